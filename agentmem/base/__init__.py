@@ -1,0 +1,1 @@
+"""What every other package stands on: host, settings, errors, git, locks, files."""

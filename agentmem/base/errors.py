@@ -1,0 +1,75 @@
+"""Errors that a person or an agent can act on."""
+
+import errno
+from collections.abc import Iterable
+
+
+class AgentmemError(Exception):
+    """Says what is wrong (`cause`) and what to do next (`hint`). `code` is stable for programs."""
+
+    code = "error"
+
+    def __init__(self, cause: str, hint: str = "", *, code: str | None = None) -> None:
+        super().__init__(f"{cause}\n{hint}" if hint else cause)
+        self.cause = cause
+        self.hint = hint
+        if code is not None:
+            self.code = code
+
+
+class UsageError(AgentmemError):
+    """The command line is wrong. The CLI exits with 2."""
+
+    code = "usage"
+
+
+class Invalid(AgentmemError):
+    """A value or a file cannot be understood."""
+
+    code = "invalid"
+
+
+class NotFound(AgentmemError):
+    code = "not_found"
+
+
+class Refused(AgentmemError):
+    """The request is understood, and a rule forbids it."""
+
+    code = "refused"
+
+
+class TooLarge(AgentmemError):
+    code = "too_large"
+
+
+_OS_HINTS = {
+    errno.ENOSPC: "Free some disk space, then try again.",
+    errno.EDQUOT: "Free some disk space, then try again.",
+    errno.EROFS: "Make that folder writable, or set AGENTMEM_HOME to one that is.",
+    errno.EACCES: "Check the permissions of that path, then try again.",
+    errno.EPERM: "Check the permissions of that path, then try again.",
+}
+
+
+def explain(error: Exception) -> AgentmemError:
+    """Any exception as an error that can be shown without its traceback."""
+    if isinstance(error, AgentmemError):
+        return error
+    if isinstance(error, OSError):
+        where = f"{error.filename}: " if error.filename else ""
+        hint = _OS_HINTS.get(error.errno or 0, "Check the path, then try again.")
+        return AgentmemError(f"{where}{error.strerror or error}", hint, code="io")
+    return AgentmemError(
+        f"unexpected {type(error).__name__}: {error}",
+        "This is a bug in agentmem. Run it again with AGENTMEM_DEBUG=1 for the traceback.",
+        code="internal",
+    )
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence that names the nearest choices, or nothing when none is near."""
+    from difflib import get_close_matches
+
+    near = get_close_matches(word[:200], list(choices), n=3, cutoff=0.6)
+    return f"Did you mean {' or '.join(near)}?" if near else ""

@@ -1,0 +1,102 @@
+"""Bounded reads, and writes that leave the old file or the new one."""
+
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+from agentmem.base.errors import Invalid
+from agentmem.base.limits import Limit
+
+TEMP_SUFFIX = ".agentmem-tmp"
+
+
+def read_limited(path: Path | str, limit: Limit) -> bytes:
+    """A regular file's bytes. Anything else is refused, since opening a pipe would hang."""
+    info = os.stat(path)
+    if not stat.S_ISREG(info.st_mode):
+        raise Invalid(f"{path} is not a regular file", "Name a file instead.")
+    limit.check(info.st_size, str(path))
+    with open(path, "rb") as file:
+        return file.read()
+
+
+def write_atomically(path: Path, data: bytes, *, mode: int = 0o666) -> None:
+    """Replace `path` by one rename. An existing file keeps its mode and owner.
+
+    A symlink at `path` is replaced, not followed: resolve it first to write through it.
+    """
+    temp = stage(path, data, mode=mode)
+    try:
+        os.replace(temp, path)
+    except BaseException:
+        temp.unlink(missing_ok=True)
+        raise
+    sync_folder(path.parent)
+
+
+def stage(path: Path, data: bytes, *, mode: int = 0o666) -> Path:
+    """Write `data` durably beside `path`, ready to be renamed over it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temp = path.with_name(f".{os.urandom(6).hex()}{TEMP_SUFFIX}")
+    try:
+        with open(temp, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            _copy_access(path, temp)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+    except BaseException as error:
+        with suppress(OSError):
+            temp.unlink()
+        if isinstance(error, OSError):
+            error.filename = str(path)  # the temporary name means nothing to the person
+        raise
+    return temp
+
+
+def sync_folder(folder: Path) -> None:
+    """Make a rename durable. Windows and some network drives cannot, and need not."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def make_private_dir(folder: Path) -> Path:
+    """Create a folder, and any missing above it, that only this user can enter."""
+    if not folder.is_dir():
+        if folder.parent != folder:
+            make_private_dir(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+    return folder
+
+
+def append_to_log(path: Path, line: str, *, keep_bytes: int = 64 * 1024) -> None:
+    """Add a line to a private log, dropping its older half when it outgrows `keep_bytes`."""
+    make_private_dir(path.parent)
+    with open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        file.write(line.encode("utf-8", "replace") + b"\n")
+        size = file.tell()
+    if size > keep_bytes:
+        newer = path.read_bytes()[-keep_bytes // 2 :]
+        write_atomically(path, newer.partition(b"\n")[2])
+
+
+def is_inside(path: Path | str, folder: Path | str) -> bool:
+    """Whether `path` is still in `folder` once every symlink and `..` is resolved."""
+    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+
+
+def _copy_access(source: Path, target: Path) -> None:
+    try:
+        info = source.lstat()
+    except FileNotFoundError:
+        return
+    if not stat.S_ISREG(info.st_mode):
+        return
+    if hasattr(os, "chown"):
+        with suppress(PermissionError):
+            os.chown(target, info.st_uid, info.st_gid)
+    os.chmod(target, stat.S_IMODE(info.st_mode))

@@ -1,0 +1,28 @@
+"""The size limits of everything that agentmem reads."""
+
+from typing import NamedTuple
+
+from agentmem.base.errors import TooLarge
+
+KIB = 1024
+MIB = 1024 * KIB
+
+
+class Limit(NamedTuple):
+    name: str
+    most: int
+    spelled: str
+
+    def check(self, amount: int, what: str, hint: str = "Make it smaller, or split it.") -> None:
+        if amount > self.most:
+            raise TooLarge(f"{what} is over the {self.name} limit of {self.spelled}", hint)
+
+
+CONTENT = Limit("memory content", 256 * KIB, "256 KiB")
+# The largest content in UTF-16, with room for its front matter.
+MEMORY_FILE = Limit("memory file", MIB, "1 MiB")
+BATCH = Limit("batch", 100, "100 items")
+CONFIG_FILE = Limit("config file", 64 * MIB, "64 MiB")
+NESTING = Limit("nesting", 100, "100 levels")
+HOOK_PAYLOAD = Limit("hook payload", 32 * MIB, "32 MiB")
+IMPORT = Limit("import", 256 * MIB, "256 MiB")

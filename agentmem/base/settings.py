@@ -1,0 +1,132 @@
+"""The settings, and reading them. `settings_edit.py` changes the file."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, Generic, NamedTuple, TypeVar, cast
+
+from agentmem.base.errors import AgentmemError, Invalid, did_you_mean
+from agentmem.base.files import read_limited
+from agentmem.base.host import Host
+from agentmem.base.limits import CONFIG_FILE, MIB
+from agentmem.base.text import decode
+
+T = TypeVar("T")
+
+SETTINGS: dict[str, "Setting[Any]"] = {}
+
+
+class Setting(Generic[T]):
+    """One key of the settings file. Its default also gives its type."""
+
+    def __init__(self, key: str, default: T, about: str, choices: tuple[str, ...] = ()) -> None:
+        self.key = key
+        self.default = default
+        self.about = about
+        self.choices = choices
+        SETTINGS[key] = self
+
+    # Checked by hand: every hook reads the settings, and jsonschema takes 140 ms to import.
+    def check(self, value: object) -> T:
+        if isinstance(self.default, tuple):
+            if isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
+                return cast(T, tuple(value))
+        elif type(value) is type(self.default):
+            negative = isinstance(value, int) and value < 0
+            if not negative and (not self.choices or value in self.choices):
+                return value
+        raise Invalid(f"{self.key} must be {self.expected}, not {value!r}")
+
+    @property
+    def expected(self) -> str:
+        if self.choices:
+            return "one of " + ", ".join(self.choices)
+        kinds = {bool: "true or false", int: "a whole number, 0 or more", str: "text"}
+        return kinds.get(type(self.default), "a list of texts")
+
+
+_NO_ITEMS: tuple[str, ...] = ()
+
+RECALL_LIMIT = Setting("recall.limit", 3, "Memories that a prompt can recall; 0 turns recall off")
+SEARCH_PROJECTS = Setting(
+    "search.projects",
+    _NO_ITEMS,
+    "Projects that a search across projects may read: names, ids or globs such as `*`",
+)
+SEMANTIC_ENABLED = Setting("semantic.enabled", False, "Recall by meaning; see `agentmem semantic`")
+SEMANTIC_MODEL = Setting(
+    "semantic.model", "Xenova/all-MiniLM-L6-v2", "Embedding model: a Hugging Face name or a folder"
+)
+CAPTURE_ENABLED = Setting("capture.enabled", True, "Save what a session learned when it ends")
+CAPTURE_DAILY_LIMIT = Setting(
+    "capture.daily_limit", 20, "Model runs a day; 0 keeps only the capture that needs no model"
+)
+CAPTURE_DEBOUNCE = Setting(
+    "capture.debounce_seconds", 600, "Least time between captures started by the end of a turn"
+)
+MODEL_BACKEND = Setting(
+    "model.backend",
+    "agent",
+    "Language model: the session's own agent, an API, or none",
+    choices=("agent", "anthropic", "openai", "none"),
+)
+MODEL_AGENT = Setting("model.agent", "", "Agent to run as the model; empty means the session's own")
+MODEL_NAME = Setting("model.name", "", "Model to ask for; empty means the back end's default")
+MODEL_URL = Setting("model.url", "", "Base URL of the API, such as Ollama's")
+MODEL_KEY_VARIABLE = Setting(
+    "model.key_variable", "", "Environment variable that holds the API key, if not the usual one"
+)
+MODEL_TIMEOUT = Setting("model.timeout_seconds", 120, "Time that one model run may take")
+CODE_EXCLUDE = Setting("code.exclude", _NO_ITEMS, "Paths left out of the index, as in .gitignore")
+CODE_MAX_FILE_BYTES = Setting("code.max_file_bytes", MIB, "Larger source files are not indexed")
+CODE_BUDGET = Setting("code.budget", 6000, "Tokens in one code context answer")
+CODE_FILE_BUDGET = Setting("code.file_budget", 800, "Tokens that one file may take of that")
+CODE_NARROW = Setting("code.narrow", False, "Let the language model drop irrelevant symbols")
+
+
+class Settings(NamedTuple):
+    chosen: Mapping[str, object]
+    warnings: tuple[str, ...] = ()
+
+    def get(self, setting: Setting[T]) -> T:
+        return cast(T, self.chosen.get(setting.key, setting.default))
+
+
+def settings_path(host: Host) -> Path:
+    return host.config_dir / "config.toml"
+
+
+def setting_named(key: str) -> Setting[Any]:
+    if key not in SETTINGS:
+        hint = did_you_mean(key, SETTINGS) or "`agentmem config` lists the settings."
+        raise Invalid(f"there is no setting {key}", hint)
+    return SETTINGS[key]
+
+
+def load_settings(host: Host) -> Settings:
+    """Never fails: what cannot be read gives its default, and a warning."""
+    path = settings_path(host)
+    try:
+        text = decode(read_limited(path, CONFIG_FILE))
+        import tomllib  # most people have no settings file, and skip this import
+
+        pairs = list(_flatten(tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))))
+    except (FileNotFoundError, NotADirectoryError):
+        return Settings({})
+    except (OSError, ValueError, RecursionError, AgentmemError) as error:
+        return Settings({}, (f"{host.display(path)}: {error}. Using the default settings.",))
+
+    chosen, warnings = {}, []
+    for key, value in pairs:
+        try:
+            chosen[key] = setting_named(key).check(value)
+        except Invalid as error:
+            warnings.append(f"{host.display(path)}: {error.cause}. {error.hint}".rstrip())
+    return Settings(chosen, tuple(warnings))
+
+
+def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value

@@ -1,0 +1,48 @@
+"""Changing the settings file, keeping the person's comments and order."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from agentmem.base.errors import Invalid
+from agentmem.base.files import read_limited, write_atomically
+from agentmem.base.host import Host
+from agentmem.base.limits import CONFIG_FILE
+from agentmem.base.locks import locked
+from agentmem.base.settings import Setting, settings_path
+from agentmem.base.text import decode
+
+_SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+def parse_value(setting: Setting[Any], typed: str) -> object:
+    """A setting's value from the way it is typed on a command line."""
+    value: object = typed
+    if isinstance(setting.default, bool):
+        value = _SWITCHES.get(typed.lower(), typed)
+    elif isinstance(setting.default, int) and typed.isdecimal():
+        value = int(typed)
+    elif isinstance(setting.default, tuple):
+        items = (item.strip(" \"'") for item in typed.strip("[]").split(","))
+        value = [item for item in items if item]
+    return setting.check(value)
+
+
+def save_settings(host: Host, changes: Mapping[Setting[Any], object]) -> None:
+    path = Path(os.path.realpath(settings_path(host)))  # it may be a link into a dotfiles folder
+    with locked(host.state_dir / "settings.lock"):
+        text = decode(read_limited(path, CONFIG_FILE)) if path.exists() else ""
+        try:
+            document: Any = tomlkit.parse(text)
+            for setting, value in changes.items():
+                table, name = setting.key.split(".")
+                document.setdefault(table, tomlkit.table())[name] = setting.check(value)
+        except (TOMLKitError, TypeError) as error:
+            raise Invalid(
+                f"{host.display(path)}: {error}", "Nothing was changed. Correct the file first."
+            ) from None
+        write_atomically(path, tomlkit.dumps(document).encode(), mode=0o600)

@@ -1,0 +1,56 @@
+"""Decoding what people saved, and keeping their text harmless when it is shown."""
+
+import codecs
+import re
+from contextlib import suppress
+
+_BOMS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+# C0 and C1 controls apart from tab and newline, direction overrides, and lone surrogates.
+_CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+
+
+def decode(data: bytes) -> str:
+    """Text from UTF-8, UTF-16, UTF-32 or Windows-1252, without its BOM. Line ends stay."""
+    for bom, encoding in _BOMS:
+        if data.startswith(bom):
+            return data.decode(encoding, "replace").lstrip("\ufeff")
+    if encoding := _unmarked_utf16(data[:64]):
+        return data.decode(encoding, "replace")
+    with suppress(UnicodeDecodeError):
+        return data.decode("utf-8").lstrip("\ufeff")
+    return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")
+
+
+def printable(text: str) -> str:
+    """`text` without the characters that could drive a terminal or disguise what is shown."""
+    if text.replace("\n", "").isprintable():  # the usual case, with no pattern to compile
+        return text
+    return re.sub(_CONTROLS, "", text)
+
+
+def one_line(text: str, most: int | None = None) -> str:
+    """`text` on a single printable line, cut with an ellipsis past `most` characters."""
+    line = printable(" ".join(text.split()))
+    if most is not None and len(line) > most:
+        return line[: most - 1].rstrip() + "…"
+    return line
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    """`1 memory`, `2 memories`, `3 files`."""
+    plural = plural or (noun[:-1] + "ies" if noun.endswith("y") else noun + "s")
+    return f"{number:,} {noun if number == 1 else plural}"
+
+
+def _unmarked_utf16(start: bytes) -> str | None:
+    """Mostly-ASCII UTF-16 shows as a NUL in every other byte."""
+    if start[1::2].count(0) * 4 > len(start) and 0 not in start[::2]:
+        return "utf-16-le"
+    if start[::2].count(0) * 4 > len(start) and 0 not in start[1::2]:
+        return "utf-16-be"
+    return None

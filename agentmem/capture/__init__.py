@@ -1,0 +1,1 @@
+"""Transcripts and pull requests in, proposed memories out."""

@@ -1,0 +1,69 @@
+"""What a command is: arguments in, a Result out. Text and JSON are two renderings of it."""
+
+import argparse
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from agentmem.base.host import Host
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+Args = argparse.Namespace
+
+
+class Result(NamedTuple):
+    # What --json prints.
+    data: dict[str, Any]
+    # What a person sees. A function is called only then, so it may import rich.
+    view: "str | Callable[[], Iterable[RenderableType]]" = ""
+    ok: bool = True
+    # Printed on stderr, whichever the rendering.
+    warnings: Sequence[str] = ()
+
+
+class Argument(NamedTuple):
+    names: tuple[str, ...]
+    options: dict[str, Any]
+
+
+Run = Callable[[Args, Host], Result]
+
+
+class Command(NamedTuple):
+    run: Run
+    example: str
+    arguments: tuple[Argument, ...]
+    # The positional list, if any, that also takes words such as `-x`: a query is plain text.
+    free_text: str
+
+
+def command(*arguments: Argument, example: str, free_text: str = "") -> Callable[[Run], Command]:
+    """Declare a command. `--json` and `--project` are added to each one."""
+    return lambda run: Command(run, example, arguments, free_text)
+
+
+def arg(*names: str, help: str, **options: Any) -> Argument:
+    """An argument, in argparse's terms. The metavars ID and AGENT get shell completion."""
+    return Argument(names, {"help": help, **options})
+
+
+def flag(*names: str, help: str) -> Argument:
+    return arg(*names, action="store_true", help=help)
+
+
+def items(*names: str, help: str, metavar: str) -> Argument:
+    """An option that takes a comma-separated list, and may be repeated."""
+    return arg(*names, type=_split_commas, action="extend", metavar=metavar, help=help)
+
+
+def whole_number(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"expected a whole number, 0 or more, not {text!r}")
+    return int(text)
+
+
+def _split_commas(text: str) -> list[str]:
+    from agentmem.store.values import split_list
+
+    return split_list(text)

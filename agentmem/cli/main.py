@@ -1,0 +1,82 @@
+"""Runs one command, and turns its result or its error into output and an exit code."""
+
+import io
+import os
+import sys
+
+from agentmem import __version__
+from agentmem.base.errors import AgentmemError, NotFound, UsageError, explain
+from agentmem.base.host import Host
+from agentmem.base.settings import load_settings
+from agentmem.cli import output
+from agentmem.cli.command import Result
+from agentmem.cli.parser import members, overview, parse_arguments, split_command
+from agentmem.cli.registry import COMMANDS
+
+
+def run_cli(words: list[str]) -> int:
+    host = Host.current()
+    as_json = "--json" in (words[: words.index("--")] if "--" in words else words)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a legacy code page cannot spell every memory
+    try:
+        result = _dispatch(words, host)
+        _print(result, as_json)
+        return 0 if result.ok else 1
+    except BrokenPipeError:  # `agentmem list | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        _print_error(AgentmemError("interrupted", code="interrupted"), as_json)
+        return 130
+    except Exception as error:
+        if host.env.get("AGENTMEM_DEBUG") == "1":
+            import traceback
+
+            traceback.print_exc()
+        _print_error(explain(error), as_json)
+        return 2 if isinstance(error, UsageError) else 1
+
+
+def _dispatch(words: list[str], host: Host) -> Result:
+    name, rest = split_command(words)
+    if name not in COMMANDS:
+        return _without_command(name, rest)
+    command = COMMANDS[name].load()
+    args = parse_arguments(name, command, rest)
+    if args.project is not None:
+        host = host._replace(project=host.resolve(args.project))
+        if not host.resolve(args.project).is_dir():
+            raise NotFound(f"--project {args.project} is not a folder", "Check the path.")
+    for warning in load_settings(host).warnings:
+        output.print_problem("warning", warning)
+    return command.run(args, host)
+
+
+def _without_command(group: str, words: list[str]) -> Result:
+    if "--version" in words or "-V" in words:
+        return Result({"version": __version__}, f"agentmem {__version__}")
+    if "--help" in words or "-h" in words or not (group or words):
+        return Result({"commands": members(group) or list(COMMANDS)}, overview(group))
+    choices = ", ".join(members(group))
+    hint = f"Choose one of: {choices}." if group else "`agentmem --help` lists the commands."
+    raise UsageError("a command is missing", hint)
+
+
+def _print(result: Result, as_json: bool) -> None:
+    if as_json:
+        output.print_json(result.data)
+    elif isinstance(result.view, str):
+        output.print_text(result.view)
+    else:
+        output.show(*result.view())
+    sys.stdout.flush()
+    for warning in result.warnings:
+        output.print_problem("warning", warning)
+
+
+def _print_error(error: AgentmemError, as_json: bool) -> None:
+    if as_json:
+        output.print_json({"error": {"code": error.code, "message": str(error)}})
+    else:
+        output.print_problem("error", str(error))

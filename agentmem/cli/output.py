@@ -1,0 +1,78 @@
+"""Everything that reaches the terminal passes through here, and loses its control characters."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from agentmem.base.text import printable
+
+if TYPE_CHECKING:
+    from rich.console import Console, RenderableType
+    from rich.table import Table
+
+# Called with how much is done, and how much there is in all.
+Progress = Callable[[int, int], None]
+
+
+def interactive() -> bool:
+    """Whether a person is there to answer a question."""
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def print_json(data: dict[str, Any]) -> None:
+    print(json.dumps(data, indent=2))
+
+
+def print_text(text: str) -> None:
+    if text:
+        print(printable(text))
+
+
+def print_problem(label: str, text: str) -> None:
+    print(f"{label}: {printable(text)}", file=sys.stderr)
+
+
+def show(*parts: "RenderableType") -> None:
+    """Print strings and rich renderables. Strings are text, never markup."""
+    from rich.segment import Segment, Segments
+    from rich.text import Text
+
+    console = _console()
+    for part in parts:
+        if isinstance(part, str | Text):  # left for the terminal to wrap, so commands copy whole
+            options = console.options.update(width=sys.maxsize, no_wrap=True, overflow="ignore")
+        else:
+            options = console.options
+        segments = (Segment(printable(s.text), s.style) for s in console.render(part, options))
+        console.print(Segments(segments), crop=False)
+
+
+def table(*headers: str) -> "Table":
+    """The one table style. Cells fold instead of being cut, so that an id can be copied."""
+    from rich.table import Column, Table
+
+    columns = (Column(header, overflow="fold") for header in headers)
+    return Table(*columns, box=None, pad_edge=False, header_style="dim", show_header=any(headers))
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Progress]:
+    """A progress bar on stderr that disappears when done. Silent without a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    import rich.progress
+
+    with rich.progress.Progress(console=_console(stderr=True), transient=True) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    stream = sys.stderr if stderr else sys.stdout
+    width = None if stream.isatty() else 200  # a pipe has no edge to fold at
+    return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)

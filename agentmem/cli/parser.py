@@ -1,0 +1,82 @@
+"""From the words on the command line to one command and its arguments."""
+
+import argparse
+from typing import NoReturn
+
+from agentmem.base.errors import UsageError, did_you_mean
+from agentmem.cli.command import Args, Command, arg, flag
+from agentmem.cli.registry import ALIASES, COMMANDS, SECTIONS
+
+COMMON = (
+    flag("--json", help="print one JSON object, for programs"),
+    arg("--project", metavar="PATH", help="use this project instead of the current folder's"),
+)
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(message, f"Run `{self.prog} --help` for the arguments and an example.")
+
+
+def split_command(words: list[str]) -> tuple[str, list[str]]:
+    """The command's name and the other words. The name is a group's, or empty, if it is partial."""
+    before = []
+    while words and words[0].partition("=")[0] in ("--json", "--project"):
+        taken = 2 if words[0] == "--project" else 1
+        before, words = [*before, *words[:taken]], words[taken:]
+    if not words or words[0].startswith("-"):
+        return "", [*before, *words]
+
+    name, rest = ALIASES.get(words[0], words[0]), words[1:]
+    if members(name) and rest and not rest[0].startswith("-"):
+        name, rest = f"{name} {rest[0]}", rest[1:]
+    if name not in COMMANDS and not members(name):
+        hint = did_you_mean(name, [*COMMANDS, *ALIASES]) or "`agentmem --help` lists the commands."
+        raise UsageError(f"there is no command {name!r}", hint)
+    return name, [*before, *rest]
+
+
+def members(group: str) -> list[str]:
+    """The commands of a group such as `code`."""
+    return [name for name in COMMANDS if name.startswith(f"{group} ")]
+
+
+def build_parser(name: str, command: Command) -> Parser:
+    parser = Parser(
+        prog=f"agentmem {name}",
+        description=f"{COMMANDS[name].summary}.",
+        epilog="example:\n  " + command.example.replace("\n", "\n  "),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,  # or a new flag could break someone's script
+    )
+    for argument in (*command.arguments, *COMMON):
+        parser.add_argument(*argument.names, **argument.options)
+    return parser
+
+
+def parse_arguments(name: str, command: Command, words: list[str]) -> Args:
+    parser = build_parser(name, command)
+    # Intermixed parsing lets a flag stand between two words, but older Pythons lose `--` in it.
+    parse = parser.parse_known_args if "--" in words else parser.parse_known_intermixed_args
+    args, unknown = parse(words)
+    if unknown and (not command.free_text or any(word.startswith("--") for word in unknown)):
+        flags = [n for a in (*command.arguments, *COMMON) for n in a.names if n.startswith("-")]
+        near = did_you_mean(unknown[0], flags) if unknown[0].startswith("-") else ""
+        parser.error(f"unexpected argument {unknown[0]!r}. {near}".rstrip())
+    if unknown:
+        getattr(args, command.free_text).extend(unknown)
+    return args
+
+
+def overview(group: str = "") -> str:
+    """The help of the whole program, or of one group."""
+    lines = [f"usage: agentmem {f'{group} ' if group else ''}COMMAND [--json] [--project PATH]"]
+    if not group:
+        lines += ["", "One memory shared by every AI coding agent you use."]
+    for title, section in SECTIONS.items():
+        names = [name for name in section if not group or name in members(group)]
+        if names:
+            lines += ["", f"{title}:", *(f"  {n:<14}{section[n].summary}" for n in names)]
+    example = COMMANDS[members(group)[0]].load().example if group else "agentmem install"
+    lines += ["", "example:", f"  {example}", "", "Every command has its own --help."]
+    return "\n".join(lines)

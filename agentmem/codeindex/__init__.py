@@ -1,0 +1,1 @@
+"""Symbols, the call graph, and context within a token budget."""

@@ -1,0 +1,1 @@
+"""Reads what is really wired, and runs it."""

@@ -1,0 +1,1 @@
+"""Plan, show, apply and undo changes to the agents' config files."""

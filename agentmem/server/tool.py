@@ -1,0 +1,84 @@
+"""What an MCP tool is: a flat schema, and a function from a Call to an Answer."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, NamedTuple
+
+from agentmem.base.host import Host
+from agentmem.store.store import Store
+
+Schema = dict[str, Any]
+Effect = Literal["reads", "adds", "destroys"]
+
+
+class Call(NamedTuple):
+    # Checked against the schema, without unknown arguments and nulls.
+    arguments: dict[str, Any]
+    host: Host
+    # The agent that is calling, such as `claude`.
+    agent: str
+    # Opens the project's store with an agent's rights. Raises if the project is unclear.
+    store: Callable[[], Store]
+
+
+class Answer(NamedTuple):
+    # Short text for the model.
+    text: str
+    # The CLI's JSON shape, sent only by `agentmem mcp --json`.
+    data: dict[str, Any]
+
+
+Run = Callable[[Call], Answer]
+
+
+class Tool(NamedTuple):
+    name: str
+    description: str
+    properties: Mapping[str, Schema]
+    required: tuple[str, ...]
+    effect: Effect
+    # Tool lists are paid for in every request, so only core tools are offered by default.
+    core: bool
+    # Runs in a worker thread. Import what is slow inside it, or the server starts slowly.
+    run: Run
+
+    @property
+    def schema(self) -> Schema:
+        properties = {**self.properties, "project_path": {"type": "string"}}
+        required = {"required": list(self.required)} if self.required else {}
+        return {"type": "object", "properties": properties, **required}
+
+
+def tool(
+    description: str,
+    properties: Mapping[str, Schema],
+    *,
+    effect: Effect,
+    required: tuple[str, ...] = (),
+    core: bool = True,
+) -> Callable[[Run], Tool]:
+    """Declare a tool that is named after its function."""
+    return lambda run: Tool(run.__name__, description, properties, required, effect, core, run)
+
+
+def text(description: str = "", **rules: Any) -> Schema:
+    return _schema("string", description, rules)
+
+
+def texts(description: str = "", **rules: Any) -> Schema:
+    return _schema("array", description, {"items": {"type": "string"}, **rules})
+
+
+def integer(description: str = "", **rules: Any) -> Schema:
+    return _schema("integer", description, rules)
+
+
+def boolean(description: str = "") -> Schema:
+    return _schema("boolean", description, {})
+
+
+def mapping(description: str = "") -> Schema:
+    return _schema("object", description, {})
+
+
+def _schema(kind: str, description: str, rules: Schema) -> Schema:
+    return {"type": kind, **rules, **({"description": description} if description else {})}

@@ -1,0 +1,1 @@
+"""Memory files, scopes, project identity, search, guards and staleness."""

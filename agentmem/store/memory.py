@@ -1,0 +1,86 @@
+"""A memory as a value."""
+
+import os
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, NamedTuple, TypedDict
+
+TYPES = ("decision", "convention", "gotcha", "learning", "todo", "note", "handoff")
+GUARDS = ("warn", "block")
+# In the order in which an id is looked up.
+SCOPES = ("local", "team", "global", "org")
+WRITABLE_SCOPES = ("local", "team", "global")
+
+# The `agent` of what capture saved, and the tag of its guesses that nobody has kept yet.
+AUTO_CAPTURE = "auto-capture"
+CANDIDATE = "candidate"
+
+_EMPTY: Mapping[str, Any] = MappingProxyType({})
+
+
+class Link(NamedTuple):
+    type: str
+    id: str
+    # True when the other memory holds the link, and this one is its target.
+    incoming: bool = False
+
+
+class Memory(NamedTuple):
+    id: str
+    scope: str
+    path: str
+    title: str
+    content: str
+    type: str = "note"
+    description: str = ""
+    tags: tuple[str, ...] = ()
+    # Repository-relative paths, globs, or `path::Symbol` anchors.
+    files: tuple[str, ...] = ()
+    pinned: bool = False
+    guard: str | None = None
+    agent: str | None = None
+    # A day (2026-10-31), or a moment in UTC (2026-10-31T09:00:00Z).
+    date: str | None = None
+    updated: str | None = None
+    expires: str | None = None
+    metadata: Mapping[str, Any] = _EMPTY
+    links: tuple[Link, ...] = ()
+    # What each entry of `files` hashed to when the memory was last verified.
+    hashes: Mapping[str, str] = _EMPTY
+    # Worked out when the memory is read, never stored: `stale`, and why for people.
+    flags: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def folder(self) -> str:
+        return os.path.dirname(self.path)
+
+    def to_json(self) -> dict[str, Any]:
+        data = self._asdict()
+        del data["hashes"]
+        links = [
+            {"id": link.id, "type": link.type, "direction": "in" if link.incoming else "out"}
+            for link in self.links
+        ]
+        return {**data, "metadata": dict(self.metadata), "links": links}
+
+
+class Fields(TypedDict, total=False):
+    """What a write can set. An update leaves out what stays; an empty value clears."""
+
+    title: str
+    content: str
+    type: str
+    description: str
+    tags: Sequence[str]
+    files: Sequence[str]
+    pinned: bool
+    guard: str | None
+    agent: str | None
+    date: str | None
+    updated: str | None
+    expires: str | None
+    # Merges into what is there. A None value removes its key.
+    metadata: Mapping[str, Any]
+    links: Sequence[Link]
+    hashes: Mapping[str, str]
