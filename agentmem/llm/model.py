@@ -1,0 +1,70 @@
+"""The one thing that agentmem asks of a language model: text in, checked JSON out."""
+
+import json
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+from agentmem.base.errors import AgentmemError
+from agentmem.base.limits import MIB, Limit
+from agentmem.base.text import one_line
+
+REPLY = Limit("model reply", 2 * MIB, "2 MiB")
+# Each try can read the whole reply, so a bound keeps babble from costing quadratic time.
+_MOST_TRIES = 20
+
+
+class ModelError(AgentmemError):
+    code = "model"
+
+
+class NoModel(ModelError):
+    """No model is set up. Unlike a failed run, that may be just what the person wants."""
+
+    code = "no_model"
+
+
+class Model(NamedTuple):
+    name: str
+    # (instructions, text, seconds) -> the reply. Raises ModelError.
+    complete: Callable[[str, str, float], str]
+    timeout: float
+
+
+def ask(model: Model, instructions: str, text: str, schema: dict[str, Any]) -> dict[str, Any]:
+    """The model's answer as an object that fits `schema`.
+
+    The schema goes in the instructions, because that is the only way that every back end takes.
+    """
+    from jsonschema import Draft202012Validator
+    from jsonschema.exceptions import best_match
+
+    shape = (
+        f"Reply with one JSON object that fits this schema, and nothing else:\n{json.dumps(schema)}"
+    )
+    reply = model.complete(f"{instructions}\n\n{shape}", text, model.timeout)
+    problems = []
+    for found in islice(_objects(reply), _MOST_TRIES):
+        if found is not None:
+            error = best_match(Draft202012Validator(schema).iter_errors(found))
+            if error is None:
+                return found
+            # Not error.message, which quotes the reply and would carry it into a log.
+            problems.append(f"{one_line(error.json_path, 60)} fails the rule `{error.validator}`")
+    raise ModelError(
+        f"{model.name} did not reply as asked: {problems[0] if problems else 'no JSON object'}",
+        "Try again, or choose another model with `agentmem model`.",
+    )
+
+
+def _objects(reply: str) -> Iterator[dict[str, Any] | None]:
+    """What each `{` opens, or None. Models add prose, fences and their reasoning around JSON."""
+    reply = reply.partition("</think>")[2] if reply.lstrip().startswith("<think>") else reply
+    start = reply.find("{")
+    while start >= 0:
+        try:
+            found, end = json.JSONDecoder().raw_decode(reply, start)
+        except (ValueError, RecursionError):
+            found, end = None, start + 1
+        yield found
+        start = reply.find("{", end)
