@@ -1,0 +1,105 @@
+"""Spelling our command lines for each shell, and recognising them again.
+
+A spelling is kept for ever: Codex trusts a hook by its text. Each one exits 0 even when the
+program is gone, because several agents block the edit or drop the prompt on any other code.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+NAME = "agentmem"  # of the program, and of the server in every config
+
+Shell = Literal["sh", "powershell", "cmd"]
+
+# What may stand around the call itself: every guard that we write, or that people commonly do.
+_BEFORE = r"\s*(?:try\s*\{\s*)?(?:&\s*|call\s+)?"
+_AFTER = (
+    r"(?:\s+2>\s?(?:/dev/null|nul|\$null))?(?:\s*\}\s*catch\s*\{\s*\})?"
+    r"(?:\s*(?:\|\||;|&)\s*(?:true|exit\s+0))?\s*"
+)
+_PLAIN = r"[^\s'\"\\;&|<>`{}]"
+_WORD = rf"""(?:'[^']*+'|"[^"]*+"|\\[ ']?+|\$\{{\w+\}}|(?!2>){_PLAIN})++"""
+_LONGEST = 8192
+
+
+class Call(NamedTuple):
+    """A command line of ours, taken apart."""
+
+    program: str
+    words: tuple[str, ...]  # what follows the program: ("hook", "claude", "prompt")
+
+
+def hook_command(shell: Shell, program: str, agent: str, moment: str) -> str:
+    words = f"hook {agent} {moment}"
+    if shell == "sh":
+        quoted = "'" + program.replace("'", "'\\''") + "'"
+        return f"{NAME if program == NAME else quoted} {words} 2>/dev/null || true"
+    if shell == "powershell":
+        quoted = "'" + program.replace("'", "''") + "'"
+        return f"try {{ & {quoted} {words} }} catch {{}}; exit 0"
+    quoted = program if needs_no_quotes(program) else f'"{program}"'
+    return f"call {quoted} {words} 2>nul & exit 0"
+
+
+def needs_no_quotes(program: str) -> bool:
+    return re.fullmatch(r"[\w.:\\/~-]+", program) is not None
+
+
+def parse_hook(line: object) -> Call | None:
+    """The call, if `line` runs `agentmem hook` and nothing else."""
+    if not isinstance(line, str) or len(line) > _LONGEST:
+        return None
+    # shlex knows only POSIX quoting, and a committed file may hold any system's spelling.
+    found = re.fullmatch(rf"{_BEFORE}({_WORD}(?:[ \t]+{_WORD})*+){_AFTER}", line)
+    if found is None:
+        return None
+    return _call([_unquote(word) for word in re.findall(_WORD, found[1])], "hook")
+
+
+def parse_server(entry: object) -> Call | None:
+    """The call, if a server entry in any agent's shape runs `agentmem mcp`."""
+    return _call(server_argv(entry), "mcp")
+
+
+def server_argv(entry: object) -> list[str]:
+    if not isinstance(entry, dict):
+        return []
+    command, args = entry.get("command", entry.get("cmd")), entry.get("args")
+    argv = [*(command if isinstance(command, list) else [command])]
+    argv += args if isinstance(args, list) else []
+    return argv if all(isinstance(word, str) for word in argv) else []
+
+
+def hook_lines(value: object) -> Iterator[str]:
+    """Every hook command line of ours in a handler, a group, or a table of them."""
+    if isinstance(value, list):
+        for item in value:
+            yield from hook_lines(item)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            if key in ("command", "bash", "powershell") and parse_hook(item):
+                yield item
+            else:
+                yield from hook_lines(item)
+
+
+def _call(argv: Sequence[str], verb: str) -> Call | None:
+    if not argv:
+        return None
+    program = re.split(r"[\\/]", argv[0])[-1].lower()
+    words = list(argv[1:])
+    if re.fullmatch(r"(python[\d.]*|py)(\.exe)?", program) and "-m" in words[:2]:
+        program, *words = words[words.index("-m") + 1 :] or [""]
+    if program in (NAME, f"{NAME}.exe", f"{NAME}.cmd") and words[:1] == [verb]:
+        return Call(argv[0], tuple(words))
+    return None
+
+
+def _unquote(word: str) -> str:
+    """Quotes removed. A backslash escapes only a space or a quote, so Windows paths survive."""
+    return re.sub(
+        r"""'((?:[^']|'')*)'|"([^"]*)"|\\([ '])""",
+        lambda part: (part[1] or "").replace("''", "'") or part[2] or part[3] or "",
+        word,
+    )

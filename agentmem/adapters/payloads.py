@@ -1,0 +1,79 @@
+"""Reading hook payloads. Any field may be missing or of another type."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from agentmem.adapters.entries import dig
+from agentmem.adapters.events import Event
+
+Payload = Mapping[str, Any]
+
+_PATCH_HEADERS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:")
+
+
+class Tools(NamedTuple):
+    """An agent's tool names, and the arguments that matter. The first of each is the usual one."""
+
+    read: tuple[str, ...] = ()
+    write: tuple[str, ...] = ()
+    shell: tuple[str, ...] = ()
+    path_keys: tuple[str, ...] = ("file_path",)
+    command_key: str = "command"
+    workdir_key: str = "workdir"
+
+    def describe(self, event: Event, name: str, arguments: object) -> Event | None:
+        """`event` with what a call of this tool touches. None for any other tool."""
+        if name in self.shell:
+            return event._replace(
+                command=text(arguments, self.command_key),
+                workdir=_under(event.workdir or event.folder, text(arguments, self.workdir_key))
+                or event.workdir,
+            )
+        if name in self.read:
+            return event._replace(reads=tuple(self._paths(arguments)))
+        if name in self.write:
+            paths = [*self._paths(arguments)] or _patched(arguments)
+            return event._replace(writes=tuple(dict.fromkeys(paths)))
+        return None
+
+    def _paths(self, arguments: object) -> Iterator[str]:
+        several = dig(arguments, "replacements")
+        for edit in several if isinstance(several, list) else [arguments]:
+            yield from (path for key in self.path_keys if (path := text(edit, key)))
+
+
+def text(data: object, *key: str) -> str:
+    value = dig(data, *key)
+    return value if isinstance(value, str) else ""
+
+
+def texts(data: object, *key: str) -> list[str]:
+    value = dig(data, *key)
+    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+
+
+def root_holding(roots: list[str], *paths: str) -> str:
+    """Of an editor's open folders, the innermost that holds one of `paths`, else the first."""
+    for path in paths:
+        holding = [root for root in roots if _as_folder(path).startswith(_as_folder(root))]
+        if holding:
+            return max(holding, key=len)
+    return roots[0] if roots else ""
+
+
+def _as_folder(path: str) -> str:
+    path = path.replace("\\", "/").rstrip("/") + "/"
+    return path.lower() if path[1:2] == ":" else path
+
+
+def _under(folder: str, path: str) -> str:
+    absolute = path.startswith(("/", "\\")) or path[1:2] == ":"
+    return f"{folder}/{path}" if folder and path and not absolute else path
+
+
+def _patched(arguments: object) -> list[str]:
+    """The files that a patch names. Agents differ on which argument holds it."""
+    values = arguments.values() if isinstance(arguments, dict) else [arguments]
+    lines = (line for value in values if isinstance(value, str) for line in value.split("\n"))
+    headers = (line for line in lines if line.lstrip().startswith(_PATCH_HEADERS))
+    return [path for line in headers if (path := line.partition(":")[2].strip())]
