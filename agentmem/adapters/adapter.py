@@ -27,6 +27,8 @@ class Adapter:
     tools: ClassVar[Tools] = Tools()
     windows_shell: ClassVar[Shell] = "powershell"
     can_ask: ClassVar[bool] = False
+    # Started from a dock or a menu, so without the variables of the person's shell.
+    desktop: ClassVar[bool] = False
     # What the person does before the agent sees new wiring.
     reload: ClassVar[str] = "Start a new session."
     # What the agent cannot do for us, for `status` and the docs.
@@ -49,28 +51,28 @@ class Adapter:
     def entries(self, target: Target) -> list[Entry]:
         """What install writes. Empty when the agent has no files at this scope."""
         wanted: list[Entry] = []
+        hooks = list(self.hooks(target)) if target.hooks else []
         if target.mcp:
-            servers = self.servers(target)
-            wanted += [entry for entry in servers if entry.path.exists()][:1] or servers[:1]
+            wanted += self.servers(target)[:1]
             wanted += self.permissions(target) if target.allow_tools else ()
-            wanted += self.guidance(target)
-        if target.hooks:
-            wanted += self.hooks(target)
-        return wanted
+            wanted += self.slash_commands(target)
+            wanted += () if hooks else self.rules(target)[:1]
+        return wanted + hooks
 
     def all_entries(self, target: Target) -> list[Entry]:
         """Everywhere that any install at this scope may have written: what clean looks at.
 
         One that is not in `entries`, although its role is, is a leftover in a file that the
-        person no longer uses; install should remove it.
+        person no longer uses; install should remove it. So is a rule once hooks are wired.
         """
         target = target._replace(mcp=True, hooks=True, allow_tools=True)
-        found = [*self.entries(target), *self.servers(target), *self.leftovers(target)]
-        return list({entry.place: entry for entry in found}.values())
+        found: dict[object, Entry] = {}
+        for entry in (*self.entries(target), *self.servers(target), *self.rules(target)):
+            found.setdefault(entry.place, entry)
+        return list(found.values())
 
     def servers(self, target: Target) -> Sequence[Value]:
-        """The server entry in each file that the agent reads. The first file that exists gets it,
-        or else the first."""
+        """The server entry in each file that the agent reads, with the one to use first."""
         raise NotImplementedError
 
     def hooks(self, target: Target) -> Iterable[Entry]:
@@ -80,12 +82,11 @@ class Adapter:
         """What pre-approves our tools, where that is not a key of the server entry."""
         return ()
 
-    def guidance(self, target: Target) -> Iterable[Entry]:
-        """The slash command, and the rule that stands in for missing hooks."""
+    def slash_commands(self, target: Target) -> Iterable[Entry]:
         return ()
 
-    def leftovers(self, target: Target) -> Iterable[Entry]:
-        """Entries that an install under other circumstances would have written."""
+    def rules(self, target: Target) -> Sequence[Entry]:
+        """What tells the model to use the tools when no hook does, with the one to use first."""
         return ()
 
     def shell(self, host: Host) -> Shell:
@@ -97,13 +98,8 @@ class Adapter:
             program = program.replace("\\", "/")  # for Git Bash
         return hook_command(shell, program, self.name, moment)
 
-    def watched(self, moment: Moment) -> tuple[str, ...]:
-        """The tools whose calls reach us at this moment."""
-        changing = self.tools.write + self.tools.shell
-        return {"pre-tool": changing, "post-tool": self.tools.read + changing}.get(moment, ())
-
     def matcher(self, moment: Moment) -> dict[str, str]:
-        names = self.watched(moment)
+        names = self.tools.watched(moment)
         return {"matcher": f"^({'|'.join(names)})$"} if names else {}
 
     def handler(self, target: Target, moment: Moment) -> dict[str, Any]:
@@ -140,7 +136,7 @@ class Adapter:
 
     def read_event(self, moment: str, payload: Payload, host: Host) -> Event | None:
         """What a payload means. None when there is nothing to do."""
-        known = next((wired for wired in self.events if wired == moment), None)
+        known = self._wired(moment)
         if known is None:
             return None
         event = self.read_session(Event(known, can_ask=self.can_ask), payload, host)
@@ -166,7 +162,7 @@ class Adapter:
         """What to print. A reply that the moment cannot carry is spelled as no opinion."""
         carried = ("deny", "ask") if moment == "pre-tool" else ("context",)
         ended = moment in ("turn-end", "session-end")  # context there would force another turn
-        known = next((wired for wired in self.events if wired == moment), None)
+        known = self._wired(moment)
         if known is None:
             return ""
         if ended or reply.kind not in carried or not reply.text:
@@ -182,7 +178,14 @@ class Adapter:
             answer["hookSpecificOutput"] = {"hookEventName": self.events[moment], **verdict(reply)}
         return answer or None
 
+    def _wired(self, moment: str) -> Moment | None:
+        return next((wired for wired in self.events if wired == moment), None)
+
     # For doctor
+
+    def program_in(self, text: str) -> str:
+        """The program that a script of ours calls, such as a plugin. Empty for any other text."""
+        return ""
 
     def sample(self, event: Event) -> dict[str, Any]:
         """The payload that the agent would send for `event`: `read_event` backwards."""
@@ -199,8 +202,11 @@ class Adapter:
             payload["agent_id"] = event.subagent
         if event.writes:
             payload["tool_name"] = self.tools.write[0]
-            payload["tool_input"] = {self.tools.path_keys[0]: event.writes[0]}
+            payload["tool_input"] = self.sample_arguments(event.writes[0])
         return payload
+
+    def sample_arguments(self, path: str) -> object:
+        return {self.tools.path_keys[0]: path}
 
     def hook_variables(self, folder: str) -> dict[str, str]:
         """What the agent adds to a hook's environment."""
@@ -209,7 +215,8 @@ class Adapter:
     def server_variables(self, entry: Payload, inherited: Mapping[str, str]) -> dict[str, str]:
         """The environment that the agent gives the server, when its own is `inherited`."""
         own = entry.get("env") or entry.get("environment") or entry.get("envs")
-        return {**inherited, **(own if isinstance(own, dict) else {})}
+        pairs = own.items() if isinstance(own, dict) else ()
+        return {**inherited, **{str(name): str(value) for name, value in pairs}}
 
 
 def verdict(reply: Reply) -> dict[str, str]:
@@ -228,3 +235,8 @@ def stdio_server(target: Target, file: ConfigFile, table: str = "mcpServers") ->
 def plain_server(target: Target, file: ConfigFile, table: str = "mcpServers", **more: Any) -> Value:
     value = {"command": target.program, "args": ["mcp"], **more}
     return Value("server", file, (table, NAME), value, shapes.server())
+
+
+def existing_first(*candidates: Path) -> list[Path]:
+    """Where an agent reads several files, we edit the one that the person already has."""
+    return sorted(candidates, key=lambda path: not path.is_file())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import ClassVar
 
 from agentmem.adapters import shapes, texts
 from agentmem.adapters.adapter import Adapter, stdio_server
@@ -16,6 +17,7 @@ from agentmem.adapters.entries import (
     Target,
     Value,
     dig,
+    dig_list,
 )
 from agentmem.adapters.events import Event, Moment
 from agentmem.adapters.payloads import Payload, Tools, text
@@ -27,7 +29,7 @@ class Claude(Adapter):
     title = "Claude Code"
     programs = ("claude",)
     project_marks = (".claude", "CLAUDE.md")
-    events = {
+    events: ClassVar = {
         "session-start": "SessionStart",
         "subagent-start": "SubagentStart",
         "prompt": "UserPromptSubmit",
@@ -57,14 +59,14 @@ class Claude(Adapter):
 
     def matcher(self, moment: Moment) -> dict[str, str]:
         """A list of exact names, which the agents that borrow these hooks translate."""
-        names = self.watched(moment)
+        names = self.tools.watched(moment)
         return {"matcher": "|".join(names)} if names else {}
 
     def permissions(self, target: Target) -> Iterator[Entry]:
         key = ("permissions", "allow")
         yield Item("permission", _settings(target), key, f"mcp__{NAME}", shapes.TEXT)
 
-    def guidance(self, target: Target) -> Iterator[Entry]:
+    def slash_commands(self, target: Target) -> Iterator[Entry]:
         path = _settings(target).path.parent / "commands" / f"{NAME}.md"
         yield OwnFile("slash-command", path, texts.slash_markdown())
 
@@ -149,6 +151,5 @@ def _deciding(target: Target, read: Reader, *key: str) -> ConfigFile | None:
 
 
 def _approves_server(settings: object) -> bool:
-    listed = dig(settings, "enabledMcpjsonServers")
     everything = dig(settings, "enableAllProjectMcpServers") is True
-    return everything or (isinstance(listed, list) and NAME in listed)
+    return everything or NAME in dig_list(settings, "enabledMcpjsonServers")

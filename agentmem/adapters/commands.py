@@ -38,12 +38,8 @@ def hook_command(shell: Shell, program: str, agent: str, moment: str) -> str:
     if shell == "powershell":
         quoted = "'" + program.replace("'", "''") + "'"
         return f"try {{ & {quoted} {words} }} catch {{}}; exit 0"
-    quoted = program if needs_no_quotes(program) else f'"{program}"'
+    quoted = program if re.fullmatch(r"[\w.:\\/~-]+", program) else f'"{program}"'
     return f"call {quoted} {words} 2>nul & exit 0"
-
-
-def needs_no_quotes(program: str) -> bool:
-    return re.fullmatch(r"[\w.:\\/~-]+", program) is not None
 
 
 def parse_hook(line: object) -> Call | None:

@@ -28,6 +28,8 @@ Schema = Mapping[str, Any]
 MARK = "Written by agentmem. `agentmem clean` removes it."
 BLOCK_START = "<!-- agentmem:rule:start -->"
 BLOCK_END = "<!-- agentmem:rule:end -->"
+# Lists in a server entry that the person may add to.
+_SETS = ("env_vars", "omit_tools_from", "autoApprove")
 
 
 class Target(NamedTuple):
@@ -98,7 +100,7 @@ class Value(NamedTuple):
                 continue
             if isinstance(ours, dict) and isinstance(theirs, dict):
                 result[key] = {**theirs, **ours}
-            elif key == "env_vars" and isinstance(theirs, list):
+            elif key in _SETS and isinstance(theirs, list):
                 result[key] = [*theirs, *(name for name in ours if name not in theirs)]
             else:
                 result[key] = ours
@@ -208,3 +210,8 @@ def dig(data: object, *key: str) -> Any:
             return None
         data = data.get(name)
     return data
+
+
+def dig_list(data: object, *key: str) -> list[Any]:
+    value = dig(data, *key)
+    return value if isinstance(value, list) else []

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from agentmem.adapters.entries import dig
-from agentmem.adapters.events import Event
+from agentmem.adapters.entries import dig, dig_list
+from agentmem.adapters.events import Event, Moment
 
 Payload = Mapping[str, Any]
 
@@ -20,6 +20,11 @@ class Tools(NamedTuple):
     path_keys: tuple[str, ...] = ("file_path",)
     command_key: str = "command"
     workdir_key: str = "workdir"
+
+    def watched(self, moment: Moment) -> tuple[str, ...]:
+        """The tools whose calls matter at this moment."""
+        changing = self.write + self.shell
+        return {"pre-tool": changing, "post-tool": self.read + changing}.get(moment, ())
 
     def describe(self, event: Event, name: str, arguments: object) -> Event | None:
         """`event` with what a call of this tool touches. None for any other tool."""
@@ -37,8 +42,7 @@ class Tools(NamedTuple):
         return None
 
     def _paths(self, arguments: object) -> Iterator[str]:
-        several = dig(arguments, "replacements")
-        for edit in several if isinstance(several, list) else [arguments]:
+        for edit in dig_list(arguments, "replacements") or [arguments]:
             yield from (path for key in self.path_keys if (path := text(edit, key)))
 
 
@@ -47,15 +51,19 @@ def text(data: object, *key: str) -> str:
     return value if isinstance(value, str) else ""
 
 
-def texts(data: object, *key: str) -> list[str]:
-    value = dig(data, *key)
-    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+def text_list(data: object, *key: str) -> list[str]:
+    return [item for item in dig_list(data, *key) if isinstance(item, str)]
+
+
+def holds(folder: str, path: str) -> bool:
+    """Whether `path` is `folder` or below it, going by their spelling on any system."""
+    return _as_folder(path).startswith(_as_folder(folder))
 
 
 def root_holding(roots: list[str], *paths: str) -> str:
     """Of an editor's open folders, the innermost that holds one of `paths`, else the first."""
     for path in paths:
-        holding = [root for root in roots if _as_folder(path).startswith(_as_folder(root))]
+        holding = [root for root in roots if holds(root, path)]
         if holding:
             return max(holding, key=len)
     return roots[0] if roots else ""

@@ -10,13 +10,35 @@ from agentmem.base.host import Host
 
 _CLASSES = {
     "claude": "claude:Claude",
+    "codex": "codex:Codex",
+    "gemini": "gemini:Gemini",
+    "opencode": "opencode:OpenCode",
+    "copilot": "copilot:Copilot",
+    "vscode": "vscode:VSCode",
+    "cursor": "cursor:Cursor",
+    "windsurf": "windsurf:Windsurf",
+    "antigravity": "antigravity:Antigravity",
+    "claude-desktop": "mcp_only:ClaudeDesktop",
+    "kiro": "mcp_only:Kiro",
+    "zed": "mcp_only:Zed",
+    "cline": "mcp_only:Cline",
+    "goose": "mcp_only:Goose",
 }
 NAMES = tuple(_CLASSES)
-ALIASES = {"claude-code": "claude"}
-
-# How each agent's `clientInfo.name` starts, in lower case.
-_CLIENTS = {
+ALIASES = {
     "claude-code": "claude",
+    "gemini-cli": "gemini",
+    "copilot-cli": "copilot",
+    "devin": "windsurf",
+}
+
+# How an MCP client's name starts, in lower case, where that is not the agent's own name.
+_CLIENTS = {
+    "claude-ai": "claude-desktop",
+    "claude-desktop": "claude-desktop",
+    "visual studio code": "vscode",
+    "github-copilot": "copilot",
+    "devin": "windsurf",
 }
 
 
@@ -55,5 +77,6 @@ def sender(agent: str, payload: Payload, host: Host) -> Adapter | None:
 
 def for_client(client: str) -> Adapter | None:
     """The agent behind an MCP client's name."""
-    matches = (name for start, name in _CLIENTS.items() if client.lower().startswith(start))
+    starts = [*_CLIENTS.items(), *zip(NAMES, NAMES, strict=True)]
+    matches = (name for start, name in starts if client.lower().startswith(start))
     return find(next(matches, ""))

@@ -1,0 +1,93 @@
+// __MARK__
+// OpenCode has no command hooks, so this passes its events to `agentmem hook opencode`.
+// Export nothing else: OpenCode would skip the file.
+import { spawn } from "node:child_process"
+
+const PROGRAM = __PROGRAM__
+const BEFORE = __BEFORE__
+const AFTER = __AFTER__
+
+export const Agentmem = async ({ client, directory }) => {
+  if (process.env.__INSIDE__) return {}
+  const parents = new Map() // a subagent's session -> the session that started it
+  const contexts = new Map() // session -> promise of its opening context
+
+  // Never rejects: an exception in a hook would fail the prompt or deny the tool.
+  const call = (moment, input, more = {}) =>
+    new Promise((resolve, reject) => {
+      const detached = moment === "turn-end" // OpenCode may exit without waiting for it
+      const child = spawn(PROGRAM, ["hook", "opencode", moment], {
+        cwd: directory,
+        detached,
+        stdio: ["pipe", detached ? "ignore" : "pipe", "ignore"],
+        windowsHide: true,
+      })
+      const timer = setTimeout(() => {
+        child.kill()
+        resolve("")
+      }, __TIMEOUT__)
+      timer.unref()
+      let printed = ""
+      child.stdout?.on("data", (chunk) => (printed += chunk))
+      child.on("error", reject).on("close", () => {
+        clearTimeout(timer)
+        resolve(printed)
+      })
+      const payload = { directory, parentID: parents.get(input.sessionID), input, ...more }
+      child.stdin.on("error", () => {}).end(JSON.stringify(payload))
+      if (detached) child.unref()
+    })
+      .then((printed) => {
+        const reply = JSON.parse(printed) ?? {}
+        if (reply.notice) tell(reply.notice).catch(() => {})
+        return reply
+      })
+      .catch(() => ({}))
+
+  const tell = async (message) => client.tui.showToast({ body: { message, variant: "warning" } })
+
+  const open = (sessionID, source = "startup") => {
+    if (!contexts.has(sessionID) || source === "compact") {
+      const moment = parents.has(sessionID) ? "subagent-start" : "session-start"
+      contexts.set(sessionID, call(moment, { sessionID }, { source }))
+    }
+    return contexts.get(sessionID)
+  }
+
+  return {
+    // The system prompt is built afresh for every request.
+    "experimental.chat.system.transform": async ({ sessionID }, output) => {
+      const { context } = sessionID ? await open(sessionID) : {}
+      if (context) output.system.push(context)
+    },
+    "chat.message": async ({ sessionID }, { message, parts }) => {
+      if (parents.has(sessionID) || !parts?.length) return
+      await open(sessionID)
+      const typed = parts.filter((part) => part.type === "text")
+      const { context } = await call("prompt", { sessionID }, { output: { parts: typed } })
+      if (!context) return
+      const id = `${parts.at(-1).id}m`
+      parts.push({ id, sessionID, messageID: message.id, type: "text", text: context, synthetic: true })
+    },
+    "tool.execute.before": async (input, { args }) => {
+      if (!BEFORE.includes(input.tool)) return
+      const { deny } = await call("pre-tool", input, { output: { args } })
+      if (deny) throw new Error(deny)
+    },
+    "tool.execute.after": async (input, output) => {
+      if (!AFTER.includes(input.tool) || typeof output?.output !== "string") return
+      const { context } = await call("post-tool", input)
+      if (context) output.output += `\n\n${context}`
+    },
+    event: async ({ event }) => {
+      const { sessionID, info } = event.properties ?? {}
+      if (event.type === "session.created" && info?.parentID) parents.set(info.id, info.parentID)
+      if (event.type === "session.compacted") open(sessionID, "compact")
+      if (event.type === "session.idle" && !parents.has(sessionID)) call("turn-end", { sessionID })
+    },
+    dispose: async () => {
+      const sessions = [...contexts.keys()].filter((sessionID) => !parents.has(sessionID))
+      await Promise.all(sessions.map((sessionID) => call("session-end", { sessionID })))
+    },
+  }
+}

@@ -1,0 +1,28 @@
+"""The lived-in home folders that ship with the package, one for each agent."""
+
+from pathlib import Path
+
+from agentmem.adapters import registry
+from agentmem.base.host import Host
+
+
+def fixture_home(agent: str) -> Path:
+    in_wheel = Path(__file__).parent / "fixtures" / "homes"
+    in_checkout = Path(__file__).parents[2] / "fixtures" / "homes"
+    return (in_wheel if in_wheel.is_dir() else in_checkout) / agent
+
+
+def lay_out(agent: str, host: Host) -> None:
+    """Copy an agent's fixture into `host.home`. It is kept in the Linux layout."""
+    source, adapter = fixture_home(agent), registry.get(agent)
+    on_linux = adapter.folders(Host(source, "linux", {}, source))
+    moves = [
+        (old, new)
+        for old, new in zip(on_linux, adapter.folders(host), strict=False)
+        if old.is_relative_to(source / ".config")  # all else is the same on every system
+    ]
+    for file in filter(Path.is_file, source.rglob("*")):
+        old, new = next((m for m in moves if file.is_relative_to(m[0])), (source, host.home))
+        copy = new / file.relative_to(old)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(file.read_bytes())
