@@ -1,0 +1,106 @@
+"""What the index knows about one source file, as values."""
+
+from typing import Any, NamedTuple
+
+# Kinds that have methods, can be inherited from, or both.
+TYPE_KINDS = frozenset({"class", "struct", "interface", "trait", "enum", "type", "module"})
+VALUE_KINDS = frozenset({"constant", "variable"})
+KINDS = tuple(
+    sorted({*TYPE_KINDS, *VALUE_KINDS, "function", "method", "macro", "namespace", "declaration"})
+)
+# The name in an import that takes everything, and the owner of code outside any symbol.
+EVERYTHING = "*"
+TOP_LEVEL = -1
+# Receivers that mean the same in every language.
+SELF, SUPER, UNKNOWN = "self", "super", "?"
+
+
+class Symbol(NamedTuple):
+    name: str
+    kind: str
+    # The dotted names of what it belongs to, such as a method's class.
+    container: str
+    signature: str
+    doc: str
+    # Counted from 1. Decorators and attributes are inside; the comment above is not.
+    start_line: int
+    end_line: int
+    # Where that comment starts, or `start_line`.
+    doc_line: int
+    exported: bool
+
+    @property
+    def qualified(self) -> str:
+        return f"{self.container}.{self.name}" if self.container else self.name
+
+
+class Located(NamedTuple):
+    path: str
+    symbol: Symbol
+
+    @property
+    def anchor(self) -> str:
+        """How a memory or a question names it. Overloads share one."""
+        return f"{self.path}::{self.symbol.qualified}"
+
+    def to_json(self) -> dict[str, Any]:
+        data = self.symbol._asdict()
+        del data["doc_line"]
+        return {"path": self.path, "symbol": self.symbol.qualified, **data}
+
+
+class Import(NamedTuple):
+    # As it is written: `../auth`, `shop.auth`, `crate::auth`.
+    module: str
+    # What is taken from it: a name, EVERYTHING, or nothing for the module itself.
+    name: str
+    # What this file calls it.
+    local: str
+
+
+class Call(NamedTuple):
+    name: str
+    # What stands before the dot: a name, or its type where the file declares one.
+    receiver: str
+    line: int
+    # The calling symbol's place among the file's symbols, or TOP_LEVEL.
+    owner: int
+
+
+class Base(NamedTuple):
+    """`heir` extends or implements `name`."""
+
+    heir: str
+    name: str
+    receiver: str
+
+
+class References(NamedTuple):
+    imports: list[Import]
+    calls: list[Call]
+    bases: list[Base]
+
+
+class Outline(NamedTuple):
+    # In order of position, so a container comes before what it holds.
+    symbols: list[Symbol]
+    # Each symbol's bytes in the source.
+    spans: list[tuple[int, int]]
+    references: References
+    package: str = ""
+    has_errors: bool = False
+
+
+def dotted(name: str) -> str:
+    """`Session::refresh`, `Session#refresh` and `Session->refresh()` as `Session.refresh`."""
+    name = name.strip().removesuffix("()")
+    for separator in ("::", "->", "\\"):
+        name = name.replace(separator, ".")
+    container, mark, member = name.partition("#")
+    is_ruby_style = mark and container and not container.endswith(".")  # not JavaScript's `#x`
+    return f"{container}.{member}" if is_ruby_style else name
+
+
+def is_named(symbol: Symbol, name: str) -> bool:
+    """Whether the dotted `name` is the symbol's full name, or the end of it."""
+    return symbol.qualified == name or symbol.qualified.endswith("." + name)

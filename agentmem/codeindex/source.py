@@ -1,0 +1,49 @@
+"""Source text in one form, however the file was saved."""
+
+import hashlib
+
+from agentmem.base.errors import AgentmemError, TooLarge
+from agentmem.base.files import read_limited
+from agentmem.base.limits import Limit
+from agentmem.base.text import decode
+
+TOO_LARGE, UNREADABLE = "too large", "unreadable"
+
+_SNIFF = 8000
+# A bundle has a few very long lines. People's code averages about 40 characters a line.
+_MINIFIED_LINE = 300
+_PROSE = (".md", ".mdx", ".markdown", ".rst", ".txt", ".adoc")
+
+
+def normalised(data: bytes) -> str:
+    """The text with LF line ends and no BOM."""
+    text = decode(data)
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def is_prose(path: str) -> bool:
+    return path.lower().endswith(_PROSE)
+
+
+def why_unfit(path: str, text: str) -> str:
+    """Why this is no text for a person to read, or nothing if it is."""
+    if "\0" in text[:_SNIFF]:
+        return "binary"
+    long_lines = len(text) > _SNIFF // 4 and len(text) > (text.count("\n") + 1) * _MINIFIED_LINE
+    return "minified" if long_lines and not is_prose(path) else ""
+
+
+def read_source(path: str, limit: int) -> tuple[str, bytes]:
+    """A file's digest and bytes. One that cannot be had gives the reason as its digest."""
+    try:
+        data = read_limited(path, Limit("indexed source file", limit, f"{limit} bytes"))
+    except TooLarge:
+        return TOO_LARGE, b""
+    except (OSError, AgentmemError):
+        return UNREADABLE, b""
+    return hashlib.sha256(data).hexdigest()[:32], data
+
+
+def tokens_in(text: str) -> int:
+    """An estimate that errs high for English and for most code."""
+    return -(-len(text.encode("utf-8", "replace")) * 2 // 7)
