@@ -105,12 +105,12 @@ class Claude(Adapter):
             return "cursor"
         if "DEVIN_PROJECT_DIR" in host.env and "transcript_path" not in payload:
             return "windsurf"
-        if "timestamp" in payload:
-            if "copilot-chat" in text(payload, "transcript_path"):
-                return "vscode"
-            if "COPILOT_CLI" in host.env:
-                return "copilot"
-        return self.name
+        transcript = text(payload, "transcript_path")
+        if Path(transcript).name.startswith("rollout-") or "turn_id" in payload:
+            return "codex"  # it can install Claude Code's plugins
+        if "timestamp" in payload and "copilot-chat" in transcript:
+            return "vscode"
+        return "copilot" if "timestamp" in payload and "COPILOT_CLI" in host.env else self.name
 
     def read_session(self, event: Event, payload: Payload, host: Host) -> Event:
         event = super().read_session(event, payload, host)
