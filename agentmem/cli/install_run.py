@@ -1,0 +1,71 @@
+"""Carrying out an install that the person has agreed to, and saying what is left for them."""
+
+from collections.abc import Sequence
+
+from agentmem.adapters.adapter import Adapter
+from agentmem.adapters.entries import Target
+from agentmem.base.host import Host
+from agentmem.base.settings import CAPTURE_ENABLED, load_settings
+from agentmem.cli.command import Result
+from agentmem.cli.plan_view import View, plan_data, succeeded, summary_view
+from agentmem.installer.apply import apply
+from agentmem.installer.choices import Choices
+from agentmem.installer.jobs import install_jobs, install_target
+from agentmem.installer.plan import Outcome
+
+
+def run_install(host: Host, choices: Choices, *, team_folder: bool) -> Result:
+    from agentmem.cli.doctor import report_view
+    from agentmem.doctor.run import examine
+
+    target = install_target(host, choices.scope, choices.options)
+    _set_capture(host, choices.capture)  # first, so that no hook ever runs with the old setting
+    outcomes = apply(host, install_jobs(target, choices.agents))
+    if team_folder:
+        (target.root / ".agentmem").mkdir(exist_ok=True)
+
+    failed = {outcome.job.name for outcome in outcomes if outcome.error}
+    wired = [a for a in choices.agents if a.name not in failed and a.entries(target)]
+    report = examine(host, [adapter.name for adapter in wired]) if wired else None
+    capturing = load_settings(host).get(CAPTURE_ENABLED)
+    steps = _steps(target, wired, outcomes)
+
+    def view() -> View:
+        yield from summary_view(host, outcomes, applied=True)
+        if report:
+            yield ""
+            yield from report_view(report)
+        if steps:
+            yield "\nNext:"
+            yield from (f"  {step}" for step in steps)
+        if capturing and any(_gets_hooks(adapter, target) for adapter in wired):
+            yield "\nCapture is on: agentmem asks your agent's model what a session taught, which"
+            yield "spends your tokens. To turn it off: agentmem config capture.enabled false"
+
+    ok = succeeded(outcomes) and report is not None and report.ok
+    data = plan_data(target, outcomes, ok=ok, applied=True)
+    more = {"doctor": report and report.to_json(), "capture": capturing, "steps": steps}
+    return Result({**data, **more}, view, ok)
+
+
+def _set_capture(host: Host, wanted: bool | None) -> None:
+    if wanted is not None and wanted != load_settings(host).get(CAPTURE_ENABLED):
+        from agentmem.base.settings_edit import save_settings
+
+        save_settings(host, {CAPTURE_ENABLED: wanted})
+
+
+def _gets_hooks(adapter: Adapter, target: Target) -> bool:
+    return any(entry.role == "hooks" for entry in adapter.entries(target))
+
+
+def _steps(target: Target, wired: Sequence[Adapter], outcomes: Sequence[Outcome]) -> list[str]:
+    changed = {outcome.job.name for outcome in outcomes if outcome.changes}
+    by_step: dict[str, list[str]] = {}
+    for adapter in wired:
+        if adapter.name in changed:
+            by_step.setdefault(adapter.reload, []).append(adapter.title)
+    steps = [f"{', '.join(titles)}: {step}" for step, titles in by_step.items()]
+    if steps and target.scope == "project":
+        steps.append("Commit these files. They do nothing for a teammate who lacks agentmem.")
+    return steps

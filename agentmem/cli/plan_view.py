@@ -1,0 +1,68 @@
+"""Showing planned or applied changes to a person."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from agentmem.adapters.entries import Target
+from agentmem.base.host import Host
+from agentmem.installer.draft import display
+from agentmem.installer.plan import Outcome
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+View = Iterator["RenderableType"]
+
+_DONE = {"create": "created", "edit": "edited", "delete": "deleted"}
+
+
+def diff_view(host: Host, outcomes: Sequence[Outcome]) -> View:
+    from rich.text import Text
+
+    for outcome in outcomes:
+        for change in outcome.changes:
+            name = display(host, change.path, outcome.job.project)
+            yield Text(f"--- {'/dev/null' if change.before is None else name}", "bold")
+            yield Text(f"+++ {'/dev/null' if change.after is None else name}", "bold")
+            for hunk in change.hunks:
+                if hunk.where:
+                    yield Text(f"@@ {hunk.where} @@", "cyan")
+                for line in hunk.lines:
+                    yield Text(line, "green" if line.startswith("+") else "red")
+            yield ""
+
+
+def summary_view(host: Host, outcomes: Sequence[Outcome], *, applied: bool) -> View:
+    from rich.text import Text
+
+    for outcome in outcomes:
+        yield Text(outcome.job.title, "bold")
+        for change in outcome.changes:
+            action = _DONE[change.action] if applied else change.action
+            yield f"  {action:<9}{display(host, change.path, outcome.job.project)}"
+        for note in outcome.notes:
+            yield f"  {note}"
+        if outcome.error:
+            yield Text(f"  error: {outcome.error.cause}", "red")
+            yield f"  Nothing was changed for {outcome.job.title}. {outcome.error.hint}"
+        elif not (outcome.changes or outcome.notes):
+            yield Text("  already up to date", "dim")
+        if outcome.snippet:
+            yield f"\nTo wire {outcome.job.title} by hand, add this.\n{outcome.snippet}\n"
+
+
+def preview(host: Host, outcomes: Sequence[Outcome]) -> View:
+    yield from diff_view(host, outcomes)
+    yield from summary_view(host, outcomes, applied=False)
+
+
+def succeeded(outcomes: Sequence[Outcome]) -> bool:
+    return not any(outcome.error for outcome in outcomes)
+
+
+def has_changes(outcomes: Sequence[Outcome]) -> bool:
+    return any(outcome.changes for outcome in outcomes)
+
+
+def plan_data(target: Target, outcomes: Sequence[Outcome], **more: bool) -> dict[str, Any]:
+    return {**more, "scope": target.scope, "agents": [outcome.to_json() for outcome in outcomes]}

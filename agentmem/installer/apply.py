@@ -1,0 +1,114 @@
+"""Applying jobs: each is planned afresh under the lock, then written wholly or not at all."""
+
+import signal
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from copy import deepcopy
+from pathlib import Path
+
+from agentmem.base.errors import AgentmemError, explain
+from agentmem.base.host import Host
+from agentmem.base.locks import Busy, locked
+from agentmem.installer.agent_lock import agent_lock
+from agentmem.installer.backups import back_up
+from agentmem.installer.draft import Change, Draft
+from agentmem.installer.plan import Job, Outcome, draw_up
+from agentmem.installer.receipt import Receipt, install_dir, load_receipt, save_receipt
+from agentmem.installer.writes import ChangedMeanwhile, sweep, write_all
+
+_ATTEMPTS = 8
+_STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+
+
+def apply(host: Host, jobs: Iterable[Job]) -> list[Outcome]:
+    """A job that fails changes nothing, and does not stop the others."""
+    outcomes = []
+    with locked(install_dir(host) / "lock"):
+        for job in jobs:
+            try:
+                outcomes.append(_apply_job(host, job))
+                _remove_unused_folders(host)
+            except (AgentmemError, OSError) as error:
+                outcomes.append(Outcome(job, error=explain(error)))
+    return outcomes
+
+
+def _apply_job(host: Host, job: Job) -> Outcome:
+    # An agent's lock is first taken after planning, to hold it briefly. It is then kept, so an
+    # agent that wrote in between cannot do so a second time.
+    with ExitStack() as stack:
+        held: set[Path] = set()
+        for _ in range(_ATTEMPTS):
+            receipt = load_receipt(host)
+            draft = Draft(host, deepcopy(receipt), job.project)
+            outcome = draw_up(job, draft)
+            locks = {c.config.lock for c in outcome.changes if c.config and c.config.lock}
+            for lock in sorted(locks - held):
+                stack.enter_context(agent_lock(host, lock))
+            held |= locks
+            try:
+                with _uninterrupted():
+                    _commit(draft, outcome.changes, receipt)
+                return outcome
+            except ChangedMeanwhile as changed:
+                restless = changed.path
+    raise Busy(
+        f"{host.display(restless)} keeps changing",
+        "Close the program that writes it, then try again.",
+    )
+
+
+def _commit(draft: Draft, changes: Sequence[Change], old: Receipt) -> None:
+    host, new = draft.host, draft.receipt
+    written = [change.real for change in changes if change.after is not None]
+    fresh = {folder for path in written for folder in path.parents if not folder.exists()}
+    new.folders.update(fresh)
+    for folder in {path.parent for path in draft.files}:
+        sweep(folder)
+    for change in changes:
+        back_up(host, change)
+
+    # On disk before any write, so that after a crash `clean` still knows what to undo.
+    save_receipt(host, old.union(new))
+    try:
+        write_all(changes)
+    except BaseException:
+        _remove_empty(fresh)
+        with suppress(OSError):
+            save_receipt(host, old)
+        raise
+    with suppress(OSError):  # the files are right, and so is the union
+        save_receipt(host, new)
+
+
+def _remove_unused_folders(host: Host) -> None:
+    """Those that install made. It runs once the agent's lock, which may be in one, is gone."""
+    receipt = load_receipt(host)
+    in_use = {folder for path in receipt.files for folder in path.parents}
+    _remove_empty(receipt.folders - in_use)
+    with suppress(OSError):
+        save_receipt(host, receipt._replace(folders=receipt.folders & in_use))
+
+
+def _remove_empty(folders: set[Path]) -> None:
+    for folder in sorted(folders, reverse=True):
+        with suppress(OSError):
+            folder.rmdir()
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Put off Ctrl-C, a closed terminal and `kill` until the end of the block."""
+    if threading.current_thread() is not threading.main_thread():
+        yield  # signals only ever interrupt the main thread
+        return
+    received: list[int] = []
+    previous = {s: signal.signal(s, lambda n, _: received.append(n)) for s in _STOP_SIGNALS}
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+        if received:
+            signal.raise_signal(received[0])

@@ -1,0 +1,148 @@
+"""A config file being edited. Each edit is parsed again, and nothing else may differ."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any, cast
+
+from agentmem.base.errors import Invalid, Refused, TooLarge
+from agentmem.installer.editors.lines import position
+from agentmem.installer.editors.syntax import KeyPath, Syntax, Unparsable
+
+MISSING: Any = object()
+
+
+class Document:
+    """`name` is the file as errors show it. Naming the one top-level `section` to work in
+    saves memory on a large file."""
+
+    def __init__(self, name: str, syntax: str, text: str, section: str | None = None) -> None:
+        self.name = name
+        self.text = text
+        self._section = section
+        # Loaded on demand: the YAML and TOML libraries are slow to import.
+        self._syntax = cast(Syntax, import_module(f"{__package__}.{syntax}"))
+        try:
+            self._data = self._syntax.load(text, section)
+        except Unparsable as error:
+            cause = f"{name}, {position(text, error.offset)}: {error}"
+            raise Invalid(cause, "Correct that line, then try again.", code="unparsable") from None
+        except TooLarge as error:
+            raise TooLarge(error.cause.replace("the file", name), error.hint) from None
+
+    def get(self, path: KeyPath) -> Any:
+        """The value at `path`, or MISSING. A value of the wrong kind on the way is an error."""
+        value = self._data
+        for depth, key in enumerate(path):
+            if value is None or value is MISSING:
+                return MISSING
+            self._expect(path[:depth], value, list if isinstance(key, int) else dict)
+            value = _child(value, key)
+        return value
+
+    def table(self, path: KeyPath = ()) -> dict[str, Any]:
+        """The table at `path`; empty if there is none."""
+        return dict(self._container(path, dict))
+
+    def get_list(self, path: KeyPath) -> list[Any]:
+        return list(self._container(path, list))
+
+    def put(self, path: KeyPath, value: Any) -> None:
+        """Set a value, making the tables above it. The index after a list's last appends."""
+        while path and self.get(path[:-1]) in (None, MISSING):
+            path, value = path[:-1], [value] if isinstance(path[-1], int) else {path[-1]: value}
+        old = self.get(path)
+        if old is None and self.spelling(path) and value and isinstance(value, dict | list):
+            # Member by member, so that what replaces a `null` is laid out like its neighbours.
+            self._edit(path, type(value)(), self._syntax.replace)
+            for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+                self.put((*path, key), item)
+        elif old is MISSING or (old is None and not path):
+            self._edit(path, value, self._syntax.add)
+        else:
+            self._edit(path, value, self._syntax.replace)
+
+    def remove(self, path: KeyPath) -> None:
+        self._edit(path, MISSING, lambda text, path, _: self._syntax.remove(text, path))
+
+    def spelling(self, path: KeyPath) -> str:
+        """The text of the value at `path`, or nothing if it is not written in one piece."""
+        start, end = self._syntax.span(self.text, path) or (0, 0)
+        return self.text[start:end]
+
+    def respell(self, path: KeyPath, spelling: str) -> None:
+        """Write an empty table or list another way: as `null`, say."""
+        if place := self._syntax.span(self.text, path):
+            self._edit(path, None, lambda text, *_: text[: place[0]] + spelling + text[place[1] :])
+
+    def _edit(self, path: KeyPath, value: Any, edit: Callable[[str, KeyPath, Any], str]) -> None:
+        try:
+            text = edit(self.text, path, value)
+            data = self._syntax.load(text, self._section)
+            # A removal can uncover an earlier twin of the key. The caller sees it, and decides.
+            uncovered = value is MISSING and bool(path) and isinstance(path[-1], str)
+            got = _with(data, path, MISSING) if uncovered else data
+            faithful = _pruned(got, path) == _pruned(_with(self._data, path, value), path)
+        except (Unparsable, LookupError, TypeError):
+            faithful = False
+        if not faithful or (text == self.text and value is MISSING and path):
+            raise Refused(
+                f"{self.name}: {_spell(path)} cannot be edited without changing something else",
+                "Make the change by hand.",
+                code="uneditable",
+            )
+        self.text, self._data = text, data
+
+    def _container(self, path: KeyPath, kind: type) -> Any:
+        value = self.get(path)
+        if value is None or value is MISSING:
+            return ()
+        self._expect(path, value, kind)
+        return value
+
+    def _expect(self, path: KeyPath, value: Any, kind: type) -> None:
+        if not isinstance(value, kind):
+            place = self._syntax.span(self.text, path)
+            where = f", {position(self.text, place[0])}" if place else ""
+            wanted = "a list" if kind is list else "an object"
+            raise Invalid(
+                f"{self.name}{where}: {_spell(path)} must be {wanted}",
+                "Correct that value, then try again.",
+                code="unparsable",
+            )
+
+
+def is_vacant(value: Any) -> bool:
+    return value is None or value == {} or value == []
+
+
+def _spell(path: KeyPath) -> str:
+    return ".".join(map(str, path)) or "the top level"
+
+
+def _child(data: Any, key: str | int) -> Any:
+    if isinstance(data, dict):
+        return data.get(key, MISSING)
+    in_range = isinstance(data, list) and isinstance(key, int) and key < len(data)
+    return data[key] if in_range else MISSING
+
+
+def _with(data: Any, path: KeyPath, value: Any) -> Any:
+    """A copy of `data` with `value` at `path`, or without that member if `value` is MISSING."""
+    if not path:
+        return value
+    key = path[0]
+    if not isinstance(data, dict | list):
+        return data
+    child = _with(_child(data, key), path[1:], value)
+    if isinstance(data, list) and isinstance(key, int):
+        return [*data[:key], *([] if child is MISSING else [child]), *data[key + 1 :]]
+    return {k: v for k, v in {**dict(data), key: child}.items() if v is not MISSING}
+
+
+def _pruned(data: Any, path: KeyPath) -> Any:
+    """Without what is empty along `path`: TOML and YAML drop a table with its last member."""
+    if path and (child := _child(data, path[0])) is not MISSING:
+        child = _pruned(child, path[1:])
+        if isinstance(data, dict) or child is not MISSING:
+            data = _with(data, path[:1], child)
+    return MISSING if is_vacant(data) else data

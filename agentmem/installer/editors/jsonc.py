@@ -1,0 +1,182 @@
+"""JSON, with or without comments and trailing commas.
+
+Those two are blanked in a copy of the same length, and the standard library reads the copy. So it
+decides what is valid, and passes over megabytes of other settings at the speed of C.
+"""
+
+import json
+import re
+from contextlib import suppress
+from itertools import accumulate
+from typing import Any
+
+from agentmem.base.limits import NESTING
+from agentmem.installer.editors.brackets import Brackets, Layout, Member, add_member, remove_member
+from agentmem.installer.editors.lines import (
+    append_lines,
+    indent_at,
+    newline_of,
+    remove_lines,
+    skip,
+    starts_line,
+)
+from agentmem.installer.editors.syntax import KeyPath, Span, Unparsable
+
+# These patterns cannot fail once started, so none backtracks, however broken the text is.
+_STRING = r'"[^"\\]*(?:\\.?[^"\\]*)*"?'
+_COMMENT = r"//[^\r\n]*|/\*.*?(?:\*/|\Z)"
+_UP_TO_COMMENT = re.compile(rf'(?:{_STRING}|[^"/]+){{0,256}}({_COMMENT})?', re.DOTALL)
+# In `[,]` the comma trails nothing, so it is passed over and left to be refused.
+_STRING_OR_LAST_COMMA = re.compile(rf"{_STRING}|[{{[]\s*,|(,)(?=\s*[]}}])", re.DOTALL)
+_UP_TO_BRACKET = re.compile(rf'(?:{_STRING}|[^][{{}}"]+){{0,256}}([][{{}}]?)', re.DOTALL)
+_LINE_COMMENTS = re.compile(rf"(?:[ \t]+|{_COMMENT})*", re.DOTALL)
+_GAP = re.compile(rf"(?:[ \t\r\n]+|{_COMMENT})*", re.DOTALL)
+_SPACE = re.compile(r"[ \t\r\n]*")
+_DEPTH = {"{": 1, "[": 1, "}": -1, "]": -1, "": 0}
+
+
+def _refuse_constant(word: str) -> None:
+    raise ValueError(f"{word} is not JSON")
+
+
+# Keeps nothing of what it reads, so that a large file takes little memory.
+_SKIMMER = json.JSONDecoder(
+    object_hook=bool, parse_int=bool, parse_float=bool, parse_constant=_refuse_constant
+)
+
+
+def load(text: str, section: str | None) -> Any:
+    plain = _plain(text)
+    start = skip(_SPACE, plain, 0)
+    if start == len(plain):
+        return None
+    depth = max(accumulate(map(_DEPTH.__getitem__, _UP_TO_BRACKET.findall(plain))))
+    NESTING.check(depth, "the file")
+    try:
+        if plain is not text:
+            _SKIMMER.decode(plain)
+        if section is None or plain[start] != "{":
+            return json.loads(plain)
+        return {
+            member.key: (json.loads if member.key == section else hash)(
+                plain[member.value : member.end]
+            )
+            for member in _brackets(plain, start).members
+        }
+    except json.JSONDecodeError as error:
+        raise Unparsable(_reason(error), error.pos) from None
+    except ValueError as error:  # NaN, or a number of thousands of digits
+        raise Unparsable(str(error), max(plain.find(str(error).split()[0]), 0)) from None
+
+
+def span(text: str, path: KeyPath) -> Span:
+    plain = _plain(text)
+    if not path:
+        return skip(_SPACE, plain, 0), len(plain.rstrip())
+    member = _brackets_at(text, plain, path[:-1]).find(path[-1])
+    return member.value, member.end
+
+
+def add(text: str, path: KeyPath, value: Any) -> str:
+    if not path:
+        return append_lines(text, _dump(value, indent="  ").split("\n"))
+    plain = _plain(text)
+    brackets = _brackets_at(text, plain, path[:-1])
+    layout = _layout(plain)
+    key = f"{_dump(path[-1])}:" if isinstance(path[-1], str) else ""
+
+    if brackets.close == brackets.open + 1 and _is_spread(plain):
+        gap = newline_of(text) + indent_at(text, brackets.open)
+        text = text[: brackets.close] + gap + text[brackets.close :]
+        brackets = brackets._replace(close=brackets.close + len(gap))
+    inline = (key and key + layout.space) + _dump(value, space=layout.space)
+    spread = (key and key + " ") + _dump(value, indent=layout.unit)
+    return add_member(text, brackets, layout, inline, spread.split("\n"))
+
+
+def replace(text: str, path: KeyPath, value: Any) -> str:
+    start, end = span(text, path)
+    return text[:start] + _dump(value) + text[end:]
+
+
+def remove(text: str, path: KeyPath) -> str:
+    if not path:
+        start, end = span(text, path)
+        alone = starts_line(text, start) and not text[end:].strip()
+        return remove_lines(text, start, end) if alone else text[:start] + text[end:]
+    brackets = _brackets_at(text, _plain(text), path[:-1])
+    after = remove_member(text, brackets, path[-1])
+    close = brackets.close - (len(text) - len(after))
+    if after[brackets.open + 1 : close] == newline_of(text) + indent_at(text, brackets.open):
+        return after[: brackets.open + 1] + after[close:]
+    return after
+
+
+def _plain(text: str) -> str:
+    """`text` itself if it is strict JSON, or else a copy without comments and trailing commas."""
+    with suppress(ValueError, RecursionError):
+        _SKIMMER.decode(text)
+        return text
+    # The added space makes it a copy even when there was nothing to blank.
+    return _blank(_blank(text, _UP_TO_COMMENT), _STRING_OR_LAST_COMMA) + " "
+
+
+def _blank(text: str, pattern: re.Pattern[str]) -> str:
+    pieces, done = [], 0
+    for found in pattern.finditer(text):
+        start, end = found.span(1)
+        if start < 0:
+            continue
+        if found[1].startswith("/*") and not found[1].endswith("*/", 2):
+            raise Unparsable("this comment is never closed", start)
+        pieces += [text[done:start], " " * (end - start)]
+        done = end
+    return "".join([*pieces, text[done:]])
+
+
+def _brackets_at(text: str, plain: str, path: KeyPath) -> Brackets:
+    brackets = _brackets(plain, skip(_SPACE, plain, 0))
+    for key in path:
+        brackets = _brackets(plain, brackets.find(key).value)
+    if brackets.members:  # a trailing comma shows only in the real text
+        after = skip(_GAP, text, brackets.members[-1].end)
+        if text[after] == ",":
+            brackets.members[-1] = brackets.members[-1]._replace(comma=after)
+    return brackets
+
+
+def _brackets(plain: str, open_at: int) -> Brackets:
+    members: list[Member] = []
+    at = skip(_SPACE, plain, open_at + 1)
+    while plain[at] not in "}]":
+        start, key = at, len(members)
+        if plain[open_at] == "{":
+            key, at = _SKIMMER.raw_decode(plain, at)
+            at = skip(_SPACE, plain, plain.index(":", at) + 1)
+        end = _SKIMMER.raw_decode(plain, at)[1]
+        after = skip(_SPACE, plain, end)
+        comma = after if plain[after] == "," else None
+        members.append(Member(key, start, at, end, comma))
+        at = after if comma is None else skip(_SPACE, plain, comma + 1)
+    return Brackets(open_at, at, members)
+
+
+def _is_spread(plain: str) -> bool:
+    """Whether the document takes several lines, or is still too empty to tell."""
+    return re.fullmatch(r"\s*\{[^\r\n]+\}\s*", plain) is None
+
+
+def _layout(plain: str) -> Layout:
+    indented = re.search(r'[\r\n]([ \t]+)"', plain)
+    minified = re.match(r'\s*\{"[^"]*":\S', plain)
+    return Layout(_LINE_COMMENTS, indented[1] if indented else "  ", "" if minified else " ")
+
+
+def _dump(value: Any, *, indent: str | None = None, space: str = " ") -> str:
+    separators = ("," if indent else "," + space, ":" + space)
+    return json.dumps(value, indent=indent, separators=separators, ensure_ascii=False)
+
+
+def _reason(error: json.JSONDecodeError) -> str:
+    reason = error.msg.removesuffix(" at").removesuffix(" starting")
+    return reason[0].lower() + reason[1:].replace("xpecting", "xpected")

@@ -1,0 +1,222 @@
+"""TOML. `tomllib` says what a text means but not where, so a small scanner finds the places."""
+
+import math
+import re
+import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from agentmem.base.limits import NESTING
+from agentmem.installer.editors.brackets import (
+    HASH_COMMENT,
+    HASH_GAP,
+    Brackets,
+    Layout,
+    Member,
+    add_member,
+    remove_member,
+)
+from agentmem.installer.editors.lines import (
+    append_lines,
+    indent_at,
+    insert_lines,
+    remove_lines,
+    skip,
+)
+from agentmem.installer.editors.syntax import KeyPath, Span, Unparsable
+
+_STRING = (
+    r'"""(?:[^"\\]+|\\.?|"(?!""))*"{0,5}'
+    r"|'''(?:[^']+|'(?!''))*'{0,5}"
+    r'|"(?:[^"\\\n]+|\\.?)*"?'
+    r"|'[^'\n]*'?"
+)
+_SCALAR = re.compile(
+    rf"{_STRING}|[^\s,#\]}}]+(?: \d[^\s,#\]}}]*)?", re.DOTALL
+)  # a date has a space
+_KEY_PART = re.compile(rf"[ \t]*({_STRING}|[\w-]+)[ \t]*(\.?)")
+_NOT_STRUCTURE = re.compile(rf"{_STRING}|#[^\n]*", re.DOTALL)
+_LAYOUT = Layout(HASH_COMMENT)
+
+
+class Item(NamedTuple):
+    """A header, a `key = value` line, or a member of an inline table or list."""
+
+    path: KeyPath
+    start: int
+    value: int | None  # a header has none
+    end: int
+    owner: KeyPath  # the table or list that its key is relative to
+    inline: bool = False
+
+
+def load(text: str, section: str | None) -> Any:
+    _check_nesting(text)
+    try:
+        # One NaN object, since no other would compare equal to it.
+        return tomllib.loads(text, parse_float=lambda s: math.nan if "nan" in s else float(s))
+    except ValueError as error:
+        reason, _, where = str(error).partition(" (at ")
+        raise Unparsable(reason[0].lower() + reason[1:], _offset(text, where)) from None
+
+
+def span(text: str, path: KeyPath) -> Span | None:
+    found = (item for item in _scan(text)[0] if item.path == path)
+    return next(((item.value, item.end) for item in found if item.value is not None), None)
+
+
+def add(text: str, path: KeyPath, value: Any) -> str:
+    items, inline = _scan(text)
+    parent = path[:-1]
+    if owner := next((path[:n] for n in range(len(parent), 0, -1) if path[:n] in inline), None):
+        member = _pair(path[len(owner) :], value)
+        return add_member(text, inline[owner], _LAYOUT, member, [member])
+    if _gets_header(value) and not any(isinstance(key, int) for key in parent):
+        for lines in _tables(path, value):
+            text = append_lines(text, lines, apart=True)
+        return text
+
+    # Below the parent's last line: that is inside its section, also when its keys are dotted.
+    near = (i for i in items if i.path[: len(parent)] == parent and len(i.owner) <= len(parent))
+    if last := next((item for item in reversed(list(near)) if not item.inline), None):
+        line = indent_at(text, last.start) + _pair(path[len(last.owner) :], value)
+        return insert_lines(text, last.end, [line])
+    return append_lines(text, [f"[{_key(parent)}]", _pair(path[-1:], value)], apart=True)
+
+
+def replace(text: str, path: KeyPath, value: Any) -> str:
+    if place := span(text, path):
+        return text[: place[0]] + _value(value) + text[place[1] :]
+    return add(remove(text, path), path, value)
+
+
+def remove(text: str, path: KeyPath) -> str:
+    items, inline = _scan(text)
+    inside = [i for i in items if i.path[: len(path)] == path]
+    if members := [item for item in inside if item.inline and len(item.owner) < len(path)]:
+        text = remove_member(text, inline[members[-1].owner], members[-1].start)
+        return remove(text, path) if len(members) > 1 else text
+    for item in reversed(inside):
+        if not item.inline:
+            text = remove_lines(text, item.start, item.end, apart=item.value is None)
+    return text
+
+
+def _scan(text: str) -> tuple[list[Item], dict[KeyPath, Brackets]]:
+    """Every item of a valid text, and its inline tables and lists. Their members go by offset."""
+    items: list[Item] = []
+    inline: dict[KeyPath, Brackets] = {}
+    lengths: dict[KeyPath, int] = {}  # of the lists that `[[…]]` headers make
+
+    def read_pair(at: int, owner: KeyPath, index: int | None, is_inline: bool) -> Item:
+        key, value = ((index,), at) if index is not None else _read_key(text, at)
+        value = skip(HASH_GAP, text, value + (index is None))
+        path = (*owner, *key)
+        end = read_brackets(value, path) if text[value] in "{[" else skip(_SCALAR, text, value)
+        items.append(Item(path, at, value, end, owner, is_inline))
+        return items[-1]
+
+    def read_brackets(start: int, path: KeyPath) -> int:
+        members: list[Member] = []
+        at = skip(HASH_GAP, text, start + 1)
+        while text[at] not in "}]":
+            item = read_pair(at, path, len(members) if text[start] == "[" else None, True)
+            at = skip(HASH_GAP, text, item.end)
+            comma = at if text[at] == "," else None
+            members.append(Member(item.start, item.start, item.value or 0, item.end, comma))
+            at = at if comma is None else skip(HASH_GAP, text, at + 1)
+        inline[path] = Brackets(start, at, members)
+        return at + 1
+
+    table: KeyPath = ()
+    at = 0
+    while (at := skip(HASH_GAP, text, at)) < len(text):
+        if text[at] != "[":
+            at = read_pair(at, table, None, False).end
+            continue
+        marks = 2 if text.startswith("[[", at) else 1
+        key, end = _read_key(text, at + marks)
+        table = _enter(key, lengths, new_element=marks == 2)
+        items.append(Item(table, at, None, end + marks, table))
+        at = end + marks
+    return items, inline
+
+
+def _enter(key: KeyPath, lengths: dict[KeyPath, int], *, new_element: bool) -> KeyPath:
+    """The path that a header names: on the way, a list of tables means its last element."""
+    path: KeyPath = ()
+    for depth, part in enumerate(key, 1):
+        path = (*path, part)
+        if new_element and depth == len(key):
+            lengths[path] = lengths.get(path, 0) + 1
+        if path in lengths:
+            path = (*path, lengths[path] - 1)
+    return path
+
+
+def _read_key(text: str, at: int) -> tuple[KeyPath, int]:
+    parts = []
+    while found := _KEY_PART.match(text, at):
+        part, at = found[1], found.end()
+        parts.append(tomllib.loads(f"key = {part}")["key"] if part[0] in "\"'" else part)
+        if not found[2]:
+            break
+    return tuple(parts), at
+
+
+def _gets_header(value: Any) -> bool:
+    if isinstance(value, list):
+        return bool(value) and all(isinstance(item, dict) for item in value)
+    return isinstance(value, dict)
+
+
+def _tables(path: KeyPath, value: Any) -> Iterator[list[str]]:
+    """The lines of each section. A table of nothing but tables needs no header of its own."""
+    in_list = isinstance(path[-1], int)
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _tables((*path, index), item)
+    elif value and not in_list and all(map(_gets_header, value.values())):
+        for key, item in value.items():
+            yield from _tables((*path, key), item)
+    else:
+        header = f"[[{_key(path)}]]" if in_list else f"[{_key(path)}]"
+        yield [header, *(_pair((key,), item) for key, item in value.items())]
+
+
+def _key(path: KeyPath) -> str:
+    import tomlkit  # slow to import, and reading does without it
+
+    return ".".join(tomlkit.key(part).as_string() for part in path if isinstance(part, str))
+
+
+def _pair(key: KeyPath, value: Any) -> str:
+    return _value(value) if isinstance(key[-1], int) else f"{_key(key)} = {_value(value)}"
+
+
+def _value(value: Any) -> str:
+    import tomlkit
+
+    if isinstance(value, dict):
+        pairs = ", ".join(_pair((key,), item) for key, item in value.items())
+        return f"{{ {pairs} }}" if pairs else "{}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_value, value))}]"
+    return str(tomlkit.item(value).as_string())
+
+
+def _check_nesting(text: str) -> None:
+    """Before parsing: tomllib recurses into brackets, and is quadratic in the dots of a key."""
+    bare = _NOT_STRUCTURE.sub("", text)
+    steps = (1 if mark in "[{" else -1 for mark in re.findall(r"[][{}]", bare))
+    dots = (run.count(".") for run in re.findall(r"[^][{}=,\n]+", bare))
+    NESTING.check(1 + max(max(accumulate(steps), default=0), max(dots, default=0)), "the file")
+
+
+def _offset(text: str, where: str) -> int:
+    with suppress(ValueError):
+        line, column = map(int, re.findall(r"\d+", where))
+        return len(text) - len(text.split("\n", line - 1)[-1]) + column - 1
+    return len(text)

@@ -1,0 +1,67 @@
+"""Showing an edit. A diff is made from our entries, never from the lines of the person's file:
+those hold other servers' tokens, and in a minified file they are all one line."""
+
+import json
+from collections.abc import Iterator, Sequence
+from difflib import unified_diff
+from typing import Any
+
+from agentmem.adapters.commands import parse_hook, parse_server
+from agentmem.installer.draft import Hunk
+from agentmem.installer.editors.document import MISSING
+from agentmem.installer.editors.syntax import KeyPath
+
+_WIDTH = 74
+HIDDEN = "…"
+
+
+def value_hunk(path: KeyPath, old: Any, new: Any, ours: Any) -> Hunk:
+    """`ours` is the entry as we write it. Whatever the person added to it is hidden."""
+    known = set(_texts(ours))
+    lines = [
+        f"{sign} {line}"
+        for sign, value in (("-", old), ("+", new))
+        if value is not MISSING
+        for line in _wrapped(_hidden(value, known))
+    ]
+    where = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path)
+    return Hunk(where[1:], lines)
+
+
+def text_hunk(where: str, old: Sequence[str], new: Sequence[str]) -> Hunk:
+    changed = list(unified_diff(old, new, n=0))[2:]
+    return Hunk(where, [f"{line[0]} {line[1:]}".rstrip() for line in changed if line[0] != "@"])
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+    elif isinstance(value, str):
+        yield value
+
+
+def _hidden(value: Any, known: set[str]) -> Any:
+    if call := parse_server(value):
+        known = known | {call.program}
+    if isinstance(value, dict):
+        return {key: _hidden(item, known) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_hidden(item, known) for item in value]
+    if isinstance(value, str):
+        call = parse_hook(value)
+        return value if value in known or (call and len(call.words) <= 3) else HIDDEN
+    is_small = isinstance(value, int | float) and abs(value) < 1_000_000
+    return value if is_small or value is None else HIDDEN
+
+
+def _wrapped(value: Any) -> list[str]:
+    """JSON, broken after commas to fit a terminal."""
+    first, *pieces = json.dumps(value, ensure_ascii=False, separators=(",\n", ": ")).split("\n")
+    lines = [first]
+    for piece in pieces:
+        if len(lines[-1]) + len(piece) < _WIDTH:
+            lines[-1] += " " + piece
+        else:
+            lines.append(" " + piece)
+    return lines

@@ -1,0 +1,179 @@
+"""Install and clean as jobs, one for each agent. Hand them to `plan` or to `apply`."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from agentmem.adapters import registry
+from agentmem.adapters.adapter import Adapter
+from agentmem.adapters.entries import Entry, Item, Scope, Target
+from agentmem.base.errors import AgentmemError, Refused
+from agentmem.base.host import Host
+from agentmem.installer.draft import Draft, Hunk
+from agentmem.installer.executable import lasting_executable
+from agentmem.installer.locate import found_in, may_hold_ours
+from agentmem.installer.plan import Job
+from agentmem.installer.put import put
+from agentmem.installer.receipt import Options, Receipt
+from agentmem.installer.take import take, take_strays
+from agentmem.store.project import find_project
+
+Place = tuple[object, ...]
+
+
+def target_at(host: Host, scope: Scope) -> Target:
+    """A scope, to clean or to read."""
+    root = find_project(host).root
+    if scope == "project" and (root.parent == root or root.resolve() == host.home.resolve()):
+        raise Refused(
+            f"{host.display(root)} is not a project",
+            "Run this in the project's folder, or name it with --project.",
+        )
+    return Target(host, scope, root)
+
+
+def install_target(host: Host, scope: Scope, options: Options) -> Target:
+    target = target_at(host, scope)._replace(**options._asdict())
+    return target._replace(executable=lasting_executable(host)) if scope == "user" else target
+
+
+def install_jobs(target: Target, adapters: Sequence[Adapter]) -> list[Job]:
+    jobs = [
+        _job(target, adapter, partial(_install, adapter, target))._replace(
+            snippet=partial(snippet, target, adapter.entries(target))
+        )
+        for adapter in adapters
+    ]
+    if target.host.path_from("AGENTMEM_HOME"):
+        jobs.append(Job("agentmem", "AGENTMEM_HOME", _point_to_store))
+    return jobs
+
+
+def clean_jobs(target: Target, adapters: Sequence[Adapter]) -> list[Job]:
+    return [
+        _job(target, adapter, partial(_clean, adapter, adapters, target)) for adapter in adapters
+    ]
+
+
+def snippet(target: Target, entries: Iterable[Entry]) -> str:
+    """What each config file would hold if it had nothing else, to paste by hand."""
+    entries = [entry for entry in entries if hasattr(entry, "file")]
+    nothing = dict.fromkeys(entry.path.resolve() for entry in entries)
+    draft = Draft(target.host, Receipt({}, {}, set()), planned=nothing)
+    for entry in entries:
+        put(draft, entry)
+    return "\n".join(f"In {file.name}:\n{file.text}" for file in draft.files.values()).rstrip()
+
+
+def _job(target: Target, adapter: Adapter, edit: "partial[None]") -> Job:
+    return Job(
+        adapter.name, adapter.title, edit, target.root if target.scope == "project" else None
+    )
+
+
+def _install(adapter: Adapter, target: Target, draft: Draft) -> None:
+    wanted = adapter.entries(target)
+    if not wanted:
+        draft.notes.append(_why_nothing(adapter, target))
+        return
+    for entry in wanted:
+        put(draft, entry)
+    _take_strays(draft, wanted)
+
+    # `--no-hooks` leaves alone the hooks that an earlier install wired, and `--no-mcp` its server.
+    others = [e for e in adapter.all_entries(target) if e.place not in _places(wanted)]
+    present = [entry for entry in others if _is_present(draft, entry)]
+    roles = {entry.role for entry in wanted}
+    roles |= {"rule"} if "hooks" in roles else set()  # it only stands in for them
+    if leftovers := [entry for entry in present if entry.role in roles]:
+        kept = _needed_by_others(draft, target, [adapter])
+        _take_all(draft, [entry for entry in leftovers if entry.place not in kept])
+    staying = {entry.role for entry in present}
+    draft.receipt.installed(target)[adapter.name] = Options(
+        target.mcp or "server" in staying, target.hooks or "hooks" in staying, target.allow_tools
+    )
+
+
+def _clean(adapter: Adapter, leaving: Sequence[Adapter], target: Target, draft: Draft) -> None:
+    draft.receipt.installed(target).pop(adapter.name, None)
+    entries = [entry for entry in adapter.all_entries(target) if _can_open(draft, entry.path)]
+    kept = _needed_by_others(draft, target, leaving)
+    for entry in entries:
+        if entry.place in kept and _is_present(draft, entry):
+            note = f"{draft.open(entry.path).name} stays wired: {kept[entry.place]} uses it too."
+            draft.notes += [] if note in draft.notes else [note]
+    entries = [entry for entry in entries if entry.place not in kept]
+    _take_strays(draft, entries)
+    _take_all(draft, entries)
+
+
+def _can_open(draft: Draft, path: Path) -> bool:
+    """What install would have refused to read cannot hold anything that it wrote."""
+    try:
+        draft.open(path)
+    except (AgentmemError, OSError):
+        if path.resolve() in draft.receipt.files:
+            raise
+        return False
+    return True
+
+
+def _take_all(draft: Draft, entries: Sequence[Entry]) -> None:
+    for path in dict.fromkeys(entry.path for entry in entries):
+        take(draft, [entry for entry in entries if entry.path == path])
+
+
+def _take_strays(draft: Draft, entries: Sequence[Entry]) -> None:
+    hooks = [entry for entry in entries if isinstance(entry, Item) and entry.role == "hooks"]
+    for path in dict.fromkeys(entry.path for entry in hooks):
+        if may_hold_ours(file := draft.open(path)):
+            take_strays(file, [entry for entry in hooks if entry.path == path])
+
+
+def _needed_by_others(draft: Draft, target: Target, leaving: Sequence[Adapter]) -> dict[Place, str]:
+    """The places that the other wired agents use, each with the title of one such agent."""
+    names = {adapter.name for adapter in leaving}
+    recorded = draft.receipt.installed(target)
+    theirs = _places(entry for adapter in leaving for entry in adapter.all_entries(target))
+    others = [adapter for adapter in registry.every() if adapter.name not in names]
+
+    needed: dict[Place, str] = {}
+    for adapter in (other for other in others if other.name in recorded):
+        entries = adapter.entries(target._replace(**recorded[adapter.name]._asdict()))
+        needed |= dict.fromkeys(_places(entries), adapter.title)
+    # In a teammate's clone there is no record. An entry that nothing else explains then tells.
+    explained = theirs | needed.keys()
+    for adapter in (other for other in others if other.name not in recorded):
+        entries = adapter.entries(target._replace(mcp=True, hooks=True))
+        own = (entry for entry in entries if entry.place not in explained)
+        if _places(entries) & theirs and any(_is_present(draft, entry) for entry in own):
+            needed |= dict.fromkeys(_places(entries), adapter.title)
+    return needed
+
+
+def _places(entries: Iterable[Entry]) -> set[Place]:
+    return {entry.place for entry in entries}
+
+
+def _is_present(draft: Draft, entry: Entry) -> bool:
+    with suppress(AgentmemError, OSError):
+        return bool(found_in(draft.open(entry.path), entry))
+    return False
+
+
+def _why_nothing(adapter: Adapter, target: Target) -> str:
+    if adapter.entries(target._replace(mcp=True)):
+        return "It takes only the MCP server, which was left out."
+    return f"It has no files at {target.scope} scope. Run `agentmem install {adapter.name}`."
+
+
+def _point_to_store(draft: Draft) -> None:
+    """Agents start servers without our variable, so leave word of where the store is."""
+    host = draft.host
+    file = draft.open(host.home_pointer)
+    if host.store_dir == host.home_pointer.parent:
+        file.delete()
+    elif file.text.strip() != str(host.store_dir):
+        file.write(f"{host.store_dir}\n")
+        file.hunks.append(Hunk("", [f"+ {host.store_dir}"]))

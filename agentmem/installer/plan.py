@@ -1,0 +1,98 @@
+"""Planning: what each job would change. Preview, apply and doctor all go through here."""
+
+import os
+import stat
+from collections.abc import Callable, Iterable, Sequence
+from copy import deepcopy
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from agentmem.base.errors import AgentmemError, Refused, explain
+from agentmem.base.host import Host
+from agentmem.base.limits import CONFIG_FILE
+from agentmem.installer.draft import Change, Draft, display
+from agentmem.installer.receipt import load_receipt
+
+
+class Job(NamedTuple):
+    """Edits that are made wholly or not at all: those of one agent, say."""
+
+    name: str
+    title: str
+    edit: Callable[[Draft], None]
+    # The project that its files belong to, and must stay inside.
+    project: Path | None = None
+    # The text to add by hand, for when a file cannot be written.
+    snippet: Callable[[], str] | None = None
+
+
+class Outcome(NamedTuple):
+    job: Job
+    changes: Sequence[Change] = ()
+    notes: Sequence[str] = ()
+    error: AgentmemError | None = None
+
+    @property
+    def snippet(self) -> str:
+        by_hand = self.error and self.error.code in ("read_only", "uneditable", "io")
+        return self.job.snippet() if by_hand and self.job.snippet else ""
+
+    def to_json(self) -> dict[str, Any]:
+        changes = [
+            {
+                "path": str(change.path),
+                "action": change.action,
+                "diff": [{"where": hunk.where, "lines": hunk.lines} for hunk in change.hunks],
+            }
+            for change in self.changes
+        ]
+        error = self.error and {"code": self.error.code, "message": str(self.error)}
+        return {
+            "name": self.job.name,
+            "ok": error is None,
+            "changes": changes,
+            "notes": list(self.notes),
+            "error": error,
+            "snippet": self.snippet,
+        }
+
+
+def plan(host: Host, jobs: Iterable[Job]) -> list[Outcome]:
+    """What `apply` would do. Each job sees the files as the earlier ones would leave them."""
+    receipt = load_receipt(host)
+    planned: dict[Path, bytes | None] = {}
+    outcomes = []
+    for job in jobs:
+        draft = Draft(host, deepcopy(receipt), job.project, planned)
+        try:
+            outcome = draw_up(job, draft)
+        except (AgentmemError, OSError) as error:
+            outcome = Outcome(job, error=explain(error))
+        else:
+            receipt = draft.receipt
+            planned.update((change.real, change.after) for change in outcome.changes)
+        outcomes.append(outcome)
+    return outcomes
+
+
+def draw_up(job: Job, draft: Draft) -> Outcome:
+    job.edit(draft)
+    changes = draft.changes()
+    for change in changes:
+        name = display(draft.host, change.path, job.project)
+        CONFIG_FILE.check(len(change.after or b""), f"with our entries, {name}")
+        if _is_read_only(change.real):
+            linked = f" (a link to {change.real})" if change.path.is_symlink() else ""
+            raise Refused(
+                f"{name}{linked} is read-only",
+                "Make it writable and try again, or make the change where the file comes from.",
+                code="read_only",
+            )
+    return Outcome(job, changes, draft.notes)
+
+
+def _is_read_only(path: Path) -> bool:
+    """A rename would replace such a file all the same, and root may write to any."""
+    if not path.exists():
+        return False
+    return not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK))

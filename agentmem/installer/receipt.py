@@ -1,0 +1,98 @@
+"""What install did that the files themselves cannot tell. Clean works without it, less tidily."""
+
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from agentmem.adapters.entries import Target
+from agentmem.base.errors import AgentmemError
+from agentmem.base.files import make_private_dir, write_atomically
+from agentmem.base.host import Host
+from agentmem.installer.editors.syntax import KeyPath
+from agentmem.installer.textfile import read_bytes
+
+
+class Options(NamedTuple):
+    mcp: bool = True
+    hooks: bool = True
+    allow_tools: bool = False
+
+
+class FileRecord(NamedTuple):
+    created: bool
+    # Keys that install made (None), and empty values that it filled (their text, such as `null`).
+    made: dict[KeyPath, str | None]
+
+
+class Receipt(NamedTuple):
+    # By `user` or a project's root, then by agent.
+    agents: dict[str, dict[str, Options]]
+    # By real path.
+    files: dict[Path, FileRecord]
+    folders: set[Path]
+
+    def installed(self, target: Target) -> dict[str, Options]:
+        """The agents wired at the target's scope. Changing the result changes the receipt."""
+        return self.agents.setdefault("user" if target.scope == "user" else str(target.root), {})
+
+    def union(self, newer: "Receipt") -> "Receipt":
+        """What is true at any moment between this receipt and a newer one."""
+        agents = {
+            where: {**self.agents.get(where, {}), **newer.agents.get(where, {})}
+            for where in {*self.agents, *newer.agents}
+        }
+        return Receipt(agents, {**self.files, **newer.files}, self.folders | newer.folders)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "version": 1,
+            "agents": {
+                where: {name: options._asdict() for name, options in agents.items()}
+                for where, agents in self.agents.items()
+                if agents
+            },
+            "files": {
+                str(path): {"created": record.created, "made": list(record.made.items())}
+                for path, record in self.files.items()
+            },
+            "folders": sorted(map(str, self.folders)),
+        }
+
+
+def install_dir(host: Host) -> Path:
+    return host.state_dir / "install"
+
+
+def load_receipt(host: Host) -> Receipt:
+    """A missing or damaged receipt is an empty one."""
+    try:
+        data = json.loads(read_bytes(_path(host)) or b"")
+        return Receipt(
+            {
+                where: {
+                    name: Options(*(bool(options[key]) for key in Options._fields))
+                    for name, options in agents.items()
+                }
+                for where, agents in data["agents"].items()
+            },
+            {
+                Path(path): FileRecord(record["created"], {tuple(k): v for k, v in record["made"]})
+                for path, record in data["files"].items()
+            },
+            set(map(Path, data["folders"])),
+        )
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, AgentmemError):
+        return Receipt({}, {}, set())
+
+
+def save_receipt(host: Host, receipt: Receipt) -> None:
+    if not (any(receipt.agents.values()) or receipt.files or receipt.folders):
+        _path(host).unlink(missing_ok=True)
+    elif receipt.to_json() != load_receipt(host).to_json():
+        make_private_dir(install_dir(host))
+        text = json.dumps(receipt.to_json(), indent=2, sort_keys=True) + "\n"
+        write_atomically(_path(host), text.encode(), mode=0o600)
+
+
+def _path(host: Host) -> Path:
+    return install_dir(host) / "receipt.json"

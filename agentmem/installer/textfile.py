@@ -1,0 +1,44 @@
+"""A person's file as text, in a way that gives the same bytes back."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from agentmem.base.files import read_limited
+from agentmem.base.limits import CONFIG_FILE
+from agentmem.base.text import _unmarked_utf16 as unmarked_utf16
+
+# UTF-32 comes first: its little-endian mark begins with that of UTF-16.
+_WIDE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+
+
+class Encoding(NamedTuple):
+    name: str = "utf-8"
+    bom: str = ""
+
+    @property
+    def errors(self) -> str:
+        """Bytes of a legacy code page pass through as they are."""
+        return "surrogateescape" if self.name == "utf-8" else "surrogatepass"
+
+    def encode(self, text: str) -> bytes:
+        return (self.bom + text).encode(self.name, self.errors)
+
+
+def read_bytes(path: Path) -> bytes | None:
+    """None if there is no such file."""
+    try:
+        return read_limited(path, CONFIG_FILE)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def decode(data: bytes) -> tuple[str, Encoding]:
+    marked = (name for name in _WIDE if data.startswith("\ufeff".encode(name)))
+    encoding = Encoding(next(marked, None) or unmarked_utf16(data[:64]) or "utf-8")
+    try:
+        whole = data.decode(encoding.name, encoding.errors)
+    except UnicodeDecodeError:  # it only began like UTF-16
+        encoding = Encoding()
+        whole = data.decode(encoding.name, encoding.errors)
+    text = whole.lstrip("\ufeff")
+    return text, encoding._replace(bom=whole[: len(whole) - len(text)])

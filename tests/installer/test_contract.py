@@ -1,0 +1,92 @@
+"""What holds for every adapter, scope and system. Registering an adapter enrols it."""
+
+import shutil
+
+import pytest
+
+from agentmem.adapters import registry
+from agentmem.doctor.homes import lay_out
+from agentmem.installer.jobs import target_at
+from agentmem.installer.plan import plan
+from agentmem.installer.receipt import load_receipt
+from agentmem.installer.wired import read_wired
+from tests.support.home import AGENTMEM
+from tests.support.wiring import clean, exact_state, install, install_of
+
+every_agent = pytest.mark.parametrize("agent", registry.NAMES)
+every_scope = pytest.mark.parametrize("scope", ["user", "project"])
+every_system = pytest.mark.parametrize("system", ["linux", "macos", "windows"])
+
+
+def found_places(host, agent, scope):
+    target = target_at(host, scope)
+    entries = registry.get(agent).all_entries(target)
+    return [wired.entry.place for wired in read_wired(target, entries) if wired.found]
+
+
+@every_agent
+@every_scope
+@every_system
+def test_install_is_complete_repeatable_and_reversible(home, agent, scope, system):
+    host = home.host._replace(system=system)
+    lay_out(agent, host)
+    original = exact_state(home.path)
+    target = target_at(host, scope)._replace(allow_tools=True)
+    wanted = registry.get(agent).entries(target)
+
+    [planned] = plan(host, install_of(host, agent, scope=scope, allow_tools=True))
+    assert exact_state(home.path) == original
+    changes = install(host, agent, scope=scope, allow_tools=True)
+
+    assert changes == planned.changes
+    assert {change.path for change in changes} == {entry.path for entry in wanted}
+    for entry, found, error in read_wired(target, wanted):
+        assert error is None
+        assert len(found) == (type(entry).__name__ != "Companion")
+    if scope == "project":
+        for change in changes:
+            assert change.path.is_relative_to(home.project)
+            assert AGENTMEM.parent.name.encode() + b"/agentmem" not in change.after
+            assert b"my home" not in change.after
+    assert install(host, agent, scope=scope, allow_tools=True) == []
+
+    clean(host, agent, scope=scope)
+    assert exact_state(home.path) == original
+    assert load_receipt(host) == ({}, {}, set())
+
+
+@every_scope
+@every_system
+def test_all_agents_at_once_from_an_empty_home_and_cleaned_one_by_one(home, scope, system):
+    host = home.host._replace(system=system)
+    original = exact_state(home.path)
+    install(host, *registry.NAMES, scope=scope)
+    assert install(host, *registry.NAMES, scope=scope) == []
+
+    for at, agent in enumerate(registry.NAMES):
+        clean(host, agent, scope=scope)
+        if system == "linux":
+            staying = install_of(host, *registry.NAMES[at + 1 :], scope=scope)
+            assert [outcome.changes for outcome in plan(host, staying) if outcome.changes] == []
+
+    assert exact_state(home.path) == original
+
+
+@every_agent
+def test_an_older_path_is_replaced_and_clean_needs_no_receipt(home, agent):
+    host = home.host
+    lay_out(agent, host)
+    install(host, agent, executable="/opt/it's old/agentmem")
+    places = found_places(host, agent, "user")
+
+    install(host, agent)
+
+    assert found_places(host, agent, "user") == places
+    assert not [
+        name for name, (data, *_) in exact_state(home.path).items() if b"s old" in (data or b"")
+    ]
+
+    shutil.rmtree(host.state_dir)
+    clean(host)
+    left = exact_state(home.path)
+    assert not [name for name, (data, *_) in left.items() if b"agentmem" in (data or b"")]
