@@ -9,6 +9,7 @@ from tree_sitter import Node
 from agentmem.codeindex.definitions import Describer, Scope, Scopes
 from agentmem.codeindex.languages import Language
 from agentmem.codeindex.outline import (
+    DEFAULT,
     EVERYTHING,
     SELF,
     SUPER,
@@ -48,8 +49,10 @@ def extract(language: Language, source: bytes) -> Outline:
     described = [describer.describe(scope) for scope in scopes.all if scope.is_symbol]
     variables = _Variables(language, source, scopes, found["variable"] + found["field"])
     imports = found["import.module"] + found["import.all"] + found["import.path"]
+    imported = [i for captures in imports for i in _imports(source, captures)]
+    imported += [Import(SELF, text_of(source, node), DEFAULT) for node in marks["export.default"]]
     references = References(
-        imports=list(dict.fromkeys(i for captures in imports for i in _imports(source, captures))),
+        imports=list(dict.fromkeys(imported)),
         calls=_calls(source, scopes, variables, found["call"]),
         bases=list(_bases(source, scopes, marks["base"])),
     )
@@ -157,6 +160,8 @@ def _imports(source: bytes, captures: Captures) -> Iterator[Import]:
         yield from imports_in(parts["import.path"])
     elif "import.all" in parts:
         yield Import(parts["import.all"].strip("\"'<>`"), EVERYTHING, "")
+    elif "import.default" in parts:
+        yield Import(parts["import.module"].strip("\"'"), DEFAULT, parts["import.default"])
     else:
         module, name = parts["import.module"].strip("\"'`"), parts.get("import.name", "")
         last = re.sub(r"[/.]v\d+$", "", module).rpartition("/")[2]  # Go's `lib/v2` is `lib`

@@ -20,6 +20,8 @@ class Language(NamedTuple):
     sees: Literal["file", "folder", "package", "all"] = "file"
     # Whether a bare `save()` in a method can mean `this.save()`.
     implicit_self: bool = False
+    # Whether `store::open()` can name a module that the file has not imported.
+    spells_paths: bool = False
 
     @property
     def family(self) -> str:
@@ -66,6 +68,7 @@ LANGUAGES = (
         "tree_sitter_rust:language",
         ("rust",),
         public=r"\bpub\s|\bmacro_rules\b",
+        spells_paths=True,
     ),
     Language(
         "php",
@@ -74,6 +77,7 @@ LANGUAGES = (
         ("php",),
         private=r"\b(private|protected)\s",
         sees="package",
+        spells_paths=True,
     ),
     Language(
         "c#",
@@ -82,6 +86,7 @@ LANGUAGES = (
         ("c_sharp",),
         public=r"\bpublic\s",
         sees="package",
+        spells_paths=True,
         implicit_self=True,
     ),
     Language(
@@ -91,6 +96,7 @@ LANGUAGES = (
         ("java",),
         public=r"\bpublic\s",
         sees="package",
+        spells_paths=True,
         implicit_self=True,
     ),
     Language(

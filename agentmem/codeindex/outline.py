@@ -1,5 +1,6 @@
 """What the index knows about one source file, as values."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 # Kinds that have methods, can be inherited from, or both.
@@ -11,8 +12,12 @@ KINDS = tuple(
 # The name in an import that takes everything, and the owner of code outside any symbol.
 EVERYTHING = "*"
 TOP_LEVEL = -1
+FILE = "file"
+# What a JavaScript module exports under no name.
+DEFAULT = "default"
 # Receivers that mean the same in every language.
 SELF, SUPER, UNKNOWN = "self", "super", "?"
+_SHORT_CLASS = 20
 
 
 class Symbol(NamedTuple):
@@ -33,6 +38,12 @@ class Symbol(NamedTuple):
     def qualified(self) -> str:
         return f"{self.container}.{self.name}" if self.container else self.name
 
+    @property
+    def is_long_class(self) -> bool:
+        """Such a one matters less than its members, which are symbols of their own."""
+        is_long = self.end_line - self.start_line >= _SHORT_CLASS
+        return is_long and self.kind in ("class", "module", "namespace", "trait")
+
 
 class Located(NamedTuple):
     path: str
@@ -41,7 +52,7 @@ class Located(NamedTuple):
     @property
     def anchor(self) -> str:
         """How a memory or a question names it. Overloads share one."""
-        return f"{self.path}::{self.symbol.qualified}"
+        return f"{self.path}::{self.symbol.qualified}" if self.symbol.name else self.path
 
     def to_json(self) -> dict[str, Any]:
         data = self.symbol._asdict()
@@ -56,6 +67,11 @@ class Import(NamedTuple):
     name: str
     # What this file calls it.
     local: str
+
+    @property
+    def taken(self) -> str:
+        """A module that is itself called stands for its default export."""
+        return self.name or DEFAULT
 
 
 class Call(NamedTuple):
@@ -89,6 +105,20 @@ class Outline(NamedTuple):
     references: References
     package: str = ""
     has_errors: bool = False
+
+
+def outside_symbols(start_line: int, end_line: int) -> Symbol:
+    """Stands for lines that belong to no symbol."""
+    return Symbol("", FILE, "", "", "", start_line, end_line, start_line, False)
+
+
+def distinct(found: Iterable[Located]) -> list[Located]:
+    """One of each anchor, and no declaration where there is a definition."""
+    found = list(found)
+    first: dict[str, Located] = {}
+    for located in [f for f in found if f.symbol.kind != "declaration"] or found:
+        first.setdefault(located.anchor, located)
+    return list(first.values())
 
 
 def dotted(name: str) -> str:

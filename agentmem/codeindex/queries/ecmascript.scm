@@ -4,6 +4,7 @@
 (function_declaration name: (_) @name) @definition.function
 (generator_function_declaration name: (_) @name) @definition.function
 (method_definition name: [(property_identifier) (private_property_identifier)] @name) @definition.method
+(assignment_expression right: (class name: (_) @name) @definition.class)
 (variable_declarator name: (identifier) @name value: (class)) @definition.class
 (variable_declarator
   name: (identifier) @name
@@ -16,7 +17,11 @@
   right: [(arrow_function) (function_expression)]
   (#eq? @_prototype "prototype")) @definition.method
 (assignment_expression
-  left: (member_expression property: (_) @name)
+  left: (member_expression) @_exports
+  right: (function_expression name: (_) @name)
+  (#eq? @_exports "module.exports")) @definition.function
+(assignment_expression
+  left: (member_expression property: (_) @name (#not-eq? @name "exports"))
   right: [(arrow_function) (function_expression)]) @definition.function
 (program (lexical_declaration (variable_declarator name: (identifier) @name) @definition.constant))
 (export_statement (lexical_declaration (variable_declarator name: (identifier) @name) @definition.constant))
@@ -25,7 +30,12 @@
 (decorator) @attribute
 
 (export_statement (export_clause (export_specifier name: (_) @export)) !source)
-(export_statement value: (identifier) @export)
+(export_statement value: (identifier) @export @export.default)
+(export_statement "default" declaration: (_ name: (_) @export.default))
+(assignment_expression
+  left: (member_expression) @_exports
+  right: [(identifier) @export.default (class name: (_) @export.default) (function_expression name: (_) @export.default)]
+  (#eq? @_exports "module.exports"))
 (assignment_expression
   left: (member_expression) @_exports
   right: [(identifier) @export (object (shorthand_property_identifier) @export)]
@@ -39,7 +49,7 @@
 (variable_declarator name: (identifier) @variable value: (new_expression constructor: (_) @type))
 (assignment_expression left: (_) @variable right: (new_expression constructor: (_) @type))
 
-(import_statement (import_clause (identifier) @import.name) source: (_) @import.module)
+(import_statement (import_clause (identifier) @import.default) source: (_) @import.module)
 (import_statement (import_clause (namespace_import (_) @import.local)) source: (_) @import.module)
 (import_statement
   (import_clause (named_imports (import_specifier name: (_) @import.name alias: (_)? @import.local)))

@@ -1,0 +1,121 @@
+"""`code symbol`, `code callers` and `code callees`."""
+
+from collections.abc import Sequence
+
+from agentmem.base.errors import Invalid, did_you_mean
+from agentmem.base.settings import CODE_BUDGET
+from agentmem.base.text import count, one_line
+from agentmem.codeindex.graph import Direction, Edge, Graph, definitions
+from agentmem.codeindex.outline import FILE, KINDS, Located, distinct, dotted
+from agentmem.codeindex.project import CodeProject, Reply
+from agentmem.codeindex.rank import Candidate
+from agentmem.codeindex.snippets import cut, heading, line_reader
+from agentmem.codeindex.view import View
+from agentmem.store.notes import defuse
+
+MOST_HOPS = 10
+_MOST_LISTED = 100
+# With more definitions than this, only their signatures are shown.
+_MOST_IN_FULL = 3
+
+
+def find_symbol(project: CodeProject, name: str, kind: str | None = None) -> Reply:
+    if kind is not None and kind not in KINDS:
+        raise Invalid(f"there is no kind {kind!r}", f"The kinds are {', '.join(KINDS)}.")
+
+    def search(view: View) -> tuple[list[Located], str]:
+        found = _without_constructors(definitions(view, name, kind))
+        if len(found) == 1:
+            return found, _members(view, found[0])
+        return found, "" if found else _not_found(view, name, kind)
+
+    found, remark = project.ask(search)
+    results = [located.to_json() for located in found[:_MOST_LISTED]]
+    data = {"results": results, "total": len(found), "ambiguous": len(distinct(found)) > 1}
+    parts = [f"{count(len(found), 'definition')} of {one_line(name, 100)}:"] * (len(found) > 1)
+    if len(found) > _MOST_IN_FULL:
+        parts.append(_listed([f"{heading(d)}\n  {d.symbol.signature}" for d in found]))
+    elif found:
+        lines_of = line_reader(project.store)
+        room = project.store.settings.get(CODE_BUDGET) // 2 // len(found)
+        for located, result in zip(found, results, strict=True):
+            snippet = cut(Candidate(located, 0, {}), lines_of(located.path), room, set())
+            result.update(snippet.to_json() if snippet else {})
+            parts.append(snippet.text if snippet else defuse(heading(located)))
+    return project.reply("\n\n".join(filter(None, [*parts, remark])), data)
+
+
+def walk_graph(project: CodeProject, name: str, direction: Direction, hops: int = 1) -> Reply:
+    if not 1 <= hops <= MOST_HOPS:
+        raise Invalid(f"hops must be from 1 to {MOST_HOPS}, not {hops}")
+
+    def search(view: View) -> tuple[list[Located], list[Edge], str]:
+        found = _without_constructors(distinct(definitions(view, name)))
+        if len(found) != 1:
+            return found, [], "" if found else _not_found(view, name, None)
+        return found, Graph(view).walk(found[0], direction, hops, _MOST_LISTED), ""
+
+    found, edges, text = project.ask(search)
+    if len(found) > 1:
+        choices = _listed([f"  {d.anchor}" for d in found])
+        text = f"{one_line(name, 100)} is ambiguous. Ask again with one of these:\n{choices}"
+    elif found:
+        text = _spelled(found[0], direction, edges)
+    data = {
+        "results": [edge.to_json() for edge in edges[:_MOST_LISTED]],
+        "truncated": len(edges) > _MOST_LISTED,
+        "ambiguous": len(found) > 1,
+        "definitions": [located.to_json() for located in found[:_MOST_LISTED]],
+    }
+    return project.reply(text, data)
+
+
+def _without_constructors(found: list[Located]) -> list[Located]:
+    """`Session` means the class, also in languages where its constructor has that name."""
+    classes = {located.symbol.qualified for located in found}
+    return [located for located in found if located.symbol.container not in classes]
+
+
+def _members(view: View, owner: Located) -> str:
+    """A long class is not shown in full, so its members are listed."""
+    name, symbols = owner.symbol.qualified, view.symbols(owner.path)
+    lines = [f"{s.start_line}|  {s.signature}" for s in symbols if s.container == name]
+    return f"Members:\n{_listed(lines)}" if lines and owner.symbol.is_long_class else ""
+
+
+def _spelled(start: Located, direction: Direction, edges: Sequence[Edge]) -> str:
+    if not edges:
+        return defuse(f"No {direction} of {start.anchor} were found in this project.")
+    lines, unsure = [f"{direction.capitalize()} of {start.anchor}:"], False
+    for edge in edges:
+        if not edge.certain and not unsure:
+            lines.append(
+                "Possibly these too; the name fits, but scope and imports do not settle it:"
+            )
+            unsure = True
+        symbol = edge.found.symbol
+        line = edge.line if direction == "callers" else symbol.start_line
+        notes = [
+            *(["inheritance"] if edge.relation == "extends" else []),
+            *([f"hop {edge.hop}, via {edge.via.symbol.qualified}"] if edge.hop > 1 else []),
+        ]
+        what = "(top level)" if symbol.kind == FILE else symbol.qualified
+        lines.append(
+            f"  {edge.found.path}:{line} {what}" + (f" ({'; '.join(notes)})" if notes else "")
+        )
+    return _listed(lines, headings=1 + unsure)
+
+
+def _listed(lines: Sequence[str], headings: int = 0) -> str:
+    most = _MOST_LISTED + headings
+    more = [f"… and {len(lines) - most:,} more"] * (len(lines) > most)
+    return defuse("\n".join([*lines[:most], *more]))
+
+
+def _not_found(view: View, name: str, kind: str | None) -> str:
+    last = dotted(one_line(name, 1000)).rpartition(".")[2]
+    if others := [f"{d.anchor} ({d.symbol.kind})" for d in distinct(view.named(last))[:3]]:
+        near = f"Did you mean {' or '.join(others)}?"
+    else:
+        near = did_you_mean(last, view.names_starting(last[:1]))
+    return defuse(f"No {kind or 'symbol'} is called {one_line(name, 100)}. {near}".strip())

@@ -1,0 +1,54 @@
+"""`code status` and `code reindex`."""
+
+from collections import Counter
+from typing import Any
+
+from agentmem.base.text import count
+from agentmem.codeindex.languages import language_of
+from agentmem.codeindex.project import CodeProject, Reply, so_far
+from agentmem.codeindex.source import TOO_LARGE
+from agentmem.codeindex.view import View
+
+_WORDS_ONLY = "other"
+
+
+def status(project: CodeProject, *, rebuild: bool = False) -> Reply:
+    """Like every question, this first brings the index up to date."""
+    index, host = project.index, project.store.host
+    if reading := index.reading:  # another of this server's threads is at it
+        data = {"state": "indexing", "done": reading[0], "total": reading[1]}
+        return Reply(f"The code index is being built{so_far(index)}.", data)
+
+    facts = project.ask(_facts, rebuild=rebuild)
+    place = None if index.trouble else str(index.path)
+    skipped = ", ".join(f"{number:,} {why}" for why, number in facts["skipped"].items())
+    rows = {
+        "Project": host.display(index.root),
+        "Indexed": f"{count(facts['files'], 'file')}, {count(facts['symbols'], 'symbol')}",
+        "Languages": ", ".join(f"{name} {n:,}" for name, n in facts["languages"].items()),
+        "Syntax errors": facts["syntax_errors"] and f"in {count(facts['syntax_errors'], 'file')}",
+        "Skipped": skipped + " (see code.max_file_bytes)" * (TOO_LARGE in facts["skipped"]),
+        "History": count(facts["commits"], "commit") if facts["commits"] else "none from git",
+        "Digest": facts["digest"],
+        "Cache": host.display(place) if place else "in memory",
+    }
+    text = "\n".join(f"{label:<15}{value}" for label, value in rows.items() if value)
+    return project.reply(text, {"state": "ready", "root": str(index.root), **facts, "cache": place})
+
+
+def _facts(view: View) -> dict[str, Any]:
+    files = view.catalog.indexed.values()
+    languages = (language_of(path) for path in sorted(file.path for file in files))
+    names = Counter(language.name if language else _WORDS_ONLY for language in languages)
+    skipped = Counter(
+        sorted(file.skipped for file in view.catalog.by_path.values() if file.skipped)
+    )
+    return {
+        "files": len(files),
+        "symbols": view.count_symbols(),
+        "languages": dict(names.most_common()),
+        "syntax_errors": sum(file.has_errors for file in files),
+        "skipped": dict(skipped),
+        "commits": len(view.history.commits),
+        "digest": view.catalog.digest,
+    }

@@ -1,0 +1,74 @@
+"""A task as the index sees it: weighted words, and the files and symbols that it names."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from agentmem.codeindex.graph import definitions
+from agentmem.codeindex.outline import Located
+from agentmem.codeindex.view import View
+from agentmem.codeindex.words import words
+
+# A pasted log is a task too. These bound its cost; the rarest words are the ones kept.
+_MOST_CHARACTERS = 8000
+_MOST_READ = 120
+_MOST_WORDS = 24
+_MOST_MATCHES = 20_000
+_MOST_HINTS = 20
+_IDENTIFIER = re.compile(r"[^\W\d]\w+")
+_PATH = re.compile(r"[\w./\\-]+")
+
+
+class Task(NamedTuple):
+    # Each word's share of the whole, by its rarity in the project.
+    weights: dict[str, float]
+    words: list[str]
+    # Identifiers as they are written.
+    names: list[str]
+    # Files that the task's own text names.
+    named_files: set[str]
+    hinted_files: set[str]
+    hinted_symbols: list[Located]
+
+
+def read_task(view: View, text: str, hints: Sequence[str] = ()) -> Task:
+    """A hint is a file, a folder or a symbol. Whatever it is, its words count too."""
+    text, hints = text[:_MOST_CHARACTERS], [hint[:500] for hint in hints[:_MOST_HINTS]]
+    said = words(" ".join([*hints, text]))[:_MOST_READ]
+    hinted_symbols = [found for hint in hints for found in definitions(view, hint)]
+    hinted_files = {found.path for found in hinted_symbols}
+    hinted_files.update(path for hint in hints for path in _files_at(view, hint, folders=True))
+    file_names = dict.fromkeys(word for word in _PATH.findall(text) if "." in word.strip("."))
+    return Task(
+        weights=_weights(view, said),
+        words=said,
+        names=list(dict.fromkeys(_IDENTIFIER.findall(text)))[:_MOST_WORDS],
+        named_files={p for name in [*file_names][:_MOST_HINTS] for p in _files_at(view, name)},
+        hinted_files=hinted_files,
+        hinted_symbols=hinted_symbols,
+    )
+
+
+def _weights(view: View, said: list[str]) -> dict[str, float]:
+    files = len(view.catalog.indexed)
+    counts = {w: view.count_files("body", w) or view.count_files("paths", w) for w in said}
+    rarity: dict[str, float] = {}
+    matches = 0
+    for word in sorted(filter(counts.get, said), key=counts.__getitem__)[:_MOST_WORDS]:
+        if matches > _MOST_MATCHES:
+            break
+        matches += counts[word]
+        rarity[word] = math.log(1 + (files - counts[word] + 0.5) / (counts[word] + 0.5))
+    total = sum(rarity.values())
+    return {word: value / total for word, value in rarity.items()}
+
+
+def _files_at(view: View, typed: str, *, folders: bool = False) -> Iterator[str]:
+    typed = typed.strip().replace("\\", "/").removeprefix(f"{view.root.as_posix()}/")
+    typed = typed.removeprefix("./").rstrip("./")
+    ending, folder = f"/{typed}", f"{typed}/"
+    for file in view.catalog.indexed.values():
+        path = file.path
+        if path == typed or path.endswith(ending) or (folders and path.startswith(folder)):
+            yield path
