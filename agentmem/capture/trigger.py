@@ -46,8 +46,7 @@ def _add_to_journal(host: Host, job: Job, event: Event) -> Job:
     from agentmem.store.secrets import redact
 
     journal = job.file(host, "jsonl")
-    append(journal, "person", redact(event.prompt))
-    append(journal, "agent", redact(event.answer))
+    append(journal, redact(event.prompt), redact(event.answer))
     return job._replace(transcript=str(journal))
 
 

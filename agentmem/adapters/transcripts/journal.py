@@ -6,8 +6,10 @@ from pathlib import Path
 from agentmem.base.files import make_private_dir
 
 
-def append(path: Path, speaker: str, text: str) -> None:
-    if text:
+def append(path: Path, prompt: str, answer: str) -> None:
+    """The lines are those of Windsurf's older transcripts, so that one reader serves both."""
+    if prompt or answer:
+        line = {"user_input": {"user_response": prompt}, "planner_response": {"response": answer}}
         make_private_dir(path.parent)
         with open(path, "ab") as file:
-            file.write(json.dumps({"speaker": speaker, "text": text}).encode() + b"\n")
+            file.write(json.dumps(line).encode() + b"\n")

@@ -1,0 +1,63 @@
+"""What every format's reader is, and the part that they share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import ClassVar
+
+from agentmem.adapters import registry
+from agentmem.adapters.events import Event
+from agentmem.adapters.payloads import Tools
+from agentmem.adapters.transcripts.entries import Edited, Entry, Ran
+from agentmem.adapters.transcripts.records import Record
+
+# A call that never gets its result must not stay in memory for ever.
+_MOST_OPEN_CALLS = 100
+# Longer than this is a script typed into the shell, not a command that anyone runs twice.
+_LONGEST_COMMAND = 2000
+_BLANK = Event("post-tool")
+
+
+class Reader(ABC):
+    """Turns records into entries. It skips what it does not know, and never raises."""
+
+    # The agent that writes this format.
+    agent: ClassVar[str]
+
+    def __init__(self) -> None:
+        self._tools = self.tools()
+        self._open_calls: dict[str, Event] = {}
+
+    @staticmethod
+    @abstractmethod
+    def recognises(record: Record) -> bool:
+        """Whether only this format has such a record."""
+
+    @abstractmethod
+    def read(self, record: Record) -> Iterator[Entry]: ...
+
+    def tools(self) -> Tools:
+        """The names of the agent's tools. Most transcripts spell them as the hooks do."""
+        return registry.get(self.agent).tools
+
+    def call(self, name: str, arguments: object) -> Event:
+        """The command that a tool call runs, or the files that it writes."""
+        event = self._tools.describe(_BLANK, name, arguments) or _BLANK
+        return _BLANK if len(event.command) > _LONGEST_COMMAND else event
+
+    def open_call(self, call_id: str, name: str, arguments: object) -> None:
+        self._open_calls[call_id] = self.call(name, arguments)
+        if len(self._open_calls) > _MOST_OPEN_CALLS:
+            del self._open_calls[next(iter(self._open_calls))]
+
+    def close_call(self, call_id: str) -> Event:
+        return self._open_calls.pop(call_id, _BLANK)
+
+
+def edits(call: Event) -> Iterator[Entry]:
+    return map(Edited, call.writes)
+
+
+def ran(command: str, exit_code: object, output: str) -> Iterator[Entry]:
+    """Nothing without an exit code: the command was refused, stopped, or is still running."""
+    if command and type(exit_code) is int:
+        yield Ran(command, exit_code == 0, output)

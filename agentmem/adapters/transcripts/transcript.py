@@ -1,0 +1,144 @@
+"""Opening a transcript of any agent, and streaming it from where the last reading stopped."""
+
+import io
+import os
+import stat
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from agentmem.adapters.payloads import text
+from agentmem.adapters.transcripts.claude import ClaudeReader
+from agentmem.adapters.transcripts.codex import CodexReader
+from agentmem.adapters.transcripts.copilot import CopilotReader
+from agentmem.adapters.transcripts.editors import AntigravityReader, CursorReader, WindsurfReader
+from agentmem.adapters.transcripts.entries import Entry, Said
+from agentmem.adapters.transcripts.gemini import GeminiReader
+from agentmem.adapters.transcripts.opencode import OpenCodeReader, created, stored_messages
+from agentmem.adapters.transcripts.reader import Reader
+from agentmem.adapters.transcripts.records import LONGEST_RECORD, Record, dicts_at, parse_record
+from agentmem.base.errors import Invalid, NotFound
+from agentmem.base.files import read_limited
+from agentmem.base.limits import MIB, Limit
+from agentmem.base.text import decode
+
+READERS: dict[str, type[Reader]] = {
+    "claude": ClaudeReader,
+    "codex": CodexReader,
+    "gemini": GeminiReader,
+    "opencode": OpenCodeReader,
+    "copilot": CopilotReader,
+    "vscode": CopilotReader,
+    "cursor": CursorReader,
+    "antigravity": AntigravityReader,
+    "windsurf": WindsurfReader,
+}
+# For what cannot be streamed: one JSON document, or text that was saved again as UTF-16.
+WHOLE_FILE = Limit("exported transcript", 32 * MIB, "32 MiB")
+
+
+class Mark(NamedTuple):
+    """A place in a transcript. `seal` tells whether what came before it is still the same."""
+
+    position: int = 0
+    seal: int = 0
+
+
+class Transcript:
+    def __init__(self, path: Path, agent: str = "", session: str = "") -> None:
+        """Without `agent`, the format is recognised. Only a database needs `session`."""
+        if not os.path.exists(path):
+            raise NotFound(f"there is no file {path}", "Check the path.")
+        if not stat.S_ISREG(os.stat(path).st_mode):  # a pipe would hang
+            raise Invalid(f"{path} is not a regular file", "Name a session's transcript.")
+        with open(path, "rb") as file:
+            head = file.read(4096)
+        self.path = path
+        self._is_database = head.startswith(b"SQLite format 3\0")
+        self._is_wide = not self._is_database and b"\0" in head[:8]
+        self._is_document = not self._is_database and _opens_document(decode(head))
+        self.session = session if self._is_database else ""
+        if self._is_database and not session:
+            hint = "Name one with --session; `opencode session list` shows them."
+            raise Invalid(f"{path} holds many sessions", hint)
+        self.agent = agent or self._recognise()
+
+    def entries(self, since: int = 0) -> Iterator[tuple[int, Entry]]:
+        """Each entry after position `since`, with the position that follows it."""
+        reader = READERS[self.agent]()
+        for position, record in self._records(since):
+            for entry in reader.read(record):
+                if not isinstance(entry, Said) or entry.text.strip() or entry.id:
+                    yield position, entry
+
+    def mark(self, position: int) -> Mark:
+        if self._is_database or self._is_document:
+            return Mark(position)
+        with self._open() as file:
+            file.seek(max(position - 4096, 0))
+            return Mark(position, zlib.crc32(file.read(min(position, 4096))))
+
+    def resume_from(self, mark: Mark) -> int:
+        """The mark's position, or the start if the file has been replaced since."""
+        return mark.position if self.mark(mark.position) == mark else 0
+
+    def started(self) -> float | None:
+        """When the session began, if its records say."""
+        for _, record in islice(self._records(0), 50):
+            with suppress(ValueError, OverflowError, OSError):
+                if "info" in record:
+                    return created(record["info"]) / 1000
+                stamp = text(record, "timestamp") or text(record, "created_at")
+                return datetime.fromisoformat(stamp).timestamp()
+        return None
+
+    def _recognise(self) -> str:
+        if self._is_database:
+            return OpenCodeReader.agent
+        for _, record in islice(self._records(0), 1000):
+            for reader in READERS.values():
+                if reader.recognises(record):
+                    return reader.agent
+        raise Invalid(
+            f"{self.path} holds no conversation in a format that agentmem knows",
+            f"It reads the transcripts of {', '.join(READERS)}.",
+        )
+
+    def _records(self, since: int) -> Iterator[tuple[int, Record]]:
+        if self._is_database:
+            yield from stored_messages(self.path, self.session, since)
+        elif self._is_document:
+            messages = dicts_at(parse_record(read_limited(self.path, WHOLE_FILE)), "messages")
+            for number, message in enumerate(messages, 1):
+                position = max(created(message.get("info")), number)
+                if position > since:
+                    yield position, message
+        else:
+            with self._open() as file:
+                yield from _lines(file, since)
+
+    def _open(self) -> BinaryIO:
+        if self._is_wide:
+            return io.BytesIO(decode(read_limited(self.path, WHOLE_FILE)).encode())
+        return open(self.path, "rb")
+
+
+def _opens_document(head: str) -> bool:
+    """Whether this is one object with `messages`: an OpenCode export, or an older Gemini chat."""
+    squeezed = "".join(head.split())
+    return squeezed.startswith('{"info":') or head.lstrip().partition("\n")[0].strip() == "{"
+
+
+def _lines(file: BinaryIO, position: int) -> Iterator[tuple[int, Record]]:
+    """A half-written last line does not parse, so the position stays before it."""
+    file.seek(position)
+    skipping = False
+    while line := file.readline(LONGEST_RECORD):
+        position += len(line)
+        if not skipping and (record := parse_record(line)) is not None:
+            yield position, record
+        skipping = not line.endswith(b"\n")

@@ -1,0 +1,75 @@
+"""Guesses at gotchas. Red, then green is also ordinary work, so they must earn their place."""
+
+from collections.abc import Iterable
+
+from agentmem.base.errors import Refused
+from agentmem.base.text import one_line
+from agentmem.capture.report import Report
+from agentmem.capture.work import Fix
+from agentmem.store import trash, usage, writes
+from agentmem.store.dates import expiry_after
+from agentmem.store.memory import AUTO_CAPTURE, CANDIDATE, Fields, Memory
+from agentmem.store.store import Filter, Store
+
+LIFETIME = "14d"
+
+
+def save_candidates(store: Store, fixes: Iterable[Fix], report: Report) -> None:
+    """One for each command. Their paths are already relative to the project."""
+    with report.changes(store) as changes:
+        known = _by_command(store.stored(Filter(type="gotcha", include_expired=True)))
+        deleted = _by_command(trash.deleted(store))
+        for number, fix in enumerate(fixes, 1):
+            what, old = f"candidate {number}", known.get(fix.command)
+            try:
+                if old and not _is_on_trial(old):
+                    report.skipped[what] = f"{old.id} is about the same command"
+                elif old:
+                    report.saved.append(writes.change(changes, old, _fields(fix)))
+                elif fix.command in deleted:
+                    report.skipped[what] = "the one about this command was deleted"
+                else:
+                    draft = writes.Draft(_fields(fix), force=True)
+                    report.saved.append(writes.create(changes, draft))
+            except Refused as error:
+                report.skipped[what] = error.cause
+
+
+def keep_recalled(store: Store) -> None:
+    """Lift the expiry of candidates that were recalled. Hooks cannot: they never write."""
+    waiting = store.stored(Filter(scope="local", tags=[CANDIDATE], include_expired=True))
+    used = usage.by_id(store) if waiting else {}
+    recalled = [
+        f"local:{memory.id}"
+        for memory in waiting
+        if memory.expires and memory.id in used and "recalled" in used[memory.id].times
+    ]
+    if recalled:
+        writes.update_all(store, recalled, {"expires": None})
+
+
+def _is_on_trial(memory: Memory) -> bool:
+    """Only a candidate that nobody has taken up may be rewritten with a newer failure."""
+    taken_up = memory.pinned or memory.guard or memory.scope != "local" or not memory.expires
+    return CANDIDATE in memory.tags and not taken_up
+
+
+def _by_command(memories: Iterable[Memory]) -> dict[str, Memory]:
+    return {str(m.metadata["command"]): m for m in memories if "command" in m.metadata}
+
+
+def _fields(fix: Fix) -> Fields:
+    more = f" and {len(fix.paths) - 1} more" if len(fix.paths) > 1 else ""
+    changed = f"{fix.paths[-1].rpartition('/')[2]}{more}"
+    error = "".join(f"\n    {line}" for line in fix.error.split("\n"))
+    failed = f"failed with:\n{error}" if fix.error else "failed with no output."
+    return {
+        "title": f"`{one_line(fix.command, 50)}` failed until {changed} changed",
+        "content": f"`{fix.command}` {failed}\n\nIt passed after edits to {', '.join(fix.paths)}.",
+        "type": "gotcha",
+        "files": fix.paths,
+        "tags": [CANDIDATE],
+        "agent": AUTO_CAPTURE,
+        "expires": expiry_after(LIFETIME),
+        "metadata": {"command": fix.command},
+    }

@@ -1,0 +1,94 @@
+"""The automatic handoff of a session that ends mid-work."""
+
+import os
+from typing import NamedTuple
+
+from agentmem.base.errors import Refused
+from agentmem.base.text import one_line
+from agentmem.capture.paths import project_paths, ran_here, uncommitted
+from agentmem.capture.report import Report
+from agentmem.capture.work import Work
+from agentmem.store import trash, writes
+from agentmem.store.dates import moment
+from agentmem.store.handoffs import handoff_fields
+from agentmem.store.memory import AUTO_CAPTURE, Fields, Memory
+from agentmem.store.store import Filter, Store
+
+_WHAT = "a handoff"
+
+
+class Span(NamedTuple):
+    """A session's name, and when it began and was last active."""
+
+    name: str
+    started: float
+    ended: float
+
+    @property
+    def as_of(self) -> str:
+        return moment(int(self.ended))
+
+
+def leave_handoff(store: Store, span: Span, work: Work, unfinished: str, report: Report) -> None:
+    """Save or refresh this session's handoff, or take it back once the work is done."""
+    fields = _fields(store, work, unfinished)
+    # The model's note makes this the second time in one run.
+    report.saved = [memory for memory in report.saved if memory.type != "handoff"]
+    report.skipped.pop(_WHAT, None)
+    with report.changes(store) as changes:
+        on_branch = [
+            memory
+            for memory in store.stored(Filter(scope="local", type="handoff"))
+            if memory.metadata.get("branch", "") in (store.project.branch, "")
+        ]
+        own = [memory for memory in on_branch if memory.metadata.get("session") == span.name]
+        own = [memory for memory in own if not memory.guard and not memory.pinned]
+        if fields is None:
+            for memory in own:
+                changes.remove(memory, "replaced")
+            report.skipped[_WHAT] = "no work is left open"
+        elif obstacle := _obstacle(store, span, on_branch, fields):
+            report.skipped[_WHAT] = obstacle
+        else:
+            fields["metadata"] = {"session": span.name, "as_of": span.as_of}
+            try:
+                if own:
+                    report.saved.append(writes.change(changes, own[0], fields))
+                else:
+                    report.saved.append(writes.create(changes, writes.Draft(fields)))
+            except Refused as error:
+                report.skipped[_WHAT] = error.cause
+
+
+def _obstacle(store: Store, span: Span, on_branch: list[Memory], fields: Fields) -> str:
+    for memory in on_branch:
+        if memory.pinned:
+            return f"{memory.id} is pinned"
+        if memory.agent != AUTO_CAPTURE and os.path.getmtime(memory.path) >= span.started:
+            return f"{memory.id} was written on purpose"
+        if str(memory.metadata.get("as_of", "")) > span.as_of:
+            return f"{memory.id} is from a later session"
+    for memory in trash.deleted(store):
+        if memory.metadata.get("session") == span.name and memory.title == fields["title"]:
+            return "the one about this request was deleted"
+    return ""
+
+
+def _fields(store: Store, work: Work, unfinished: str) -> Fields | None:
+    touched = project_paths(store, work.touched, work.folder)
+    still_open = uncommitted(store, touched) if ran_here(store, work.folder) else touched
+    failing = [f"`{one_line(command, 100)}`" for command in work.errors]
+    if not still_open and not unfinished:
+        return None
+    facts = {
+        "Last request": f"{work.request} Then: {work.follow_up}"
+        if work.follow_up
+        else work.request,
+        "Files touched": ", ".join(touched),
+        "Failed, and not seen to pass since": ", ".join(failing[-3:]),
+        "Branch": store.project.branch,
+    }
+    lines = "\n".join(f"{label}: {value}" for label, value in facts.items() if value)
+    fields = handoff_fields(f"{unfinished}\n\n{lines}".strip(), files=touched)
+    title = one_line(f"Left off at: {work.request or ', '.join(touched)}", 80)
+    return {**fields, "title": title, "agent": AUTO_CAPTURE}

@@ -1,0 +1,43 @@
+"""`capture.log`: a line for each run, since capture works where nobody is watching."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from agentmem.base.files import append_to_log
+from agentmem.base.text import one_line
+from agentmem.capture.report import Report
+from agentmem.store.dates import moment
+from agentmem.store.secrets import redact
+from agentmem.store.store import Store
+
+_FAILED, _ANSWERED, _QUIET = "failed", "ok", "ok-no-model"
+
+
+def log_path(store: Store) -> Path:
+    return store.folder("local") / "capture.log"
+
+
+def record(store: Store, agent: str, report: Report) -> None:
+    status = _FAILED if report.failure else _ANSWERED if report.model else _QUIET
+    parts = [
+        *([str(report.failure).replace("\n", ". ", 1)] if report.failure else []),
+        *([f"asked {report.model}"] if report.model else []),
+        *(f"saved {memory.id}" for memory in report.saved),
+        *(f"skipped {what}: {why}" for what, why in report.skipped.items()),
+    ]
+    line = f"{moment(int(time.time()))} {status} {agent}: {' | '.join(parts)}"
+    append_to_log(log_path(store), one_line(redact(line), 4000))
+
+
+def last_failure(store: Store) -> str | None:
+    """The last failed run, unless a model has answered since."""
+    with suppress(OSError):
+        for line in reversed(log_path(store).read_text("utf-8", "replace").split("\n")):
+            when, _, rest = line.partition(" ")
+            status, _, what = rest.partition(" ")
+            if status == _FAILED:
+                return one_line(f"{when}, {what.partition(' | ')[0]}")
+            if status == _ANSWERED:
+                break
+    return None

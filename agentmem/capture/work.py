@@ -1,0 +1,91 @@
+"""What a session did: the commands that an edit fixed, and the work that is still open."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from agentmem.adapters.transcripts.entries import Edited, Entry, Opened, Ran, Said, Using
+from agentmem.base.text import one_line, printable
+from agentmem.store.secrets import redact
+
+# For these a failure is an answer, such as "not found", and no fault that an edit could fix.
+_QUESTIONS = re.compile(
+    r"(cat|cmp|diff|find|grep|head|ls|rg|sed|stat|tail|test|wc|which|\[|git (diff|grep|log))(\s|$)"
+)
+_TROUBLE = re.compile(r"(?i)error|\bfail|exception|fatal|panic|not found|cannot|denied")
+_COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_ERROR_LINES = 8
+# A request this short, such as "yes, go on", only makes sense after the one before it.
+_TERSE = 25
+MOST_FILES = 20
+_MOST_COMMANDS = 20
+
+
+class Fix(NamedTuple):
+    command: str
+    error: str
+    paths: tuple[str, ...]
+
+
+@dataclass
+class Work:
+    """Bounded, free of secrets and plain JSON, since it is kept between a session's captures."""
+
+    folder: str = ""
+    provider: str = ""
+    model: str = ""
+    request: str = ""
+    follow_up: str = ""
+    touched: list[str] = field(default_factory=list)
+    # By command: its first error, and the files edited since.
+    errors: dict[str, str] = field(default_factory=dict)
+    edits_since: dict[str, list[str]] = field(default_factory=dict)
+
+    def see(self, entry: Entry) -> Fix | None:
+        if isinstance(entry, Ran):
+            return self._ran(entry)
+        if isinstance(entry, Edited):
+            self._edited(redact(entry.path[:1000]))
+        elif isinstance(entry, Said) and entry.speaker == "person" and entry.text.strip():
+            self._asked(one_line(redact(entry.text), 600))
+        elif isinstance(entry, Opened):
+            self.folder = self.folder or entry.folder
+        elif isinstance(entry, Using):
+            self.provider, self.model = entry.provider or self.provider, entry.model or self.model
+        return None
+
+    def _asked(self, request: str) -> None:
+        if self.request and len(request) < _TERSE:
+            self.follow_up = request
+        else:
+            self.request, self.follow_up = request, ""
+
+    def _edited(self, path: str) -> None:
+        for paths in (self.touched, *self.edits_since.values()):
+            paths[:] = [*(other for other in paths if other != path), path][-MOST_FILES:]
+
+    def _ran(self, ran: Ran) -> Fix | None:
+        command = " ".join(redact(ran.command).split()).removesuffix(" 2>&1")
+        if ran.passed:
+            error, paths = self.errors.pop(command, ""), self.edits_since.pop(command, [])
+            return Fix(command, error, tuple(paths)) if paths else None
+        if command not in self.errors and not _QUESTIONS.match(command):
+            self.errors[command], self.edits_since[command] = _excerpt(ran.output), []
+            drop_oldest(self.errors, _MOST_COMMANDS)
+            drop_oldest(self.edits_since, _MOST_COMMANDS)
+        return None
+
+
+def drop_oldest(items: dict[str, Any], keep: int) -> None:
+    while len(items) > keep:
+        del items[next(iter(items))]
+
+
+def _excerpt(output: str) -> str:
+    """The lines that speak of trouble, or failing those the last ones."""
+    clean = redact(printable(_COLOURS.sub("", output).replace("\r", "\n")))
+    lines = [line.rstrip()[:200] for line in clean.split("\n") if line.strip()]
+    telling = [line for line in lines if _TROUBLE.search(line)]
+    if len(lines) <= _ERROR_LINES or not telling:
+        return "\n".join(lines[-_ERROR_LINES:])
+    return "\n".join(list(dict.fromkeys(telling))[:_ERROR_LINES])

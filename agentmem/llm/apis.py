@@ -1,0 +1,104 @@
+"""Models behind an HTTP API: Anthropic's Messages, and OpenAI's Chat Completions."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from agentmem.adapters.entries import dig
+from agentmem.adapters.payloads import text as text_at
+from agentmem.adapters.transcripts.records import dicts_at
+from agentmem.base.errors import AgentmemError
+from agentmem.base.host import Host
+from agentmem.llm.http import Client, Response, origin, quote, retry_after
+from agentmem.llm.model import ModelError
+
+# Far more than any answer needs, because thinking counts too.
+_MAX_TOKENS = 8192
+# These come as a 429, but waiting does not help.
+_OUT_OF_CREDIT = ("insufficient_quota", "credit_balance_exhausted", "enforced_spend_limit_reached")
+_REFUSED = "refused to answer"
+_CUT_OFF = "was cut off before it finished"
+_ANTHROPIC_STOPS = {
+    "refusal": _REFUSED,
+    "max_tokens": _CUT_OFF,
+    "model_context_window_exceeded": _CUT_OFF,
+    "pause_turn": _CUT_OFF,
+}
+_OPENAI_STOPS = {"content_filter": _REFUSED, "length": _CUT_OFF}
+
+
+class Endpoint(NamedTuple):
+    host: Host
+    url: str
+    key: str
+    model: str
+
+
+def anthropic(endpoint: Endpoint, instructions: str, text: str, timeout: float) -> str:
+    url = endpoint.url.rstrip("/").removesuffix("/v1") + "/v1/messages"
+    headers = {"x-api-key": endpoint.key, "anthropic-version": "2023-06-01"}
+    messages = [{"role": "user", "content": text}]
+    body = {"max_tokens": _MAX_TOKENS, "system": instructions, "messages": messages}
+    reply = _post(endpoint, url, headers, body, timeout)
+    _fail_if(endpoint, _ANTHROPIC_STOPS.get(text_at(reply, "stop_reason")))
+    return "".join(text_at(block, "text") for block in dicts_at(reply, "content"))
+
+
+def openai(endpoint: Endpoint, instructions: str, text: str, timeout: float) -> str:
+    url = endpoint.url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+    headers = {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
+    messages = [{"role": "system", "content": instructions}, {"role": "user", "content": text}]
+    # No token limit: OpenAI's newer models reject max_tokens, and other servers its successor.
+    reply = _post(endpoint, url, headers, {"messages": messages}, timeout)
+    choice = next(iter(dicts_at(reply, "choices")), None)
+    _fail_if(endpoint, _REFUSED if dig(choice, "message", "refusal") else None)
+    _fail_if(endpoint, _OPENAI_STOPS.get(text_at(choice, "finish_reason")))
+    return text_at(choice, "message", "content")
+
+
+def _post(
+    endpoint: Endpoint, url: str, headers: Mapping[str, str], body: dict[str, Any], timeout: float
+) -> object:
+    client = Client(endpoint.host, headers, _patience)
+    try:
+        response = client.send(url, {"model": endpoint.model, **body}, timeout=timeout)
+    except AgentmemError as error:
+        raise ModelError(error.cause, error.hint) from None
+    if response.ok and not dig(response.body, "error"):  # some gateways fail with a 200
+        return response.body
+    said = text_at(response.body, "error", "message") or text_at(response.body, "error")
+    if len(endpoint.key) >= 8:
+        said = said.replace(endpoint.key, "[the key]")
+    cause = f"{origin(url)} answered {response.status}: {quote(said) or 'no reason given'}"
+    raise ModelError(cause, _advice(response))
+
+
+def _fail_if(endpoint: Endpoint, problem: str | None) -> None:
+    if problem:
+        hint = "Try again, or choose another model with `agentmem model`."
+        raise ModelError(f"{endpoint.model} {problem}", hint)
+
+
+def _patience(response: Response, failures: int) -> float | None:
+    """The rule of both vendors' own clients."""
+    told = response.headers.get("x-should-retry")
+    passing = response.status in (408, 409, 429) or response.status >= 500
+    if told == "false" or _is_out_of_credit(response) or not (passing or told == "true"):
+        return None
+    wait = retry_after(response)
+    return 0.5 * 2.0**failures if wait is None else wait
+
+
+def _is_out_of_credit(response: Response) -> bool:
+    error = dig(response.body, "error")
+    codes = (dig(error, "code"), dig(error, "type"), dig(error, "details", "error_code"))
+    return response.status == 402 or any(code in _OUT_OF_CREDIT for code in codes)
+
+
+def _advice(response: Response) -> str:
+    if _is_out_of_credit(response):
+        return "Check the account's credit and spending limit."
+    if response.status in (401, 403):
+        return "Check the API key."
+    if response.status == 429 or response.status >= 500:
+        return "Try again later."
+    return "Check the model's name and URL with `agentmem model`."
