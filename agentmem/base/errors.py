@@ -1,7 +1,7 @@
 """Errors that a person or an agent can act on."""
 
 import errno
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 
 class AgentmemError(Exception):
@@ -67,9 +67,9 @@ def explain(error: Exception) -> AgentmemError:
     )
 
 
-def did_you_mean(word: str, choices: Iterable[str]) -> str:
+def did_you_mean(word: str, choices: Iterable[str], spell: Callable[[str], str] = str) -> str:
     """A sentence that names the nearest choices, or nothing when none is near."""
     from difflib import get_close_matches
 
     near = get_close_matches(word[:200], list(choices), n=3, cutoff=0.6)
-    return f"Did you mean {' or '.join(near)}?" if near else ""
+    return f"Did you mean {' or '.join(map(spell, near))}?" if near else ""

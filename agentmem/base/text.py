@@ -1,6 +1,7 @@
 """Decoding what people saved, and keeping their text harmless when it is shown."""
 
 import codecs
+import hashlib
 import re
 from contextlib import suppress
 
@@ -19,8 +20,8 @@ def decode(data: bytes) -> str:
     for bom, encoding in _BOMS:
         if data.startswith(bom):
             return data.decode(encoding, "replace").lstrip("\ufeff")
-    if encoding := _unmarked_utf16(data[:64]):
-        return data.decode(encoding, "replace")
+    if unmarked := _unmarked_utf16(data[:64]):
+        return data.decode(unmarked, "replace")
     with suppress(UnicodeDecodeError):
         return data.decode("utf-8").lstrip("\ufeff")
     return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")
@@ -45,6 +46,12 @@ def count(number: int, noun: str, plural: str = "") -> str:
     """`1 memory`, `2 memories`, `3 files`."""
     plural = plural or (noun[:-1] + "ies" if noun.endswith("y") else noun + "s")
     return f"{number:,} {noun if number == 1 else plural}"
+
+
+def short_hash(data: str | bytes) -> str:
+    """12 hex digits of SHA-256: how files, projects and texts are fingerprinted."""
+    raw = data.encode("utf-8", "surrogatepass") if isinstance(data, str) else data
+    return hashlib.sha256(raw).hexdigest()[:12]
 
 
 def _unmarked_utf16(start: bytes) -> str | None:

@@ -20,7 +20,7 @@ class Parser(argparse.ArgumentParser):
 
 def split_command(words: list[str]) -> tuple[str, list[str]]:
     """The command's name and the other words. The name is a group's, or empty, if it is partial."""
-    before = []
+    before: list[str] = []
     while words and words[0].partition("=")[0] in ("--json", "--project"):
         taken = 2 if words[0] == "--project" else 1
         before, words = [*before, *words[:taken]], words[taken:]

@@ -1,0 +1,78 @@
+"""SQLite files with nothing irreplaceable: losing one costs time or a count, never a result."""
+
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from agentmem.base.files import make_private_dir
+
+
+def connect(path: Path | None, *, wait: float = 1.0) -> sqlite3.Connection:
+    """A connection in autocommit mode, to memory when `path` is None."""
+    if path is not None:
+        make_private_dir(path.parent)
+    db = sqlite3.connect(path or ":memory:", timeout=wait, isolation_level=None)
+    try:
+        # The journal still makes `kill -9` safe. Only a power cut can damage the file.
+        db.execute("PRAGMA synchronous = OFF")
+    except sqlite3.Error:
+        db.close()
+        raise
+    return db
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection) -> Iterator[None]:
+    """Take the write lock now, so that what is read inside stays true until the commit."""
+    db.execute("BEGIN IMMEDIATE")
+    with db:
+        yield
+
+
+def is_out_of_reach(error: Exception) -> bool:
+    """Whether the file is locked or unwritable, as opposed to damaged."""
+    name = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_")
+    passing = ("BUSY", "LOCKED", "READONLY", "CANTOPEN", "FULL", "IOERR", "PERM")
+    return isinstance(error, OSError) or name.startswith(passing)
+
+
+def discard(path: Path) -> None:
+    for suffix in ("-journal", ""):
+        with suppress(OSError):
+            os.unlink(f"{path}{suffix}")
+
+
+@contextmanager
+def state_database(path: Path, schema: Sequence[str]) -> Iterator[sqlite3.Connection]:
+    """One transaction on a small state file, or on an empty stand-in when it cannot be had."""
+    try:
+        db = _begin(path, schema)
+    except (OSError, sqlite3.Error) as error:
+        if not is_out_of_reach(error):
+            discard(path)
+        db = _begin(None, schema)
+    try:
+        yield db
+        with suppress(sqlite3.Error):
+            db.commit()
+    except sqlite3.Error as error:
+        if not is_out_of_reach(error):
+            discard(path)
+        raise
+    finally:
+        db.close()
+
+
+def _begin(path: Path | None, schema: Sequence[str]) -> sqlite3.Connection:
+    db = connect(path)
+    try:
+        db.execute("PRAGMA secure_delete = ON")
+        db.execute("BEGIN IMMEDIATE")
+        for statement in schema:
+            db.execute(statement)
+    except sqlite3.Error:
+        db.close()
+        raise
+    return db

@@ -1,0 +1,108 @@
+"""Where each scope's files are, and which files are memories."""
+
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from agentmem.base.errors import AgentmemError
+from agentmem.base.files import is_inside, read_limited
+from agentmem.base.host import Host
+from agentmem.base.limits import MEMORY_FILE
+from agentmem.base.text import printable
+from agentmem.store.memory import Memory
+from agentmem.store.project import Project, make_id
+from agentmem.store.remotes import Remote
+
+TEAM_FOLDER = ".agentmem"
+
+# A file's name, size, mtime and ctime.
+Stamp = tuple[str, int, int, int]
+
+
+class Folder(NamedTuple):
+    scope: str
+    path: Path
+
+
+def scope_folders(host: Host, project: Project) -> tuple[Folder, ...]:
+    """The folders that a project sees. The first of each scope takes its writes."""
+    store = host.store_dir
+    folders = [Folder("local", store / name) for name in (project.id, project.other_id) if name]
+    if team_obstacle(host, project) is None:
+        folders.append(Folder("team", project.root / TEAM_FOLDER))
+    folders.append(Folder("global", store / "_global"))
+    if project.remote:
+        clones = org_clones(org_dir(host, project.remote))
+        folders += [Folder("org", c / TEAM_FOLDER) for c in clones if _stays_in(c)]
+    return tuple(folders)
+
+
+def team_obstacle(host: Host, project: Project) -> str | None:
+    """Why this project cannot have team memories, if it cannot."""
+    folder = project.root / TEAM_FOLDER
+    if folder in (host.home_pointer.parent, host.store_dir):
+        return f"{host.display(folder)} is agentmem's own folder, not a project's"
+    if not _stays_in(project.root):
+        return f"{host.display(folder)} is a symlink that leads out of the project's files"
+    return None
+
+
+def org_dir(host: Host, remote: Remote) -> Path:
+    """The folder of the clones that apply to the projects of one owner."""
+    return host.store_dir / "_org" / make_id(remote.owner.rpartition("/")[2], remote.owner)
+
+
+def org_clones(folder: Path) -> list[Path]:
+    try:
+        return [folder / name for name in sorted(os.listdir(folder)) if not name.startswith(".")]
+    except OSError:
+        return []
+
+
+def is_memory_name(name: str) -> bool:
+    return name[-3:] in (".md", ".MD") and name[0] != "." and name.lower() != "readme.md"
+
+
+def scan(folder: Path) -> list[Stamp]:
+    """Every memory file's stamp. This runs on every read, so it is written for speed."""
+    stamps = []
+    try:
+        # With a descriptor, the kernel does not walk the folder's path again for each file.
+        where = os.open(folder, os.O_RDONLY | os.O_DIRECTORY) if os.name == "posix" else folder
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    try:
+        with suppress(FileNotFoundError), os.scandir(where) as entries:
+            for entry in entries:
+                if is_memory_name(name := entry.name):
+                    try:
+                        info = entry.stat(follow_symlinks=False)
+                    except FileNotFoundError:
+                        continue
+                    stamps.append((name, info.st_size, info.st_mtime_ns, info.st_ctime_ns))
+    finally:
+        if isinstance(where, int):
+            os.close(where)
+    return stamps
+
+
+def read_memory_file(path: str | Path) -> bytes:
+    """A symlink is refused: a cloned repository could aim one at any private file."""
+    if stat.S_ISLNK(os.lstat(path).st_mode):
+        raise AgentmemError("it is a symlink, which is never followed", "Put the file itself here.")
+    return read_limited(path, MEMORY_FILE)
+
+
+def placeholder(path: str, scope: str) -> Memory:
+    """What is known of a file without reading it."""
+    name = printable(os.path.basename(path)[: -len(".md")]).replace("\n", " ")
+    return Memory(name, scope, path, title=name, content="")
+
+
+def _stays_in(root: Path) -> bool:
+    folder = root / TEAM_FOLDER
+    if not os.path.islink(folder):
+        return True
+    return is_inside(folder, root) and not is_inside(folder, root / ".git")

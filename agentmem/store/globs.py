@@ -1,0 +1,78 @@
+"""Matching a path against an entry of `files`.
+
+pathspec and fnmatch would compile a regex for each entry on every hook, take `[id].tsx` for a
+character class, and let a repository's pattern backtrack for ever.
+"""
+
+from collections.abc import Callable, Sequence
+
+from agentmem.store.values import split_anchor
+
+_MOST_ALTERNATIVES = 64
+
+
+def is_glob(path: str) -> bool:
+    return "*" in path or "?" in path or ("{" in path and "," in path)
+
+
+def fixed_part(path: str) -> str:
+    """The leading folders that hold no wildcard; all of a plain path."""
+    parts = path.split("/")
+    return "/".join(parts[: next((i for i, p in enumerate(parts) if is_glob(p)), len(parts))])
+
+
+def covers(entry: str, path: str) -> bool:
+    """Whether `entry` names `path`, or a folder that it is in.
+
+    `*` and `?` stay within one name and `**` crosses folders. A glob without a slash, such as
+    `*.sql`, matches at any depth, as in .gitignore.
+    """
+    pattern = split_anchor(entry)[0]
+    if not is_glob(pattern):
+        return path == pattern or path.startswith(pattern + "/")
+    names = path.split("/")
+    for choice in _alternatives(pattern):
+        parts = choice.split("/") if "/" in choice or not is_glob(choice) else ["**", choice]
+        # `db/*` means the files in db. Only a last part that is spelled out can be a folder.
+        parts += [] if is_glob(parts[-1]) else ["**"]
+        if _match(parts, names, "**", _match_name):
+            return True
+    return False
+
+
+def _match_name(pattern: str, name: str) -> bool:
+    return _match(pattern, name, "*", lambda wanted, char: wanted in ("?", char))
+
+
+def _match(
+    pattern: Sequence[str], items: Sequence[str], star: str, same: Callable[[str, str], bool]
+) -> bool:
+    """Wildcard matching that only ever returns to the latest star, so it cannot blow up."""
+    at = taken = 0
+    resume: tuple[int, int] | None = None
+    while taken < len(items):
+        if at < len(pattern) and pattern[at] == star:
+            at += 1
+            resume = (at, taken)
+        elif at < len(pattern) and same(pattern[at], items[taken]):
+            at, taken = at + 1, taken + 1
+        elif resume:
+            at, taken = resume = (resume[0], resume[1] + 1)
+        else:
+            return False
+    return all(part == star for part in pattern[at:])
+
+
+def _alternatives(pattern: str) -> list[str]:
+    """`*.{ts,tsx}` as `*.ts` and `*.tsx`."""
+    head, *groups = pattern.split("{")
+    if len(groups) > _MOST_ALTERNATIVES:
+        return [pattern]
+    choices = [head]
+    for group in groups:
+        inside, closed, tail = group.partition("}")
+        options = (
+            [o + tail for o in inside.split(",")] if closed and "," in inside else ["{" + group]
+        )
+        choices = [c + option for c in choices for option in options][:_MOST_ALTERNATIVES]
+    return choices

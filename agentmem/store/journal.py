@@ -1,0 +1,108 @@
+"""Changing several files as one: stage them, commit by one rename, then roll forward."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from pathlib import Path
+
+from agentmem.base.errors import AgentmemError
+from agentmem.base.files import TEMP_SUFFIX, stage, sync_folder, write_atomically
+from agentmem.base.host import Host
+from agentmem.base.locks import locked
+
+_HOLDS_LOCK = ContextVar("holds the store's lock", default=False)
+
+# A staged file and the path that it replaces. With no staged file, the path is deleted.
+_Step = tuple[str | None, str]
+
+
+@contextmanager
+def write_lock(host: Host) -> Iterator[None]:
+    """Serialise writers. Whoever gets the lock first finishes a killed writer's commit."""
+    if _HOLDS_LOCK.get():
+        yield
+        return
+    with locked(host.store_dir / ".lock"):
+        token = _HOLDS_LOCK.set(True)
+        try:
+            _recover(host)
+            yield
+        finally:
+            _HOLDS_LOCK.reset(token)
+
+
+def settle(host: Host) -> bool:
+    """For readers: wait out, or finish, a commit that is under way. True if there was one."""
+    if not os.path.exists(_journal(host)):
+        return False
+    with suppress(OSError, AgentmemError), write_lock(host):  # a read-only store still reads
+        pass
+    return True
+
+
+def commit(host: Host, changes: Mapping[Path, bytes | None], *, together: bool) -> None:
+    """Write (or, for None, delete) files in order. `together` makes it all or nothing.
+
+    Everything that can fail for lack of space or rights fails before the first file changes.
+    """
+    folders = {path.parent for path in changes}
+    for folder in folders:
+        _check_writable(folder)
+        _sweep(folder)
+    steps: list[_Step] = []
+    try:
+        for path, data in changes.items():
+            steps.append((None if data is None else str(stage(path, data)), str(path)))
+        if together:
+            write_atomically(_journal(host), json.dumps(steps).encode(), mode=0o600)
+    except BaseException:
+        if not _journal(host).exists():
+            for folder in folders:
+                _sweep(folder)
+        raise
+    _roll_forward(steps)
+    if together:
+        _journal(host).unlink()
+
+
+def _journal(host: Host) -> Path:
+    return host.store_dir / ".journal"
+
+
+def _recover(host: Host) -> None:
+    try:
+        steps = [(staged, path) for staged, path in json.loads(_journal(host).read_bytes())]
+    except FileNotFoundError:
+        return
+    except (ValueError, TypeError):  # not ours, since ours arrives whole
+        steps = []
+    _roll_forward(steps)
+    _journal(host).unlink()
+
+
+def _roll_forward(steps: list[_Step]) -> None:
+    for staged, path in steps:
+        with suppress(FileNotFoundError):  # done before the writer was killed
+            if staged is None:
+                os.unlink(path)
+            else:
+                os.replace(staged, path)
+    for folder in {os.path.dirname(path) for _, path in steps}:
+        sync_folder(Path(folder))
+
+
+def _check_writable(folder: Path) -> None:
+    if folder.exists() and not os.access(folder, os.W_OK):
+        raise AgentmemError(
+            f"{folder} is read-only", "Nothing was changed. Make it writable first.", code="io"
+        )
+
+
+def _sweep(folder: Path) -> None:
+    """Remove what a writer staged and never committed."""
+    with suppress(OSError):
+        for name in os.listdir(folder):
+            if name.endswith(TEMP_SUFFIX):
+                os.unlink(folder / name)

@@ -1,0 +1,98 @@
+"""Typed links between memories, and promotion, which has to keep them private."""
+
+from agentmem.base.errors import Invalid, NotFound, Refused
+from agentmem.base.text import one_line
+from agentmem.store import rules
+from agentmem.store.dates import today
+from agentmem.store.memory import Link, Memory
+from agentmem.store.store import Store
+from agentmem.store.transaction import Transaction, transaction
+from agentmem.store.writes import Saved, change, saved
+
+# A link is written in the file that fewer people see, so no shared file names a private memory.
+_PRIVATE_FIRST = ("local", "global", "team", "org")
+
+
+def link(store: Store, source_ref: str, target_ref: str, kind: str) -> tuple[Memory, Memory]:
+    with transaction(store) as changes:
+        source, target = changes.find(source_ref), changes.find(target_ref)
+        connect(changes, source, target, kind)
+    return store.annotate(source), store.annotate(target)
+
+
+def connect(changes: Transaction, source: Memory, target: Memory, kind: str) -> None:
+    """A link, as one step of a transaction."""
+    kind = link_type(kind)
+    if source.id == target.id:
+        raise Invalid("a memory cannot be linked to itself", "Name two different memories.")
+    if kind == "supersedes" and changes.store.by_agent:
+        rules.check_agent_may_supersede(target)
+    holder, new = source, Link(kind, target.id)
+    if _PRIVATE_FIRST.index(target.scope) < _PRIVATE_FIRST.index(source.scope):
+        holder, new = target, Link(kind, source.id, incoming=True)
+    holder = changes.latest(holder)
+    change(changes, holder, {"links": [*holder.links, new]})
+
+
+def link_type(text: str) -> str:
+    rules.check_no_secret("link type", text)
+    kind = one_line(text)
+    if not 0 < len(kind) <= 80:
+        raise Invalid("a link type is 1 to 80 characters", "Use a word such as `related`.")
+    return "supersedes" if kind.lower() == "supersedes" else kind
+
+
+def unlink(store: Store, one_ref: str, other_ref: str, kind: str | None) -> int:
+    """Remove the links between two memories, whichever way they point. Returns how many."""
+    with transaction(store) as changes:
+        one, other = changes.find(one_ref), changes.find(other_ref)
+        removed = drop_links(changes, one, other.id, kind) + drop_links(
+            changes, other, one.id, kind
+        )
+        if not removed:
+            raise NotFound(
+                f"{one.id} and {other.id} have no {f'{kind} ' if kind else ''}link",
+                f"`agentmem show {one.id}` lists its links.",
+            )
+    return removed
+
+
+def drop_links(changes: Transaction, holder: Memory, other_id: str, kind: str | None = None) -> int:
+    holder = changes.latest(holder)
+    kept = [x for x in holder.links if x.id != other_id or kind not in (None, x.type)]
+    if len(kept) < len(holder.links):
+        change(changes, holder, {"links": kept})
+    return len(holder.links) - len(kept)
+
+
+def promote(store: Store, ref: str, to: str) -> Saved:
+    """Move a memory to the team, or copy it to the global scope."""
+    if to not in ("team", "global"):
+        raise Invalid(f"a memory cannot be promoted to {to!r}", "Use team or global.")
+    with transaction(store) as changes:
+        old = changes.find(ref)
+        path = store.folder(to) / f"{old.id}.md"
+        if path.exists():
+            raise Refused(f"{old.id} is already in the {to} scope", "Edit that one instead.")
+        new = old._replace(scope=to, path=str(path), updated=today())
+        if to == "global":
+            store.get(ref)  # refuses a file that cannot be read
+            new = new._replace(links=(), hashes={})
+            changes.put(new)
+        else:
+            new = _move_to_team(changes, old, new)
+    return saved(store, new)
+
+
+def _move_to_team(changes: Transaction, old: Memory, new: Memory) -> Memory:
+    store = changes.store
+    others = {x.id: store.find(x.id) for x in store.annotate(old).links if x in old.links}
+    shared = [x for x in old.links if x.id in others and others[x.id].scope in ("team", "org")]
+    new = new._replace(links=tuple(shared), hashes=old.hashes or store.files.hashes(old.files))
+    changes.put(new, old)
+    for each in old.links:
+        if each.id in others and each not in shared:
+            other = changes.latest(others[each.id])
+            turned = Link(each.type, old.id, not each.incoming)
+            change(changes, other, {"links": [*other.links, turned]})
+    return new

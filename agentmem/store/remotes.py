@@ -1,0 +1,58 @@
+"""A git URL as an identity, the same for its ssh and https spellings."""
+
+import posixpath
+import re
+from typing import NamedTuple
+
+
+class Remote(NamedTuple):
+    host: str  # empty for a folder on this machine
+    path: str
+
+    def __str__(self) -> str:
+        return f"{self.host}/{self.path}"
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def owner(self) -> str:
+        """The host and account that it belongs to; for a folder, its parent."""
+        account = self.path.partition("/")[0] if self.host else self.path.rpartition("/")[0]
+        return f"{self.host}/{account}"
+
+
+def parse_remote(url: str, relative_to: str = "/") -> Remote:
+    url = url.strip().replace("\\", "/")
+    scheme, has_scheme, rest = url.partition("://")
+    if has_scheme and scheme.lower() != "file":
+        authority, _, path = without_credentials(url).partition("://")[2].partition("/")
+        host = authority.rpartition("@")[2].partition(":")[0]
+    elif not has_scheme and url.find(":") > 1 and "/" not in url.partition(":")[0]:
+        authority, _, path = url.partition(":")  # git@host:owner/repo
+        host = authority.rpartition("@")[2]
+    else:
+        host, path = "", rest if has_scheme else url
+        path = posixpath.normpath(path if path[1:2] == ":" else posixpath.join(relative_to, path))
+    path = path.strip("/").removesuffix(".git").strip("/")
+    return _same_service(Remote(host.lower(), path.lower())) if host else Remote("", path)
+
+
+def without_credentials(url: str) -> str:
+    """An ssh user is part of the address. Any other user, password or query may be a secret."""
+    scheme, has_scheme, rest = url.partition("://")
+    if not has_scheme or scheme == "file":
+        return url
+    authority, slash, path = rest.partition("/")
+    user, _, host = authority.rpartition("@")
+    login = f"{user.partition(':')[0]}@" if user and "ssh" in scheme else ""
+    return f"{scheme}://{login}{host}{slash}{path.partition('?')[0]}"
+
+
+def _same_service(remote: Remote) -> Remote:
+    """Some services give ssh a host name and a path layout of its own."""
+    host = re.sub(r"^(ssh|altssh|www)\.(?=.+\.)", "", remote.host)
+    if host == "dev.azure.com":
+        return Remote(host, remote.path.removeprefix("v3/").replace("/_git/", "/"))
+    return Remote(host, remote.path)

@@ -1,0 +1,151 @@
+"""Deleting, restoring and clearing out."""
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from agentmem.base.database import discard
+from agentmem.base.errors import NotFound
+from agentmem.base.limits import BATCH
+from agentmem.store import trash, usage
+from agentmem.store.dates import deadline
+from agentmem.store.index import cache_folder
+from agentmem.store.links import drop_links
+from agentmem.store.memory import Memory
+from agentmem.store.parse import parse_memory
+from agentmem.store.ranking import vectors
+from agentmem.store.refs import choose_id, split_scope, without_date
+from agentmem.store.stats import unused
+from agentmem.store.store import Filter, Store
+from agentmem.store.transaction import Transaction, transaction
+
+
+class Collected(NamedTuple):
+    expired: list[Memory]
+    unused: list[Memory]
+    # How many old texts left the trash for good.
+    emptied: int
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "expired": [memory.id for memory in self.expired],
+            "unused": [memory.id for memory in self.unused],
+            "emptied": self.emptied,
+        }
+
+
+def remove(store: Store, refs: Sequence[str]) -> list[Memory]:
+    """Move all of them to the trash, or none."""
+    if store.by_agent:
+        BATCH.check(len(refs), f"a batch of {len(refs)}", "Send it in several batches.")
+    with transaction(store) as changes:
+        memories = {memory.path: memory for memory in map(changes.find, refs)}
+        for memory in memories.values():
+            changes.remove(memory, "deleted")
+    return list(memories.values())
+
+
+def purge(store: Store, refs: Sequence[str]) -> list[str]:
+    """Erase memories, live or already deleted, with every copy that agentmem keeps."""
+    with transaction(store) as changes:
+        trashed = trash.contents(store)
+        targets = [_live_or_trashed(store, ref, trashed) for ref in refs]
+        ids = {target.id for target in targets}
+        copies = [m for t in trashed if t.id in ids and (m := trash.load(t))]
+        for target in targets:
+            if isinstance(target, Memory):
+                copies.append(target)
+                changes.remove(target, None)
+        _unlink_all(changes, ids)
+        for item in trashed:
+            if item.id in ids:
+                changes.erase_trashed(item)
+    # Every project's cache holds the global memories, and FTS5 keeps deleted words in its pages.
+    for cache in cache_folder(store.host).glob("*.db"):
+        discard(cache)
+    vectors.forget(store.host, copies)
+    usage.forget(store, ids)
+    return sorted(ids)
+
+
+def restore(store: Store, ref: str) -> Memory:
+    """Bring back a memory's previous text. What that replaces goes to the trash in turn."""
+    with transaction(store) as changes:
+        item = _newest(ref, trash.contents(store))
+        try:
+            current = store.find(f"{item.scope}:{item.id}")
+        except NotFound:
+            current = None
+        current = current if current and current.id == item.id else _promoted(store, item)
+        scope = current.scope if current else item.scope
+        path = current.path if current else str(store.folder(scope) / f"{item.id}.md")
+        data = item.path.read_bytes()
+        memory = parse_memory(data, path, scope).memory
+        if current and scope != item.scope:  # an earlier, private text must pass the rules again
+            memory = memory._replace(links=current.links)
+            changes.put(memory, current)
+        else:
+            changes.put_back(memory, data, current)
+        changes.erase_trashed(item)
+    return store.annotate(memory)
+
+
+def clear(store: Store) -> list[Memory]:
+    """Move the project's local memories to the trash. Guards stay."""
+    with transaction(store) as changes:
+        memories = store.stored(Filter(scope="local", guards=False, include_expired=True))
+        for memory in memories:
+            changes.remove(memory, "deleted")
+    return memories
+
+
+def collect(store: Store, *, unused_days: int | None = None) -> Collected:
+    """Trash what has expired, empty the old trash, and with `unused_days`, trash the unused."""
+    with transaction(store) as changes:
+        old = [item for item in trash.contents(store) if item.is_old]
+        spared = Filter(guards=False, pinned=False, include_expired=True)
+        mine = [m for m in store.stored(spared) if m.scope in ("local", "global")]
+        expired = [m for m in mine if m.expires and deadline(m.expires) <= time.time()]
+        local = store.stored(spared._replace(scope="local", include_expired=False))
+        idle = [] if unused_days is None else unused(store, local, unused_days)
+        for memory in (*expired, *idle):
+            changes.remove(memory, "expired")
+        for item in old:
+            changes.erase_trashed(item)
+    return Collected(expired, idle, len(old))
+
+
+def _newest(ref: str, trashed: list[trash.Trashed]) -> trash.Trashed:
+    scope, name = split_scope(ref)
+    items = [item for item in trashed if scope in (None, item.scope)]
+    memory_id = choose_id(name, {item.id for item in items}, where=" in the trash")
+    return next(item for item in items if item.id == memory_id)
+
+
+def _promoted(store: Store, item: trash.Trashed) -> Memory | None:
+    """The team memory that a local one became after this text of it was trashed."""
+    moved = item.scope == "local" and (store.project.root / f".agentmem/{item.id}.md").exists()
+    return store.find(f"team:{item.id}") if moved else None
+
+
+def _live_or_trashed(
+    store: Store, ref: str, trashed: list[trash.Trashed]
+) -> Memory | trash.Trashed:
+    name = split_scope(ref)[1]
+    try:
+        live = store.find(ref)
+    except NotFound:
+        if not trashed:
+            raise
+        return _newest(ref, trashed)
+    # The full id of a deleted memory can also be the start of a live one's.
+    exact = [t for t in trashed if name in (t.id, without_date(t.id))]
+    return exact[0] if exact and name not in (live.id, without_date(live.id)) else live
+
+
+def _unlink_all(changes: Transaction, ids: set[str]) -> None:
+    """An id spells out its title, so other memories must forget it too."""
+    for holder in changes.store.stored(Filter(include_expired=True)):
+        if holder.id not in ids and holder.scope != "org":
+            for memory_id in ids.intersection(link.id for link in holder.links):
+                drop_links(changes, holder, memory_id)

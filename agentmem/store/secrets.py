@@ -1,0 +1,117 @@
+"""Recognising credentials, so that none is saved or sent to a model.
+
+detect-secrets and its like flag every commit hash and UUID, which memories are full of.
+Every pattern here is bounded, so the time taken is linear in the text.
+"""
+
+import re
+from collections.abc import Iterator
+
+_START = r"(?<![A-Za-z0-9])"
+_TOKENS = {
+    "an Anthropic key": r"sk-ant-[\w-]{20,400}",
+    "an API key": r"sk-(?:proj-|svcacct-|admin-|or-v1-)[\w-]{20,400}|sk-[A-Za-z0-9]{20,400}"
+    r"|(?:gsk_|xai-|pplx-|r8_|lin_api_|dop_v1_|shp(?:at|ss|ca)_|ntn_)[A-Za-z0-9]{30,200}",
+    "a GitHub token": r"gh[pousr]_[A-Za-z0-9]{20,255}|github_pat_\w{22,255}",
+    "a GitLab token": r"gl(?:pat|dt|rt|ptt)-[\w-]{20,200}",
+    "an AWS access key": r"(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])",
+    "a Google key": r"AIza[\w-]{30,100}|ya29\.[\w-]{30,400}|GOCSPX-[\w-]{20,100}",
+    "a Slack token": r"x(?:ox[abeprs]|app)-[A-Za-z0-9-]{10,255}"
+    r"|hooks\.slack\.com/services/T\w{6,20}/B\w{6,20}/\w{16,60}",
+    "a Stripe key": r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,255}|whsec_[A-Za-z0-9+/=]{24,100}",
+    "a package registry token": r"npm_[A-Za-z0-9]{30,100}|pypi-AgE[\w-]{40,1000}"
+    r"|hf_[A-Za-z0-9]{30,100}|dckr_pat_[\w-]{20,100}",
+    "a SendGrid key": r"SG\.[\w-]{16,64}\.[\w-]{16,100}",
+    "a Vault token": r"hv[sb]\.[\w-]{24,400}",
+    "a JSON web token": r"eyJ[\w-]{8,1000}+\.eyJ[\w-]{8,8000}+\.[\w-]{8,2000}",
+}
+_TOKEN = re.compile(_START + "(?:" + "|".join(f"({pattern})" for pattern in _TOKENS.values()) + ")")
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+    r"(?P<body>(?:[\w+/=:,.\s\\]|-(?!----))*+)(?:-----END [A-Z0-9 ]{1,50}-----)?"
+)
+_URL_PASSWORD = re.compile(r"://[^\s:/@]{0,200}+:(?P<value>[^\s/]{1,200})@[\w\[]")
+_HEADER = re.compile(
+    r"(?i:\bbearer|authorization: {0,3}(?:basic|token)) (?P<value>[\w+/=.~-]{16,})"
+)
+_ASSIGNMENT = re.compile(
+    r"(?i:(?P<password>pass(?:word|wd|phrase)|_pass|_pwd)|secret|token|credentials?"
+    r"|(?:api|access|secret|private|account|signing|encryption)[ _-]?key)"
+    r"""["'`]?(?P<sign>[ \t]{0,9}(?:=>|:=|=|:)[ \t]{0,9}| is )"""
+    r"""(?P<quote>["'`]?)(?P<value>[^\s"'`,;&]{1,400})"""
+)
+_PLACEHOLDER = re.compile(
+    r"(?i)^(?:\$\w+$|\$[{(]|%\w+%|%[s(]|[<{\[(])|\*{3}|x{4}|\.{3}|…|(?<![a-z])(?:your|my)[_-]"
+    r"|example|placeholder|redacted|change[_-]?me|dummy|^(?:pass(?:word|wd)?|pwd?|secret|token)$"
+)
+# Code or a pointer, where a value would be: os.environ["X"], settings.token, ~/.netrc.
+_REFERENCE = re.compile(
+    r"[A-Za-z_][\w.]*+[(\[].*|[A-Za-z_]+(?:\.[A-Za-z_]\w*)+\W*|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\W*"
+    r"|(?:[~.]{0,2}/|\w+://)[\w./-]+|[a-z_-]+(?:/[a-z_.-]+)+"
+)
+
+
+def find_secret(text: str) -> str | None:
+    """What kind of secret `text` holds, such as "a GitHub token". Never the secret itself."""
+    return next((kind for kind, _, _ in _secrets(text)), None)
+
+
+def redact(text: str) -> str:
+    parts, done = [], 0
+    for _, start, end in sorted(_secrets(text), key=lambda found: found[1]):
+        if start >= done:
+            parts += [text[done:start], "[redacted]"]
+        done = max(done, end)
+    return "".join(parts) + text[done:]
+
+
+def _secrets(text: str) -> Iterator[tuple[str, int, int]]:
+    yield from _known_by_shape(text)
+    yield from _known_by_place(text)
+
+
+def _known_by_shape(text: str) -> Iterator[tuple[str, int, int]]:
+    kinds = list(_TOKENS)
+    for found in _TOKEN.finditer(text):
+        if not re.search(r"(?i)x{8}|your[_-]|[_-]here$|placeholder", found[0]):
+            yield kinds[(found.lastindex or 1) - 1], *found.span()
+    for found in _PRIVATE_KEY.finditer(text):
+        if re.match(r"(?:\s|\\n)*+(?:[\w+/=]{4}|$)", found["body"]):
+            yield "a private key", *found.span()
+
+
+def _known_by_place(text: str) -> Iterator[tuple[str, int, int]]:
+    for found in _URL_PASSWORD.finditer(text):
+        if not _stands_in(found["value"]) and found["value"].upper() != "PASS":
+            yield "a password in a URL", *found.span("value")
+    for found in _HEADER.finditer(text):
+        if _looks_random(found["value"]) and not _stands_in(found["value"]):
+            yield "an authorization header", *found.span("value")
+    for found in _ASSIGNMENT.finditer(text):
+        if _assigns_secret(found):
+            yield "a password or key in an assignment", *found.span("value")
+
+
+def _assigns_secret(found: re.Match[str]) -> bool:
+    value = found["value"].rstrip(".)")
+    if len(value) < 6 or _stands_in(value):
+        return False
+    if not found["password"]:
+        return len(value) >= 12 and _looks_random(value)
+    # People choose passwords that are words, so the way it is written has to tell.
+    literal = found["sign"] != " is " and (found["quote"] or found["sign"] == "=")
+    if literal and not re.fullmatch(r"[a-z]+(?:_[a-z]+)+|required|optional|string", value):
+        return True
+    return _looks_random(value) and not re.fullmatch(r"(?i)(?:argon|sha|base|pbkdf|utf)\S+", value)
+
+
+def _stands_in(value: str) -> bool:
+    return bool(_PLACEHOLDER.search(value) or _REFERENCE.fullmatch(value))
+
+
+def _looks_random(value: str) -> bool:
+    """Letters with digits, or a case that flips too often for a name."""
+    if re.fullmatch(r"\d+[a-z-]+|[a-z]+(?:[_-](?:[a-z]+|v?\d{1,3}))+", value):
+        return False  # 15-minutes, refresh_token_v2
+    mixed = re.search(r"\d", value) and re.search(r"[A-Za-z]", value)
+    return bool(mixed) or len(re.findall("[a-z][A-Z]", value)) * 5 > len(value)

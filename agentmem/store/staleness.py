@@ -1,0 +1,150 @@
+"""Whether the files that a memory is linked to have moved on since it was verified."""
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from agentmem.base.host import Host
+from agentmem.base.limits import MIB
+from agentmem.base.text import short_hash
+from agentmem.store.globs import fixed_part, is_glob
+from agentmem.store.memory import Memory
+from agentmem.store.project import Project
+from agentmem.store.values import split_anchor
+
+# (path, source, symbol) -> the symbol's hash, or None when it is not there.
+SymbolResolver = Callable[[str, bytes, str], str | None]
+
+# Of a larger file, only its start and its size are hashed.
+_HASHED_BYTES = 8 * MIB
+# How many times a hook may run git or a parser. Past that, the last verdict stands.
+_HURRIED_LOOKUPS = 2
+_GONE = ""
+
+
+class Drift(NamedTuple):
+    flag: str  # stale or changed
+    entry: str
+    renamed_to: str = ""
+
+    @property
+    def note(self) -> str:
+        if self.renamed_to:
+            return f"{self.entry} was renamed to {self.renamed_to}"
+        return f"{self.entry} {'is gone' if self.flag == 'stale' else 'has changed'}"
+
+
+class LinkedFiles:
+    """The project's files as they are now. Each is read at most once."""
+
+    def __init__(
+        self,
+        host: Host,
+        project: Project,
+        verdicts: Callable[[], sqlite3.Connection],
+        symbols: SymbolResolver | None,
+        *,
+        hurried: bool,
+    ) -> None:
+        self._host = host
+        self._project = project
+        self._verdicts = verdicts
+        self._symbols = symbols
+        self._lookups_left = _HURRIED_LOOKUPS if hurried else float("inf")
+        self._states: dict[str, str | None] = {}
+
+    def hashes(self, entries: Iterable[str]) -> dict[str, str]:
+        """What to record. Globs, folders and missing files have no hash."""
+        return {entry: state for entry in entries if (state := self._state(entry))}
+
+    def drift(self, memory: Memory) -> list[Drift]:
+        if memory.scope in ("global", "org"):  # their files are no one project's
+            return []
+        found = []
+        for entry in memory.files:
+            state = self._state(entry)
+            if state == _GONE:
+                found.append(Drift("stale", entry, self._renamed(entry)))
+            elif state and memory.hashes.get(entry, state) != state:
+                found.append(Drift("changed", entry))
+        return found
+
+    def _state(self, entry: str) -> str | None:
+        """Its hash, _GONE, or None when it is there but cannot be compared."""
+        if entry not in self._states:
+            path, symbol = split_anchor(entry)
+            self._states[entry] = self._symbol(path, symbol) if symbol else self._file(path)
+        return self._states[entry]
+
+    def _file(self, path: str) -> str | None:
+        if not os.path.lexists(self._project.root / fixed_part(path)):
+            return _GONE
+        source = None if is_glob(path) else self._read(path)
+        return None if source is None else short_hash(source)
+
+    def _symbol(self, path: str, symbol: str) -> str | None:
+        state, resolve = self._state(path), self._symbols
+        if not state:
+            return state
+
+        def look() -> str:
+            return (resolve and resolve(path, self._read(path) or b"", symbol)) or _GONE
+
+        return self._verdict(f"symbol {path}::{symbol}", state, look if resolve else None)
+
+    def _renamed(self, entry: str) -> str:
+        path, symbol = split_anchor(entry)
+        checkout = self._project.checkout
+        if checkout is None or is_glob(path) or self._state(path) != _GONE:
+            return ""
+
+        def look() -> str:
+            from agentmem.store.renames import follow_rename
+
+            return follow_rename(self._host, checkout.root, path)
+
+        # Staging, committing, pulling and switching branch all write one of these.
+        basis = " ".join(_changed_at(checkout.git_dir / name) for name in ("index", "logs/HEAD"))
+        moved = self._verdict(f"rename {path}", basis, look)
+        if not moved or self._state(moved) == _GONE:
+            return ""
+        return f"{moved}::{symbol}" if symbol else moved
+
+    def _verdict(self, question: str, basis: str, look: Callable[[], str] | None) -> str | None:
+        db = self._verdicts()
+        query = "SELECT basis, answer FROM verdicts WHERE question = ?"
+        last_basis, last = db.execute(query, (question,)).fetchone() or (None, None)
+        if last_basis == basis or look is None or self._lookups_left < 1:
+            return None if last is None else str(last)
+        self._lookups_left -= 1
+        answer = look()
+        with suppress(sqlite3.OperationalError):  # locked or read-only: it is asked again later
+            db.execute(
+                "INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?)", (question, basis, answer)
+            )
+        return answer
+
+    def _read(self, path: str) -> bytes | None:
+        """A file's bytes with its line ends made alike. Nothing outside the project is read."""
+        real = os.path.realpath(self._project.root / path)
+        if not real.startswith(os.path.join(self._project.root, "")) or not os.path.isfile(real):
+            return None
+        try:
+            with open(real, "rb") as file:
+                size = os.fstat(file.fileno()).st_size
+                data = file.read(min(size, _HASHED_BYTES))
+        except OSError:
+            return None
+        if size > _HASHED_BYTES:
+            return data + str(size).encode()
+        return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def _changed_at(path: Path) -> str:
+    try:
+        return str(path.stat().st_mtime_ns)
+    except OSError:
+        return "-"

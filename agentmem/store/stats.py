@@ -1,0 +1,66 @@
+"""Counts and usage."""
+
+import os
+import time
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+from agentmem.store import usage
+from agentmem.store.dates import DAY, moment, to_seconds
+from agentmem.store.memory import Memory
+from agentmem.store.store import Filter, Store
+
+UNUSED_DAYS = 14
+
+
+def unused(store: Store, memories: Iterable[Memory], days: int = UNUSED_DAYS) -> list[Memory]:
+    """Those that nobody has written, verified or used for `days` days."""
+    uses = usage.by_id(store)
+    since = time.time() - days * DAY
+    return [
+        memory
+        for memory in memories
+        if max(_touched(memory), uses[memory.id].last if memory.id in uses else 0) < since
+    ]
+
+
+def gather(store: Store) -> dict[str, Any]:
+    everything = store.memories(Filter(include_expired=True))
+    live = [memory for memory in everything if "expired" not in memory.flags]
+    days = sorted(memory.date[:10] for memory in live if memory.date)
+    uses = usage.by_id(store)
+    used = sorted((m for m in live if m.id in uses), key=lambda m: -uses[m.id].total)
+    return {
+        "total": len(live),
+        "expired": len(everything) - len(live),
+        "pinned": sum(memory.pinned for memory in live),
+        "guards": sum(bool(memory.guard) for memory in live),
+        "links": sum(not link.incoming for memory in live for link in memory.links),
+        "bytes": sum(len(memory.content.encode()) for memory in live),
+        "oldest": days[0] if days else None,
+        "newest": days[-1] if days else None,
+        "by_type": _tally(memory.type for memory in live),
+        "by_scope": _tally(memory.scope for memory in live),
+        "by_tag": _tally(tag for memory in live for tag in memory.tags),
+        "by_flag": _tally(flag for memory in live for flag in memory.flags),
+        "usage": [_use(memory, uses[memory.id]) for memory in used],
+        "unused": [memory.id for memory in unused(store, live)],
+    }
+
+
+def _use(memory: Memory, use: usage.Usage) -> dict[str, Any]:
+    about = {"id": memory.id, "title": memory.title}
+    return {**about, "count": use.total, "by_kind": use.times, "last": moment(int(use.last))}
+
+
+def _tally(values: Iterable[str]) -> dict[str, int]:
+    return dict(Counter(values).most_common())
+
+
+def _touched(memory: Memory) -> float:
+    dates = [to_seconds(each) for each in (memory.date, memory.updated) if each]
+    with suppress(OSError):
+        return max(dates) if dates else os.path.getmtime(memory.path)
+    return 0

@@ -1,0 +1,245 @@
+"""One project's view of every scope: the API that the CLI, the tools and the hooks read through.
+
+A Store serves one request. `writes.py` changes what it holds.
+"""
+
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, wraps
+from pathlib import Path
+from typing import Concatenate, NamedTuple, ParamSpec, Self, TypeVar
+
+from agentmem.base.database import discard, is_out_of_reach
+from agentmem.base.errors import Invalid, Refused
+from agentmem.base.host import Host
+from agentmem.base.settings import RECALL_LIMIT, Settings, load_settings
+from agentmem.store import journal, queries
+from agentmem.store.dates import deadline
+from agentmem.store.folders import Folder, scope_folders, team_obstacle
+from agentmem.store.index import Index, cache_path
+from agentmem.store.memory import SCOPES, Memory
+from agentmem.store.project import Project, find_project
+from agentmem.store.queries import NEWEST_FIRST, Filter, Problem
+from agentmem.store.ranking.rank import rank
+from agentmem.store.refs import choose_id, split_scope
+from agentmem.store.staleness import LinkedFiles, SymbolResolver
+from agentmem.store.values import clean_entry, split_anchor
+
+__all__ = ["Filter", "Hit", "Store"]
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_ANY = Filter()
+
+
+class Hit(NamedTuple):
+    memory: Memory
+    score: float
+    # Whether the prompt hook would recall it.
+    confident: bool
+    why: str
+
+    def to_json(self) -> dict[str, object]:
+        ranking = {"score": round(self.score, 4), "confident": self.confident, "why": self.why}
+        return {**self.memory.to_json(), **ranking}
+
+
+def survives_cache(
+    read: Callable[Concatenate["Store", P], T],
+) -> Callable[Concatenate["Store", P], T]:
+    """If the cache fails in the middle of a read, answer from the files instead."""
+
+    @wraps(read)
+    def attempt(store: "Store", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        try:
+            return read(store, *args, **kwargs)
+        except sqlite3.Error as error:
+            store.close()
+            if not is_out_of_reach(error):
+                discard(store.cache_path)
+            store._index = Index.in_memory(store.folders)
+            return read(store, *args, **kwargs)
+
+    return attempt
+
+
+class Store:
+    def __init__(
+        self,
+        host: Host,
+        *,
+        by_agent: bool = False,
+        symbols: SymbolResolver | None = None,
+        hurried: bool = False,
+        project: Project | None = None,
+        folders: Sequence[Folder] | None = None,
+    ) -> None:
+        """`by_agent` has fewer rights than a person. `hurried`, for hooks, skips slow work."""
+        self.host = host
+        self.by_agent = by_agent
+        self.hurried = hurried
+        self.project = project or find_project(host)
+        self.folders = scope_folders(host, self.project) if folders is None else folders
+        self.files = LinkedFiles(
+            host, self.project, lambda: self.index.db, symbols, hurried=hurried
+        )
+        self._index: Index | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """The next read opens the index again, and sees the files as they are then."""
+        if self._index is not None:
+            self._index.db.close()
+            self._index = None
+
+    @cached_property
+    def settings(self) -> Settings:
+        return load_settings(self.host)
+
+    @cached_property
+    def cache_path(self) -> Path:
+        return cache_path(self.host, self.folders)
+
+    @property
+    def index(self) -> Index:
+        if self._index is None:
+            self._index = Index.open(self.cache_path, self.folders)
+            if journal.settle(self.host):  # the scan may have seen part of a batch
+                self._index.refresh()
+        return self._index
+
+    def folder(self, scope: str) -> Path:
+        """Where a scope's new memories go."""
+        for folder in self.folders:
+            if folder.scope == scope != "org":
+                return folder.path
+        if scope == "team":
+            raise Refused(
+                f"there is no team scope here: {team_obstacle(self.host, self.project)}",
+                "Run this inside a project, or name one with --project.",
+            )
+        raise Invalid(f"memories cannot be saved in {scope!r}", "Use local, team or global.")
+
+    def entry(self, path: str) -> str:
+        """A path, absolute or from the project's root, as an entry of `files`."""
+        file, symbol = split_anchor(path.strip())
+        if os.path.isabs(file):
+            folder, name = os.path.split(file)
+            real = Path(os.path.realpath(folder), name)
+            if real.is_relative_to(self.project.root):
+                file = real.relative_to(self.project.root).as_posix()
+        return clean_entry(f"{file}::{symbol}" if symbol else file)
+
+    @survives_cache
+    def find(self, ref: str) -> Memory:
+        """The memory that `ref` names, as its file has it: no flags, and only its own links."""
+        scope, name = split_scope(ref)
+        within = "scope = coalesce(?, scope)"
+        found = self.index.select(f"WHERE id = ? AND {within}", (name, scope))
+        if not found:
+            ids = self.index.db.execute(f"SELECT id FROM memories WHERE {within}", (scope,))
+            name = choose_id(name, {each for (each,) in ids})
+            found = self.index.select(f"WHERE id = ? AND {within}", (name, scope))
+        if not found:  # another process has just removed it
+            choose_id(name, ())
+        return min(found.values(), key=lambda memory: SCOPES.index(memory.scope))
+
+    def get(self, ref: str) -> Memory:
+        memory = self.find(ref)
+        for problem in self.problems():
+            if problem.path == memory.path and not problem.usable:
+                raise Invalid(f"{self.host.display(problem.path)}: {problem.cause}")
+        return self.annotate(memory)
+
+    @survives_cache
+    def stored(
+        self, wanted: Filter = _ANY, *, limit: int | None = None, offset: int = 0
+    ) -> list[Memory]:
+        """Like `memories`, but as their files have them, which is much quicker."""
+        where, values = queries.condition(self.index, wanted)
+        page = (-1 if limit is None else min(limit, 2**31), min(offset, 2**31))
+        clauses = f"WHERE {where} {NEWEST_FIRST} LIMIT ? OFFSET ?"
+        return list(self.index.select(clauses, (*values, *page)).values())
+
+    def memories(
+        self, wanted: Filter = _ANY, *, limit: int | None = None, offset: int = 0
+    ) -> list[Memory]:
+        """Newest first."""
+        return [self.annotate(m) for m in self.stored(wanted, limit=limit, offset=offset)]
+
+    @survives_cache
+    def count(self, wanted: Filter = _ANY) -> int:
+        where, values = queries.condition(self.index, wanted)
+        query = f"SELECT count(*) FROM memories WHERE {where}"
+        return int(self.index.db.execute(query, values).fetchone()[0])
+
+    @survives_cache
+    def titled(self, key: str) -> list[Memory]:
+        """The memories in force whose titles have this `title_key`."""
+        where, values = queries.condition(self.index, Filter(current=True))
+        return list(self.index.select(f"WHERE title_key = ? AND {where}", (key, *values)).values())
+
+    @survives_cache
+    def is_taken(self, memory_id: str) -> bool:
+        return queries.is_taken(self.index, memory_id)
+
+    def linked_to(self, paths: Iterable[str], *, limit: int | None = None) -> list[Memory]:
+        """The memories in force that are linked to these project-relative paths."""
+        files = tuple(paths)
+        return self.memories(Filter(files=files, current=True), limit=limit) if files else []
+
+    @survives_cache
+    def search(
+        self, query: str, wanted: Filter = _ANY, *, limit: int = 10, hurried: bool = False
+    ) -> list[Hit]:
+        """Best first. The query is plain text."""
+        if limit < 1:
+            return []
+        index, hurried = self.index, hurried or self.hurried
+        pool = queries.pool(index, wanted)
+        ranked = rank(index, self.host, self.settings, query, pool, limit=limit, hurried=hurried)
+        found = index.load(each.row for each in ranked)
+        hits = []
+        for each in ranked:
+            if each.row in found:
+                memory = self.annotate(found[each.row])
+                in_force = not {"superseded", "expired"}.intersection(memory.flags)
+                hits.append(Hit(memory, each.score, each.confident and in_force, each.why))
+        return hits
+
+    def consider(self, message: str) -> list[Hit]:
+        """The best matches for a prompt, whether or not they pass the gate."""
+        limit = self.settings.get(RECALL_LIMIT)
+        return self.search(message, Filter(current=True), limit=limit, hurried=True)
+
+    def recall(self, message: str) -> list[Hit]:
+        """What the prompt hook adds for a message."""
+        return [hit for hit in self.consider(message) if hit.confident]
+
+    @survives_cache
+    def problems(self) -> list[Problem]:
+        """What a person should correct in the memory files."""
+        return queries.problems(self.index)
+
+    @survives_cache
+    def annotate(self, memory: Memory) -> Memory:
+        """The memory with its flags, and with its links from both ends."""
+        drift = self.files.drift(memory)
+        flags = [each.flag for each in drift]
+        notes = [each.note for each in drift]
+        links = queries.links_of(self.index, memory.id)
+        if memory.expires and deadline(memory.expires) <= time.time():
+            flags.append("expired")
+        newer = [link.id for link in links if link.incoming and link.type == "supersedes"]
+        if newer and queries.is_superseded(self.index, memory.id):
+            flags.append("superseded")
+            notes.append(f"superseded by {', '.join(newer)}")
+        return memory._replace(links=links, flags=tuple(dict.fromkeys(flags)), notes=tuple(notes))

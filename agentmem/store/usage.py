@@ -1,0 +1,62 @@
+"""How often each memory was of use. Kept apart, so that reading never changes a memory file."""
+
+import sqlite3
+import time
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, suppress
+from typing import Literal, NamedTuple
+
+from agentmem.base.database import state_database
+from agentmem.store.memory import Memory
+from agentmem.store.store import Store
+
+# In full at a session's start or beside a file; for a prompt; on request; by stopping an edit.
+Use = Literal["shown", "recalled", "read", "guard"]
+
+_SCHEMA = (
+    """CREATE TABLE IF NOT EXISTS uses (
+        project TEXT, id TEXT, kind TEXT, times INTEGER, last REAL,
+        PRIMARY KEY (project, id, kind)) WITHOUT ROWID""",
+)
+
+
+class Usage(NamedTuple):
+    times: dict[str, int]
+    last: float
+
+    @property
+    def total(self) -> int:
+        return sum(self.times.values())
+
+
+def record(store: Store, memories: Iterable[Memory], kind: Use) -> None:
+    """Never fails: a count is not worth an error."""
+    rows = [(store.project.id, memory.id, kind, time.time()) for memory in memories]
+    if rows:
+        with suppress(sqlite3.Error), _database(store) as db:
+            db.executemany(
+                """INSERT INTO uses VALUES (?, ?, ?, 1, ?) ON CONFLICT (project, id, kind)
+                DO UPDATE SET times = times + 1, last = excluded.last""",
+                rows,
+            )
+
+
+def by_id(store: Store) -> dict[str, Usage]:
+    """The use of every memory that has had any in this project."""
+    found: dict[str, Usage] = {}
+    with suppress(sqlite3.Error), _database(store) as db:
+        query = "SELECT id, kind, times, last FROM uses WHERE project = ?"
+        for memory_id, kind, times, last in db.execute(query, (store.project.id,)):
+            so_far = found.get(memory_id, Usage({}, 0))
+            found[memory_id] = Usage({**so_far.times, kind: times}, max(so_far.last, last))
+    return found
+
+
+def forget(store: Store, ids: Iterable[str]) -> None:
+    with suppress(sqlite3.Error), _database(store) as db:
+        rows = [(store.project.id, memory_id) for memory_id in ids]
+        db.executemany("DELETE FROM uses WHERE project = ? AND id = ?", rows)
+
+
+def _database(store: Store) -> AbstractContextManager[sqlite3.Connection]:
+    return state_database(store.host.state_dir / "usage.db", _SCHEMA)

@@ -1,0 +1,76 @@
+"""Lists, switches and paths, as people spell them."""
+
+import posixpath
+import re
+
+from agentmem.base.errors import Invalid
+from agentmem.base.text import one_line, printable
+
+TITLE_LENGTH = 80
+
+_SWITCHES = {
+    **dict.fromkeys(("true", "yes", "y", "on", "1"), True),
+    **dict.fromkeys(("false", "no", "n", "off", "0", "none", ""), False),
+}
+
+
+def split_list(text: str) -> list[str]:
+    """Items between commas. Commas inside quotes or `{ts,tsx}` belong to the item."""
+    items, start, depth, quote, blank = [], 0, 0, "", True
+    for at, char in enumerate(text):
+        if quote:
+            quote = "" if char == quote else quote
+        elif char in "\"'" and blank:
+            quote = char
+        elif char in "{}":
+            depth = max(0, depth + (1 if char == "{" else -1))
+        elif char in ",\n" and not depth:
+            items.append(text[start:at])
+            start, blank = at + 1, True
+            continue
+        blank = blank and char.isspace()
+    items.append(text[start:])
+    return [item for item in (_unquote(item.strip()) for item in items) if item]
+
+
+def parse_switch(text: str) -> bool:
+    try:
+        return _SWITCHES[text.strip().lower()]
+    except KeyError:
+        raise Invalid(f"{one_line(text, 40)!r} is neither true nor false") from None
+
+
+def split_anchor(entry: str) -> tuple[str, str]:
+    """`src/auth.py::Session.refresh` as its path and its symbol."""
+    path, _, symbol = entry.partition("::")
+    return path, symbol
+
+
+def clean_entry(entry: str) -> str:
+    """An entry of `files` in its one spelling. It never leads out of the repository."""
+    written, symbol = split_anchor(entry.strip())
+    path = posixpath.normpath(written.replace("\\", "/"))
+    if path.startswith(("/", "~/")) or path[1:3] == ":/" or path.split("/")[0] == "..":
+        raise Invalid(
+            f"{one_line(entry, 80)!r} is outside the project",
+            "Name files by their path from the project's root.",
+        )
+    if printable(entry) != entry or "\n" in entry.strip():
+        raise Invalid(f"{one_line(entry, 80)!r} holds a control character", "Retype the path.")
+    path = "**" if path == "." else path
+    return f"{path}::{symbol}" if symbol else path
+
+
+def first_sentence(content: str) -> str:
+    """The title of a memory that was given none."""
+    for line in content[:4096].splitlines():
+        text = line.strip().lstrip("#>").strip().removeprefix("- ")
+        if text.strip("-`~=") and not text.startswith("```"):
+            sentence = re.split(r"(?<!e\.g)(?<!i\.e)[.!](?:\s|$)|。|(?<=\?)\s", text)[0]
+            return one_line(sentence or text, TITLE_LENGTH)
+    return ""
+
+
+def _unquote(item: str) -> str:
+    quoted = len(item) > 1 and item[0] == item[-1] and item[0] in "\"'"
+    return item[1:-1] if quoted else item
