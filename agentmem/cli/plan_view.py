@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 View = Iterator["RenderableType"]
 
-_DONE = {"create": "created", "edit": "edited", "delete": "deleted"}
+DONE = {"create": "created", "edit": "edited", "delete": "deleted"}
 
 
 def diff_view(host: Host, outcomes: Sequence[Outcome]) -> View:
@@ -38,7 +38,7 @@ def summary_view(host: Host, outcomes: Sequence[Outcome], *, applied: bool) -> V
     for outcome in outcomes:
         yield Text(outcome.job.title, "bold")
         for change in outcome.changes:
-            action = _DONE[change.action] if applied else change.action
+            action = DONE[change.action] if applied else change.action
             yield f"  {action:<9}{display(host, change.path, outcome.job.project)}"
         for note in outcome.notes:
             yield f"  {note}"

@@ -85,7 +85,7 @@ class Draft:
         self._planned = planned or {}
 
     def open(self, path: Path) -> DraftFile:
-        real = Path(os.path.realpath(path))
+        real = real_path(path)
         if real not in self.files:
             self._check_boundary(path, real)
             before = self._planned[real] if real in self._planned else read_bytes(real)
@@ -102,7 +102,7 @@ class Draft:
         """A cloned repository chooses its own links, so they must not lead out of it."""
         if self.boundary is None or not path.is_relative_to(self.boundary):
             return
-        root = Path(os.path.realpath(self.boundary))
+        root = real_path(self.boundary)
         if not real.is_relative_to(root) or ".git" in map(str.lower, real.relative_to(root).parts):
             raise Refused(
                 f"{display(self.host, path, self.boundary)} is a link that leads out of the "
@@ -110,6 +110,10 @@ class Draft:
                 "Replace the link with a real file or folder, then try again.",
                 code="outside",
             )
+
+
+def real_path(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # `Path.resolve` raises on a loop of links
 
 
 def syntax_of(config: ConfigFile) -> str:

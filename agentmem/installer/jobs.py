@@ -10,7 +10,7 @@ from agentmem.adapters.adapter import Adapter
 from agentmem.adapters.entries import Entry, Item, Scope, Target
 from agentmem.base.errors import AgentmemError, Refused
 from agentmem.base.host import Host
-from agentmem.installer.draft import Draft, Hunk
+from agentmem.installer.draft import Draft, Hunk, real_path
 from agentmem.installer.executable import lasting_executable
 from agentmem.installer.locate import found_in, may_hold_ours
 from agentmem.installer.plan import Job
@@ -25,7 +25,7 @@ Place = tuple[object, ...]
 def target_at(host: Host, scope: Scope) -> Target:
     """A scope, to clean or to read."""
     root = find_project(host).root
-    if scope == "project" and (root.parent == root or root.resolve() == host.home.resolve()):
+    if scope == "project" and (root.parent == root or root == real_path(host.home)):
         raise Refused(
             f"{host.display(root)} is not a project",
             "Run this in the project's folder, or name it with --project.",
@@ -59,7 +59,7 @@ def clean_jobs(target: Target, adapters: Sequence[Adapter]) -> list[Job]:
 def snippet(target: Target, entries: Iterable[Entry]) -> str:
     """What each config file would hold if it had nothing else, to paste by hand."""
     entries = [entry for entry in entries if hasattr(entry, "file")]
-    nothing = dict.fromkeys(entry.path.resolve() for entry in entries)
+    nothing = dict.fromkeys(real_path(entry.path) for entry in entries)
     draft = Draft(target.host, Receipt({}, {}, set()), planned=nothing)
     for entry in entries:
         put(draft, entry)
@@ -113,7 +113,7 @@ def _can_open(draft: Draft, path: Path) -> bool:
     try:
         draft.open(path)
     except (AgentmemError, OSError):
-        if path.resolve() in draft.receipt.files:
+        if real_path(path) in draft.receipt.files:
             raise
         return False
     return True

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from agentmem.adapters.commands import parse_hook
+from agentmem.adapters.commands import parse_hook, parse_server
 from agentmem.adapters.entries import Block, Companion, Entry, Item, OwnFile, Schema, Value
 from agentmem.base.errors import Invalid, Refused
 from agentmem.installer.draft import Draft, DraftFile
@@ -73,7 +73,8 @@ class _Editor:
         elif entry.owns(found):
             wanted = entry.merged(found)
             _check_shape(self.file, entry.schema, wanted)
-            self._update(entry.key, wanted, entry.value)
+            call = parse_server(found)  # so that the diff can show the older path
+            self._update(entry.key, wanted, [entry.value, call and call.program])
         else:
             raise _foreign(f"{self.file.name}: {'.'.join(entry.key)}")
 

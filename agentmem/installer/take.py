@@ -100,7 +100,7 @@ def _tidy(
         above = {entry.key[:depth] for entry in entries for depth in range(len(entry.key) + 1)}
         made = sorted(above & record.made.keys(), key=len, reverse=True)
         for path in filter(None, made):
-            _restore(document, path, record.made[path])
+            _restore(document, path, record)
 
         companions = {e.key: e for e in entries if isinstance(e, Companion) and e.key in made}
         rest = document.table()
@@ -110,12 +110,13 @@ def _tidy(
                     file.hunks.append(value_hunk(path, entry.value, MISSING, entry.value))
                     document.remove(path)
         if () in made:
-            _restore(document, (), record.made[()])
+            _restore(document, (), record)
 
 
-def _restore(document: Document, path: KeyPath, spelling: str | None) -> None:
+def _restore(document: Document, path: KeyPath, record: FileRecord) -> None:
     if not (is_vacant(document.get(path)) and is_bare(document.spelling(path))):
         return
+    spelling = record.made.pop(path)
     if spelling is None:
         document.remove(path)
     else:

@@ -80,7 +80,7 @@ def is_plain_json(text):
 
 @cases("refuse")
 def test_is_refused_with_its_line_and_the_other_agents_are_wired(home, case):
-    host, path, _ = lay_out(home, case)
+    host, _, _ = lay_out(home, case)
     original = exact_state(home.path)
 
     refused, other = apply(host, install_of(host, case["agent"], "kiro"))
