@@ -8,6 +8,7 @@ from agentmem.adapters import shapes, texts
 from agentmem.adapters.adapter import Adapter, stdio_server
 from agentmem.adapters.commands import NAME
 from agentmem.adapters.entries import (
+    STRICT,
     ConfigFile,
     Entry,
     Item,
@@ -51,7 +52,7 @@ class Claude(Adapter):
         return [_home(host), _state(host).path]
 
     def servers(self, target: Target) -> list[Value]:
-        in_project = ConfigFile(target.root / ".mcp.json")
+        in_project = ConfigFile(target.root / ".mcp.json", rejects=STRICT)
         return [stdio_server(target, _state(target.host) if target.scope == "user" else in_project)]
 
     def hooks(self, target: Target) -> Iterator[Item]:
@@ -130,11 +131,13 @@ def _home(host: Host) -> Path:
 
 def _state(host: Host) -> ConfigFile:
     path = (host.path_from("CLAUDE_CONFIG_DIR") or host.home) / ".claude.json"
-    return ConfigFile(path, lock=path.with_name(".claude.json.lock"), private=True)
+    return ConfigFile(path, lock=path.with_name(".claude.json.lock"), private=True, rejects=STRICT)
 
 
 def _settings(target: Target) -> ConfigFile:
-    return ConfigFile(target.folder(_home(target.host), ".claude") / "settings.json")
+    return ConfigFile(
+        target.folder(_home(target.host), ".claude") / "settings.json", rejects=STRICT
+    )
 
 
 def _all_settings(target: Target) -> list[ConfigFile]:

@@ -10,6 +10,7 @@ from agentmem.adapters import shapes
 from agentmem.adapters.adapter import Adapter, plain_server
 from agentmem.adapters.commands import NAME, hook_command, hook_lines
 from agentmem.adapters.entries import (
+    STRICT,
     ConfigFile,
     Item,
     Obstacle,
@@ -96,12 +97,12 @@ class Codex(Adapter):
                 yield Obstacle("hooks are switched off", step)
             if switch is not None:
                 break
+        file = _hooks_file(target)
+        if unknown := sorted(read(file).keys() - {"hooks", "description"}):
+            where = target.host.display(file.path)
+            yield Obstacle(f'{where} is ignored for its key "{unknown[0]}"', "Remove that key.")
         if any(record.get("enabled") is False for record, _ in self._records(target, read)):
             yield Obstacle("some of our hooks are switched off", "Type /hooks in `codex`.")
-
-    def plugin_enabled(self, target: Target, read: Reader) -> bool:
-        config = read(_config(target._replace(scope="user")))
-        return dig(config, "plugins", f"{NAME}@{NAME}", "enabled") is True
 
     def _records(self, target: Target, read: Reader) -> Iterator[tuple[Payload, str]]:
         """For each of our handlers on disk: Codex's trust record, and the hash that it needs."""
@@ -164,7 +165,7 @@ def _config(target: Target) -> ConfigFile:
 
 
 def _hooks_file(target: Target) -> ConfigFile:
-    return ConfigFile(_config(target).path.with_name("hooks.json"), rejects=("bom",))
+    return ConfigFile(_config(target).path.with_name("hooks.json"), rejects=(*STRICT, "a BOM"))
 
 
 def _trusts_project(config: Payload, root: Path) -> bool:

@@ -67,7 +67,7 @@ class Cursor(Adapter):
 
     def rules(self, target: Target) -> list[OwnFile]:
         rule = texts.rule_file("alwaysApply: true")
-        path = _folder(target) / "rules" / f"{NAME}.mdc"
+        path = _folder(target) / "rules" / f"{NAME}-tools.mdc"  # `export` has the plain name
         return [OwnFile("rule", path, rule)] if target.scope == "project" else []
 
     def read_session(self, event: Event, payload: Payload, host: Host) -> Event:

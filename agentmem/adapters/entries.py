@@ -21,8 +21,11 @@ from agentmem.base.host import Host
 Scope = Literal["user", "project"]
 Format = Literal["json", "jsonc", "toml", "yaml"]
 Role = Literal["server", "hooks", "permission", "rule", "slash-command"]
+Oddity = Literal["a comment", "a trailing comma", "a BOM"]
 Key = tuple[str, ...]
 Schema = Mapping[str, Any]
+
+STRICT: tuple[Oddity, ...] = ("a comment", "a trailing comma")
 
 # In a comment of every text file that is wholly ours.
 MARK = "Written by agentmem. `agentmem clean` removes it."
@@ -54,14 +57,14 @@ class Target(NamedTuple):
 
 class ConfigFile(NamedTuple):
     path: Path
-    # The agent drops a "json" file that has a comment; "jsonc" may have them.
+    # "jsonc" where the agent is known to accept comments.
     format: Format = "json"
     # The agent's own lock: a folder, taken with mkdir and held around a read and its write.
     lock: Path | None = None
     # Create it with mode 0600, as the agent would.
     private: bool = False
-    # What else makes the agent drop the file: "bom", "trailing comma", "empty".
-    rejects: tuple[str, ...] = ()
+    # What is known to make the agent drop the whole file.
+    rejects: tuple[Oddity, ...] = ()
 
 
 # A config file's data; {} when it is missing or broken. The parsers live in the installer.

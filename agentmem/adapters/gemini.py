@@ -118,7 +118,7 @@ def _home(host: Host) -> Path:
 
 def _settings(target: Target) -> ConfigFile:
     path = target.folder(_home(target.host), ".gemini") / "settings.json"
-    return ConfigFile(path, "jsonc", rejects=("bom", "trailing comma", "empty"))
+    return ConfigFile(path, "jsonc", rejects=("a BOM", "a trailing comma"))
 
 
 def _trusted(verdicts: Payload, folder: str) -> bool:

@@ -7,7 +7,7 @@ from agentmem.adapters import shapes, texts
 from agentmem.adapters.adapter import Adapter, existing_first, plain_server
 from agentmem.adapters.commands import NAME
 from agentmem.adapters.copilot import editor_profiles
-from agentmem.adapters.entries import Block, ConfigFile, Entry, OwnFile, Target, Value
+from agentmem.adapters.entries import STRICT, Block, ConfigFile, Entry, OwnFile, Target, Value
 from agentmem.base.host import FOLDER_VARIABLES, Host
 
 # For clients that approve tools only by name. A test holds this to the server's core set.
@@ -52,7 +52,7 @@ class ClaudeDesktop(McpOnly):
         return [folder / "claude_desktop_config.json" for folder in folders]
 
     def servers(self, target: Target) -> list[Value]:
-        files = map(ConfigFile, self.files(target.host))
+        files = (ConfigFile(path, rejects=STRICT) for path in self.files(target.host))
         return [plain_server(target, file, **_folder_variables(target)) for file in files]
 
 
@@ -129,7 +129,10 @@ class Cline(McpOnly):
     def servers(self, target: Target) -> list[Value]:
         more = {**_folder_variables(target), **_approval(target)}
         paths = self.files(target.host)
-        files = (ConfigFile(path, lock=path.with_name(f"{path.name}.lock")) for path in paths)
+        files = (
+            ConfigFile(path, lock=path.with_name(f"{path.name}.lock"), rejects=STRICT)
+            for path in paths
+        )
         return [plain_server(target, file, **more) for file in files]
 
     def rules(self, target: Target) -> list[OwnFile]:

@@ -1,0 +1,61 @@
+"""What doctor reports. A check returns findings; it neither prints nor repairs."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Literal, NamedTuple
+
+from agentmem.adapters.registry import NAMES
+from agentmem.base.errors import explain
+
+Status = Literal["ok", "warn", "fail"]
+Repair = Callable[[], None]
+
+# In place of an agent's name, for a check of agentmem's own files.
+OWN = "agentmem"
+
+
+class Finding(NamedTuple):
+    agent: str
+    name: str
+    status: Status
+    detail: str
+    fix: str = ""
+    # Set when the fix is ours to make, and `--fix` may make it.
+    repair: Repair | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        fields = self._asdict()
+        repair = fields.pop("repair")
+        return {**fields, "fixable": repair is not None}
+
+
+class Report(NamedTuple):
+    findings: Sequence[Finding]
+    # What `--fix` put right before the findings above were made.
+    fixed: Sequence[Finding] = ()
+
+    @property
+    def ok(self) -> bool:
+        return all(finding.status != "fail" for finding in self.findings)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "ok": self.ok,
+            "checks": [finding.to_json() for finding in self.findings],
+            "fixed": [{"agent": f.agent, "name": f.name, "detail": f.detail} for f in self.fixed],
+        }
+
+
+def by_agent(findings: Iterable[Finding]) -> list[Finding]:
+    order = [*NAMES, OWN]
+    return sorted(findings, key=lambda finding: order.index(finding.agent))
+
+
+def attempt(agent: str, name: str, findings: Iterable[Finding]) -> list[Finding]:
+    """Run a check, given as a generator. One that crashes is reported, and stops no other."""
+    found: list[Finding] = []
+    try:
+        found.extend(findings)
+    except Exception as error:
+        explained = explain(error)
+        found.append(Finding(agent, name, "fail", explained.cause, explained.hint))
+    return found

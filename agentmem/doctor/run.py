@@ -1,0 +1,124 @@
+"""Runs every check, and with `--fix` the repairs that are ours to make."""
+
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from agentmem.adapters import registry
+from agentmem.adapters.adapter import Adapter
+from agentmem.adapters.commands import NAME
+from agentmem.base.errors import AgentmemError, explain
+from agentmem.base.host import Host
+from agentmem.doctor import own_checks, wiring_checks
+from agentmem.doctor.findings import OWN, Finding, Repair, Report, attempt, by_agent
+from agentmem.doctor.hook_probe import HookProbe
+from agentmem.doctor.scratch import scratch_store
+from agentmem.doctor.server_probe import ServerProbe
+from agentmem.doctor.survey import Wiring, survey
+from agentmem.installer.wired import reader, targets
+
+
+def examine(host: Host, agents: Sequence[str] = ()) -> Report:
+    """Check the named agents, or every wired one."""
+    named = registry.named(agents)
+    wirings = survey(host, named)
+    findings = [finding for wiring in wirings for finding in read_checks(wiring)]
+    findings += attempt(OWN, "probes", _probe(host, wirings))
+    findings += attempt(OWN, "wired", _check_coverage(host, named, wirings))
+    for name, check in own_checks.CHECKS.items():
+        findings += attempt(OWN, name, check(host))
+    return Report(by_agent(_each_once(findings)))
+
+
+def repair(host: Host, agents: Sequence[str] = ()) -> Report:
+    """Examine, repair, and examine again. Trust and the agents' own settings are left alone."""
+    before = examine(host, agents)
+    repairs = {finding.repair: finding.agent for finding in before.findings if finding.repair}
+    if not repairs:
+        return before
+    failures = [found for made, agent in repairs.items() for found in _make(made, agent)]
+    after = examine(host, agents).findings
+    left = {(finding.agent, finding.name) for finding in after if finding.status != "ok"}
+    fixed = [f for f in before.findings if f.repair and (f.agent, f.name) not in left]
+    # What one repair did not cure, a second will not.
+    return Report([*(finding._replace(repair=None) for finding in after), *failures], fixed)
+
+
+def _make(made: Repair, agent: str) -> Iterator[Finding]:
+    try:
+        made()
+    except (AgentmemError, OSError) as error:
+        yield Finding(agent, "fix", "fail", explain(error).cause, explain(error).hint)
+
+
+def read_checks(wiring: Wiring) -> list[Finding]:
+    """All that can be told without running anything."""
+    agent = wiring.adapter.name
+    findings = [
+        finding
+        for name, check in wiring_checks.CHECKS.items()
+        for finding in attempt(agent, name, check(wiring))
+    ]
+    if not any(finding.repair or finding.status == "fail" for finding in findings):
+        findings += attempt(agent, "entries", wiring_checks.check_current(wiring))
+    return findings
+
+
+def _probe(host: Host, wirings: Sequence[Wiring]) -> Iterator[Finding]:
+    if not wirings:
+        return
+    with scratch_store(host) as scratch:
+        servers = ServerProbe(scratch)
+        hooks = [HookProbe(wiring, scratch) for wiring in wirings]
+        checks = [(p.adapter.name, "hooks", p.check()) for p in hooks]
+        checks += [(w.adapter.name, "server", servers.check(w)) for w in wirings]
+        with ThreadPoolExecutor(min(8, (os.cpu_count() or 1) + 1)) as pool:
+            for findings in pool.map(lambda check: attempt(*check), checks):
+                yield from findings
+        for probe in hooks:
+            yield from attempt(probe.adapter.name, "speed", probe.check_speed())
+
+
+def _check_coverage(
+    host: Host, named: Sequence[Adapter], wirings: Sequence[Wiring]
+) -> Iterator[Finding]:
+    """Each agent is wired in one way: not in none, and not in several."""
+    user = targets(host)[0]
+    anything = bool(wirings)
+    for adapter in named or registry.every():
+        own = [wiring for wiring in wirings if wiring.adapter.name == adapter.name]
+        plugin = adapter.plugin_enabled(user, reader(user))
+        anything |= plugin
+        if plugin:
+            yield from _check_plugin(Wiring(adapter, user, ()))
+        hooked = [wiring for wiring in own if wiring.present("hooks")]
+        ways = [f"{wiring.target.scope} scope" for wiring in hooked] + ["the plugin"] * plugin
+        if len(ways) > 1:
+            detail = f"hooks come from {' and '.join(ways)}; only one answers, but all run"
+            fix = f"Leave it, or run {hooked[0].command('clean')}."
+            yield Finding(adapter.name, "duplicate", "warn", detail, fix)
+        if named and not (own or plugin):
+            fix = f"Run `agentmem install {adapter.name}`."
+            yield Finding(adapter.name, "wired", "fail", "it is not wired", fix)
+    if not (named or anything):
+        yield Finding(OWN, "wired", "fail", "no agent is wired", "Run `agentmem install`.")
+
+
+def _check_plugin(wiring: Wiring) -> Iterator[Finding]:
+    """The agent keeps its own copy of a plugin, so we check only what that depends on."""
+    if wiring.target.host.which(NAME):
+        yield wiring.finding("plugin", "ok", "the plugin is enabled")
+    else:
+        fix = f"Add its folder to PATH, or run {wiring.command('install')}."
+        yield wiring.finding("plugin", "fail", f"the plugin needs `{NAME}` on PATH", fix)
+    yield from wiring_checks.check_hooks_on(wiring)
+    yield from wiring_checks.check_trust(wiring)
+
+
+def _each_once(findings: Sequence[Finding]) -> list[Finding]:
+    """Both scopes report an obstacle that they share, such as an untrusted folder."""
+    unique: dict[object, Finding] = {}
+    for finding in findings:
+        same = finding.name in ("trust", "switched off") and finding.fix
+        unique.setdefault((finding.agent, finding.name, same or finding.detail), finding)
+    return list(unique.values())
