@@ -31,7 +31,7 @@ def covers(entry: str, path: str) -> bool:
     if not is_glob(pattern):
         return path == pattern or path.startswith(pattern + "/")
     names = path.split("/")
-    for choice in _alternatives(pattern):
+    for choice in alternatives(pattern):
         parts = choice.split("/") if "/" in choice or not is_glob(choice) else ["**", choice]
         # `db/*` means the files in db. Only a last part that is spelled out can be a folder.
         parts += [] if is_glob(parts[-1]) else ["**"]
@@ -63,7 +63,7 @@ def _match(
     return all(part == star for part in pattern[at:])
 
 
-def _alternatives(pattern: str) -> list[str]:
+def alternatives(pattern: str) -> list[str]:
     """`*.{ts,tsx}` as `*.ts` and `*.tsx`."""
     head, *groups = pattern.split("{")
     if len(groups) > _MOST_ALTERNATIVES:

@@ -1,5 +1,7 @@
 """Typed links between memories, and promotion, which has to keep them private."""
 
+from typing import NamedTuple
+
 from agentmem.base.errors import Invalid, NotFound, Refused
 from agentmem.base.text import one_line
 from agentmem.store import rules
@@ -13,11 +15,20 @@ from agentmem.store.writes import Saved, change, saved
 _PRIVATE_FIRST = ("local", "global", "team", "org")
 
 
-def link(store: Store, source_ref: str, target_ref: str, kind: str) -> tuple[Memory, Memory]:
+class Linked(NamedTuple):
+    source: Memory
+    type: str
+    target: Memory
+
+    def to_json(self) -> dict[str, str]:
+        return {"source": self.source.id, "type": self.type, "target": self.target.id}
+
+
+def link(store: Store, source_ref: str, target_ref: str, kind: str) -> Linked:
     with transaction(store) as changes:
         source, target = changes.find(source_ref), changes.find(target_ref)
         connect(changes, source, target, kind)
-    return store.annotate(source), store.annotate(target)
+    return Linked(store.annotate(source), link_type(kind), store.annotate(target))
 
 
 def connect(changes: Transaction, source: Memory, target: Memory, kind: str) -> None:

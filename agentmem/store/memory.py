@@ -24,6 +24,10 @@ class Link(NamedTuple):
     # True when the other memory holds the link, and this one is its target.
     incoming: bool = False
 
+    def sentence(self, own: str) -> str:
+        """Source, type and target, with `own` for the memory that this is a link of."""
+        return f"{self.id} {self.type} {own}" if self.incoming else f"{own} {self.type} {self.id}"
+
 
 class Memory(NamedTuple):
     id: str

@@ -1,7 +1,8 @@
 """Memories as text for a model: labelled notes, inside a wrapper that they cannot close."""
 
+import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from agentmem.base.text import one_line, printable
 from agentmem.store.memory import Memory
@@ -22,7 +23,7 @@ def notes(memories: Iterable[Memory], *, most: int | None = None) -> str:
     return wrap([CAUTION, *(full(memory, most=most) for memory in memories)])
 
 
-def full(memory: Memory, *, most: int | None = None) -> str:
+def full(memory: Memory, *, most: int | None = None, details: bool = False) -> str:
     content = memory.content
     if most is not None and len(content) > most:
         content = f"{content[:most]}… [cut: memory_read gives the rest]"
@@ -30,8 +31,9 @@ def full(memory: Memory, *, most: int | None = None) -> str:
         *([memory.description] if memory.description else []),
         *([f"Files: {_some(memory.files, 10)}"] if memory.files else []),
         *([f"Warning: {_some(memory.notes, 5)}"] if memory.notes else []),
+        *(_details(memory) if details else []),
     ]
-    lines = [_heading(memory), *(one_line(fact, 600) for fact in facts)]
+    lines = [_heading(memory), *(one_line(fact, None if details else 400) for fact in facts)]
     text = "\n".join(lines if content in lines[0] else [*lines, content])
     return f"<agentmem-note>\n{defuse(text)}\n</agentmem-note>"
 
@@ -59,6 +61,18 @@ def _heading(memory: Memory) -> str:
     scope = f" ({memory.scope})" if memory.scope != "local" else ""
     about = f" [{', '.join(labels)}]" if labels else ""
     return f"{memory.id}{scope}{about}: {one_line(memory.title, 160)}"
+
+
+def _details(memory: Memory) -> Iterator[str]:
+    yield f"Saved: {memory.date or 'undated'}" + (f" by {memory.agent}" if memory.agent else "")
+    if memory.expires:
+        yield f"Expires: {memory.expires}"
+    if memory.tags:
+        yield f"Tags: {', '.join(memory.tags)}"
+    if memory.metadata:
+        yield f"Metadata: {json.dumps(dict(memory.metadata), ensure_ascii=False)}"
+    for link in memory.links[:50]:
+        yield f"Link: {link.sentence('this')}"
 
 
 def _some(items: tuple[str, ...], most: int) -> str:

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from agentmem.store.globs import covers
 from agentmem.store.index import Index
-from agentmem.store.memory import CANDIDATE, Link
+from agentmem.store.memory import CANDIDATE, Link, Memory
 from agentmem.store.ranking.rank import Pool
 
-NEWEST_FIRST = "ORDER BY day DESC, mtime DESC"
 _LIVE = "usable AND (deadline IS NULL OR deadline > ?)"
 _SUPERSEDED = f"""SELECT target FROM links WHERE type = 'supersedes' AND source != target
     AND EXISTS (SELECT 1 FROM memories WHERE id = source AND {_LIVE})"""
@@ -28,6 +27,8 @@ class Filter(NamedTuple):
     pinned: bool | None = None
     guards: bool | None = None
     candidates: bool = True
+    # The id of a memory to put before the others.
+    first: str = ""
 
 
 class Problem(NamedTuple):
@@ -56,6 +57,20 @@ def condition(index: Index, wanted: Filter) -> tuple[str, list[object]]:
         parts.append((True, f"row IN ({','.join(map(str, _linked(index, wanted.files)))})", []))
     chosen = [(sql, values) for applies, sql, values in parts if applies]
     return " AND ".join(sql for sql, _ in chosen), [v for _, values in chosen for v in values]
+
+
+def page(index: Index, wanted: Filter, limit: int | None, offset: int) -> list[Memory]:
+    """Newest first."""
+    where, values = condition(index, wanted)
+    order = "day DESC, mtime DESC, row DESC"
+    if wanted.first:
+        order, values = f"id != ?, {order}", [*values, wanted.first]
+    values += [-1 if limit is None else min(limit, 2**31), min(offset, 2**31)]
+    # Rows first: SQLite would otherwise carry every memory's text through the sort.
+    chosen = f"SELECT row FROM memories WHERE {where} ORDER BY {order} LIMIT ? OFFSET ?"
+    rows = [row for (row,) in index.db.execute(chosen, values)]
+    loaded = index.load(rows)
+    return [loaded[row] for row in rows if row in loaded]
 
 
 def pool(index: Index, wanted: Filter) -> Pool:

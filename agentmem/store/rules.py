@@ -60,7 +60,7 @@ def check_agent_may(new: Memory | None, old: Memory | None) -> None:
             "an agent cannot pin or guard in the global scope, which reaches every project",
             "Save it without that, or ask the person to run `agentmem add --global`.",
         )
-    if old and old.guard and (how := _weakening(new, old)):
+    if old and old.guard and (how := weakening(new, old)):
         raise Refused(f"{old.id} is a guard, and this would {how}", _ASK_THE_PERSON, code="guard")
 
 
@@ -71,7 +71,8 @@ def check_agent_may_supersede(target: Memory) -> None:
         )
 
 
-def _weakening(new: Memory | None, old: Memory) -> str | None:
+def weakening(new: Memory | None, old: Memory) -> str | None:
+    """How changing the guard `old` into `new` weakens it, if it does."""
     if new is None:
         return "remove it"
     levels = (None, *GUARDS)

@@ -21,7 +21,7 @@ from agentmem.store.folders import Folder, scope_folders, team_obstacle
 from agentmem.store.index import Index, cache_path
 from agentmem.store.memory import SCOPES, Memory
 from agentmem.store.project import Project, find_project
-from agentmem.store.queries import NEWEST_FIRST, Filter, Problem
+from agentmem.store.queries import Filter, Problem
 from agentmem.store.ranking.rank import rank
 from agentmem.store.refs import choose_id, split_scope
 from agentmem.store.staleness import LinkedFiles, SymbolResolver
@@ -41,10 +41,13 @@ class Hit(NamedTuple):
     # Whether the prompt hook would recall it.
     confident: bool
     why: str
+    # Set when it comes from another project.
+    project: str | None = None
 
     def to_json(self) -> dict[str, object]:
         ranking = {"score": round(self.score, 4), "confident": self.confident, "why": self.why}
-        return {**self.memory.to_json(), **ranking}
+        elsewhere = {"project": self.project} if self.project else {}
+        return {**self.memory.to_json(), **ranking, **elsewhere}
 
 
 def survives_cache(
@@ -164,10 +167,7 @@ class Store:
         self, wanted: Filter = _ANY, *, limit: int | None = None, offset: int = 0
     ) -> list[Memory]:
         """Like `memories`, but as their files have them, which is much quicker."""
-        where, values = queries.condition(self.index, wanted)
-        page = (-1 if limit is None else min(limit, 2**31), min(offset, 2**31))
-        clauses = f"WHERE {where} {NEWEST_FIRST} LIMIT ? OFFSET ?"
-        return list(self.index.select(clauses, (*values, *page)).values())
+        return queries.page(self.index, wanted, limit, offset)
 
     def memories(
         self, wanted: Filter = _ANY, *, limit: int | None = None, offset: int = 0
@@ -180,6 +180,11 @@ class Store:
         where, values = queries.condition(self.index, wanted)
         query = f"SELECT count(*) FROM memories WHERE {where}"
         return int(self.index.db.execute(query, values).fetchone()[0])
+
+    @survives_cache
+    def generation(self) -> str:
+        """Changes whenever a memory does."""
+        return self.index.generation
 
     @survives_cache
     def titled(self, key: str) -> list[Memory]:
@@ -213,7 +218,7 @@ class Store:
                 memory = self.annotate(found[each.row])
                 in_force = not {"superseded", "expired"}.intersection(memory.flags)
                 hits.append(Hit(memory, each.score, each.confident and in_force, each.why))
-        return hits
+        return sorted(hits, key=lambda hit: "superseded" in hit.memory.flags)
 
     def consider(self, message: str) -> list[Hit]:
         """The best matches for a prompt, whether or not they pass the gate."""

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 
 from agentmem.base.errors import AgentmemError, Invalid, NotFound, Refused
 from agentmem.base.limits import BATCH
-from agentmem.base.text import one_line
+from agentmem.base.text import decode, one_line
 from agentmem.store import rules
 from agentmem.store.dates import today
+from agentmem.store.folders import read_memory_file
 from agentmem.store.memory import Fields, Memory
+from agentmem.store.parse import parse_memory
 from agentmem.store.refs import without_date
 from agentmem.store.store import Filter, Store
 from agentmem.store.titles import slug, title_key
@@ -79,6 +81,22 @@ def update_all(store: Store, refs: Iterable[str], fields: Fields) -> list[Memory
     with transaction(store) as changes:
         memories = [change(changes, changes.find(ref), fields) for ref in refs]
     return [store.annotate(memory) for memory in memories]
+
+
+def rewrite(store: Store, old: Memory, before: bytes, after: bytes) -> Saved:
+    """Replace a file that held `before` with a person's own text."""
+    rules.check_no_secret("file", decode(after))
+    parsed = parse_memory(after, old.path, old.scope)
+    if parsed.problems:
+        raise Invalid(parsed.problems[0], "Nothing was changed.")
+    with transaction(store) as changes:
+        if read_memory_file(old.path) != before:
+            raise Refused(f"{old.id} was changed while you edited it", "Edit it again.")
+        changes.put_back(parsed.memory, after, old)
+        looked = (parsed.memory.content, parsed.memory.files) != (old.content, old.files)
+        fields: Fields = {"files": parsed.memory.files} if looked else {}
+        memory = change(changes, parsed.memory, {**fields, "updated": today()})
+    return saved(store, memory)
 
 
 def verify(store: Store, refs: Iterable[str]) -> list[Memory]:
@@ -151,7 +169,7 @@ def _with_fields(store: Store, memory: Memory, fields: Fields) -> Memory:
         description=new.description.strip(),
         type=new.type.strip().lower() or "note",
         agent=one_line(new.agent or "") or None,
-        guard=new.guard or None,
+        guard=None if new.guard == "none" else new.guard or None,
         tags=tuple(dict.fromkeys(filter(None, map(one_line, new.tags)))),
         files=tuple(dict.fromkeys(store.entry(path) for path in new.files if path.strip())),
         links=tuple(dict.fromkeys(new.links)),

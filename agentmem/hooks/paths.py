@@ -1,0 +1,31 @@
+"""Paths as agents send them."""
+
+import os
+import re
+from typing import NamedTuple
+
+from agentmem.base.host import Host
+
+
+class Touched(NamedTuple):
+    # Absolute paths.
+    reads: list[str]
+    writes: list[str]
+    # The arguments of each `agentmem` command in a shell line, with the folder that it runs in.
+    agentmem: list[tuple[list[str], str]]
+
+
+def absolute(host: Host, path: str, workdir: str) -> str:
+    """`..` is left in place: after a symlink, only the file system knows where it leads."""
+    path = path.replace("\0", "")
+    if path.startswith("file://"):
+        from urllib.parse import unquote
+
+        path = unquote(path.removeprefix("file://"))
+    if path == "~" or path.startswith(("~/", "~\\")):
+        path = str(host.home) + path[1:]
+    if os.name == "nt":  # /C:/Users from an editor, /c/Users from Git Bash
+        path = re.sub(r"^/([A-Za-z]):?/", r"\1:/", path)
+    elif "\\" in path or path[1:2] == ":":  # a Windows agent that runs us in WSL
+        path = re.sub(r"^([A-Za-z]):/", lambda d: f"/mnt/{d[1].lower()}/", path.replace("\\", "/"))
+    return os.path.join(workdir, path)

@@ -1,0 +1,140 @@
+"""The MCP server: the SDK's protocol on one side, our tools on the other."""
+
+import signal
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from functools import cache
+from typing import Any
+
+import anyio
+import anyio.to_thread
+import mcp_types as types
+from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+from mcp.shared.exceptions import MCPError
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+
+from agentmem import __version__
+from agentmem.adapters import registry
+from agentmem.base.errors import NotFound, did_you_mean, explain
+from agentmem.base.host import Host
+from agentmem.base.text import printable
+from agentmem.server import place
+from agentmem.server.arguments import checked
+from agentmem.server.catalogue import describe
+from agentmem.server.instructions import GUIDE, instructions
+from agentmem.server.tool import Answer, Call, Tool
+from agentmem.store.project import find_project
+from agentmem.store.store import Store
+
+Context = ServerRequestContext[Any, Any]
+
+_ROOTS_SECONDS = 3
+
+
+def serve(host: Host, tools: Sequence[Tool], *, structured: bool) -> None:
+    """Run until the client closes stdin or sends a signal."""
+    # The SDK reads stdin in a thread that an interrupt cannot stop. Dying at once is safe,
+    # since a write is whole or absent.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    front = _Front(host, tools, structured)
+    server: Server[Any] = Server(
+        "agentmem",
+        version=__version__,
+        instructions=GUIDE,
+        on_list_tools=front.list_tools,
+        on_call_tool=front.call_tool,
+    )
+    server.middleware.append(front.greet)
+
+    async def run() -> None:
+        async with stdio_server() as (reader, writer):
+            await server.run(reader, writer, server.create_initialization_options())
+
+    anyio.run(run)
+
+
+class _Front:
+    def __init__(self, host: Host, tools: Sequence[Tool], structured: bool) -> None:
+        self.host = host
+        self.tools = {tool.name: tool for tool in tools}
+        self.structured = structured
+
+    async def greet(self, ctx: Context, call_next: CallNext) -> HandlerResult:
+        """The instructions depend on who is asking, which only the handshake says."""
+        result = await call_next(ctx)
+        if ctx.method not in ("initialize", "server/discover") or not isinstance(result, dict):
+            return result
+        text = instructions(self.host, registry.for_client(_client_name(ctx)))
+        return {**result, "instructions": text}
+
+    async def list_tools(self, ctx: Context, params: object) -> types.ListToolsResult:
+        tools = [types.Tool.model_validate(describe(tool)) for tool in self.tools.values()]
+        return types.ListToolsResult(tools=tools)
+
+    async def call_tool(
+        self, ctx: Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        try:
+            tool = self._tool(params.name)
+            arguments = checked(params.arguments or {}, tool.schema)
+            host = await self._locate(ctx, params, arguments.pop("project_path", ""))
+            if host is None:
+                return types.InputRequiredResult(input_requests={"roots": types.ListRootsRequest()})
+            client = _client_name(ctx)
+            answer = await anyio.to_thread.run_sync(_run, tool, arguments, host, client)
+        except Exception as error:
+            fault = explain(error)
+            data = {"error": {"code": fault.code, "message": str(fault)}}
+            return self._result(Answer(f"error: {fault}", data), failed=True)
+        return self._result(answer, failed=False)
+
+    def _tool(self, name: str) -> Tool:
+        if name not in self.tools:
+            hint = did_you_mean(name, self.tools) or "It may need `agentmem mcp --tools all`."
+            raise NotFound(f"there is no tool {name[:80]!r}", hint)
+        return self.tools[name]
+
+    async def _locate(
+        self, ctx: Context, params: types.CallToolRequestParams, project_path: str
+    ) -> Host | None:
+        """The host for this call. None asks the client to repeat it with its roots."""
+        if project_path:
+            return place.at_path(self.host, project_path)
+        abilities = ctx.session.client_capabilities
+        if not abilities or abilities.roots is None or find_project(self.host).recognised:
+            return self.host
+        roots: object = (params.input_responses or {}).get("roots")
+        if ctx.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+            with suppress(MCPError):
+                ask = types.ListRootsRequest()
+                roots = await ctx.session.send_request(ask, types.ListRootsResult, _ROOTS_SECONDS)
+        elif params.input_responses is None:
+            return None
+        listed = roots.roots if isinstance(roots, types.ListRootsResult) else []
+        return place.at_roots(self.host, (str(root.uri) for root in listed))
+
+    def _result(self, answer: Answer, *, failed: bool) -> types.CallToolResult:
+        # Given structured content, Claude Code and Codex show the model that instead of the text.
+        extra: dict[str, Any] = {"structured_content": answer.data} if self.structured else {}
+        content = types.TextContent(type="text", text=printable(answer.text))
+        return types.CallToolResult(content=[content], is_error=failed, **extra)
+
+
+def _run(tool: Tool, arguments: dict[str, Any], host: Host, client: str) -> Answer:
+    adapter = registry.for_client(client)
+    global_only = arguments.get("scope") == "global" or arguments.get("id", "")[:7] == "global:"
+    with ExitStack() as opened:
+
+        def store() -> Store:
+            return opened.enter_context(place.open_store(host, global_only=global_only))
+
+        return tool.run(Call(arguments, host, adapter.name if adapter else client, cache(store)))
+
+
+def _client_name(ctx: Context) -> str:
+    if known := ctx.session.client_params:
+        return known.client_info.name
+    info = (ctx.params or {}).get("clientInfo")  # `initialize` has not been taken in yet
+    return str(info.get("name", "")) if isinstance(info, dict) else ""

@@ -1,0 +1,47 @@
+"""Checking a tool call's arguments. The SDK's low-level server leaves that to us."""
+
+from typing import Any
+
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import ValidationError, best_match
+
+from agentmem.base.errors import Invalid
+from agentmem.base.text import one_line
+from agentmem.server.tool import Schema
+from agentmem.store.values import split_list
+
+
+def checked(arguments: dict[str, Any], schema: Schema) -> dict[str, Any]:
+    tidied: dict[str, Any] = _tidy(arguments, schema)
+    if error := best_match(Draft202012Validator(schema).iter_errors(tidied)):
+        raise Invalid(_describe(error), "Correct it, and call again.", code="invalid_argument")
+    return tidied
+
+
+def _tidy(value: Any, schema: Schema) -> Any:
+    """Drop nulls and unknown keys, which some agents add, and forgive two common slips."""
+    kind = schema.get("type")
+    if isinstance(value, dict) and (known := schema.get("properties")):
+        return {k: _tidy(v, known[k]) for k, v in value.items() if k in known and v is not None}
+    if kind == "array" and isinstance(value, list):
+        return [_tidy(item, schema["items"]) for item in value]
+    if kind == "array" and isinstance(value, str) and schema["items"]["type"] == "string":
+        return split_list(value)
+    if kind == "string" and type(value) in (int, float):
+        return str(value)
+    return int(value) if kind == "integer" and type(value) is float and value % 1 == 0 else value
+
+
+def _describe(error: ValidationError) -> str:
+    """jsonschema's own message quotes the value, which may be huge, or a secret."""
+    field = one_line(".".join(map(str, error.absolute_path)), 80)
+    if error.validator == "required":
+        return f"{field}: {error.message}" if field else error.message
+    rules = {
+        "enum": "must be one of",
+        "type": "must be of type",
+        "minimum": "must be at least",
+        "maximum": "must be at most",
+    }
+    rule = rules.get(str(error.validator), f"breaks the rule {error.validator}")
+    return f"{field} {rule} {error.validator_value}"

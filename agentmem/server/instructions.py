@@ -1,0 +1,36 @@
+"""What the server tells the model when it connects."""
+
+from contextlib import suppress
+
+from agentmem.adapters.adapter import Adapter
+from agentmem.base.errors import AgentmemError
+from agentmem.base.host import Host
+from agentmem.installer.wired import hooks_reach
+from agentmem.server.place import open_store
+from agentmem.store.briefing import Page, overview
+
+# Codex shows only the first 250 characters, so they say when to search and when to write.
+GUIDE = (
+    "Memory shared by all the person's coding agents. Call memory_search before a task or a "
+    "decision. Call memory_write for preferences, decisions with reasons, and gotchas; not for "
+    "what the code or git already says. "
+    "Link a memory to the files it is about. Check one against the code before acting on it, and "
+    "update it if it is wrong. Before stopping mid-task, call memory_handoff. Call code_context "
+    "to find code without reading whole files."
+)
+NO_HOOKS = (
+    "agentmem's hooks are not wired for this agent: nothing is recalled automatically and guards "
+    "are not enforced. Search before each task, and leave guarded files alone."
+)
+# Claude Code cuts instructions at about 4,096 characters.
+_INDEX_BYTES = 3000
+
+
+def instructions(host: Host, adapter: Adapter | None) -> str:
+    with suppress(AgentmemError, OSError):
+        if adapter and hooks_reach(adapter, host):
+            return GUIDE
+    page = Page(_INDEX_BYTES)
+    with suppress(AgentmemError, OSError), open_store(host) as store:
+        page.add_overview(overview(store))
+    return "\n\n".join(filter(None, (GUIDE, NO_HOOKS, page.text())))

@@ -1,0 +1,33 @@
+"""One page of memories, as `list` and `memory_list` show it."""
+
+from typing import Any, NamedTuple
+
+from agentmem.store.handoffs import latest_handoff
+from agentmem.store.memory import Memory
+from agentmem.store.store import Filter, Store
+
+
+class Listing(NamedTuple):
+    memories: list[Memory]
+    total: int
+    offset: int
+
+    @property
+    def more(self) -> int:
+        return max(0, self.total - self.offset - len(self.memories))
+
+    def to_json(self) -> dict[str, Any]:
+        return {"memories": [memory.to_json() for memory in self.memories], "total": self.total}
+
+
+def listing(
+    store: Store, wanted: Filter, *, limit: int | None, offset: int = 0, stale: bool = False
+) -> Listing:
+    """The latest handoff, then newest first. `stale` keeps only what the code has left behind."""
+    handoff = latest_handoff(store)
+    wanted = wanted._replace(first=handoff.id if handoff else "")
+    if not stale:
+        page = store.memories(wanted, limit=limit, offset=offset)
+        return Listing(page, store.count(wanted), offset)
+    drifted = [memory for memory in store.stored(wanted) if store.files.drift(memory)]
+    return Listing(list(map(store.annotate, drifted[offset:][:limit])), len(drifted), offset)

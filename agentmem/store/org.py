@@ -1,0 +1,136 @@
+"""Organisation memory: read-only clones that apply to every project of the same owner."""
+
+import os
+import shutil
+import stat
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from agentmem.base.checkout import checkout_at
+from agentmem.base.errors import Invalid, NotFound, did_you_mean
+from agentmem.base.files import make_private_dir
+from agentmem.base.git import GitError, git
+from agentmem.base.host import Host
+from agentmem.base.locks import locked
+from agentmem.base.text import one_line
+from agentmem.store.folders import TEAM_FOLDER, org_clones, org_dir, scan
+from agentmem.store.project import make_id
+from agentmem.store.remotes import parse_remote, without_credentials
+
+_SCHEMES = ("https", "http", "ssh", "git", "file")
+_FETCH_SECONDS = 300
+
+
+class Org(NamedTuple):
+    url: str
+    path: Path
+
+    @property
+    def name(self) -> str:
+        return str(parse_remote(self.url))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "url": self.url,
+            "owner": parse_remote(self.url).owner,
+            "memories": len(scan(self.path / TEAM_FOLDER)),
+            "path": str(self.path),
+        }
+
+
+def subscribed(host: Host) -> list[Org]:
+    clones = (clone for owner in org_clones(host.store_dir / "_org") for clone in org_clones(owner))
+    checkouts = filter(None, map(checkout_at, clones))
+    return [Org(checkout.origin(), checkout.root) for checkout in checkouts]
+
+
+def subscribe(host: Host, url: str) -> Org:
+    """Clone a repository, or update it if it is here already."""
+    url = _checked(host, url)
+    remote = parse_remote(url)
+    org = Org(without_credentials(url), org_dir(host, remote) / make_id(remote.name, str(remote)))
+    with locked(_lock(host)):
+        # Built under a hidden name, so that a failed clone leaves nothing that counts.
+        building = org.path if org.path.exists() else host.store_dir / "_org" / ".new"
+        try:
+            if building != org.path:
+                _delete(building)
+                git(host, make_private_dir(building), "init", "-q", "--template=")
+                git(host, building, "config", "core.symlinks", "false")
+            _fetch(host, building, url)
+            git(host, building, "config", "remote.origin.url", org.url)
+            make_private_dir(org.path.parent)
+            os.replace(building, org.path)
+        finally:
+            if building != org.path:
+                _delete(building)
+    return org
+
+
+def pull(host: Host, org: Org) -> bool:
+    """True if there was something new. When it fails, the last copy stays in use."""
+    with locked(_lock(host)):
+        before = git(host, org.path, "rev-parse", "HEAD")
+        _fetch(host, org.path, org.url)
+        return git(host, org.path, "rev-parse", "HEAD") != before
+
+
+def unsubscribe(host: Host, org: Org) -> None:
+    with locked(_lock(host)):
+        _delete(org.path)
+
+
+def find(host: Host, ref: str) -> Org:
+    """By its URL in any spelling, or by the end of its name."""
+    orgs = subscribed(host)
+    spelled = str(parse_remote(ref, host.cwd.as_posix()))
+    found = [o for o in orgs if o.name == spelled or f"/{o.name}".endswith(f"/{ref.lower()}")]
+    if len(found) != 1:
+        hint = did_you_mean(ref, [o.name for o in orgs]) or "`agentmem org list` shows them."
+        shown = one_line(without_credentials(ref), 100)
+        raise NotFound(f"{shown!r} names {len(found) or 'no'} organisation repositories", hint)
+    return found[0]
+
+
+def _checked(host: Host, url: str) -> str:
+    """Git takes a leading dash for an option, and `name::` for a program to run."""
+    scheme, has_scheme, _ = url.partition("://")
+    remote = parse_remote(url)
+    if (
+        url.startswith("-")
+        or remote.host.startswith("-")
+        or "::" in scheme
+        or (has_scheme and scheme not in _SCHEMES)
+        or not url.isprintable()
+        or not remote.name
+    ):
+        raise Invalid(
+            f"{one_line(without_credentials(url), 100)!r} is not a git URL",
+            "Give an https or ssh URL, or the path of a repository.",
+        )
+    return url if remote.host or has_scheme else str(host.resolve(url))
+
+
+def _fetch(host: Host, clone: Path, url: str) -> None:
+    try:
+        git(host, clone, "fetch", "-q", "--depth=1", "--", url, "HEAD", timeout=_FETCH_SECONDS)
+    except GitError as error:
+        cause = error.cause.replace(url, without_credentials(url))
+        hint = error.hint or "Check the URL, your network and your git credentials."
+        raise GitError(cause, hint, code=error.code) from None
+    git(host, clone, "reset", "-q", "--hard", "FETCH_HEAD")
+
+
+def _lock(host: Host) -> Path:
+    return host.store_dir / "_org" / ".lock"
+
+
+def _delete(folder: Path) -> None:
+    def retry_writable(action: Callable[[str], object], path: str, _: object) -> None:
+        os.chmod(path, stat.S_IWRITE)  # Windows will not delete git's read-only objects
+        action(path)
+
+    if folder.exists():
+        shutil.rmtree(folder, onerror=retry_writable)
