@@ -12,7 +12,7 @@ from mcp.types import Implementation, TextContent
 from agentmem import __version__
 from agentmem.base.limits import MIB
 from agentmem.base.text import one_line
-from agentmem.doctor.process import last_line
+from agentmem.doctor.process import cause_in
 from agentmem.doctor.scratch import QUESTION, RECALLED_MARK
 
 LIMIT_SECONDS = 30
@@ -32,7 +32,7 @@ def problem_with(argv: list[str], env: dict[str, str], cwd: str) -> str:
             if isinstance(cause, TimeoutError):
                 return f"gave no answer in {LIMIT_SECONDS} s"
             log.seek(0)
-            return f"failed: {last_line(log.read(MIB)) or one_line(str(cause), 200)}"
+            return f"failed: {cause_in(log.read(MIB)) or one_line(str(cause), 200)}"
     return "" if RECALLED_MARK in answer else f"did not find the marker: {one_line(answer, 120)}"
 
 

@@ -11,7 +11,7 @@ from agentmem.base.text import count, one_line
 from agentmem.doctor import scratch as planted
 from agentmem.doctor.calls import HookCall, due_hook_calls, hook_calls
 from agentmem.doctor.findings import Finding
-from agentmem.doctor.process import Ran, last_line, run, through_shell
+from agentmem.doctor.process import Ran, cause_in, run, through_shell
 from agentmem.doctor.scratch import Scratch
 from agentmem.doctor.survey import Wiring
 from agentmem.doctor.wiring_checks import is_gone
@@ -145,7 +145,7 @@ class HookProbe:
         if not problem.startswith("no answer"):
             # The wired line hides what the program says, so ask it once more without the shell.
             event = self._event(call.moment, _TRIALS[call.moment][0])
-            said = last_line(self._run(call._replace(line=""), event).stderr)
+            said = cause_in(self._run(call._replace(line=""), event).stderr)
             logged = [
                 f.cause for f in failures.recent(self.scratch.host) if f.moment == call.moment
             ]

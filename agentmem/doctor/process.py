@@ -69,9 +69,11 @@ def _read(file: IO[bytes]) -> str:
     return file.read(MIB).decode("utf-8", "replace")
 
 
-def last_line(text: str) -> str:
-    """Where a traceback or a shell names the cause."""
-    return one_line(text.strip().rpartition("\n")[2], 200)
+def cause_in(stderr: str) -> str:
+    """Our own errors say so. A traceback or a shell names the cause last."""
+    lines = stderr.strip().split("\n")
+    ours = (line.removeprefix("error: ") for line in lines if line.startswith("error: "))
+    return one_line(next(ours, lines[-1]), 200)
 
 
 def _kill(child: subprocess.Popen[bytes]) -> None:

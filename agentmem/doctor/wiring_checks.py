@@ -5,8 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 
+from agentmem.adapters import registry
 from agentmem.adapters.commands import NAME
-from agentmem.adapters.entries import STRICT, Block, ConfigFile, Oddity, OwnFile
+from agentmem.adapters.entries import STRICT, Block, ConfigFile, Oddity, OwnFile, dig
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import FOLDER_VARIABLES, Host
 from agentmem.doctor.calls import hook_calls, programs, server_entries
@@ -74,8 +75,10 @@ def check_entries(wiring: Wiring) -> Iterator[Finding]:
     due = {e.role: e.path for e in reversed(adapter.entries(wiring.target))}
     due = {role: path for role, path in due.items() if path not in unreadable}
     if "server" in due and not wiring.present("server"):
-        detail = f"the server is missing from {display(due['server'])}"
-        yield wiring.needs_install("entries", "fail", detail)
+        entry = adapter.servers(wiring.target)[0]
+        if dig(wiring.read(entry.file), *entry.key) is None:  # else `check_current` says whose
+            detail = f"the server is missing from {display(entry.path)}"
+            yield wiring.needs_install("entries", "fail", detail)
     wired = {call.moment for call in hook_calls(wiring)}
     if "hooks" in due and (missing := [m for m in adapter.events if m not in wired]):
         which = f"the hook for {', '.join(missing)} is" if wired else "our hooks are"
@@ -122,10 +125,12 @@ def check_duplicates(wiring: Wiring) -> Iterator[Finding]:
     if repeated := [moment for moment, number in times.items() if number > 1]:
         detail = f"the hook for {', '.join(repeated)} is wired more than once"
         yield wiring.needs_install("duplicate", "warn", detail)
-    paths = [wiring.target.host.display(entry.path) for entry, _ in server_entries(wiring)]
+    others = (adapter for adapter in registry.every() if adapter.name != wiring.adapter.name)
+    shared = {entry.place for adapter in others for entry in adapter.servers(wiring.target)}
+    paths = [entry.path for entry, _ in server_entries(wiring) if entry.place not in shared]
     if len(paths) > 1:
-        detail = f"the server is wired in {' and '.join(paths)}"
-        yield wiring.finding("duplicate", "warn", detail, "Remove it from all but the first.")
+        detail = f"the server is wired in {' and '.join(map(wiring.target.host.display, paths))}"
+        yield wiring.needs_install("duplicate", "warn", detail)
 
 
 def check_hooks_on(wiring: Wiring) -> Iterator[Finding]:

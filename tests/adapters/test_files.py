@@ -12,6 +12,7 @@ from agentmem.adapters.entries import Item, OwnFile, Target, Value
 from agentmem.base.errors import UsageError
 from agentmem.base.host import FOLDER_VARIABLES
 from agentmem.doctor.homes import lay_out
+from agentmem.server.catalogue import offered
 from scripts.generate import generated
 
 SYSTEMS = ("linux", "macos", "windows")
@@ -179,6 +180,11 @@ def test_tools_are_approved_only_when_asked(home):
     for adapter in registry.every():
         values = json.dumps([getattr(e, "value", "") for e in adapter.entries(target(home))])
         assert not any(word in values for word in ("trust", "pprov", "mcp__"))
+
+
+def test_approval_by_name_covers_the_core_tools(home):
+    approved = entry("cline", target(home)._replace(allow_tools=True)).value["autoApprove"]
+    assert sorted(approved) == sorted(tool.name for tool in offered("core"))
 
 
 def test_the_server_is_told_where_our_folders_are(home):

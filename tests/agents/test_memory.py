@@ -4,6 +4,10 @@ import shutil
 
 import pytest
 
+from agentmem.base.settings import CAPTURE_ENABLED
+from agentmem.base.settings_edit import save_settings
+from agentmem.store import writes
+from agentmem.store.store import Store
 from tests.support.agents import AGENTS, patch
 from tests.support.home import AGENTMEM, REPOSITORY
 from tests.support.scripted_model import Turn
@@ -21,13 +25,15 @@ ORIGINAL = "x = 1\n"
 def project(home):
     for name in ("ledger.py", "prices.py", "free.py"):
         home.write(name, ORIGINAL)
-    home.json("config", "capture.enabled", "false")
-    home.json("add", "Deploy to the staging cluster", f"First {DEPLOY}.")
-    home.json("add", "Git habits", f"We {PINNED}.", "--pin")
-    home.json("add", "Rounding", f"This {LINKED}.", "--files", "prices.py")
-    home.json(
-        "add", "Ledger is frozen", f"It was {FROZEN}.", "--files", "ledger.py", "--guard", "block"
-    )
+    save_settings(home.host, {CAPTURE_ENABLED: False})
+    with Store(home.host) as store:
+        for title, text, more in [
+            ("Deploy to the staging cluster", f"First {DEPLOY}.", {}),
+            ("Git habits", f"We {PINNED}.", {"pinned": True}),
+            ("Rounding", f"This {LINKED}.", {"files": ["prices.py"]}),
+            ("Ledger is frozen", f"It was {FROZEN}.", {"files": ["ledger.py"], "guard": "block"}),
+        ]:
+            writes.add(store, {"title": title, "content": text, **more})
 
 
 def content(home, name):
@@ -40,9 +46,7 @@ def titles(home):
 
 def test_a_whole_session(agent, home):
     agent.install()
-    assert home.json("doctor")["checks"] == [
-        check for check in home.json("doctor")["checks"] if check["status"] == "ok"
-    ]
+    assert [check for check in home.json("doctor")["checks"] if check["status"] != "ok"] == []
     session = agent.run(
         QUESTION,
         agent.read("prices.py"),
@@ -121,7 +125,6 @@ def test_with_the_program_deleted_the_agent_still_works(agent, home):
 
 def test_server_and_hooks_share_a_moved_store(agent, home):
     home.env["AGENTMEM_HOME"] = str(home.path / "synced")
-    home.json("config", "capture.enabled", "false")
     agent.install()
     home.env["AGENTMEM_HOME"] = str(home.path / "elsewhere")  # the variable outranks the record
     home.json("add", "Staging cluster deploys", "They wait for a green build.")

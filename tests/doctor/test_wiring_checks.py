@@ -173,6 +173,13 @@ def test_duplicate_hook(home):
     assert "turn-end" in repaired(home, "duplicate", "warn")
 
 
+def test_duplicate_server(home):
+    install(home.host, "opencode")
+    first = home.path / ".config/opencode/opencode.json"
+    home.write(first.with_suffix(".jsonc"), first.read_bytes())
+    assert "opencode.json and" in repaired(home, "duplicate", "warn")
+
+
 @pytest.mark.parametrize(
     ("agent", "path", "text"),
     [
