@@ -1,0 +1,95 @@
+"""A prompt in parts, so that pleasantries and a pasted log cannot drown the question."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+# People put their question before or after what they paste, so a huge prompt loses its middle.
+_READ_AT_EACH_END = 16_000
+_PART_CHARACTERS = 600
+_SENTENCES_AT_EACH_END = 3
+_MIDDLE_PARTS = 4
+
+_FENCE = "```"
+# Chat often leaves out the full stop before a courtesy.
+_SENTENCE_END = (
+    r"(?<=[.!?])\s+(?=[^a-z\s])|(?<=[a-z]{3}[.!?])\s+|(?<=[。！？])\s*"
+    r"|\s(?=(?:Thanks|Thank you|Please|Here|Sorry|Any|Let me|No rush)\b)"
+)
+_LOGGED = (
+    r"\s|at \S+ ?\(|File \"|Traceback |Caused by|Exception in|npm |goroutine |\[|\d[\d/:.-]{6}"
+    r"|[$#>] ?\d|[\w.$]*(?:Error|Exception|ERROR|WARN|INFO|DEBUG|FATAL)\b"
+    r"|(?:error|fatal|panic)[:\[]|\S+:\d"
+)
+_ERROR = r"(?i)error|exception|fatal|panic|fail|denied|refused|cannot|ERR!"
+_FRAME = r"\s*(?:at |File \"|Traceback |raise |throw |except |catch )"
+_PLAIN_WORD = r"[(\"']?[^\W\d_]+(?:['’-]\w+)?[)\"',.:;!?]*"
+
+
+class Part(NamedTuple):
+    text: str
+    # Program output or code, which the person did not write as a question.
+    pasted: bool = False
+
+
+def split(prompt: str) -> list[Part]:
+    """A bounded number of parts of bounded length. A short sentence is its own only part."""
+    written: list[str] = []
+    pasted: list[str] = []
+    for line in _lines(_ends(prompt)):
+        (pasted if line.pasted else written).append(line.text)
+
+    sentences = [each for line in written for each in re.split(_SENTENCE_END, line) if each]
+    texts = _grouped(sentences)
+    if len(sentences) > 1:
+        texts.append(" ".join(sentences))
+    parts = [Part(text) for text in texts]
+    parts += [Part(text, pasted=bool(written)) for text in _telling(pasted)]
+    return list(dict.fromkeys(part._replace(text=part.text[:_PART_CHARACTERS]) for part in parts))
+
+
+def _ends(prompt: str) -> str:
+    if len(prompt) <= 2 * _READ_AT_EACH_END:
+        return prompt
+    fences = prompt.count(_FENCE, _READ_AT_EACH_END, -_READ_AT_EACH_END) % 2
+    return f"{prompt[:_READ_AT_EACH_END]}\n{_FENCE * fences}\n{prompt[-_READ_AT_EACH_END:]}"
+
+
+def _lines(prompt: str) -> Iterator[Part]:
+    if "\n" not in prompt.strip():
+        yield Part(prompt.strip())
+        return
+    for place, block in enumerate(prompt.strip().split(_FENCE)):
+        for line in block.splitlines():
+            if line.strip():
+                yield Part(line.strip(), pasted=place % 2 == 1 or _looks_pasted(line))
+
+
+def _looks_pasted(line: str) -> bool:
+    line = line[:_PART_CHARACTERS].rstrip()
+    if line.lstrip().startswith(("- ", "* ")):
+        return False
+    if re.match(_LOGGED, line):
+        return True
+    words = line.split()
+    plain = sum(not word.isascii() or bool(re.fullmatch(_PLAIN_WORD, word)) for word in words)
+    return plain < min(3, len(words) / 2 + 0.5)
+
+
+def _grouped(sentences: list[str]) -> list[str]:
+    """The first and last sentences alone, and those between them in a few runs."""
+    ends = _SENTENCES_AT_EACH_END
+    middle = sentences[ends:-ends]
+    if len(middle) <= _MIDDLE_PARTS:
+        return list(sentences)
+    step = -(-len(middle) // _MIDDLE_PARTS)
+    runs = [" ".join(middle[start : start + step]) for start in range(0, len(middle), step)]
+    return [*sentences[:ends], *runs, *sentences[-ends:]]
+
+
+def _telling(pasted: list[str]) -> list[str]:
+    """The first and last error messages, or with none, the start of what was pasted."""
+    errors = [line for line in pasted if re.search(_ERROR, line) and not re.match(_FRAME, line)]
+    if errors:
+        return [errors[0], errors[-1]]
+    return [" ".join(pasted)] if pasted else []

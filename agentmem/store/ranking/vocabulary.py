@@ -1,0 +1,95 @@
+"""Words that say little about what a text is about."""
+
+# Grammar. These are not indexed at all.
+STOP_WORDS = frozenset(
+    """
+    a about above after again all also am an and any are aren as at be because been before being
+    below between both but by can cannot could couldn d did didn do does doesn doing don during
+    each few for from further had hadn has hasn have haven having he her here hers herself him
+    himself his how i if in into is isn it its itself just ll m me more most my myself no nor not
+    now of on once only or other our ours ourselves over own re s same she should shouldn so some
+    such t than that the their theirs them themselves then there these they this those through to
+    too under until us ve very was wasn we were weren what when where which while who whom why
+    will with won would wouldn you your yours yourself
+    """.split()
+)
+
+# Courtesy and hedging.
+SMALL_TALK = frozenset(
+    """
+    actually advance afternoon ahead already alright anybody anyone anything anyway apologies
+    appreciate appreciated awesome basically btw bye chance cheers coffee cool dear else etc
+    evening everything fyi glad gonna grateful great greetings guess hello hey hi hmm honestly
+    hope hopefully however hurry kindly let lets lgtm lol may maybe might morning must nice nope
+    oh ok okay oops perfect perhaps please pls pretty probably quite rather really rush shall
+    somehow someone something sorry sure thank thanks thing things though thx um wanna wondering
+    wow yeah yep yes yet
+    """.split()
+)
+
+# Grammar and courtesy in Spanish, French, German, Portuguese, Italian and Russian, folded.
+FOREIGN_GRAMMAR = frozenset(
+    """
+    al como con cual de del el en es esta este esto favor gracias hola la las lo los para pero por
+    que se su un una y
+    au avec bonjour ce cette dans des du est et il je le les merci ne nous ou pas peux pour qui
+    sont sur tu une vous
+    auf bitte danke das dem den der die ein eine einen fur hallo ich ist kannst mit nicht sind und
+    von warum welche wie wir wird zu
+    da em isso na nao o obrigado um uma voce che di grazie il per
+    в и к как мы на не по пожалуиста с спасибо у что это я
+    """.split()
+)
+
+# Characters that are grammar wherever they stand: Chinese particles and pronouns, and hiragana.
+PARTICLES = frozenset(
+    [*"的了是吗呢吧么我你他这那请谢好很也都就和在有不个一", *map(chr, range(0x3041, 0x30A0))]
+)
+
+# What people say to a coding agent whatever the subject is. Regular endings need no entry.
+EVERYDAY = frozenset(
+    """
+    able add another answer anymore app apply approach around ask away back bad begin best better
+    big bit break bug build call change check class clean clear close closer code codebase come
+    comment commit continue correct create current day define delete describe detail different
+    done down easy edit end enough error even ever every exactly example explain explanation fail
+    feature feel figure file find fine finish first fix follow function generate get give go good
+    handle happen hard help hour idea ignore implement improve instead issue item job keep know
+    last later leave left less like line list little long look lot make many mean mention merge
+    message method mind minute miss module moment move much name need never new next nothing
+    notice off old one open option out part people place plan point possible print problem project
+    push put question quick quickly read ready refactor remove rename replace repository rest
+    result return review right run save say second see seem set share ship short show simple small
+    start step still stop stuck stuff suggest take talk task tell test think three time today
+    together tomorrow touch trouble try two understand undo up update use version wait want way
+    week well whether without work write wrong yesterday
+    """.split()
+)
+
+# What a stemmer cannot bring together: irregular forms, and programmers' abbreviations.
+USUAL_FORM = dict(
+    pair.split("=")
+    for pair in """
+    ate=eat became=become began=begin begun=begin bought=buy broke=break broken=break
+    brought=bring built=build came=come caught=catch children=child chose=choose chosen=choose
+    drew=draw drove=drive felt=feel forgot=forget forgotten=forget found=find froze=freeze
+    frozen=freeze gave=give given=give goes=go gone=go got=get grew=grow heard=hear held=hold
+    hidden=hide hung=hang indices=index kept=keep knew=know known=know lost=lose made=make
+    meant=mean met=meet paid=pay ran=run said=say saw=see seen=see sent=send shown=show sold=sell
+    spent=spend taken=take taught=teach thought=think threw=throw thrown=throw told=tell took=take
+    tried=try tries=try went=go written=write wrote=write
+    arg=argument args=arguments db=database dbs=databases deps=dependencies dir=directory
+    dirs=directories docs=documentation env=environment folder=directory folders=directories
+    js=javascript msg=message postgresql=postgres prod=production repo=repository
+    repos=repositories str=string ts=typescript
+    """.split()
+)
+
+
+def is_english(text: str) -> bool:
+    """A rough test: mostly ASCII, and with no more foreign grammar than English."""
+    words = text.lower().split()
+    foreign = sum(word in FOREIGN_GRAMMAR for word in words)
+    letters = [character.isascii() for character in text if character.isalpha()]
+    is_latin = sum(letters) >= 0.7 * len(letters)
+    return is_latin and foreign <= max(1, sum(word in STOP_WORDS for word in words))
