@@ -17,7 +17,8 @@ _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _ERROR_LINES = 8
 # A request this short, such as "yes, go on", only makes sense after the one before it.
 _TERSE = 25
-MOST_FILES = 20
+_REQUEST_WORDS = 150
+_MOST_FILES = 20
 _MOST_COMMANDS = 20
 
 
@@ -47,14 +48,17 @@ class Work:
         if isinstance(entry, Edited):
             self._edited(redact(entry.path[:1000]))
         elif isinstance(entry, Said) and entry.speaker == "person" and entry.text.strip():
-            self._asked(one_line(redact(entry.text), 600))
+            self._asked(entry.text)
         elif isinstance(entry, Opened):
             self.folder = self.folder or entry.folder
         elif isinstance(entry, Using):
             self.provider, self.model = entry.provider or self.provider, entry.model or self.model
         return None
 
-    def _asked(self, request: str) -> None:
+    def _asked(self, text: str) -> None:
+        # Cut between words first, which splits no token and spares searching a pasted log.
+        words = text.split(maxsplit=_REQUEST_WORDS)[:_REQUEST_WORDS]
+        request = one_line(redact(" ".join(words)), 600)
         if self.request and len(request) < _TERSE:
             self.follow_up = request
         else:
@@ -62,7 +66,7 @@ class Work:
 
     def _edited(self, path: str) -> None:
         for paths in (self.touched, *self.edits_since.values()):
-            paths[:] = [*(other for other in paths if other != path), path][-MOST_FILES:]
+            paths[:] = [*(other for other in paths if other != path), path][-_MOST_FILES:]
 
     def _ran(self, ran: Ran) -> Fix | None:
         command = " ".join(redact(ran.command).split()).removesuffix(" 2>&1")

@@ -10,7 +10,7 @@ from agentmem.base.text import decode
 
 Record = dict[str, Any]
 
-# Parsed JSON can take 25 times its size. What is longer is an image or a tool's output.
+# What is longer is an image or a tool's output.
 LONGEST_RECORD = 4 * MIB
 
 

@@ -22,7 +22,6 @@ from agentmem.adapters.transcripts.opencode import OpenCodeReader, created, stor
 from agentmem.adapters.transcripts.reader import Reader
 from agentmem.adapters.transcripts.records import LONGEST_RECORD, Record, dicts_at, parse_record
 from agentmem.base.errors import Invalid, NotFound
-from agentmem.base.files import read_limited
 from agentmem.base.limits import MIB, Limit
 from agentmem.base.text import decode
 
@@ -39,6 +38,7 @@ READERS: dict[str, type[Reader]] = {
 }
 # For what cannot be streamed: one JSON document, or text that was saved again as UTF-16.
 WHOLE_FILE = Limit("exported transcript", 32 * MIB, "32 MiB")
+_MOST_VALUES = 200_000
 
 
 class Mark(NamedTuple):
@@ -112,7 +112,7 @@ class Transcript:
         if self._is_database:
             yield from stored_messages(self.path, self.session, since)
         elif self._is_document:
-            messages = dicts_at(parse_record(read_limited(self.path, WHOLE_FILE)), "messages")
+            messages = dicts_at(parse_record(self._whole()), "messages")
             for number, message in enumerate(messages, 1):
                 position = max(created(message.get("info")), number)
                 if position > since:
@@ -121,9 +121,14 @@ class Transcript:
             with self._open() as file:
                 yield from _lines(file, since)
 
+    def _whole(self) -> bytes:
+        hint = "Name the agent's own transcript or database, which is read at any size."
+        WHOLE_FILE.check(os.path.getsize(self.path), str(self.path), hint)
+        return self.path.read_bytes()
+
     def _open(self) -> BinaryIO:
         if self._is_wide:
-            return io.BytesIO(decode(read_limited(self.path, WHOLE_FILE)).encode())
+            return io.BytesIO(decode(self._whole()).encode())
         return open(self.path, "rb")
 
 
@@ -139,6 +144,11 @@ def _lines(file: BinaryIO, position: int) -> Iterator[tuple[int, Record]]:
     skipping = False
     while line := file.readline(LONGEST_RECORD):
         position += len(line)
-        if not skipping and (record := parse_record(line)) is not None:
+        if not skipping and not _is_too_dense(line) and (record := parse_record(line)) is not None:
             yield position, record
         skipping = not line.endswith(b"\n")
+
+
+def _is_too_dense(line: bytes) -> bool:
+    """Parsed, a line of tiny values takes 25 times its size."""
+    return len(line) > _MOST_VALUES and sum(map(line.count, b"{[,")) > _MOST_VALUES
