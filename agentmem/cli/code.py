@@ -5,14 +5,13 @@ from collections.abc import Callable
 from agentmem.base.host import Host
 from agentmem.cli import output
 from agentmem.cli.command import Args, Result, arg, command, items, whole_number
+from agentmem.cli.memories import open_store
 from agentmem.codeindex import outcomes
 from agentmem.codeindex import status as index_status
-from agentmem.codeindex.anchors import symbol_hash
 from agentmem.codeindex.context import code_context
 from agentmem.codeindex.lookup import find_symbol, walk_graph
 from agentmem.codeindex.outline import KINDS
 from agentmem.codeindex.project import CodeProject, Reply
-from agentmem.store.store import Store
 
 _NAME = arg("name", metavar="NAME", help="refresh, Session.refresh or src/auth.py::Session.refresh")
 _HOPS = arg("--hops", type=whole_number, default=1, metavar="N", help="steps to follow (default 1)")
@@ -76,6 +75,6 @@ def outcome(args: Args, host: Host) -> Result:
 
 
 def _answer(host: Host, question: Callable[[CodeProject], Reply]) -> Result:
-    with Store(host, symbols=symbol_hash) as store, output.progress("Indexing") as progress:
+    with open_store(host) as store, output.progress("Indexing") as progress:
         reply = question(CodeProject(store, progress=progress))
     return Result(reply.data, reply.text, warnings=reply.warnings)

@@ -7,8 +7,7 @@ def symbol_hash(path: str, source: bytes, symbol: str) -> str | None:
     Line ends, trailing spaces and edits elsewhere in the file do not change it. A name that fits
     several definitions, such as overloads, covers them all. None if there is no such symbol.
     """
-    import hashlib
-
+    from agentmem.base.text import short_hash
     from agentmem.codeindex.extract import extract
     from agentmem.codeindex.languages import language_of
     from agentmem.codeindex.outline import dotted, is_named
@@ -28,4 +27,4 @@ def symbol_hash(path: str, source: bytes, symbol: str) -> str | None:
     # Memory files keep these hashes, so the recipe cannot change.
     bodies = sorted(text[start:end].strip() for start, end in spans)
     lines = (line.rstrip() for body in bodies for line in body.split(b"\n"))
-    return hashlib.sha256(b"\n".join(lines)).hexdigest()[:12]
+    return short_hash(b"\n".join(lines))

@@ -1,10 +1,10 @@
 """`code context`: the symbols that matter for a task, then what is remembered about them."""
 
-import hashlib
 from collections.abc import Sequence
 
 from agentmem.base.errors import AgentmemError, Invalid
 from agentmem.base.settings import CODE_BUDGET, CODE_FILE_BUDGET, CODE_NARROW
+from agentmem.base.text import short_hash
 from agentmem.codeindex import outcomes
 from agentmem.codeindex.project import CodeProject, Reply
 from agentmem.codeindex.rank import Candidate, rank
@@ -105,7 +105,7 @@ def _paths(snippets: list[Snippet]) -> list[str]:
 
 
 def _id_of(text: str) -> str:
-    return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:8]
+    return short_hash(text)[:8]
 
 
 def _footer(answer_id: str) -> str:

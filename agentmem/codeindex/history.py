@@ -16,7 +16,8 @@ from agentmem.codeindex.words import words
 DEPTH = 1000
 # A commit that touches more is a move or a reformat, and says nothing of any one file.
 _SWEEPING = 50
-_HALF_LIFE = 15  # in commits: the clock would make one question have two answers
+_FEW = 20  # a handful of commits cannot show that a word is common
+_HALF_LIFE = 10  # in commits: the clock would make one question have two answers
 # A partial clone would otherwise fetch what it lacks, by whatever command its config names.
 _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 _LOG = (
@@ -54,15 +55,21 @@ class History:
             for word in commit.words:
                 self._by_word[word].append(age)
 
+    def rarity(self, word: str) -> float:
+        """Up to 1. Low for `fix`, `add` and whatever else this project says of every change."""
+        commits = len(self.commits) + _FEW
+        return math.log(1 + commits / (len(self._by_word.get(word, ())) + 1)) / math.log(
+            1 + commits
+        )
+
     def changed_for(self, task: Iterable[str]) -> dict[str, float]:
         """How strongly each file belongs to commits whose subjects share the task's words."""
         likeness: dict[int, float] = defaultdict(float)
         total = 0.0
         for word in task:
-            ages = self._by_word.get(word, ())
-            rarity = math.log(1 + len(self.commits) / (len(ages) + 1))
+            rarity = self.rarity(word)
             total += rarity
-            for age in ages:
+            for age in self._by_word.get(word, ()):
                 likeness[age] += rarity
         files: dict[str, float] = defaultdict(float)
         for age, shared in likeness.items():

@@ -1,6 +1,5 @@
 """One project's code index. It is a cache: trouble with it costs time, never an answer."""
 
-import hashlib
 import json
 import os
 import sqlite3
@@ -18,6 +17,7 @@ from agentmem.base.errors import Refused
 from agentmem.base.files import make_private_dir
 from agentmem.base.host import Host
 from agentmem.base.settings import CODE_MAX_FILE_BYTES, load_settings
+from agentmem.base.text import short_hash
 from agentmem.codeindex import database, refresh
 from agentmem.codeindex.history import History, read_history
 from agentmem.codeindex.refresh import Progress, Tree
@@ -141,9 +141,9 @@ def open_index(host: Host, root: Path) -> CodeIndex:
             "Run this in a project's folder, or name one with --project.",
         )
     # Each worktree has files of its own, and each version its own idea of a symbol.
-    key = hashlib.sha256(os.fsencode(f"{root}\0{__version__}\0{database.FORMAT}")).hexdigest()
+    key = short_hash(f"{root}\0{__version__}\0{database.FORMAT}")
     with _OPENING:
-        return _shared(root, host.cache_dir / "code" / f"{key[:16]}.sqlite")
+        return _shared(root, host.cache_dir / "code" / f"{key}.sqlite")
 
 
 _shared = lru_cache(maxsize=8)(CodeIndex)

@@ -63,7 +63,7 @@ class Names:
         return (
             distinct(d for d in free if self.share_package(path, d.path))
             or self._starred(path, name, DEPTH)
-            or distinct(free if sees == "all" else [])
+            or distinct(self._nearest(path, inside, free) if sees == "all" else [])
         )
 
     def in_module(self, path: str, inside: Symbol | None, module: str, name: str) -> list[Located]:
@@ -77,7 +77,8 @@ class Names:
             return nested
         language = language_in(path)
         if language.sees == "all":
-            return distinct(d for d in self.anywhere(path, name) if self._is_in(module, d))
+            named = self.anywhere(path, name)
+            return distinct(d for d in named if f".{self._namespace(d)}".endswith(f".{module}"))
         return self._export(path, module, name, DEPTH) if language.spells_paths else []
 
     def imported(self, path: str, found: Import) -> list[Located]:
@@ -106,9 +107,17 @@ class Names:
                 return found
             scope = scope.rpartition(".")[0]
 
-    def _is_in(self, namespace: str, found: Located) -> bool:
-        around = f".{self._files[found.path].package}.{found.symbol.container}".rstrip(".")
-        return around.endswith(f".{namespace}")
+    def _nearest(self, path: str, inside: Symbol | None, found: list[Located]) -> list[Located]:
+        """Those in the innermost namespace around `inside` that has any, or else all."""
+        scope = f"{self._files[path].package}.{inside.qualified if inside else ''}".strip(".")
+        while True:
+            near = [d for d in found if self._namespace(d) == scope]
+            if near or not scope:
+                return near or found
+            scope = scope.rpartition(".")[0]
+
+    def _namespace(self, found: Located) -> str:
+        return f"{self._files[found.path].package}.{found.symbol.container}".strip(".")
 
     def _export(self, path: str, module: str, name: str, depth: int) -> list[Located]:
         """What `name` is in `module`: defined there, or imported there in turn."""

@@ -62,7 +62,7 @@ def read_record(root: str, path: str, limit: int, *, parse: bool = True) -> Reco
             spell(text),
             spell(" ".join(symbol.name for symbol in outline.symbols)),
             spell(" ".join(symbol.doc for symbol in outline.symbols)),
-            spell(path),
+            spell(path.rpartition(".")[0] if language_of(path) else path),
             " ".join(dict.fromkeys(mentioned)),
         ),
     )

@@ -1,11 +1,9 @@
 """Source text in one form, however the file was saved."""
 
-import hashlib
-
 from agentmem.base.errors import AgentmemError, TooLarge
 from agentmem.base.files import read_limited
 from agentmem.base.limits import Limit
-from agentmem.base.text import decode
+from agentmem.base.text import decode, short_hash
 
 TOO_LARGE, UNREADABLE = "too large", "unreadable"
 
@@ -41,7 +39,7 @@ def read_source(path: str, limit: int) -> tuple[str, bytes]:
         return TOO_LARGE, b""
     except (OSError, AgentmemError):
         return UNREADABLE, b""
-    return hashlib.sha256(data).hexdigest()[:32], data
+    return short_hash(data), data
 
 
 def tokens_in(text: str) -> int:

@@ -8,14 +8,17 @@ from typing import NamedTuple
 from agentmem.codeindex.graph import definitions
 from agentmem.codeindex.outline import Located
 from agentmem.codeindex.view import View
-from agentmem.codeindex.words import words
+from agentmem.codeindex.words import pairs, words
 
 # A pasted log is a task too. These bound its cost; the rarest words are the ones kept.
 _MOST_CHARACTERS = 8000
 _MOST_READ = 120
 _MOST_WORDS = 24
-_MOST_MATCHES = 20_000
+_MOST_MATCHES = 4000
 _MOST_HINTS = 20
+_STRONG = 16
+_SMALL = 30
+_SCOPE = re.compile(r"\w+\(([^)]{1,80})\)!?:|\[([^]]{1,80})\]|([\w./,-]{1,80}):\s")
 _IDENTIFIER = re.compile(r"[^\W\d]\w+")
 _PATH = re.compile(r"[\w./\\-]+")
 
@@ -23,7 +26,11 @@ _PATH = re.compile(r"[\w./\\-]+")
 class Task(NamedTuple):
     # Each word's share of the whole, by its rarity in the project.
     weights: dict[str, float]
+    # From 0 to 1: a few common words are weak evidence, however well a file matches them.
+    strength: float
     words: list[str]
+    # The words of a leading `fix(auth):`, `[Auth]` or `auth:`.
+    scope: list[str]
     # Identifiers as they are written.
     names: list[str]
     # Files that the task's own text names.
@@ -40,9 +47,14 @@ def read_task(view: View, text: str, hints: Sequence[str] = ()) -> Task:
     hinted_files = {found.path for found in hinted_symbols}
     hinted_files.update(path for hint in hints for path in _files_at(view, hint, folders=True))
     file_names = dict.fromkeys(word for word in _PATH.findall(text) if "." in word.strip("."))
+    rarity = _rarity(view, list(dict.fromkeys([*said, *pairs(text)[:_MOST_WORDS]])))
+    total = sum(rarity.values())
+    scope = _SCOPE.match(text)
     return Task(
-        weights=_weights(view, said),
+        weights={word: value / total for word, value in rarity.items()},
+        strength=min(total / _STRONG, 1.0),
         words=said,
+        scope=words("".join(scope.groups(""))) if scope else [],
         names=list(dict.fromkeys(_IDENTIFIER.findall(text)))[:_MOST_WORDS],
         named_files={p for name in [*file_names][:_MOST_HINTS] for p in _files_at(view, name)},
         hinted_files=hinted_files,
@@ -50,18 +62,22 @@ def read_task(view: View, text: str, hints: Sequence[str] = ()) -> Task:
     )
 
 
-def _weights(view: View, said: list[str]) -> dict[str, float]:
+def _rarity(view: View, said: list[str]) -> dict[str, float]:
     files = len(view.catalog.indexed)
     counts = {w: view.count_files("body", w) or view.count_files("paths", w) for w in said}
     rarity: dict[str, float] = {}
     matches = 0
     for word in sorted(filter(counts.get, said), key=counts.__getitem__)[:_MOST_WORDS]:
-        if matches > _MOST_MATCHES:
-            break
         matches += counts[word]
-        rarity[word] = math.log(1 + (files - counts[word] + 0.5) / (counts[word] + 0.5))
-    total = sum(rarity.values())
-    return {word: value / total for word, value in rarity.items()}
+        if rarity and matches > max(files, _MOST_MATCHES):
+            break
+        rarity[word] = rarity_of(counts[word], files) * view.history.rarity(word)
+    return rarity
+
+
+def rarity_of(having: int, files: int) -> float:
+    """BM25's inverse document frequency. A tiny project counts as a small one."""
+    return math.log(1 + (max(files, _SMALL) - having + 0.5) / (having + 0.5))
 
 
 def _files_at(view: View, typed: str, *, folders: bool = False) -> Iterator[str]:

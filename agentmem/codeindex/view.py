@@ -1,12 +1,12 @@
 """Reading the index, as it stands in one transaction."""
 
-import hashlib
 import json
 import sqlite3
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from agentmem.base.text import short_hash
 from agentmem.codeindex.history import History
 from agentmem.codeindex.outline import Base, Call, Import, Located, References, Symbol
 from agentmem.codeindex.record import MENTIONS
@@ -39,7 +39,7 @@ class Catalog:
     def digest(self) -> str:
         """One hash of every indexed file's path and content."""
         lines = sorted(f"{file.path}\0{file.digest}\n" for file in self.indexed.values())
-        return hashlib.sha256("".join(lines).encode()).hexdigest()[:16]
+        return short_hash("".join(lines))
 
 
 class View:
@@ -86,8 +86,7 @@ class View:
 
     def mentioning(self, name: str) -> list[str]:
         """The files that may call, inherit or import `name`."""
-        rows = self._db.execute(f"SELECT rowid FROM {MENTIONS}(?)", (_phrase(name),))
-        return sorted(self.catalog.indexed[file].path for (file,) in rows)
+        return sorted(self.catalog.indexed[file].path for file in self.having(MENTIONS, name))
 
     def names_starting(self, letter: str) -> list[str]:
         select = "SELECT DISTINCT name FROM symbols WHERE name LIKE ? || '%' LIMIT 20000"
@@ -100,8 +99,12 @@ class View:
         select = f"SELECT count(*) FROM {field}(?)"
         return int(self._db.execute(select, (_phrase(word),)).fetchone()[0])
 
+    def having(self, field: str, word: str) -> list[int]:
+        """The ids of the files with `word` in that field."""
+        return [n for (n,) in self._db.execute(f"SELECT rowid FROM {field}(?)", (_phrase(word),))]
+
     def matches(self, field: str, word: str) -> list[tuple[int, float]]:
-        """The ids of the files with `word` in that field, each with its BM25 score."""
+        """Like `having`, and each with its BM25 score."""
         select = f"SELECT rowid, -bm25({field}) FROM {field}(?)"
         return self._db.execute(select, (_phrase(word),)).fetchall()
 

@@ -1,10 +1,12 @@
 """Code and tasks as search words: identifiers split, folded and stemmed."""
 
 import re
+from itertools import pairwise
 
 from agentmem.store.ranking.terms import terms
 
 _IDENTIFIER = re.compile(r"\w+|\n")
+_PUNCTUATION = {n: " " for n in range(128) if not _IDENTIFIER.match(chr(n))}
 _PART = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
 # Far fewer than for memories: in code `before`, `all` and `once` are names.
 _STOP_WORDS = frozenset(
@@ -26,7 +28,7 @@ class _Spellings(dict[str, str]):
     def __missing__(self, identifier: str) -> str:
         if len(self) > _MOST_REMEMBERED:
             self.clear()
-        self[identifier] = words = identifier if identifier == "\n" else _split(identifier)
+        self[identifier] = words = "\n" if identifier in "\n\0" else _split(identifier)
         return words
 
 
@@ -35,7 +37,18 @@ _SPELLINGS = _Spellings()
 
 def spell(text: str) -> str:
     """The words of `text`, each between spaces and on the line where it stood."""
-    return f" {' '.join(filter(None, map(_SPELLINGS.__getitem__, _IDENTIFIER.findall(text))))} "
+    if text.isascii():  # three times as quick as the pattern
+        identifiers = text.translate(_PUNCTUATION).replace("\n", " \0 ").split()
+    else:
+        identifiers = _IDENTIFIER.findall(text)
+    return f" {' '.join(filter(None, map(_SPELLINGS.__getitem__, identifiers)))} "
+
+
+def pairs(text: str) -> list[str]:
+    """Each two neighbouring words as one, the way `contentType` or `content_type` is indexed."""
+    plain = [word.lower() for word in re.findall(r"[A-Za-z0-9]+", text)]
+    neighbours = (pair for pair in pairwise(plain) if _STOP_WORDS.isdisjoint(pair))
+    return list(dict.fromkeys(_stem("".join(pair)) for pair in neighbours))
 
 
 def words(text: str) -> list[str]:

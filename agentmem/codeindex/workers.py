@@ -5,6 +5,7 @@ would run a cloned repository's `pickle.py`, and its workers outlive a parent th
 These workers stop when their input closes.
 """
 
+import gc
 import os
 import pickle
 import queue
@@ -119,6 +120,7 @@ def _cores() -> int:
 
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    gc.set_threshold(200_000)  # a file's matches are many small objects that all die together
     with suppress(EOFError, BrokenPipeError):
         while True:
             root, paths, limit = pickle.load(sys.stdin.buffer)
