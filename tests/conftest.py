@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.cli import Cli
 from tests.support.home import SYSTEM_ENV, Home
 
 REAL_HOME = Path.home().resolve()
@@ -65,3 +66,8 @@ def download_env(tmp_path_factory):
 @pytest.fixture
 def home(tmp_path):
     return Home(tmp_path)
+
+
+@pytest.fixture
+def cli(home):
+    return Cli(home)

@@ -70,6 +70,7 @@ def _begin(path: Path | None, schema: Sequence[str]) -> sqlite3.Connection:
     try:
         db.execute("PRAGMA secure_delete = ON")
         db.execute("BEGIN IMMEDIATE")
+        db.execute("PRAGMA user_version = 1")  # a write, to meet a full or read-only disk now
         for statement in schema:
             db.execute(statement)
     except sqlite3.Error:

@@ -20,7 +20,7 @@ def decode(data: bytes) -> str:
     for bom, encoding in _BOMS:
         if data.startswith(bom):
             return data.decode(encoding, "replace").lstrip("\ufeff")
-    if unmarked := _unmarked_utf16(data[:64]):
+    if unmarked := unmarked_utf16(data[:64]):
         return data.decode(unmarked, "replace")
     with suppress(UnicodeDecodeError):
         return data.decode("utf-8").lstrip("\ufeff")
@@ -54,7 +54,7 @@ def short_hash(data: str | bytes) -> str:
     return hashlib.sha256(raw).hexdigest()[:12]
 
 
-def _unmarked_utf16(start: bytes) -> str | None:
+def unmarked_utf16(start: bytes) -> str | None:
     """Mostly-ASCII UTF-16 shows as a NUL in every other byte."""
     if start[1::2].count(0) * 4 > len(start) and 0 not in start[::2]:
         return "utf-16-le"

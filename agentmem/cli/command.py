@@ -20,6 +20,8 @@ class Result(NamedTuple):
     ok: bool = True
     # Printed on stderr, whichever the rendering.
     warnings: Sequence[str] = ()
+    # What failed while the rest went ahead. Printed last; with --json, `data` must say it.
+    errors: Sequence[str] = ()
 
 
 class Argument(NamedTuple):

@@ -5,7 +5,7 @@ import os
 import sys
 
 from agentmem import __version__
-from agentmem.base.errors import AgentmemError, NotFound, UsageError, explain
+from agentmem.base.errors import AgentmemError, NotFound, UsageError
 from agentmem.base.host import Host
 from agentmem.base.settings import load_settings
 from agentmem.cli import output
@@ -14,8 +14,8 @@ from agentmem.cli.parser import members, overview, parse_arguments, split_comman
 from agentmem.cli.registry import COMMANDS
 
 
-def run_cli(words: list[str]) -> int:
-    host = Host.current()
+def run_cli(words: list[str], host: Host | None = None) -> int:
+    host = host or Host.current()
     as_json = "--json" in (words[: words.index("--")] if "--" in words else words)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a legacy code page cannot spell every memory
@@ -34,7 +34,9 @@ def run_cli(words: list[str]) -> int:
             import traceback
 
             traceback.print_exc()
-        _print_error(explain(error), as_json)
+        from agentmem.store.secrets import explain_safely
+
+        _print_error(explain_safely(error), as_json)
         return 2 if isinstance(error, UsageError) else 1
 
 
@@ -73,6 +75,8 @@ def _print(result: Result, as_json: bool) -> None:
     sys.stdout.flush()
     for warning in result.warnings:
         output.print_problem("warning", warning)
+    for error in () if as_json else result.errors:
+        output.print_problem("error", error)
 
 
 def _print_error(error: AgentmemError, as_json: bool) -> None:

@@ -46,7 +46,9 @@ def show(*parts: "RenderableType") -> None:
         else:
             options = console.options
         segments = (Segment(printable(s.text), s.style) for s in console.render(part, options))
-        console.print(Segments(segments), crop=False)
+        with console.capture() as styled:  # rich itself would exit with 1 on a closed pipe
+            console.print(Segments(segments), crop=False)
+        sys.stdout.write(styled.get())
 
 
 def table(*headers: str) -> "Table":

@@ -22,7 +22,7 @@ SECTIONS: dict[str, dict[str, Entry]] = {
         "init": Entry("wiring:init", "Wire this project, in files that you can commit"),
         "clean": Entry("wiring:clean", "Unwire the agents; memories are kept"),
         "doctor": Entry("doctor:doctor", "Prove that the wiring works, by running it"),
-        "status": Entry("wiring:status", "Show what each agent gets"),
+        "status": Entry("status:status", "Show what each agent gets"),
         "path": Entry("setup:path", "Show where the scopes live"),
         "config": Entry("setup:config", "List, read or change settings"),
         "semantic": Entry("semantic:semantic", "Turn recall by meaning on or off"),

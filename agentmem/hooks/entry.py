@@ -8,7 +8,6 @@ import json
 import os
 import sys
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
 
 from agentmem.adapters import registry
@@ -17,7 +16,6 @@ from agentmem.base.errors import Invalid
 from agentmem.base.host import Host
 from agentmem.base.limits import HOOK_PAYLOAD
 from agentmem.base.text import decode
-from agentmem.hooks.paths import absolute
 
 _UNAVAILABLE = "agentmem: memory is unavailable in this session. Run `agentmem doctor`."
 
@@ -68,30 +66,11 @@ def _read_payload(stdin: BinaryIO) -> dict[str, Any]:
 
 
 def _handle(host: Host, event: Event) -> Reply:
-    """Each moment imports only what it needs: imports are most of a hook's cost."""
-    if event.moment == "turn-end":
+    if event.moment == "turn-end":  # only capture has work then, so skip these imports
         return NOTHING
-    if event.moment == "session-end":
-        from agentmem.hooks.session import open_session
+    from agentmem.hooks.dispatch import handle
 
-        with open_session(host, event) as session:
-            session.end()
-        return NOTHING
-
-    from agentmem.codeindex.anchors import symbol_hash
-    from agentmem.store.store import Store
-
-    # With no folder open, our own says nothing: some agents run hooks in their config folder.
-    folder = absolute(host, event.folder, str(host.cwd)) if event.folder else host.home
-    with Store(host._replace(cwd=Path(folder)), symbols=symbol_hash, hurried=True) as store:
-        if event.moment == "pre-tool":
-            from agentmem.hooks.guard import pre_tool
-
-            return pre_tool(store, event)
-        from agentmem.hooks import context
-
-        handlers = {"prompt": context.prompt, "post-tool": context.post_tool}
-        return handlers.get(event.moment, context.session_start)(store, event)
+    return handle(host, event)
 
 
 def _start_capture(host: Host, agent: str, event: Event) -> None:

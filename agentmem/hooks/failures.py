@@ -6,12 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from agentmem.base.errors import explain
 from agentmem.base.files import append_to_log
 from agentmem.base.host import Host
 from agentmem.base.text import one_line
 from agentmem.store.dates import DAY
-from agentmem.store.secrets import redact
+from agentmem.store.secrets import explain_safely
 
 
 class Failure(NamedTuple):
@@ -26,7 +25,7 @@ def log_path(host: Host) -> Path:
 
 
 def record(host: Host, agent: str, moment: str, error: Exception) -> None:
-    cause = one_line(redact(explain(error).cause), 300)
+    cause = one_line(explain_safely(error).cause, 300)
     failure = Failure(time.time(), one_line(agent, 40), one_line(moment, 40), cause)
     with suppress(OSError):
         append_to_log(log_path(host), json.dumps(failure._asdict()))

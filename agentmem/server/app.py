@@ -17,7 +17,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from agentmem import __version__
 from agentmem.adapters import registry
-from agentmem.base.errors import NotFound, did_you_mean, explain
+from agentmem.base.errors import NotFound, did_you_mean
 from agentmem.base.host import Host
 from agentmem.base.text import printable
 from agentmem.server import place
@@ -26,6 +26,7 @@ from agentmem.server.catalogue import describe
 from agentmem.server.instructions import GUIDE, instructions
 from agentmem.server.tool import Answer, Call, Tool
 from agentmem.store.project import find_project
+from agentmem.store.secrets import explain_safely
 from agentmem.store.store import Store
 
 Context = ServerRequestContext[Any, Any]
@@ -85,7 +86,7 @@ class _Front:
             client = _client_name(ctx)
             answer = await anyio.to_thread.run_sync(_run, tool, arguments, host, client)
         except Exception as error:
-            fault = explain(error)
+            fault = explain_safely(error)
             data = {"error": {"code": fault.code, "message": str(fault)}}
             return self._result(Answer(f"error: {fault}", data), failed=True)
         return self._result(answer, failed=False)

@@ -49,7 +49,8 @@ class Entry(NamedTuple):
             with suppress(ValueError, RecursionError):
                 if all(isinstance(item, str) for item in json.loads(whole)):
                     return list(json.loads(whole))
-            return split_list(whole[1:-1])
+            if not re.match(r"\[[^\[\]]*\].", whole):  # [id].tsx is a file
+                return split_list(whole[1:-1])
         return split_list(self.text())
 
     def nested(self) -> Any:

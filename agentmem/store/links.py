@@ -33,16 +33,21 @@ def link(store: Store, source_ref: str, target_ref: str, kind: str) -> Linked:
 
 def connect(changes: Transaction, source: Memory, target: Memory, kind: str) -> None:
     """A link, as one step of a transaction."""
+    holder, new = placed(changes.store, source, target, kind)
+    holder = changes.latest(holder)
+    change(changes, holder, {"links": [*holder.links, new]})
+
+
+def placed(store: Store, source: Memory, target: Memory, kind: str) -> tuple[Memory, Link]:
+    """Which of the two holds a link between them, and how."""
     kind = link_type(kind)
     if source.id == target.id:
         raise Invalid("a memory cannot be linked to itself", "Name two different memories.")
-    if kind == "supersedes" and changes.store.by_agent:
+    if kind == "supersedes" and store.by_agent:
         rules.check_agent_may_supersede(target)
-    holder, new = source, Link(kind, target.id)
     if _PRIVATE_FIRST.index(target.scope) < _PRIVATE_FIRST.index(source.scope):
-        holder, new = target, Link(kind, source.id, incoming=True)
-    holder = changes.latest(holder)
-    change(changes, holder, {"links": [*holder.links, new]})
+        return target, Link(kind, source.id, incoming=True)
+    return source, Link(kind, target.id)
 
 
 def link_type(text: str) -> str:

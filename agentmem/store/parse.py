@@ -105,7 +105,9 @@ def _fault(document: Document, content: str, vouched: bool) -> str | None:
 def _unusable(bare: Memory, text: str, problem: str) -> Parsed:
     """Keep every guard and file that either side of a conflict names."""
     lines = [
-        line for line in text.splitlines() if not line.startswith(("<<<", "===", ">>>", "|||"))
+        line
+        for line in text.splitlines()
+        if not line.startswith(("<<<", "===", ">>>", "|||", "---"))
     ]
     entries = Document(lines, "").entries()
     said = [_word(entry) for entry in entries if entry.key == "guard"]

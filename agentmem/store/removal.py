@@ -6,15 +6,18 @@ from typing import NamedTuple
 
 from agentmem.base.database import discard
 from agentmem.base.errors import NotFound
+from agentmem.base.files import write_atomically
 from agentmem.base.limits import BATCH
 from agentmem.store import trash, usage
 from agentmem.store.dates import deadline
 from agentmem.store.index import cache_folder
+from agentmem.store.journal import write_lock
 from agentmem.store.links import drop_links
 from agentmem.store.memory import Memory
 from agentmem.store.parse import parse_memory
 from agentmem.store.ranking import vectors
 from agentmem.store.refs import choose_id, split_scope, without_date
+from agentmem.store.render import render
 from agentmem.store.stats import unused
 from agentmem.store.store import Filter, Store
 from agentmem.store.transaction import Transaction, transaction
@@ -60,11 +63,15 @@ def purge(store: Store, refs: Sequence[str]) -> list[str]:
         for item in trashed:
             if item.id in ids:
                 changes.erase_trashed(item)
+    _unlink_in_trash(store, ids)
     # Every project's cache holds the global memories, and FTS5 keeps deleted words in its pages.
     for cache in cache_folder(store.host).glob("*.db"):
         discard(cache)
     vectors.forget(store.host, copies)
     usage.forget(store, ids)
+    for log in store.folder("local").glob("*.log"):
+        lines = log.read_bytes().splitlines(keepends=True)
+        write_atomically(log, b"".join(x for x in lines if not any(i.encode() in x for i in ids)))
     return sorted(ids)
 
 
@@ -149,3 +156,14 @@ def _unlink_all(changes: Transaction, ids: set[str]) -> None:
         if holder.id not in ids and holder.scope != "org":
             for memory_id in ids.intersection(link.id for link in holder.links):
                 drop_links(changes, holder, memory_id)
+
+
+def _unlink_in_trash(store: Store, ids: set[str]) -> None:
+    with write_lock(store.host):
+        for item in trash.contents(store):
+            memory = trash.load(item)
+            if memory and ids.intersection(link.id for link in memory.links):
+                kept = tuple(link for link in memory.links if link.id not in ids)
+                write_atomically(
+                    item.path, render(memory._replace(links=kept), item.path.read_bytes())
+                )

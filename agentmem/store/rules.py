@@ -12,7 +12,7 @@ from agentmem.store.memory import GUARDS, TYPES, Memory
 from agentmem.store.nested import check_plain
 from agentmem.store.secrets import find_secret
 
-_TEXT_FIELDS = ("title", "content", "description", "type", "tags", "files", "agent", "guard")
+_TEXT_FIELDS = ("content", "title", "description", "type", "tags", "files", "agent", "guard")
 _ASK_THE_PERSON = "Only the person can do that, with `agentmem edit` or `agentmem rm`. Ask them."
 
 
@@ -30,7 +30,7 @@ def check_memory(new: Memory, old: Memory | None) -> None:
     CONTENT.check(len(new.content.encode()), "the content")
     check_plain(dict(new.metadata))
     had = set(_texts(old)) if old else set()
-    for field, text in _texts(new):  # first, since the errors below quote what they were given
+    for field, text in _texts(new):
         if (field, text) not in had:
             check_no_secret(field, text)
     if not new.title:

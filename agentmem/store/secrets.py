@@ -7,6 +7,8 @@ Every pattern here is bounded, so the time taken is linear in the text.
 import re
 from collections.abc import Iterator
 
+from agentmem.base.errors import AgentmemError, explain
+
 _START = r"(?<![A-Za-z0-9])"
 _TOKENS = {
     "an Anthropic key": r"sk-ant-[\w-]{20,400}",
@@ -65,6 +67,12 @@ def redact(text: str) -> str:
     return "".join(parts) + text[done:]
 
 
+def explain_safely(error: Exception) -> AgentmemError:
+    """An error to show or log. It may quote a bad value, which may be a secret."""
+    fault = explain(error)
+    return AgentmemError(redact(fault.cause), redact(fault.hint), code=fault.code)
+
+
 def _secrets(text: str) -> Iterator[tuple[str, int, int]]:
     yield from _known_by_shape(text)
     yield from _known_by_place(text)
@@ -76,7 +84,7 @@ def _known_by_shape(text: str) -> Iterator[tuple[str, int, int]]:
         if not re.search(r"(?i)x{8}|your[_-]|[_-]here$|placeholder", found[0]):
             yield kinds[(found.lastindex or 1) - 1], *found.span()
     for found in _PRIVATE_KEY.finditer(text):
-        if re.match(r"(?:\s|\\n)*+(?:[\w+/=]{4}|$)", found["body"]):
+        if re.match(r"(?:\s|\\n)*+[\w+/=]{4}", found["body"]) or found.end() == len(text):
             yield "a private key", *found.span()
 
 

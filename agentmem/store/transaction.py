@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 from agentmem.base.errors import Invalid
@@ -27,6 +28,7 @@ class Transaction:
         self._files: dict[Path, bytes | None] = {}
         self._trash: dict[Path, bytes | None] = {}
         self._ids: set[str] = set()
+        self._numbers: dict[str, Iterator[int]] = {}
         # The titles that this transaction adds, by their `title_key`.
         self.titles: dict[str, Memory] = {}
 
@@ -45,6 +47,12 @@ class Transaction:
         names = (folder.path / f"{memory_id}.md" for folder in self.store.folders)
         taken = memory_id.lower() in self._ids or self.store.is_taken(memory_id)
         return taken or any(map(os.path.lexists, names))
+
+    def free_id(self, base: str) -> str:
+        """`base`, or it with the first free number. Counting resumes where it last stopped."""
+        numbers = self._numbers.setdefault(base, count(1))
+        ids = (base if number == 1 else f"{base}-{number}" for number in numbers)
+        return next(each for each in ids if not self.is_taken(each))
 
     def put(self, new: Memory, old: Memory | None = None) -> None:
         """Create `new`, change `old` into it, or move `old` to its place."""

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import count
 from typing import Any, NamedTuple
 
 from agentmem.base.errors import AgentmemError, Invalid, NotFound, Refused
@@ -162,8 +161,6 @@ def _with_fields(store: Store, memory: Memory, fields: Fields) -> Memory:
         removed = {key for key, value in values["metadata"].items() if value is None}
         values["metadata"] = {key: value for key, value in merged.items() if key not in removed}
     new = memory._replace(**values)
-    for text in (*new.files, new.content[:4096]) if not new.title else new.files:
-        rules.check_no_secret("memory", text)  # a cut title or a quoted path could show a part
     new = new._replace(
         title=one_line(new.title) or first_sentence(new.content),
         description=new.description.strip(),
@@ -209,9 +206,7 @@ def _checked_name(changes: Transaction, name: str) -> str:
 def _new_id(changes: Transaction, memory: Memory) -> str:
     branch = memory.metadata.get("branch", "") if memory.type == "handoff" else None
     name = slug(memory.title if branch is None else f"handoff {branch}")
-    base = f"{(memory.date or today())[:10]}-{name}"
-    ids = (base if number == 1 else f"{base}-{number}" for number in count(1))
-    return next(each for each in ids if not changes.is_taken(each))
+    return changes.free_id(f"{(memory.date or today())[:10]}-{name}")
 
 
 def _refuse_duplicate(changes: Transaction, memory: Memory) -> None:

@@ -1,0 +1,83 @@
+"""Links, promotion and handoffs."""
+
+import time
+from pathlib import Path
+
+from tests.support.home import snapshot
+
+
+def links(cli, ref):
+    return [(x["type"], x["direction"], x["id"][11:]) for x in cli("show", ref)["links"]]
+
+
+def test_a_link_shows_from_both_ends_and_goes_with_either(cli):
+    cli("add", "Alpha")
+    cli("add", "Beta")
+    cli("link", "alpha", "beta", "--type", "depends on: it, really")
+    assert links(cli, "alpha") == [("depends on: it, really", "out", "beta")]
+    assert links(cli, "beta") == [("depends on: it, really", "in", "alpha")]
+
+    cli("rm", "beta")
+    cli("add", "Beta", "another memory with the old title")
+    assert links(cli, "alpha") == []
+    cli("restore", "beta")
+    assert len(links(cli, "alpha")) == 1
+
+    cli("unlink", "beta", "alpha")
+    assert links(cli, "alpha") == links(cli, "beta") == []
+    assert "no link" in cli.error("unlink", "beta", "alpha")["message"]
+
+
+def test_a_team_file_never_names_a_private_memory(home, cli):
+    cli("add", "Shared", "--team")
+    cli("add", "Confidential")
+    cli("add", "Draft")
+    cli("link", "shared", "confidential", "--type", "extends")
+    cli("link", "draft", "confidential", "--type", "contradicts")
+    cli("link", "draft", "shared")
+    assert cli("promote", "draft")["scope"] == "team"
+    cli("restore", "draft")
+
+    assert "confidential" not in repr(snapshot(home.project)).lower()
+    assert links(cli, "confidential") == [
+        ("contradicts", "in", "draft"),
+        ("extends", "in", "shared"),
+    ]
+    assert ("related", "out", "shared") in links(cli, "draft")
+
+
+def test_promote_moves_to_the_team_and_copies_to_global(home, cli):
+    local = Path(cli("add", "Alpha")["path"])
+    local.write_text(local.read_text().replace("---\n", "---\nowner: me # mine\n", 1))
+    assert "owner: me # mine" in Path(cli("promote", "alpha")["path"]).read_text()
+    assert not local.exists()
+
+    cli("promote", "alpha", "--to", "global")
+    assert sorted(m["scope"] for m in cli("list")["memories"]) == ["global", "team"]
+    assert cli.at(home.repository("other")).titles("list") == ["Alpha"]
+    assert cli("show", "global:alpha")["scope"] == "global"
+    assert "already" in cli.error("promote", "alpha")["message"]
+
+
+def test_a_handoff_replaces_only_its_own_branchs(home, cli):
+    home.commit()
+    tree = home.path / "tree"
+    home.git("worktree", "add", "-q", "-b", "feature", tree)
+    first = cli("handoff", "Main, first")
+    cli.at(tree)("handoff", "Feature work", "Write tests")
+    cli("handoff", "Main, second")
+    cli("add", "A newer note")
+
+    assert first["metadata"] == {"branch": "main"}
+    assert cli.titles("list") == ["Main, second", "A newer note", "Feature work"]
+    assert cli.at(tree)("list")["memories"][0]["content"] == "Feature work\n\nNext: Write tests"
+    assert cli("restore", first["id"])["content"] == "Main, first"
+
+
+def test_a_handoff_comes_first_for_seven_days(cli, monkeypatch):
+    cli("handoff", "Half done", "Finish the parser")
+    now = time.time()
+    for days, shown in ((6, True), (9, False)):
+        monkeypatch.setattr(time, "time", lambda days=days: now + days * 86400)
+        start = cli.context("session-start", session=str(days), source="startup")
+        assert ("Finish the parser" in start) == shown

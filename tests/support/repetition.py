@@ -1,0 +1,63 @@
+"""Feeds a parser long runs of its own syntax. A quadratic case would take minutes on each."""
+
+import sys
+
+from agentmem.adapters.events import Event
+from agentmem.base.host import Host
+from agentmem.hooks.touched import touched
+from agentmem.store.globs import covers
+from agentmem.store.notes import defuse
+from agentmem.store.parse import parse_memory
+from agentmem.store.secrets import redact
+
+
+def runs(*units):
+    return [unit * (100_000 // len(unit)) for unit in units]
+
+
+def front_matter():
+    for run in runs(*" a\"'\\[{,\n", " #", "a, ", "- ", "\n a", "\na: b", "<<<<<<<\n"):
+        for key in ("title: x", "files: [", "tags:", "date: ", ""):
+            parse_memory(f"---\n{key}{run}x\n---\n{run}x".encode(), "a.md", "team")
+
+
+def secrets():
+    for run in runs(
+        "a",
+        "< ",
+        "eyJ-",
+        "sk-",
+        "://a:",
+        "password=",
+        "token: a.",
+        "Bearer ",
+        "-----BEGIN PRIVATE KEY-----",
+    ):
+        defuse(redact(run))
+
+
+def shell():
+    for run in runs(
+        *"'\"(\\",
+        "a ",
+        "${",
+        "<<a ",
+        "<<a\n",
+        "cd a;",
+        "A=$A$A;",
+        "rm a ",
+        "sh -c ",
+        "sudo ",
+        "{a,b}",
+    ):
+        for start in ("A=a; rm ", "A=a; "):
+            touched(Host.current(), Event("pre-tool", command=start + run))
+
+
+def globs():
+    for run in runs("*a", "**/", "{a,b}", "?", "a/"):
+        covers(run + "b", "a" * 200 + "/a" * 100)
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]]()
