@@ -1,0 +1,1 @@
+"""Memories out as a backup, and in from a backup or from another tool."""
