@@ -17,6 +17,8 @@ def is_glob(path: str) -> bool:
 
 def fixed_part(path: str) -> str:
     """The leading folders that hold no wildcard; all of a plain path."""
+    if not is_glob(path):
+        return path
     parts = path.split("/")
     return "/".join(parts[: next((i for i, p in enumerate(parts) if is_glob(p)), len(parts))])
 

@@ -1,11 +1,11 @@
 """The SQLite cache of one project's memory files. The files are the truth; this only keeps up."""
 
-import hashlib
 import json
 import marshal
 import os
 import sqlite3
 import time
+import zlib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -65,7 +65,9 @@ def cache_path(host: Host, folders: Sequence[Folder]) -> Path:
 
 
 def signature(stamps: list[Stamp]) -> str:
-    return hashlib.sha256(marshal.dumps(stamps, 2)).hexdigest()
+    """One short value for a whole listing, so that an unchanged folder takes one comparison."""
+    data = marshal.dumps(stamps, 2)  # later versions also record which objects are shared
+    return f"{zlib.crc32(data):x}-{zlib.adler32(data):x}"
 
 
 class Index:

@@ -4,6 +4,7 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,6 +52,9 @@ class LinkedFiles:
     ) -> None:
         self._host = host
         self._project = project
+        # Plain strings, and each folder resolved once: a session's start checks a hundred files.
+        self._root = os.path.join(project.root, "")
+        self._real_folder: Callable[[str], str] = cache(os.path.realpath)
         self._verdicts = verdicts
         self._symbols = symbols
         self._lookups_left = _HURRIED_LOOKUPS if hurried else float("inf")
@@ -80,7 +84,7 @@ class LinkedFiles:
         return self._states[entry]
 
     def _file(self, path: str) -> str | None:
-        if not os.path.lexists(self._project.root / fixed_part(path)):
+        if not os.path.lexists(self._root + fixed_part(path)):
             return _GONE
         source = None if is_glob(path) else self._read(path)
         return None if source is None else short_hash(source)
@@ -129,18 +133,20 @@ class LinkedFiles:
 
     def _read(self, path: str) -> bytes | None:
         """A file's bytes with its line ends made alike. Nothing outside the project is read."""
-        real = os.path.realpath(self._project.root / path)
-        if not real.startswith(os.path.join(self._project.root, "")) or not os.path.isfile(real):
+        folder, name = os.path.split(self._root + path)
+        real = os.path.join(self._real_folder(folder), name)
+        real = os.path.realpath(real) if os.path.islink(real) else real
+        if not real.startswith(self._root) or not os.path.isfile(real):
             return None
         try:
-            with open(real, "rb") as file:
+            with open(real, "rb", buffering=0) as file:
                 size = os.fstat(file.fileno()).st_size
                 data = file.read(min(size, _HASHED_BYTES))
         except OSError:
             return None
         if size > _HASHED_BYTES:
             return data + str(size).encode()
-        return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 
 def _changed_at(path: Path) -> str:

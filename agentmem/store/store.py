@@ -51,8 +51,8 @@ class Hit(NamedTuple):
 
 
 def survives_cache(
-    read: Callable[Concatenate["Store", P], T],
-) -> Callable[Concatenate["Store", P], T]:
+    read: "Callable[Concatenate[Store, P], T]",
+) -> "Callable[Concatenate[Store, P], T]":
     """If the cache fails in the middle of a read, answer from the files instead."""
 
     @wraps(read)

@@ -1,0 +1,1 @@
+"""Speed, memory and quality, as ratios measured side by side. docs/benchmarks.md lists them."""

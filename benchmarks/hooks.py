@@ -1,0 +1,66 @@
+"""Each hook's CPU time, as a multiple of `python -I -c pass`.
+
+    python -m benchmarks.hooks [--runs 21]
+
+Every run is a new session with something to say, and its reply is checked. Exits with 1 if a
+target is missed.
+"""
+
+import argparse
+import json
+import sys
+from statistics import median
+
+from benchmarks.measure import cost, fill_store, report, throwaway_home
+from tests.support.home import AGENTMEM
+
+# Memories, how many are linked to files, how many are guards, and the target.
+STORES = ((1000, 10, 1, 6), (1100, 1000, 100, 6), (10_000, 1000, 100, 10))
+
+
+def cases(memories):
+    """By name: the moment, its payload, and what the reply must hold."""
+    wanted = memories[len(memories) // 2]
+    linked = next(memory for memory in memories if memory.hashes)
+
+    def tool(name, **arguments):
+        return {"tool_name": name, "tool_input": arguments}
+
+    question = f"please look at {wanted.title} {' '.join(wanted.content.split()[:8])}"
+    return {
+        "session-start": ("session-start", {"source": "startup"}, "left out"),
+        "subagent-start": ("subagent-start", {"agent_id": "a"}, memories[-1].id),
+        "prompt": ("prompt", {"prompt": question}, wanted.id),
+        "pre-tool, denied": ("pre-tool", tool("Edit", file_path="generated0/a.sql"), "deny"),
+        "pre-tool, shell": ("pre-tool", tool("Bash", command="make 2>&1 | tee out.log"), ""),
+        "post-tool": ("post-tool", tool("Read", file_path=linked.files[0]), linked.id),
+        "turn-end": ("turn-end", {}, ""),
+        "session-end": ("session-end", {}, ""),
+    }
+
+
+def measure(size, linked, guards, target, runs):
+    print(f"\n{size:,} memories, {linked:,} linked to files, {guards} guards")
+    within = []
+    with throwaway_home() as home:
+        memories = fill_store(home, size, linked=linked, guards=guards)
+        home.json("list", "--limit", "1")
+        for name, (moment, payload, expected) in cases(memories).items():
+            ours, bare = [], []
+            for run in range(runs):
+                sent = {"session_id": f"{name} {run}", "cwd": str(home.project), **payload}
+                hook = cost(home, [AGENTMEM, "hook", "claude", moment], json.dumps(sent))
+                assert expected in hook.output and bool(expected) == bool(hook.output), hook
+                ours.append(hook.cpu)
+                bare.append(cost(home, [sys.executable, "-I", "-c", "pass"]).cpu)
+            figure = f"{median(ours) * 1000:.0f} ms / {median(bare) * 1000:.1f} ms"
+            within.append(report(name, figure, median(ours) / median(bare), target))
+    return all(within)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--runs", type=int, default=21)
+    runs = parser.parse_args().runs
+    results = [measure(*store, runs) for store in STORES]
+    sys.exit(not all(results))
