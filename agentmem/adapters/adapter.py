@@ -145,12 +145,13 @@ class Adapter:
         return event
 
     def read_session(self, event: Event, payload: Payload, host: Host) -> Event:
+        subagent = text(payload, "agent_id")
         return event._replace(
             session=text(payload, "session_id"),
             folder=text(payload, "cwd"),
-            subagent=text(payload, "agent_id"),
+            subagent=subagent,
             source=text(payload, "source"),
-            prompt=text(payload, "prompt"),
+            prompt="" if subagent else text(payload, "prompt"),  # a model wrote that one
             transcript=text(payload, "transcript_path"),
             answer=text(payload, "last_assistant_message"),
         )
@@ -235,6 +236,13 @@ def stdio_server(target: Target, file: ConfigFile, table: str = "mcpServers") ->
 def plain_server(target: Target, file: ConfigFile, table: str = "mcpServers", **more: Any) -> Value:
     value = {"command": target.program, "args": ["mcp"], **more}
     return Value("server", file, (table, NAME), value, shapes.server())
+
+
+def folder_untrusted(target: Target, what: str, step: str) -> Obstacle:
+    """From the home folder, this must not read as advice to trust all of it."""
+    at_home = target.root == target.host.home
+    where = "a project" if at_home else target.host.display(target.root)
+    return Obstacle(f"{what} in {where} until you trust that folder", step)
 
 
 def existing_first(*candidates: Path) -> list[Path]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from agentmem.adapters import shapes, texts
-from agentmem.adapters.adapter import Adapter, stdio_server
+from agentmem.adapters.adapter import Adapter, folder_untrusted, stdio_server
 from agentmem.adapters.commands import NAME
 from agentmem.adapters.entries import (
     STRICT,
@@ -75,10 +75,8 @@ class Claude(Adapter):
         state = read(_state(target.host))
         project = dig(state, "projects", target.root.as_posix())
         if not dig(project, "hasTrustDialogAccepted"):
-            yield Obstacle(
-                f"no hook runs in {target.host.display(target.root)} until you trust the folder",
-                "Start `claude` there, and accept its trust dialog.",
-            )
+            step = "Start `claude` there, and accept its trust dialog."
+            yield folder_untrusted(target, "no hook runs", step)
         if target.scope == "project" and target.mcp:
             sources = [project, *map(read, _all_settings(target))]
             if not any(_approves_server(source) for source in sources):

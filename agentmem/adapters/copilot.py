@@ -69,6 +69,7 @@ class Copilot(Adapter):
     )
     events: ClassVar = {
         "session-start": "SessionStart",
+        "subagent-start": "SubagentStart",
         "prompt": "UserPromptSubmit",
         "pre-tool": "PreToolUse",
         "post-tool": "PostToolUse",
@@ -148,6 +149,8 @@ class Copilot(Adapter):
 
     def read_session(self, event: Event, payload: Payload, host: Host) -> Event:
         event = super().read_session(event, payload, host)
+        # A subagent's events carry its own id as the session's.
+        event = event._replace(session=text(payload, "parent_agent_id") or event.session)
         if event.transcript or not event.session.replace("-", "").isalnum():
             return event
         path = home(host) / "session-state" / event.session / "events.jsonl"

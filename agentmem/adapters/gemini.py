@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from agentmem.adapters import shapes, texts
-from agentmem.adapters.adapter import TIMEOUT_SECONDS, Adapter, plain_server
+from agentmem.adapters.adapter import TIMEOUT_SECONDS, Adapter, folder_untrusted, plain_server
 from agentmem.adapters.commands import NAME
 from agentmem.adapters.entries import (
     MARK,
@@ -77,10 +77,8 @@ class Gemini(Adapter):
         moved = host.path_from("GEMINI_CLI_TRUSTED_FOLDERS_PATH")
         verdicts = read(ConfigFile(moved or _home(host) / "trustedFolders.json", "jsonc"))
         if not _trusted(verdicts, os.path.realpath(target.root)):
-            yield Obstacle(
-                f"no hook or server runs in {host.display(target.root)} until you trust the folder",
-                'Start `gemini` there, and choose "Trust folder" (or type /permissions).',
-            )
+            step = 'Start `gemini` there, and choose "Trust folder" (or type /permissions).'
+            yield folder_untrusted(target, "no hook or server runs", step)
 
     def switched_off(self, target: Target, read: Reader) -> Iterator[Obstacle]:
         ours = [f"{NAME}-{moment}" for moment in self.events]
@@ -97,10 +95,15 @@ class Gemini(Adapter):
 
     def read_session(self, event: Event, payload: Payload, host: Host) -> Event:
         event = super().read_session(event, payload, host)
+        # Context is dropped after /clear. With -p it goes before the prompt, so that a slash
+        # command is no longer one. In both cases it waits for the first prompt instead.
+        waits = event.moment == "session-start" and (
+            event.source == "clear" or _has_slash_commands(host, event.folder)
+        )
         return event._replace(
             prompt=_typed(event.prompt),
             answer=text(payload, "prompt_response"),
-            takes_context=event.source != "clear",
+            takes_context=not waits,
         )
 
     def answer(self, moment: Moment, reply: Reply, payload: Payload) -> dict[str, Any] | None:
@@ -129,6 +132,13 @@ def _trusted(verdicts: Payload, folder: str) -> bool:
         if holds(os.path.dirname(path) if verdict == "TRUST_PARENT" else path, folder)
     ]
     return bool(covering) and verdicts[max(covering, key=len)] != "DO_NOT_TRUST"
+
+
+def _has_slash_commands(host: Host, project: str) -> bool:
+    """Of the person's own, or from an extension."""
+    homes = (_home(host), Path(project, ".gemini"))
+    folders = (home / name for home in homes for name in ("commands", "extensions"))
+    return any(set(os.listdir(f)) - {f"{NAME}.toml"} for f in folders if os.path.isdir(f))
 
 
 def _typed(prompt: str) -> str:

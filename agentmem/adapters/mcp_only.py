@@ -83,7 +83,7 @@ class Zed(McpOnly):
     title = "Zed"
     project_marks = (".zed",)
     has_project_files = True
-    reload = "It loads the server by itself; a project's, once you trust the worktree."
+    reload = "It loads the server by itself (a project's only once you trust it)."
     # It reads only the first of these that a project has.
     _RULE_FILES = (
         *(".rules", ".cursorrules", ".windsurfrules", ".clinerules"),

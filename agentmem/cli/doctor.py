@@ -53,19 +53,18 @@ def report_view(report: Report) -> Iterator["RenderableType"]:
     yield _summary(report.findings)
 
 
-def _rows(report: Report, agent: str) -> list[tuple[str, str, str]]:
+def _rows(report: Report, agent: str) -> Iterator[tuple[str, str, str]]:
+    yield from (("fixed", _scoped(f), "") for f in report.fixed if f.agent == agent)
     own = [finding for finding in report.findings if finding.agent == agent]
-    passed = "; ".join(finding.detail for finding in own if finding.status == "ok")
-    return [
-        *(("fixed", finding.detail, "") for finding in report.fixed if finding.agent == agent),
-        *([("ok", passed, "")] if passed else []),
-        *(
-            (f.status, f.detail, f.fix)
-            for status in ("fail", "warn")
-            for f in own
-            if f.status == status
-        ),
-    ]
+    for in_project in (False, True):
+        if passed := [f for f in own if f.status == "ok" and (f.scope == "project") == in_project]:
+            yield "ok", "; ".join([_scoped(passed[0]), *(f.detail for f in passed[1:])]), ""
+    for status in ("fail", "warn"):
+        yield from ((status, _scoped(f), f.fix) for f in own if f.status == status)
+
+
+def _scoped(finding: Finding) -> str:
+    return f"project scope: {finding.detail}" if finding.scope == "project" else finding.detail
 
 
 def _summary(findings: Sequence[Finding]) -> str:

@@ -120,5 +120,7 @@ def _each_once(findings: Sequence[Finding]) -> list[Finding]:
     unique: dict[object, Finding] = {}
     for finding in findings:
         same = finding.name in ("trust", "switched off") and finding.fix
-        unique.setdefault((finding.agent, finding.name, same or finding.detail), finding)
+        unique.setdefault(
+            (finding.agent, finding.name, same or (finding.scope, finding.detail)), finding
+        )
     return list(unique.values())

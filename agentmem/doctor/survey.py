@@ -44,8 +44,7 @@ class Wiring:
         return f"`{' '.join(words)}`"
 
     def finding(self, name: str, status: Status, detail: str, fix: str = "") -> Finding:
-        scope = "project scope: " if self.target.scope == "project" else ""
-        return Finding(self.adapter.name, name, status, scope + detail, fix)
+        return Finding(self.adapter.name, name, status, detail, fix, scope=self.target.scope)
 
     def needs_install(self, name: str, status: Status, detail: str) -> Finding:
         finding = self.finding(name, status, detail, f"Run {self.command('install')}.")

@@ -18,6 +18,10 @@ APP, SRC, DB = f"{P}/app.py", f"{P}/src/app.py", f"{P}/src/db.py"
 ASK, FIXED = "Raise the request timeout to 30 seconds.", "Fixed: x must be 2."
 START, PROMPT, PRE, POST = "session-start", "prompt", "pre-tool", "post-tool"
 TURN, END = "turn-end", "session-end"
+IN_COPILOT_SUBAGENT = {
+    "session": "6dc38d93-030c-4fd3-8f96-05ba39f3ee79",
+    "subagent": "dfce795d-d175-4080-aee9-9fe17b6a578a",
+}
 
 
 def reads(*paths):
@@ -111,6 +115,8 @@ MEANINGS = {
     "copilot": {
         "pascal_session_start": (START, {"source": "new"}),
         "pascal_user_prompt_submit": (PROMPT, {"prompt": "Set x to 2"}),
+        "pascal_subagent_start": ("subagent-start", IN_COPILOT_SUBAGENT),
+        "pascal_user_prompt_submit_in_subagent": (PROMPT, {"prompt": "", **IN_COPILOT_SUBAGENT}),
         "pascal_pre_tool_use_read": (PRE, reads(APP)),
         "pascal_pre_tool_use_edit": (PRE, writes(APP)),
         "pascal_pre_tool_use_write": (PRE, writes(f"{P}/notes.txt")),
@@ -292,6 +298,17 @@ def test_claude_code_in_a_worktree_works_on_that_worktree():
 
 def test_gemini_drops_context_after_clear():
     assert not read("gemini", START, {"source": "clear"}).takes_context
+
+
+def test_gemini_keeps_the_start_of_the_prompt_free_for_the_persons_slash_commands(home):
+    def takes_context():
+        payload = {"source": "startup", "cwd": str(home.project)}
+        return registry.get("gemini").read_event(START, payload, home.host).takes_context
+
+    home.write(home.path / ".gemini/commands/agentmem.toml", "")
+    assert takes_context()
+    home.write(".gemini/commands/review.toml", "")
+    assert not takes_context()
 
 
 def test_a_shell_tools_own_folder_starts_at_the_sessions():

@@ -167,18 +167,29 @@ def test_models_that_edit_with_patches_are_guarded(real, home, name, options, tu
     assert session.added_by(0, FROZEN) and content(home, "ledger.py") == ORIGINAL
 
 
-@pytest.mark.parametrize(("name", "tool"), [("claude", "Agent"), ("opencode", "task")])
-def test_a_subagent_gets_the_pinned_memories(real, name, tool):
+TASK = {"description": "Look", "prompt": "Count the files"}
+SPAWN = {"task_name": "look", "message": "Count the files", "fork_turns": "none"}
+DELEGATIONS = {
+    "claude": [Turn(tool="Agent", input={**TASK, "subagent_type": "general-purpose"})],
+    "opencode": [Turn(tool="task", input={**TASK, "subagent_type": "general"})],
+    "copilot": [Turn(tool="task", input={**TASK, "agent_type": "general-purpose", "name": "look"})],
+    "codex": [
+        Turn(tool="spawn_agent", input=SPAWN, namespace="collaboration"),
+        Turn(tool="wait_agent", input={}, namespace="collaboration"),
+    ],
+}
+
+
+@pytest.mark.parametrize("name", DELEGATIONS)
+def test_a_subagent_gets_the_pinned_memories(real, name):
     agent = real(name)
     agent.install()
-    kind = "general-purpose" if name == "claude" else "general"
-    task = {"description": "Look", "prompt": "Count the files", "subagent_type": kind}
-    session = agent.run("Delegate the survey", Turn(tool=tool, input=task))
+    session = agent.run("Delegate the survey", *DELEGATIONS[name])
     inside = [request for request in session.requests if not request.count("Delegate the survey")]
     assert inside and inside[0].count(PINNED) == 1
 
 
-@pytest.mark.parametrize("name", ["claude", "gemini", "opencode"])
+@pytest.mark.parametrize("name", ["claude", "opencode"])
 def test_the_slash_command(real, name):
     agent = real(name)
     agent.install()
@@ -187,6 +198,15 @@ def test_the_slash_command(real, name):
     else:
         session = agent.run("/agentmem rounding")
     assert session.saw("Request: rounding")
+
+
+def test_geminis_slash_commands_still_work_without_a_terminal(real, home):
+    gemini = real("gemini")
+    home.write(".gemini/commands/review.toml", 'prompt = "Review with care: {{args}}"')
+    gemini.install()
+    session = gemini.run("/review prices")
+    assert session.saw("Review with care: prices") and session.before(0).count(PINNED) == 1
+    assert gemini.run("/agentmem rounding").saw("Request: rounding")
 
 
 def test_without_hooks_the_server_carries_the_index(real):

@@ -17,6 +17,8 @@ from tests.support.scripted_model import Turn
 
 CACHE = Path(os.environ.get("AGENTMEM_TEST_CACHE") or REPOSITORY / ".cache") / "agents"
 NPM, NODE = shutil.which("npm"), shutil.which("node")
+# Headless agents wait a second or two for a server, which a busy machine can overrun.
+SERVER_WAIT_MS = 30_000
 # What the agents themselves run, beyond the tools that every test home has.
 EXTRA_TOOLS = [NODE, *map(shutil.which, ("grep", "head", "tail", "sort", "tr", "which", "getconf"))]
 
@@ -117,6 +119,7 @@ class Claude(RealAgent):
             "ANTHROPIC_BASE_URL": self.model.url,
             "ANTHROPIC_API_KEY": "not-a-key",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_MCP_STARTUP_WAIT_MS": str(SERVER_WAIT_MS),
             "SHELL": str(self.home.bin / "bash"),
         }
 
@@ -149,6 +152,7 @@ class Codex(RealAgent):
         self.config.write_text(
             'model_provider = "mock"\n'
             f"model_providers.mock = {{{provider}, stream_max_retries = 0}}\n"
+            f"mcp_optional_startup_grace_ms = {SERVER_WAIT_MS}\n"
             "analytics.enabled = false\ncheck_for_update_on_startup = false\n"
             f"{self.config.read_text()}\n"
             f'[projects."{self.home.project}"]\ntrust_level = "trusted"\n'

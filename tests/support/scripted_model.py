@@ -19,6 +19,7 @@ class Turn(NamedTuple):
     text: str = "done"
     tool: str = ""
     input: dict | str | None = None
+    namespace: str = ""  # Codex groups some of its tools
 
 
 class Request(NamedTuple):
@@ -121,6 +122,7 @@ def _anthropic(turn, body):
 
 def _responses(turn, _body):
     item = {"call_id": _new_id("call"), "name": turn.tool}
+    item |= {"namespace": turn.namespace} if turn.namespace else {}
     if not turn.tool:
         content = [{"type": "output_text", "text": turn.text}]
         item = {"type": "message", "id": _new_id("msg"), "role": "assistant", "content": content}
