@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from agentmem.server import code_tools, model_tools, read_tools, write_tools
+from agentmem.server import code_tools, model_tools, read_tools, transfer_tools, write_tools
 from agentmem.server.tool import Tool
 
-TOOLS = (*read_tools.TOOLS, *write_tools.TOOLS, *code_tools.TOOLS, *model_tools.TOOLS)
+_MODULES = (read_tools, write_tools, transfer_tools, code_tools, model_tools)
+TOOLS: tuple[Tool, ...] = tuple(tool for module in _MODULES for tool in module.TOOLS)
 
 # Claude Code shows the model only the names of other tools until it looks them up.
 _ALWAYS_LOADED = ("memory_search", "memory_read", "memory_write")

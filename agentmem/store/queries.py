@@ -8,7 +8,6 @@ from typing import NamedTuple
 from agentmem.store.globs import covers
 from agentmem.store.index import Index
 from agentmem.store.memory import CANDIDATE, Link, Memory
-from agentmem.store.ranking.rank import Pool
 
 _LIVE = "usable AND (deadline IS NULL OR deadline > ?)"
 _SUPERSEDED = f"""SELECT target FROM links WHERE type = 'supersedes' AND source != target
@@ -73,7 +72,7 @@ def page(index: Index, wanted: Filter, limit: int | None, offset: int) -> list[M
     return [loaded[row] for row in rows if row in loaded]
 
 
-def pool(index: Index, wanted: Filter) -> Pool:
+def pool(index: Index, wanted: Filter) -> tuple[set[int], set[int]]:
     """The rows that ranking must leave out, and those that it ranks slightly lower."""
     if wanted._replace(current=False) == Filter():
         # The prompt hook's case. Each part has an index, so no row is visited for nothing.
@@ -87,7 +86,7 @@ def pool(index: Index, wanted: Filter) -> Pool:
         sql, values = condition(index, wanted)
         query = f"SELECT row FROM memories WHERE NOT ({sql})"
     demoted = index.db.execute("SELECT row FROM memories WHERE scope = 'global'")
-    return Pool({row for (row,) in index.db.execute(query, values)}, {row for (row,) in demoted})
+    return {row for (row,) in index.db.execute(query, values)}, {row for (row,) in demoted}
 
 
 def links_of(index: Index, memory_id: str) -> tuple[Link, ...]:

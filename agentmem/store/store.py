@@ -22,7 +22,6 @@ from agentmem.store.index import Index, cache_path
 from agentmem.store.memory import SCOPES, Memory
 from agentmem.store.project import Project, find_project
 from agentmem.store.queries import Filter, Problem
-from agentmem.store.ranking.rank import rank
 from agentmem.store.refs import choose_id, split_scope
 from agentmem.store.staleness import LinkedFiles, SymbolResolver
 from agentmem.store.values import clean_entry, split_anchor
@@ -206,10 +205,12 @@ class Store:
         self, query: str, wanted: Filter = _ANY, *, limit: int = 10, hurried: bool = False
     ) -> list[Hit]:
         """Best first. The query is plain text."""
+        from agentmem.store.ranking.rank import Pool, rank  # only one hook needs it
+
         if limit < 1:
             return []
         index, hurried = self.index, hurried or self.hurried
-        pool = queries.pool(index, wanted)
+        pool = Pool(*queries.pool(index, wanted))
         ranked = rank(index, self.host, self.settings, query, pool, limit=limit, hurried=hurried)
         found = index.load(each.row for each in ranked)
         hits = []
