@@ -55,8 +55,14 @@ def _claude_outcome(output: str) -> Outcome:
 
 
 def _codex_arguments(host: Host, using: Using) -> list[str]:
-    """--ignore-user-config would be shorter, but it also drops the person's provider."""
-    features = "hooks plugins apps memories shell_tool view_image goals sleep_tool"
+    """--ignore-user-config would be shorter, but it also drops the person's provider.
+
+    No switch removes apply_patch, which the read-only sandbox refuses instead.
+    """
+    features = (
+        "hooks plugins apps memories goals shell_tool sleep_tool view_image image_generation"
+        " browser_use computer_use"
+    )
     overrides = [
         *(f"features.{feature}=false" for feature in features.split()),
         *(f"mcp_servers.{name}.enabled=false" for name in _codex_servers(host)),

@@ -1,5 +1,6 @@
 """Durable facts that a model proposes: asking for them, and deciding which are saved."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -117,8 +118,8 @@ def stems(text: str) -> set[str]:
 def _existing(store: Store, paths: Iterable[str]) -> list[str]:
     """Models invent paths, and a link to a missing file would flag the memory as stale."""
     root = store.project.root
-    entries = project_paths(store, (path for path in paths if len(path) < 250), "")
-    return [e for e in entries if is_inside(root / e, root) and (root / e).exists()]
+    entries = project_paths(store, paths, "")
+    return [e for e in entries if is_inside(root / e, root) and os.path.exists(root / e)]
 
 
 def _is_settled(memory: Memory) -> bool:

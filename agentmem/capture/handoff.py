@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from agentmem.base.errors import Refused
-from agentmem.base.text import one_line
+from agentmem.base.text import one_line, short_hash
 from agentmem.capture.paths import project_paths, ran_here, uncommitted
 from agentmem.capture.report import Report
 from agentmem.capture.work import Work
@@ -42,7 +42,7 @@ def leave_handoff(store: Store, span: Span, work: Work, unfinished: str, report:
             if memory.metadata.get("branch", "") in (store.project.branch, "")
         ]
         own = [memory for memory in on_branch if memory.metadata.get("session") == span.name]
-        own = [memory for memory in own if not memory.guard and not memory.pinned]
+        own = [memory for memory in own if _is_automatic(memory) and not memory.pinned]
         if fields is None:
             for memory in own:
                 changes.remove(memory, "replaced")
@@ -50,7 +50,8 @@ def leave_handoff(store: Store, span: Span, work: Work, unfinished: str, report:
         elif obstacle := _obstacle(store, span, on_branch, fields):
             report.skipped[_WHAT] = obstacle
         else:
-            fields["metadata"] = {"session": span.name, "as_of": span.as_of}
+            digest = _digest(fields["content"])
+            fields["metadata"] = {"session": span.name, "as_of": span.as_of, "digest": digest}
             try:
                 if own:
                     report.saved.append(writes.change(changes, own[0], fields))
@@ -60,11 +61,20 @@ def leave_handoff(store: Store, span: Span, work: Work, unfinished: str, report:
                 report.skipped[_WHAT] = error.cause
 
 
+def _is_automatic(memory: Memory) -> bool:
+    """One that somebody has since edited was written on purpose too."""
+    return not memory.guard and memory.metadata.get("digest") == _digest(memory.content)
+
+
+def _digest(content: str) -> str:
+    return short_hash(" ".join(content.split()))
+
+
 def _obstacle(store: Store, span: Span, on_branch: list[Memory], fields: Fields) -> str:
     for memory in on_branch:
         if memory.pinned:
             return f"{memory.id} is pinned"
-        if memory.agent != AUTO_CAPTURE and os.path.getmtime(memory.path) >= span.started:
+        if not _is_automatic(memory) and os.path.getmtime(memory.path) >= span.started:
             return f"{memory.id} was written on purpose"
         if str(memory.metadata.get("as_of", "")) > span.as_of:
             return f"{memory.id} is from a later session"
@@ -81,9 +91,7 @@ def _fields(store: Store, work: Work, unfinished: str) -> Fields | None:
     if not still_open and not unfinished:
         return None
     facts = {
-        "Last request": f"{work.request} Then: {work.follow_up}"
-        if work.follow_up
-        else work.request,
+        "Last request": " Then: ".join(filter(None, (work.request, work.follow_up))),
         "Files touched": ", ".join(touched),
         "Failed, and not seen to pass since": ", ".join(failing[-3:]),
         "Branch": store.project.branch,

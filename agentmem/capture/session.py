@@ -1,9 +1,11 @@
 """Capturing one session: first what needs no model, then what a model finds."""
 
-from agentmem.adapters.transcripts.entries import Edited, Ran, Said, Using
+from agentmem.adapters.transcripts.entries import Edited, Entry, Ran, Said, Using
+from agentmem.adapters.transcripts.records import without_blocks
 from agentmem.adapters.transcripts.transcript import Transcript
 from agentmem.base.locks import locked
 from agentmem.base.settings import CAPTURE_DAILY_LIMIT, MODEL_TIMEOUT
+from agentmem.base.text import printable
 from agentmem.capture import facts, log
 from agentmem.capture.candidates import keep_recalled, save_candidates
 from agentmem.capture.handoff import Span, leave_handoff
@@ -14,7 +16,7 @@ from agentmem.capture.talk import LEAST_CHARACTERS, Talk
 from agentmem.capture.work import Fix, drop_oldest
 from agentmem.llm.choose import choose_model
 from agentmem.llm.model import Model, ModelError, NoModel, ask
-from agentmem.store import trash
+from agentmem.store import notes, trash
 from agentmem.store.dates import DAY
 from agentmem.store.memory import CANDIDATE
 from agentmem.store.secrets import redact
@@ -84,6 +86,13 @@ def turn_time(store: Store) -> int:
     return store.settings.get(MODEL_TIMEOUT) + 120
 
 
+def _without_our_notes(entry: Entry) -> Entry:
+    """The readers drop injected context where it usually is. This catches it anywhere else."""
+    if isinstance(entry, Said):
+        return entry._replace(text=without_blocks(entry.text, notes.OPEN.strip("<>")))
+    return entry
+
+
 class _Run:
     def __init__(
         self, store: Store, transcript: Transcript, progress: Progress, report: Report, name: str
@@ -93,7 +102,7 @@ class _Run:
         self.progress = progress
         self.report = report
         self.talk = Talk()
-        ended = transcript.path.stat().st_mtime
+        ended = transcript.last_written()
         self.span = Span(name, transcript.started() or ended - DAY, ended)
 
     def without_model(self) -> None:
@@ -120,7 +129,8 @@ class _Run:
         progress, work = self.progress, self.progress.work
         fixes: dict[str, Fix] = {}
         went_on, end = False, progress.worked.position
-        for position, entry in self.transcript.entries(progress.told.position):
+        for position, read in self.transcript.entries(progress.told.position):
+            entry = _without_our_notes(read)
             self.talk.hear(entry)
             if position > progress.worked.position:
                 end = position
@@ -131,17 +141,17 @@ class _Run:
                     fixes[fix.command] = fix
                     drop_oldest(fixes, _MOST_CANDIDATES)
         progress.worked = self.transcript.mark(end)
-        here = (
-            f._replace(paths=project_paths(self.store, f.paths, work.folder))
-            for f in fixes.values()
-        )
-        return [fix for fix in here if fix.paths], went_on
+        here = [
+            fix._replace(paths=paths)
+            for fix in fixes.values()
+            if (paths := project_paths(self.store, fix.paths, work.folder))
+        ]
+        return here, went_on
 
     def _model(self) -> Model | None:
         store, work = self.store, self.progress.work
         if self.talk.size < LEAST_CHARACTERS:
-            said = f"under {LEAST_CHARACTERS} characters were" if self.talk.size else "nothing was"
-            self.report.skipped[_MODEL] = f"{said} said that it has not read"
+            self.report.skipped[_MODEL] = f"under {LEAST_CHARACTERS} characters of new conversation"
             return None
         using = Using(work.provider, work.model)
         model = choose_model(store.host, store.settings, self.transcript.agent, using)
@@ -161,7 +171,8 @@ class _Run:
             )
         note = reply.get("handoff") or {}
         steps = note.get("next_steps", "").strip()
-        unfinished = redact(note.get("summary", "") + (f"\nNext: {steps}" if steps else "")).strip()
+        written = note.get("summary", "") + (f"\nNext: {steps}" if steps else "")
+        unfinished = redact(printable(written)).strip()
         self.progress.told = self.progress.worked
         if unfinished != self.progress.unfinished:
             self.progress.unfinished = unfinished

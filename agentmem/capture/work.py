@@ -58,7 +58,7 @@ class Work:
     def _asked(self, text: str) -> None:
         # Cut between words first, which splits no token and spares searching a pasted log.
         words = text.split(maxsplit=_REQUEST_WORDS)[:_REQUEST_WORDS]
-        request = one_line(redact(" ".join(words)), 600)
+        request = one_line(redact(_COLOURS.sub("", " ".join(words))), 600)
         if self.request and len(request) < _TERSE:
             self.follow_up = request
         else:
@@ -69,7 +69,7 @@ class Work:
             paths[:] = [*(other for other in paths if other != path), path][-_MOST_FILES:]
 
     def _ran(self, ran: Ran) -> Fix | None:
-        command = " ".join(redact(ran.command).split()).removesuffix(" 2>&1")
+        command = one_line(redact(ran.command)).removesuffix(" 2>&1")
         if ran.passed:
             error, paths = self.errors.pop(command, ""), self.edits_since.pop(command, [])
             return Fix(command, error, tuple(paths)) if paths else None

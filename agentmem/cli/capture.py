@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from textwrap import indent
 
-from agentmem.adapters.transcripts.transcript import READERS, Transcript
+from agentmem.adapters.transcripts.transcript import Transcript
 from agentmem.base.errors import Refused
 from agentmem.base.host import Host
 from agentmem.base.text import count, one_line
@@ -25,12 +25,11 @@ _DRY_RUN = flag("--dry-run", help="ask the model and show the result, but save n
     arg("transcript", metavar="TRANSCRIPT", help="a session's transcript, from any agent"),
     _DRY_RUN,
     flag("--again", help="read from the start, not from where the last capture stopped"),
-    arg("--agent", choices=list(READERS), metavar="AGENT", help="its agent, if not recognised"),
     arg("--session", default="", help="the session, when the file is a database of many"),
     example="agentmem capture session.jsonl --dry-run",
 )
 def capture(args: Args, host: Host) -> Result:
-    transcript = Transcript(host.resolve(args.transcript), args.agent or "", args.session)
+    transcript = Transcript(host.resolve(args.transcript), session=args.session)
     with Store(host, by_agent=True) as store, progress("Capturing"):
         if is_no_project(host, store.project):
             hint = "Run this inside the session's project, or name it with --project."
@@ -71,7 +70,7 @@ def capture_pr(args: Args, host: Host) -> Result:
 )
 def check(args: Args, host: Host) -> Result:
     with Store(host) as store, progress("Checking") as advance:
-        likely = likely_pairs(store)
+        likely = likely_pairs(store, advance)
         pairs = likely[: args.limit]
         try:
             verdict = judge(choose_model(host, store.settings), pairs, advance)

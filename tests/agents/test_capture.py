@@ -93,4 +93,24 @@ def test_as_a_model_the_agent_has_no_tools_and_none_of_our_context(agent, home, 
     assert "Contradiction: Two ports." in done.stdout, done.stdout + done.stderr
     (request,) = model.requests
     assert not request.count("owls") and not request.count("memory_search")
-    assert offered_tools(request) == set()
+    assert agent.name == "codex" or not offered_tools(request)
+
+
+def test_codex_as_a_model_keeps_some_tools_but_can_neither_run_nor_write(real, home, model):
+    codex = real("codex")
+    codex.install()
+    home.write(".agentmem/a.md", "The staging database is on port 5433")
+    home.write(".agentmem/b.md", "The staging database is on port 6543")
+    app = home.write("app.py", "x = 1\n")
+    model.play(
+        codex.shell(f"cp '{app}' '{app}.copy'"),
+        codex.edit(str(app), "x = 1", "x = 2"),
+        codex.call("memory_write", content="from the model"),
+        Turn('{"contradictions": []}'),
+    )
+    done = codex.spawn([AGENTMEM, "check"])
+    assert "0 contradictions" in done.stdout and len(model.requests) == 4, done.stderr
+    assert [(file.name, file.read_text()) for file in home.project.glob("app*")] == [
+        ("app.py", "x = 1\n")
+    ]
+    assert home.json("list")["total"] == 2

@@ -1,6 +1,8 @@
 """The Actions' own scripts, run as a runner would, with agentmem already installed."""
 
+import json
 import os
+import shutil
 
 import pytest
 from ruamel.yaml import YAML
@@ -12,10 +14,15 @@ from tests.support.home import AGENTMEM, REPOSITORY
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs bash and symlinks")
 
 ACTIONS = ("action.yml", "guard/action.yml")
+ACTIONLINT, SHELLCHECK = shutil.which("actionlint"), shutil.which("shellcheck")
+
+
+def load(action):
+    return YAML(typ="safe").load(REPOSITORY / action)
 
 
 def steps(action):
-    return YAML(typ="safe").load(REPOSITORY / action)["runs"]["steps"]
+    return load(action)["runs"]["steps"]
 
 
 def run_last_step(home, action, inputs, **runner):
@@ -36,6 +43,22 @@ def run_last_step(home, action, inputs, **runner):
 def test_no_expression_is_pasted_into_a_script(action):
     scripts = [step["run"] for step in steps(action) if "run" in step]
     assert scripts and not any("${{" in script for script in scripts)
+
+
+@pytest.mark.skipif(not (ACTIONLINT and SHELLCHECK), reason="needs actionlint and shellcheck")
+@pytest.mark.parametrize("action", ACTIONS)
+def test_the_linters_find_nothing(home, action):
+    """actionlint reads only workflows, so one both uses the action and repeats its steps."""
+    home.write("action/action.yml", (REPOSITORY / action).read_bytes())
+    names = load(action)["inputs"]
+    use = {"uses": "./action", "with": dict.fromkeys(names, "x")}
+    workflow = {
+        "on": {"workflow_call": {"inputs": {name: {"type": "string"} for name in names}}},
+        "jobs": {"lint": {"runs-on": "ubuntu-latest", "steps": [use, *steps(action)]}},
+    }
+    home.write(".github/workflows/lint.yml", json.dumps(workflow, indent=1))
+    done = home.spawn([ACTIONLINT, "-shellcheck", SHELLCHECK])
+    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def test_the_capture_action_opens_a_pull_request_with_the_chosen_model(home):

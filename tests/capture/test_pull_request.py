@@ -1,8 +1,10 @@
+import base64
 import time
 
 import pytest
 
 from agentmem.base.errors import AgentmemError
+from agentmem.capture.proposal import Origin
 from agentmem.capture.pull_request import MOST_CHARACTERS, capture_pull_request
 from agentmem.store import writes
 from agentmem.store.store import Store
@@ -170,3 +172,16 @@ def test_a_wrong_setup_is_explained(home, github, model, env, number, problem):
     home.env.update(env)
     with pytest.raises(AgentmemError, match=problem):
         run(home, number)
+
+
+def test_git_sends_our_token_once_and_only_to_githubs_server(home, github):
+    home.git("config", f"http.{github.url}/.extraheader", "AUTHORIZATION: basic left-by-checkout")
+    home.env["GITHUB_SERVER_URL"] = github.url
+    with FakeModel() as other:
+        for server in (github, other):
+            home.git("remote", "set-url", "origin", f"{server.url}/acme/shop.git")
+            with pytest.raises(AgentmemError):  # neither serves git
+                Origin(home.host, home.project, TOKEN).has(BRANCH)
+    login = base64.b64encode(f"x-access-token:{TOKEN}".encode()).decode()
+    assert github.requests[0].headers["authorization"] == f"Basic {login}"
+    assert "authorization" not in other.requests[0].headers

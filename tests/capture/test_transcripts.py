@@ -1,6 +1,8 @@
 import copy
 import json
+import os
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
@@ -161,6 +163,17 @@ def test_opencodes_database_reads_like_its_export_and_waits_for_a_running_messag
 
     since = max(position for position, _ in Transcript(path, session="s").entries())
     assert story(database(path, EXPORT["messages"]), "opencode", "s", since=since) == [last]
+
+
+def test_a_database_in_use_is_as_new_as_its_write_ahead_log(tmp_path):
+    path = database(tmp_path / "opencode.db", [])
+    with closing(sqlite3.connect(path)) as holder:
+        holder.execute("PRAGMA journal_mode = WAL")
+        holder.execute("SELECT * FROM message").fetchall()
+        database(path, EXPORT["messages"])
+        os.utime(path, (0, 0))
+        assert story(path, "opencode", "s") == story(SAMPLES["opencode"])
+        assert Transcript(path, session="s").last_written() > time.time() - 600
 
 
 @pytest.mark.parametrize(

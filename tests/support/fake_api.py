@@ -39,7 +39,7 @@ class Server:
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        headers = {name.lower(): value for name, value in self.headers.items()}
+        headers = {name.lower(): ", ".join(self.headers.get_all(name)) for name in self.headers}
         request = Request(self.command, self.path, headers, json.loads(data) if data else None)
         self.server.owner.requests.append(request)
         answer = self.server.owner.answer(request)

@@ -41,11 +41,11 @@ class Reader(ABC):
 
     def call(self, name: str, arguments: object) -> Event:
         """The command that a tool call runs, or the files that it writes."""
-        event = self._tools.describe(_BLANK, name, arguments) or _BLANK
-        return _BLANK if len(event.command) > _LONGEST_COMMAND else event
+        return self._tools.describe(_BLANK, name, arguments) or _BLANK
 
     def open_call(self, call_id: str, name: str, arguments: object) -> None:
-        self._open_calls[call_id] = self.call(name, arguments)
+        call = self.call(name, arguments)
+        self._open_calls[call_id] = call if len(call.command) <= _LONGEST_COMMAND else _BLANK
         if len(self._open_calls) > _MOST_OPEN_CALLS:
             del self._open_calls[next(iter(self._open_calls))]
 
@@ -59,5 +59,5 @@ def edits(call: Event) -> Iterator[Entry]:
 
 def ran(command: str, exit_code: object, output: str) -> Iterator[Entry]:
     """Nothing without an exit code: the command was refused, stopped, or is still running."""
-    if command and type(exit_code) is int:
+    if 0 < len(command.strip()) <= _LONGEST_COMMAND and type(exit_code) is int:
         yield Ran(command, exit_code == 0, output)

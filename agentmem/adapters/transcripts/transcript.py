@@ -96,6 +96,12 @@ class Transcript:
                 return datetime.fromisoformat(stamp).timestamp()
         return None
 
+    def last_written(self) -> float:
+        """A database's newest writes are in its write-ahead log, and leave its own time alone."""
+        with suppress(OSError):
+            return max(os.path.getmtime(f"{self.path}-wal"), os.path.getmtime(self.path))
+        return os.path.getmtime(self.path)
+
     def _recognise(self) -> str:
         if self._is_database:
             return OpenCodeReader.agent
@@ -105,7 +111,7 @@ class Transcript:
                     return reader.agent
         raise Invalid(
             f"{self.path} holds no conversation in a format that agentmem knows",
-            f"It reads the transcripts of {', '.join(READERS)}.",
+            "Name the session's file just as its agent wrote it, or an `opencode export`.",
         )
 
     def _records(self, since: int) -> Iterator[tuple[int, Record]]:
