@@ -18,14 +18,14 @@ from agentmem.store.memory import Link, Memory
 from agentmem.store.ranking import words
 
 # Raise this when the tables, or what parsing makes of a file, change.
-_VERSION = 1
+_VERSION = 2
 _SCHEMA = (
     "CREATE TABLE folders (path TEXT PRIMARY KEY, signature TEXT)",
     """CREATE TABLE memories (
         row INTEGER PRIMARY KEY AUTOINCREMENT,
         folder INTEGER, name BLOB, size INTEGER, mtime INTEGER, ctime INTEGER, digest TEXT,
         id TEXT, scope TEXT, type TEXT, title_key TEXT, pinned INTEGER, guard TEXT,
-        day TEXT, deadline REAL, usable INTEGER, problems TEXT)""",
+        candidate INTEGER, day TEXT, deadline REAL, usable INTEGER, problems TEXT)""",
     "CREATE UNIQUE INDEX by_name ON memories (folder, name)",
     "CREATE INDEX by_id ON memories (id)",
     "CREATE INDEX by_scope ON memories (scope)",

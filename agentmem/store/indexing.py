@@ -49,7 +49,7 @@ def _insert(
     saved = time.strftime("%Y-%m-%d", time.gmtime(min(max(file[3] // 10**9, 0), 2**33)))
     about = (
         *(memory.id, memory.scope, memory.type, title_key(memory.title)),
-        *(memory.pinned, memory.guard, (memory.date or saved)[:10]),
+        *(memory.pinned, memory.guard, memory.is_candidate, (memory.date or saved)[:10]),
         deadline(memory.expires) if memory.expires else None,
         parsed.usable,
         json.dumps(parsed.problems) if parsed.problems else None,

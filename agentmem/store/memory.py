@@ -59,6 +59,10 @@ class Memory(NamedTuple):
     def folder(self) -> str:
         return os.path.dirname(self.path)
 
+    @property
+    def is_candidate(self) -> bool:
+        return self.agent == AUTO_CAPTURE and CANDIDATE in self.tags
+
     def to_json(self) -> dict[str, Any]:
         data = self._asdict()
         del data["hashes"]

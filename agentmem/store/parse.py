@@ -95,6 +95,8 @@ def conflict_line(text: str) -> int | None:
 def _fault(document: Document, content: str, vouched: bool) -> str | None:
     if document.header is None and re.match(r"---[ \t]*\n\w+[ \t]*:", content):
         return "the front matter is never closed. Add a `---` line after it."
+    if document.header is None and not content:
+        return "the file is empty. Write the memory in it, or delete it."
     if "\0" in content and not vouched:
         return "this is not a text file. Move it out of the folder."
     if len(content.encode("utf-8", "replace")) > CONTENT.most:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from agentmem.store.globs import covers
 from agentmem.store.index import Index
-from agentmem.store.memory import CANDIDATE, Link, Memory
+from agentmem.store.memory import Link, Memory
 
 _LIVE = "usable AND (deadline IS NULL OR deadline > ?)"
 _SUPERSEDED = f"""SELECT target FROM links WHERE type = 'supersedes' AND source != target
@@ -49,7 +49,7 @@ def condition(index: Index, wanted: Filter) -> tuple[str, list[object]]:
         (wanted.current, f"id NOT IN ({_SUPERSEDED})", [now]),
         (wanted.pinned is not None, "pinned" if wanted.pinned else "NOT pinned", []),
         (wanted.guards is not None, f"guard IS {'NOT ' if wanted.guards else ''}NULL", []),
-        (not wanted.candidates, f"NOT {tagged}", [CANDIDATE]),
+        (not wanted.candidates, "NOT candidate", []),
     ]
     parts += [(True, tagged, [tag.casefold()]) for tag in wanted.tags]
     if wanted.files:

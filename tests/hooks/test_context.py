@@ -28,10 +28,10 @@ def read(cli, **more):
     )
 
 
-def test_a_session_starts_with_pins_in_full_and_the_rest_as_an_index(cli, pnpm):
+def test_a_session_starts_with_pins_in_full_and_the_rest_as_an_index(home, cli, pnpm):
     cli("add", "Be brief", "No summaries.", "--pin")
     cli("add", "Frozen", "Ask first.", "--guard", "block", "--files", "*.lock")
-    cli("add", "A guess", "--tags", "candidate")
+    home.write(".agentmem/guess.md", "---\nagent: auto-capture\ntags: candidate\n---\nA guess")
     text = start(cli)
     assert "No summaries." in text
     assert re.search(r"use-pnpm: Use pnpm\n", text)
