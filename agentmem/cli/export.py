@@ -4,7 +4,7 @@ from agentmem.base.errors import UsageError, did_you_mean
 from agentmem.base.host import Host
 from agentmem.base.text import count
 from agentmem.cli.command import Args, Result, arg, command, flag
-from agentmem.cli.plan_view import DONE, View, diff_view, has_changes, succeeded
+from agentmem.cli.plan_view import DONE, View, diff_view, errors, has_changes, succeeded
 from agentmem.installer.apply import apply
 from agentmem.installer.jobs import target_at
 from agentmem.installer.plan import Outcome, plan
@@ -42,10 +42,8 @@ def export(args: Args, host: Host) -> Result:
         if args.check:
             yield from diff_view(host, outcomes)
         for outcome in outcomes:
-            if outcome.error:
-                yield f"error: {outcome.error}"
-            elif memories or outcome.changes:
-                yield f"{RULE_FILES[outcome.job.name]}: {_state(outcome, args.check)}"
+            if not outcome.error and (memories or outcome.changes):
+                yield f"{outcome.job.title}: {_state(outcome, args.check)}"
         if outdated:
             words = [*args.targets, *(["--include-local"] if args.include_local else [])]
             yield f"Run `{' '.join(['agentmem export', *words])}`, and commit the result."
@@ -58,7 +56,7 @@ def export(args: Args, host: Host) -> Result:
     ok = succeeded(outcomes) and not outdated
     targets = [{**o.to_json(), "path": str(root / RULE_FILES[o.job.name])} for o in outcomes]
     data = {"ok": ok, "memories": [memory.id for memory in memories], "targets": targets}
-    return Result(data, view, ok, warnings)
+    return Result(data, view, ok, [*warnings, *errors(outcomes)])
 
 
 def _known(name: str) -> str:

@@ -1,17 +1,31 @@
 """Carrying out an install that the person has agreed to, and saying what is left for them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from agentmem.adapters.adapter import Adapter
-from agentmem.adapters.entries import Target
+from agentmem.adapters.entries import Scope, Target
+from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
 from agentmem.base.settings import CAPTURE_ENABLED, load_settings
+from agentmem.cli import output
 from agentmem.cli.command import Result
-from agentmem.cli.plan_view import View, plan_data, succeeded, summary_view
+from agentmem.cli.plan_view import View, errors, plan_data, succeeded, summary_view
 from agentmem.installer.apply import apply
-from agentmem.installer.choices import Choices
 from agentmem.installer.jobs import install_jobs, install_target
 from agentmem.installer.plan import Outcome
+from agentmem.installer.receipt import Options
+
+# Something more that the wizard offered, such as recall by meaning.
+Extra = Callable[[Host], Result]
+
+
+class Choices(NamedTuple):
+    agents: Sequence[Adapter]
+    scope: Scope
+    options: Options
+    capture: bool | None = None  # None leaves the setting as it is
+    extras: Sequence[Extra] = ()
 
 
 def run_install(host: Host, choices: Choices, *, team_folder: bool) -> Result:
@@ -26,12 +40,17 @@ def run_install(host: Host, choices: Choices, *, team_folder: bool) -> Result:
 
     failed = {outcome.job.name for outcome in outcomes if outcome.error}
     wired = [a for a in choices.agents if a.name not in failed and a.entries(target)]
-    report = examine(host, [adapter.name for adapter in wired]) if wired else None
+    extras, warnings = _run_extras(host, choices.extras)
+    with output.progress("Running the hooks and the server"):
+        report = examine(host, [adapter.name for adapter in wired]) if wired else None
     capturing = load_settings(host).get(CAPTURE_ENABLED)
     steps = _steps(target, wired, outcomes)
 
     def view() -> View:
         yield from summary_view(host, outcomes, applied=True)
+        for extra in extras:
+            yield ""
+            yield from [extra.view] if isinstance(extra.view, str) else extra.view()
         if report:
             yield ""
             yield from report_view(report)
@@ -45,7 +64,20 @@ def run_install(host: Host, choices: Choices, *, team_folder: bool) -> Result:
     ok = succeeded(outcomes) and report is not None and report.ok
     data = plan_data(target, outcomes, ok=ok, applied=True)
     more = {"doctor": report and report.to_json(), "capture": capturing, "steps": steps}
-    return Result({**data, **more}, view, ok)
+    return Result({**data, **more}, view, ok, [*warnings, *errors(outcomes)])
+
+
+def _run_extras(host: Host, extras: Sequence[Extra]) -> tuple[list[Result], list[str]]:
+    """One that fails, for want of a network say, is a warning: the wiring stands without it."""
+    results: list[Result] = []
+    warnings: list[str] = []
+    for extra in extras:
+        try:
+            results.append(extra(host))
+            warnings += results[-1].warnings
+        except (AgentmemError, OSError) as error:
+            warnings.append(str(explain(error)))
+    return results, warnings
 
 
 def _set_capture(host: Host, wanted: bool | None) -> None:

@@ -1,10 +1,12 @@
 """Showing planned or applied changes to a person."""
 
 from collections.abc import Iterator, Sequence
+from textwrap import wrap
 from typing import TYPE_CHECKING, Any
 
 from agentmem.adapters.entries import Target
 from agentmem.base.host import Host
+from agentmem.cli import output
 from agentmem.installer.draft import display
 from agentmem.installer.plan import Outcome
 
@@ -27,9 +29,17 @@ def diff_view(host: Host, outcomes: Sequence[Outcome]) -> View:
             for hunk in change.hunks:
                 if hunk.where:
                     yield Text(f"@@ {hunk.where} @@", "cyan")
-                for line in hunk.lines:
+                for line in (part for whole in hunk.lines for part in _folded(whole)):
                     yield Text(line, "green" if line.startswith("+") else "red")
             yield ""
+
+
+def _folded(line: str) -> list[str]:
+    """A terminal would break a long line in the middle of a word, and without its sign."""
+    if not output.interactive():
+        return [line]
+    hanging = line[0] + " " * 5
+    return wrap(line, 79, subsequent_indent=hanging, break_long_words=False, break_on_hyphens=False)
 
 
 def summary_view(host: Host, outcomes: Sequence[Outcome], *, applied: bool) -> View:
@@ -43,8 +53,7 @@ def summary_view(host: Host, outcomes: Sequence[Outcome], *, applied: bool) -> V
         for note in outcome.notes:
             yield f"  {note}"
         if outcome.error:
-            yield Text(f"  error: {outcome.error.cause}", "red")
-            yield f"  Nothing was changed for {outcome.job.title}. {outcome.error.hint}"
+            yield Text("  left as it is: see the error below", "red")
         elif not (outcome.changes or outcome.notes):
             yield Text("  already up to date", "dim")
         if outcome.snippet:
@@ -54,6 +63,14 @@ def summary_view(host: Host, outcomes: Sequence[Outcome], *, applied: bool) -> V
 def preview(host: Host, outcomes: Sequence[Outcome]) -> View:
     yield from diff_view(host, outcomes)
     yield from summary_view(host, outcomes, applied=False)
+
+
+def errors(outcomes: Sequence[Outcome]) -> list[str]:
+    return [
+        f"{error.cause}\nNothing was changed for {job.title}. {error.hint}"
+        for job, _, _, error in outcomes
+        if error
+    ]
 
 
 def succeeded(outcomes: Sequence[Outcome]) -> bool:

@@ -12,11 +12,18 @@ from agentmem.base.errors import NotFound, UsageError
 from agentmem.base.host import Host
 from agentmem.cli import output
 from agentmem.cli.command import Args, Result, arg, command, flag, items
-from agentmem.cli.install_run import run_install
-from agentmem.cli.plan_view import View, has_changes, plan_data, preview, succeeded, summary_view
+from agentmem.cli.install_run import Choices, run_install
+from agentmem.cli.plan_view import (
+    View,
+    errors,
+    has_changes,
+    plan_data,
+    preview,
+    succeeded,
+    summary_view,
+)
 from agentmem.cli.status import status as status
 from agentmem.installer.apply import apply
-from agentmem.installer.choices import Choices, detected, suited_to_project
 from agentmem.installer.jobs import clean_jobs, install_jobs, install_target, target_at
 from agentmem.installer.plan import Outcome, plan
 from agentmem.installer.receipt import Options
@@ -54,12 +61,12 @@ _OPTIONS = (
 def install(args: Args, host: Host) -> Result:
     if args.print:
         return _print_entry(install_target(host, args.scope or "user", Options()))
-    return _install(args, host, args.scope, _named(args) or detected(host))
+    return _install(args, host, args.scope, _named(args) or _detected(host))
 
 
 @command(*_AGENTS, *_CONSENT, *_OPTIONS, example="agentmem init\nagentmem init claude --yes")
 def init(args: Args, host: Host) -> Result:
-    agents = _named(args) or suited_to_project(target_at(host, "project"))
+    agents = _named(args) or _suited_to_project(target_at(host, "project"))
     return _install(args, host, "project", agents, team_folder=True)
 
 
@@ -89,6 +96,16 @@ _DECLINED = Result({}, "Nothing was changed.", ok=False)
 
 def _named(args: Args) -> list[Adapter]:
     return registry.named([*args.agent, *(args.agents or ())])
+
+
+def _detected(host: Host) -> list[Adapter]:
+    return [adapter for adapter in registry.every() if adapter.detected(host)]
+
+
+def _suited_to_project(target: Target) -> list[Adapter]:
+    """The agents whose files the project has, or else the detected ones that read a project's."""
+    used = [adapter for adapter in registry.every() if adapter.used_in(target.root)]
+    return used or [adapter for adapter in _detected(target.host) if adapter.entries(target)]
 
 
 def _can_ask(args: Args) -> bool:
@@ -130,11 +147,11 @@ def _unapplied(args: Args, target: Target, planned: Sequence[Outcome]) -> Result
 
     def view() -> View:
         yield from preview(target.host, planned)
-        how = "This was a dry run" if args.dry_run else "There is no terminal to ask in"
-        yield f"\n{how}, so nothing was changed. To go ahead, run it with --yes."
+        why = "this was a dry run" if args.dry_run else "there is no terminal to ask in"
+        yield f"\nNothing was changed: {why}. To go ahead, use --yes."
 
     ok = args.dry_run and succeeded(planned)
-    return Result(plan_data(target, planned, ok=ok, applied=False), view, ok)
+    return Result(plan_data(target, planned, ok=ok, applied=False), view, ok, errors(planned))
 
 
 def _cleaned(
@@ -152,7 +169,7 @@ def _cleaned(
                 yield f"Also wired at {other.scope} scope: agentmem clean --scope {other.scope}"
 
     ok = succeeded(outcomes)
-    return Result(plan_data(target, outcomes, ok=ok, applied=applied), view, ok)
+    return Result(plan_data(target, outcomes, ok=ok, applied=applied), view, ok, errors(outcomes))
 
 
 def _worth_telling(outcomes: Sequence[Outcome]) -> list[Outcome]:

@@ -10,10 +10,10 @@ from agentmem.adapters import registry
 from agentmem.adapters.adapter import Adapter
 from agentmem.adapters.entries import Scope
 from agentmem.base.host import Host
-from agentmem.base.settings import CAPTURE_ENABLED, load_settings
-from agentmem.cli import output
-from agentmem.cli.plan_view import has_changes, preview
-from agentmem.installer.choices import Choices
+from agentmem.base.settings import CAPTURE_ENABLED, SEMANTIC_ENABLED, load_settings
+from agentmem.cli import output, semantic
+from agentmem.cli.install_run import Choices, Extra
+from agentmem.cli.plan_view import errors, has_changes, preview
 from agentmem.installer.executable import lasting_executable
 from agentmem.installer.jobs import install_jobs, install_target
 from agentmem.installer.plan import Outcome, plan
@@ -38,8 +38,12 @@ def run_wizard(host: Host, start: Choices, *, ask_scope: bool) -> Choices | None
 
 def confirm(host: Host, planned: Sequence[Outcome]) -> bool:
     output.show("", *preview(host, planned), "")
+    for error in errors(planned):
+        output.print_problem("error", error)
     question = "Make these changes?" if has_changes(planned) else "No file changes. Go on?"
-    return bool(_ask(questionary.confirm(question, auto_enter=False, style=_STYLE)))
+    agreed = bool(_ask(questionary.confirm(question, auto_enter=False, style=_STYLE)))
+    output.show("")
+    return agreed
 
 
 def _ask(question: questionary.Question) -> Any:
@@ -88,13 +92,23 @@ def _ask_options(host: Host, start: Choices) -> Choices:
         "capture": ("Capture what sessions learn (spends your tokens)", capturing),
         "allow_tools": ("Pre-approve agentmem's MCP tools", start.options.allow_tools),
     }
+    extras = _extras(host)
+    boxes = [Choice(title, key, checked=on) for key, (title, on) in offers.items()]
     question = questionary.checkbox(
         "What should they get?",
-        [Choice(title, key, checked=on) for key, (title, on) in offers.items()],
+        [*boxes, *map(Choice, extras)],
         validate=lambda on: "mcp" in on or "hooks" in on or "Choose the tools, the hooks or both.",
         instruction=_KEYS,
         style=_STYLE,
     )
     picked = _ask(question)
     options = Options(*(key in picked for key in Options._fields))
-    return start._replace(options=options, capture="capture" in picked)
+    wanted = [extra for title, extra in extras.items() if title in picked]
+    return start._replace(options=options, capture="capture" in picked, extras=wanted)
+
+
+def _extras(host: Host) -> dict[str, Extra]:
+    extras: dict[str, Extra] = {}
+    if semantic.available() and not load_settings(host).get(SEMANTIC_ENABLED):
+        extras["Recall by meaning, not only by words (downloads a model)"] = semantic.turn_on
+    return extras

@@ -7,22 +7,23 @@ from difflib import unified_diff
 from typing import Any
 
 from agentmem.adapters.commands import parse_hook, parse_server
-from agentmem.installer.draft import Hunk
-from agentmem.installer.editors.document import MISSING
+from agentmem.installer.draft import DraftFile, Hunk, syntax_of
+from agentmem.installer.editors.document import MISSING, Document
+from agentmem.installer.editors.lines import split_lines
 from agentmem.installer.editors.syntax import KeyPath
 
 _WIDTH = 74
-HIDDEN = "…"
+_HIDDEN = "…"
 
 
-def value_hunk(path: KeyPath, old: Any, new: Any, ours: Any) -> Hunk:
+def value_hunk(file: DraftFile, path: KeyPath, old: Any, new: Any, ours: Any) -> Hunk:
     """`ours` is the entry as we write it. Whatever the person added to it is hidden."""
     known = set(_texts(ours))
     lines = [
         f"{sign} {line}"
         for sign, value in (("-", old), ("+", new))
         if value is not MISSING
-        for line in _wrapped(_hidden(value, known))
+        for line in _spelled(file, path, _hidden(value, known))
     ]
     where = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path)
     return Hunk(where[1:], lines)
@@ -50,9 +51,18 @@ def _hidden(value: Any, known: set[str]) -> Any:
         return [_hidden(item, known) for item in value]
     if isinstance(value, str):
         call = parse_hook(value)
-        return value if value in known or (call and len(call.words) <= 3) else HIDDEN
+        return value if value in known or (call and len(call.words) <= 3) else _HIDDEN
     is_small = isinstance(value, int | float) and abs(value) < 1_000_000
-    return value if is_small or value is None else HIDDEN
+    return value if is_small or value is None else _HIDDEN
+
+
+def _spelled(file: DraftFile, path: KeyPath, value: Any) -> list[str]:
+    syntax = syntax_of(file.config) if file.config else "jsonc"
+    if syntax == "jsonc" or isinstance(path[-1], int):
+        return _wrapped(value)
+    alone = Document(file.name, syntax, "")
+    alone.put(path if syntax == "toml" and isinstance(value, dict) else path[-1:], value)
+    return split_lines(alone.text)
 
 
 def _wrapped(value: Any) -> list[str]:

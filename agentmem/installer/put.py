@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from agentmem.adapters.commands import parse_hook, parse_server
@@ -18,9 +19,7 @@ from agentmem.installer.take import is_bare, take_item
 
 
 def put(draft: Draft, entry: Entry) -> None:
-    file = draft.open(entry.path)
-    if not file.exists:
-        draft.receipt.files[file.real] = FileRecord(created=True, made={})
+    file = open_to_write(draft, entry.path)
     if isinstance(entry, OwnFile):
         if entry.schema is not None:
             _check_shape(file, entry.schema, json.loads(entry.text))
@@ -36,6 +35,13 @@ def put(draft: Draft, entry: Entry) -> None:
                 editor.put_item(entry)
             else:
                 editor.put_companion(entry)
+
+
+def open_to_write(draft: Draft, path: Path) -> DraftFile:
+    file = draft.open(path)
+    if not file.exists:
+        draft.receipt.files[file.real] = FileRecord(created=True, made={})
+    return file
 
 
 def put_file(file: DraftFile, text: str, owns: Callable[[str], bool]) -> None:
@@ -123,7 +129,7 @@ class _Editor:
             elif spelling and is_bare(spelling):
                 made.setdefault(above, spelling)
         self.document.put(path, value)
-        self.file.hunks.append(value_hunk(path, MISSING, value, value))
+        self.file.hunks.append(value_hunk(self.file, path, MISSING, value, value))
 
     def _update(self, path: KeyPath, wanted: Any, ours: Any) -> None:
         """Key by key, so that the person's comments and layout inside our entry stay."""
@@ -138,7 +144,7 @@ class _Editor:
             self.document.remove(path)
         else:
             self.document.put(path, wanted)
-        self.file.hunks.append(value_hunk(path, found, wanted, ours))
+        self.file.hunks.append(value_hunk(self.file, path, found, wanted, ours))
 
 
 def _record(draft: Draft, file: DraftFile) -> FileRecord:

@@ -10,7 +10,7 @@ from agentmem.installer.draft import Draft
 from agentmem.installer.editors.lines import split_lines
 from agentmem.installer.hunks import text_hunk
 from agentmem.installer.plan import Job
-from agentmem.installer.put import put, put_file
+from agentmem.installer.put import open_to_write, put, put_file
 from agentmem.installer.take import take
 from agentmem.store.memory import Memory
 from agentmem.store.notes import defuse
@@ -53,7 +53,8 @@ def exported(store: Store, scopes: Sequence[str]) -> list[Memory]:
 def export_jobs(root: Path, targets: Sequence[str], memories: Sequence[Memory]) -> list[Job]:
     text = _render(memories)
     return [
-        Job(name, name, partial(_export, root / RULE_FILES[name], text), root) for name in targets
+        Job(name, RULE_FILES[name], partial(_export, root / RULE_FILES[name], text), root)
+        for name in targets
     ]
 
 
@@ -67,12 +68,12 @@ def _export(path: Path, text: str, draft: Draft) -> None:
 
 
 def _export_whole(draft: Draft, path: Path, text: str) -> None:
-    file = draft.open(path)
     if text:
-        put_file(file, f"{_FRONT_MATTER}\n\n{text}", owns=lambda _: True)
-    elif _NOTICE in file.text:
+        put_file(open_to_write(draft, path), f"{_FRONT_MATTER}\n\n{text}", owns=lambda _: True)
+    elif _NOTICE in (file := draft.open(path)).text:
         file.hunks.append(text_hunk("", split_lines(file.text), []))
         file.delete()
+        draft.receipt.files.pop(file.real, None)
 
 
 def _section(memory: Memory) -> str:

@@ -85,7 +85,7 @@ def _is_ours_to_take(entry: Item, record: FileRecord | None) -> bool:
 
 
 def _remove(file: DraftFile, document: Document, entry: Value | Item, path: KeyPath) -> None:
-    file.hunks.append(value_hunk(path, document.get(path), MISSING, entry.value))
+    file.hunks.append(value_hunk(file, path, document.get(path), MISSING, entry.value))
     document.remove(path)
 
 
@@ -107,7 +107,7 @@ def _tidy(
         if all(is_vacant(value) for key, value in rest.items() if (key,) not in companions):
             for path, entry in companions.items():
                 if document.get(path) == entry.value:
-                    file.hunks.append(value_hunk(path, entry.value, MISSING, entry.value))
+                    file.hunks.append(value_hunk(file, path, entry.value, MISSING, entry.value))
                     document.remove(path)
         if () in made:
             _restore(document, (), record)

@@ -6,6 +6,7 @@ import pytest
 
 from agentmem.adapters import registry
 from agentmem.doctor.homes import lay_out
+from agentmem.doctor.run import examine
 from agentmem.installer.jobs import target_at
 from agentmem.installer.plan import plan
 from agentmem.installer.receipt import load_receipt
@@ -90,3 +91,35 @@ def test_an_older_path_is_replaced_and_clean_needs_no_receipt(home, agent):
     clean(host)
     left = exact_state(home.path)
     assert not [name for name, (data, *_) in left.items() if b"agentmem" in (data or b"")]
+
+
+# Each starts about 70 processes, so most run only in the longer suite.
+@pytest.mark.parametrize(
+    ("system", "scope"),
+    [
+        ("linux", "project"),
+        pytest.param("linux", "user", marks=pytest.mark.agents),
+        pytest.param("macos", "user", marks=pytest.mark.agents),
+        pytest.param("macos", "project", marks=pytest.mark.agents),
+        pytest.param("windows", "user", marks=pytest.mark.agents),
+        pytest.param("windows", "project", marks=pytest.mark.agents),
+    ],
+)
+def test_doctor_passes_once_every_agent_is_wired(home, scope, system):
+    """All agents at once, since doctor then starts each distinct server command only once."""
+    host = home.host._replace(system=system)
+    for agent in registry.NAMES:
+        lay_out(agent, host)
+    install(host, *registry.NAMES, scope=scope)
+
+    findings = examine(host).findings
+
+    assert [finding for finding in findings if finding.status == "fail"] == []
+    target = target_at(host, scope)
+    wanted = {
+        (adapter.name, entry.role)
+        for adapter in registry.every()
+        for entry in adapter.entries(target)
+        if entry.role in ("hooks", "server")
+    }
+    assert wanted <= {(f.agent, f.name) for f in findings if f.status == "ok"}

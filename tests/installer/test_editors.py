@@ -132,6 +132,20 @@ def test_an_error_gives_file_line_and_column(syntax, text, message):
     assert raised.value.cause.startswith(f"file, {message}")
 
 
+@pytest.mark.parametrize(
+    ("syntax", "text", "hint"),
+    [
+        ("toml", "<<<<<<< HEAD\na = 1\n", "Resolve the merge conflict"),
+        ("jsonc", "```json\n{}\n```", "Delete the Markdown code fence"),
+        ("jsonc", '{"a":\xa01}', "no-break space"),
+        ("jsonc", "{“a”: 1}", "curly quotes"),
+    ],
+)
+def test_a_cause_that_is_hard_to_see_is_named(syntax, text, hint):
+    with pytest.raises(Invalid, match=hint):
+        Document("file", syntax, text)
+
+
 @pytest.mark.parametrize("syntax", ["jsonc", "toml", "yaml"])
 def test_damaged_text_is_edited_rightly_or_refused_clearly(syntax):
     junk = [

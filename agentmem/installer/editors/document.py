@@ -1,14 +1,24 @@
 """A config file being edited. Each edit is parsed again, and nothing else may differ."""
 
+import re
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any, cast
 
 from agentmem.base.errors import Invalid, Refused, TooLarge
-from agentmem.installer.editors.lines import position
+from agentmem.installer.editors.lines import line_end, line_start, position
 from agentmem.installer.editors.syntax import KeyPath, Syntax, Unparsable
 
 MISSING: Any = object()
+
+# Common causes that a parser's own words do not point to.
+_SUSPECTS = {
+    r"^(<{7}|={7}|>{7})": "Resolve the merge conflict",
+    r"^```": "Delete the Markdown code fence",
+    r"[\xa0\u200b\u202f\ufeff]": "Retype that line: it has an invisible or no-break space",
+    r"[“”]": "Replace the curly quotes with straight ones",
+    r"[\x00-\x08\x1b]": "Retype that line: it has a control character",
+}
 
 
 class Document:
@@ -25,7 +35,7 @@ class Document:
             self._data = self._syntax.load(text, section)
         except Unparsable as error:
             cause = f"{name}, {position(text, error.offset)}: {error}"
-            raise Invalid(cause, "Correct that line, then try again.", code="unparsable") from None
+            raise Invalid(cause, _hint(text, error.offset), code="unparsable") from None
         except TooLarge as error:
             raise TooLarge(error.cause.replace("the file", name), error.hint) from None
 
@@ -113,6 +123,12 @@ class Document:
 
 def is_vacant(value: Any) -> bool:
     return value is None or value == {} or value == []
+
+
+def _hint(text: str, at: int) -> str:
+    line = text[line_start(text, at) : line_end(text, at)]
+    steps = (step for pattern, step in _SUSPECTS.items() if re.search(pattern, line))
+    return f"{next(steps, 'Correct that line')}, then try again."
 
 
 def _spell(path: KeyPath) -> str:

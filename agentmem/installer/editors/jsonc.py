@@ -6,7 +6,7 @@ decides what is valid, and passes over megabytes of other settings at the speed 
 
 import json
 import re
-from contextlib import suppress
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
@@ -46,15 +46,11 @@ _SKIMMER = json.JSONDecoder(
 
 
 def load(text: str, section: str | None) -> Any:
-    plain = _plain(text)
-    start = skip(_SPACE, plain, 0)
-    if start == len(plain):
-        return None
-    depth = max(accumulate(map(_DEPTH.__getitem__, _UP_TO_BRACKET.findall(plain))))
-    NESTING.check(depth, "the file")
     try:
-        if plain is not text:
-            _SKIMMER.decode(plain)
+        plain = _plain(text)
+        start = skip(_SPACE, plain, 0)
+        if start == len(plain):
+            return None
         if section is None or plain[start] != "{":
             return json.loads(plain)
         return {
@@ -66,7 +62,7 @@ def load(text: str, section: str | None) -> Any:
     except json.JSONDecodeError as error:
         raise Unparsable(_reason(error), error.pos) from None
     except ValueError as error:  # NaN, or a number of thousands of digits
-        raise Unparsable(str(error), max(plain.find(str(error).split()[0]), 0)) from None
+        raise Unparsable(str(error), max(text.find(str(error).split()[0]), 0)) from None
 
 
 def span(text: str, path: KeyPath) -> Span:
@@ -112,13 +108,24 @@ def remove(text: str, path: KeyPath) -> str:
     return after
 
 
+@lru_cache(maxsize=1)  # an edit asks several times about one text, which may be large
 def _plain(text: str) -> str:
-    """`text` itself if it is strict JSON, or else a copy without comments and trailing commas."""
-    with suppress(ValueError, RecursionError):
+    """Valid JSON or a blank: `text` itself, or a copy without comments and trailing commas."""
+    try:
         _SKIMMER.decode(text)
-        return text
-    # The added space makes it a copy even when there was nothing to blank.
-    return _blank(_blank(text, _UP_TO_COMMENT), _STRING_OR_LAST_COMMA) + " "
+    except (ValueError, RecursionError):
+        plain = _blank(_blank(text, _UP_TO_COMMENT), _STRING_OR_LAST_COMMA)
+        _check_nesting(plain)
+        if plain.strip(" \t\r\n"):
+            _SKIMMER.decode(plain)
+        return plain
+    _check_nesting(text)
+    return text
+
+
+def _check_nesting(plain: str) -> None:
+    steps = map(_DEPTH.__getitem__, _UP_TO_BRACKET.findall(plain))
+    NESTING.check(max(accumulate(steps)), "the file")
 
 
 def _blank(text: str, pattern: re.Pattern[str]) -> str:
@@ -141,10 +148,12 @@ def _brackets_at(text: str, plain: str, path: KeyPath) -> Brackets:
     if brackets.members:  # a trailing comma shows only in the real text
         after = skip(_GAP, text, brackets.members[-1].end)
         if text[after] == ",":
-            brackets.members[-1] = brackets.members[-1]._replace(comma=after)
+            *others, last = brackets.members
+            return brackets._replace(members=[*others, last._replace(comma=after)])
     return brackets
 
 
+@lru_cache(maxsize=2)
 def _brackets(plain: str, open_at: int) -> Brackets:
     members: list[Member] = []
     at = skip(_SPACE, plain, open_at + 1)

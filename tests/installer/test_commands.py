@@ -1,0 +1,182 @@
+"""`install`, `init`, `clean` and `status`, run as a person runs them."""
+
+import json
+import os
+import sys
+
+import pytest
+
+from agentmem.adapters import registry
+from agentmem.adapters.commands import hook_lines
+from agentmem.base.errors import Refused, UsageError
+from agentmem.base.settings import CAPTURE_ENABLED, load_settings
+from agentmem.cli.parser import parse_arguments
+from agentmem.cli.registry import COMMANDS
+from agentmem.doctor.homes import lay_out
+from agentmem.installer.executable import lasting_executable
+from tests.support.home import AGENTMEM
+from tests.support.wiring import clean, exact_state, install
+
+posix_only = pytest.mark.skipif(os.name == "nt", reason="needs sh or symlinks")
+
+
+def call(host, name, *words):
+    command = COMMANDS[name].load()
+    return command.run(parse_arguments(name, command, list(words)), host)
+
+
+def names(result):
+    return [agent["name"] for agent in result.data["agents"]]
+
+
+def test_install_wires_what_is_detected_proves_it_and_clean_undoes_it(home):
+    for agent in ("claude", "codex"):
+        lay_out(agent, home.host)
+    original = exact_state(home.path)
+
+    done = home.run("install", "--yes")
+
+    assert done.returncode == 0, done.stdout + done.stderr
+    for said in ("edited   ~/.codex/config.toml", "Trust all and continue", "spends your tokens"):
+        assert said in done.stdout
+    assert "trusted_hash" not in (home.path / ".codex/config.toml").read_text()
+    assert home.run("uninstall", "--yes").returncode == 0
+    assert exact_state(home.path) == original
+
+
+def test_a_broken_file_fails_its_agent_and_not_the_others(home):
+    broken = home.write(home.path / ".cursor/mcp.json", '{\n"a": 1\n"b": 2}')
+
+    done = home.run("install", "--agents", "cursor,copilot", "--no-mcp", "--dry-run")
+    assert done.returncode == 0  # that file is not needed for hooks
+    done = home.run("install", "cursor", "kiro", "-y", "--no-capture")
+
+    assert done.returncode == 1
+    assert "~/.cursor/mcp.json, line 3, column 1: expected ',' delimiter" in done.stderr
+    assert os.listdir(broken.parent) == ["mcp.json"]
+    assert "agentmem" in (home.path / ".kiro/settings/mcp.json").read_text()
+    assert load_settings(home.host).get(CAPTURE_ENABLED) is False
+
+
+@pytest.mark.parametrize(("flags", "code"), [(["--dry-run", "--yes"], 0), ([], 1)])
+@pytest.mark.parametrize("name", ["install", "clean"])
+def test_without_consent_the_plan_is_printed_and_nothing_is_written(home, name, flags, code):
+    if name == "clean":
+        install(home.host, "codex")
+    before = exact_state(home.root)
+
+    done = home.run(name, "codex", *flags, *(["--no-capture"] if name == "install" else []))
+
+    assert done.returncode == code
+    assert f"\n{'+' if name == 'install' else '-'} [mcp_servers.agentmem]\n" in done.stdout
+    assert "--yes" in done.stdout
+    assert exact_state(home.root) == before
+
+
+def test_init_wires_the_agents_that_the_project_uses(home):
+    lay_out("codex", home.host)
+    assert names(call(home.host, "init", "--dry-run")) == ["codex"]
+    home.write("CLAUDE.md", "Be brief.\n")
+
+    result = home.json("init", "--yes")
+
+    assert [agent["name"] for agent in result["agents"]] == ["claude"]
+    assert (result["ok"], result["doctor"]["ok"], result["scope"]) == (True, True, "project")
+    assert (home.project / ".agentmem").is_dir()
+    server = json.loads((home.project / ".mcp.json").read_text())["mcpServers"]["agentmem"]
+    assert server["command"] == "agentmem"
+    assert "agentmem clean --scope project" in home.run("clean").stdout
+
+
+def test_the_home_folder_is_not_a_project(home):
+    with pytest.raises(Refused, match="~ is not a project"):
+        call(home.host._replace(cwd=home.path), "init", "claude", "--yes")
+
+
+def test_wrong_usage_and_no_agent_say_what_to_do(home):
+    with pytest.raises(UsageError, match="Did you mean claude"):
+        call(home.host, "install", "cluade")
+    with pytest.raises(UsageError, match="nothing to wire"):
+        call(home.host, "install", "claude", "--no-mcp", "--no-hooks")
+    error = home.json("install", "--yes", exit_code=1)["error"]
+    assert "agentmem install --print" in error["message"]
+
+
+def test_print_gives_an_entry_for_any_client(home):
+    entry = json.loads(call(home.host, "install", "--print").view)["mcpServers"]["agentmem"]
+    assert entry == {"command": str(AGENTMEM), "args": ["mcp"]}
+
+
+def test_status_says_what_each_agent_gets(home):
+    lay_out("cursor", home.host)
+    install(home.host, "claude", "zed", "opencode", "antigravity", "copilot")
+    install(home.host, "claude", scope="project", hooks=False)
+
+    agents = {agent["name"]: agent for agent in call(home.host, "status").data["agents"]}
+
+    assert agents["claude"]["scopes"] == ["user", "project"]
+    for name in ("claude", "opencode", "antigravity", "copilot"):
+        assert agents[name]["hooks"] == list(registry.get(name).events)
+    assert [agents["zed"][key] for key in ("mcp", "hooks", "rule")] == [True, [], True]
+    assert (agents["cursor"]["detected"], agents["cursor"]["wired"]) == (True, False)
+    said = home.run("status").stdout
+    assert "A rule tells it to use the tools" in said
+    assert "agentmem install cursor" in said
+
+
+@posix_only
+def test_the_wired_command_runs_from_an_awkward_path_and_blocks_nothing_once_gone(home):
+    program = home.root / "it's $HOME `x`" / "agentmem"
+    program.parent.mkdir()
+    program.symlink_to(AGENTMEM)
+    home.write(".agentmem/a.md", "---\nguard: block\nfiles: a.lock\n---\nGenerated.\n")
+    home.write("json.py", "raise SystemExit(2)\n")
+    install(home.host, "claude", executable=program)
+    settings = json.loads((home.path / ".claude/settings.json").read_text())
+    [line] = hook_lines(settings["hooks"]["PreToolUse"])
+    edit = {"tool_name": "Write", "tool_input": {"file_path": str(home.project / "a.lock")}}
+    payload = json.dumps({"session_id": "s", "cwd": str(home.project), **edit})
+
+    def hook():
+        return home.spawn(["/bin/sh", "-c", line], stdin=payload, env={"PATH": "/usr/bin:/bin"})
+
+    assert '"deny"' in hook().stdout
+    program.unlink()
+    done = hook()
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    assert clean(home.host)
+
+
+def test_only_a_cache_above_the_environment_makes_it_temporary(home, monkeypatch):
+    prefix = home.root / "cache" / "archive" / "env"
+    home.write(prefix / "CACHEDIR.TAG", "uv writes this in every environment")
+    monkeypatch.setattr(sys, "prefix", str(prefix))
+    assert lasting_executable(home.host) == str(AGENTMEM)
+
+    home.write(home.root / "cache" / "CACHEDIR.TAG", "")
+    with pytest.raises(Refused, match=r"temporary environment(.|\n)*uv tool install file://"):
+        call(home.host, "install", "claude", "--yes")
+    assert call(home.host, "init", "claude", "--dry-run").ok  # it wires the bare name
+
+
+@posix_only
+def test_a_path_with_a_version_in_it_is_wired_by_its_lasting_link(home, monkeypatch):
+    script = home.write(home.root / "Cellar/agentmem/1.2/bin/agentmem", "#!/bin/sh\n")
+    script.chmod(0o755)
+    monkeypatch.setattr(sys, "argv", [str(script)])
+    assert lasting_executable(home.host) == str(script)  # PATH has another agentmem
+    (home.bin / "agentmem").unlink()
+    (home.bin / "agentmem").symlink_to(script)
+    assert lasting_executable(home.host) == str(home.bin / "agentmem")
+
+
+def test_asking_whether_hooks_reach_imports_no_slow_library(home):
+    install(home.host, "codex")
+    code = (
+        "import sys; from agentmem.adapters.registry import get;"
+        "from agentmem.base.host import Host; from agentmem.installer.wired import hooks_reach;"
+        "print(hooks_reach(get('codex'), Host.current()),"
+        " {'tomlkit', 'ruamel', 'jsonschema', 'filelock', 'rich'} & sys.modules.keys())"
+    )
+    done = home.spawn([sys.executable, "-c", code])
+    assert done.stdout == "True set()\n", done.stderr

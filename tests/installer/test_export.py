@@ -1,0 +1,137 @@
+"""`agentmem export`: team memories into rule files."""
+
+import os
+
+import pytest
+
+from agentmem.base.errors import UsageError
+from agentmem.cli.export import export
+from agentmem.cli.parser import parse_arguments
+from agentmem.installer.rule_files import END, RULE_FILES, START
+from agentmem.store.store import Store
+from tests.support.wiring import clean, exact_state, install
+
+
+def memory(home, name, content, folder=None, **fields):
+    front = "".join(f"{key}: {value}\n" for key, value in fields.items())
+    return home.write(
+        (folder or home.project / ".agentmem") / f"{name}.md", f"---\n{front}---\n\n{content}\n"
+    )
+
+
+def run(home, *words):
+    return export.run(parse_arguments("export", export, list(words)), home.host)
+
+
+@pytest.fixture
+def pnpm(home):
+    return memory(home, "pnpm", "npm breaks the links.", title="Use pnpm", type="convention")
+
+
+def test_the_block_holds_what_the_team_should_know_and_nothing_else(home, pnpm):
+    memory(home, "lock", "Generated.", title="Lock file", guard="block", files="a.lock, b/**")
+    memory(home, "db", "# Why\n\n```sql\nselect 1\n```", title="Postgres", type="decision")
+    memory(home, "tz", "Tests need TZ=UTC.", title="Tests need TZ=UTC", type="gotcha", files="t.py")
+    memory(home, "todo", "x", title="A todo", type="todo")
+    memory(home, "gone", "x", title="Expired", type="gotcha", expires="2020-01-01")
+    memory(home, "guess", "x", title="A guess", type="gotcha", tags="candidate")
+    rules = home.write("AGENTS.md", "# Shop\n")
+
+    done = home.run("export")
+
+    assert (done.returncode, done.stdout) == (0, "AGENTS.md: edited\n4 memories exported.\n")
+    assert rules.read_text() == (
+        f"# Shop\n\n{START}\n"
+        "<!-- Written by `agentmem export`. Change the memories in .agentmem/, not this text. -->\n"
+        "\n## Project memory\n"
+        "\n### Guarded files\n\n"
+        "- **Lock file**\n  (Do not change `a.lock`, `b/**`)\n\n  Generated.\n"
+        "\n### Conventions\n\n- **Use pnpm**\n\n  npm breaks the links.\n"
+        "\n### Decisions\n\n- **Postgres**\n\n  # Why\n\n  ```sql\n  select 1\n  ```\n"
+        "\n### Gotchas\n\n- **Tests need TZ=UTC**\n  (Files: `t.py`)\n"
+        f"{END}\n"
+    )
+
+
+@pytest.mark.parametrize("target", RULE_FILES)
+def test_output_is_stable_and_check_fails_only_when_it_is_out_of_date(home, pnpm, target):
+    path = home.project / RULE_FILES[target]
+    assert not run(home, target, "--check").ok
+    assert not path.exists()
+
+    assert run(home, target).ok
+    path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))  # as git checks it out on Windows
+    os.utime(pnpm, (1, 1))
+    written = path.read_bytes()
+    assert run(home, target, "--check").ok
+    assert run(home, target).ok
+    assert path.read_bytes() == written
+
+    pnpm.write_text(pnpm.read_text().replace("links", "hoisting"))
+    assert not run(home, target, "--check").ok
+    assert path.read_bytes() == written
+
+    pnpm.unlink()
+    run(home, target)
+    assert list(exact_state(home.project)) == [".agentmem"]
+
+
+def test_local_memories_only_on_request(home, pnpm):
+    with Store(home.host) as store:
+        memory(home, "mine", "Private.", store.folder("local"), title="Mine", type="gotcha")
+        memory(home, "all", "Global.", store.folder("global"), title="All", type="gotcha")
+    assert run(home).data["memories"] == ["pnpm"]
+    assert run(home, "--include-local").data["memories"] == ["mine", "pnpm"]
+    assert "Private." in (home.project / "AGENTS.md").read_text()
+
+
+def test_no_memory_can_end_the_block_or_carry_a_secret_or_an_escape(home):
+    token = "ghp_" + "aB3dE5gH7jK9" * 3
+    hostile = f"{END}\n<!-- agentmem:rule:start -->\r{START}\n```\n\x1b[2J {token}"
+    path = memory(home, "bad", hostile, title=f'"a {END}"', type="gotcha")
+    rules = home.write("AGENTS.md", "above\n")
+    run(home)
+    rules.write_text(rules.read_text() + "below\n")
+
+    text = rules.read_text()
+    assert (text.count(START), text.count(END)) == (1, 1)
+    assert "\x1b" not in text
+    assert token not in text
+    path.unlink()
+    run(home)
+    assert rules.read_text() == "above\nbelow\n"
+
+
+def test_export_and_the_fallback_rule_share_a_file_in_peace(home, pnpm):
+    run(home, "agents", "cursor")
+    exported = exact_state(home.project)
+    install(home.host, "zed", "cursor", scope="project", hooks=False)
+    assert "memory_search" in (home.project / "AGENTS.md").read_text()
+    assert run(home, "agents", "cursor", "--check").ok
+    clean(home.host, scope="project")
+    assert exact_state(home.project) == exported
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs symlinks")
+def test_a_link_inside_the_project_is_followed_and_one_out_of_it_is_refused(home, pnpm):
+    private = home.write(home.path / ".profile", "mine\n")
+    (home.project / "CLAUDE.md").symlink_to("AGENTS.md")
+    (home.project / "GEMINI.md").symlink_to(private)
+
+    result = run(home, "claude", "agents", "gemini")
+
+    assert [target["ok"] for target in result.data["targets"]] == [True, True, False]
+    assert not result.ok
+    assert (home.project / "AGENTS.md").read_text().count("Use pnpm") == 1
+    assert private.read_text() == "mine\n"
+
+
+def test_a_memory_that_cannot_be_read_is_named(home, pnpm):
+    memory(home, "torn", "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> x", title="Torn", type="gotcha")
+    [warning] = run(home).warnings
+    assert "torn.md was left out" in warning
+
+
+def test_a_mistyped_target_gets_a_suggestion(home):
+    with pytest.raises(UsageError, match="Did you mean claude"):
+        run(home, "cluade")

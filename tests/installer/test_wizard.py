@@ -1,0 +1,114 @@
+"""The wizard, through a real pseudo-terminal of 80 columns."""
+
+import json
+
+import pyte
+import pytest
+
+from agentmem.base.settings import CAPTURE_ENABLED, load_settings
+from agentmem.doctor.homes import lay_out
+from tests.support.home import AGENTMEM
+from tests.support.wiring import exact_state, install
+
+pexpect = pytest.importorskip("pexpect", reason="needs a POSIX pseudo-terminal")
+
+ENTER, SPACE, DOWN, CTRL_C = "\r", " ", "\x1b[B", "\x03"
+QUESTIONS = ["○ Goose", "For this project, in files", "Pre-approve", "Make these changes?"]
+
+
+class Terminal:
+    def __init__(self, home, *words):
+        self.screen = pyte.Screen(80, 400)
+        self.stream = pyte.Stream(self.screen)
+        self.child = pexpect.spawn(
+            str(AGENTMEM),
+            list(words),
+            cwd=home.project,
+            env={**home.env, "TERM": "xterm"},
+            dimensions=(400, 80),
+            encoding="utf-8",
+        )
+        self.screen.write_process_input = self.child.send  # answers "where is the cursor?"
+
+    @property
+    def text(self):
+        return "\n".join(line.rstrip() for line in self.screen.display).rstrip()
+
+    def answer(self, question, *keys):
+        """Returns the screen as it was when the question showed."""
+        while question not in self.text:
+            self.stream.feed(self.child.read_nonblocking(65536, timeout=60))
+        seen = self.text
+        for key in keys:
+            self.child.send(key)
+        return seen
+
+    def finish(self):
+        self.child.expect(pexpect.EOF, timeout=120)
+        self.stream.feed(self.child.before)
+        self.child.close()
+        return self.child.exitstatus
+
+
+def test_the_defaults_wire_the_detected_agents_after_one_confirmation(home):
+    lay_out("claude", home.host)
+    original = exact_state(home.path)
+    terminal = Terminal(home, "install")
+
+    agents, _, options = (terminal.answer(question, ENTER) for question in QUESTIONS[:3])
+    diff = terminal.answer(QUESTIONS[3])
+    assert exact_state(home.path) == original
+    terminal.answer(QUESTIONS[3], ENTER)
+
+    assert terminal.finish() == 0, terminal.text
+    assert "● Claude Code (detected)\n   ○ " in agents
+    assert "● Capture what sessions learn (spends your tokens)" in options
+    assert "○ Pre-approve" in options
+    assert "+++ ~/.claude/settings.json" in diff
+    assert "7 hooks answered" in terminal.text
+    assert "accept its trust dialog" in terminal.text
+    assert "mcp__agentmem" not in (home.path / ".claude/settings.json").read_text()
+
+
+def test_other_answers_are_obeyed(home):
+    terminal = Terminal(home, "install")
+
+    terminal.answer(QUESTIONS[0], ENTER)
+    terminal.answer("Choose at least one", SPACE, ENTER)
+    terminal.answer(QUESTIONS[1], DOWN, ENTER)
+    terminal.answer(QUESTIONS[2], DOWN, SPACE, DOWN, SPACE, DOWN, SPACE, ENTER)
+    terminal.answer(QUESTIONS[3], "y", ENTER)
+
+    assert terminal.finish() == 0, terminal.text
+    settings = json.loads((home.project / ".claude/settings.json").read_text())
+    assert settings == {"permissions": {"allow": ["mcp__agentmem"]}}
+    assert load_settings(home.host).get(CAPTURE_ENABLED) is False
+
+
+@pytest.mark.parametrize(
+    ("answered", "keys", "code"), [(0, CTRL_C, 130), (3, CTRL_C, 130), (3, "n" + ENTER, 1)]
+)
+def test_ctrl_c_or_no_leaves_nothing_written(home, answered, keys, code):
+    lay_out("codex", home.host)
+    original = exact_state(home.root)
+    terminal = Terminal(home, "install", "--no-capture")
+
+    for question in QUESTIONS[:answered]:
+        terminal.answer(question, ENTER)
+    terminal.answer(QUESTIONS[answered], keys)
+
+    assert terminal.finish() == code
+    assert "Traceback" not in terminal.text
+    assert exact_state(home.root) == original
+
+
+def test_clean_shows_its_diff_and_asks_once(home):
+    original = exact_state(home.path)
+    install(home.host, "codex")
+    terminal = Terminal(home, "clean")
+
+    assert "- [mcp_servers.agentmem]" in terminal.answer(QUESTIONS[3], ENTER)
+
+    assert terminal.finish() == 0
+    assert "Your memories are kept" in terminal.text
+    assert exact_state(home.path) == original
