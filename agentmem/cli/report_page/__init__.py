@@ -1,0 +1,1 @@
+"""The page that `agentmem report` writes: its contents, markup, style and scripts."""
