@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agentmem.base.errors import AgentmemError, Invalid
+from agentmem.base.errors import Invalid, explain
 from agentmem.base.settings import CODE_BUDGET, CODE_FILE_BUDGET, CODE_NARROW
 from agentmem.base.text import short_hash
 from agentmem.codeindex import outcomes
@@ -75,9 +75,8 @@ def _narrowed(
 
     try:
         return narrow(store.host, store.settings, project.agent, task, candidates), []
-    except (AgentmemError, OSError) as error:
-        cause = error.cause if isinstance(error, AgentmemError) else error
-        return candidates, [f"{cause}. This is the ranking without the model."]
+    except Exception as error:  # whatever went wrong, the plain ranking is a right answer
+        return candidates, [f"{explain(error).cause}. This is the ranking without the model."]
 
 
 def _linked(store: Store, snippets: list[Snippet], room: int) -> tuple[list[Memory], str]:

@@ -12,7 +12,7 @@ from agentmem.codeindex.view import View
 from agentmem.codeindex.words import words
 
 MOST_CANDIDATES = 60
-_FILES = 16
+_FILES = 12
 _PER_FILE = 6
 # What falls this far behind the best file, or below this share of its file's best, is noise.
 _FILE_MARGIN = 7.0
@@ -21,7 +21,7 @@ _SYMBOL_SHARE = 0.4
 _SEEDS = 2
 _MOST_NEIGHBOURS = 4
 # In the units of rank_files.WEIGHTS.
-_BEST_SYMBOL = 1.0
+_BEST_SYMBOL = 0.8
 _NEIGHBOUR_FILE = 0.3
 _NEIGHBOUR_GAP = 4.0
 # Against a symbol whose text has every word of the task, which scores about 1.
@@ -47,8 +47,10 @@ def rank(view: View, task: Task) -> list[Candidate]:
     _add_neighbours(view, found, scores)
 
     ranked: list[Candidate] = []
+    # Measured from the best score that no hint raised: a hint adds files, and pushes none out.
+    best = max((v for path, v in scores.items() if path not in task.hinted_files), default=0.0)
     for path in _best_first(scores):
-        if scores[path] >= _reference(scores, task) - _FILE_MARGIN:
+        if scores[path] >= best - _FILE_MARGIN:
             candidates = sorted(found[path], key=lambda c: (-c.score, c.located.symbol.start_line))
             least = min(candidates[0].score, 1) * _SYMBOL_SHARE
             ranked += [c for c in candidates[:_PER_FILE] if c.score >= least]
@@ -60,11 +62,6 @@ def _best_first(scores: dict[str, float]) -> list[str]:
     return sorted(scores, key=lambda path: (-round(scores[path], 6), path))
 
 
-def _reference(scores: dict[str, float], task: Task) -> float:
-    """The best score that no hint raised: a hint adds files, and pushes none out."""
-    return max((v for path, v in scores.items() if path not in task.hinted_files), default=0.0)
-
-
 def symbols_for(view: View, task: Task, path: str) -> Iterator[Candidate]:
     """The file's symbols that match. At least one, which may stand for the file itself."""
     text = view.words(path)
@@ -72,9 +69,8 @@ def symbols_for(view: View, task: Task, path: str) -> Iterator[Candidate]:
     symbols = [*view.symbols(path), outside_symbols(1, length)]
     owners = [len(symbols) - 1] * (length + 2)
     for place, symbol in enumerate(symbols[:-1]):
-        owners[symbol.doc_line : symbol.end_line + 1] = [place] * (
-            symbol.end_line + 1 - symbol.doc_line
-        )
+        first, stop = symbol.doc_line, symbol.end_line + 1
+        owners[first:stop] = [place] * (stop - first)
 
     counts: dict[int, dict[str, int]] = defaultdict(lambda: defaultdict(int))
     lines: dict[int, dict[int, float]] = defaultdict(lambda: defaultdict(float))
@@ -104,7 +100,7 @@ def _lines_with(word: str, text: str) -> Iterator[int]:
 
 def _symbol_score(task: Task, symbol: Symbol, counts: dict[str, int]) -> float:
     def share(text: str) -> float:
-        return sum(task.weights.get(word, 0.0) for word in words(text))
+        return sum(task.weights.get(word, 0.0) for word in words(text)) if text else 0.0
 
     # BM25's saturation, with a symbol of 20 lines as the usual length.
     usual = 0.5 + min(symbol.end_line - symbol.start_line, 200) / 40

@@ -6,40 +6,43 @@ import re
 from collections import defaultdict
 
 from agentmem.codeindex.languages import language_of
-from agentmem.codeindex.source import is_prose
-from agentmem.codeindex.task import Task, rarity_of
+from agentmem.codeindex.task import Task
 from agentmem.codeindex.view import File, View
 from agentmem.codeindex.words import words
 
 Signals = dict[str, float]
 
-# Fitted to the history of public repositories, and rounded: see docs/code-index.md.
+# From a fit to the history of public repositories: see docs/code-index.md.
 WEIGHTS = {
-    "body": 1.5,  # the task's words in the file's text,
-    "names": 1.0,  # in its symbols' names,
-    "docs": 0.5,  # in their docs,
-    "paths": 2.0,  # and in its path
-    "file_name": 1.0,  # how much of the file's name the task says
-    "scope": 2.3,  # its path has the words of the task's `fix(scope):`
-    "evidence": 4.0,
-    "defines": 1.0,  # it defines an identifier in the task
-    "named": 3.0,  # the task names the file
-    "hinted": 20.0,
+    "body": 2.4,  # the share of the task's words that its text has
+    "evidence": 3.8,  # the same, counting for more when those words are many and rare
+    "names": 0.3,  # the share in its symbols' names
+    "docs": 0.2,  # in their docs
+    "paths": 1.4,  # in its path
+    "file_name": 1.1,  # how much of its name the task says
+    "scope": 2.0,  # its path has the words of the task's `fix(scope):`
+    "defines": 1.2,  # it defines an identifier in the task
+    "named": 2.0,  # the task names the file
+    "hinted": 30.0,  # more than all the others together
     "similar_commits": 4.0,
-    "churn": 0.2,
-    "recency": 1.0,
-    "size": 1.5,
-    "test": -1.0,
-    "test_wanted": 1.0,
-    "prose": -4.5,
-    "other_language": -4.5,
+    "recency": 1.2,
+    "churn": 0.1,
+    "size": 1.8,
+    "test": -1.2,
+    "test_wanted": 2.2,
+    "no_grammar": -1.5,  # code in a language that is indexed by its words alone
+    "not_code": -4.0,  # prose and data share words with every task
 }
-_SHORTLIST = 120
+_SHORTLIST = 100
 # The part of a word's worth that one mention earns.
 _PRESENCE = 0.2
 _TEST_PATH = re.compile(
     r"(?:^|[/._-])(?i:tests?|specs?|testdata|fixtures?|examples?|benchmarks?|benches)[/._-]"
     r"|[a-z](?:Tests?|Spec)[./]"
+)
+_OTHER_CODE = tuple(
+    """.kt .swift .scala .groovy .dart .m .mm .fs .vb .ex .exs .erl .hs .ml .clj .lua .pl .r .jl
+    .zig .nim .sol .vue .svelte .astro .css .scss .sql .sh .ps1 .tf .proto .graphql""".split()
 )
 _TEST_WORDS = frozenset(words("test spec example benchmark bench fixture coverage flaky"))
 
@@ -50,9 +53,10 @@ def score(signals: Signals) -> float:
 
 def file_signals(view: View, task: Task) -> dict[str, Signals]:
     """The signals of the files that match best, by path. A file that nothing matches has none."""
-    columns = {field: _text_scores(view, task, field) for field in ("body", "names", "docs")}
+    columns = {field: _shares(view, task.weights, field) for field in ("names", "docs")}
+    columns["body"] = _body_scores(view, task)
     columns["evidence"] = {path: value * task.strength for path, value in columns["body"].items()}
-    columns["paths"] = _path_scores(view, task)
+    columns["paths"] = _shares(view, task.path_weights, "paths")
     columns["defines"] = _defining(view, task)
     columns["named"] = dict.fromkeys(task.named_files, len(task.named_files or "1") ** -0.5)
     columns["hinted"] = dict.fromkeys(task.hinted_files, 1.0)
@@ -74,10 +78,10 @@ def file_signals(view: View, task: Task) -> dict[str, Signals]:
     }
 
 
-def _text_scores(view: View, task: Task, field: str) -> dict[str, float]:
+def _body_scores(view: View, task: Task) -> dict[str, float]:
     scores: dict[int, float] = defaultdict(float)
     for word, weight in task.weights.items():
-        if matches := view.matches(field, word):
+        if matches := view.matches("body", word):
             # SQLite's own idea of rarity is zero for a word in half the files. This divides it out.
             scale = (1 - _PRESENCE) / max(value for _, value in matches)
             for file, value in matches:
@@ -85,18 +89,12 @@ def _text_scores(view: View, task: Task, field: str) -> dict[str, float]:
     return {view.catalog.indexed[file].path: value for file, value in scores.items()}
 
 
-def _path_scores(view: View, task: Task) -> dict[str, float]:
-    """A word that is common in code can be rare in paths, so they have their own weights."""
-    files = view.catalog.indexed
+def _shares(view: View, weights: dict[str, float], field: str) -> dict[str, float]:
     scores: dict[int, float] = defaultdict(float)
-    total = 0.0
-    for word in dict.fromkeys([*task.words, *task.weights]):
-        if having := view.having("paths", word):
-            weight = rarity_of(len(having), len(files)) * view.history.rarity(word)
-            total += weight
-            for file in having:
-                scores[file] += weight
-    return {files[file].path: value / total for file, value in scores.items()}
+    for word, weight in weights.items():
+        for file in view.having(field, word):
+            scores[file] += weight
+    return {view.catalog.indexed[file].path: value for file, value in scores.items()}
 
 
 def _defining(view: View, task: Task) -> dict[str, float]:
@@ -113,6 +111,7 @@ def _defining(view: View, task: Task) -> dict[str, float]:
 def _own_signals(view: View, task: Task, file: File) -> Signals:
     path = file.path
     is_test = bool(_TEST_PATH.search(path))
+    is_other_code = path.lower().endswith(_OTHER_CODE)
     recency = view.history.recency.get(path, 0.0)
     return {
         "file_name": _share(words(path.rpartition("/")[2].partition(".")[0]), task.words),
@@ -122,8 +121,8 @@ def _own_signals(view: View, task: Task, file: File) -> Signals:
         "size": math.log1p(min(file.tokens, 20_000)) / 10,
         "test": is_test,
         "test_wanted": is_test and not _TEST_WORDS.isdisjoint(task.words),
-        "prose": is_prose(path),
-        "other_language": not is_prose(path) and language_of(path) is None,
+        "no_grammar": is_other_code,
+        "not_code": not (is_other_code or language_of(path) or path in task.named_files),
     }
 
 

@@ -16,7 +16,7 @@ from agentmem.codeindex.source import (
 )
 from agentmem.codeindex.words import spell
 
-# Each is a full-text table of its own, so that each is scored against its own lengths.
+# Each is a full-text table of its own, so that a word has its own rarity in each.
 FIELDS = ("body", "names", "docs", "paths")
 # One more such table finds the files that call, inherit or import a name.
 MENTIONS = "mentions"

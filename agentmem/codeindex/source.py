@@ -19,16 +19,12 @@ def normalised(data: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def is_prose(path: str) -> bool:
-    return path.lower().endswith(_PROSE)
-
-
 def why_unfit(path: str, text: str) -> str:
     """Why this is no text for a person to read, or nothing if it is."""
     if "\0" in text[:_SNIFF]:
         return "binary"
     long_lines = len(text) > _SNIFF // 4 and len(text) > (text.count("\n") + 1) * _MINIFIED_LINE
-    return "minified" if long_lines and not is_prose(path) else ""
+    return "minified" if long_lines and not path.lower().endswith(_PROSE) else ""
 
 
 def read_source(path: str, limit: int) -> tuple[str, bytes]:

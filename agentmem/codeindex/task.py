@@ -26,6 +26,8 @@ _PATH = re.compile(r"[\w./\\-]+")
 class Task(NamedTuple):
     # Each word's share of the whole, by its rarity in the project.
     weights: dict[str, float]
+    # The same by its rarity in paths, where a word that is common in code can be rare.
+    path_weights: dict[str, float]
     # From 0 to 1: a few common words are weak evidence, however well a file matches them.
     strength: float
     words: list[str]
@@ -47,12 +49,13 @@ def read_task(view: View, text: str, hints: Sequence[str] = ()) -> Task:
     hinted_files = {found.path for found in hinted_symbols}
     hinted_files.update(path for hint in hints for path in _files_at(view, hint, folders=True))
     file_names = dict.fromkeys(word for word in _PATH.findall(text) if "." in word.strip("."))
-    rarity = _rarity(view, list(dict.fromkeys([*said, *pairs(text)[:_MOST_WORDS]])))
-    total = sum(rarity.values())
+    sought = list(dict.fromkeys([*said, *pairs(text)[:_MOST_WORDS]]))
+    rarity = _rarity(view, sought, "body")
     scope = _SCOPE.match(text)
     return Task(
-        weights={word: value / total for word, value in rarity.items()},
-        strength=min(total / _STRONG, 1.0),
+        weights=_as_shares(rarity),
+        path_weights=_as_shares(_rarity(view, sought, "paths")),
+        strength=min(sum(rarity.values()) / _STRONG, 1.0),
         words=said,
         scope=words("".join(scope.groups(""))) if scope else [],
         names=list(dict.fromkeys(_IDENTIFIER.findall(text)))[:_MOST_WORDS],
@@ -62,22 +65,24 @@ def read_task(view: View, text: str, hints: Sequence[str] = ()) -> Task:
     )
 
 
-def _rarity(view: View, said: list[str]) -> dict[str, float]:
-    files = len(view.catalog.indexed)
-    counts = {w: view.count_files("body", w) or view.count_files("paths", w) for w in said}
+def _rarity(view: View, said: list[str], field: str) -> dict[str, float]:
+    """BM25's inverse document frequency of the rarest words. A tiny project counts as small."""
+    files = max(len(view.catalog.indexed), _SMALL)
+    counts = {word: view.count_files(field, word) for word in said}
     rarity: dict[str, float] = {}
     matches = 0
     for word in sorted(filter(counts.get, said), key=counts.__getitem__)[:_MOST_WORDS]:
-        matches += counts[word]
+        having = counts[word]
+        matches += having
         if rarity and matches > max(files, _MOST_MATCHES):
             break
-        rarity[word] = rarity_of(counts[word], files) * view.history.rarity(word)
-    return rarity
+        rarity[word] = math.log(1 + (files - having + 0.5) / (having + 0.5))
+    return {word: value * view.history.rarity(word) for word, value in rarity.items()}
 
 
-def rarity_of(having: int, files: int) -> float:
-    """BM25's inverse document frequency. A tiny project counts as a small one."""
-    return math.log(1 + (max(files, _SMALL) - having + 0.5) / (having + 0.5))
+def _as_shares(rarity: dict[str, float]) -> dict[str, float]:
+    total = sum(rarity.values())
+    return {word: value / total for word, value in rarity.items()}
 
 
 def _files_at(view: View, typed: str, *, folders: bool = False) -> Iterator[str]:

@@ -194,7 +194,7 @@ def test_two_servers_see_each_others_work(code, home, cache):
 
 
 @posix_only
-def test_kill_9_while_indexing_leaves_a_sound_index_and_no_worker(code, home, large):
+def test_kill_9_while_indexing_leaves_a_sound_index(code, home, large):
     journal = open_index(home.host, home.project).path.with_suffix(".sqlite-journal")
     for delay in (0, 0.1, 0.25):
         command = [AGENTMEM, "code", "reindex"]

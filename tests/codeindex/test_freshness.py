@@ -19,7 +19,10 @@ posix_only = pytest.mark.skipif(os.name == "nt", reason="needs symlinks, pipes o
 def any_age(request, monkeypatch):
     """A new file is hashed again, and an old one is trusted by its stamp."""
     if request.param == "settled":
-        monkeypatch.setattr(scan, "_SETTLES_NS", -(10**9))
+        # Shorter than the real wait, and still longer than a tick of the kernel's clock.
+        monkeypatch.setattr(scan, "_SETTLES_NS", 15_000_000)
+        scan_now = scan.Scanner.scan
+        monkeypatch.setattr(scan.Scanner, "scan", lambda *a: time.sleep(0.03) or scan_now(*a))
 
 
 def parsed(code):
@@ -38,6 +41,17 @@ def test_an_edit_a_rename_and_a_delete_show_at_once(code, home, any_age):
     assert code.found("second") == ["b.py::second"]
     (home.project / "b.py").unlink()
     assert code.found("second") == []
+
+
+@posix_only
+def test_a_new_file_deep_down_shows_and_a_link_in_its_place_does_not(code, home, any_age):
+    code.write({"a/b/one.py": "one = 1"})
+    assert code.paths() == {"a/b/one.py"}
+    code.write({"a/b/two.py": "two = 2"})
+    assert code.paths() == {"a/b/one.py", "a/b/two.py"}
+    (home.project / "a/b").rename(home.path / "outside")
+    (home.project / "a/b").symlink_to(home.path / "outside")
+    assert code.paths() == set()
 
 
 def test_a_branch_switch_shows_at_once(code, home, any_age):
@@ -65,7 +79,6 @@ def test_an_edit_that_restores_the_old_mtime_shows(code, home, any_age):
     path = home.write("a.py", "def aaa(): ...")
     os.utime(path, (1, 1))
     code.status()
-    time.sleep(0.02)
     home.write("a.py", "def bbb(): ...")
     os.utime(path, (1, 1))
     assert code.defined("bbb") == ["a.py::bbb"]
@@ -98,7 +111,7 @@ def test_ignore_files_nest_as_in_git(code, home):
     assert "sub/keep.log" in by_git
 
 
-def test_agentmemignore_and_the_settings_apply_from_the_next_answer(code, home):
+def test_changed_rules_apply_from_the_next_answer(code, home, any_age):
     code.write(dict.fromkeys(["a.py", "gen/b.py", "docs/c.md"], "word"))
     home.write(".gitignore", "gen/\n.*ignore\n")
     assert code.paths() == {"a.py", "docs/c.md"}
@@ -106,6 +119,10 @@ def test_agentmemignore_and_the_settings_apply_from_the_next_answer(code, home):
     assert code.paths() == {"a.py", "gen/b.py"}
     save_settings(home.host, {CODE_EXCLUDE: ["gen"]})
     assert code.paths() == {"a.py"}
+    home.write(".agentmemignore", "/a.py\n")
+    assert code.paths() == {"docs/c.md"}
+    home.write(".git/info/exclude", "c.md\n")
+    assert code.paths() == set()
 
 
 def test_a_project_inside_a_repository_obeys_the_rules_above_it(code, home):
