@@ -7,22 +7,18 @@ POSIX only. Exits with 1 if a target is missed.
 
 import argparse
 import json
-import os
-import random
 import sqlite3
 import statistics
-import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import accumulate, count, cycle
+from itertools import count, cycle
 from pathlib import Path
-from typing import NamedTuple
 
 from agentmem.adapters.transcripts.records import LONGEST_RECORD
+from benchmarks.measure import cost, fill_store, report, throwaway_home
 from tests.support.fake_api import FakeModel
-from tests.support.home import AGENTMEM, FIXTURES, Home
+from tests.support.home import AGENTMEM, FIXTURES
 from tests.support.sessions import CHAT, Session, wait_for_capture
 
 MEMORY_TARGET_MB = 150
@@ -30,24 +26,6 @@ HOOK_TARGET = 6
 # For ten times the memories. A square would give 100.
 GROWTH_TARGET = 20
 REPLY = {"memories": [{"title": "Billing backs off", "content": "Retries wait for a minute."}]}
-
-
-class Cost(NamedTuple):
-    cpu: float
-    megabytes: float
-    output: str
-
-
-def measure(home: Home, *argv: object, stdin: str = "") -> Cost:
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(list(map(str, argv)), cwd=home.project, env=home.env, **pipes) as child:
-        child.stdin.write(stdin.encode())
-        child.stdin.close()
-        output = child.stdout.read().decode()
-        _, status, usage = os.wait4(child.pid, 0)
-    assert status == 0, output
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Cost(usage.ru_utime + usage.ru_stime, peak / 1e6, output)
 
 
 def recorded(agent: str) -> Iterator[bytes]:
@@ -100,70 +78,66 @@ def write_database(path: Path, size: int) -> None:
         db.commit()
 
 
-def huge_transcripts(root: Path, size: int) -> bool:
+def huge_transcripts(size: int) -> bool:
     shapes = {agent: recorded(agent) for agent in ("claude", "codex", "gemini")}
     shapes |= {"only talk": only_talk(), "one line": one_line(), "densest JSON": densest_lines()}
     peaks = []
     print(f"{'transcript':<14}{'peak MB':>8}{'CPU s':>8}{'CPU s, run again':>18}")
     for shape in ("opencode", *shapes):
-        home, path = Home(root / shape), root / "transcript"
-        if shape == "opencode":
-            write_database(path, size)
-        else:
-            write_lines(path, shapes[shape], size)
-        with FakeModel(home) as model:
+        with throwaway_home() as home, FakeModel(home) as model:
+            path = home.root / "transcript"
+            if shape == "opencode":
+                write_database(path, size)
+            else:
+                write_lines(path, shapes[shape], size)
             model.say(REPLY)
             command = (AGENTMEM, "capture", path, "--session", "s")
-            first, second = measure(home, *command), measure(home, *command)
+            first, second = cost(home, command), cost(home, command)
         assert "Billing backs off" in first.output and len(model.requests) == 1, first.output
         print(f"{shape:<14}{first.megabytes:>8.0f}{first.cpu:>8.1f}{second.cpu:>18.1f}", flush=True)
         peaks.append(first.megabytes)
-        path.unlink()
     return max(peaks) < MEMORY_TARGET_MB
 
 
-def hooks(root: Path) -> bool:
-    home = Home(root / "hooks")
-    payload = Session(home).person("hello").payload()
+def hooks() -> bool:
+    """Each turn-end follows a session-end, and so is debounced."""
     commands = {
         "bare": (sys.executable, "-I", "-c", "pass"),
         "session-end": (AGENTMEM, "hook", "claude", "session-end"),
         "turn-end": (AGENTMEM, "hook", "claude", "turn-end"),
     }
     times = {name: [] for name in commands}
-    for _ in range(21):
-        for name, argv in commands.items():
-            times[name].append(measure(home, *argv, stdin=payload).cpu)
-            wait_for_capture(home)
-    bare = statistics.median(times.pop("bare"))
-    ratios = {name: statistics.median(each) / bare for name, each in times.items()}
-    for name, ratio in ratios.items():
-        print(f"{name} hook: {ratio:.1f}x the CPU of `python -I -c pass`")
-    return max(ratios.values()) <= HOOK_TARGET
+    with throwaway_home() as home:
+        payload = Session(home).person("hello").payload()
+        for _ in range(21):
+            for name, argv in commands.items():
+                times[name].append(cost(home, argv, payload).cpu)
+                wait_for_capture(home)
+    cpu = {name: statistics.median(each) for name, each in times.items()}
+    bare = cpu.pop("bare")
+    met = [
+        report(f"{name} hook, to `python -I -c pass`", f"{s * 1000:.0f} ms", s / bare, HOOK_TARGET)
+        for name, s in cpu.items()
+    ]
+    return all(met)
 
 
-def check_growth(root: Path) -> bool:
-    """On memories of 30 words, drawn by Zipf's law as words of prose are."""
-    words = [f"w{number}x" for number in range(50_000)]
-    weights = list(accumulate(1 / rank for rank in range(1, len(words) + 1)))
-    draw, seconds = random.Random(1), []
+def check_growth() -> bool:
+    seconds = []
     for size in (1000, 10_000):
-        home = Home(root / f"check-{size}")
-        for number in range(size):
-            text = " ".join(draw.choices(words, cum_weights=weights, k=30))
-            home.write(f".agentmem/m{number}.md", text)
-        seconds.append(measure(home, AGENTMEM, "check").cpu)
-        print(f"check, {size:,} memories: {seconds[-1]:.1f} s of CPU")
-    return seconds[1] / seconds[0] <= GROWTH_TARGET
+        with throwaway_home() as home:
+            fill_store(home, size)
+            seconds.append(cost(home, (AGENTMEM, "check")).cpu)
+    few, many = seconds
+    figure = f"{few:.0f} s to {many:.0f} s"
+    return report("check, from 1,000 to 10,000 memories", figure, many / few, GROWTH_TARGET)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=int, default=200)
     size = parser.parse_args().megabytes * 1_000_000
-    with tempfile.TemporaryDirectory() as folder:
-        root = Path(folder)
-        met = [huge_transcripts(root, size), hooks(root), check_growth(root)]
+    met = [huge_transcripts(size), hooks(), check_growth()]
     print("Every target is met." if all(met) else "A target is missed.")
     return 0 if all(met) else 1
 

@@ -42,16 +42,16 @@ def keep_recalled(store: Store) -> None:
     recalled = [
         f"local:{memory.id}"
         for memory in waiting
-        if memory.expires and memory.id in used and "recalled" in used[memory.id].times
+        if _is_on_trial(memory) and memory.id in used and "recalled" in used[memory.id].times
     ]
     if recalled:
         writes.update_all(store, recalled, {"expires": None})
 
 
 def _is_on_trial(memory: Memory) -> bool:
-    """Only a candidate that nobody has taken up may be rewritten with a newer failure."""
+    """A candidate that nobody has taken up. Capture changes no other memory."""
     taken_up = memory.pinned or memory.guard or memory.scope != "local" or not memory.expires
-    return CANDIDATE in memory.tags and not taken_up
+    return memory.is_candidate and not taken_up
 
 
 def _by_command(memories: Iterable[Memory]) -> dict[str, Memory]:

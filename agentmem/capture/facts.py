@@ -7,10 +7,11 @@ from typing import Any
 
 from agentmem.base.errors import AgentmemError
 from agentmem.base.files import is_inside
+from agentmem.base.text import printable
 from agentmem.capture.paths import project_paths
 from agentmem.capture.report import Report
 from agentmem.store import notes, writes
-from agentmem.store.memory import AUTO_CAPTURE, CANDIDATE, TYPES, Fields, Memory
+from agentmem.store.memory import AUTO_CAPTURE, TYPES, Fields, Memory
 from agentmem.store.ranking.terms import terms
 from agentmem.store.secrets import redact
 from agentmem.store.store import Filter, Store
@@ -87,8 +88,8 @@ def save_facts(
     for number, fact in enumerate(facts[:MOST_FACTS], 1):
         what = f"fact {number}"
         fields: Fields = {
-            "title": fact["title"],
-            "content": fact["content"],
+            "title": printable(fact["title"]),
+            "content": printable(fact["content"]),
             "type": fact.get("type", "learning"),
             "files": _existing(store, fact.get("files", ())),
             "agent": AUTO_CAPTURE,
@@ -124,7 +125,7 @@ def _existing(store: Store, paths: Iterable[str]) -> list[str]:
 
 def _is_settled(memory: Memory) -> bool:
     """A fact that explains a candidate, or is mentioned in a handoff, is still worth saving."""
-    return memory.type != "handoff" and CANDIDATE not in memory.tags
+    return memory.type != "handoff" and not memory.is_candidate
 
 
 def _neighbours(store: Store, fields: Fields) -> list[Memory]:

@@ -184,8 +184,10 @@ class _Run:
             self.report.skipped["what looked like secrets"] = "they are never sent or saved"
         touched = project_paths(self.store, self.progress.work.touched, self.progress.work.folder)
         stored = self.store.stored(Filter(tags=[CANDIDATE], files=touched)) if touched else []
-        fresh = [memory for memory in self.report.saved if CANDIDATE in memory.tags]
-        candidates = list({memory.id: memory for memory in (*fresh, *stored)}.values())
+        # A dry run's are only in its report.
+        candidates = list(
+            {m.id: m for m in (*self.report.saved, *stored) if m.is_candidate}.values()
+        )
         parts = (
             facts.known_section(self.store, text),
             facts.section("candidates", facts.shown(candidates[:_MOST_CANDIDATES])),

@@ -4,7 +4,7 @@ import time
 from datetime import UTC, datetime
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from agentmem.adapters.transcripts.entries import Said, Withdrawn
@@ -332,6 +332,7 @@ ODD = st.lists(
 
 
 @settings(max_examples=15)
+@example(command="a\ud800", output="\ud800", path="\ud800", words="\ud800")
 @given(command=ODD, output=ODD, path=ODD, words=ODD)
 def test_no_text_stops_a_capture(home, capture, model, command, output, path, words):
     save_settings(home.host, {CAPTURE_DAILY_LIMIT: 1000})
