@@ -13,6 +13,15 @@ from agentmem.adapters.payloads import Payload, Tools, text
 from agentmem.base.host import Host
 
 TIMEOUT_SECONDS = 10
+CLAUDE_EVENTS: Mapping[Moment, str] = {
+    "session-start": "SessionStart",
+    "subagent-start": "SubagentStart",
+    "prompt": "UserPromptSubmit",
+    "pre-tool": "PreToolUse",
+    "post-tool": "PostToolUse",
+    "turn-end": "Stop",
+    "session-end": "SessionEnd",
+}
 
 
 class Adapter:

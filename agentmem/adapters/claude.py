@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import ClassVar
 
 from agentmem.adapters import shapes, texts
-from agentmem.adapters.adapter import Adapter, folder_untrusted, stdio_server
+from agentmem.adapters.adapter import CLAUDE_EVENTS, Adapter, folder_untrusted, stdio_server
 from agentmem.adapters.commands import NAME
 from agentmem.adapters.entries import (
     STRICT,
@@ -22,6 +21,7 @@ from agentmem.adapters.entries import (
 )
 from agentmem.adapters.events import Event, Moment
 from agentmem.adapters.payloads import Payload, Tools, text
+from agentmem.base.checkout import checkout_at
 from agentmem.base.host import Host
 
 
@@ -30,15 +30,7 @@ class Claude(Adapter):
     title = "Claude Code"
     programs = ("claude",)
     project_marks = (".claude", "CLAUDE.md")
-    events: ClassVar = {
-        "session-start": "SessionStart",
-        "subagent-start": "SubagentStart",
-        "prompt": "UserPromptSubmit",
-        "pre-tool": "PreToolUse",
-        "post-tool": "PostToolUse",
-        "turn-end": "Stop",
-        "session-end": "SessionEnd",
-    }
+    events = CLAUDE_EVENTS
     tools = Tools(
         read=("Read",),
         write=("Edit", "Write", "MultiEdit", "NotebookEdit"),
@@ -73,12 +65,18 @@ class Claude(Adapter):
 
     def pending_trust(self, target: Target, read: Reader) -> Iterator[Obstacle]:
         state = read(_state(target.host))
-        project = dig(state, "projects", target.root.as_posix())
-        if not dig(project, "hasTrustDialogAccepted"):
+        checkout = checkout_at(target.root)  # a trusted parent does not cover a repository
+        covering = [target.root, *([checkout.main_root] if checkout else target.root.parents)]
+        if not any(
+            dig(state, "projects", f.as_posix(), "hasTrustDialogAccepted") for f in covering
+        ):
             step = "Start `claude` there, and accept its trust dialog."
             yield folder_untrusted(target, "no hook runs", step)
         if target.scope == "project" and target.mcp:
-            sources = [project, *map(read, _all_settings(target))]
+            sources = [
+                dig(state, "projects", target.root.as_posix()),
+                *map(read, _all_settings(target)),
+            ]
             if not any(_approves_server(source) for source in sources):
                 yield Obstacle(
                     "the server in .mcp.json is not approved yet",

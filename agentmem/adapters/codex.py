@@ -4,10 +4,10 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from agentmem.adapters import shapes
-from agentmem.adapters.adapter import Adapter, plain_server
+from agentmem.adapters.adapter import CLAUDE_EVENTS, Adapter, plain_server
 from agentmem.adapters.commands import NAME, hook_command, hook_lines
 from agentmem.adapters.entries import (
     STRICT,
@@ -37,15 +37,7 @@ class Codex(Adapter):
     title = "Codex CLI"
     programs = ("codex",)
     project_marks = (".codex",)
-    events: ClassVar = {
-        "session-start": "SessionStart",
-        "subagent-start": "SubagentStart",
-        "prompt": "UserPromptSubmit",
-        "pre-tool": "PreToolUse",
-        "post-tool": "PostToolUse",
-        "turn-end": "Stop",
-        "session-end": "SessionEnd",
-    }
+    events = CLAUDE_EVENTS
     tools = Tools(write=("apply_patch",), shell=("Bash",), path_keys=())
 
     def folders(self, host: Host) -> list[Path]:

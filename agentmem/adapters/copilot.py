@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from agentmem.adapters import shapes, texts
 from agentmem.adapters.adapter import (
+    CLAUDE_EVENTS,
     TIMEOUT_SECONDS,
     Adapter,
     existing_first,
@@ -67,15 +68,7 @@ class Copilot(Adapter):
         ".github/copilot-instructions.md",
         ".github/hooks",
     )
-    events: ClassVar = {
-        "session-start": "SessionStart",
-        "subagent-start": "SubagentStart",
-        "prompt": "UserPromptSubmit",
-        "pre-tool": "PreToolUse",
-        "post-tool": "PostToolUse",
-        "turn-end": "Stop",
-        "session-end": "SessionEnd",
-    }
+    events = CLAUDE_EVENTS
     tools = Tools(
         read=(*_COPILOT_TOOLS.read, "read_file"),
         write=(*_COPILOT_TOOLS.write, *_EDITOR_WRITES),

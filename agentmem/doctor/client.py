@@ -2,7 +2,7 @@
 
 import logging
 from tempfile import TemporaryFile
-from typing import TextIO
+from typing import TextIO, cast
 
 import anyio
 from mcp import ClientSession, StdioServerParameters
@@ -26,7 +26,7 @@ def problem_with(argv: list[str], env: dict[str, str], cwd: str) -> str:
     server = StdioServerParameters(command=argv[0], args=argv[1:], env=env, cwd=cwd)
     with TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
         try:
-            answer = anyio.run(_search, server, log)
+            answer = anyio.run(_search, server, cast(TextIO, log))
         except Exception as error:
             cause = _innermost(error)
             if isinstance(cause, TimeoutError):

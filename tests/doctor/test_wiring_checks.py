@@ -246,6 +246,13 @@ def test_folder_trust(home, agent, scope, path, record):
     assert problems(home, trust=True) == []
 
 
+def test_claude_codes_trust_in_a_parent_does_not_cover_a_repository(home):
+    trusted = {home.path.as_posix(): {"hasTrustDialogAccepted": True}}
+    home.write(home.path / ".claude.json", json.dumps({"projects": trusted}))
+    install(home.host, "claude")
+    assert "~/code/shop" in problems(home, trust=True)[0].detail
+
+
 def test_geminis_longest_rule_decides(home):
     install(home.host, "gemini")
     rules = {str(home.path): "TRUST_FOLDER", str(home.project): "DO_NOT_TRUST"}
