@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from agentmem.base.host import Host
 from agentmem.store.ranking import passages, vectors, words
+from agentmem.store.ranking.gate import Closeness
 from agentmem.store.ranking.model import Model
 from agentmem.store.ranking.vocabulary import is_english
 
@@ -32,12 +33,6 @@ _UNRELATED = (
     "A prime has exactly two divisors.",
 )
 _UNRELATED_KEY = 0
-
-
-class Closeness(NamedTuple):
-    cosine: float
-    # High for a memory that is like many others, and so like many queries.
-    crowding: float
 
 
 class Space(NamedTuple):
@@ -65,6 +60,7 @@ class Space(NamedTuple):
         if (space := _LATEST.get(identity)) is None:
             keys = words.vector_keys(index.db)
             known = vectors.read(path, (_UNRELATED_KEY, *keys.values()))
+            known = {k: data for k, data in known.items() if data and not len(data) % model.width}
             if _UNRELATED_KEY not in known:
                 known[_UNRELATED_KEY] = b"".join(_pack(model.embed(text)) for text in _UNRELATED)
                 vectors.write(path, {_UNRELATED_KEY: known[_UNRELATED_KEY]})
@@ -141,7 +137,7 @@ def _catch_up(
 
 
 def _assemble(model: Model, keys: Mapping[int, int], known: Mapping[int, bytes]) -> Space:
-    width = len(known[_UNRELATED_KEY]) // len(_UNRELATED)
+    width = model.width
     unrelated = _unpack(known[_UNRELATED_KEY], width)
     floor = float((unrelated @ unrelated.T)[np.triu_indices(len(unrelated), 1)].mean())
     data = [known.get(key, b"") for key in keys.values()]

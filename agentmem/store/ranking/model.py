@@ -40,6 +40,8 @@ class Model:
         self._inputs = [each.name for each in self._session.get_inputs()]
         self._tokenizer = tokenizers.Tokenizer.from_file(str(files.tokenizer)).compile()
         self._truncation = tokenizers.Truncation(_MOST_TOKENS)
+        width = self._session.get_outputs()[0].shape[-1]
+        self.width = width if isinstance(width, int) else len(self.embed(""))
         self.multilingual = self._tokenizer.get_vocab_size() >= _MULTILINGUAL_FROM
 
     def embed(self, text: str) -> "NDArray[np.float32]":

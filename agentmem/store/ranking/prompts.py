@@ -13,7 +13,7 @@ _MIDDLE_PARTS = 4
 _FENCE = "```"
 # Chat often leaves out the full stop before a courtesy.
 _SENTENCE_END = (
-    r"(?<=[.!?])\s+(?=[^a-z\s])|(?<=[a-z]{3}[.!?])\s+|(?<=[。！？])\s*"
+    r"(?<=\S[.!?])\s+(?=[^a-z\s])|(?<=[a-z]{3}[.!?])\s+|(?<=[。！？])\s*"
     r"|\s(?=(?:Thanks|Thank you|Please|Here|Sorry|Any|Let me|No rush)\b)"
 )
 _LOGGED = (
@@ -21,6 +21,7 @@ _LOGGED = (
     r"|[$#>] ?\d|[\w.$]*(?:Error|Exception|ERROR|WARN|INFO|DEBUG|FATAL)\b"
     r"|(?:error|fatal|panic)[:\[]|\S+:\d"
 )
+_LIST_ITEM = r"\s*(?:[-*]|\d\d?[.)]) [^\W\d]"
 _ERROR = r"(?i)error|exception|fatal|panic|fail|denied|refused|cannot|ERR!"
 _FRAME = r"\s*(?:at |File \"|Traceback |raise |throw |except |catch )"
 _PLAIN_WORD = r"[(\"']?[^\W\d_]+(?:['’-]\w+)?[)\"',.:;!?]*"
@@ -56,7 +57,7 @@ def _ends(prompt: str) -> str:
 
 
 def _lines(prompt: str) -> Iterator[Part]:
-    if "\n" not in prompt.strip():
+    if len(prompt.strip().splitlines()) < 2:
         yield Part(prompt.strip())
         return
     for place, block in enumerate(prompt.strip().split(_FENCE)):
@@ -67,7 +68,7 @@ def _lines(prompt: str) -> Iterator[Part]:
 
 def _looks_pasted(line: str) -> bool:
     line = line[:_PART_CHARACTERS].rstrip()
-    if line.lstrip().startswith(("- ", "* ")):
+    if re.match(_LIST_ITEM, line):
         return False
     if re.match(_LOGGED, line):
         return True

@@ -48,8 +48,8 @@ class Query(NamedTuple):
     scale: float
 
     @property
-    def telling(self) -> bool:
-        return any(term.telling for term in self.terms)
+    def telling(self) -> int:
+        return sum(term.telling for term in self.terms)
 
 
 def prepare(db: Connection, parts: Sequence[Part]) -> list[Query]:

@@ -13,7 +13,7 @@ from agentmem.store.ranking.query import Query, prepare
 
 if TYPE_CHECKING:
     from agentmem.store.index import Index
-    from agentmem.store.ranking.meaning import Closeness, Neighbourhood
+    from agentmem.store.ranking.meaning import Neighbourhood
 
 # Memories scored for each part of a prompt, by words and again by meaning.
 _CANDIDATES = 40
@@ -48,7 +48,7 @@ class _Scored(NamedTuple):
     verdict: gate.Verdict
     query: Query
     match: Match
-    cosine: float | None
+    close: gate.Closeness | None
 
 
 def rank(
@@ -83,7 +83,7 @@ def rank(
     scored: list[_Scored] = []
     for each, found, closeness in zip(queries, rows, close, strict=True):
         memories = {row: counted[row] for row in {*found, *closeness} if row in counted}
-        scored += _score_part(each, memories, closeness, any(close), pool)
+        scored += _score_part(each, memories, closeness, pool, len(queries), any(close))
     return [
         Ranked(each.row, each.score, each.verdict.passes, _why(each, len(queries) > 1) + note)
         for each in _best_of_each_row(scored)[:limit]
@@ -105,28 +105,26 @@ def _look_around(
 def _score_part(
     query: Query,
     memories: Mapping[int, Counted],
-    closeness: Mapping[int, "Closeness"],
-    with_meaning: bool,
+    closeness: Mapping[int, gate.Closeness],
     pool: Pool,
+    parts: int,
+    with_meaning: bool,
 ) -> list[_Scored]:
     scored = []
     for row, memory in memories.items():
         found, close = match(query, memory), closeness.get(row)
-        if not found.shared and not (close and gate.is_related(query, close.cosine)):
+        if not found.shared and not (close and gate.is_related(close)):
             continue
         score = _blend(found.score, close) if with_meaning else found.score
         score *= (_GLOBAL if row in pool.demoted else 1) * (_PASTED if query.part.pasted else 1)
-        if close is None:
-            scored.append(_Scored(score, row, gate.by_words(query, found), query, found, None))
-        else:
-            verdict = gate.by_meaning(query, found, close.cosine)
-            scored.append(_Scored(score, row, verdict, query, found, close.cosine))
+        verdict = gate.judge(query, found, close, parts)
+        scored.append(_Scored(score, row, verdict, query, found, close))
     if any(each.verdict.passes for each in scored):
         return scored
     return [each._replace(score=each.score * _PART_THAT_RECALLS_NOTHING) for each in scored]
 
 
-def _blend(by_words: float, close: "Closeness | None") -> float:
+def _blend(by_words: float, close: gate.Closeness | None) -> float:
     # With no vector to go by, assume what is usual for so good a match in words.
     cosine, crowding = close or (min(0.25 + 0.4 * by_words, 0.8), 0.5)
     return cosine + _WORDS_BESIDE_MEANING * by_words + _CROWDING_PENALTY * (1 - crowding)
@@ -147,7 +145,7 @@ def _why(scored: _Scored, name_the_part: bool) -> str:
     reasons = [f"shares {one_line(shared, 60)}" if shared else "shares no word"]
     if name_the_part:
         reasons[0] += f' with "{one_line(scored.query.part.text, 40)}"'
-    if scored.cosine is not None:
-        reasons.append(f"similarity {scored.cosine:.2f}")
+    if scored.close is not None:
+        reasons.append(f"similarity {scored.close.cosine:.2f}")
     reasons.append(f"evidence {scored.verdict.has:.2f}, needs {scored.verdict.needs:.2f}")
     return "; ".join(reasons)

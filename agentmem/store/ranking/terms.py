@@ -11,7 +11,7 @@ from agentmem.store.ranking.vocabulary import STOP_WORDS, USUAL_FORM
 _LETTERS = r"[^\x00-/:-@\[-`{-\x7f]+"
 _NAME = rf"{_LETTERS}(?:[-_./\\:@]{{1,3}}{_LETTERS})*(?:(?<=\b[A-Za-z])(?:\+\+|#))?"
 _HUMP = r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
-_NUMBERED = r"(?<=[A-Za-z])(?=[0-9]+$)"
+_NUMBERED = r"(?<=[A-Za-z])(?=[0-9]+(?:_|$))"
 # Scripts that put no spaces between words: Thai to Myanmar, Khmer, kana, Han, Hangul, more Han.
 _UNSPACED = (
     ("\u0e00", "\u0eff"),

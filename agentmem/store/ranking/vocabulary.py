@@ -7,10 +7,10 @@ STOP_WORDS = frozenset(
     below between both but by can cannot could couldn d did didn do does doesn doing don during
     each few for from further had hadn has hasn have haven having he her here hers herself him
     himself his how i if in into is isn it its itself just ll m me more most my myself no nor not
-    now of on once only or other our ours ourselves over own re s same she should shouldn so some
-    such t than that the their theirs them themselves then there these they this those through to
-    too under until us ve very was wasn we were weren what when where which while who whom why
-    will with won would wouldn you your yours yourself
+    now of on once only or other our ours ourselves over own re s same she should shouldn since so
+    some such t than that the their theirs them themselves then there these they this those
+    through to too under until us ve very was wasn we were weren what when where which while who
+    whom why will with won would wouldn you your yours yourself
     """.split()
 )
 
@@ -50,19 +50,19 @@ PARTICLES = frozenset(
 EVERYDAY = frozenset(
     """
     able add another answer anymore app apply approach around ask away back bad begin best better
-    big bit break bug build call change check class clean clear close closer code codebase come
-    comment commit continue correct create current day define delete describe detail different
-    done down easy edit end enough error even ever every exactly example explain explanation fail
-    feature feel figure file find fine finish first fix follow function generate get give go good
-    handle happen hard help hour idea ignore implement improve instead issue item job keep know
-    last later leave left less like line list little long look lot make many mean mention merge
-    message method mind minute miss module moment move much name need never new next nothing
-    notice off old one open option out part people place plan point possible print problem project
-    push put question quick quickly read ready refactor remove rename replace repository rest
-    result return review right run save say second see seem set share ship short show simple small
-    start step still stop stuck stuff suggest take talk task tell test think three time today
-    together tomorrow touch trouble try two understand undo up update use version wait want way
-    week well whether without work write wrong yesterday
+    big bit break bug build call case change check class clean clear close closer code codebase
+    come comment commit continue correct create current day define delete describe detail
+    different done down easy edit end enough error even ever every exactly example explain
+    explanation fail feature feel figure file find fine finish first fix follow function generate
+    get give go good handle happen hard help hour idea ignore implement improve instead issue item
+    job keep know last later leave left less like line list little long look lot make many mean
+    mention merge message method mind minute miss module moment move much name need never new next
+    nothing notice off old one open option out part paste people place plan point possible print
+    problem project push put question quick quickly read ready refactor remove rename replace
+    repository rest result return review right run save say second see seem set share ship short
+    show simple small start step still stop stuck stuff suggest take talk task tell test think
+    three time today together tomorrow touch trouble try two understand undo up update use version
+    wait want way week well whether without work write wrong yesterday
     """.split()
 )
 
