@@ -127,6 +127,7 @@ def installers() -> list[Installer]:
 
 def install(source: str) -> Path:
     url = source if "://" in source else Path(source).resolve().as_uri()
+    url = url.replace("git+file:///", "git+file://localhost/")  # older pips insist on a host
     for installer in installers():
         for extra, words in (("[semantic]", ""), ("", ", without recall by meaning")):
             say(f"Installing agentmem with {installer.name}{words}. This can take a minute.")

@@ -56,7 +56,7 @@ def export(args: Args, host: Host) -> Result:
     ok = succeeded(outcomes) and not outdated
     targets = [{**o.to_json(), "path": str(root / RULE_FILES[o.job.name])} for o in outcomes]
     data = {"ok": ok, "memories": [memory.id for memory in memories], "targets": targets}
-    return Result(data, view, ok, [*warnings, *errors(outcomes)])
+    return Result(data, view, ok, warnings, errors(outcomes))
 
 
 def _known(name: str) -> str:

@@ -64,7 +64,7 @@ def run_install(host: Host, choices: Choices, *, team_folder: bool) -> Result:
     ok = succeeded(outcomes) and report is not None and report.ok
     data = plan_data(target, outcomes, ok=ok, applied=True)
     more = {"doctor": report and report.to_json(), "capture": capturing, "steps": steps}
-    return Result({**data, **more}, view, ok, [*warnings, *errors(outcomes)])
+    return Result({**data, **more}, view, ok, warnings, errors(outcomes))
 
 
 def _run_extras(host: Host, extras: Sequence[Extra]) -> tuple[list[Result], list[str]]:

@@ -22,7 +22,6 @@ from agentmem.cli.plan_view import (
     succeeded,
     summary_view,
 )
-from agentmem.cli.status import status as status
 from agentmem.installer.apply import apply
 from agentmem.installer.jobs import clean_jobs, install_jobs, install_target, target_at
 from agentmem.installer.plan import Outcome, plan
@@ -151,7 +150,9 @@ def _unapplied(args: Args, target: Target, planned: Sequence[Outcome]) -> Result
         yield f"\nNothing was changed: {why}. To go ahead, use --yes."
 
     ok = args.dry_run and succeeded(planned)
-    return Result(plan_data(target, planned, ok=ok, applied=False), view, ok, errors(planned))
+    return Result(
+        plan_data(target, planned, ok=ok, applied=False), view, ok, errors=errors(planned)
+    )
 
 
 def _cleaned(
@@ -169,7 +170,9 @@ def _cleaned(
                 yield f"Also wired at {other.scope} scope: agentmem clean --scope {other.scope}"
 
     ok = succeeded(outcomes)
-    return Result(plan_data(target, outcomes, ok=ok, applied=applied), view, ok, errors(outcomes))
+    return Result(
+        plan_data(target, outcomes, ok=ok, applied=applied), view, ok, errors=errors(outcomes)
+    )
 
 
 def _worth_telling(outcomes: Sequence[Outcome]) -> list[Outcome]:

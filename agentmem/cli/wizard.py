@@ -11,7 +11,7 @@ from agentmem.adapters.adapter import Adapter
 from agentmem.adapters.entries import Scope
 from agentmem.base.host import Host
 from agentmem.base.settings import CAPTURE_ENABLED, SEMANTIC_ENABLED, load_settings
-from agentmem.cli import output, semantic
+from agentmem.cli import output, semantic, transfer
 from agentmem.cli.install_run import Choices, Extra
 from agentmem.cli.plan_view import errors, has_changes, preview
 from agentmem.installer.executable import lasting_executable
@@ -111,4 +111,9 @@ def _extras(host: Host) -> dict[str, Extra]:
     extras: dict[str, Extra] = {}
     if semantic.available() and not load_settings(host).get(SEMANTIC_ENABLED):
         extras["Recall by meaning, not only by words (downloads a model)"] = semantic.turn_on
+    if sources := transfer.found_elsewhere(host):
+        output.show(
+            "", "This project has memories in other tools:", *(f"  {s}" for s in sources), ""
+        )
+        extras["Import the memories listed above"] = transfer.import_found
     return extras

@@ -91,6 +91,12 @@ def test_a_key_is_added_to_a_toml_table_in_any_spelling(text):
     assert Document("file", "toml", document.text).get((*PATH, "args")) == ["it's", 'C:\\"x"']
 
 
+def test_a_top_level_toml_key_goes_above_the_tables():
+    document = Document("file", "toml", "[t]\r\n")
+    document.put(("k",), [1])
+    assert document.text == "k = [1]\r\n[t]\r\n"
+
+
 def test_an_edit_that_would_change_something_else_is_refused():
     text = "s: &servers\n  a: 1\ncopy: *servers\n"
     document = Document("config.yaml", "yaml", text)

@@ -22,6 +22,7 @@ from agentmem.installer.editors.lines import (
     append_lines,
     indent_at,
     insert_lines,
+    newline_of,
     remove_lines,
     skip,
 )
@@ -83,6 +84,8 @@ def add(text: str, path: KeyPath, value: Any) -> str:
     if last := next((item for item in reversed(list(near)) if not item.inline), None):
         line = indent_at(text, last.start) + _pair(path[len(last.owner) :], value)
         return insert_lines(text, last.end, [line])
+    if not parent:
+        return _pair(path, value) + newline_of(text) + text
     return append_lines(text, [f"[{_key(parent)}]", _pair(path[-1:], value)], apart=True)
 
 
