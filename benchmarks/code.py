@@ -10,7 +10,6 @@ with the same splitting and stemming of identifiers.
 import argparse
 import math
 import sys
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
@@ -25,7 +24,7 @@ from agentmem.codeindex.project import CodeProject
 from agentmem.codeindex.source import normalised
 from agentmem.codeindex.words import spell, words
 from agentmem.store.store import Store
-from tests.support.home import Home
+from benchmarks.measure import throwaway_home
 
 TARGET_POINTS = 15
 COLUMNS = ("hit@1", "BM25 hit@1", "in budget", "BM25, as many files")
@@ -79,8 +78,7 @@ class Bm25:
 
 def visit(repository: Path, commits: int, skip: int) -> Iterator[tuple[Host, Case]]:
     """Each case, with a clone checked out at its parent."""
-    with tempfile.TemporaryDirectory() as folder:
-        home = Home(folder)
+    with throwaway_home() as home:
         clone = home.root / "clone"
         home.git("clone", "-q", "--shared", "--no-checkout", repository.resolve(), clone)
         host = home.host._replace(cwd=clone)

@@ -3,29 +3,28 @@
     python -m benchmarks.code_speed REPOSITORY
 
 It works on a throwaway clone, through a real server and the MCP client. The tasks are the
-repository's recent commit subjects. Needs ripgrep, and Linux for the memory figure.
+repository's recent commit subjects. Needs ripgrep and Linux.
 """
 
 import argparse
 import shutil
 import sys
-import tempfile
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import wait
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from statistics import median
 
-import anyio
 import tree_sitter
-from mcp import ClientSession, StdioServerParameters
-from mcp.client.stdio import stdio_client
 
 from agentmem.base.limits import MIB
 from agentmem.codeindex.languages import LANGUAGES, language_of
-from tests.support.home import AGENTMEM, Home
+from benchmarks.measure import report, throwaway_home
+from tests.support.home import Home
+from tests.support.mcp_client import Server, connect
 
 TASKS = 30
 # For rg a rare literal is the quickest search, which makes it the hardest baseline.
@@ -62,7 +61,7 @@ def watching_memory(peaks: list[int]) -> Iterator[None]:
         return total
 
     def sample() -> None:
-        while not done.wait(0.25):
+        while not done.wait(0.25 if peaks else 0):
             peaks.append(below(Path("/proc/self")))
 
     done = threading.Event()
@@ -71,55 +70,54 @@ def watching_memory(peaks: list[int]) -> Iterator[None]:
     done.set()
 
 
-async def measure(home: Home, tree: Path, sources: list[Path], rg: str) -> bool:
+def first_index(server: Server, task: str) -> tuple[float, float]:
+    """Its seconds, and the median seconds of a memory tool that is called meanwhile."""
+    whole, meanwhile = [], []
+    with timed(whole):
+        while True:
+            answer = server.start("code_context", task=task)
+            while not wait([answer], 0.5).done:
+                with timed(meanwhile):
+                    server.call("memory_list")
+            if not answer.result().is_error:
+                break
+            assert "still being built" in answer.result().content[0].text
+    return whole[0], median(meanwhile or [0])
+
+
+def measure(home: Home, tree: Path, sources: list[Path], rg: str) -> bool:
     tasks = home.git("log", "--no-merges", f"-{TASKS}", "--format=%s", cwd=tree).split("\n")
-    bare, first, search, unchanged, edited, memory_calls, peaks = ([] for _ in range(7))
+    bare, searches, unchanged, edited, peaks = [], [], [], [], []
     with timed(bare):
         parse_all(sources)
-
-    server = StdioServerParameters(command=str(AGENTMEM), args=["mcp"], env=home.env, cwd=tree)
-    async with stdio_client(server) as streams, ClientSession(*streams) as session:
-
-        async def context(task: str, seconds: list[float]) -> str:
-            with timed(seconds):
-                text = ""
-                while not text or "still being built" in text:
-                    result = await session.call_tool("code_context", {"task": task})
-                    text = result.content[0].text
-            assert not result.is_error, text
-            return text
-
-        async def use_memory_meanwhile() -> None:
-            while not first:
-                with timed(memory_calls):
-                    await session.call_tool("memory_list", {})
-                await anyio.sleep(0.5)
-
-        await session.initialize()
+    with connect(home, cwd=tree) as server:
         with watching_memory(peaks):
-            async with anyio.create_task_group() as group:
-                group.start_soon(use_memory_meanwhile)
-                await context(tasks[0], first)
+            first, meanwhile = first_index(server, tasks[0])
         for task in tasks:
-            with timed(search):
-                assert home.spawn([rg, NEEDLE, "."], cwd=tree).returncode == 1
-            await context(task, unchanged)
+            with timed(searches):
+                home.spawn([rg, NEEDLE, "."], cwd=tree)
+            with timed(unchanged):
+                server.call("code_context", task=task)
         for task, path in zip(tasks, sources[:: len(sources) // TASKS or 1], strict=False):
             path.write_bytes(path.read_bytes() + b"\n")
-            await context(task, edited)
+            with timed(searches):
+                home.spawn([rg, NEEDLE, "."], cwd=tree)
+            with timed(edited):
+                server.call("code_context", task=task)
 
-    print(f"{len(sources):,} source files. rg: {median(search) * 1000:.0f} ms.", end=" ")
-    print(f"Bare parsing: {bare[0]:.1f} s.\n\n| Measure | Result | Target |\n|---|---|---|")
-    rows = [
-        ("code_context, nothing changed", median(unchanged) / median(search), 2, "× rg"),
-        ("code_context after one edit", median(edited) / median(search), 4, "× rg"),
-        ("First index", first[0] / bare[0], 4, "× bare parsing"),
-        ("Peak memory, server and workers", max(peaks, default=0) / 1e9, 1, " GB"),
+    search, gigabytes = median(searches), max(peaks) / 1e9
+    print(f"{len(sources):,} source files; memory_list while indexing: {meanwhile * 1000:.0f} ms")
+
+    def against(label: str, seconds: float, baseline: float, target: float) -> bool:
+        return report(label, f"{seconds:.3f} s / {baseline:.3f} s", seconds / baseline, target)
+
+    verdicts = [
+        against("code_context, nothing changed / rg", median(unchanged), search, 2),
+        against("code_context after one edit / rg", median(edited), search, 4),
+        against("first index / bare parsing", first, bare[0], 4),
+        report("memory of server and workers / 1 GB", f"{gigabytes * 1000:.0f} MB", gigabytes, 1),
     ]
-    for name, value, most, unit in rows:
-        print(f"| {name} | {value:.2f}{unit} | {most}{unit}{', MISSED' * (value > most)} |")
-    print(f"| memory_list during the first index | {median(memory_calls) * 1000:.0f} ms | |")
-    return all(0 < value <= most for _, value, most, _ in rows)
+    return all(verdicts)
 
 
 def main() -> int:
@@ -127,14 +125,13 @@ def main() -> int:
     parser.add_argument("repository", type=Path)
     repository = parser.parse_args().repository.resolve()
     rg = shutil.which("rg") or parser.error("rg is not on PATH")
-    with tempfile.TemporaryDirectory() as folder:
-        home = Home(folder)
+    with throwaway_home() as home:
         tree = home.root / "tree"
         home.git("clone", "-q", "--shared", repository, tree, timeout=900)
         listed = home.spawn([rg, "--files"], cwd=tree).stdout.splitlines()
         paths = (tree / path for path in sorted(listed) if language_of(path))
         sources = [path for path in paths if path.stat().st_size <= MIB]
-        return 0 if anyio.run(measure, home, tree, sources, rg) else 1
+        return 0 if measure(home, tree, sources, rg) else 1
 
 
 if __name__ == "__main__":

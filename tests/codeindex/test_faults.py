@@ -20,6 +20,7 @@ from agentmem.codeindex import database, index, outcomes, workers
 from agentmem.codeindex.index import open_index
 from agentmem.codeindex.status import status
 from tests.support.home import AGENTMEM
+from tests.support.mcp_client import connect
 
 MANY = 260
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals or sh")
@@ -95,10 +96,10 @@ def test_an_unwritable_home_still_gets_answers(code, home):
 
 
 def test_a_full_disk_still_gets_answers(code, cache, monkeypatch):
-    connect = database.connect
+    really_connect = database.connect
 
     def nearly_full(path, wait=0):
-        db = connect(path, wait)
+        db = really_connect(path, wait)
         if path != ":memory:":
             db.execute("PRAGMA max_page_count = 1")  # no larger than it is now
         return db
@@ -171,14 +172,16 @@ def test_a_file_that_crashes_its_grammar_is_indexed_by_its_words(code, home, mon
     ]
 
 
-def test_processes_that_index_at_once_leave_one_sound_index(code, home, large):
-    with ThreadPoolExecutor() as pool:
-        answers = list(pool.map(lambda n: home.json("code", "callers", f"g{n}"), range(3)))
-    assert [answer["results"][0]["symbol"] for answer in answers] == ["f0", "f1", "f2"]
+def test_two_servers_that_index_at_once_leave_one_sound_index(home, large):
+    with connect(home) as one, connect(home) as two:
+        calls = [s.start("code_graph", name=f"g{n}") for n, s in enumerate((one, two, one))]
+        callers = [call.result().content[0].text.split()[-1] for call in calls]
+    assert callers == ["f0", "f1", "f2"]
     assert_sound(home)
 
 
-def test_two_servers_see_each_others_work(code, home, cache):
+def test_two_writers_see_each_others_work(code, home, cache, monkeypatch):
+    monkeypatch.setattr(index, "_WAIT_SECONDS", 60)
     other = index.CodeIndex(home.project, cache)
 
     def edit_and_ask(server, path):

@@ -3,13 +3,9 @@
 import json
 import sys
 
-import anyio
-from mcp import ClientSession, StdioServerParameters
-from mcp.client.stdio import stdio_client
-
 from agentmem.server.catalogue import describe
 from agentmem.server.code_tools import TOOLS
-from tests.support.home import AGENTMEM
+from tests.support.mcp_client import connect
 
 FILES = {
     "auth.py": "class Session:\n    def refresh(self):\n        return 1\n",
@@ -39,31 +35,18 @@ def test_the_commands(code, home):
 
 def test_the_tools(code, home):
     code.write(FILES)
-    words = ["mcp", "--tools", "all"]
-    server = StdioServerParameters(
-        command=str(AGENTMEM), args=words, env=home.env, cwd=home.project
-    )
-
-    async def converse():
-        async with stdio_client(server) as streams, ClientSession(*streams) as session:
-
-            async def call(tool, **arguments):
-                return (await session.call_tool(tool, arguments)).content[0].text
-
-            await session.initialize()
-            await call("memory_write", content="It retries.", files=["auth.py::Session.refresh"])
-            code.write({"auth.py": FILES["auth.py"].replace("1", "2")})
-            text = await call("code_context", task="refresh a session", budget=900, hints=[])
-            assert text.startswith("auth.py:")
-            assert "changed" in text.partition("<agentmem>")[2]
-            assert "as ok" in await call("code_outcome", id=text.split()[-1], outcome="ok")
-            assert "3|        return 2" in await call("code_symbol", name="refresh")
-            assert "app.py:5 login" in await call("code_graph", name="refresh")
-            assert "auth.py:2" in await call("code_graph", name="login", direction="callees")
-            assert "2 files" in await call("code_status")
-            assert (await call("code_graph", name="login", hops=0)).startswith("error: hops")
-
-    anyio.run(converse)
+    with connect(home, "--tools", "all") as server:
+        server.call("memory_write", content="It retries.", files=["auth.py::Session.refresh"])
+        code.write({"auth.py": FILES["auth.py"].replace("1", "2")})
+        text = server.text("code_context", task="refresh a session", budget=900, hints=[])
+        assert text.startswith("auth.py:")
+        assert "changed" in text.partition("<agentmem>")[2]
+        assert "as ok" in server.text("code_outcome", id=text.split()[-1], outcome="ok")
+        assert "3|        return 2" in server.text("code_symbol", name="refresh")
+        assert "app.py:5 login" in server.text("code_graph", name="refresh")
+        assert "auth.py:2" in server.text("code_graph", name="login", direction="callees")
+        assert "2 files" in server.text("code_status")
+        assert "hops must be" in server.error("code_graph", name="login", hops=0)
 
 
 def test_the_core_tools_are_cheap_to_list_and_to_import(home):
