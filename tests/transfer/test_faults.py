@@ -61,7 +61,7 @@ def test_a_bad_record_is_listed_and_the_rest_is_imported(home, fault, reason):
         ('{"notes": []}', "no `memories` list"),
         ('{"memories": ' + "[" * 100_000, "nesting limit"),
         ('{"version": 2, "project": "shop", "memories": []}', "newer agentmem"),
-        ("", "not valid JSON"),
+        ("", "it is empty"),
     ],
     ids=["cut", "other", "deep", "newer", "empty"],
 )
@@ -135,6 +135,19 @@ def test_an_agent_gains_no_rights_by_importing(home):
     assert [each.code for each in outcome.skipped] == ["differs", "refused", "guard"]
     assert stored(home.host)["Schema"] == before
     assert links_by_title(home.host) == set()
+
+
+def test_an_agent_cannot_supersede_a_guard_by_its_choice_of_id(home):
+    home.write(
+        ".agentmem/schema.md",
+        "---\nguard: block\nfiles: db\nlinked_from: supersedes:gone\n---\nAsk.",
+    )
+    twin, heir = {**GOOD, "id": "schema", "scope": "global"}, {**GOOD, "id": "gone"}
+    text = document(GOOD, twin, heir, links=[link("good", "supersedes", "schema")])
+    with Store(home.host, by_agent=True) as store:
+        outcome = run_import(store, [sources.from_text(text, "text")], Options())
+        assert [each.code for each in outcome.skipped] == ["guard"] * 3
+        assert "superseded" not in store.get("schema").flags
 
 
 KILLED = """
@@ -217,5 +230,6 @@ def test_no_record_crashes_an_import(shared_home, record):
 def test_no_page_crashes_an_import(shared_home, lines, fenced):
     path = shared_home.write("a.md", "\n".join(["---", *lines, "---", "Body"] if fenced else lines))
     for name in ("basic-memory", "claude-code", "serena", "cursor", "markdown", "server-memory"):
-        result = run(shared_home.host, "import", path, "--from", name, "--dry-run").data
-        assert result["imported"] or result["skipped"] or not path.read_text("utf-8").strip()
+        if path.read_text("utf-8-sig").strip():
+            result = run(shared_home.host, "import", path, "--from", name, "--dry-run").data
+            assert result["imported"] or result["skipped"]

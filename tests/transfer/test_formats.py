@@ -7,12 +7,12 @@ import pytest
 
 from agentmem.base.errors import AgentmemError
 from agentmem.cli.transfer import found_elsewhere, import_found
-from tests.support.home import snapshot
+from tests.support.home import AGENTMEM, snapshot
 from tests.support.imports import IMPORTS, lay_out, links_by_title, run, skipped, stored
 
 FOLDERS = ("basic-memory", "claude-code", "serena", "cursor", "llmmemory")
 FILES = {"server-memory": "server-memory.jsonl", "backup": "agent-memory-mcp.json"}
-posix = pytest.mark.skipif(os.name == "nt", reason="needs symlinks")
+posix = pytest.mark.skipif(os.name == "nt", reason="needs symlinks and a POSIX terminal")
 
 
 def source(home, name):
@@ -44,13 +44,19 @@ def test_each_format_is_recognised_left_as_it_was_and_imported_once(home, name):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_saved_on_windows_reads_like_the_clean_one(home, name, encoding):
     path = source(home, name)
-    run(home.host, "import", path)
+    one, other = (home.host._replace(cwd=home.repository(name)) for name in ("one", "other"))
+    run(one, "import", path)
     for file in [path] if path.is_file() else filter(os.path.isfile, path.rglob("*")):
         file.write_bytes(file.read_text("utf-8").replace("\n", "\r\n").encode(encoding))
-    other = home.host._replace(cwd=home.repository("other"))
     run(other, "import", path)
-    clean, resaved = ([m._replace(path="") for m in stored(h).values()] for h in (home.host, other))
+    clean, resaved = ([m._replace(path="") for m in stored(h).values()] for h in (one, other))
     assert sorted(resaved) == sorted(clean)
+
+
+def test_a_name_is_known_only_in_its_own_folder_and_a_text_anywhere(home):
+    for folder, text in (("a", "Use tabs."), ("b", "Use cents."), ("moved", "Use tabs.")):
+        run(home.host, "import", home.write(f"{folder}/notes.md", text))
+    assert run(home.host, "list").data["total"] == 2
 
 
 def test_agent_memory_mcp(home):
@@ -90,6 +96,15 @@ def test_basic_memory(home):
         ("Billing: money", "was decided in", "2026-01-05"),
     }
     assert list(skipped(result)) == ["link: main/facts/billing-money links_to Nowhere"]
+
+
+def test_basic_memory_as_people_type_and_paste_it(home):
+    home.write("notes/a.md", "---\npermalink: a\nx: [b\n---\n-\xa0uses\xa0[[Caf\xe9]]")
+    home.write("notes/cafe\u0301.md", "Opens at nine.")
+    home.write("notes/empty.md", "\n")
+    assert skipped(run(home.host, "import", "notes")) == {"empty.md": "it is empty."}
+    assert links_by_title(home.host) == {("a", "uses", "cafe\u0301")}
+    assert stored(home.host)["a"].metadata["x"] == "[b"
 
 
 def test_claude_code(home):
@@ -201,6 +216,19 @@ def test_with_no_path_it_previews_and_imports_only_when_told(home):
     assert {memory.scope for memory in stored(home.host).values()} == {"local"}
     assert found_elsewhere(home.host) == []
     assert found_elsewhere(home.host._replace(cwd=home.repository("other"))) == []
+
+
+@posix
+@pytest.mark.parametrize(("key", "total"), [("y", 2), ("n", 0)])
+def test_in_a_terminal_it_asks(home, key, total):
+    import pexpect
+
+    lay_out(home, "cursor")
+    with pexpect.spawn(str(AGENTMEM), ["import"], env=home.env, cwd=home.project) as terminal:
+        terminal.expect("(?s)Would import 2 memories.*Import them")
+        terminal.send(key)
+        terminal.expect(pexpect.EOF)
+    assert len(stored(home.host)) == total
 
 
 def test_a_worktree_finds_what_claude_code_keeps_for_the_main_checkout(home):

@@ -52,8 +52,9 @@ function graphView(memories, page) {
   const types = new Set([...drawn].map((node) => node.thing.type).filter(Boolean));
   const hint = drawn.size < nodes.length
     ? `Showing ${number(drawn.size)} of ${number(nodes.length)}: filter to see the others.`
-    : "Scroll to zoom, drag to move.";
-  const legend = html("div", { class: "legend" }, [...types].sort().map((type) => key(type)), key("file"), hint);
+    : "";
+  const keys = [...[...types].sort(), "file"].map((type) => key(type));
+  const legend = html("div", { class: "legend" }, keys, `Scroll to zoom, drag to move. ${hint}`);
   return html("div", { class: "graph" }, legend, picture);
 }
 
@@ -97,6 +98,7 @@ function panAndZoom(picture, size) {
   const update = () => {
     picture.setAttribute("viewBox", `${box.x} ${box.y} ${box.width} ${box.height}`);
     picture.classList.toggle("far", scale() < LABEL_SCALE);
+    picture.style.setProperty("--grow", Math.max(1, LABEL_SCALE / scale()));
   };
   picture.addEventListener("pointermove", (event) => {
     if (event.buttons !== 1) return;

@@ -2,7 +2,7 @@
 // A node is {near: Set of nodes}, and is given x and y.
 
 const EDGE_LENGTH = 80;
-const LAYOUT_STEPS = 160;
+const LAYOUT_STEPS = 90;
 // Labels are wide, so the picture is stretched sideways and padded to match.
 const STRETCH = 1.6;
 const PADDING = { x: 90, y: 36 };
@@ -32,7 +32,7 @@ function relax(group) {
     node.y = radius * Math.sin(angle);
   });
   for (let step = 0; step < LAYOUT_STEPS; step++) {
-    const reach = EDGE_LENGTH * (1 - step / LAYOUT_STEPS);
+    const reach = 2 * EDGE_LENGTH * (1 - step / LAYOUT_STEPS);
     for (const node of group) {
       const [x, y] = forceOn(node, group, members);
       const share = Math.min(0.2, reach / (Math.hypot(x, y) || 1));

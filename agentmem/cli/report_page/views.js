@@ -84,7 +84,7 @@ function detailView(memory, page) {
   const part = (heading, items) => items.length && html("div", {}, html("h3", {}, heading), items);
   const linked = memory.links.map(({ id, type, direction }) => {
     const other = page.withId.get(id);
-    const label = direction === "out" ? `${type} \u2192 ${other.title}` : `${other.title} \u2192 ${type} this`;
+    const label = direction === "out" ? `${type} \u2192 ${other.title}` : `${type} \u2190 ${other.title}`;
     return link(label, () => page.choose(other));
   });
   const facts = {

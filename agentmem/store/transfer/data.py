@@ -26,6 +26,8 @@ _MILLISECONDS = 10**11
 
 
 def parse_json(text: str, *, lines: bool = True) -> Any:
+    if not text.strip():
+        raise Invalid("it is empty")
     try:
         return json.loads(text, strict=False)
     except json.JSONDecodeError as error:

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from agentmem.base.errors import AgentmemError, Refused
 from agentmem.base.limits import MEMORY_FILE
 from agentmem.store import rules
-from agentmem.store.memory import Fields, Memory
+from agentmem.store.memory import Fields, Link, Memory
 from agentmem.store.parse import parse_memory
 from agentmem.store.render import render
 from agentmem.store.store import Filter, Store
 from agentmem.store.transaction import Transaction, transaction
 from agentmem.store.transfer.items import Record, Relation, Skipped, shown
-from agentmem.store.transfer.known import ORIGIN, Known, file_name
+from agentmem.store.transfer.known import ORIGIN, Known, file_name, origin_of
 from agentmem.store.transfer.linking import Names, add_links
 from agentmem.store.transfer.outcome import EXISTS, FILTERED, Outcome, SourceOutcome
 from agentmem.store.transfer.sources import Source
@@ -51,7 +51,9 @@ class _Import:
         self.changes = changes
         self.options = options
         self.step = step
-        self.known = Known(changes.store.stored(Filter(include_expired=True)))
+        stored = changes.store.stored(Filter(include_expired=True))
+        self.known = Known(stored)
+        self.guards = [memory for memory in stored if memory.guard]
 
     def take(self, source: Source) -> SourceOutcome:
         outcome = SourceOutcome(source.format, source.place)
@@ -75,7 +77,7 @@ class _Import:
 
     def _take_record(self, record: Record, outcome: SourceOutcome) -> Memory | None:
         record = record._replace(scope=self.options.scope or record.scope)
-        origin = f"{outcome.format}:{record.key}"
+        origin = origin_of(outcome.format, outcome.place, record.key)
         if reason := _why_filtered(record.fields, self.options):
             outcome.skipped.append(Skipped.because(record.key, reason, FILTERED))
             return None
@@ -102,10 +104,12 @@ class _Import:
         path = changes.store.folder(record.scope) / f"{name}.md"
         if name and os.path.lexists(path):
             raise Refused("a file that cannot be read has its id", "`agentmem doctor` names it.")
+        if name and changes.store.by_agent:
+            self._check_agent_may_name(name)
 
         # A new memory would replace the branch's handoff, lose its null metadata, and not share
         # an id with its global copy. So it is made as a note, and then given all that back.
-        twin = name and self.known.with_id(name)
+        twin = self.known.with_id(name) if name else None
         plain: Fields = {**fields, "metadata": metadata, "type": kind.replace("handoff", "note")}
         made = create(changes, Draft(plain, record.scope, force=True), None if twin else name)
         memory = made._replace(type=kind, metadata=metadata)
@@ -116,6 +120,12 @@ class _Import:
         if record.file:
             _keep_own_lines(changes, memory, record.file)
         return memory
+
+    def _check_agent_may_name(self, name: str) -> None:
+        """Links go by id, so whoever chooses one could stand in for a guard, or supersede one."""
+        for guard in self.guards:
+            if guard.id.lower() == name.lower() or Link("supersedes", name, True) in guard.links:
+                rules.check_agent_may_supersede(guard)
 
 
 def _replace(changes: Transaction, made: Memory, memory: Memory) -> None:

@@ -55,6 +55,8 @@ class Format(NamedTuple):
     recognises: Callable[[Tree], bool]
     # Where the tool would keep the memories of the store's project.
     places: Callable[[Store], Iterable[Path]] = lambda store: ()
+    # Where to read, given a path that may be the tool's whole folder.
+    start: Callable[[Path], Path] = lambda path: path
 
 
 def shown(text: str, most: int) -> str:

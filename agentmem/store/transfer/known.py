@@ -9,7 +9,7 @@ from agentmem.store.transfer.items import Record
 from agentmem.store.values import first_sentence
 from agentmem.store.writes import is_valid_name
 
-# The metadata key that holds `format:key`. A backup's records need none: they keep their ids.
+# The metadata key that holds `origin_of`. A backup's records need none: they keep their ids.
 ORIGIN = "imported_from"
 
 
@@ -42,6 +42,11 @@ class Known:
     def with_id(self, memory_id: str) -> Memory | None:
         found = (self._memories.get((apart, "id", memory_id.lower())) for apart in (False, True))
         return next(filter(None, found), None)
+
+
+def origin_of(format_name: str, place: str, key: str) -> str:
+    """Two folders can use one key. The place is hashed, since the team may come to see this."""
+    return f"{format_name}:{key}@{short_hash(place)[:6]}"
 
 
 def file_name(memory_id: str) -> str:

@@ -1,5 +1,6 @@
 """A source's links, once its memories have their ids."""
 
+import unicodedata
 from collections.abc import Callable, Iterable
 
 from agentmem.base.errors import AgentmemError, NotFound
@@ -23,11 +24,16 @@ class Names:
         if record.key not in self._keys or memory.scope != "global":
             self._keys[record.key] = memory
         for alias in filter(None, record.aliases):
-            self._aliases.setdefault(alias.casefold(), memory)
+            self._aliases.setdefault(_loosely(alias), memory)
         self.has_ids = self.has_ids or record.id == record.key
 
     def find(self, name: str) -> Memory | None:
-        return self._keys.get(name) or self._aliases.get(name.casefold())
+        return self._keys.get(name) or self._aliases.get(_loosely(name))
+
+
+def _loosely(name: str) -> str:
+    """macOS spells the accents in a file's name as separate characters."""
+    return unicodedata.normalize("NFC", name.casefold())
 
 
 def add_links(

@@ -10,6 +10,7 @@ from agentmem.base.errors import Invalid
 from agentmem.base.limits import MEMORY_FILE
 from agentmem.store.frontmatter import Document, Entry, split_document
 from agentmem.store.parse import conflict_line, tidy
+from agentmem.store.rules import check_no_secret
 from agentmem.store.transfer.items import Item, or_skipped
 from agentmem.store.transfer.tree import MARKDOWN, Tree
 
@@ -34,13 +35,13 @@ class Page(NamedTuple):
 
     @property
     def prose(self) -> list[str]:
-        """The lines outside code blocks."""
+        """The lines outside code blocks, with pasted no-break spaces as plain ones."""
         lines, fenced = [], False
         for line in self.body.split("\n"):
             if line.lstrip().startswith(("```", "~~~")):
                 fenced = not fenced
             elif not fenced:
-                lines.append(line)
+                lines.append(line.replace("\xa0", " "))
         return lines
 
 
@@ -56,6 +57,7 @@ def read_pages(
 
 def load_page(tree: Tree, path: Path) -> Page:
     text = tree.text(path, MEMORY_FILE)
+    check_no_secret("file", text)  # before any error can quote a part of it
     if "\0" in text:
         raise Invalid("it is not a text file")
     if line := conflict_line(text):
@@ -67,6 +69,8 @@ def load_page(tree: Tree, path: Path) -> Page:
     # basic-memory can leave a stub above the real header.
     if "permalink" in header and (second := split_document(document.body)).entries():
         header, document = {**header, **keyed(second)}, second
+    if not document.body.strip() and not any(key in header for key in ("title", "description")):
+        raise Invalid("it is empty")
     return Page(path, tree.name(path).removesuffix(path.suffix), header, tidy(document.body))
 
 

@@ -74,7 +74,7 @@ def discover(
     """What other tools keep for this project."""
     formats = [FORMATS[format_name]] if format_name else dict.fromkeys(FORMATS.values())
     places = [(each, path) for each in formats for path in each.places(store)]
-    return list(_read_all(store, places, project))
+    return list(_read_all(store, places, project, within=store))
 
 
 def _held_by(store: Store, folder: Path) -> list[Source]:
@@ -83,19 +83,18 @@ def _held_by(store: Store, folder: Path) -> list[Source]:
     other = Store(store.host, project=store.project._replace(root=folder), folders=())
     inside = (serena.FORMAT, cursor.FORMAT, markdown.LLMMEMORY)
     places = [(f, path) for f in inside for path in f.places(other) if path.is_relative_to(folder)]
-    return list(_read_all(other, places, None))
+    return list(_read_all(store, places, None, within=other))
 
 
 def _read_all(
-    store: Store, places: Iterable[tuple[Format, Path]], project: str | None
+    store: Store, places: Iterable[tuple[Format, Path]], project: str | None, *, within: Store
 ) -> Iterator[Source]:
     """One source that cannot be read is reported, and does not hide the others."""
     for each, path in dict.fromkeys(places):
         if not os.path.exists(path):
             continue
-        tree = Tree.at(store, path)._replace(project=project)
+        tree = Tree.at(within, path)._replace(project=project)
         try:
-            tree.check(path)
             source = _read(store, each, tree)
         except NotFound:
             continue
@@ -107,6 +106,8 @@ def _read_all(
 
 
 def _read(store: Store, chosen: Format, tree: Tree) -> Source:
+    tree = tree._replace(path=chosen.start(tree.path))
+    tree.check(tree.path)
     return Source(chosen.name, _place(store, tree.path), list(chosen.read(tree, store)))
 
 

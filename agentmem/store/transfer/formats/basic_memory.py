@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from agentmem.base.errors import Invalid
+from agentmem.store.frontmatter import Entry
 from agentmem.store.memory import Fields
 from agentmem.store.store import Store
 from agentmem.store.transfer import data
@@ -27,9 +29,7 @@ def _note(page: Page) -> Iterator[Item]:
         **typed(page.text("type"), {}, [*page.items("tags"), *tags]),
         "updated": data.date(dates, "modified"),
         "metadata": {
-            name: entry.nested() if entry.more or "[" in entry.value[:3] else entry.text()
-            for name, entry in sorted(page.header.items())
-            if name not in _KNOWN
+            name: _value(entry) for name, entry in sorted(page.header.items()) if name not in _KNOWN
         },
     }
     if created := data.date(dates, "created"):
@@ -41,6 +41,17 @@ def _note(page: Page) -> Iterator[Item]:
         for at, target in enumerate(wiki_targets(line)):
             kind = verb[1] or verb[2] if verb and at == 0 else "links_to"
             yield Relation(key, kind, target.removeprefix("memory://"))
+
+
+def _value(entry: Entry) -> object:
+    try:
+        return (
+            entry.nested()
+            if entry.more or entry.value.strip().startswith(("[", "{"))
+            else entry.text()
+        )
+    except Invalid:  # a header made by hand need not be YAML
+        return entry.text()
 
 
 def _places(store: Store) -> Iterator[Path]:

@@ -52,7 +52,7 @@ def _topic(page: Page, listed_as: str | None) -> Iterator[Item]:
     }
     if modified := data.date({"modified": page.text("modified")}, "modified"):
         fields["date"] = modified
-    yield Record(page.name, fields, (page.text("name"),))
+    yield Record(page.name, fields, (page.text("name"), page.name))
     for line in page.prose:
         yield from (Relation(page.name, "related", target) for target in wiki_targets(line))
 
@@ -62,7 +62,7 @@ def _index(page: Page) -> Iterator[Item]:
     sections: dict[str, list[str]] = {}
     title, prose = "", set(page.prose)
     for line in page.body.split("\n"):
-        if line in prose and re.match(r"#{1,6}\s", line):
+        if line.replace("\xa0", " ") in prose and re.match(r"#{1,6}\s", line):
             title = line.lstrip("#").strip()
         elif not re.match(_INDEX_LINE, line):
             sections.setdefault(title, []).append(line)

@@ -27,13 +27,11 @@ Row = dict[str, Any]
 
 
 def _read(tree: Tree, store: Store) -> Iterator[Item]:
-    path = tree.path / _FILE if tree.path.is_dir() else tree.path
-    tree.check(path)
-    if not path.is_file():
+    if not tree.path.is_file():
         raise NotFound(f"there is no {_FILE} there", "Name claude-mem's database file.")
     names = [tree.project] if tree.project else _project_names(store)
     try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as db:
+        with closing(sqlite3.connect(f"{tree.path.as_uri()}?mode=ro", uri=True)) as db:
             db.text_factory = lambda raw: raw.decode("utf-8", "replace")
             observations = _rows(db, "observations", names)
             summaries = _rows(db, "session_summaries", names)
@@ -142,4 +140,5 @@ FORMAT = Format(
         (tree.path / _FILE).is_file() or tree.head(tree.path).startswith("SQLite format 3\0")
     ),
     places=_places,
+    start=lambda path: path / _FILE if path.is_dir() else path,
 )

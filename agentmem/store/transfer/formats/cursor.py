@@ -18,9 +18,6 @@ _DEEPEST = 3
 
 
 def _read(tree: Tree, store: Store) -> Iterator[Item]:
-    if tree.path.name == ".cursor":
-        tree = tree._replace(path=tree.path / "rules")
-        tree.check(tree.path)
     return read_pages(tree, lambda page: _rule(page, _subproject(tree, page.path)), (".mdc",))
 
 
@@ -50,10 +47,7 @@ def _rule(page: Page, within: str) -> Iterator[Item]:
         "pinned": always and not within,
         "files": [within] if always and within else globs,
     }
-    if page.body or fields["description"]:
-        yield Record(key, fields)
-    else:
-        yield Skipped.because(key, "it is empty", "invalid")
+    yield Record(key, fields)
 
 
 def _places(store: Store) -> Iterator[Path]:
@@ -76,4 +70,5 @@ FORMAT = Format(
         or any(tree.walk((".mdc",)) if tree.path.name == "rules" else tree.path.glob("*.mdc"))
     ),
     places=_places,
+    start=lambda path: path / "rules" if path.name == ".cursor" else path,
 )

@@ -20,9 +20,6 @@ _FIELDS = Fields.__optional_keys__ - {"links"}
 
 
 def _read(tree: Tree, store: Store) -> Iterator[Item]:
-    if tree.path.name == ".llmmemory":
-        tree = tree._replace(path=tree.path / "memories")
-        tree.check(tree.path)
     for path in tree.files(MARKDOWN):
         if path == tree.path or is_memory_name(f"{path.stem}.md"):
             yield from or_skipped(tree.name(path), _file(tree, path))
@@ -61,5 +58,6 @@ LLMMEMORY = Format(
         ".llmmemory" in tree.path.parts or (_is_markdown(tree) and any_head(tree, r"name\s*:"))
     ),
     places=lambda store: [store.project.root / ".llmmemory" / "memories"],
+    start=lambda path: path / "memories" if path.name == ".llmmemory" else path,
 )
 FORMAT = Format("markdown", read=_read, recognises=_is_markdown)

@@ -18,9 +18,6 @@ _LONGEST_NAME = 200
 
 
 def _read(tree: Tree, store: Store) -> Iterator[Item]:
-    if tree.path.name == ".serena":
-        tree = tree._replace(path=tree.path / "memories")
-        tree.check(tree.path)
     project_file = tree.path.parent / "project.yml"
     patterns = [
         pattern
@@ -35,7 +32,8 @@ def _read(tree: Tree, store: Store) -> Iterator[Item]:
         elif reason := _why_ignored(page.name, patterns):
             yield Skipped.because(page.name, reason, "ignored")
         else:
-            yield Record(page.name, {"title": page.heading or page.name, "content": page.body})
+            title = page.heading or page.name
+            yield Record(page.name, {"title": title, "content": page.body}, (page.name,))
             for target in re.findall("`mem:([^`\n]{1,300})`", page.body):
                 yield Relation(page.name, "related", target.removesuffix(".md"))
 
@@ -74,5 +72,9 @@ def _places(store: Store) -> Iterator[Path]:
 
 
 FORMAT = Format(
-    "serena", read=_read, recognises=lambda tree: ".serena" in tree.path.parts, places=_places
+    "serena",
+    read=_read,
+    recognises=lambda tree: ".serena" in tree.path.parts,
+    places=_places,
+    start=lambda path: path / "memories" if path.name == ".serena" else path,
 )

@@ -17,6 +17,8 @@ def is_graph(text: str) -> bool:
 
 
 def read_lines(text: str) -> Iterator[Item]:
+    if not text.strip():
+        raise Invalid("it is empty")
     # Not splitlines: JSON leaves U+2028 unescaped inside a string.
     for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
         if line.strip():
