@@ -1,5 +1,6 @@
 """What the embedding model reads of a memory."""
 
+from agentmem.base.text import short_hash
 from agentmem.store.memory import Memory
 
 # Raise this when `split` changes: every vector is then made again.
@@ -12,11 +13,8 @@ _MOST_CHARACTERS = 8000
 
 def key(memory: Memory) -> int:
     """The same for any memory with the same text, in whichever project or file."""
-    from hashlib import blake2b
-
     text = "\0".join((memory.title, memory.description, memory.content[:_MOST_CHARACTERS]))
-    digest = blake2b(text.encode("utf-8", "replace"), digest_size=8).digest()
-    return int.from_bytes(digest, signed=True)
+    return int(short_hash(text), 16)
 
 
 def split(memory: Memory) -> list[str]:

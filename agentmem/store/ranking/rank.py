@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from agentmem.store.ranking.meaning import Neighbourhood
 
 # Memories scored for each part of a prompt, by words and again by meaning.
-_CANDIDATES = 40
+_CANDIDATES = 24
 _WORDS_BESIDE_MEANING = 0.2
 _CROWDING_PENALTY = 0.5
 # What a score is multiplied by.
@@ -64,7 +64,7 @@ def rank(
     """The memories that match `query`, best first."""
     queries = [each for each in prepare(index.db, prompts.split(query)) if each.terms]
     queries = [each for each in queries if each.telling] or queries
-    wanted = max(_CANDIDATES if len(queries) == 1 else _CANDIDATES // 2, limit)
+    wanted = max(_CANDIDATES, limit)
     rows = [words.candidates(index.db, each.lookups, pool.excluded, wanted) for each in queries]
 
     near: Sequence[Neighbourhood | None] = [None] * len(queries)

@@ -1,17 +1,16 @@
 """The word index: an FTS5 table in the store's cache, which finds candidates for `match.py`."""
 
 import sqlite3
+from bisect import bisect_right
 from collections.abc import Collection, Iterable, Mapping, Set
 from contextlib import closing
-from itertools import islice
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from agentmem.store.memory import Memory
-from agentmem.store.ranking import passages
-from agentmem.store.ranking.terms import is_unspaced, names
 
 # Raise this when the tables, the terms of a text, or `passages.key` change.
-VERSION = 2
+VERSION = 3
 # SQLite gets finished terms with spaces between them, and only stems them.
 _TOKENIZE = "tokenize = \"porter ascii tokenchars '+#'\""
 SCHEMA: tuple[str, ...] = (
@@ -20,7 +19,7 @@ SCHEMA: tuple[str, ...] = (
     "CREATE TABLE vector_keys (row INTEGER PRIMARY KEY, key INTEGER)",
 )
 # Matches that SQLite scores for one query, so that a word in every memory costs little.
-_MOST_SCORED = 2000
+_RARE_MATCHES, _MOST_SCORED = 600, 1500
 
 
 class Entry(NamedTuple):
@@ -31,6 +30,8 @@ class Entry(NamedTuple):
 
 
 def add(db: sqlite3.Connection, row: int, memory: Memory) -> None:
+    from agentmem.store.ranking import passages  # every hook imports this module, and few add
+
     head = _spelled_out("\n".join((memory.title, *memory.tags)))
     body = _spelled_out("\n".join((memory.description, memory.content, *memory.files)))
     db.execute("INSERT INTO words (rowid, head, body) VALUES (?, ?, ?)", (row, head, body))
@@ -62,22 +63,14 @@ def candidates(
 ) -> set[int]:
     """The rows that promise most for these terms, each given with its number of holders."""
     held = sorted((term for term in counts if counts[term]), key=counts.__getitem__)
-    rare, work = [], 0
-    for term in held:
-        work += counts[term]
-        if work <= _MOST_SCORED:
-            rare.append(term)
-    if rare == held:
-        return _best(db, _joined("OR", held), excluded, wanted) if held else set()
-
-    found: set[int] = set()
-    if rare:
-        found = _best(db, f"{_joined('OR', rare)} AND {_joined('OR', held)}", excluded, wanted)
-    # Common words tell memories apart only together.
-    rarest = held[len(rare) :][:3]
-    found |= _best(db, _joined("AND", rarest), excluded, wanted)
-    if len(found) < wanted:
-        found |= _best(db, _joined("OR", held), excluded, wanted)
+    rare = held[: bisect_right(list(accumulate(map(counts.__getitem__, held))), _RARE_MATCHES)]
+    common = held[len(rare) :]
+    found = _best(db, _joined("OR", rare), excluded, wanted) if rare else set()
+    if common and (len(common) >= len(rare) or len(found) < wanted):
+        # Common words tell memories apart only together.
+        found |= _best(db, _joined("AND", common[:3]), excluded, wanted)
+    if len(common) > 1 and len(found) < wanted:
+        found |= _best(db, _joined("OR", common), excluded, wanted)
     return found
 
 
@@ -99,6 +92,8 @@ def stems(terms: Collection[str]) -> dict[str, str]:
 
 def _spelled_out(text: str) -> str:
     """The parts in their order, so that neighbours stay neighbours, and then the other forms."""
+    from agentmem.store.ranking.terms import is_unspaced, names
+
     parts: list[str] = []
     others: list[str] = []
     for name in names(text):
