@@ -42,6 +42,7 @@ def start_again(db: sqlite3.Connection) -> None:
     for name, definition in _TABLES.items():
         db.execute(f"DROP TABLE IF EXISTS {name}")
         db.execute(f"CREATE {definition}")
+    db.execute("PRAGMA cache_size = -65536")  # KiB, for the first index that follows
     db.execute("CREATE INDEX symbols_by_name ON symbols (name)")
     db.execute(f"PRAGMA user_version = {FORMAT}")
 

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from operator import itemgetter
 
 from tree_sitter import Node
 
@@ -35,7 +36,7 @@ def extract(language: Language, source: bytes) -> Outline:
     parsed = parse(language, source)
     found: dict[str, list[Captures]] = defaultdict(list)
     marks: dict[str, list[Node]] = defaultdict(list)
-    for _, captures in sorted(parsed.matches, key=lambda match: match[0]):
+    for _, captures in sorted(parsed.matches, key=itemgetter(0)):
         for kind in _KINDS:
             if kind in captures:
                 found[kind].append(captures)

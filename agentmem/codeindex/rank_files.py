@@ -31,7 +31,7 @@ WEIGHTS = {
     "test": -1.2,
     "test_wanted": 2.2,
     "no_grammar": -1.5,  # code in a language that is indexed by its words alone
-    "not_code": -4.0,  # prose and data share words with every task
+    "not_code": -4.0,  # prose and data share words with every task, unless it names them
 }
 _SHORTLIST = 100
 # The part of a word's worth that one mention earns.
@@ -113,8 +113,10 @@ def _own_signals(view: View, task: Task, file: File) -> Signals:
     is_test = bool(_TEST_PATH.search(path))
     is_other_code = path.lower().endswith(_OTHER_CODE)
     recency = view.history.recency.get(path, 0.0)
+    name_said = _share(words(path.rpartition("/")[2].lstrip(".").partition(".")[0]), task.words)
+    is_in_play = is_other_code or language_of(path) or path in task.named_files
     return {
-        "file_name": _share(words(path.rpartition("/")[2].partition(".")[0]), task.words),
+        "file_name": name_said,
         "scope": _share(task.scope, words(path)) if task.scope else 0.0,
         "churn": math.log1p(view.history.churn.get(path, 0.0)) / 4,
         "recency": recency / (recency + 1),
@@ -122,7 +124,7 @@ def _own_signals(view: View, task: Task, file: File) -> Signals:
         "test": is_test,
         "test_wanted": is_test and not _TEST_WORDS.isdisjoint(task.words),
         "no_grammar": is_other_code,
-        "not_code": not (is_other_code or language_of(path) or path in task.named_files),
+        "not_code": 0.0 if is_in_play else 1 - name_said / 2,
     }
 
 

@@ -15,6 +15,7 @@ from agentmem.store.store import Store
 
 _LONGEST_LINE = 240
 _AROUND = 2
+_COMMENT_LINES = 6
 _GAP = "…"
 # With less room than this a snippet could show little but its heading.
 _LEAST = 30
@@ -120,7 +121,9 @@ def _by_worth(candidate: Candidate, lines: list[str], span: range) -> list[int]:
     body = range(symbol.start_line, span.stop)
     named = next((n for n in body[:20] if symbol.name in lines[n - 1]), symbol.start_line)
     rest = body[: named - body.start + 4] if symbol.is_long_class else body
-    return [named, *around, *rest[:1000], *span[: min(symbol.start_line - span.start, 6)]]
+    comment = span[: symbol.start_line - span.start]
+    matching = [line for line in around if line in body or (line in comment and line in hits[:2])]
+    return [named, *matching, *rest[:1000], *comment[:_COMMENT_LINES]]
 
 
 def _numbered(number: int, line: str) -> str:

@@ -1,7 +1,6 @@
 """Names as the languages spell them, reduced to one dotted form."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 
 from tree_sitter import Node
@@ -25,21 +24,21 @@ _IMPORT_WORDS = re.compile(r"^(?:(?:use|import|static|function|const)\s+)+|//.*|
 
 def text_of(source: bytes, node: Node, most: int = 200) -> str:
     """A node's text, cut short: a chain of calls holds each shorter chain again."""
-    start = node.start_byte
-    return source[start : min(node.end_byte, start + most)].decode("utf-8", "ignore")
+    start, end = node.byte_range
+    return source[start : end if end < start + most else start + most].decode("utf-8", "ignore")
 
 
 def without_generics(name: str) -> str:
     return re.sub(r"<[^:]*>", "", name)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16384)
 def type_name(text: str) -> str:
     found = _TYPE.match(text)
     return dotted(found[1]) if found else ""
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16384)
 def value_name(text: str) -> str:
     """`$this->store`, `this.store` and `@store` as `self.store`; UNKNOWN if it is not a name."""
     if text in _OWN:
@@ -52,9 +51,10 @@ def value_name(text: str) -> str:
     return name if _PATH.fullmatch(name) else UNKNOWN
 
 
-def imports_in(path: str) -> Iterator[Import]:
+@lru_cache(maxsize=16384)
+def imports_in(path: str) -> tuple[Import, ...]:
     """Each name in a path such as `a.b.*`, `A\\B as C` or `a::{self, b::{c, d}}`."""
-    prefixes = [""]
+    prefixes, imports = [""], []
     for item, mark in re.findall(r"([^{},]*)([{},]|$)", _IMPORT_WORDS.sub("", path)):
         full = prefixes[-1] + item.strip()
         if mark == "{":
@@ -63,6 +63,7 @@ def imports_in(path: str) -> Iterator[Import]:
             target, _, alias = full.partition(" as ")
             module, _, name = dotted(target).removesuffix(".self").strip(".").rpartition(".")
             local = "" if name == EVERYTHING else alias.strip() or name
-            yield Import(module, name, local) if module else Import(name, "", local)
+            imports.append(Import(module, name, local) if module else Import(name, "", local))
         if mark == "}" and len(prefixes) > 1:
             prefixes.pop()
+    return tuple(imports)

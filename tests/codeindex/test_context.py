@@ -68,6 +68,10 @@ def test_other_languages_and_broken_files_are_found_by_path_and_words(shop):
     assert shop.found("coupon") == ["broken.py"]
 
 
+def test_a_file_that_is_not_code_can_come_first_when_the_task_names_it(shop):
+    assert shop.found("explain expired tokens in README.md")[0] == "README.md"
+
+
 @pytest.mark.parametrize("hint", ["shop/cart.py", ".\\shop\\cart.py", "cart.py", "add_item"])
 def test_a_hint_comes_first_and_pushes_nothing_out(shop, hint):
     found = shop.found(TASK, hints=[hint])
