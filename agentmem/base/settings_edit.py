@@ -14,16 +14,14 @@ from agentmem.base.host import Host
 from agentmem.base.limits import CONFIG_FILE
 from agentmem.base.locks import locked
 from agentmem.base.settings import Setting, settings_path
-from agentmem.base.text import decode
-
-_SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+from agentmem.base.text import decode, switch
 
 
 def parse_value(setting: Setting[Any], typed: str) -> object:
     """A setting's value from the way it is typed on a command line."""
     value: object = typed
     if isinstance(setting.default, bool):
-        value = _SWITCHES.get(typed.lower(), typed)
+        value = typed if switch(typed) is None else switch(typed)
     elif isinstance(setting.default, int) and typed.isdecimal():
         value = int(typed)
     elif isinstance(setting.default, tuple):

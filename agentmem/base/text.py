@@ -3,7 +3,6 @@
 import codecs
 import re
 import sys
-from contextlib import suppress
 from importlib import import_module
 
 try:  # hashlib loads OpenSSL, a twentieth of a hook's time. `random` avoids it the same way.
@@ -28,9 +27,7 @@ def decode(data: bytes) -> str:
             return data.decode(encoding, "replace").lstrip("\ufeff")
     if unmarked := unmarked_utf16(data[:64]):
         return data.decode(unmarked, "replace")
-    with suppress(UnicodeDecodeError):
-        return data.decode("utf-8").lstrip("\ufeff")
-    return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")
+    return data.decode("utf-8", "agentmem.windows-1252").lstrip("\ufeff")
 
 
 def printable(text: str) -> str:
@@ -46,6 +43,14 @@ def one_line(text: str, most: int | None = None) -> str:
     if most is not None and len(line) > most:
         return line[: most - 1].rstrip() + "…"
     return line
+
+
+def switch(text: str) -> bool | None:
+    """True or False as people spell them; None for anything else."""
+    word = text.strip().lower()
+    if word in ("true", "yes", "y", "on", "1"):
+        return True
+    return False if word in ("false", "no", "n", "off", "0") else None
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
@@ -67,3 +72,12 @@ def unmarked_utf16(start: bytes) -> str | None:
     if start[::2].count(0) * 4 > len(start) and 0 not in start[1::2]:
         return "utf-16-be"
     return None
+
+
+def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    """Byte by byte, so that one pasted quote mark does not garble a whole UTF-8 file."""
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("agentmem.windows-1252", _as_windows_1252)

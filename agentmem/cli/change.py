@@ -4,7 +4,7 @@ from agentmem.base.host import Host
 from agentmem.cli import views
 from agentmem.cli.command import Args, Result, arg, command, flag
 from agentmem.cli.memories import ID, IDS, open_store
-from agentmem.store import links, removal, writes
+from agentmem.store import links, promotion, removal, writes
 from agentmem.store.memory import Memory
 from agentmem.store.trash import KEPT_DAYS
 
@@ -26,8 +26,9 @@ def unpin(args: Args, host: Host) -> Result:
 
 @command(IDS, example="agentmem verify use-pnpm")
 def verify(args: Args, host: Host) -> Result:
-    memories = writes.verify(open_store(host), args.ids)
-    return _changed("Verified", memories)._replace(warnings=views.drift_warnings(memories))
+    store = open_store(host)
+    memories = writes.verify(store, args.ids)
+    return _changed("Verified", memories)._replace(warnings=views.drift_warnings(store, memories))
 
 
 @command(
@@ -85,7 +86,7 @@ def restore(args: Args, host: Host) -> Result:
 )
 def promote(args: Args, host: Host) -> Result:
     store = open_store(host)
-    saved = links.promote(store, args.id, args.to)
+    saved = promotion.promote(store, args.id, args.to)
     return Result(saved.to_json(), views.saved_text(store, "Promoted", saved._replace(related=())))
 
 

@@ -8,9 +8,11 @@ from pathlib import Path
 
 from agentmem.base.errors import AgentmemError, UsageError
 from agentmem.base.host import Host
+from agentmem.base.text import decode
 from agentmem.cli import output
 from agentmem.store import rules, writes
 from agentmem.store.folders import read_memory_file
+from agentmem.store.secrets import redact
 from agentmem.store.store import Store
 from agentmem.store.writes import Saved
 
@@ -30,11 +32,12 @@ def edit_by_hand(store: Store, ref: str) -> Saved | None:
         after = copy.read_bytes()
         saved = None if after == before else writes.rewrite(store, memory, before, after)
     except AgentmemError as error:
-        if error.code != "secret" and copy.read_bytes() != before:
-            hint = f"{error.hint} Your text is kept in {copy}.".lstrip()
-            raise AgentmemError(error.cause, hint, code=error.code) from None
-        copy.unlink()
-        raise
+        if copy.read_bytes() == before:
+            copy.unlink()
+            raise
+        copy.write_bytes(redact(decode(copy.read_bytes())).encode())
+        hint = f"{error.hint} Your text is kept in {copy}.".lstrip()
+        raise AgentmemError(error.cause, hint, code=error.code) from None
     copy.unlink()
     return saved
 

@@ -4,8 +4,8 @@ from agentmem.base.host import Host
 from agentmem.base.text import count, one_line
 from agentmem.cli.command import Args, Result, arg, command, flag, items
 from agentmem.cli.memories import open_store
+from agentmem.store.breaches import Breach
 from agentmem.store.guard_check import Verdict, check_changes
-from agentmem.store.guards import Breach
 
 
 @command(

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from agentmem.base.host import Host
 from agentmem.cli.command import arg
 from agentmem.codeindex.anchors import symbol_hash
+from agentmem.store.globs import fixed_part
 from agentmem.store.store import Store
 from agentmem.store.values import split_anchor
 
@@ -23,8 +24,11 @@ def file_entries(store: Store, paths: Iterable[str]) -> list[str]:
     """Paths as a shell completes them: from the current folder if they exist there."""
     entries = []
     for path in paths:
-        here = store.host.cwd / split_anchor(path)[0]
-        typed_here = os.path.lexists(here) and here.resolve().is_relative_to(store.project.root)
+        fixed = fixed_part(split_anchor(path)[0])
+        here = store.host.cwd / fixed
+        typed_here = (
+            fixed and os.path.lexists(here) and here.resolve().is_relative_to(store.project.root)
+        )
         entries.append(store.entry(str(store.host.cwd / path) if typed_here else path))
     return entries
 

@@ -46,9 +46,7 @@ def show(*parts: "RenderableType") -> None:
         else:
             options = console.options
         segments = (Segment(printable(s.text), s.style) for s in console.render(part, options))
-        with console.capture() as styled:  # rich itself would exit with 1 on a closed pipe
-            console.print(Segments(segments), crop=False)
-        sys.stdout.write(styled.get())
+        console.print(Segments(segments), crop=False)
 
 
 def table(*headers: str) -> "Table":
@@ -75,6 +73,10 @@ def progress(label: str) -> Iterator[Progress]:
 def _console(*, stderr: bool = False) -> "Console":
     from rich.console import Console
 
+    class Plain(Console):
+        def on_broken_pipe(self) -> None:
+            raise BrokenPipeError  # rich would exit with 1
+
     stream = sys.stderr if stderr else sys.stdout
     width = None if stream.isatty() else 200  # a pipe has no edge to fold at
-    return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
+    return Plain(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)

@@ -9,7 +9,7 @@ from agentmem.cli import output, views
 from agentmem.cli.command import Args, Result, command
 from agentmem.cli.editor import edit_by_hand
 from agentmem.cli.memories import open_store
-from agentmem.store import links, removal, writes
+from agentmem.store import promotion, removal, writes
 from agentmem.store.memory import Memory
 from agentmem.store.review import keep, needing_review
 from agentmem.store.store import Store
@@ -17,7 +17,7 @@ from agentmem.store.store import Store
 
 def _promote(store: Store, ref: str) -> None:
     keep(store, ref)
-    links.promote(store, ref, "team")
+    promotion.promote(store, ref, "team")
 
 
 _ACTIONS: dict[str, tuple[str, Callable[[Store, str], object]]] = {

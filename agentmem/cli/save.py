@@ -10,10 +10,12 @@ from agentmem.base.text import decode
 from agentmem.cli import views
 from agentmem.cli.command import Args, Result, arg, command, flag, items
 from agentmem.cli.memories import ID, file_entries, open_store
-from agentmem.store import journal, links, writes
+from agentmem.store import writes
 from agentmem.store.dates import expiry_after
 from agentmem.store.handoffs import handoff_fields
 from agentmem.store.memory import GUARDS, TYPES, Fields
+from agentmem.store.project import is_no_project
+from agentmem.store.promotion import promote
 from agentmem.store.store import Store
 from agentmem.store.writes import Saved
 
@@ -79,11 +81,9 @@ def edit(args: Args, host: Host) -> Result:
             if saved
             else Result(store.get(args.id).to_json(), "No change.")
         )
-    with journal.write_lock(host):
-        saved = writes.update(store, args.id, fields)
-        if scope and scope != saved.memory.scope:
-            saved = links.promote(store, args.id, scope)
-    return _result(store, "Updated", saved)
+    if scope and scope != store.find(args.id).scope:
+        return _result(store, "Promoted", promote(store, args.id, scope, fields))
+    return _result(store, "Updated", writes.update(store, args.id, fields))
 
 
 @command(
@@ -135,5 +135,7 @@ def _text(word: str) -> str:
 
 
 def _result(store: Store, verb: str, saved: Saved) -> Result:
-    warnings = views.drift_warnings([saved.memory])
+    warnings = views.drift_warnings(store, [saved.memory])
+    if saved.memory.scope == "local" and is_no_project(store.host, store.project):
+        warnings.append("this folder is no project. For every project, save with --global.")
     return Result(saved.to_json(), views.saved_text(store, verb, saved), warnings=warnings)

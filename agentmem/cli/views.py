@@ -45,8 +45,7 @@ def entry(memory: Memory, remarks: Iterable[str] = ()) -> "Text":
 
 def excerpt(memory: Memory) -> list[str]:
     """The start of the content, unless the title already says it."""
-    start = one_line(memory.content[:400], 76)
-    return [start] if start.rstrip(".…") not in memory.title else []
+    return [] if memory.title_says_it_all else [one_line(memory.content[:400], 76)]
 
 
 def in_full(store: Store, memory: Memory) -> View:
@@ -74,6 +73,8 @@ def in_full(store: Store, memory: Memory) -> View:
 def saved_text(store: Store, verb: str, saved: Saved) -> str:
     memory = saved.memory
     lines = [f"{verb} {memory.id} ({memory.scope} scope, project {store.project.name})."]
+    if memory.expires:
+        lines.append(f"It expires at {memory.expires}.")
     if memory.scope == "team":
         lines.append(f"Commit {store.host.display(memory.path)} to share it.")
     if saved.related:
@@ -82,11 +83,11 @@ def saved_text(store: Store, verb: str, saved: Saved) -> str:
     return "\n".join(lines)
 
 
-def drift_warnings(memories: Sequence[Memory]) -> list[str]:
+def drift_warnings(store: Store, memories: Sequence[Memory]) -> list[str]:
     """After a write, a file that is still missing is most often a slip in its path."""
     return [
-        f"{memory.id}: {note}. Change its files with `agentmem edit --files`."
+        f"{drift.note}. To change the files: agentmem edit {memory.id} --files PATHS"
         for memory in memories
-        for note in memory.notes
-        if note.endswith(" is gone")
+        for drift in store.files.drift(memory)
+        if drift.flag == "stale"
     ]

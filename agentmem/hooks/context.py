@@ -12,9 +12,11 @@ from agentmem.hooks.touched import touched
 from agentmem.store import usage
 from agentmem.store.briefing import CONTEXT_BYTES, WHAT_TO_SAVE, Page, overview
 from agentmem.store.memory import Memory
-from agentmem.store.store import Store
+from agentmem.store.store import Filter, Store
+from agentmem.store.values import split_anchor
 
-_MOST_LINKED = 20
+_MOST_LINKED = 200
+_MOST_AT_ONCE = 10
 
 
 def session_start(store: Store, event: Event) -> Reply:
@@ -69,16 +71,23 @@ def prompt(store: Store, event: Event) -> Reply:
 def post_tool(store: Store, event: Event) -> Reply:
     files = touched(store.host, event)
     paths = [*(path for path in files.reads if os.path.isfile(path)), *files.writes]
-    linked = store.linked_to(_in_project(store, paths), limit=_MOST_LINKED)
+    names = _in_project(store, paths)
+    linked = (
+        store.stored(Filter(files=tuple(names), current=True), limit=_MOST_LINKED) if names else []
+    )
     if not linked:
         return NOTHING
+    # What is about this very file comes before what is about all of its kind.
+    linked.sort(key=lambda memory: names.isdisjoint(split_anchor(e)[0] for e in memory.files))
     page = Page()
     with open_session(store.host, event) as session:
         session.note_activity()
+        unseen = session.unseen(linked)
         if not event.takes_context:
-            session.put_off(ids=[memory.id for memory in linked])
+            session.put_off(ids=[memory.id for memory in unseen[:_MOST_AT_ONCE]])
             return NOTHING
-        page.add_in_full(session.unseen(linked))
+        page.add_in_full([store.annotate(memory) for memory in unseen[:_MOST_AT_ONCE]])
+        page.say_left_out(len({memory.identity for memory in unseen}))
         session.mark_shown(page.shown)
     usage.record(store, page.shown, "shown")
     return _context(page.text())

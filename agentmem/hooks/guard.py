@@ -11,8 +11,9 @@ from agentmem.base.text import one_line
 from agentmem.hooks.session import open_session
 from agentmem.hooks.touched import touched
 from agentmem.store import notes, usage
+from agentmem.store.breaches import Breach, breaches
 from agentmem.store.folders import scan
-from agentmem.store.guards import Breach, active_guards, breaches
+from agentmem.store.guards import active_guards
 from agentmem.store.memory import Memory
 from agentmem.store.refs import choose_id, split_scope
 from agentmem.store.store import Store
@@ -22,6 +23,8 @@ _BLOCKED = "Do not work around it. If the change is needed, tell the person; the
 _CHECK_FIRST = "Check with the person first. Once they have replied, the same edit goes through."
 # The commands that can weaken the memories that they name.
 _WEAKENING = ("rm", "forget", "edit", "restore")
+# Their options that take no value.
+_SWITCHES = ("--", "--json", "--purge", "--pin", "--team", "--global", "--force")
 
 
 def pre_tool(store: Store, event: Event) -> Reply:
@@ -60,9 +63,13 @@ def _readable(guard: Memory) -> Memory:
 
 def _lifted(store: Store, words: list[str], folder: str) -> Iterator[Breach]:
     """The guards that an `agentmem` command would change. The CLI trusts whoever runs it."""
+    from agentmem.hooks.shell.programs import operands as shell_operands
+
     words = [part for word in words[:200] for part in _split_option(word)]
     options = dict(pairwise(words))
-    operands = [w for before, w in pairwise(["", *words]) if before != "--project" and w[:1] != "-"]
+    operands = shell_operands(
+        words, [word for word in words if word.startswith("--") and word not in _SWITCHES]
+    )
     if not operands or operands[0] not in (*_WEAKENING, "add", "org"):
         return
     start = Path(folder, options.get("--project", ""))

@@ -53,16 +53,12 @@ class Session:
         self._amend_start(at=0)
 
     def unseen(self, memories: Iterable[Memory]) -> list[Memory]:
-        """Those not yet shown in full, each id once."""
-        by_id: dict[str, Memory] = {}
-        for memory in memories:
-            if self._get(self._window, f"shown {short_hash(memory.id)}") is None:
-                by_id.setdefault(memory.id, memory)
-        return list(by_id.values())
+        """Those not yet shown in full, or corrected since."""
+        return [memory for memory in memories if not self._get(self._window, _shown(memory))]
 
     def mark_shown(self, memories: Iterable[Memory]) -> None:
         for memory in memories:
-            self._set(self._window, f"shown {short_hash(memory.id)}", True)
+            self._set(self._window, _shown(memory), True)
 
     def note_activity(self) -> None:
         self._amend_start(quiet=False)
@@ -111,6 +107,10 @@ class Session:
     def _set(self, session: str, name: str, value: object) -> None:
         row = (session, name, json.dumps(value), time.time())
         self._db.execute("INSERT OR REPLACE INTO facts VALUES (?, ?, ?, ?)", row)
+
+
+def _shown(memory: Memory) -> str:
+    return f"shown {short_hash(repr(memory.identity))}"
 
 
 def _is_echo(start: dict[str, Any], last: dict[str, Any] | None) -> bool:

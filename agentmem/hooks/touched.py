@@ -13,7 +13,7 @@ def touched(host: Host, event: Event) -> Touched:
         [],
     )
     if event.command:
-        from agentmem.hooks.shell import Shell
+        from agentmem.hooks.shell.follow import Shell
 
         Shell(host, workdir, found).run(event.command)
     return found

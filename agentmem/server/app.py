@@ -21,7 +21,7 @@ from agentmem.base.errors import NotFound, did_you_mean
 from agentmem.base.host import Host
 from agentmem.base.text import printable
 from agentmem.server import place
-from agentmem.server.arguments import checked
+from agentmem.server.arguments import checked, ignored
 from agentmem.server.catalogue import describe
 from agentmem.server.instructions import GUIDE, instructions
 from agentmem.server.tool import Answer, Call, Tool
@@ -83,8 +83,9 @@ class _Front:
             host = await self._locate(ctx, params, arguments.pop("project_path", ""))
             if host is None:
                 return types.InputRequiredResult(input_requests={"roots": types.ListRootsRequest()})
+            unknown = ignored(params.arguments or {}, tool.schema)
             client = _client_name(ctx)
-            answer = await anyio.to_thread.run_sync(_run, tool, arguments, host, client)
+            answer = await anyio.to_thread.run_sync(_run, tool, arguments, unknown, host, client)
         except Exception as error:
             fault = explain_safely(error)
             data = {"error": {"code": fault.code, "message": str(fault)}}
@@ -123,7 +124,9 @@ class _Front:
         return types.CallToolResult(content=[content], is_error=failed, **extra)
 
 
-def _run(tool: Tool, arguments: dict[str, Any], host: Host, client: str) -> Answer:
+def _run(
+    tool: Tool, arguments: dict[str, Any], unknown: tuple[str, ...], host: Host, client: str
+) -> Answer:
     adapter = registry.for_client(client)
     global_only = arguments.get("scope") == "global" or arguments.get("id", "")[:7] == "global:"
     with ExitStack() as opened:
@@ -131,7 +134,10 @@ def _run(tool: Tool, arguments: dict[str, Any], host: Host, client: str) -> Answ
         def store() -> Store:
             return opened.enter_context(place.open_store(host, global_only=global_only))
 
-        return tool.run(Call(arguments, host, adapter.name if adapter else client, cache(store)))
+        agent = adapter.name if adapter else client
+        answer = tool.run(Call(arguments, host, agent, cache(store), unknown))
+    remark = f"\nIgnored, since {tool.name} has no such argument: {', '.join(unknown[:5])}."
+    return answer._replace(text=answer.text + remark) if unknown else answer
 
 
 def _client_name(ctx: Context) -> str:

@@ -10,12 +10,20 @@ from agentmem.base.text import one_line
 from agentmem.server.tool import Schema
 from agentmem.store.values import split_list
 
+_ADDED_BY_AGENTS = ("wait_for_previous",)
+
 
 def checked(arguments: dict[str, Any], schema: Schema) -> dict[str, Any]:
     tidied: dict[str, Any] = _tidy(arguments, schema)
     if error := best_match(Draft202012Validator(schema).iter_errors(tidied)):
         raise Invalid(_describe(error), "Correct it, and call again.", code="invalid_argument")
     return tidied
+
+
+def ignored(arguments: dict[str, Any], schema: Schema) -> tuple[str, ...]:
+    """The unknown arguments that the model may have meant something by."""
+    known = (*schema["properties"], *_ADDED_BY_AGENTS)
+    return tuple(one_line(k, 40) for k, v in arguments.items() if k not in known and v is not None)
 
 
 def _tidy(value: Any, schema: Schema) -> Any:
@@ -26,7 +34,7 @@ def _tidy(value: Any, schema: Schema) -> Any:
     if kind == "array" and isinstance(value, list):
         return [_tidy(item, schema["items"]) for item in value]
     if kind == "array" and isinstance(value, str) and schema["items"]["type"] == "string":
-        return split_list(value)
+        return split_list(value.strip()[1:-1] if value.lstrip().startswith('["') else value)
     if kind == "string" and type(value) in (int, float):
         return str(value)
     return int(value) if kind == "integer" and type(value) is float and value % 1 == 0 else value

@@ -18,6 +18,8 @@ class Call(NamedTuple):
     agent: str
     # Opens the project's store with an agent's rights. Raises if the project is unclear.
     store: Callable[[], Store]
+    # The names of arguments that the tool does not have.
+    ignored: tuple[str, ...] = ()
 
 
 class Answer(NamedTuple):

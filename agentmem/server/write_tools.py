@@ -2,10 +2,10 @@
 
 from typing import Any, cast
 
-from agentmem.base.errors import Refused
+from agentmem.base.errors import Invalid, Refused
 from agentmem.base.text import count
 from agentmem.server.tool import Answer, Call, boolean, mapping, text, texts, tool
-from agentmem.store import links, notes, removal, writes
+from agentmem.store import links, notes, promotion, removal, writes
 from agentmem.store.dates import expiry_after
 from agentmem.store.handoffs import handoff_fields
 from agentmem.store.memory import GUARDS, TYPES, WRITABLE_SCOPES, Fields, Memory
@@ -55,6 +55,9 @@ def memory_update(call: Call) -> Answer:
     ref, fields = call.arguments["id"], _fields(call.arguments)
     if fields:
         return _saved(call, "Updated", writes.update(call.store(), ref, fields))
+    if call.ignored:  # a change was meant, and verifying would clear flags instead
+        fields_are = f"Its fields are {', '.join(_FIELDS)}. For the scope, use memory_promote."
+        raise Invalid(f"memory_update has no argument {call.ignored[0]!r}", fields_are)
     return _saved(call, "Verified", Saved(writes.verify(call.store(), [ref])[0]))
 
 
@@ -71,7 +74,7 @@ def memory_delete(call: Call) -> Answer:
 )
 def memory_promote(call: Call) -> Answer:
     to = call.arguments.get("to", "team")
-    return _saved(call, "Promoted", links.promote(call.store(), call.arguments["id"], to))
+    return _saved(call, "Promoted", promotion.promote(call.store(), call.arguments["id"], to))
 
 
 @tool(

@@ -51,21 +51,21 @@ class Page:
         self.room = room
         self.parts: list[str] = []
         self.shown: list[Memory] = []
-        self._named: set[str] = set()
+        self._named: set[object] = set()
 
     def add_in_full(self, memories: Sequence[Memory], *, keep: int = 0) -> None:
         """Whole where they fit, else cut, else as a line. `keep` bytes stay free for later."""
         memories = self._new(memories)
-        texts: dict[str, str] = {}
+        texts: dict[object, str] = {}
         for memory in memories:
             if _size(text := notes.full(memory, most=CONTEXT_BYTES)) <= self.room - keep:
-                texts[memory.id] = self._spend(text)
-        too_long = [memory for memory in memories if memory.id not in texts]
+                texts[memory.identity] = self._spend(text)
+        too_long = [memory for memory in memories if memory.identity not in texts]
         for place, memory in enumerate(too_long):
             if text := _cut(memory, (self.room - keep) // (len(too_long) - place)):
-                texts[memory.id] = self._spend(text)
-        self.parts += [texts[memory.id] for memory in memories if memory.id in texts]
-        self.shown += [memory for memory in memories if memory.id in texts]
+                texts[memory.identity] = self._spend(text)
+        self.parts += [texts[memory.identity] for memory in memories if memory.identity in texts]
+        self.shown += [memory for memory in memories if memory.identity in texts]
         self._named.update(texts)
         self.add_lines("Too long to show here (memory_read):", memories)
 
@@ -75,7 +75,7 @@ class Page:
             if _size(text) > self.room - keep:
                 break
             self.parts.append(self._spend(text))
-            self._named.add(memory.id)
+            self._named.add(memory.identity)
             heading = ""
 
     def add_overview(self, found: Overview) -> None:
@@ -96,7 +96,7 @@ class Page:
         return notes.wrap([*caution, *self.parts, *closing]) if self.parts or closing else ""
 
     def _new(self, memories: Iterable[Memory]) -> list[Memory]:
-        return list({m.id: m for m in memories if m.id not in self._named}.values())
+        return list({m.identity: m for m in memories if m.identity not in self._named}.values())
 
     def _spend(self, text: str) -> str:
         self.room -= _size(text)

@@ -28,6 +28,11 @@ class Entry(NamedTuple):
         return self.start + 1 + len(self.more)
 
     @property
+    def is_whole(self) -> bool:
+        """Whether its first line holds a value that needs no more lines."""
+        return not self.more and self.value.strip()[:1] not in ("", *"|>[{#")
+
+    @property
     def comment(self) -> str:
         """The comment that ends its first line, with the space before it."""
         return _split_comment(self.value)[1]
@@ -74,15 +79,27 @@ class Document(NamedTuple):
 
     def entries(self) -> list[Entry]:
         header = self.header or []
-        used = [line for line in header if line.strip() and not line.lstrip().startswith("#")]
-        margin = min((len(line) - len(line.lstrip()) for line in used), default=0)
+        used = {at: line for at, line in enumerate(header) if _says_something(line)}
+        margin = min(map(_indent, used.values()), default=0)
         entries: list[Entry] = []
-        for at, line in enumerate(header):
-            if found := _KEY.fullmatch(line[margin:]):
-                entries.append(Entry(found[1].strip().lower(), found[2], [], at))
-            elif entries and line[margin:].startswith((" ", "\t", "-", "]", "}")) and line.strip():
-                entries[-1].more.extend(header[entries[-1].end : at + 1])
+        last = None  # the entry that the next line could continue
+        for at, line in used.items():
+            # One space after a whole value is a slip of the keys, not nesting.
+            slip = last and _indent(line) == margin + 1 and line[margin] == " " and last.is_whole
+            if found := _KEY.fullmatch(line[margin + bool(slip) :]):
+                last = Entry(found[1].strip().lower(), found[2], [], at)
+                entries.append(last)
+            elif last and (line[margin] in " \t-]}" or header[last.end - 1].rstrip()[-1] == ","):
+                last.more.extend(header[last.end : at + 1])
+            else:
+                last = None
         return entries
+
+    def strays(self, entries: list[Entry]) -> list[int]:
+        """The file's line numbers of the header lines that belong to no key."""
+        taken = {at for entry in entries for at in range(entry.start, entry.end)}
+        lines = enumerate(self.header or [])
+        return [self.first_line + at for at, x in lines if at not in taken and _says_something(x)]
 
 
 def split_document(text: str) -> Document:
@@ -99,6 +116,14 @@ def split_document(text: str) -> Document:
                     return document
                 break  # two horizontal rules around prose
     return Document(None, "\n".join(lines), newline)
+
+
+def _says_something(line: str) -> bool:
+    return line.lstrip()[:1] not in ("", "#")
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def _split_comment(raw: str) -> tuple[str, str]:

@@ -4,6 +4,7 @@ pathspec and fnmatch would compile a regex for each entry on every hook, take `[
 character class, and let a repository's pattern backtrack for ever.
 """
 
+import re
 from collections.abc import Callable, Sequence
 
 from agentmem.store.values import split_anchor
@@ -33,13 +34,25 @@ def covers(entry: str, path: str) -> bool:
     if not is_glob(pattern):
         return path == pattern or path.startswith(pattern + "/")
     names = path.split("/")
-    for choice in alternatives(pattern):
+    for written in alternatives(pattern):
+        choice = re.sub(r"(?<![^/])\*\*(?=[^/*])", "**/*", written) if "**" in written else written
         parts = choice.split("/") if "/" in choice or not is_glob(choice) else ["**", choice]
         # `db/*` means the files in db. Only a last part that is spelled out can be a folder.
         parts += [] if is_glob(parts[-1]) else ["**"]
         if _match(parts, names, "**", _match_name):
             return True
     return False
+
+
+def includes(entry: str, other: str) -> bool:
+    """Whether `entry` surely covers all that the entry `other` does."""
+    path = split_anchor(other)[0]
+    if not is_glob(path):
+        return covers(entry, path)
+    folder = entry.removesuffix("**").rstrip("/")
+    return entry == path or (
+        not is_glob(folder) and (not folder or covers(folder, fixed_part(path)))
+    )
 
 
 def _match_name(pattern: str, name: str) -> bool:

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from agentmem.base.errors import Invalid, NotFound
 from agentmem.base.git import GitError, git, git_bytes
+from agentmem.store.breaches import Breach, guarded_path
 from agentmem.store.folders import TEAM_FOLDER, is_memory_name
-from agentmem.store.guards import Breach, active_guards, guarded_path, is_in_force, mentions_guard
+from agentmem.store.guards import active_guards, is_in_force, mentions_guard
 from agentmem.store.memory import Memory
 from agentmem.store.parse import parse_memory
 from agentmem.store.refs import choose_id

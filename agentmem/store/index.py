@@ -18,7 +18,7 @@ from agentmem.store.memory import Link, Memory
 from agentmem.store.ranking import words
 
 # Raise this when the tables, or what parsing makes of a file, change.
-_VERSION = 2
+_VERSION = 3
 _SCHEMA = (
     "CREATE TABLE folders (path TEXT PRIMARY KEY, signature TEXT)",
     """CREATE TABLE memories (

@@ -54,6 +54,8 @@ def commit(host: Host, changes: Mapping[Path, bytes | None], *, together: bool) 
     steps: list[_Step] = []
     try:
         for path, data in changes.items():
+            if path.is_dir() and not path.is_symlink():
+                raise AgentmemError(f"{path} is a folder", "Nothing was changed. Move it away.")
             steps.append((None if data is None else str(stage(path, data)), str(path)))
         if together:
             write_atomically(_journal(host), json.dumps(steps).encode(), mode=0o600)
@@ -62,9 +64,7 @@ def commit(host: Host, changes: Mapping[Path, bytes | None], *, together: bool) 
             for folder in folders:
                 _sweep(folder)
         raise
-    _roll_forward(steps)
-    if together:
-        _journal(host).unlink()
+    _roll_forward(host, steps)
 
 
 def _journal(host: Host) -> Path:
@@ -78,19 +78,24 @@ def _recover(host: Host) -> None:
         return
     except (ValueError, TypeError):  # not ours, since ours arrives whole
         steps = []
-    _roll_forward(steps)
-    _journal(host).unlink()
+    _roll_forward(host, steps)
 
 
-def _roll_forward(steps: list[_Step]) -> None:
-    for staged, path in steps:
-        with suppress(FileNotFoundError):  # done before the writer was killed
-            if staged is None:
-                os.unlink(path)
-            else:
-                os.replace(staged, path)
+def _roll_forward(host: Host, steps: list[_Step]) -> None:
+    """Deletions come last, so that a step that fails can leave a copy, but lose nothing."""
+    try:
+        for staged, path in sorted(steps, key=lambda step: step[0] is None):
+            with suppress(FileNotFoundError):  # done before the writer was killed
+                if staged is None:
+                    os.unlink(path)
+                else:
+                    os.replace(staged, path)
+    except OSError:
+        _journal(host).unlink(missing_ok=True)  # or it would fail every later write as well
+        raise
     for folder in {os.path.dirname(path) for _, path in steps}:
         sync_folder(Path(folder))
+    _journal(host).unlink(missing_ok=True)
 
 
 def _check_writable(folder: Path) -> None:

@@ -1,15 +1,14 @@
-"""Typed links between memories, and promotion, which has to keep them private."""
+"""Typed links between memories."""
 
 from typing import NamedTuple
 
-from agentmem.base.errors import Invalid, NotFound, Refused
+from agentmem.base.errors import Invalid, NotFound
 from agentmem.base.text import one_line
 from agentmem.store import rules
-from agentmem.store.dates import today
 from agentmem.store.memory import Link, Memory
 from agentmem.store.store import Store
 from agentmem.store.transaction import Transaction, transaction
-from agentmem.store.writes import Saved, change, saved
+from agentmem.store.writes import change
 
 # A link is written in the file that fewer people see, so no shared file names a private memory.
 _PRIVATE_FIRST = ("local", "global", "team", "org")
@@ -34,6 +33,9 @@ def link(store: Store, source_ref: str, target_ref: str, kind: str) -> Linked:
 def connect(changes: Transaction, source: Memory, target: Memory, kind: str) -> None:
     """A link, as one step of a transaction."""
     holder, new = placed(changes.store, source, target, kind)
+    if new.type == "supersedes":  # it corrects a link the other way, which would hide both
+        drop_links(changes, source, target.id, new.type)
+        drop_links(changes, target, source.id, new.type)
     holder = changes.latest(holder)
     change(changes, holder, {"links": [*holder.links, new]})
 
@@ -79,36 +81,3 @@ def drop_links(changes: Transaction, holder: Memory, other_id: str, kind: str | 
     if len(kept) < len(holder.links):
         change(changes, holder, {"links": kept})
     return len(holder.links) - len(kept)
-
-
-def promote(store: Store, ref: str, to: str) -> Saved:
-    """Move a memory to the team, or copy it to the global scope."""
-    if to not in ("team", "global"):
-        raise Invalid(f"a memory cannot be promoted to {to!r}", "Use team or global.")
-    with transaction(store) as changes:
-        old = changes.find(ref)
-        path = store.folder(to) / f"{old.id}.md"
-        if path.exists():
-            raise Refused(f"{old.id} is already in the {to} scope", "Edit that one instead.")
-        new = old._replace(scope=to, path=str(path), updated=today())
-        if to == "global":
-            store.get(ref)  # refuses a file that cannot be read
-            new = new._replace(links=(), hashes={})
-            changes.put(new)
-        else:
-            new = _move_to_team(changes, old, new)
-    return saved(store, new)
-
-
-def _move_to_team(changes: Transaction, old: Memory, new: Memory) -> Memory:
-    store = changes.store
-    others = {x.id: store.find(x.id) for x in store.annotate(old).links if x in old.links}
-    shared = [x for x in old.links if x.id in others and others[x.id].scope in ("team", "org")]
-    new = new._replace(links=tuple(shared), hashes=old.hashes or store.files.hashes(old.files))
-    changes.put(new, old)
-    for each in old.links:
-        if each.id in others and each not in shared:
-            other = changes.latest(others[each.id])
-            turned = Link(each.type, old.id, not each.incoming)
-            change(changes, other, {"links": [*other.links, turned]})
-    return new

@@ -1,9 +1,12 @@
 """A memory as a value."""
 
 import os
+import time
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypedDict
+
+from agentmem.store.dates import deadline
 
 TYPES = ("decision", "convention", "gotcha", "learning", "todo", "note", "handoff")
 GUARDS = ("warn", "block")
@@ -58,6 +61,19 @@ class Memory(NamedTuple):
     @property
     def folder(self) -> str:
         return os.path.dirname(self.path)
+
+    @property
+    def identity(self) -> tuple[str, str, str]:
+        """Equal for a memory and its global copy; not for namesakes, or after a correction."""
+        return self.id, self.title, self.content
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires is not None and deadline(self.expires) <= time.time()
+
+    @property
+    def title_says_it_all(self) -> bool:
+        return self.content.strip().rstrip(".!。") in ("", self.title.rstrip(".!。"))
 
     @property
     def is_candidate(self) -> bool:

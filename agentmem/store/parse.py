@@ -14,7 +14,14 @@ from agentmem.store.memory import GUARDS, TYPES, Link, Memory
 from agentmem.store.values import clean_entry, first_sentence, parse_switch
 
 # Other tools' names for our keys. Ours win when a file has both.
-SYNONYMS = {"name": "title", "created": "date", "tag": "tags", "file": "files", "pin": "pinned"}
+SYNONYMS = {
+    "name": "title",
+    "created": "date",
+    "tag": "tags",
+    "file": "files",
+    "pin": "pinned",
+    "guards": "guard",
+}
 _NO_GUARD = ("", "none", "no", "off", "false")
 
 
@@ -51,7 +58,10 @@ def parse_memory(data: bytes, path: str, scope: str) -> Parsed:
     if fault := _fault(document, content, vouched is not None):
         return _unusable(bare, text, fault)
 
-    problems: list[str] = []
+    problems = [
+        f"line {line}: this is no `key: value` line, and is ignored. Put text below the second ---."
+        for line in document.strays(entries)[:3]
+    ]
     fields = _read_fields(entries, document.first_line, problems)
     fields["title"] = fields.get("title") or first_sentence(content) or bare.id
     fields["date"] = fields.get("date") or _date_in(bare.id)
@@ -106,15 +116,19 @@ def _fault(document: Document, content: str, vouched: bool) -> str | None:
 
 def _unusable(bare: Memory, text: str, problem: str) -> Parsed:
     """Keep every guard and file that either side of a conflict names."""
+    # Without its markers, a list goes on across the conflict. A fence ends it.
     lines = [
-        line
+        "." if line.startswith("---") else line
         for line in text.splitlines()
-        if not line.startswith(("<<<", "===", ">>>", "|||", "---"))
+        if not line.startswith(("<<<", "===", ">>>", "|||"))
     ]
     entries = Document(lines, "").entries()
-    said = [_word(entry) for entry in entries if entry.key == "guard"]
+    said = [_guard(entry, []) for entry in entries if entry.key in ("guard", "guards")]
     levels = [level for level in GUARDS if level in said]
-    files = [e for entry in entries if entry.key == "files" for e in _entries(entry, [])]
+    listed = [entry for entry in entries if SYNONYMS.get(entry.key, entry.key) == "files"]
+    # In front matter that was never closed, the body's bullets follow the last key.
+    listed += [entry._replace(more=[]) for entry in listed]
+    files = [name for entry in listed for name in _entries(entry, [])]
     guarding = bare._replace(guard=levels[-1], files=_unique(files)) if levels else bare
     return Parsed(guarding, (problem,), usable=False)
 
@@ -162,7 +176,7 @@ def _entries(entry: Entry, faults: list[AgentmemError]) -> tuple[str, ...]:
     cleaned = []
     for item in entry.items():
         try:
-            cleaned.append(clean_entry(item))
+            cleaned.append(clean_entry(item.strip("`")))
         except Invalid as error:
             faults.append(error)
     return _unique(cleaned)

@@ -14,6 +14,7 @@ from agentmem.store.remotes import Remote, parse_remote
 
 MARKERS = (".agentmem", "package.json", "pyproject.toml", "Cargo.toml", "go.mod")
 _ID_FILE = "agentmem-id"
+_CLAIM_FILE = ".claimed-by"
 
 
 class Project(NamedTuple):
@@ -71,11 +72,15 @@ def is_no_project(host: Host, project: Project) -> bool:
     return True
 
 
-def record_identity(project: Project) -> None:
+def record_identity(host: Host, project: Project) -> None:
     """Write the id into the repository's `.git`, so that it survives a move or a new remote."""
-    if project.checkout and _read_id(project.checkout.common_dir / _ID_FILE) is None:
-        with suppress(OSError):  # a read-only checkout keeps its derived id
-            write_atomically(project.checkout.common_dir / _ID_FILE, f"{project.id}\n".encode())
+    checkout = project.checkout
+    if checkout is None or _read_id(checkout.common_dir / _ID_FILE):
+        return
+    with suppress(OSError):  # a read-only checkout keeps its derived id
+        write_atomically(checkout.common_dir / _ID_FILE, f"{project.id}\n".encode())
+        if project.id == _id_of_path(host, checkout):
+            write_atomically(host.store_dir / project.id / _CLAIM_FILE, _claim(checkout))
 
 
 def make_id(name: str, identity: str) -> str:
@@ -93,16 +98,20 @@ def _plain(root: Path, *, recognised: bool) -> Project:
 
 def _from_checkout(host: Host, checkout: Checkout) -> Project:
     recorded = _read_id(checkout.common_dir / _ID_FILE)
-    main_root = Path(os.path.realpath(checkout.main_root))
     url = checkout.origin()
     if not url:
-        return Project(recorded or _plain(main_root, recognised=True).id, checkout.root, checkout)
+        return Project(recorded or _id_of_path(host, checkout), checkout.root, checkout)
 
-    remote = parse_remote(url, main_root.as_posix())
+    remote = parse_remote(url, Path(os.path.realpath(checkout.main_root)).as_posix())
     derived = make_id(remote.name, str(remote))
     alias = host.store_dir / "_aliases" / derived
     shared = _read_id(alias) or derived
-    if recorded is None or recorded == shared:
+    if recorded is None:  # it may have had memories before it was a repository
+        earlier = _id_of_path(host, checkout)
+        recorded = earlier if (host.store_dir / earlier).is_dir() else shared
+        if (host.store_dir / recorded).is_dir():
+            record_identity(host, Project(recorded, checkout.root, checkout))
+    if recorded == shared:
         return Project(shared, checkout.root, checkout, remote)
     if (host.store_dir / shared).is_dir():
         return Project(recorded, checkout.root, checkout, remote, other_id=shared)
@@ -110,6 +119,20 @@ def _from_checkout(host: Host, checkout: Checkout) -> Project:
         make_private_dir(alias.parent)
         write_atomically(alias, f"{recorded}\n".encode())
     return Project(recorded, checkout.root, checkout, remote)
+
+
+def _id_of_path(host: Host, checkout: Checkout) -> str:
+    """A repository that moved away keeps this path's id, so the next one here gets another."""
+    root = Path(os.path.realpath(checkout.main_root))
+    plain = _plain(root, recognised=True).id
+    with suppress(OSError):
+        if (host.store_dir / plain / _CLAIM_FILE).read_bytes() != _claim(checkout):
+            return make_id(root.name, f"{root} {_claim(checkout)!r}")
+    return plain
+
+
+def _claim(checkout: Checkout) -> bytes:
+    return f"{checkout.main_root.stat().st_ino}\n".encode()
 
 
 def _read_id(path: Path) -> str | None:

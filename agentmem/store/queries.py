@@ -5,9 +5,10 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from agentmem.store.globs import covers
+from agentmem.store.globs import fixed_part, includes
 from agentmem.store.index import Index
 from agentmem.store.memory import Link, Memory
+from agentmem.store.values import split_anchor
 
 _LIVE = "usable AND (deadline IS NULL OR deadline > ?)"
 _SUPERSEDED = f"""SELECT target FROM links WHERE type = 'supersedes' AND source != target
@@ -125,12 +126,16 @@ def problems(index: Index) -> list[Problem]:
 
 
 def _linked(index: Index, paths: Iterable[str]) -> set[int]:
+    """The rows whose files cover one of `paths`, or lie in one that is a folder or a glob."""
     rows = set()
     for path in paths:
-        names = path.partition("::")[0].split("/")
-        for depth in range(min(len(names), 100) + 1):
-            query = "SELECT row, entry FROM files WHERE fixed = ?"
-            for row, entry in index.db.execute(query, ("/".join(names[:depth]),)):
-                if entry == path or covers(entry, path):
-                    rows.add(row)
+        fixed = fixed_part(split_anchor(path)[0])
+        names = fixed.split("/")[:100]
+        above = ["/".join(names[:depth]) for depth in range(len(names) + 1)]
+        below = (f"{fixed}/", f"{fixed}0") if fixed else ("", "\U0010ffff")  # 0 follows /
+        query = f"""SELECT row, entry FROM files
+            WHERE fixed IN ({",".join("?" * len(above))}) OR fixed BETWEEN ? AND ?"""
+        for row, entry in index.db.execute(query, (*above, *below)):
+            if includes(entry, path) or includes(path, entry):
+                rows.add(row)
     return rows

@@ -1,6 +1,5 @@
 """Deleting, restoring and clearing out."""
 
-import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,8 +7,9 @@ from agentmem.base.database import discard
 from agentmem.base.errors import NotFound
 from agentmem.base.files import write_atomically
 from agentmem.base.limits import BATCH
-from agentmem.store import trash, usage
-from agentmem.store.dates import deadline
+from agentmem.base.text import decode
+from agentmem.store import rules, trash, usage
+from agentmem.store.folders import TEAM_FOLDER
 from agentmem.store.index import cache_folder
 from agentmem.store.journal import write_lock
 from agentmem.store.links import drop_links
@@ -55,10 +55,12 @@ def purge(store: Store, refs: Sequence[str]) -> list[str]:
         targets = [_live_or_trashed(store, ref, trashed) for ref in refs]
         ids = {target.id for target in targets}
         copies = [m for t in trashed if t.id in ids and (m := trash.load(t))]
-        for target in targets:
-            if isinstance(target, Memory):
-                copies.append(target)
-                changes.remove(target, None)
+        live = [target for target in targets if isinstance(target, Memory)]
+        texts = {(memory.id, memory.content) for memory in (*live, *copies)}
+        promoted = store.stored(Filter(scope="global", include_expired=True))
+        for memory in (*live, *(m for m in promoted if (m.id, m.content) in texts)):
+            copies.append(memory)
+            changes.remove(memory, None)
         _unlink_all(changes, ids)
         for item in trashed:
             if item.id in ids:
@@ -76,7 +78,7 @@ def purge(store: Store, refs: Sequence[str]) -> list[str]:
 
 
 def restore(store: Store, ref: str) -> Memory:
-    """Bring back a memory's previous text. What that replaces goes to the trash in turn."""
+    """Go back one text. What that replaces goes to the trash, and comes round again last."""
     with transaction(store) as changes:
         item = _newest(ref, trash.contents(store))
         try:
@@ -89,10 +91,10 @@ def restore(store: Store, ref: str) -> Memory:
         data = item.path.read_bytes()
         memory = parse_memory(data, path, scope).memory
         if current and scope != item.scope:  # an earlier, private text must pass the rules again
+            rules.check_no_secret("earlier text", decode(data))
             memory = memory._replace(links=current.links)
-            changes.put(memory, current)
-        else:
-            changes.put_back(memory, data, current)
+            data = render(memory, data)
+        changes.put_back(memory, data, current, "undone")
         changes.erase_trashed(item)
     return store.annotate(memory)
 
@@ -112,7 +114,7 @@ def collect(store: Store, *, unused_days: int | None = None) -> Collected:
         old = [item for item in trash.contents(store) if item.is_old]
         spared = Filter(guards=False, pinned=False, include_expired=True)
         mine = [m for m in store.stored(spared) if m.scope in ("local", "global")]
-        expired = [m for m in mine if m.expires and deadline(m.expires) <= time.time()]
+        expired = [m for m in mine if m.has_expired]
         local = store.stored(spared._replace(scope="local", include_expired=False))
         idle = [] if unused_days is None else unused(store, local, unused_days)
         for memory in (*expired, *idle):
@@ -125,13 +127,18 @@ def collect(store: Store, *, unused_days: int | None = None) -> Collected:
 def _newest(ref: str, trashed: list[trash.Trashed]) -> trash.Trashed:
     scope, name = split_scope(ref)
     items = [item for item in trashed if scope in (None, item.scope)]
-    memory_id = choose_id(name, {item.id for item in items}, where=" in the trash")
-    return next(item for item in items if item.id == memory_id)
+    ids = dict.fromkeys(item.id for item in items)
+    hint = (
+        f"It holds: {', '.join(list(ids)[:5])}{', …' * (len(ids) > 5)}" if ids else "It is empty."
+    )
+    memory_id = choose_id(name, ids, where=" in the trash", hint=hint)
+    texts = [item for item in items if item.id == memory_id]
+    return next((item for item in texts if item.reason != "undone"), texts[-1])
 
 
 def _promoted(store: Store, item: trash.Trashed) -> Memory | None:
     """The team memory that a local one became after this text of it was trashed."""
-    moved = item.scope == "local" and (store.project.root / f".agentmem/{item.id}.md").exists()
+    moved = item.scope == "local" and (store.project.root / TEAM_FOLDER / f"{item.id}.md").exists()
     return store.find(f"team:{item.id}") if moved else None
 
 

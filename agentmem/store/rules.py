@@ -1,13 +1,12 @@
 """What may be written. Every write passes through here, whoever asked for it."""
 
-import json
 from collections.abc import Iterator
 
 from agentmem.base.errors import Invalid, Refused, did_you_mean
 from agentmem.base.limits import CONTENT
 from agentmem.base.text import one_line
 from agentmem.store.dates import deadline
-from agentmem.store.globs import covers, is_glob
+from agentmem.store.globs import includes
 from agentmem.store.memory import GUARDS, TYPES, Memory
 from agentmem.store.nested import check_plain
 from agentmem.store.secrets import find_secret
@@ -18,8 +17,10 @@ _ASK_THE_PERSON = "Only the person can do that, with `agentmem edit` or `agentme
 
 def check_no_secret(field: str, text: str) -> None:
     if kind := find_secret(text):
+        lines = enumerate(text.splitlines() if "\n" in text else (), 1)
+        where = next((f", on line {number}" for number, line in lines if find_secret(line)), "")
         raise Refused(
-            f"the {field} holds what looks like a secret ({kind}), so nothing was saved",
+            f"the {field} holds what looks like a secret ({kind}{where}), so nothing was saved",
             "Leave the value out, and say where it is kept instead.",
             code="secret",
         )
@@ -79,7 +80,7 @@ def weakening(new: Memory | None, old: Memory) -> str | None:
     if levels.index(new.guard) < levels.index(old.guard):
         return "lower it"
     for entry in set(old.files) - set(new.files):
-        if is_glob(entry) or not any(covers(kept, entry) for kept in new.files):
+        if not any(includes(kept, entry) for kept in new.files):
             return f"stop guarding {entry}"
     if new.expires and (not old.expires or deadline(new.expires) < deadline(old.expires)):
         return "make it expire sooner"
@@ -92,7 +93,18 @@ def _texts(memory: Memory) -> Iterator[tuple[str, str]]:
         yield field, value if isinstance(value, str) else "\n".join(value)
     for link in memory.links:
         yield "link", link.type
-    for key, value in memory.metadata.items():
-        yield "metadata", f"{json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}"
-        if isinstance(value, str):
-            yield "metadata", value  # quoting can hide what a pattern looks for
+    for text in _leaves("", dict(memory.metadata)):
+        yield "metadata", text
+
+
+def _leaves(key: str, value: object) -> Iterator[str]:
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from _leaves(name, item)
+        yield key
+    elif isinstance(value, list):
+        for item in value:
+            yield from _leaves(key, item)
+        yield key
+    else:
+        yield f'{key}: "{value}"'

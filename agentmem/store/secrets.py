@@ -32,24 +32,39 @@ _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
     r"(?P<body>(?:[\w+/=:,.\s\\]|-(?!----))*+)(?:-----END [A-Z0-9 ]{1,50}-----)?"
 )
-_URL_PASSWORD = re.compile(r"://[^\s:/@]{0,200}+:(?P<value>[^\s/]{1,200})@[\w\[]")
-_HEADER = re.compile(
-    r"(?i:\bbearer|authorization: {0,3}(?:basic|token)) (?P<value>[\w+/=.~-]{16,})"
+_URL_PASSWORD = re.compile(
+    r"(?:://[^\s:/@]{0,200}+:|curl [^\n|;]{0,200}?(?:-u|--user) [\"']?[^\s:]{1,100}+:)"
+    r"(?P<value>(?:(?!\d{1,5}[/?#])[^\s/]{1,200}(?=@[\w\[])|[^\s/@\"']{1,200}+(?=[\s\"']|$)))"
+)
+_BEARER = re.compile(
+    r"(?:(?i:\bbearer |authorization: {0,3}(?:basic|token) )|https?://(?=[\w-]{20,200}@))"
+    r"(?P<value>[\w+/=.~-]{16,})"
 )
 _ASSIGNMENT = re.compile(
-    r"(?i:(?P<password>pass(?:word|wd|phrase)|_pass|_pwd)|secret|token|credentials?"
-    r"|(?:api|access|secret|private|account|signing|encryption)[ _-]?key)"
-    r"""["'`]?(?P<sign>[ \t]{0,9}(?:=>|:=|=|:)[ \t]{0,9}| is )"""
-    r"""(?P<quote>["'`]?)(?P<value>[^\s"'`,;&]{1,400})"""
+    r"(?P<option>--(?:[a-z]{1,20}-)?)?"
+    r"(?:(?P<password>(?i:pass(?:word|wd|phrase))|_PASS|_PWD|Pwd)|(?P<any_key>_KEY)"
+    r"|(?i:secret|token|credentials?|[_.]pass|_pwd"
+    r"|(?:api|access|secret|private|account|signing|encryption)[ _-]?key))"
+    r"(?P<suffix>(?:_[A-Z0-9]{1,20}){1,3})?[\"'`*]{0,2}"
+    r"(?P<sign>[ \t]{0,9}(?:=>|:=|=|:)(?:\*\*)?[ \t]{0,9}"
+    r"|(?: for [\w -]{1,30}?)? is |(?(option) |(?!)))"
+    r"""(?:(?P<quote>["'`])(?P<quoted>[^\s"'`]{1,400})|(?P<bare>[^\s"'`,;]{1,400}))"""
 )
 _PLACEHOLDER = re.compile(
     r"(?i)^(?:\$\w+$|\$[{(]|%\w+%|%[s(]|[<{\[(])|\*{3}|x{4}|\.{3}|…|(?<![a-z])(?:your|my)[_-]"
     r"|example|placeholder|redacted|change[_-]?me|dummy|^(?:pass(?:word|wd)?|pwd?|secret|token)$"
+    r"|^(?:required|optional|string|hashed|enabled|disabled|undefined)$"
 )
 # Code or a pointer, where a value would be: os.environ["X"], settings.token, ~/.netrc.
 _REFERENCE = re.compile(
-    r"[A-Za-z_][\w.]*+[(\[].*|[A-Za-z_]+(?:\.[A-Za-z_]\w*)+\W*|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\W*"
-    r"|(?:[~.]{0,2}/|\w+://)[\w./-]+|[a-z_-]+(?:/[a-z_.-]+)+"
+    r"[A-Za-z_.]++[(\[].*|[a-z_]+(?:\.[A-Za-z_]\w*)+\W*|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\W*"
+    r"|(?:[~.]{0,2}/|\w+://|arn:)[\w./:-]+|[a-z][a-z\d_-]{0,15}(?:/[a-z][a-z\d_.-]{0,15})+"
+)
+# Words joined into a name or a phrase: dbPassword, OAuth2PasswordBearer, base64-encoded, AES-256.
+_WORDS = re.compile(
+    r"(?:[a-z]{2,}+|[A-Z]{1,2}[a-z]{2,}+\d?)(?:[A-Z][a-z]{2,}+)+"
+    r"|(?:(?:[A-Z]?[a-z]++|[A-Z]++)\d{0,3}+|\d{1,3}+)(?:[_-](?:[A-Z]?[a-z]++\d?|[A-Z]++|\d{1,3}+))+"
+    r"|(?i:argon|sha|base|pbkdf|utf|aes|rsa)\d\w{0,4}"
 )
 
 
@@ -84,33 +99,43 @@ def _known_by_shape(text: str) -> Iterator[tuple[str, int, int]]:
         if not re.search(r"(?i)x{8}|your[_-]|[_-]here$|placeholder", found[0]):
             yield kinds[(found.lastindex or 1) - 1], *found.span()
     for found in _PRIVATE_KEY.finditer(text):
-        if re.match(r"(?:\s|\\n)*+[\w+/=]{4}", found["body"]) or found.end() == len(text):
+        # Its first line can also be named in a sentence, with no key after it.
+        has_key = re.search(r"^\r?(?:\n|\\n)[\w+/=]{4}|[\w+/=]{20}", found["body"])
+        if has_key or "END" in found[0] or (not found["body"].strip() and found.end() == len(text)):
             yield "a private key", *found.span()
 
 
 def _known_by_place(text: str) -> Iterator[tuple[str, int, int]]:
     for found in _URL_PASSWORD.finditer(text):
-        if not _stands_in(found["value"]) and found["value"].upper() != "PASS":
+        is_password = found[0].startswith("curl") or text.startswith("@", found.end())
+        if is_password and not _stands_in(found["value"]):
             yield "a password in a URL", *found.span("value")
-    for found in _HEADER.finditer(text):
+    for found in _BEARER.finditer(text):
         if _looks_random(found["value"]) and not _stands_in(found["value"]):
-            yield "an authorization header", *found.span("value")
+            yield "an access token", *found.span("value")
     for found in _ASSIGNMENT.finditer(text):
         if _assigns_secret(found):
-            yield "a password or key in an assignment", *found.span("value")
+            yield (
+                "a password or key in an assignment",
+                *found.span("quoted" if found["quote"] else "bare"),
+            )
 
 
 def _assigns_secret(found: re.Match[str]) -> bool:
-    value = found["value"].rstrip(".)")
-    if len(value) < 6 or _stands_in(value):
+    value = (found["quoted"] or found["bare"]).rstrip(".)")
+    names_it = re.search(
+        r"_(?:ID|NAME|FILE|PATH|URL|HASH|ALGO\w*|TYPE|SHA\d*)$", found["suffix"] or ""
+    )
+    if len(value) < 6 or names_it or _stands_in(value):
         return False
     if not found["password"]:
-        return len(value) >= 12 and _looks_random(value)
+        return len(value) >= (20 if found["any_key"] else 12) and _looks_random(value)
     # People choose passwords that are words, so the way it is written has to tell.
-    literal = found["sign"] != " is " and (found["quote"] or found["sign"] == "=")
-    if literal and not re.fullmatch(r"[a-z]+(?:_[a-z]+)+|required|optional|string", value):
+    in_quotes = found["quote"] in ('"', "'") and " is " not in found["sign"]
+    by_shell = found["sign"] == "=" and found["password"].isupper()
+    if in_quotes or by_shell or (found["sign"] == "=" and value.isalpha() and value.islower()):
         return True
-    return _looks_random(value) and not re.fullmatch(r"(?i)(?:argon|sha|base|pbkdf|utf)\S+", value)
+    return _looks_random(value)
 
 
 def _stands_in(value: str) -> bool:
@@ -119,7 +144,7 @@ def _stands_in(value: str) -> bool:
 
 def _looks_random(value: str) -> bool:
     """Letters with digits, or a case that flips too often for a name."""
-    if re.fullmatch(r"\d+[a-z-]+|[a-z]+(?:[_-](?:[a-z]+|v?\d{1,3}))+", value):
-        return False  # 15-minutes, refresh_token_v2
+    if _WORDS.fullmatch(value):
+        return False
     mixed = re.search(r"\d", value) and re.search(r"[A-Za-z]", value)
     return bool(mixed) or len(re.findall("[a-z][A-Z]", value)) * 5 > len(value)

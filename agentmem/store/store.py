@@ -5,7 +5,6 @@ A Store serves one request. `writes.py` changes what it holds.
 
 import os
 import sqlite3
-import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, wraps
 from pathlib import Path
@@ -16,7 +15,6 @@ from agentmem.base.errors import Invalid, Refused
 from agentmem.base.host import Host
 from agentmem.base.settings import RECALL_LIMIT, Settings, load_settings
 from agentmem.store import journal, queries
-from agentmem.store.dates import deadline
 from agentmem.store.folders import Folder, scope_folders, team_obstacle
 from agentmem.store.index import Index, cache_path
 from agentmem.store.memory import SCOPES, Memory
@@ -242,7 +240,7 @@ class Store:
         flags = [each.flag for each in drift]
         notes = [each.note for each in drift]
         links = queries.links_of(self.index, memory.id)
-        if memory.expires and deadline(memory.expires) <= time.time():
+        if memory.has_expired:
             flags.append("expired")
         newer = [link.id for link in links if link.incoming and link.type == "supersedes"]
         if newer and queries.is_superseded(self.index, memory.id):

@@ -9,10 +9,6 @@ _SLUG_LENGTH = 48
 _FILLER = frozenset(
     "a all always an are be for in is it its of on our please s should the this we with".split()
 )
-# With one of these, the same words in another order say something else.
-_ORDERING = frozenset(
-    "after before but by from instead into never no not over t than then to".split()
-)
 
 
 def slug(title: str) -> str:
@@ -28,12 +24,11 @@ def slug(title: str) -> str:
 
 
 def title_key(title: str) -> str:
-    """The same for titles that differ only in case, punctuation, filler, endings or order."""
-    words = re.findall(r"\w+(?:\.\d+)*[+#]*", _fold(title))
+    """The same for titles that differ only in case, punctuation, filler or word endings."""
+    words = re.findall(r"\w+(?:\.\d+)*[+#]*|[<>]=?|!=", _fold(title))
     # A lone letter at the end is a name, as in "plan A".
-    kept = [_stem(w) for w in words[:-1] if w not in _FILLER] + [_stem(w) for w in words[-1:]]
-    ordered = _ORDERING.intersection(words) or sum(word[0].isdigit() for word in words) > 1
-    return " ".join(kept if ordered else sorted(kept)) or title
+    kept = [word for word in words[:-1] if word not in _FILLER] + words[-1:]
+    return " ".join(map(_stem, kept)) or title
 
 
 def _fold(text: str) -> str:

@@ -28,6 +28,8 @@ class Transaction:
         self._files: dict[Path, bytes | None] = {}
         self._trash: dict[Path, bytes | None] = {}
         self._ids: set[str] = set()
+        # A handoff takes over its forerunner's id, so that `restore` leads back to that one.
+        self._replaced: set[str] = set()
         self._numbers: dict[str, Iterator[int]] = {}
         # The titles that this transaction adds, by their `title_key`.
         self.titles: dict[str, Memory] = {}
@@ -43,6 +45,8 @@ class Transaction:
         return [memory for memory in self._memories.values() if memory]
 
     def is_taken(self, memory_id: str) -> bool:
+        if memory_id in self._replaced:
+            return memory_id.lower() in self._ids
         # Windows and macOS take two spellings for one file name.
         names = (folder.path / f"{memory_id}.md" for folder in self.store.folders)
         taken = memory_id.lower() in self._ids or self.store.is_taken(memory_id)
@@ -54,8 +58,8 @@ class Transaction:
         ids = (base if number == 1 else f"{base}-{number}" for number in numbers)
         return next(each for each in ids if not self.is_taken(each))
 
-    def put(self, new: Memory, old: Memory | None = None) -> None:
-        """Create `new`, change `old` into it, or move `old` to its place."""
+    def put(self, new: Memory, old: Memory | None = None, *, copy: bool = False) -> None:
+        """Create `new`, change `old` into it, or move or `copy` `old` to its place."""
         moved = old is not None and old.path != new.path
         rules.check_writable(old or new)
         rules.check_memory(new, None if moved else old)
@@ -66,17 +70,18 @@ class Transaction:
         MEMORY_FILE.check(len(data), "the memory with its metadata")
         if old is not None and moved:
             rules.check_no_secret("file", data.decode())  # its comments are shared too
-            self._set(old.path, None, None)
+            if not copy:
+                self._set(old.path, None, None)
         elif old is not None:
             self._keep(old, "updated")
         self._set(new.path, new, data)
 
-    def put_back(self, memory: Memory, data: bytes, old: Memory | None) -> None:
-        """Bring back an earlier text, byte for byte."""
+    def put_back(self, memory: Memory, data: bytes, old: Memory | None, reason: str) -> None:
+        """Put a text in place byte for byte. `old` goes to the trash for this reason."""
         if self.store.by_agent:
             rules.check_agent_may(memory, old)
         if old is not None:
-            self._keep(old, "updated")
+            self._keep(old, reason)
         self._set(memory.path, memory, data)
 
     def remove(self, memory: Memory, reason: str | None) -> None:
@@ -84,6 +89,8 @@ class Transaction:
         rules.check_writable(memory)
         if self.store.by_agent:
             rules.check_agent_may(None, memory)
+        if reason == "replaced":
+            self._replaced.add(memory.id)
         if reason and os.path.isfile(memory.path) and not os.path.islink(memory.path):
             self._keep(memory, reason)
         self._set(memory.path, None, None)
@@ -95,7 +102,7 @@ class Transaction:
         if not self._files and not self._trash:
             return
         make_private_dir(self.store.folder("local"))
-        record_identity(self.store.project)
+        record_identity(self.store.host, self.store.project)
         # The trash goes first, so a single change needs no journal: at worst it leaves a copy.
         changes = {**self._trash, **self._files}
         journal.commit(self.store.host, changes, together=len(self._files) > 1)

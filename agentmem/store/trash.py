@@ -16,7 +16,7 @@ KEPT_DAYS = 30
 class Trashed(NamedTuple):
     when: int  # nanoseconds
     scope: str
-    # deleted, updated, replaced (a handoff) or expired.
+    # deleted, updated, replaced (a handoff), expired, or undone by a restore.
     reason: str
     id: str
     path: Path

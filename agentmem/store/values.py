@@ -4,14 +4,9 @@ import posixpath
 import re
 
 from agentmem.base.errors import Invalid
-from agentmem.base.text import one_line, printable
+from agentmem.base.text import one_line, printable, switch
 
 TITLE_LENGTH = 80
-
-_SWITCHES = {
-    **dict.fromkeys(("true", "yes", "y", "on", "1"), True),
-    **dict.fromkeys(("false", "no", "n", "off", "0", "none", ""), False),
-}
 
 
 def split_list(text: str) -> list[str]:
@@ -34,10 +29,10 @@ def split_list(text: str) -> list[str]:
 
 
 def parse_switch(text: str) -> bool:
-    try:
-        return _SWITCHES[text.strip().lower()]
-    except KeyError:
-        raise Invalid(f"{one_line(text, 40)!r} is neither true nor false") from None
+    value = switch(text.strip() or "no")
+    if value is None:
+        raise Invalid(f"{one_line(text, 40)!r} is neither true nor false")
+    return value
 
 
 def split_anchor(entry: str) -> tuple[str, str]:

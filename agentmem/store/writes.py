@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from agentmem.base.errors import AgentmemError, Invalid, NotFound, Refused
@@ -91,7 +92,7 @@ def rewrite(store: Store, old: Memory, before: bytes, after: bytes) -> Saved:
     with transaction(store) as changes:
         if read_memory_file(old.path) != before:
             raise Refused(f"{old.id} was changed while you edited it", "Edit it again.")
-        changes.put_back(parsed.memory, after, old)
+        changes.put_back(parsed.memory, after, old, "updated")
         looked = (parsed.memory.content, parsed.memory.files) != (old.content, old.files)
         fields: Fields = {"files": parsed.memory.files} if looked else {}
         memory = change(changes, parsed.memory, {**fields, "updated": today()})
@@ -145,7 +146,7 @@ def saved(store: Store, memory: Memory) -> Saved:
     best = max((hit.score for hit in hits), default=0)
     similar = [hit.memory for hit in hits if hit.confident or hit.score * 2 > best]
     same_files = store.linked_to(memory.files[:20], limit=_MOST_RELATED + 1)
-    others = {each.path: each for each in (*similar, *same_files) if each.path != memory.path}
+    others = {each.path: each for each in (*similar, *same_files) if each.id != memory.id}
     return Saved(store.annotate(memory), list(others.values())[: _MOST_RELATED + 2])
 
 
@@ -160,6 +161,8 @@ def _with_fields(store: Store, memory: Memory, fields: Fields) -> Memory:
         merged = {**memory.metadata, **values["metadata"]}
         removed = {key for key, value in values["metadata"].items() if value is None}
         values["metadata"] = {key: value for key, value in merged.items() if key not in removed}
+    if "content" in values and memory.title == first_sentence(memory.content):
+        values.setdefault("title", "")  # it was made from the old content, and may say the old fact
     new = memory._replace(**values)
     new = new._replace(
         title=one_line(new.title) or first_sentence(new.content),
@@ -184,11 +187,11 @@ def _encodable(value: Any) -> Any:
 
 def _named(store: Store, name: str, scope: str) -> Memory | None:
     """A prefix must not count here, or a new name would overwrite another memory."""
-    try:
-        found = store.find(name if scope == "local" else f"{scope}:{name}")
-    except (NotFound, Invalid):
-        return None
-    return found if name.lower() in (found.id.lower(), without_date(found.id).lower()) else None
+    with suppress(NotFound, Invalid):
+        found = store.find(f"{scope}:{name}")
+        if name.lower() in (found.id.lower(), without_date(found.id).lower()):
+            return found
+    return None
 
 
 def _checked_name(changes: Transaction, name: str) -> str:
@@ -198,8 +201,12 @@ def _checked_name(changes: Transaction, name: str) -> str:
             f"{one_line(name, 60)!r} cannot be an id",
             "Use letters, digits, dots and dashes, in a name that Windows does not reserve.",
         )
-    if any((folder.path / f"{name}.md").exists() for folder in changes.store.folders):
-        raise Refused(f"another scope has a memory named {name}", "Choose another name.")
+    for folder in changes.store.folders:
+        if (folder.path / f"{name}.md").exists():
+            raise Refused(
+                f"the {folder.scope} scope has a memory named {name}",
+                "Name that scope to update it, or choose another name.",
+            )
     return name
 
 

@@ -35,7 +35,11 @@ def test_a_mistake_in_the_editor_loses_neither_text(cli):
     kept.unlink()
 
     secret = editor("5433", "ghp_" + "Zq7Lw2Xk9Rt4" * 3)
-    assert cli.at(EDITOR=secret).error("edit", "port")["code"] == "secret"
+    message = cli.at(EDITOR=secret).error("edit", "port")["message"]
+    assert "a GitHub token, on line 7" in message
+    kept = Path(re.search(r"kept in (.*)\.$", message)[1])
+    assert "It is [redacted]." in kept.read_text()
+    kept.unlink()
     assert cli("show", "port")["content"] == "It is 5433."
 
 

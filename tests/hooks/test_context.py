@@ -187,3 +187,21 @@ def test_a_hook_imports_nothing_slow(home, pnpm, moment):
     imported = set(re.findall(r"\| +(\w+)", after_start))
     assert "agentmem" in imported
     assert imported & SLOW == set()
+
+
+def test_a_corrected_memory_and_a_namesake_are_shown(home, cli, pnpm):
+    assert "workspace" in read(cli)
+    memory = cli("edit", "use-pnpm", "--content", "pnpm")
+    home.write(f".agentmem/{memory['id']}.md", "---\nfiles: package.json\n---\nA teammate's")
+    text = read(cli)
+    assert "\npnpm\n" in text
+    assert "A teammate's" in text
+
+
+def test_a_files_own_memories_come_first_and_the_rest_follow(home, cli, pnpm):
+    for number in range(12):
+        home.write(f".agentmem/{number}.md", f"---\nfiles: *.json\n---\nGeneral {number}")
+    first, second = read(cli), read(cli)
+    assert first.index("workspace") < first.index("General")
+    assert "3 more memories left out" in first
+    assert second.count("General") == 3

@@ -17,7 +17,7 @@ posix_only = pytest.mark.skipif(os.name == "nt", reason="needs symlinks and a PO
 
 @pytest.fixture
 def guard(home, cli):
-    for name in ("db/schema.sql", "src/app.py", "my lock.json"):
+    for name in ("db/schema.sql", "src/app.py", "my lock.json", "template/a.sql"):
         home.write(name, "x")
     return cli(
         "add",
@@ -115,6 +115,25 @@ env A=1 timeout 5 truncate -s 0 db/schema.sql
 dd if=/dev/zero of=db/schema.sql
 cat > db/schema.sql <<'EOF'⏎it's new⏎EOF
 cat <<EOF > notes.txt⏎text⏎EOF⏎rm db/schema.sql
+for f in src/app.py db/*.sql; do sed -i s/a/b/ "$f"; done
+cd src; cd "$(git rev-parse --show-toplevel)" && rm db/schema.sql
+echo x > "$(pwd)/db/schema.sql"
+echo x > $HOME/code/shop/db/schema.sql
+cd src && ls; cd - && rm db/schema.sql
+bash -euo pipefail -c "rm db/schema.sql"
+rsync -a template/ db/
+cp -rT template db
+sed -i s/a/$(date)/ db/schema.sql
+cp `mktemp` db/schema.sql
+echo $((1<<2))⏎rm db/schema.sql
+patch db/schema.sql < fix.diff
+git apply <<E⏎--- a/db/schema.sql⏎+++ b/db/schema.sql⏎E
+git --no-pager rm db/schema.sql
+curl -sLo db/schema.sql localhost
+perl -0777pi -e s/a/b/ db/schema.sql
+awk -i inplace 1 db/schema.sql
+eval "rm db/schema.sql"
+pwsh -Command Remove-Item db/schema.sql
 sh <<EOF⏎rm db/schema.sql⏎EOF
 """
 READS = """
@@ -135,6 +154,12 @@ cat > notes.txt <<EOF⏎rm db/schema.sql⏎EOF
 diff <(sort db/schema.sql) src/app.py
 touch -r db/schema.sql src/app.py
 rm -rf src
+git commit -m "$(cat <<'EOF'⏎Stop "x > db/schema.sql" (it's wrong)⏎EOF⏎)"
+cp -r src/. .
+touch . db; rmdir db
+cp db/schema.sql "$UNSET/db/schema.sql"
+rsync db/schema.sql host:db/schema.sql
+agentmem edit other --tags generated
 git diff db/schema.sql
 agentmem show generated
 """
@@ -226,3 +251,19 @@ def test_no_command_line_makes_the_shell_reader_fail(tmp_path_factory, line):
     folder = tmp_path_factory.getbasetemp() / "no home"
     found = touched(Host(folder, "linux", {}, folder), Event("pre-tool", command=line))
     assert all(os.path.isabs(path) for path in found.reads + found.writes)
+
+
+def test_an_ignored_folder_can_go_unless_a_guard_names_it(home, cli):
+    home.write(".gitignore", "node_modules\n")
+    for folder in ("node_modules", "web"):
+        home.write(f"{folder}/a/yarn.lock", "")
+    cli("add", "Locks", "--guard", "block", "--files", "*.lock")
+    assert (cli.runs("rm -rf node_modules"), cli.runs("rm -rf web")) == (None, "deny")
+    cli("add", "Patched", "--guard", "block", "--files", "node_modules/a/*")
+    assert cli.runs("rm -rf node_modules") == "deny"
+
+
+def test_a_glob_is_taken_from_the_folder_where_it_was_typed(home, cli):
+    below = home.write("pkg/db/a.sql", "").parents[1]
+    cli.at(below)("add", "Frozen", "--guard", "block", "--files", "db/*.sql")
+    assert cli.edits("pkg/db/a.sql") == "deny"

@@ -80,6 +80,7 @@ def test_update_link_promote_handoff_and_delete(home, server):
         ("memory_write", {"content": "x", "scope": "global", "pinned": True}, "global scope"),
         ("memory_search", {"query": "x", "limit": 0}, "limit must be at least 1"),
         ("memory_delete", {"id": "../../x"}, "there is no memory"),
+        ("memory_update", {"id": "x", "text": "new"}, "no argument 'text'"),
         ("memory_clear", {"confirm": False}, "nothing was cleared"),
         ("memory_serch", {}, "Did you mean memory_search"),
     ],
@@ -105,7 +106,7 @@ def test_no_tool_weakens_a_guard(home, server):
     assert "global scope" in server.error("memory_promote", id="frozen", to="global")
     assert snapshot(home.host.store_dir) == before
 
-    server.call("memory_update", id="frozen", type="handoff", files=["db/**", "*.lock"])
+    server.call("memory_update", id="frozen", type="handoff", files='["db", "*.lock"]')
     server.call("memory_handoff", summary="Replaces the last one")
     server.call("memory_cleanup")
     assert len(server.data("memory_clear", confirm=True)["removed"]) == 2

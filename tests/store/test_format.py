@@ -61,6 +61,10 @@ SAME = {
     "comments": CLEAN.replace("guard: warn", "# careful\nguard: warn  # ask first"),
     "backslashes": CLEAN.replace("src/a.py", ".\\src\\a.py").replace(" pnpm-", " ./pnpm-"),
     "no space after the colon": CLEAN.replace(": ", ":"),
+    "a stray space": CLEAN.replace("guard:", " guard:"),
+    "a list that goes on": CLEAN.replace("a.py, ", "a.py,\n"),
+    "backticks": CLEAN.replace("src/a.py", "`src/a.py`"),
+    "one Windows-1252 byte in UTF-8": CLEAN.encode().replace(b"---\nt", b"---\n# it\x92s\nt"),
     "indented": re.sub(r"(?m)^(\w+:)", r"  \1", CLEAN),
     **{
         spelling: CLEAN.replace("2026-10-31", spelling)
@@ -142,6 +146,7 @@ def test_nested_metadata_keeps_what_yaml_would_mangle():
     ("line", "cause"),
     [
         ("date: 01/02/2026", "day first or month first"),
+        ("Some prose.", "no `key: value` line"),
         ("pinned: maybe", "neither true nor false"),
         ("guard: strict", "Use warn or block"),
         ("type: idea", "read as note"),
@@ -174,6 +179,13 @@ def test_a_conflicted_guard_guards_both_sides_and_is_not_shown():
     assert parsed.problems == ("line 2: merge-conflict markers. Resolve the conflict.",)
     assert (parsed.usable, parsed.memory.content) == (False, "")
     assert (parsed.memory.guard, parsed.memory.files) == ("block", ("a", "b"))
+
+
+@pytest.mark.parametrize(
+    "rest", ["---\n\n- a\n<<<<<<< HEAD\n- b\n=======\n>>>>>>> x", "\n- never closed"]
+)
+def test_bullets_in_an_unreadable_guard_do_not_spoil_its_files(rest):
+    assert "*.py" in parse(f"---\nguard: block\nfile: *.py\n{rest}").memory.files
 
 
 def test_conflict_markers_in_a_code_fence_are_an_example():

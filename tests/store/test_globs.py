@@ -17,6 +17,7 @@ from agentmem.store.globs import covers
         ("db/**", "db/deep/a.sql", "web/db/a.sql"),
         ("src/**/a.py", "src/a.py", "src/ba.py"),
         ("**/gen", "a/b/gen/x.go", "a/general/x.go"),
+        ("src/**.ts", "src/a/b.ts", "web/b.ts"),
         ("v?.txt", "v1.txt", "v10.txt"),
         ("app/[id].tsx", "app/[id].tsx", "app/i.tsx"),
         ("src/*.{ts,tsx}", "src/a.tsx", "src/a.js"),

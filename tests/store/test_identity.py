@@ -83,3 +83,22 @@ def test_without_git_the_nearest_marker_decides_but_never_in_home(home, cli):
 def test_a_planted_id_cannot_lead_out_of_the_store(home, cli):
     home.write(".git/agentmem-id", "../../outside-0123456789ab")
     assert cli("add", "x")["path"].startswith(str(home.path / ".agentmem" / "shop-"))
+
+
+def test_memories_follow_a_folder_that_becomes_a_repository_and_a_clone_that_only_read(home, cli):
+    app = home.write(home.path / "app/package.json", "{}").parent
+    cli.at(app)("add", "Early")
+    home.git("init", "-q", cwd=app)
+    for folder in (app, home.project):
+        home.git("remote", "add", "origin", "git@example.com:acme/app.git", cwd=folder)
+        assert cli.at(folder).titles("list") == ["Early"]
+    home.git("remote", "set-url", "origin", "git@example.com:acme/renamed.git")
+    assert cli.titles("list") == ["Early"]
+
+
+def test_a_new_repository_in_a_moved_ones_place_starts_empty(home, cli):
+    cli("add", "Old project")
+    moved = home.project.rename(home.project.with_name("store"))
+    home.repository("shop")
+    cli("add", "New project")
+    assert (cli.titles("list"), cli.at(moved).titles("list")) == (["New project"], ["Old project"])

@@ -81,3 +81,11 @@ def test_a_handoff_comes_first_for_seven_days(cli, monkeypatch):
         monkeypatch.setattr(time, "time", lambda days=days: now + days * 86400)
         start = cli.context("session-start", session=str(days), source="startup")
         assert ("Finish the parser" in start) == shown
+
+
+def test_superseding_the_other_way_corrects_the_link(cli):
+    cli("add", "Alpha")
+    cli("add", "Beta")
+    cli("link", "alpha", "beta", "--type", "supersedes")
+    cli("link", "beta", "alpha", "--type", "supersedes")
+    assert links(cli, "beta") == [("supersedes", "out", "alpha")]

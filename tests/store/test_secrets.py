@@ -2,7 +2,10 @@
 
 import pytest
 
+from agentmem.base.errors import Refused
+from agentmem.store import writes
 from agentmem.store.secrets import find_secret, redact
+from agentmem.store.store import Store
 from tests.support.home import snapshot
 
 NOISE = "Zq7Lw2Xk9Rt4Bn6Vm1Pc8Hd3Js5Fy0Ga"
@@ -28,6 +31,28 @@ SECRETS = [
     f'{{"password": "{NOISE[:9]}"}}',
     f"the admin password is {NOISE[:9]}!",
     f"api_key: {NOISE}",
+    *(
+        f"{name}{NOISE[:24]}"
+        for name in (
+            "**Password:** ",
+            "**API key**: ",
+            "SECRET_KEY_BASE=",
+            "API_TOKEN_PROD=",
+            "OPENAI_KEY=",
+            "APP_KEY=base64:",
+            "Pwd=",
+            "The password for staging is ",
+            "mysql --password ",
+            "curl -s -u admin:",
+        )
+    ),
+    f"https://{NOISE}@github.com/acme/shop",
+    *(
+        f"DB_PASSWORD={value}"
+        for value in ("Summer.Rain2024!", "p@ss&Zq8vN2xL", "Tr0ub(4dor&3", "correct-horse-battery")
+    ),
+    'password="a;9Zq8vN2xLp4"',
+    "password: hunter2",
     f"curl -H 'Authorization: Bearer {NOISE}'",
 ]
 ORDINARY = [
@@ -48,6 +73,13 @@ ORDINARY = [
     "task-runner-configuration-for-the-build uses flask-sqlalchemy-migrations-extension",
     "Keys start with `-----BEGIN OPENSSH PRIVATE KEY-----` and live in ~/.ssh",
     "credentials: ~/.config/gcloud/key2.json",
+    "The token is base64-encoded, the token is RS256-signed, the password is AES-256 encrypted",
+    "connect(password=dbPassword), token: OAuth2PasswordBearer, `password`: `String`",
+    "render_pass=shadow two_pass=enabled PRIMARY_KEY=user_id API_KEY_NAME=prod2026billing",
+    "http://localhost:3000?email=a@b.com and http://localhost:8080 and curl -u me:$TOKEN host",
+    "secret: arn:aws:secretsmanager:eu-west-1:123456789012:secret:db, secret: prod/db/v2-main",
+    "Keys must start with -----BEGIN PRIVATE KEY----- rather than the older header.",
+    "Pass --password to be asked for it, or --token from-file",
     "Send a Bearer authentication-token header",
 ]
 
@@ -98,3 +130,9 @@ def test_a_secret_in_a_hand_written_file_is_not_promoted(home, cli):
     home.write(f"{cli('path')['local']}/mine.md", f"---\ntitle: Mine\n# {TOKEN}\n---\nText")
     cli("pin", "mine")
     assert cli.error("promote", "mine")["code"] == "secret"
+
+
+def test_nested_metadata_is_searched_as_text(home):
+    for value in ([f"a\n{TOKEN}"], {"note": 'password="hunter2hunter2"'}, {TOKEN: []}):
+        with pytest.raises(Refused, match="metadata"):
+            writes.add(Store(home.host), {"content": "x", "metadata": {"db": value}})

@@ -62,9 +62,7 @@ def test_awkward_titles_get_ids_that_are_file_names_everywhere(cli):
     assert [cli("show", each)["title"] for each in ids] == titles
 
 
-@pytest.mark.parametrize(
-    "again", ["use PNPM for installs!", "Always use pnpm for installing", "For installs, use pnpm"]
-)
+@pytest.mark.parametrize("again", ["use PNPM for installs!", "Always use pnpm for installing"])
 def test_a_near_duplicate_is_refused_with_the_existing_id(cli, again):
     first = cli("add", "Use pnpm for installs", "a")["id"]
     assert first in cli.error("add", again, "b")["message"]
@@ -78,6 +76,8 @@ def test_a_near_duplicate_is_refused_with_the_existing_id(cli, again):
         ("Use pnpm not npm", "Use npm not pnpm"),
         ("Node 20", "Node 22"),
         ("Plan A", "Plan B"),
+        ("Web calls api", "Api calls web"),
+        ("Keep x > 5", "Keep x < 5"),
     ],
 )
 def test_titles_that_say_different_things_are_both_saved(cli, one, other):
@@ -272,3 +272,48 @@ def test_search_across_projects_needs_the_allow_list(home, cli):
     assert (found["title"], found["flags"]) == ("Retry webhooks in billing", [])
     assert found["project"].startswith("billing-")
     assert cli.titles("search", "webhooks") == []
+
+
+def test_a_title_made_from_the_content_follows_it(cli):
+    cli("add", "Staging is on 5433.")
+    cli("add", "Port", "Staging is on 5433.")
+    assert (
+        cli("edit", "staging", "--content", "Staging is on 6543.")["title"] == "Staging is on 6543"
+    )
+    assert cli("edit", "port", "--content", "Staging is on 6543.")["title"] == "Port"
+
+
+def test_name_never_reaches_into_another_scope(cli):
+    shared = cli("add", "Deploy", "For the team", "--team")
+    assert "team scope" in cli.error("add", "Private", "--name", shared["id"])["message"]
+    assert cli("add", "Private", "--name", "deploy")["scope"] == "local"
+    assert cli("show", shared["id"])["content"] == "For the team"
+
+
+def test_each_restore_goes_one_text_further_back_and_none_is_lost(cli):
+    cli("add", "Fact", "1")
+    for content in "23":
+        cli("edit", "fact", "--content", content)
+    assert [cli("restore", "fact")["content"] for _ in range(4)] == ["2", "1", "3", "2"]
+
+
+def test_purge_takes_the_global_copy_too(cli):
+    cli("add", "Fact")
+    cli("promote", "fact", "--to", "global")
+    cli("rm", "fact", "--purge")
+    assert cli.titles("list") == []
+
+
+def test_a_removal_that_cannot_be_done_changes_and_blocks_nothing(home, cli):
+    cli("add", "Fact")
+    (home.project / ".agentmem/folder.md").mkdir(parents=True)
+    assert "is a folder" in cli.error("rm", "fact", "folder")["message"]
+    cli("add", "Next")
+    assert cli.titles("list") == ["Next", "Fact"]
+
+
+@pytest.mark.parametrize("wanted", ["src", "src/*.py", "*.py", "src/a.py"])
+def test_the_files_filter_takes_folders_and_globs(cli, wanted):
+    cli("add", "Inside", "--files", "src/a.py::f")
+    cli("add", "Outside", "--files", "src2/a.txt")
+    assert cli.titles("list", "--files", wanted) == ["Inside"]
