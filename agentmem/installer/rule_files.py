@@ -68,8 +68,12 @@ def _export(path: Path, text: str, draft: Draft) -> None:
 
 
 def _export_whole(draft: Draft, path: Path, text: str) -> None:
+    def owns(old: str) -> bool:
+        """The name is ours, but a link under it could lead to any file of the project."""
+        return _NOTICE in old or not path.is_symlink()
+
     if text:
-        put_file(open_to_write(draft, path), f"{_FRONT_MATTER}\n\n{text}", owns=lambda _: True)
+        put_file(open_to_write(draft, path), f"{_FRONT_MATTER}\n\n{text}", owns)
     elif _NOTICE in (file := draft.open(path)).text:
         file.hunks.append(text_hunk("", split_lines(file.text), []))
         file.delete()

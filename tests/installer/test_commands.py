@@ -47,8 +47,7 @@ def test_install_wires_what_is_detected_proves_it_and_clean_undoes_it(home):
 def test_a_broken_file_fails_its_agent_and_not_the_others(home):
     broken = home.write(home.path / ".cursor/mcp.json", '{\n"a": 1\n"b": 2}')
 
-    done = home.run("install", "--agents", "cursor,copilot", "--no-mcp", "--dry-run")
-    assert done.returncode == 0  # that file is not needed for hooks
+    assert call(home.host, "install", "--agents", "cursor,copilot", "--no-mcp", "--dry-run").ok
     done = home.run("install", "cursor", "kiro", "-y", "--no-capture")
 
     assert done.returncode == 1
@@ -60,16 +59,16 @@ def test_a_broken_file_fails_its_agent_and_not_the_others(home):
 
 @pytest.mark.parametrize(("flags", "code"), [(["--dry-run", "--yes"], 0), ([], 1)])
 @pytest.mark.parametrize("name", ["install", "clean"])
-def test_without_consent_the_plan_is_printed_and_nothing_is_written(home, name, flags, code):
+def test_without_consent_the_plan_is_printed_and_nothing_is_written(home, cli, name, flags, code):
     if name == "clean":
         install(home.host, "codex")
     before = exact_state(home.root)
 
-    done = home.run(name, "codex", *flags, *(["--no-capture"] if name == "install" else []))
+    done = cli.run(name, "codex", *flags, *(["--no-capture"] if name == "install" else []))
 
-    assert done.returncode == code
-    assert f"\n{'+' if name == 'install' else '-'} [mcp_servers.agentmem]\n" in done.stdout
-    assert "--yes" in done.stdout
+    assert done.code == code
+    assert f"\n{'+' if name == 'install' else '-'} [mcp_servers.agentmem]\n" in done.out
+    assert "--yes" in done.out
     assert exact_state(home.root) == before
 
 

@@ -126,6 +126,16 @@ def test_a_link_inside_the_project_is_followed_and_one_out_of_it_is_refused(home
     assert private.read_text() == "mine\n"
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs symlinks")
+def test_a_link_in_place_of_our_own_file_neither_shows_nor_replaces_its_target(home, cli, pnpm):
+    private = home.write(".env", "mine\n")
+    (home.project / ".cursor/rules").mkdir(parents=True)
+    (home.project / RULE_FILES["cursor"]).symlink_to(private)
+    assert "mine" not in cli.run("export", "cursor", "--check").out
+    assert "agentmem did not write it" in cli.run("export", "cursor").err
+    assert private.read_text() == "mine\n"
+
+
 def test_a_memory_that_cannot_be_read_is_named(home, pnpm):
     memory(home, "torn", "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> x", title="Torn", type="gotcha")
     [warning] = run(home).warnings

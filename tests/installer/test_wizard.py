@@ -7,12 +7,13 @@ import pytest
 
 from agentmem.base.settings import CAPTURE_ENABLED, load_settings
 from agentmem.doctor.homes import lay_out
+from tests.support import imports
 from tests.support.home import AGENTMEM
 from tests.support.wiring import exact_state, install
 
 pexpect = pytest.importorskip("pexpect", reason="needs a POSIX pseudo-terminal")
 
-ENTER, SPACE, DOWN, CTRL_C = "\r", " ", "\x1b[B", "\x03"
+ENTER, SPACE, UP, DOWN, CTRL_C = "\r", " ", "\x1b[A", "\x1b[B", "\x03"
 QUESTIONS = ["○ Goose", "For this project, in files", "Pre-approve", "Make these changes?"]
 
 
@@ -70,19 +71,22 @@ def test_the_defaults_wire_the_detected_agents_after_one_confirmation(home):
     assert "mcp__agentmem" not in (home.path / ".claude/settings.json").read_text()
 
 
-def test_other_answers_are_obeyed(home):
+def test_other_answers_are_obeyed(home, cli):
+    imports.lay_out(home, "serena")
     terminal = Terminal(home, "install")
 
     terminal.answer(QUESTIONS[0], ENTER)
     terminal.answer("Choose at least one", SPACE, ENTER)
     terminal.answer(QUESTIONS[1], DOWN, ENTER)
-    terminal.answer(QUESTIONS[2], DOWN, SPACE, DOWN, SPACE, DOWN, SPACE, ENTER)
+    assert "2 memories in .serena/memories" in terminal.answer("Import the memories")
+    terminal.answer(QUESTIONS[2], UP, SPACE, DOWN, DOWN, SPACE, DOWN, SPACE, DOWN, SPACE, ENTER)
     terminal.answer(QUESTIONS[3], "y", ENTER)
 
     assert terminal.finish() == 0, terminal.text
     settings = json.loads((home.project / ".claude/settings.json").read_text())
     assert settings == {"permissions": {"allow": ["mcp__agentmem"]}}
     assert load_settings(home.host).get(CAPTURE_ENABLED) is False
+    assert cli("list")["total"] == 2
 
 
 @pytest.mark.parametrize(
@@ -90,7 +94,7 @@ def test_other_answers_are_obeyed(home):
 )
 def test_ctrl_c_or_no_leaves_nothing_written(home, answered, keys, code):
     lay_out("codex", home.host)
-    original = exact_state(home.root)
+    original = exact_state(home.path)
     terminal = Terminal(home, "install", "--no-capture")
 
     for question in QUESTIONS[:answered]:
@@ -99,7 +103,7 @@ def test_ctrl_c_or_no_leaves_nothing_written(home, answered, keys, code):
 
     assert terminal.finish() == code
     assert "Traceback" not in terminal.text
-    assert exact_state(home.root) == original
+    assert exact_state(home.path) == original
 
 
 def test_clean_shows_its_diff_and_asks_once(home):
