@@ -34,7 +34,9 @@ def test_the_block_holds_what_the_team_should_know_and_nothing_else(home, pnpm):
     memory(home, "tz", "Tests need TZ=UTC.", title="Tests need TZ=UTC", type="gotcha", files="t.py")
     memory(home, "todo", "x", title="A todo", type="todo")
     memory(home, "gone", "x", title="Expired", type="gotcha", expires="2020-01-01")
-    memory(home, "guess", "x", title="A guess", type="gotcha", tags="candidate")
+    memory(
+        home, "guess", "x", title="A guess", type="gotcha", tags="candidate", agent="auto-capture"
+    )
     rules = home.write("AGENTS.md", "# Shop\n")
 
     done = home.run("export")
