@@ -93,6 +93,8 @@ def measure(home: Home, tree: Path, sources: list[Path], rg: str) -> bool:
     with connect(home, cwd=tree) as server:
         with watching_memory(peaks):
             first, meanwhile = first_index(server, tasks[0])
+        with timed(bare):  # before and after, in case the machine's load has changed
+            parse_all(sources)
         for task in tasks:
             with timed(searches):
                 home.spawn([rg, NEEDLE, "."], cwd=tree)
@@ -114,7 +116,7 @@ def measure(home: Home, tree: Path, sources: list[Path], rg: str) -> bool:
     verdicts = [
         against("code_context, nothing changed / rg", median(unchanged), search, 2),
         against("code_context after one edit / rg", median(edited), search, 4),
-        against("first index / bare parsing", first, bare[0], 4),
+        against("first index / bare parsing", first, median(bare), 4),
         report("memory of server and workers / 1 GB", f"{gigabytes * 1000:.0f} MB", gigabytes, 1),
     ]
     return all(verdicts)
