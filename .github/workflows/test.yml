@@ -26,7 +26,7 @@ jobs:
         env:
           PYTHON: python
 
-  everything:
+  agents:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
@@ -36,5 +36,4 @@ jobs:
       - uses: actions/setup-node@v6
         with:
           node-version: 22
-      - uses: mamba-org/setup-micromamba@v2
-      - run: .ci/run
+      - run: scripts/test --agents --model

@@ -35,8 +35,8 @@ def write_atomically(path: Path, data: bytes, *, mode: int = 0o666) -> None:
     sync_folder(path.parent)
 
 
-def stage(path: Path, data: bytes, *, mode: int = 0o666) -> Path:
-    """Write `data` durably beside `path`, ready to be renamed over it."""
+def stage(path: Path, data: bytes, *, mode: int = 0o666, sync: bool = True) -> Path:
+    """Write `data` beside `path`, ready to be renamed over it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temp = path.with_name(f".{os.urandom(6).hex()}{TEMP_SUFFIX}")
     try:
@@ -44,7 +44,8 @@ def stage(path: Path, data: bytes, *, mode: int = 0o666) -> Path:
             _copy_access(path, temp)
             file.write(data)
             file.flush()
-            os.fsync(file.fileno())
+            if sync:
+                os.fsync(file.fileno())
     except BaseException as error:
         with suppress(OSError):
             temp.unlink()

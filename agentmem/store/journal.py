@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -13,6 +14,8 @@ from agentmem.base.host import Host
 from agentmem.base.locks import locked
 
 _HOLDS_LOCK = ContextVar("holds the store's lock", default=False)
+# From this many files on, one sync of the disk is quicker than one for each.
+_MANY = 1000
 
 # A staged file and the path that it replaces. With no staged file, the path is deleted.
 _Step = tuple[str | None, str]
@@ -52,11 +55,15 @@ def commit(host: Host, changes: Mapping[Path, bytes | None], *, together: bool) 
         _check_writable(folder)
         _sweep(folder)
     steps: list[_Step] = []
+    one_by_one = len(changes) < _MANY or sys.platform != "linux"  # elsewhere sync does not wait
     try:
         for path, data in changes.items():
             if path.is_dir() and not path.is_symlink():
                 raise AgentmemError(f"{path} is a folder", "Nothing was changed. Move it away.")
-            steps.append((None if data is None else str(stage(path, data)), str(path)))
+            staged = None if data is None else str(stage(path, data, sync=one_by_one))
+            steps.append((staged, str(path)))
+        if sys.platform == "linux" and not one_by_one:
+            os.sync()
         if together:
             write_atomically(_journal(host), json.dumps(steps).encode(), mode=0o600)
     except BaseException:

@@ -76,7 +76,9 @@ class Transaction:
             self._keep(old, "updated")
         self._set(new.path, new, data)
 
-    def put_back(self, memory: Memory, data: bytes, old: Memory | None, reason: str) -> None:
+    def put_back(
+        self, memory: Memory, data: bytes, old: Memory | None, reason: str = "updated"
+    ) -> None:
         """Put a text in place byte for byte. `old` goes to the trash for this reason."""
         if self.store.by_agent:
             rules.check_agent_may(memory, old)

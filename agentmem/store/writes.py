@@ -92,7 +92,7 @@ def rewrite(store: Store, old: Memory, before: bytes, after: bytes) -> Saved:
     with transaction(store) as changes:
         if read_memory_file(old.path) != before:
             raise Refused(f"{old.id} was changed while you edited it", "Edit it again.")
-        changes.put_back(parsed.memory, after, old, "updated")
+        changes.put_back(parsed.memory, after, old)
         looked = (parsed.memory.content, parsed.memory.files) != (old.content, old.files)
         fields: Fields = {"files": parsed.memory.files} if looked else {}
         memory = change(changes, parsed.memory, {**fields, "updated": today()})
