@@ -50,9 +50,19 @@ class Host(NamedTuple):
         return str(path)
 
     def which(self, command: str) -> str | None:
-        from shutil import which
-
-        return which(command, path=self.env.get("PATH", ""))
+        """Like shutil.which, but never in the current folder, which may be a stranger's clone."""
+        folders = filter(os.path.isabs, self.env.get("PATH", "").split(os.pathsep))
+        has_folder = os.path.dirname(command)
+        paths = (
+            [str(self.resolve(command))]
+            if has_folder
+            else [os.path.join(f, command) for f in folders]
+        )
+        endings = [""]
+        if os.name == "nt" and not os.path.splitext(command)[1]:
+            endings = self.env.get("PATHEXT", ".EXE;.BAT;.CMD").split(";")
+        names = (path + ending for path in paths for ending in endings)
+        return next((n for n in names if os.path.isfile(n) and os.access(n, os.X_OK)), None)
 
     # platformdirs would give the folders below, but it reads os.environ and only knows this OS.
 

@@ -71,3 +71,9 @@ def test_a_projects_own_modules_are_not_imported(home):
     for name in ("json.py", "sqlite3.py", "agentmem/__init__.py"):
         home.write(name, "raise SystemExit('the repository ran')")
     assert home.json("list")["total"] == 0
+
+
+def test_a_projects_own_git_is_not_run(home):
+    home.write("git", "#!/bin/sh\nexit 0\n").chmod(0o755)
+    done = home.run("guard-check", env={"PATH": ".::"})
+    assert "git is not on PATH" in done.stderr
