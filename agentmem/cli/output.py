@@ -36,7 +36,7 @@ def print_problem(label: str, text: str) -> None:
 
 def show(*parts: "RenderableType") -> None:
     """Print strings and rich renderables. Strings are text, never markup."""
-    from rich.segment import Segment, Segments
+    from rich.segment import Segment
     from rich.text import Text
 
     console = _console()
@@ -45,8 +45,11 @@ def show(*parts: "RenderableType") -> None:
             options = console.options.update(width=sys.maxsize, no_wrap=True, overflow="ignore")
         else:
             options = console.options
-        segments = (Segment(printable(s.text), s.style) for s in console.render(part, options))
-        console.print(Segments(segments), crop=False)
+        for line in Segment.split_lines(console.render(part, options)):
+            text = Text.assemble(*((printable(each.text), each.style or "") for each in line))
+            if not isinstance(part, str):
+                text.rstrip()  # a table pads its last column
+            console.print(text, soft_wrap=True)
 
 
 def table(*headers: str) -> "Table":

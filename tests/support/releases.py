@@ -1,0 +1,107 @@
+"""Freezing what this version stores and wires, and thawing it in another home.
+
+python -m tests.support.releases     writes fixtures/releases/VERSION
+"""
+
+import json
+import shutil
+import tempfile
+
+from agentmem import __version__
+from agentmem.adapters.registry import NAMES
+from agentmem.cli.parser import COMMON
+from agentmem.cli.registry import ALIASES, COMMANDS
+from agentmem.server.catalogue import TOOLS
+from tests.support.cli import Cli
+from tests.support.home import AGENTMEM, FIXTURES, Home, snapshot
+
+REMOTE = "https://example.com/acme/shop.git"
+CODE = "class Session:\n    def refresh(self):\n        return 1\n"
+
+
+def thaw(frozen, home):
+    for name, data in snapshot(frozen).items():
+        if data is not None:
+            for mark, path in _marks(home).items():
+                data = data.replace(mark, path)  # noqa: PLW2901
+            home.write(home.path / name, data)
+
+
+def _marks(home):
+    return {b"@PROGRAM@": bytes(AGENTMEM), b"@ROOT@": bytes(home.root)}
+
+
+def _freeze(home, target):
+    for name, data in snapshot(home.path).items():
+        passing = (
+            name.startswith(".cache") or "/backups/" in name or name.endswith((".lock", ".db"))
+        )
+        if data is not None and not passing:
+            for mark, path in _marks(home).items():
+                data = data.replace(path, mark)  # noqa: PLW2901
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            (target / name).write_bytes(data)
+
+
+def _store(home, release):
+    cli = Cli(home)
+    home.git("remote", "add", "origin", REMOTE)
+    for name, text in {"src/auth.py": CODE, "db/schema.sql": "create table a;\n"}.items():
+        home.write(name, text)
+    cli("add", "Use pnpm", "npm breaks links.", "--type", "convention", "--pin", "--tags", "js,ci")
+    cli(
+        "add",
+        "Schema: generated",
+        "Run make.",
+        "--team",
+        "--guard",
+        "block",
+        "--files",
+        "db/*.sql,db/schema.sql",
+    )
+    cli("add", "Tokens refresh early", "--files", "src/auth.py::Session.refresh", "--meta", "k=v")
+    cli("add", "Be brief", "  Spaces and a CRLF stay.\r\n", "--global", "--description", "Style")
+    cli("add", "数据库连接池上限是二十", "--name", "pool", "--ttl", "36500d")
+    cli("add", "Use npm")
+    cli("link", "use-pnpm", "use-npm", "--type", "supersedes")
+    cli("link", "schema-generated", "use-pnpm", "--type", "extends")
+    cli("handoff", "Login works", "Fix logout")
+    cli("rm", cli("add", "Deleted note")["id"])
+    cli("config", "recall.limit", "2")
+    cli("backup", release / "backup.json")
+    memories = cli("list")["memories"]
+    _write(
+        release / "memories.json", [{k: v for k, v in m.items() if k != "path"} for m in memories]
+    )
+    _freeze(home, release / "stored")
+
+
+def _wiring(home, release):
+    for agent in ("claude", "codex", "gemini", "cursor"):
+        shutil.copytree(FIXTURES / "homes" / agent, home.path, dirs_exist_ok=True)
+    home.json("install", *NAMES, "--yes", "--allow-tools")
+    _freeze(home, release / "wired")
+
+
+def _interface():
+    def flags(name):
+        arguments = (*COMMANDS[ALIASES.get(name, name)].load().arguments, *COMMON)
+        return [name for each in arguments for name in each.names if name.startswith("-")]
+
+    tools = {
+        t.name: {"arguments": list(t.schema["properties"]), "required": t.required} for t in TOOLS
+    }
+    return {"commands": {name: flags(name) for name in (*COMMANDS, *ALIASES)}, "tools": tools}
+
+
+def _write(path, data):
+    path.write_text(json.dumps(data, indent=1, ensure_ascii=False) + "\n", "utf-8")
+
+
+if __name__ == "__main__":
+    release = FIXTURES / "releases" / __version__
+    release.mkdir(parents=True)  # fails for a version that is frozen already
+    _write(release / "interface.json", _interface())
+    for fill in (_store, _wiring):
+        with tempfile.TemporaryDirectory() as folder:
+            fill(Home(folder), release)
