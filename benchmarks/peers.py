@@ -158,9 +158,9 @@ def main():
     parser.add_argument("--size", type=int, default=1000)
     args = parser.parse_args()
     peers = {
-        "agentmem": agentmem(),
         "basic-memory": basic_memory(args.basic_memory.absolute()),
         "server-memory": server_memory(args.server_memory.absolute()),
+        "agentmem": agentmem(),
     }
     results = measure(peers, max(args.size, TIMED))
     print(f"{'median':<16}{'write':>12}{'search':>12}   source found")

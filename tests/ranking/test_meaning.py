@@ -142,6 +142,13 @@ def test_a_hurried_search_leaves_the_backlog_to_words(shelf, monkeypatch):
     assert ["similarity" in why() for _ in range(3)][-1]  # each call has embedded one more
 
 
+def test_a_filter_that_leaves_only_the_backlog(shelf, monkeypatch):
+    monkeypatch.setattr(rank, "_HURRIED_BACKLOG", 0)
+    shelf.put(money=MONEY)
+    shelf.put("global", plants="The office plants need water")
+    assert shelf.search("floats", Filter(scope="local"), hurried=True) == ["money"]
+
+
 @pytest.mark.parametrize("fault", ["junk", "locked", "folder", "short vector"])
 def test_a_broken_vector_cache_costs_no_result(shelf, home, fault):
     shelf.put(money=MONEY)

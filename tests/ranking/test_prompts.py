@@ -49,9 +49,15 @@ def test_a_prompt_that_is_only_pasted_is_the_question():
 
 
 @pytest.mark.parametrize(
-    "item", ["  - reserve the stock", "  * reserve the stock", "  2. reserve it"]
+    "item",
+    [
+        "  - reserve the stock",
+        "  * reserve the stock",
+        "  2. reserve it",
+        "    why is the cart empty?",
+    ],
 )
-def test_an_indented_list_is_written_text(item):
+def test_an_indented_list_or_sentence_is_written_text(item):
     assert not any(part.pasted for part in split(f"Do these things:\n{item}"))
 
 

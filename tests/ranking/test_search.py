@@ -32,6 +32,7 @@ from tests.support import ranking
         ("ฐานข้อมูลอยู่ที่กรุงเทพ", ["ข้อมูล"]),
         ("डेटाबेस मुंबई में है", ["मुंबई"]),
         ("Сервер стоит в Берлине", ["СЕРВЕР", "берлин"]),
+        ("The mi\xadgra\xadtion\xa0failed", ["migration", "failed"]),
         ("Ship it🚀today — “quoted”", ["today", "quoted"]),
     ],
 )

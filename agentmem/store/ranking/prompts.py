@@ -17,7 +17,7 @@ _SENTENCE_END = (
     r"|\s(?=(?:Thanks|Thank you|Please|Here|Sorry|Any|Let me|No rush)\b)"
 )
 _LOGGED = (
-    r"\s|at \S+ ?\(|File \"|Traceback |Caused by|Exception in|npm |goroutine |\[|\d[\d/:.-]{6}"
+    r"\s*at \S+ ?\(|File \"|Traceback |Caused by|Exception in|npm |goroutine |\[|\d[\d/:.-]{6}"
     r"|[$#>] ?\d|[\w.$]*(?:Error|Exception|ERROR|WARN|INFO|DEBUG|FATAL)\b"
     r"|(?:error|fatal|panic)[:\[]|\S+:\d"
 )
@@ -74,6 +74,8 @@ def _looks_pasted(line: str) -> bool:
         return True
     words = line.split()
     plain = sum(not word.isascii() or bool(re.fullmatch(_PLAIN_WORD, word)) for word in words)
+    if line[:1].isspace():  # code, unless it reads as a sentence
+        return plain < max(4, len(words) * 0.8)
     return plain < min(3, len(words) / 2 + 0.5)
 
 

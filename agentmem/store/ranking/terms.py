@@ -22,6 +22,8 @@ _UNSPACED = (
     ("\uac00", "\ud7af"),
     ("\U00020000", "\U000323af"),
 )
+# Accents, variation selectors, and the soft hyphens and joiners that pasted text hides in words.
+_IGNORED = (("\u0300", "\u036f"), ("\ufe00", "\ufe0f"), ("\xad", "\xad"), ("\u200c", "\u200d"))
 # Letters whose accent Unicode does not take apart.
 _PLAIN = {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
 
@@ -78,7 +80,7 @@ def _fold(text: str) -> str:
     text = normalize("NFKD", text)
     plain: dict[int, str] = {}
     for character in set(text):
-        if "\u0300" <= character <= "\u036f" or "\ufe00" <= character <= "\ufe0f":
+        if any(low <= character <= high for low, high in _IGNORED):
             plain[ord(character)] = ""
         elif character.lower() in _PLAIN:
             plain[ord(character)] = _PLAIN[character.lower()]

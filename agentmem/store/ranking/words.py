@@ -10,7 +10,7 @@ from typing import NamedTuple
 from agentmem.store.memory import Memory
 
 # Raise this when the tables, the terms of a text, or `passages.key` change.
-VERSION = 3
+VERSION = 4
 # SQLite gets finished terms with spaces between them, and only stems them.
 _TOKENIZE = "tokenize = \"porter ascii tokenchars '+#'\""
 SCHEMA: tuple[str, ...] = (
