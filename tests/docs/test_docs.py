@@ -48,7 +48,7 @@ def test_links_lead_somewhere(page):
 @every_page
 def test_every_command_shown_is_one_that_parses(page):
     shown = "".join(blocks(page, "(?:sh|console)")).replace("\\\n", "")
-    for line in re.findall(r"(?m)^(?:\$ )?agentmem ([^>|\n]*)", shown):
+    for line in re.findall(r"(?m)^(?:\$ )?agentmem (?! )([^>|\n]*)", shown):
         name, words = split_command(shlex.split(line, comments=True))
         parse_arguments(name, COMMANDS[name].load(), words)
 
