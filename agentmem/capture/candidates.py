@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from agentmem.base.errors import Refused
 from agentmem.base.text import one_line
 from agentmem.capture.report import Report
+from agentmem.capture.seal import is_as_captured, sealed
 from agentmem.capture.work import Fix
 from agentmem.store import trash, usage, writes
 from agentmem.store.dates import expiry_after
@@ -22,7 +23,7 @@ def save_candidates(store: Store, fixes: Iterable[Fix], report: Report) -> None:
         for number, fix in enumerate(fixes, 1):
             what, old = f"candidate {number}", known.get(fix.command)
             try:
-                if old and not _is_on_trial(old):
+                if old and not (_is_waiting(old) and is_as_captured(old)):
                     report.skipped[what] = f"{old.id} is about the same command"
                 elif old:
                     report.saved.append(writes.change(changes, old, _fields(fix)))
@@ -35,23 +36,19 @@ def save_candidates(store: Store, fixes: Iterable[Fix], report: Report) -> None:
                 report.skipped[what] = error.cause
 
 
-def keep_recalled(store: Store) -> None:
-    """Lift the expiry of candidates that were recalled. Hooks cannot: they never write."""
-    waiting = store.stored(Filter(scope="local", tags=[CANDIDATE], include_expired=True))
+def keep_taken_up(store: Store) -> None:
+    """Lift the expiry of candidates that were recalled or edited. Hooks never write."""
+    tagged = store.stored(Filter(scope="local", tags=[CANDIDATE], include_expired=True))
+    waiting = [memory for memory in tagged if _is_waiting(memory) and not memory.guard]
     used = usage.by_id(store) if waiting else {}
-    recalled = [
-        f"local:{memory.id}"
-        for memory in waiting
-        if _is_on_trial(memory) and memory.id in used and "recalled" in used[memory.id].times
-    ]
-    if recalled:
-        writes.update_all(store, recalled, {"expires": None})
+    recalled = {memory_id for memory_id, use in used.items() if "recalled" in use.times}
+    kept = [f"local:{m.id}" for m in waiting if m.id in recalled or not is_as_captured(m)]
+    if kept:
+        writes.update_all(store, kept, {"expires": None})
 
 
-def _is_on_trial(memory: Memory) -> bool:
-    """A candidate that nobody has taken up. Capture changes no other memory."""
-    taken_up = memory.pinned or memory.guard or memory.scope != "local" or not memory.expires
-    return memory.is_candidate and not taken_up
+def _is_waiting(memory: Memory) -> bool:
+    return memory.is_candidate and memory.scope == "local" and memory.expires is not None
 
 
 def _by_command(memories: Iterable[Memory]) -> dict[str, Memory]:
@@ -63,7 +60,7 @@ def _fields(fix: Fix) -> Fields:
     changed = f"{fix.paths[-1].rpartition('/')[2]}{more}"
     error = "".join(f"\n    {line}" for line in fix.error.split("\n"))
     failed = f"failed with:\n{error}" if fix.error else "failed with no output."
-    return {
+    fields: Fields = {
         "title": f"`{one_line(fix.command, 50)}` failed until {changed} changed",
         "content": f"`{fix.command}` {failed}\n\nIt passed after edits to {', '.join(fix.paths)}.",
         "type": "gotcha",
@@ -73,3 +70,4 @@ def _fields(fix: Fix) -> Fields:
         "expires": expiry_after(LIFETIME),
         "metadata": {"command": fix.command},
     }
+    return sealed(fields)

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from agentmem.capture.facts import section, shown, stems
+from agentmem.capture.facts import stems
+from agentmem.capture.prompt import is_settled, section, shown
 from agentmem.llm.model import Model, ModelError, ask
 from agentmem.store.memory import Memory
 from agentmem.store.ranking.terms import terms
@@ -47,8 +48,10 @@ class Verdict(NamedTuple):
 
 def likely_pairs(store: Store, progress: Progress = lambda done, total: None) -> list[Pair]:
     """Each memory with its few nearest neighbours, the most alike first."""
-    stored = store.stored(Filter(current=True, candidates=False))
-    memories = {memory.path: memory for memory in stored if memory.type != "handoff"}
+    stored = filter(is_settled, store.stored(Filter(current=True)))
+    # The project's own memory comes last, and so stands for its global copy.
+    distinct = {m.identity: m for m in sorted(stored, key=lambda m: m.scope != "global")}
+    memories = {memory.path: memory for memory in distinct.values()}
     words = {path: stems(_text(memory)) for path, memory in memories.items()}
     holders = Counter(word for each in words.values() for word in each)
 
@@ -58,7 +61,7 @@ def likely_pairs(store: Store, progress: Progress = lambda done, total: None) ->
     likeness = {}
     for done, (path, memory) in enumerate(memories.items()):
         progress(done, len(memories))
-        # With room for the memory itself, and for a handoff or a candidate.
+        # With room for the memory itself, and for a copy, a handoff or a candidate.
         query = _query(memory, holders)
         hits = store.search(query, Filter(current=True), limit=_NEIGHBOURS + 3, hurried=True)
         others = [hit.memory.path for hit in hits if hit.memory.path in memories]

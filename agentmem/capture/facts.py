@@ -1,7 +1,6 @@
 """Durable facts that a model proposes: asking for them, and deciding which are saved."""
 
 import os
-import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -9,17 +8,16 @@ from agentmem.base.errors import AgentmemError
 from agentmem.base.files import is_inside
 from agentmem.base.text import printable
 from agentmem.capture.paths import project_paths
+from agentmem.capture.prompt import is_settled
 from agentmem.capture.report import Report
-from agentmem.store import notes, writes
+from agentmem.store import writes
 from agentmem.store.memory import AUTO_CAPTURE, TYPES, Fields, Memory
 from agentmem.store.ranking.terms import terms
-from agentmem.store.secrets import redact
-from agentmem.store.store import Filter, Store
+from agentmem.store.store import Store
 from agentmem.store.titles import title_key
 from agentmem.store.transaction import Transaction
 
 MOST_FACTS = 5
-_MOST_KNOWN = 20
 
 RULES = f"""\
 List in "memories" at most {MOST_FACTS} durable facts that a coding agent would need in this \
@@ -48,31 +46,6 @@ FACTS_SCHEMA = {
         },
     },
 }
-
-
-def section(tag: str, text: str) -> str:
-    """A part of a prompt that its text cannot close."""
-    inside = re.sub(rf"(?i)<(?=[\s/]{{0,20}}{tag})", "&lt;", text)
-    return f"<{tag}>\n{inside}\n</{tag}>"
-
-
-def shown(memories: Iterable[Memory]) -> str:
-    """Redacted before it is cut: a hand-written file has passed no check."""
-    clean = (memory._replace(content=redact(memory.content)) for memory in memories)
-    return redact("\n".join(notes.full(memory, most=600) for memory in clean))
-
-
-def known_section(store: Store, text: str) -> str:
-    """The memories that `text` touches on. The ranker takes a short query, so it goes in pieces."""
-    step = max(1000, len(text) // 40)
-    hits = [
-        hit
-        for start in range(0, len(text), step)
-        for hit in store.search(text[start : start + step], Filter(current=True), hurried=True)
-        if _is_settled(hit.memory)
-    ]
-    best_first = {hit.memory.path: hit.memory for hit in sorted(hits, key=lambda h: -h.score)}
-    return section("known", shown(list(best_first.values())[:_MOST_KNOWN]))
 
 
 def save_facts(
@@ -123,11 +96,6 @@ def _existing(store: Store, paths: Iterable[str]) -> list[str]:
     return [e for e in entries if is_inside(root / e, root) and os.path.exists(root / e)]
 
 
-def _is_settled(memory: Memory) -> bool:
-    """A fact that explains a candidate, or is mentioned in a handoff, is still worth saving."""
-    return memory.type != "handoff" and not memory.is_candidate
-
-
 def _neighbours(store: Store, fields: Fields) -> list[Memory]:
     """Superseded ones too, or an old transcript would bring back what was since replaced."""
     hits = store.search(f"{fields['title']}\n{fields['content']}", hurried=True)
@@ -137,7 +105,7 @@ def _neighbours(store: Store, fields: Fields) -> list[Memory]:
 def _twin(fields: Fields, others: Iterable[Memory]) -> Memory | None:
     """One with the same title, or with mostly the same words and no other number."""
     key, new = title_key(fields["title"]), stems(f"{fields['title']}\n{fields['content']}")
-    for memory in filter(_is_settled, others):
+    for memory in filter(is_settled, others):
         old = stems(f"{memory.title}\n{memory.content}")
         shared, (fewer, more) = len(new & old), sorted((len(new), len(old)))
         alike = shared > 0 and shared >= 0.7 * fewer and shared >= 0.3 * more

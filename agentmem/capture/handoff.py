@@ -4,12 +4,13 @@ import os
 from typing import NamedTuple
 
 from agentmem.base.errors import Refused
-from agentmem.base.text import one_line, short_hash
+from agentmem.base.text import one_line
 from agentmem.capture.paths import project_paths, ran_here, uncommitted
 from agentmem.capture.report import Report
+from agentmem.capture.seal import is_as_captured, sealed
 from agentmem.capture.work import Work
 from agentmem.store import trash, writes
-from agentmem.store.dates import moment
+from agentmem.store.dates import moment, today
 from agentmem.store.handoffs import handoff_fields
 from agentmem.store.memory import AUTO_CAPTURE, Fields, Memory
 from agentmem.store.store import Filter, Store
@@ -36,45 +37,36 @@ def leave_handoff(store: Store, span: Span, work: Work, unfinished: str, report:
     report.saved = [memory for memory in report.saved if memory.type != "handoff"]
     report.skipped.pop(_WHAT, None)
     with report.changes(store) as changes:
+        stored = store.stored(Filter(scope="local", type="handoff"))
         on_branch = [
-            memory
-            for memory in store.stored(Filter(scope="local", type="handoff"))
-            if memory.metadata.get("branch", "") in (store.project.branch, "")
+            m for m in stored if m.metadata.get("branch", "") in (store.project.branch, "")
         ]
-        own = [memory for memory in on_branch if memory.metadata.get("session") == span.name]
-        own = [memory for memory in own if _is_automatic(memory) and not memory.pinned]
-        if fields is None:
-            for memory in own:
+        own = [m for m in stored if m.metadata.get("session") == span.name and is_as_captured(m)]
+        # One on a branch that the session has left is out of date, whatever happened since.
+        current = next((m for m in own if m in on_branch), None) if fields else None
+        for memory in own:
+            if memory is not current:
                 changes.remove(memory, "replaced")
+        if fields is None:
             report.skipped[_WHAT] = "no work is left open"
         elif obstacle := _obstacle(store, span, on_branch, fields):
             report.skipped[_WHAT] = obstacle
         else:
-            digest = _digest(fields["content"])
-            fields["metadata"] = {"session": span.name, "as_of": span.as_of, "digest": digest}
+            fields = sealed({**fields, "metadata": {"session": span.name, "as_of": span.as_of}})
             try:
-                if own:
-                    report.saved.append(writes.change(changes, own[0], fields))
+                if current:
+                    report.saved.append(writes.change(changes, current, fields))
                 else:
                     report.saved.append(writes.create(changes, writes.Draft(fields)))
             except Refused as error:
                 report.skipped[_WHAT] = error.cause
 
 
-def _is_automatic(memory: Memory) -> bool:
-    """One that somebody has since edited was written on purpose too."""
-    return not memory.guard and memory.metadata.get("digest") == _digest(memory.content)
-
-
-def _digest(content: str) -> str:
-    return short_hash(" ".join(content.split()))
-
-
 def _obstacle(store: Store, span: Span, on_branch: list[Memory], fields: Fields) -> str:
     for memory in on_branch:
         if memory.pinned:
             return f"{memory.id} is pinned"
-        if not _is_automatic(memory) and os.path.getmtime(memory.path) >= span.started:
+        if not is_as_captured(memory) and os.path.getmtime(memory.path) >= span.started:
             return f"{memory.id} was written on purpose"
         if str(memory.metadata.get("as_of", "")) > span.as_of:
             return f"{memory.id} is from a later session"
@@ -99,4 +91,5 @@ def _fields(store: Store, work: Work, unfinished: str) -> Fields | None:
     lines = "\n".join(f"{label}: {value}" for label, value in facts.items() if value)
     fields = handoff_fields(f"{unfinished}\n\n{lines}".strip(), files=touched)
     title = one_line(f"Left off at: {work.request or ', '.join(touched)}", 80)
-    return {**fields, "title": title, "agent": AUTO_CAPTURE}
+    # A handoff is shown for a week from its date, and a session can be resumed later than that.
+    return {**fields, "title": title, "agent": AUTO_CAPTURE, "date": today()}

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from agentmem.base.files import append_to_log
+from agentmem.base.settings import MODEL_BACKEND
 from agentmem.base.text import one_line
 from agentmem.capture.report import Report
 from agentmem.store.dates import moment
@@ -31,13 +32,14 @@ def record(store: Store, agent: str, report: Report) -> None:
 
 
 def last_failure(store: Store) -> str | None:
-    """The last failed run, unless a model has answered since."""
+    """The last failed run, unless a later one did all that the settings ask for."""
+    wants_model = store.settings.get(MODEL_BACKEND) != "none"
     with suppress(OSError):
         for line in reversed(log_path(store).read_text("utf-8", "replace").split("\n")):
             when, _, rest = line.partition(" ")
             status, _, what = rest.partition(" ")
             if status == _FAILED:
                 return one_line(f"{when}, {what.partition(' | ')[0]}")
-            if status == _ANSWERED:
+            if status == _ANSWERED or (status == _QUIET and not wants_model):
                 break
     return None

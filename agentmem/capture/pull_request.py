@@ -12,7 +12,7 @@ from agentmem.base.files import read_limited
 from agentmem.base.host import Host
 from agentmem.base.limits import HOOK_PAYLOAD
 from agentmem.base.settings import MODEL_BACKEND, load_settings
-from agentmem.capture import facts
+from agentmem.capture import facts, prompt
 from agentmem.capture.github import GitHub
 from agentmem.capture.proposal import Origin
 from agentmem.capture.report import Report
@@ -97,9 +97,9 @@ def _propose(
     with Store(host, by_agent=True, project=project, folders=shared) as store:
         store.folder("team")  # if there can be none, say so before the model is paid for
         parts = (
-            facts.known_section(store, discussion),
-            facts.section("files-changed", files),
-            facts.section("discussion", discussion),
+            prompt.known_section(store, discussion),
+            prompt.section("files-changed", files),
+            prompt.section("discussion", discussion),
         )
         reply = ask(model, _INSTRUCTIONS, "\n\n".join(parts), _SCHEMA)
         report.model = model.name

@@ -6,8 +6,8 @@ from agentmem.adapters.transcripts.transcript import Transcript
 from agentmem.base.locks import locked
 from agentmem.base.settings import CAPTURE_DAILY_LIMIT, MODEL_TIMEOUT
 from agentmem.base.text import printable
-from agentmem.capture import facts, log
-from agentmem.capture.candidates import keep_recalled, save_candidates
+from agentmem.capture import facts, log, prompt
+from agentmem.capture.candidates import keep_taken_up, save_candidates
 from agentmem.capture.handoff import Span, leave_handoff
 from agentmem.capture.paths import project_paths
 from agentmem.capture.progress import Progress, progress_path, take_model_run
@@ -107,7 +107,7 @@ class _Run:
 
     def without_model(self) -> None:
         if not self.report.dry_run:
-            keep_recalled(self.store)
+            keep_taken_up(self.store)
         fixes, went_on = self._read()
         if fixes:
             save_candidates(self.store, fixes, self.report)
@@ -189,10 +189,10 @@ class _Run:
             {m.id: m for m in (*self.report.saved, *stored) if m.is_candidate}.values()
         )
         parts = (
-            facts.known_section(self.store, text),
-            facts.section("candidates", facts.shown(candidates[:_MOST_CANDIDATES])),
-            facts.section("files-edited", "\n".join(touched)),
-            facts.section("conversation", text),
+            prompt.known_section(self.store, text),
+            prompt.section("candidates", prompt.shown(candidates[:_MOST_CANDIDATES])),
+            prompt.section("files-edited", "\n".join(touched)),
+            prompt.section("conversation", text),
         )
         self.store.close()  # hold no cache open while the model thinks
         return "\n\n".join(parts)

@@ -9,9 +9,11 @@ from agentmem.base.text import one_line, printable
 from agentmem.store.secrets import redact
 
 # For these a failure is an answer, such as "not found", and no fault that an edit could fix.
-_QUESTIONS = re.compile(
-    r"(cat|cmp|diff|find|grep|head|ls|rg|sed|stat|tail|test|wc|which|\[|git (diff|grep|log))(\s|$)"
+_LOOK_UP = re.compile(
+    r"\s*(cat|cd|cmp|diff|echo|find|grep|head|ls|rg|sed|stat|tail|test|wc|which|\["
+    r"|git (diff|grep|log))(\s|$)"
 )
+_QUOTED = re.compile(r"""(["']).*?\1""")
 _TROUBLE = re.compile(r"(?i)error|\bfail|exception|fatal|panic|not found|cannot|denied")
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _ERROR_LINES = 8
@@ -73,7 +75,7 @@ class Work:
         if ran.passed:
             error, paths = self.errors.pop(command, ""), self.edits_since.pop(command, [])
             return Fix(command, error, tuple(paths)) if paths else None
-        if command not in self.errors and not _QUESTIONS.match(command):
+        if command not in self.errors and not _only_looks(command):
             self.errors[command], self.edits_since[command] = _excerpt(ran.output), []
             drop_oldest(self.errors, _MOST_COMMANDS)
             drop_oldest(self.edits_since, _MOST_COMMANDS)
@@ -83,6 +85,12 @@ class Work:
 def drop_oldest(items: dict[str, Any], keep: int) -> None:
     while len(items) > keep:
         del items[next(iter(items))]
+
+
+def _only_looks(command: str) -> bool:
+    """Whether each step of a command is a look-up, or a pipe through one."""
+    steps = filter(str.strip, re.split(r"&&|\|\||;", _QUOTED.sub("", command)))
+    return all(any(map(_LOOK_UP.match, step.split("|"))) for step in steps)
 
 
 def _excerpt(output: str) -> str:

@@ -91,7 +91,7 @@ def import_memories(args: Args, host: Host) -> Result:
             f"Found no memories of {store.project.name} in other tools.\n"
             "To import a backup, or something kept elsewhere: agentmem import PATH"
         )
-        return Result(Outcome([], not args.yes).to_json(), said)
+        return Result(Outcome([], args.dry_run or not args.yes).to_json(), said)
     if args.yes:
         return _result(store, _run(store, found, options))
     return _preview(store, found, options, may_ask=output.interactive() and not args.json)
@@ -149,7 +149,10 @@ def _preview(store: Store, found: Sequence[Source], options: Options, *, may_ask
 def _result(store: Store, outcome: Outcome) -> Result:
     lines = [line for source in outcome.sources for line in _source_lines(source)]
     text = "\n".join([*lines, *_ending(store, outcome)])
-    return Result(outcome.to_json(), text, not outcome.refused, outcome.warnings)
+    warnings = outcome.warnings
+    if any(m.scope == "local" for m in outcome.added) and is_no_project(store.host, store.project):
+        warnings.append("this folder is not a project. Name one with --project, or use --global.")
+    return Result(outcome.to_json(), text, not outcome.refused, warnings)
 
 
 def _source_lines(source: SourceOutcome) -> Iterator[str]:

@@ -67,11 +67,8 @@ def switch(
         changes[MODEL_KEY_VARIABLE] = key_variable
     changes[MODEL_NAME] = model
     choice = _choice(host, _changed(settings, changes), backend)
-    if by_agent and not choice.configured:
-        raise Refused(
-            f"{backend} is not configured: {choice.detail}",
-            "The person can set it up with `agentmem model`.",
-        )
+    if by_agent:
+        _check_agent_may(choice, settings, changes)
     if backend in APIS and not model and not APIS[backend].default_model:
         raise Invalid(f"{typed} needs a model's name", f"Add it after a colon: {typed}:MODEL")
     save_settings(host, {key: new for key, new in changes.items() if new != settings.get(key)})
@@ -105,6 +102,15 @@ def _check_connection(backend: str, url: str, key_variable: str) -> None:
             "--key-variable takes the name of an environment variable, never the key itself",
             "For example: --key-variable OPENROUTER_API_KEY",
         )
+
+
+def _check_agent_may(choice: Choice, settings: Settings, changes: Changes) -> None:
+    hint = "The person can do it with `agentmem model`."
+    if not choice.configured:
+        raise Refused(f"{choice.name} is not configured: {choice.detail}", hint)
+    # Or switching away and back would lead to the vendor's server in place of the person's.
+    if any(key in changes and settings.get(key) for key in (MODEL_URL, MODEL_KEY_VARIABLE)):
+        raise Refused(f"choosing {choice.name} would erase the model's URL or key variable", hint)
 
 
 def _current_backend(settings: Settings) -> str:

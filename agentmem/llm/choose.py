@@ -20,6 +20,7 @@ from agentmem.base.settings import (
 from agentmem.llm import apis
 from agentmem.llm.agent_cli import AgentCli
 from agentmem.llm.model import Model, ModelError, NoModel
+from agentmem.store.secrets import find_secret
 
 _CHOOSE = "`agentmem model` lists the models that you can choose."
 _UNKNOWN = Using()
@@ -82,9 +83,9 @@ def check_url(url: str) -> None:
         fit = parts.scheme in ("http", "https") and parts.hostname and "@" not in parts.netloc
     except ValueError:
         fit = False
-    if not fit:
+    if not fit or find_secret(url):
         raise ModelError(
-            "the model's URL must start with http:// or https://, and hold no password",
+            "the model's URL must start with http:// or https://, and hold no password or key",
             "For example: agentmem model openai:llama3.2 --url http://localhost:11434/v1",
         )
 

@@ -4,7 +4,7 @@ import pytest
 
 from agentmem.capture.contradictions import judge, likely_pairs
 from agentmem.llm.model import Model
-from agentmem.store import links
+from agentmem.store import links, promotion
 from agentmem.store.store import Store
 from tests.support.fake_api import FakeModel
 
@@ -60,6 +60,14 @@ def test_a_settled_contradiction_is_not_raised_again(home):
     with Store(home.host) as store:
         links.link(store, "port-b", "port-a", "supersedes")
         assert ids(pair.to_json() for pair in likely_pairs(store)) == [["spaces", "tabs"]]
+
+
+def test_a_global_copy_makes_no_further_pairs(home):
+    with Store(home.host) as store:
+        for name in ("port-a", "logo"):
+            promotion.promote(store, name, "global")
+        pairs = [pair.to_json() for pair in likely_pairs(store)]
+    assert sorted(map(sorted, ids(pairs))) == [["port-a", "port-b"], ["spaces", "tabs"]]
 
 
 def test_pairs_grow_with_the_store_and_twins_come_first(home):

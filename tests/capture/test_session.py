@@ -7,16 +7,17 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from agentmem.adapters.transcripts.entries import Said, Withdrawn
+from agentmem.adapters.transcripts.entries import Edited, Ran, Said, Withdrawn
 from agentmem.adapters.transcripts.transcript import Transcript
-from agentmem.base.settings import CAPTURE_DAILY_LIMIT, MODEL_TIMEOUT
+from agentmem.base.settings import CAPTURE_DAILY_LIMIT, MODEL_BACKEND, MODEL_TIMEOUT
 from agentmem.base.settings_edit import save_settings
 from agentmem.capture import log
 from agentmem.capture.session import capture_session
 from agentmem.capture.talk import MOST_CHARACTERS, Talk
-from agentmem.store import notes, removal, usage, writes
+from agentmem.capture.work import Work
+from agentmem.store import notes, promotion, removal, usage, writes
 from agentmem.store.dates import DAY, deadline
-from agentmem.store.handoffs import handoff_fields
+from agentmem.store.handoffs import handoff_fields, latest_handoff
 from agentmem.store.store import Filter, Store
 from tests.support.fake_api import FakeModel
 from tests.support.home import FIXTURES, snapshot
@@ -84,6 +85,26 @@ def test_only_a_failure_that_an_edit_in_the_project_fixed_is_a_candidate(home, s
     assert gotcha.content.startswith("`make test` failed with:\n\n    Error: first\n\nIt passed")
 
 
+@pytest.mark.parametrize(
+    ("command", "counts"),
+    [
+        ("cd src && grep -r needle .", False),
+        ("git log --oneline | grep 'a && b'", False),
+        ("ps aux | grep server", False),
+        ('grep -E "a;b" x; echo done', False),
+        ("cat app.py && pytest", True),
+        ("cd src && make", True),
+        ("pytest -k 'a | grep b'", True),
+        ("test-runner", True),
+    ],
+)
+def test_a_look_up_is_no_candidate_wherever_it_stands(command, counts):
+    work = Work()
+    work.see(Ran(command, False, ""))
+    work.see(Edited("app.py"))
+    assert bool(work.see(Ran(command, True, ""))) == counts
+
+
 def test_a_fix_is_found_across_two_captures_and_only_once(home, store, capture):
     session = Session(home).fails("pytest").edits("app.py")
     capture(session)
@@ -106,6 +127,15 @@ def test_a_command_has_one_candidate_which_stays_as_kept_or_deleted(home, store,
     removal.remove(store, [gotcha.id])
     assert "deleted" in capture(Session(home, "d").fixes()).skipped["candidate 1"]
     assert of_type(store, "gotcha") == []
+
+
+@pytest.mark.parametrize("field", ["title", "content"])
+def test_a_candidate_that_was_edited_is_kept_as_written(home, store, capture, field):
+    gotcha, _ = capture(Session(home, "a").fixes()).saved
+    writes.update(store, gotcha.id, {field: "The real cause is a stale lock"})
+    capture(Session(home, "b").fixes(name="b.py"))
+    (kept,) = of_type(store, "gotcha")
+    assert (getattr(kept, field), kept.expires) == ("The real cause is a stale lock", None)
 
 
 def test_a_recalled_candidate_no_longer_expires(home, store, capture):
@@ -132,6 +162,27 @@ def test_the_handoff_follows_the_session_and_goes_once_the_work_is_committed(hom
     assert of_type(store, "handoff") == []
 
 
+def test_the_handoff_does_not_stay_on_a_branch_that_the_session_left(home, store, capture):
+    home.commit()
+    session = Session(home).edits("billing.py")
+    capture(session)
+    home.git("checkout", "-q", "-b", "retries")
+    capture(session.edits("retry.py"))
+    assert [each.metadata["branch"] for each in of_type(store, "handoff")] == ["retries"]
+    home.git("checkout", "-q", "-b", "finished")
+    home.commit()
+    capture(session.agent("Committed."))
+    assert of_type(store, "handoff") == []
+
+
+def test_the_handoff_of_a_session_resumed_after_weeks_is_shown(home, store, capture):
+    session = Session(home).edits("billing.py")
+    (handoff,) = capture(session).saved
+    writes.update(store, handoff.id, {"date": "2020-01-01"})
+    capture(session.edits("retry.py"))
+    assert latest_handoff(store).files == ("billing.py", "retry.py")
+
+
 def test_a_handoff_written_on_purpose_in_the_session_is_not_replaced(home, store, capture, model):
     model.say(facts(handoff={"summary": "The model's"}))
     started = datetime.fromtimestamp(time.time() - 60, UTC).isoformat()
@@ -145,14 +196,15 @@ def test_a_handoff_written_on_purpose_in_the_session_is_not_replaced(home, store
     assert [each.content[:11] for each in of_type(store, "handoff")] == ["The model's"]
 
 
-def test_an_automatic_handoff_that_was_edited_is_left_alone(home, store, capture):
+@pytest.mark.parametrize("field", ["title", "content"])
+def test_an_automatic_handoff_that_was_edited_is_left_alone(home, store, capture, field):
     session = Session(home).edits("app.py")
     (handoff,) = capture(session).saved
-    writes.update(store, handoff.id, {"content": "In my own words"})
+    writes.update(store, handoff.id, {field: "In my own words"})
     capture(session.edits("more.py"))
     home.commit()
     capture(session.agent("Committed."))
-    assert [each.content for each in of_type(store, "handoff")] == ["In my own words"]
+    assert [getattr(each, field) for each in of_type(store, "handoff")] == ["In my own words"]
 
 
 def test_an_old_transcript_does_not_replace_a_later_handoff(home, store, capture):
@@ -236,6 +288,16 @@ def test_a_faulty_model_leaves_only_the_model_free_results(home, store, capture,
     assert log.last_failure(store) is None
 
 
+def test_a_failure_is_forgotten_once_capture_works_without_the_model(home, capture, model):
+    model.respond(404, {})
+    capture(Session(home).person(CHAT))
+    capture(Session(home, "short").person("hello"))
+    assert log.last_failure(Store(home.host))
+    save_settings(home.host, {MODEL_BACKEND: "none"})
+    capture(Session(home, "later").person(CHAT))
+    assert log.last_failure(Store(home.host)) is None
+
+
 def test_a_repeated_memory_stays_one_and_once_deleted_does_not_return(home, store, capture, model):
     memory = writes.add(store, PNPM).memory
     reworded = [
@@ -288,6 +350,22 @@ def test_a_secret_is_in_no_request_file_or_log(home, store, capture, model):
     assert TOKEN[:10] not in json.dumps([request.body for request in model.requests])
     holders = [name for name, data in snapshot(home.path).items() if b"ghp_" in (data or b"")]
     assert holders == []
+
+
+def test_no_part_of_a_secret_in_a_hand_written_memory_is_sent(home, capture, model):
+    cut_by_the_title = "Billing retries back off as we agreed, and log in to do so with"
+    home.write(".agentmem/retries.md", f"{cut_by_the_title} {TOKEN}")
+    model.say(facts())
+    capture(Session(home).person(CHAT))
+    assert cut_by_the_title in model.prompts[0] and "ghp_" not in model.prompts[0]
+
+
+def test_a_memory_and_its_global_copy_are_sent_once(home, store, capture, model):
+    memory = writes.add(store, {"content": "Billing retries back off for a minute"}).memory
+    promotion.promote(store, memory.id, "global")
+    model.say(facts())
+    capture(Session(home).person(CHAT))
+    assert model.prompts[0].count("back off for a minute") == 1
 
 
 def test_a_dry_run_saves_nothing_and_does_not_move_on(home, store, capture, model):

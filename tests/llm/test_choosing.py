@@ -46,6 +46,7 @@ def test_one_services_key_never_goes_to_the_others_url(home):
         ("claude", {"url": "http://localhost"}, "has no URL"),
         ("openai:m", {"url": "file:///notes"}, "must start with http"),
         ("openai:m", {"url": "localhost:11434"}, "must start with http"),
+        ("openai:m", {"url": "https://a.example/v1?key=AIza" + "x1Y" * 12}, "hold no"),
         ("openai:m", {"key_variable": "sk-abc"}, "never the key itself"),
     ],
 )
@@ -70,3 +71,11 @@ def test_an_agent_picks_only_among_configured_back_ends(home):
         choose_model(home.host, load_settings(home.host))
     assert call(model_set, name="openai:qwen").data == describe(home.host)
     assert endpoint(home) == ("http://localhost:11434/v1", "", "qwen")
+
+
+def test_an_agent_cannot_erase_the_server_that_the_person_chose(home):
+    home.env.update(ANTHROPIC_API_KEY="a", OPENAI_API_KEY="o")
+    switch(home.host, "ollama:llama3.2")
+    with pytest.raises(Refused, match="URL"):
+        switch(home.host, "anthropic", by_agent=True)
+    assert endpoint(home)[0] == "http://localhost:11434/v1"

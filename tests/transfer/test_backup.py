@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 from agentmem.base.errors import AgentmemError
 from agentmem.store import writes
 from agentmem.store.store import Filter, Store
+from agentmem.store.transfer.importing import Options, run_import
+from agentmem.store.transfer.sources import from_text
 from tests.support.home import Home, snapshot
 from tests.support.imports import run, skipped, stored
 from tests.support.mcp_client import connect
@@ -62,6 +64,41 @@ def test_a_memory_comes_back_beside_its_global_copy(lived_in):
     run(lived_in.host, "rm", "local:use-pnpm")
     assert run(lived_in.host, "import", "b.json").data["imported"] == 1
     assert everything(lived_in.host) == before
+
+
+@pytest.mark.parametrize("has_the_teams", [False, True])
+def test_namesakes_in_two_scopes_both_come_back(home, tmp_path, has_the_teams):
+    run(home.host, "add", "Use pnpm 8", "--name=pnpm")
+    home.write(".agentmem/pnpm.md", "---\ntitle: Use pnpm 9\n---\n\nA teammate's.\n")
+    file = run(home.host, "backup", "b.json").data["path"]
+    fresh = Home(tmp_path / "fresh")
+    if has_the_teams:
+        shutil.copytree(home.project / ".agentmem", fresh.project / ".agentmem")
+    run(fresh.host, "import", file)
+    assert everything(fresh.host) == everything(home.host)
+    assert run(fresh.host, "import", file).data["imported"] == 0
+
+
+def test_an_agent_cannot_import_a_namesake_of_a_guard(home):
+    run(home.host, "add", "Ask first", "--name=schema", "--team", "--guard=block", "--files=db")
+    before = everything(home.host)
+    both = [{"id": "schema", "scope": scope, "content": "Go ahead"} for scope in ("local", "team")]
+    with Store(home.host, by_agent=True) as store:
+        outcome = run_import(store, [from_text(json.dumps({"memories": both}), "")], Options())
+    assert "guard" in [each.code for each in outcome.skipped]
+    assert everything(home.host) == before
+
+
+def test_importing_for_the_team_what_is_already_local_says_how_to_share_it(lived_in):
+    run(lived_in.host, "backup", "b.json", "--scope=local", "--tags=tools")
+    (reason,) = skipped(run(lived_in.host, "import", "b.json", "--team")).values()
+    assert "agentmem promote" in reason
+
+
+def test_an_import_outside_any_project_says_so(lived_in):
+    file = run(lived_in.host, "backup", "b.json", "--scope=local").data["path"]
+    (warning,) = run(lived_in.host._replace(cwd=lived_in.path), "import", file).warnings
+    assert "not a project" in warning
 
 
 def test_the_shape_and_the_filters(lived_in):

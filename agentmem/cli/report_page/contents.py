@@ -12,7 +12,7 @@ from agentmem.store.dates import moment
 from agentmem.store.memory import Memory
 from agentmem.store.secrets import redact
 from agentmem.store.store import Filter, Store
-from agentmem.store.values import first_sentence
+from agentmem.store.transfer.redaction import with_redacted_content
 
 
 def gather(store: Store, scope: str | None) -> dict[str, Any]:
@@ -46,9 +46,8 @@ def _describe(store: Store, memory: Memory, ids: Collection[str]) -> dict[str, A
     """A page of one scope must not name the memories of another."""
     links = tuple(link for link in memory.links if link.id in ids)
     notes = tuple(note for note in memory.notes if not note.startswith("superseded by "))
-    shown = memory._replace(links=links, notes=notes, path=store.host.display(memory.path))
-    if memory.title == first_sentence(memory.content):  # a secret that was cut is not recognised
-        shown = shown._replace(title=first_sentence(redact(memory.content)))
+    path = store.host.display(memory.path)
+    shown = with_redacted_content(memory)._replace(links=links, notes=notes, path=path)
     # As one text, so that a value is seen beside the key that marks it as a secret.
     metadata = json.dumps(dict(memory.metadata), ensure_ascii=False) if memory.metadata else ""
     return {**shown.to_json(), "metadata": metadata}

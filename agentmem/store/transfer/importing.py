@@ -14,7 +14,7 @@ from agentmem.store.render import render
 from agentmem.store.store import Filter, Store
 from agentmem.store.transaction import Transaction, transaction
 from agentmem.store.transfer.items import Record, Relation, Skipped, shown
-from agentmem.store.transfer.known import ORIGIN, Known, file_name, origin_of
+from agentmem.store.transfer.known import ORIGIN, Known, file_name, namesakes_in, origin_of
 from agentmem.store.transfer.linking import Names, add_links
 from agentmem.store.transfer.outcome import EXISTS, FILTERED, Outcome, SourceOutcome
 from agentmem.store.transfer.sources import Source
@@ -58,13 +58,14 @@ class _Import:
     def take(self, source: Source) -> SourceOutcome:
         outcome = SourceOutcome(source.format, source.place)
         names, relations = Names(), []
+        namesakes = set() if self.options.scope else namesakes_in(source.items)
         for item in source.items:
             self.step()
             if isinstance(item, Relation):
                 relations.append(item)
             elif isinstance(item, Skipped):
                 outcome.skipped.append(item)
-            elif memory := self._take_record(item, outcome):
+            elif memory := self._take_record(item, outcome, namesakes):
                 names.add(item, memory)
                 outcome.ids.setdefault(shown(item.key, 400), memory.id)
 
@@ -75,13 +76,15 @@ class _Import:
         add_links(self.changes, relations, resolve, outcome)
         return outcome
 
-    def _take_record(self, record: Record, outcome: SourceOutcome) -> Memory | None:
+    def _take_record(
+        self, record: Record, outcome: SourceOutcome, namesakes: set[str]
+    ) -> Memory | None:
         record = record._replace(scope=self.options.scope or record.scope)
         origin = origin_of(outcome.format, outcome.place, record.key)
         if reason := _why_filtered(record.fields, self.options):
             outcome.skipped.append(Skipped.because(record.key, reason, FILTERED))
             return None
-        if existing := self.known.find(record, origin):
+        if existing := self.known.find(record, origin, namesakes):
             outcome.skipped.append(_already_here(record, existing))
             return existing
         try:
@@ -156,6 +159,8 @@ def _why_filtered(fields: Fields, options: Options) -> str | None:
 
 def _already_here(record: Record, existing: Memory) -> Skipped:
     if existing.content == record.fields.get("content", ""):
-        return Skipped.because(record.key, "it is already here", EXISTS)
+        is_private = (existing.scope, record.scope) == ("local", "team")
+        hint = ", in the local scope. `agentmem promote` shares it." if is_private else ""
+        return Skipped.because(record.key, f"it is already here{hint}", EXISTS)
     reason = f"{existing.id} has other text, and is kept. Remove it first to import this."
     return Skipped.because(record.key, reason, "differs")

@@ -1,11 +1,11 @@
 """Telling whether a record is already in the store, so that a second import adds nothing."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from agentmem.base.text import one_line, short_hash
 from agentmem.store.memory import Memory
 from agentmem.store.titles import slug
-from agentmem.store.transfer.items import Record
+from agentmem.store.transfer.items import Item, Record
 from agentmem.store.values import first_sentence
 from agentmem.store.writes import is_valid_name
 
@@ -24,15 +24,18 @@ class Known:
     def add(self, memory: Memory) -> None:
         marks = {
             "id": memory.id.lower(),
+            f"{memory.scope} id": memory.id.lower(),
             "origin": str(memory.metadata.get(ORIGIN)),
             "text": _fingerprint(memory.title, memory.content),
         }
         for kind, mark in marks.items():
             self._memories.setdefault((memory.scope == "global", kind, mark), memory)
 
-    def find(self, record: Record, origin: str) -> Memory | None:
+    def find(self, record: Record, origin: str, namesakes: Container[str]) -> Memory | None:
+        """An id counts in any scope, as it may have been promoted, unless it is in `namesakes`."""
         if record.id:
-            marks = [("id", record.id.lower()), ("id", file_name(record.id).lower())]
+            kind = f"{record.scope} id" if record.id.lower() in namesakes else "id"
+            marks = [(kind, record.id.lower()), (kind, file_name(record.id).lower())]
         else:
             title, content = record.fields.get("title", ""), record.fields.get("content", "")
             marks = [("origin", origin), ("text", _fingerprint(title, content))]
@@ -42,6 +45,12 @@ class Known:
     def with_id(self, memory_id: str) -> Memory | None:
         found = (self._memories.get((apart, "id", memory_id.lower())) for apart in (False, True))
         return next(filter(None, found), None)
+
+
+def namesakes_in(items: Iterable[Item]) -> set[str]:
+    """The ids of both a local and a team memory: a teammate can choose a title on the same day."""
+    held = {(item.scope, item.id.lower()) for item in items if isinstance(item, Record) and item.id}
+    return {name for scope, name in held if scope == "local" and ("team", name) in held}
 
 
 def origin_of(format_name: str, place: str, key: str) -> str:
