@@ -10,7 +10,7 @@ from agentmem.base.files import make_private_dir
 from agentmem.base.host import Host
 from agentmem.base.text import one_line
 
-# In order of preference: 8-bit weights recall as well, and load in a third of the time.
+# In order of preference: 8-bit weights recall as well, in half the time and memory.
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _TOKENIZER = "tokenizer.json"
 _NEEDS = f"A model needs {_TOKENIZER}, and model.onnx or onnx/model.onnx."
