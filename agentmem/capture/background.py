@@ -20,6 +20,8 @@ from agentmem.store.store import Store
 
 
 def main(mode: str, job: Job) -> None:
+    if not Path(job.transcript).is_file():  # its agent has cleared it away while it waited
+        return
     host = Host.current()._replace(cwd=Path(job.folder))
     with Store(host, by_agent=True) as store:
         if job.agent not in READERS or is_no_project(host, store.project):

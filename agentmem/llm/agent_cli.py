@@ -5,9 +5,10 @@ import re
 import signal
 import subprocess
 import sys
+import threading
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, NamedTuple
@@ -35,7 +36,8 @@ class AgentCli(NamedTuple):
         if not all(PLAIN_NAME.fullmatch(word) for word in self.using):
             raise ModelError(f"{name} was not run: its model has an odd name", "Set model.name.")
         try:
-            status, output, complaint = self._run(f"{instructions}\n\n{text}\n", timeout)
+            with _stops_as_interrupts():
+                status, output, complaint = self._run(f"{instructions}\n\n{text}\n", timeout)
         except OSError as error:
             raise ModelError(f"{name} could not be run: {error}", f"Reinstall {name}.") from None
         outcome = self.headless.read(output)
@@ -92,6 +94,21 @@ class AgentCli(NamedTuple):
     def _environment(self, folder: Path) -> Mapping[str, str]:
         env = {**self.host.env, **self.headless.env, "PWD": str(folder), INSIDE_AGENTMEM: "1"}
         return {name: value for name, value in env.items() if value is not None}
+
+
+@contextmanager
+def _stops_as_interrupts() -> Iterator[None]:
+    """A model runs in a session of its own, so it would outlive us if a signal simply killed us."""
+    stops = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+    in_main = threading.current_thread() is threading.main_thread()
+    deadly = [each for each in stops if in_main and signal.getsignal(each) == signal.SIG_DFL]
+    for each in deadly:
+        signal.signal(each, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for each in deadly:
+            signal.signal(each, signal.SIG_DFL)
 
 
 def _end_with_children(process: "subprocess.Popen[bytes]", host: Host) -> None:

@@ -70,7 +70,8 @@ def switch(
     if by_agent:
         _check_agent_may(choice, settings, changes)
     if backend in APIS and not model and not APIS[backend].default_model:
-        raise Invalid(f"{typed} needs a model's name", f"Add it after a colon: {typed}:MODEL")
+        name = typed.strip().removesuffix(":")
+        raise Invalid(f"{name} needs a model's name", f"Add it after a colon: {name}:MODEL")
     save_settings(host, {key: new for key, new in changes.items() if new != settings.get(key)})
     return choice
 

@@ -171,3 +171,10 @@ def test_the_trigger_imports_nothing_slow(home):
     loaded = set(home.spawn([sys.executable, "-I", "-c", script]).stdout.split())
     assert "agentmem.capture.trigger" in loaded
     assert not loaded & {"subprocess", "dataclasses", "sqlite3", "agentmem.store.store"}
+
+
+def test_a_waiting_session_whose_transcript_is_gone_is_no_failure(home):
+    job = ("claude", "one", home.project, home.root / "gone.jsonl")
+    done = home.spawn([sys.executable, "-m", "agentmem.capture.background", "model", *job])
+    assert done.returncode == 0, done.stderr
+    assert log.last_failure(Store(home.host)) is None

@@ -9,7 +9,7 @@ from agentmem.base.settings import load_settings
 from agentmem.llm.catalogue import switch
 from agentmem.llm.choose import choose_model
 from agentmem.llm.model import ModelError, NoModel
-from tests.support.sessions import calls_of, fake_program, processes_of, wait_until
+from tests.support.sessions import CHAT, Session, calls_of, fake_program, processes_of, wait_until
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-in CLIs are POSIX scripts")
 
@@ -96,4 +96,12 @@ def test_a_failure_is_explained_and_leaves_no_process(home, source, problem):
 def test_a_child_that_outlives_a_good_answer_is_ended(home):
     fake_program(home, "codex", LINGER + "print('hello')")
     assert complete(home, "codex") == "hello"
+    wait_until(lambda: not processes_of(home), 10)
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_command_that_is_stopped_takes_the_model_with_it(home, name):
+    stop_our_caller = f"import signal; os.kill(os.getppid(), signal.{name})\n"
+    fake_program(home, "claude", LINGER + stop_our_caller + "time.sleep(50)")
+    assert home.run("capture", Session(home).person(CHAT).path).returncode != 0
     wait_until(lambda: not processes_of(home), 10)

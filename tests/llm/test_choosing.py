@@ -41,6 +41,7 @@ def test_one_services_key_never_goes_to_the_others_url(home):
     [
         ("claud", {}, "Did you mean claude"),
         ("openai", {}, "needs a model's name"),
+        ("openai:", {}, "colon: openai:MODEL"),
         ("agent:haiku", {}, "takes no model"),
         ("claude:--yolo", {}, "not a model's name"),
         ("claude", {"url": "http://localhost"}, "has no URL"),

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from agentmem.adapters.entries import BLOCK_END, BLOCK_START
 from agentmem.base.errors import AgentmemError
 from agentmem.base.limits import IMPORT
 from agentmem.store import transaction
@@ -233,3 +234,14 @@ def test_no_page_crashes_an_import(shared_home, lines, fenced):
         if path.read_text("utf-8-sig").strip():
             result = run(shared_home.host, "import", path, "--from", name, "--dry-run").data
             assert result["imported"] or result["skipped"]
+
+
+def test_what_agentmem_wrote_into_a_rule_file_does_not_come_back(home):
+    run(home.host, "add", "Use pnpm", "--team", "--type=convention")
+    home.write("CLAUDE.md", f"Keep answers short.\n\n{BLOCK_START}\nOur rule.\n{BLOCK_END}\n")
+    run(home.host, "export", "agents", "claude")
+    assert skipped(run(home.host, "import", "AGENTS.md")) == {
+        "AGENTS.md": "agentmem wrote all of it"
+    }
+    run(home.host, "import", "CLAUDE.md")
+    assert stored(home.host)["Keep answers short"].content.strip() == "Keep answers short."

@@ -1,5 +1,6 @@
 """llmmemory's folders, and any other Markdown that reads as one of our own memory files."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import cast
@@ -7,16 +8,21 @@ from typing import cast
 from agentmem.base.errors import Invalid
 from agentmem.base.limits import MEMORY_FILE
 from agentmem.store.folders import is_memory_name
+from agentmem.store.frontmatter import split_document
 from agentmem.store.memory import Fields
 from agentmem.store.parse import parse_memory
 from agentmem.store.project import MARKERS
 from agentmem.store.rules import check_no_secret
 from agentmem.store.store import Store
-from agentmem.store.transfer.items import Format, Item, Record, Relation, or_skipped
+from agentmem.store.transfer.items import Format, Item, Record, Relation, Skipped, or_skipped
 from agentmem.store.transfer.pages import any_head
 from agentmem.store.transfer.tree import MARKDOWN, Tree
 
 _FIELDS = Fields.__optional_keys__ - {"links"}
+# What `export` and `install` put into a rule file such as AGENTS.md.
+_OUR_BLOCK = (
+    r"(?ms)^<!-- agentmem:([\w:]*)start -->(?:(?!^<!-- agentmem:).)*+<!-- agentmem:\1end -->"
+)
 
 
 def _read(tree: Tree, store: Store) -> Iterator[Item]:
@@ -27,6 +33,11 @@ def _read(tree: Tree, store: Store) -> Iterator[Item]:
 
 def _file(tree: Tree, path: Path) -> Iterator[Item]:
     text = tree.text(path, MEMORY_FILE)
+    if split_document(text).header is None:
+        text, blocks = re.subn(_OUR_BLOCK, "", text)
+        if blocks and not text.strip():
+            yield Skipped.because(tree.name(path), "agentmem wrote all of it", "ignored")
+            return
     parsed = parse_memory(text.encode(), f"{path.stem}.md", "local")
     if parsed.problems:
         check_no_secret("file", text)  # a problem quotes a part of it
