@@ -7,6 +7,7 @@ Every other argument, such as --yes or an agent's name, goes to `agentmem instal
 import argparse
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -158,6 +159,8 @@ def main() -> int:
 
     program = install(options.source)
     say(f"Installed {program}\n")
+    # Ctrl-C reaches agentmem too, which finishes what it is writing. `call` would kill it first.
+    signal.signal(signal.SIGINT, lambda *_: None)
     code = subprocess.call([program, "install", *passed_on])
     found = shutil.which(PROGRAM)
     if not (found and program.samefile(found)):

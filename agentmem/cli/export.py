@@ -61,7 +61,8 @@ def export(args: Args, host: Host) -> Result:
 
 def _known(name: str) -> str:
     if name not in RULE_FILES:
-        hint = did_you_mean(name, RULE_FILES) or f"The targets are: {', '.join(RULE_FILES)}."
+        meant = did_you_mean(name.lower().removesuffix(".md"), RULE_FILES)
+        hint = meant or f"The targets are: {', '.join(RULE_FILES)}."
         raise UsageError(f"there is no export target called {name}", hint)
     return name
 

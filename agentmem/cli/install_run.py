@@ -15,6 +15,7 @@ from agentmem.installer.apply import apply
 from agentmem.installer.jobs import install_jobs, install_target
 from agentmem.installer.plan import Outcome
 from agentmem.installer.receipt import Options
+from agentmem.store.folders import TEAM_FOLDER
 
 # Something more that the wizard offered, such as recall by meaning.
 Extra = Callable[[Host], Result]
@@ -33,10 +34,10 @@ def run_install(host: Host, choices: Choices, *, team_folder: bool) -> Result:
     from agentmem.doctor.run import examine
 
     target = install_target(host, choices.scope, choices.options)
+    if team_folder:  # before the wiring, which an error here would leave unreported
+        (target.root / TEAM_FOLDER).mkdir(exist_ok=True)
     _set_capture(host, choices.capture)  # first, so that no hook ever runs with the old setting
     outcomes = apply(host, install_jobs(target, choices.agents))
-    if team_folder:
-        (target.root / ".agentmem").mkdir(exist_ok=True)
 
     failed = {outcome.job.name for outcome in outcomes if outcome.error}
     wired = [a for a in choices.agents if a.name not in failed and a.entries(target)]
@@ -74,7 +75,7 @@ def _run_extras(host: Host, extras: Sequence[Extra]) -> tuple[list[Result], list
     for extra in extras:
         try:
             results.append(extra(host))
-            warnings += results[-1].warnings
+            warnings += [*results[-1].warnings, *results[-1].errors]
         except (AgentmemError, OSError) as error:
             warnings.append(str(explain(error)))
     return results, warnings

@@ -1,7 +1,7 @@
 """`install`, `init` and `clean`."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from agentmem.adapters import registry
@@ -26,7 +26,9 @@ from agentmem.installer.apply import apply
 from agentmem.installer.jobs import clean_jobs, install_jobs, install_target, target_at
 from agentmem.installer.plan import Outcome, plan
 from agentmem.installer.receipt import Options
-from agentmem.installer.wired import read_wired, targets
+from agentmem.installer.wired import out_of_reach, read_wired, reader, targets
+
+_DECLINED = Result({}, "Nothing was changed.", ok=False)
 
 _AGENTS = (
     arg("agent", nargs="*", metavar="AGENT", help=f"any of: {', '.join(registry.NAMES)}"),
@@ -90,9 +92,6 @@ def clean(args: Args, host: Host) -> Result:
     return _cleaned(target, agents, _worth_telling(apply(host, jobs)), applied=True)
 
 
-_DECLINED = Result({}, "Nothing was changed.", ok=False)
-
-
 def _named(args: Args) -> list[Adapter]:
     return registry.named([*args.agent, *(args.agents or ())])
 
@@ -130,9 +129,10 @@ def _install(
         return run_install(host, chosen, team_folder=team_folder) if chosen else _DECLINED
 
     if not agents:
+        words = "init" if scope == "project" else "install"
         raise NotFound(
             "no agent was detected",
-            f"Name one, as in `agentmem install claude`: {', '.join(registry.NAMES)}.\n"
+            f"Name one, as in `agentmem {words} claude`: {', '.join(registry.NAMES)}.\n"
             "For any other MCP client, run `agentmem install --print`.",
         )
     if args.yes and not args.dry_run:
@@ -146,8 +146,10 @@ def _unapplied(args: Args, target: Target, planned: Sequence[Outcome]) -> Result
 
     def view() -> View:
         yield from preview(target.host, planned)
-        why = "this was a dry run" if args.dry_run else "there is no terminal to ask in"
-        yield f"\nNothing was changed: {why}. To go ahead, use --yes."
+        if not args.dry_run:
+            yield "\nNothing was changed: there is no terminal to ask in. To go ahead, use --yes."
+        elif has_changes(planned):
+            yield "\nNothing was changed. To go ahead, use --yes without --dry-run."
 
     ok = args.dry_run and succeeded(planned)
     return Result(
@@ -158,21 +160,35 @@ def _unapplied(args: Args, target: Target, planned: Sequence[Outcome]) -> Result
 def _cleaned(
     target: Target, agents: Sequence[Adapter], outcomes: Sequence[Outcome], *, applied: bool
 ) -> Result:
+    warnings = [
+        f"{target.host.display(path)} is still wired, but the agent's folder is now elsewhere. "
+        "Clean again with the variables that install had, such as CODEX_HOME or CLAUDE_CONFIG_DIR."
+        for path in out_of_reach(target, agents)
+    ]
+
     def view() -> View:
         yield from summary_view(target.host, outcomes, applied=applied)
-        if not outcomes:
-            yield f"Nothing is wired at {target.scope} scope."
+        if not (outcomes or warnings):
+            titles = ", ".join(adapter.title for adapter in agents)
+            which = "" if len(agents) == len(registry.NAMES) else f" for {titles}"
+            yield f"Nothing is wired{which} at {target.scope} scope."
         elif has_changes(outcomes):
             yield f"\nYour memories are kept, in {target.host.display(target.host.store_dir)}."
-        for other in targets(target.host):
-            entries = (entry for adapter in agents for entry in adapter.all_entries(other))
-            if other.scope != target.scope and any(w.found for w in read_wired(other, entries)):
-                yield f"Also wired at {other.scope} scope: agentmem clean --scope {other.scope}"
+        yield from _wired_otherwise(target, agents)
 
     ok = succeeded(outcomes)
-    return Result(
-        plan_data(target, outcomes, ok=ok, applied=applied), view, ok, errors=errors(outcomes)
-    )
+    data = plan_data(target, outcomes, ok=ok, applied=applied)
+    return Result(data, view, ok, warnings, errors(outcomes))
+
+
+def _wired_otherwise(target: Target, agents: Sequence[Adapter]) -> Iterator[str]:
+    for other in targets(target.host):
+        entries = (entry for adapter in agents for entry in adapter.all_entries(other))
+        if other.scope != target.scope and any(w.found for w in read_wired(other, entries)):
+            yield f"Also wired at {other.scope} scope: agentmem clean --scope {other.scope}"
+    for adapter in agents:
+        if adapter.plugin_enabled(target, reader(target)):
+            yield f"The agentmem plugin is still enabled. Remove it in {adapter.title}."
 
 
 def _worth_telling(outcomes: Sequence[Outcome]) -> list[Outcome]:

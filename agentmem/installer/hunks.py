@@ -7,6 +7,7 @@ from difflib import unified_diff
 from typing import Any
 
 from agentmem.adapters.commands import parse_hook, parse_server
+from agentmem.base.text import count
 from agentmem.installer.draft import DraftFile, Hunk, syntax_of
 from agentmem.installer.editors.document import MISSING, Document
 from agentmem.installer.editors.lines import split_lines
@@ -32,6 +33,14 @@ def value_hunk(file: DraftFile, path: KeyPath, old: Any, new: Any, ours: Any) ->
 def text_hunk(where: str, old: Sequence[str], new: Sequence[str]) -> Hunk:
     changed = list(unified_diff(old, new, n=0))[2:]
     return Hunk(where, [f"{line[0]} {line[1:]}".rstrip() for line in changed if line[0] != "@"])
+
+
+def own_file_hunk(old: Sequence[str], new: Sequence[str]) -> Hunk:
+    """The old lines are only counted: the person may have put a token in one."""
+    lines = text_hunk("", old, new).lines
+    added = [line for line in lines if line[0] == "+"]
+    removed = len(lines) - len(added)
+    return Hunk("", [f"- {_HIDDEN} {count(removed, 'line')}", *added] if removed else added)
 
 
 def _texts(value: Any) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """Install and clean as jobs, one for each agent. Hand them to `plan` or to `apply`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -41,7 +41,7 @@ def install_target(host: Host, scope: Scope, options: Options) -> Target:
 def install_jobs(target: Target, adapters: Sequence[Adapter]) -> list[Job]:
     jobs = [
         _job(target, adapter, partial(_install, adapter, target))._replace(
-            snippet=partial(snippet, target, adapter.entries(target))
+            snippet=partial(_snippet, target, adapter.entries(target))
         )
         for adapter in adapters
     ]
@@ -56,17 +56,16 @@ def clean_jobs(target: Target, adapters: Sequence[Adapter]) -> list[Job]:
     ]
 
 
-def snippet(target: Target, entries: Iterable[Entry]) -> str:
-    """What each config file would hold if it had nothing else, to paste by hand."""
-    entries = [entry for entry in entries if hasattr(entry, "file")]
+def _snippet(target: Target, entries: Sequence[Entry]) -> str:
+    """What each file would hold if it had nothing else, to paste by hand."""
     nothing = dict.fromkeys(real_path(entry.path) for entry in entries)
-    draft = Draft(target.host, Receipt({}, {}, set()), planned=nothing)
+    draft = Draft(target.host, Receipt.empty(), planned=nothing)
     for entry in entries:
         put(draft, entry)
     return "\n".join(f"In {file.name}:\n{file.text}" for file in draft.files.values()).rstrip()
 
 
-def _job(target: Target, adapter: Adapter, edit: "partial[None]") -> Job:
+def _job(target: Target, adapter: Adapter, edit: Callable[[Draft], None]) -> Job:
     return Job(
         adapter.name, adapter.title, edit, target.root if target.scope == "project" else None
     )
@@ -89,10 +88,23 @@ def _install(adapter: Adapter, target: Target, draft: Draft) -> None:
     if leftovers := [entry for entry in present if entry.role in roles]:
         kept = _needed_by_others(draft, target, [adapter])
         _take_all(draft, [entry for entry in leftovers if entry.place not in kept])
+    if target.scope == "user":
+        _record_agent(draft, adapter, wanted)
     staying = {entry.role for entry in present}
+    if (not target.mcp and "server" in staying) or (not target.hooks and "hooks" in staying):
+        scope = " --scope project" if target.scope == "project" else ""
+        draft.notes.append(
+            f"What you left out is still wired. First run `agentmem clean {adapter.name}{scope}`."
+        )
     draft.receipt.installed(target)[adapter.name] = Options(
         target.mcp or "server" in staying, target.hooks or "hooks" in staying, target.allow_tools
     )
+
+
+def _record_agent(draft: Draft, adapter: Adapter, entries: Iterable[Entry]) -> None:
+    files = draft.receipt.files
+    for real in {real_path(entry.path) for entry in entries} & files.keys():
+        files[real] = files[real]._replace(agent=files[real].agent or adapter.name)
 
 
 def _clean(adapter: Adapter, leaving: Sequence[Adapter], target: Target, draft: Draft) -> None:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from agentmem.adapters.commands import NAME
 from agentmem.adapters.entries import Block, Companion, Entry, Item, OwnFile, Value
 from agentmem.installer.draft import DraftFile
 from agentmem.installer.editors.block import MarkedBlock
@@ -48,4 +49,4 @@ def found_in(file: DraftFile, entry: Entry) -> list[Any]:
 
 def may_hold_ours(file: DraftFile) -> bool:
     """A file that never says our name need not be parsed, and may be as broken as it likes."""
-    return "agentmem" in file.text
+    return NAME in file.text

@@ -1,7 +1,6 @@
 """Putting one entry into its file, or bringing it up to date."""
 
 import json
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,18 +11,16 @@ from agentmem.installer.draft import Draft, DraftFile
 from agentmem.installer.editors.document import MISSING, Document, is_vacant
 from agentmem.installer.editors.lines import split_lines
 from agentmem.installer.editors.syntax import KeyPath
-from agentmem.installer.hunks import text_hunk, value_hunk
+from agentmem.installer.hunks import own_file_hunk, text_hunk, value_hunk
 from agentmem.installer.locate import marked, our_items, section
 from agentmem.installer.receipt import FileRecord
-from agentmem.installer.take import is_bare, take_item
+from agentmem.installer.take import is_bare, note_other_text, take_item
 
 
 def put(draft: Draft, entry: Entry) -> None:
     file = open_to_write(draft, entry.path)
     if isinstance(entry, OwnFile):
-        if entry.schema is not None:
-            _check_shape(file, entry.schema, json.loads(entry.text))
-        put_file(file, entry.text, entry.owns)
+        _put_own_file(draft, file, entry)
     elif isinstance(entry, Block):
         _put_block(draft, file, entry)
     else:
@@ -44,14 +41,16 @@ def open_to_write(draft: Draft, path: Path) -> DraftFile:
     return file
 
 
-def put_file(file: DraftFile, text: str, owns: Callable[[str], bool]) -> None:
-    """Write a file that is wholly ours."""
-    if file.exists and not owns(file.text):
-        raise _foreign(file.name)
-    old, new = split_lines(file.text), split_lines(text)
+def _put_own_file(draft: Draft, file: DraftFile, entry: OwnFile) -> None:
+    if entry.schema is not None:
+        _check_shape(file, entry.schema, json.loads(entry.text))
+    if file.exists and not entry.owns(file.text):
+        raise foreign(file.name)
+    old, new = split_lines(file.text), split_lines(entry.text)
     if old != new:  # git may have given it other line ends
-        file.hunks.append(text_hunk("", old, new))
-        file.write(text)
+        note_other_text(draft, file, entry)
+        file.hunks.append(own_file_hunk(old, new))
+        file.write(entry.text)
 
 
 def _put_block(draft: Draft, file: DraftFile, entry: Block) -> None:
@@ -82,20 +81,22 @@ class _Editor:
             call = parse_server(found)  # so that the diff can show the older path
             self._update(entry.key, wanted, [entry.value, call and call.program])
         else:
-            raise _foreign(f"{self.file.name}: {'.'.join(entry.key)}")
+            raise foreign(f"{self.file.name}: {'.'.join(entry.key)}")
 
     def put_item(self, entry: Item) -> None:
         _check_shape(self.file, entry.schema, entry.value)
         found = our_items(self.document, entry)
+        if found and entry.role != "hooks":  # the person may have written it, even twice
+            return
         kept = next((path for path in found if self._fits(entry, path)), None)
-        if kept and entry.role == "hooks":
+        if kept:
             self._update_hook(entry, kept)  # where it stands: some agents trust by position
         for path in reversed(found):
             if path != kept:
                 take_item(self.file, self.document, entry, path)
         if kept is None:
             self._add((*entry.key, len(self.document.get_list(entry.key))), entry.value)
-            if entry.role != "hooks":  # unlike a hook, the person could have written the same
+            if entry.role != "hooks":  # so that clean can tell it from the person's own
                 _record(self.draft, self.file).made[(*entry.key, entry.value)] = None
 
     def put_companion(self, entry: Companion) -> None:
@@ -164,7 +165,7 @@ def _check_shape(file: DraftFile, schema: Schema, value: Any) -> None:
         )
 
 
-def _foreign(what: str) -> Refused:
+def foreign(what: str) -> Refused:
     return Refused(
         f"{what} is already there, and agentmem did not write it",
         "Rename or remove it, then try again.",

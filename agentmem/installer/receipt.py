@@ -22,6 +22,8 @@ class FileRecord(NamedTuple):
     created: bool
     # Keys that install made (None), and empty values that it filled (their text, such as `null`).
     made: dict[KeyPath, str | None]
+    # The agent that it wires at user scope. A variable may have chosen the file, and be gone later.
+    agent: str = ""
 
 
 class Receipt(NamedTuple):
@@ -30,6 +32,10 @@ class Receipt(NamedTuple):
     # By real path.
     files: dict[Path, FileRecord]
     folders: set[Path]
+
+    @classmethod
+    def empty(cls) -> "Receipt":
+        return cls({}, {}, set())
 
     def installed(self, target: Target) -> dict[str, Options]:
         """The agents wired at the target's scope. Changing the result changes the receipt."""
@@ -52,7 +58,7 @@ class Receipt(NamedTuple):
                 if agents
             },
             "files": {
-                str(path): {"created": record.created, "made": list(record.made.items())}
+                str(path): {**record._asdict(), "made": list(record.made.items())}
                 for path, record in self.files.items()
             },
             "folders": sorted(map(str, self.folders)),
@@ -75,14 +81,11 @@ def load_receipt(host: Host) -> Receipt:
                 }
                 for where, agents in data["agents"].items()
             },
-            {
-                Path(path): FileRecord(record["created"], {tuple(k): v for k, v in record["made"]})
-                for path, record in data["files"].items()
-            },
+            {Path(path): _file_record(record) for path, record in data["files"].items()},
             set(map(Path, data["folders"])),
         )
     except (OSError, ValueError, LookupError, TypeError, AttributeError, AgentmemError):
-        return Receipt({}, {}, set())
+        return Receipt.empty()
 
 
 def save_receipt(host: Host, receipt: Receipt) -> None:
@@ -92,6 +95,11 @@ def save_receipt(host: Host, receipt: Receipt) -> None:
         make_private_dir(install_dir(host))
         text = json.dumps(receipt.to_json(), indent=2, sort_keys=True) + "\n"
         write_atomically(_path(host), text.encode(), mode=0o600)
+
+
+def _file_record(data: dict[str, Any]) -> FileRecord:
+    made = {tuple(key): spelling for key, spelling in data["made"]}
+    return FileRecord(data["created"], made, str(data.get("agent", "")))
 
 
 def _path(host: Host) -> Path:

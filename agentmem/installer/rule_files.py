@@ -10,7 +10,7 @@ from agentmem.installer.draft import Draft
 from agentmem.installer.editors.lines import split_lines
 from agentmem.installer.hunks import text_hunk
 from agentmem.installer.plan import Job
-from agentmem.installer.put import open_to_write, put, put_file
+from agentmem.installer.put import foreign, open_to_write, put
 from agentmem.installer.take import take
 from agentmem.store.memory import Memory
 from agentmem.store.notes import defuse
@@ -68,14 +68,18 @@ def _export(path: Path, text: str, draft: Draft) -> None:
 
 
 def _export_whole(draft: Draft, path: Path, text: str) -> None:
-    def owns(old: str) -> bool:
-        """The name is ours, but a link under it could lead to any file of the project."""
-        return _NOTICE in old or not path.is_symlink()
-
+    file = open_to_write(draft, path) if text else draft.open(path)
+    old, is_ours = split_lines(file.text), _NOTICE in file.text
     if text:
-        put_file(open_to_write(draft, path), f"{_FRONT_MATTER}\n\n{text}", owns)
-    elif _NOTICE in (file := draft.open(path)).text:
-        file.hunks.append(text_hunk("", split_lines(file.text), []))
+        # The name is ours, but a link under it could lead to any file of the project.
+        if file.exists and path.is_symlink() and not is_ours:
+            raise foreign(file.name)
+        whole = f"{_FRONT_MATTER}\n\n{text}"
+        if old != split_lines(whole):  # git may have given it other line ends
+            file.hunks.append(text_hunk("", old, split_lines(whole)))
+            file.write(whole)
+    elif is_ours:
+        file.hunks.append(text_hunk("", old, []))
         file.delete()
         draft.receipt.files.pop(file.real, None)
 

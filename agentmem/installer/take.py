@@ -2,7 +2,9 @@
 
 import re
 
+from agentmem.adapters.commands import NAME
 from agentmem.adapters.entries import Block, Companion, Entry, Item, OwnFile, Value
+from agentmem.installer.backups import backups_dir
 from agentmem.installer.draft import Draft, DraftFile
 from agentmem.installer.editors.document import MISSING, Document, is_vacant
 from agentmem.installer.editors.lines import split_lines
@@ -19,16 +21,20 @@ def take(draft: Draft, entries: list[Entry]) -> None:
     before = file.text
     for entry in entries:
         if may_hold_ours(file):
-            _take_entry(file, entry, record)
+            _take_entry(draft, file, entry, record)
 
     if file.text != before:
         configured = [e for e in entries if isinstance(e, Value | Item | Companion)]
         if configured:
             _tidy(file, configured, record)
-        if not file.text.strip() and (record is None or record.created):
+        # With no record, a link says that the person has taken the file into their dotfiles.
+        is_ours = record.created if record else not file.path.is_symlink()
+        if is_ours and not file.text.strip():
             file.delete()
     if not may_hold_ours(file):
         draft.receipt.files.pop(file.real, None)
+    elif record:
+        draft.receipt.files[file.real] = record._replace(agent="")
 
 
 def take_item(file: DraftFile, document: Document, entry: Item, path: KeyPath) -> None:
@@ -52,14 +58,23 @@ def take_strays(file: DraftFile, wired: list[Item]) -> None:
                 document.remove(stray.key)
 
 
+def note_other_text(draft: Draft, file: DraftFile, entry: OwnFile) -> None:
+    """A file of ours is replaced or deleted whole, so say where a person's additions went."""
+    ours = {line.strip(" \t,") for line in ("", *split_lines(entry.text))}
+    if any(NAME not in line and line.strip(" \t,") not in ours for line in split_lines(file.text)):
+        copies = draft.host.display(backups_dir(draft.host))
+        draft.notes.append(f"{file.name} loses lines that are not ours. Backup: {copies}")
+
+
 def is_bare(spelling: str) -> bool:
     """Whether an empty value is written without a comment in it."""
     return re.fullmatch(r"[][{}\s]*|null|~", spelling, re.IGNORECASE) is not None
 
 
-def _take_entry(file: DraftFile, entry: Entry, record: FileRecord | None) -> None:
+def _take_entry(draft: Draft, file: DraftFile, entry: Entry, record: FileRecord | None) -> None:
     if isinstance(entry, OwnFile):
         if entry.owns(file.text):
+            note_other_text(draft, file, entry)
             file.hunks.append(text_hunk("", split_lines(entry.text), []))
             file.delete()
     elif isinstance(entry, Block):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from agentmem.base.files import read_limited
 from agentmem.base.limits import CONFIG_FILE
-from agentmem.base.text import unmarked_utf16 as unmarked_utf16
+from agentmem.base.text import unmarked_utf16
 
 # UTF-32 comes first: its little-endian mark begins with that of UTF-16.
 _WIDE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")

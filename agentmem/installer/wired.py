@@ -1,8 +1,9 @@
 """What is really wired, read from the agents' files. The server imports this: keep it light."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from agentmem.adapters.adapter import Adapter
@@ -10,9 +11,9 @@ from agentmem.adapters.commands import hook_lines, parse_hook
 from agentmem.adapters.entries import ConfigFile, Entry, OwnFile, Reader, Scope, Target
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
-from agentmem.installer.draft import Draft
+from agentmem.installer.draft import Draft, real_path
 from agentmem.installer.locate import found_in
-from agentmem.installer.receipt import Receipt
+from agentmem.installer.receipt import Receipt, load_receipt
 from agentmem.store.project import find_project
 
 
@@ -36,7 +37,7 @@ def targets(host: Host) -> list[Target]:
 
 def reading_draft(target: Target) -> Draft:
     project = target.root if target.scope == "project" else None
-    return Draft(target.host, Receipt({}, {}, set()), project)
+    return Draft(target.host, Receipt.empty(), project)
 
 
 def read_wired(target: Target, entries: Iterable[Entry]) -> list[Wired]:
@@ -47,6 +48,17 @@ def read_wired(target: Target, entries: Iterable[Entry]) -> list[Wired]:
         except (AgentmemError, OSError) as error:
             wired.append(Wired(entry, [], explain(error)))
     return wired
+
+
+def out_of_reach(target: Target, adapters: Sequence[Adapter]) -> list[Path]:
+    """Files that install wired for these agents, in folders that they would not use now."""
+    in_reach = {real_path(e.path) for adapter in adapters for e in adapter.all_entries(target)}
+    names = {adapter.name for adapter in adapters if target.scope == "user"}
+    return [
+        path
+        for path, record in load_receipt(target.host).files.items()
+        if record.agent in names and real_path(path) not in in_reach and path.is_file()
+    ]
 
 
 def read_config(target: Target, config: ConfigFile) -> Mapping[str, Any]:

@@ -14,6 +14,7 @@ from agentmem.cli.parser import parse_arguments
 from agentmem.cli.registry import COMMANDS
 from agentmem.doctor.homes import lay_out
 from agentmem.installer.executable import lasting_executable
+from agentmem.installer.wired import hooks_reach
 from tests.support.home import AGENTMEM
 from tests.support.wiring import clean, exact_state, install
 
@@ -29,31 +30,31 @@ def names(result):
     return [agent["name"] for agent in result.data["agents"]]
 
 
-def test_install_wires_what_is_detected_proves_it_and_clean_undoes_it(home):
+def test_install_wires_what_is_detected_proves_it_and_clean_undoes_it(home, cli):
     for agent in ("claude", "codex"):
         lay_out(agent, home.host)
     original = exact_state(home.path)
 
-    done = home.run("install", "--yes")
+    done = cli.run("install", "--yes")
 
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.code == 0, done
     for said in ("edited   ~/.codex/config.toml", "Trust all and continue", "spends your tokens"):
-        assert said in done.stdout
+        assert said in done.out
     assert "trusted_hash" not in (home.path / ".codex/config.toml").read_text()
     assert home.run("uninstall", "--yes").returncode == 0
     assert exact_state(home.path) == original
 
 
-def test_a_broken_file_fails_its_agent_and_not_the_others(home):
-    broken = home.write(home.path / ".cursor/mcp.json", '{\n"a": 1\n"b": 2}')
+def test_a_broken_file_fails_its_agent_and_not_the_others(home, cli):
+    broken = home.write(home.path / ".cursor/hooks.json", '{\n"a": 1\n"b": 2}')
 
-    assert call(home.host, "install", "--agents", "cursor,copilot", "--no-mcp", "--dry-run").ok
-    done = home.run("install", "cursor", "kiro", "-y", "--no-capture")
+    assert call(home.host, "install", "--agents", "cursor,copilot", "--no-hooks", "--dry-run").ok
+    done = cli.run("install", "cursor", "gemini", "-y", "--no-capture", "--no-mcp")
 
-    assert done.returncode == 1
-    assert "~/.cursor/mcp.json, line 3, column 1: expected ',' delimiter" in done.stderr
-    assert os.listdir(broken.parent) == ["mcp.json"]
-    assert "agentmem" in (home.path / ".kiro/settings/mcp.json").read_text()
+    assert done.code == 1
+    assert "~/.cursor/hooks.json, line 3, column 1: expected ',' delimiter" in done.err
+    assert os.listdir(broken.parent) == ["hooks.json"]
+    assert hooks_reach(registry.get("gemini"), home.host)
     assert load_settings(home.host).get(CAPTURE_ENABLED) is False
 
 
@@ -72,19 +73,61 @@ def test_without_consent_the_plan_is_printed_and_nothing_is_written(home, cli, n
     assert exact_state(home.root) == before
 
 
-def test_init_wires_the_agents_that_the_project_uses(home):
+def test_a_dry_run_with_nothing_to_do_does_not_offer_to_go_ahead(home, cli):
+    install(home.host, "kiro")
+    assert cli.run("install", "kiro", "--dry-run").out == "Kiro\n  already up to date\n"
+
+
+@pytest.mark.parametrize(
+    ("agent", "variable", "name"),
+    [("codex", "CODEX_HOME", "config.toml"), ("claude", "CLAUDE_CONFIG_DIR", ".claude.json")],
+)
+def test_clean_names_what_it_cannot_reach_without_a_variable(home, cli, agent, variable, name):
+    at_work = cli.at(**{variable: str(home.path / "work")})
+    install(at_work.host, agent)
+
+    done = cli.run("clean", "--yes")
+
+    assert f"warning: ~/work/{name} is still wired" in done.err
+    assert "Nothing is wired" not in done.out
+    assert cli.run("clean", "kiro", "--yes").err == ""
+    with open(home.path / "work" / name, "a") as file:  # so that the receipt still lists it
+        file.write("// agentmem\n" if agent == "claude" else "# agentmem\n")
+    assert at_work.run("clean", "--yes").err == ""
+    assert cli.run("clean", "--yes")[1:] == ("Nothing is wired at user scope.\n", "")
+
+
+def test_clean_does_not_claim_more_than_it_looked_at(home, cli):
+    install(home.host, "kiro")
+    home.write(
+        home.path / ".claude/settings.json", '{"enabledPlugins": {"agentmem@agentmem": true}}'
+    )
+    assert cli.run("clean", "claude", "--yes").out.splitlines() == [
+        "Nothing is wired for Claude Code at user scope.",
+        "The agentmem plugin is still enabled. Remove it in Claude Code.",
+    ]
+
+
+def test_init_wires_nothing_when_it_cannot_make_the_team_folder(home, cli):
+    home.write(".agentmem", "a file")
+    original = exact_state(home.project)
+    assert ".agentmem" in cli.error("init", "claude", "--yes")["message"]
+    assert exact_state(home.project) == original
+
+
+def test_init_wires_the_agents_that_the_project_uses(home, cli):
     lay_out("codex", home.host)
     assert names(call(home.host, "init", "--dry-run")) == ["codex"]
     home.write("CLAUDE.md", "Be brief.\n")
 
-    result = home.json("init", "--yes")
+    result = cli("init", "--yes")
 
     assert [agent["name"] for agent in result["agents"]] == ["claude"]
     assert (result["ok"], result["doctor"]["ok"], result["scope"]) == (True, True, "project")
     assert (home.project / ".agentmem").is_dir()
     server = json.loads((home.project / ".mcp.json").read_text())["mcpServers"]["agentmem"]
     assert server["command"] == "agentmem"
-    assert "agentmem clean --scope project" in home.run("clean").stdout
+    assert "agentmem clean --scope project" in cli.run("clean").out
 
 
 def test_the_home_folder_is_not_a_project(home):
@@ -92,13 +135,14 @@ def test_the_home_folder_is_not_a_project(home):
         call(home.host._replace(cwd=home.path), "init", "claude", "--yes")
 
 
-def test_wrong_usage_and_no_agent_say_what_to_do(home):
+def test_wrong_usage_and_no_agent_say_what_to_do(home, cli):
     with pytest.raises(UsageError, match="Did you mean claude"):
         call(home.host, "install", "cluade")
     with pytest.raises(UsageError, match="nothing to wire"):
         call(home.host, "install", "claude", "--no-mcp", "--no-hooks")
-    error = home.json("install", "--yes", exit_code=1)["error"]
+    error = cli.error("install", "--yes")
     assert "agentmem install --print" in error["message"]
+    assert "`agentmem init claude`" in cli.error("init", "--yes")["message"]
 
 
 def test_print_gives_an_entry_for_any_client(home):
@@ -106,7 +150,7 @@ def test_print_gives_an_entry_for_any_client(home):
     assert entry == {"command": str(AGENTMEM), "args": ["mcp"]}
 
 
-def test_status_says_what_each_agent_gets(home):
+def test_status_says_what_each_agent_gets(home, cli):
     lay_out("cursor", home.host)
     install(home.host, "claude", "zed", "opencode", "antigravity", "copilot")
     install(home.host, "claude", scope="project", hooks=False)
@@ -118,7 +162,7 @@ def test_status_says_what_each_agent_gets(home):
         assert agents[name]["hooks"] == list(registry.get(name).events)
     assert [agents["zed"][key] for key in ("mcp", "hooks", "rule")] == [True, [], True]
     assert (agents["cursor"]["detected"], agents["cursor"]["wired"]) == (True, False)
-    said = home.run("status").stdout
+    said = cli.run("status").out
     assert "A rule tells it to use the tools" in said
     assert "agentmem install cursor" in said
 

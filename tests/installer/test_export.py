@@ -147,3 +147,8 @@ def test_a_memory_that_cannot_be_read_is_named(home, pnpm):
 def test_a_mistyped_target_gets_a_suggestion(home):
     with pytest.raises(UsageError, match="Did you mean claude"):
         run(home, "cluade")
+
+
+def test_a_files_name_in_place_of_its_target_gets_a_suggestion(home):
+    with pytest.raises(UsageError, match="Did you mean agents"):
+        run(home, "AGENTS.md")

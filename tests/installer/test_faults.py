@@ -212,6 +212,17 @@ def test_a_read_only_file_gets_a_snippet_and_the_other_agents_are_wired(home):
     assert cursor.changes
 
 
+def test_the_snippet_has_the_rules_and_the_files_of_ours_too(home):
+    home.write(home.path / ".config/zed/AGENTS.md", "Be brief.").chmod(0o444)
+    home.write(home.path / ".config/opencode/opencode.json", "{}").chmod(0o444)
+    host = home.host._replace(system="linux")
+
+    zed, opencode = apply(host, install_of(host, "zed", "opencode"))
+
+    assert "In ~/.config/zed/AGENTS.md:\n<!-- agentmem:rule:start -->" in zed.snippet
+    assert "/agentmem.js:\n" in opencode.snippet
+
+
 @posix_only
 def test_owner_mode_and_a_link_with_no_target_yet_are_kept(home):
     path = home.write(home.path / ".cursor/mcp.json", "{}")

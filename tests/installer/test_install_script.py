@@ -45,6 +45,13 @@ def test_without_wheels_for_the_extra_it_goes_on_and_passes_its_arguments(bare):
     assert "with uv, without recall by meaning" in done.stderr
 
 
+def test_ctrl_c_lets_agentmem_finish_what_it_is_writing(bare):
+    fake(bare, "uv", f'echo "{bare.bin}"')
+    fake(bare, "agentmem", "kill -INT $PPID; sleep 0.6; echo finished; exit 130")
+    done = bare.spawn([REPOSITORY / "scripts/install", "--yes"])
+    assert (done.returncode, done.stdout) == (130, "finished\n")
+
+
 @pytest.fixture
 def clone(bare):
     """The working tree as a repository of its own, so that uncommitted changes are tested."""

@@ -65,7 +65,7 @@ class Bench:
         self.target = Target(host, "user", host.cwd, "/opt/it's é/agentmem")
         self.path = self.adapter.servers(self.target)[0].path
         self.files = {self.path: text.encode()}
-        self.receipt = Receipt({}, {}, set())
+        self.receipt = Receipt.empty()
 
     @property
     def text(self):

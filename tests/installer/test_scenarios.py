@@ -1,6 +1,7 @@
 """What happens to config files between one install and the next command."""
 
 import json
+import os
 import shutil
 import tomllib
 
@@ -165,6 +166,36 @@ def test_no_diff_shows_a_token(home, settings):
         assert TOKEN not in shown
 
 
+def test_an_addition_to_a_file_of_ours_is_neither_shown_nor_dropped_in_silence(home):
+    install(home.host, "copilot")
+    moved = install_of(home.host, "copilot", executable="/moved/agentmem")
+    both = (moved, clean_of(home.host, "copilot"))
+    assert [plan(home.host, jobs)[0].notes for jobs in both] == [[], []]
+    mine = [{"type": "command", "bash": "./log", "env": {"KEY": TOKEN}}]
+    path = home.path / ".copilot/hooks/agentmem.json"
+    rewrite(path, lambda data: data["hooks"].update(errorOccurred=mine))
+
+    for jobs in both:
+        [outcome] = plan(home.host, jobs)
+        assert TOKEN not in json.dumps(outcome.to_json())
+        [note] = outcome.notes
+        assert note.startswith("~/.copilot/hooks/agentmem.json loses lines that are not ours")
+
+
+def test_files_of_ours_that_nobody_touched_go_without_remark(home):
+    install(home.host, *registry.NAMES)
+    assert [note for each in plan(home.host, clean_of(home.host)) for note in each.notes] == []
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs symlinks")
+def test_a_file_that_the_person_moved_into_their_dotfiles_is_emptied_and_not_deleted(home):
+    install(home.host, "codex")
+    link = home.path / ".codex/config.toml"
+    link.symlink_to(link.rename(home.path / "codex.toml"))
+    clean(home.host)
+    assert link.read_text().strip() == ""
+
+
 @pytest.mark.parametrize("with_receipt", [True, False])
 def test_a_shared_entry_goes_with_the_last_agent_that_uses_it(home, with_receipt):
     install(home.host, "claude", "copilot", scope="project")
@@ -181,8 +212,9 @@ def test_a_shared_entry_goes_with_the_last_agent_that_uses_it(home, with_receipt
     ]
 
 
-def test_a_permission_that_the_person_had_already_given_stays(home, settings):
-    home.write(settings, '{"permissions": {"allow": ["mcp__agentmem"]}}')
+@pytest.mark.parametrize("times", [1, 2])
+def test_a_permission_that_the_person_had_already_given_stays(home, settings, times):
+    home.write(settings, json.dumps({"permissions": {"allow": ["mcp__agentmem"] * times}}))
     original = exact_state(home.path)
     install(home.host, "claude", allow_tools=True)
     clean(home.host)
@@ -207,7 +239,8 @@ def test_a_key_that_the_file_needs_stays_while_the_persons_hooks_do(home):
 def test_leaving_a_part_out_does_not_unwire_it(home, settings):
     install(home.host, "claude", mcp=False)
     assert not (home.path / ".claude.json").exists()
-    install(home.host, "claude", hooks=False)
+    [outcome] = apply(home.host, install_of(home.host, "claude", hooks=False))
+    assert outcome.notes == ["What you left out is still wired. First run `agentmem clean claude`."]
     assert "Stop" in read(settings)["hooks"]
     assert load_receipt(home.host).installed(target_at(home.host, "user")) == {"claude": Options()}
 

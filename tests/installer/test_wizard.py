@@ -5,7 +5,8 @@ import json
 import pyte
 import pytest
 
-from agentmem.base.settings import CAPTURE_ENABLED, load_settings
+from agentmem.base.settings import CAPTURE_ENABLED, SEMANTIC_ENABLED, load_settings
+from agentmem.cli import semantic
 from agentmem.doctor.homes import lay_out
 from tests.support import imports
 from tests.support.home import AGENTMEM
@@ -29,11 +30,15 @@ class Terminal:
             dimensions=(400, 80),
             encoding="utf-8",
         )
+        self.child.delaybeforesend = None
         self.screen.write_process_input = self.child.send  # answers "where is the cursor?"
 
     @property
     def text(self):
-        return "\n".join(line.rstrip() for line in self.screen.display).rstrip()
+        rows = (self.screen.buffer[y] for y in range(max(self.screen.buffer, default=0) + 1))
+        # Not `screen.display`, which is slow: it measures every cell, used or not.
+        lines = ("".join(row[x].data for x in range(max(row, default=0) + 1)) for row in rows)
+        return "\n".join(map(str.rstrip, lines)).rstrip()
 
     def answer(self, question, *keys):
         """Returns the screen as it was when the question showed."""
@@ -87,6 +92,23 @@ def test_other_answers_are_obeyed(home, cli):
     assert settings == {"permissions": {"allow": ["mcp__agentmem"]}}
     assert load_settings(home.host).get(CAPTURE_ENABLED) is False
     assert cli("list")["total"] == 2
+
+
+@pytest.mark.skipif(not semantic.available(), reason="needs the semantic extra")
+def test_recall_by_meaning_without_its_model_says_so_and_leaves_the_install_whole(home):
+    home.env["HF_HUB_OFFLINE"] = "1"
+    terminal = Terminal(home, "init", "claude", "--no-mcp")
+
+    terminal.answer(QUESTIONS[0], ENTER)
+    terminal.answer("○ Recall by meaning", UP, SPACE, ENTER)
+    terminal.answer(QUESTIONS[3], ENTER)
+
+    assert terminal.finish() == 0, terminal.text
+    assert "warning: could not download" in terminal.text
+    assert "agentmem semantic on" in terminal.text.replace("\n", " ").replace("  ", " ")
+    assert "7 hooks answered" in terminal.text
+    assert load_settings(home.host).get(SEMANTIC_ENABLED) is False
+    assert install(home.host, "claude", scope="project", mcp=False) == []
 
 
 @pytest.mark.parametrize(
