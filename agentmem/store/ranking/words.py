@@ -20,6 +20,8 @@ SCHEMA: tuple[str, ...] = (
 )
 # Matches that SQLite scores for one query, so that a word in every memory costs little.
 _RARE_MATCHES, _MOST_SCORED = 600, 1500
+# Making one takes a tenth of a search, so a server keeps them.
+_idle_stemmers: list[sqlite3.Connection] = []
 
 
 class Entry(NamedTuple):
@@ -81,13 +83,18 @@ def entries(db: sqlite3.Connection, rows: Iterable[int]) -> dict[int, Entry]:
 
 def stems(terms: Collection[str]) -> dict[str, str]:
     """Each term's stem as the index has it. SQLite lends its stemmer only through a table."""
-    with closing(sqlite3.connect(":memory:")) as db:
+    try:
+        db = _idle_stemmers.pop()
+    except IndexError:
+        db = sqlite3.connect(":memory:", check_same_thread=False)
         db.execute(f"CREATE VIRTUAL TABLE text USING fts5(terms, {_TOKENIZE})")
         db.execute("CREATE VIRTUAL TABLE stems USING fts5vocab(text, instance)")
-        db.execute("INSERT INTO text VALUES (?)", (" ".join(terms),))
-        found = db.execute("SELECT CAST(term AS BLOB) FROM stems ORDER BY offset")
-        # Stemming works on bytes, and can cut a character in two.
-        return dict(zip(terms, (stem.decode("utf-8", "replace") for (stem,) in found), strict=True))
+    db.execute("INSERT INTO text VALUES (?)", (" ".join(terms),))
+    found = db.execute("SELECT CAST(term AS BLOB) FROM stems ORDER BY offset").fetchall()
+    db.rollback()
+    _idle_stemmers.append(db)
+    # Stemming works on bytes, and can cut a character in two.
+    return dict(zip(terms, (stem.decode("utf-8", "replace") for (stem,) in found), strict=True))
 
 
 def _spelled_out(text: str) -> str:
