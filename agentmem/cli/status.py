@@ -1,11 +1,13 @@
 """`status`: what each agent gets, going by its files. `doctor` is the one that runs them."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from agentmem.adapters import registry
 from agentmem.adapters.adapter import Adapter
 from agentmem.adapters.entries import Target
 from agentmem.base.host import Host
+from agentmem.base.settings import CAPTURE_ENABLED, load_settings
 from agentmem.cli import output
 from agentmem.cli.command import Args, Result, arg, command
 from agentmem.cli.plan_view import View
@@ -29,7 +31,8 @@ def status(args: Args, host: Host) -> Result:
     scopes = targets(host)
     agents = [_describe(a, scopes) for a in registry.named(args.agent or registry.NAMES)]
     shown = [agent for agent in agents if args.agent or agent["detected"] or agent["wired"]]
-    return Result({"agents": agents}, lambda: _view(shown))
+    capturing = load_settings(host).get(CAPTURE_ENABLED)
+    return Result({"agents": agents}, lambda: _view(shown, capturing=capturing))
 
 
 def _describe(adapter: Adapter, scopes: list[Target]) -> dict[str, Any]:
@@ -58,14 +61,13 @@ def _describe(adapter: Adapter, scopes: list[Target]) -> dict[str, Any]:
     }
 
 
-def _view(agents: list[dict[str, Any]]) -> View:
+def _view(agents: list[dict[str, Any]], *, capturing: bool) -> View:
     if not agents:
         yield "No agent was detected. Name one to wire it: agentmem install claude"
         return
     table = output.table("agent", "wired", "tools", *_GIFTS)
     for agent in agents:
-        gets = [agent["mcp"], *(moments & set(agent["hooks"]) for moments in _GIFTS.values())]
-        marks = ("yes" if given else "-" for given in gets)
+        marks = _marks(agent, capturing=capturing)
         table.add_row(agent["name"], ", ".join(agent["scopes"]) or "no", *marks)
     yield table
 
@@ -77,9 +79,19 @@ def _view(agents: list[dict[str, Any]]) -> View:
         yield ""
         yield notes
     if unwired := [agent["name"] for agent in agents if not agent["wired"]]:
-        yield f"\nTo wire the rest: agentmem install {' '.join(unwired)}"
+        which = "the rest" if len(unwired) < len(agents) else "what is listed"
+        yield f"\nTo wire {which}: agentmem install {' '.join(unwired)}"
     if any(agent["wired"] for agent in agents):
         yield ("" if unwired else "\n") + "To prove that the wiring works: agentmem doctor"
+
+
+def _marks(agent: dict[str, Any], *, capturing: bool) -> Iterator[str]:
+    yield "yes" if agent["mcp"] else "-"
+    for gift, moments in _GIFTS.items():
+        if moments.isdisjoint(agent["hooks"]):
+            yield "-"
+        else:
+            yield "off" if gift == "capture" and not capturing else "yes"
 
 
 def _notes(agent: dict[str, Any]) -> list[str]:

@@ -23,6 +23,7 @@ from agentmem.cli.plan_view import (
     summary_view,
 )
 from agentmem.installer.apply import apply
+from agentmem.installer.backups import backups_dir
 from agentmem.installer.jobs import clean_jobs, install_jobs, install_target, target_at
 from agentmem.installer.plan import Outcome, plan
 from agentmem.installer.receipt import Options
@@ -174,6 +175,8 @@ def _cleaned(
             yield f"Nothing is wired{which} at {target.scope} scope."
         elif has_changes(outcomes):
             yield f"\nYour memories are kept, in {target.host.display(target.host.store_dir)}."
+            copies = target.host.display(backups_dir(target.host))
+            yield f"Backups of your config files, with any tokens in them: {copies}"
         yield from _wired_otherwise(target, agents)
 
     ok = succeeded(outcomes)

@@ -14,7 +14,6 @@ from agentmem.base.settings import CAPTURE_ENABLED, SEMANTIC_ENABLED, load_setti
 from agentmem.cli import output, semantic, transfer
 from agentmem.cli.install_run import Choices, Extra
 from agentmem.cli.plan_view import errors, has_changes, preview
-from agentmem.installer.executable import lasting_executable
 from agentmem.installer.jobs import install_jobs, install_target
 from agentmem.installer.plan import Outcome, plan
 from agentmem.installer.receipt import Options
@@ -27,8 +26,7 @@ _STYLE = questionary.Style([("selected", "noreverse"), ("pointer", "fg:cyan bold
 
 def run_wizard(host: Host, start: Choices, *, ask_scope: bool) -> Choices | None:
     """The person's choices, beginning from `start`. None if they decline in the end."""
-    if start.scope == "user":
-        lasting_executable(host)  # refuse now, and not after the last question
+    install_target(host, start.scope, start.options)  # refuse now, not after the last question
     agents = _ask_agents(host, start.agents)
     scope = _ask_scope(host) if ask_scope else start.scope
     choices = _ask_options(host, start._replace(agents=agents, scope=scope))

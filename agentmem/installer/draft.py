@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -83,9 +84,10 @@ class Draft:
         self.notes: list[str] = []
         self.files: dict[Path, DraftFile] = {}
         self._planned = planned or {}
+        self.real = cache(real_path)  # asked about the same few paths for every entry
 
     def open(self, path: Path) -> DraftFile:
-        real = real_path(path)
+        real = self.real(path)
         if real not in self.files:
             self._check_boundary(path, real)
             before = self._planned[real] if real in self._planned else read_bytes(real)

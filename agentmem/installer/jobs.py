@@ -1,25 +1,22 @@
 """Install and clean as jobs, one for each agent. Hand them to `plan` or to `apply`."""
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from agentmem.adapters import registry
 from agentmem.adapters.adapter import Adapter
 from agentmem.adapters.entries import Entry, Item, Scope, Target
 from agentmem.base.errors import AgentmemError, Refused
 from agentmem.base.host import Host
 from agentmem.installer.draft import Draft, Hunk, real_path
 from agentmem.installer.executable import lasting_executable
-from agentmem.installer.locate import found_in, may_hold_ours
+from agentmem.installer.locate import may_hold_ours
 from agentmem.installer.plan import Job
 from agentmem.installer.put import put
 from agentmem.installer.receipt import Options, Receipt
+from agentmem.installer.sharing import is_present, needed_by_others, place, places
 from agentmem.installer.take import take, take_strays
 from agentmem.store.project import find_project
-
-Place = tuple[object, ...]
 
 
 def target_at(host: Host, scope: Scope) -> Target:
@@ -81,13 +78,14 @@ def _install(adapter: Adapter, target: Target, draft: Draft) -> None:
     _take_strays(draft, wanted)
 
     # `--no-hooks` leaves alone the hooks that an earlier install wired, and `--no-mcp` its server.
-    others = [e for e in adapter.all_entries(target) if e.place not in _places(wanted)]
-    present = [entry for entry in others if _is_present(draft, entry)]
+    used = places(draft, wanted)
+    others = [entry for entry in adapter.all_entries(target) if place(draft, entry) not in used]
+    present = [entry for entry in others if is_present(draft, entry)]
     roles = {entry.role for entry in wanted}
     roles |= {"rule"} if "hooks" in roles else set()  # it only stands in for them
     if leftovers := [entry for entry in present if entry.role in roles]:
-        kept = _needed_by_others(draft, target, [adapter])
-        _take_all(draft, [entry for entry in leftovers if entry.place not in kept])
+        kept = needed_by_others(draft, target, [adapter])
+        _take_all(draft, [entry for entry in leftovers if place(draft, entry) not in kept])
     if target.scope == "user":
         _record_agent(draft, adapter, wanted)
     staying = {entry.role for entry in present}
@@ -103,19 +101,20 @@ def _install(adapter: Adapter, target: Target, draft: Draft) -> None:
 
 def _record_agent(draft: Draft, adapter: Adapter, entries: Iterable[Entry]) -> None:
     files = draft.receipt.files
-    for real in {real_path(entry.path) for entry in entries} & files.keys():
+    for real in {draft.real(entry.path) for entry in entries} & files.keys():
         files[real] = files[real]._replace(agent=files[real].agent or adapter.name)
 
 
 def _clean(adapter: Adapter, leaving: Sequence[Adapter], target: Target, draft: Draft) -> None:
     draft.receipt.installed(target).pop(adapter.name, None)
     entries = [entry for entry in adapter.all_entries(target) if _can_open(draft, entry.path)]
-    kept = _needed_by_others(draft, target, leaving)
+    kept = needed_by_others(draft, target, leaving)
     for entry in entries:
-        if entry.place in kept and _is_present(draft, entry):
-            note = f"{draft.open(entry.path).name} stays wired: {kept[entry.place]} uses it too."
+        if place(draft, entry) in kept and is_present(draft, entry):
+            name, user = draft.open(entry.path).name, kept[place(draft, entry)]
+            note = f"{name} stays wired: {user} uses it too."
             draft.notes += [] if note in draft.notes else [note]
-    entries = [entry for entry in entries if entry.place not in kept]
+    entries = [entry for entry in entries if place(draft, entry) not in kept]
     _take_strays(draft, entries)
     _take_all(draft, entries)
 
@@ -141,37 +140,6 @@ def _take_strays(draft: Draft, entries: Sequence[Entry]) -> None:
     for path in dict.fromkeys(entry.path for entry in hooks):
         if may_hold_ours(file := draft.open(path)):
             take_strays(file, [entry for entry in hooks if entry.path == path])
-
-
-def _needed_by_others(draft: Draft, target: Target, leaving: Sequence[Adapter]) -> dict[Place, str]:
-    """The places that the other wired agents use, each with the title of one such agent."""
-    names = {adapter.name for adapter in leaving}
-    recorded = draft.receipt.installed(target)
-    theirs = _places(entry for adapter in leaving for entry in adapter.all_entries(target))
-    others = [adapter for adapter in registry.every() if adapter.name not in names]
-
-    needed: dict[Place, str] = {}
-    for adapter in (other for other in others if other.name in recorded):
-        entries = adapter.entries(target._replace(**recorded[adapter.name]._asdict()))
-        needed |= dict.fromkeys(_places(entries), adapter.title)
-    # In a teammate's clone there is no record. An entry that nothing else explains then tells.
-    explained = theirs | needed.keys()
-    for adapter in (other for other in others if other.name not in recorded):
-        entries = adapter.entries(target._replace(mcp=True, hooks=True))
-        own = (entry for entry in entries if entry.place not in explained)
-        if _places(entries) & theirs and any(_is_present(draft, entry) for entry in own):
-            needed |= dict.fromkeys(_places(entries), adapter.title)
-    return needed
-
-
-def _places(entries: Iterable[Entry]) -> set[Place]:
-    return {entry.place for entry in entries}
-
-
-def _is_present(draft: Draft, entry: Entry) -> bool:
-    with suppress(AgentmemError, OSError):
-        return bool(found_in(draft.open(entry.path), entry))
-    return False
 
 
 def _why_nothing(adapter: Adapter, target: Target) -> str:

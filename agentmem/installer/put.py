@@ -82,6 +82,12 @@ class _Editor:
             self._update(entry.key, wanted, [entry.value, call and call.program])
         else:
             raise foreign(f"{self.file.name}: {'.'.join(entry.key)}")
+        for name, other in self.document.table(entry.key[:-1]).items():
+            if name != entry.key[-1] and parse_server(other):
+                self.draft.notes.append(
+                    f"{self.file.name} also starts agentmem as `{name}`. "
+                    "Remove that entry, or the agent gets every tool twice."
+                )
 
     def put_item(self, entry: Item) -> None:
         _check_shape(self.file, entry.schema, entry.value)

@@ -165,6 +165,9 @@ def test_status_says_what_each_agent_gets(home, cli):
     said = cli.run("status").out
     assert "A rule tells it to use the tools" in said
     assert "agentmem install cursor" in said
+    assert cli.run("status", "claude").out.splitlines()[1].endswith("yes")
+    cli("config", "capture.enabled", "false")
+    assert cli.run("status", "claude").out.splitlines()[1].endswith("off")
 
 
 @posix_only

@@ -1,6 +1,7 @@
 """Install and clean against other writers, crashes, full disks and hostile repositories."""
 
 import errno
+import gc
 import json
 import os
 import signal
@@ -126,6 +127,7 @@ def run_and_signal(action, number, at):
     """Run `action` in a child that gets a signal at its `at`-th change to the disk."""
     pid = os.fork()
     if pid == 0:
+        gc.disable()  # a collection would copy every page of the parent
         events = count()
 
         def watch(event, arguments):

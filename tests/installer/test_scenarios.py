@@ -144,6 +144,15 @@ def test_what_is_not_ours_is_reported_and_the_agent_is_left_wholly_alone(home, p
     assert clean(home.host) == []
 
 
+def test_our_server_under_another_name_is_pointed_out_and_kept(home):
+    mine = {"mcpServers": {"memory": {"command": "agentmem", "args": ["mcp"]}}}
+    path = home.write(home.path / ".claude.json", json.dumps(mine))
+    [outcome] = apply(home.host, install_of(home.host, "claude"))
+    assert outcome.notes[0].startswith("~/.claude.json also starts agentmem as `memory`.")
+    clean(home.host)
+    assert read(path) == mine
+
+
 def test_an_entry_that_the_agent_would_reject_is_not_written(home):
     entry = {"command": "/old/agentmem", "args": ["mcp"], "env": TOKEN}
     home.write(home.path / ".claude.json", json.dumps({"mcpServers": {"agentmem": entry}}))
@@ -210,6 +219,29 @@ def test_a_shared_entry_goes_with_the_last_agent_that_uses_it(home, with_receipt
     assert not [
         data for data, *_ in exact_state(home.project).values() if b"agentmem" in (data or b"")
     ]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs symlinks")
+@pytest.mark.parametrize(
+    ("links", "staying", "other"),
+    [
+        ((".cursor/mcp.json", ".kiro/settings/mcp.json"), "cursor", "kiro"),
+        ((".config/zed/AGENTS.md", ".copilot/copilot-instructions.md"), "zed", "copilot"),
+    ],
+)
+def test_one_file_linked_into_two_agents_is_shared_too(home, links, staying, other):
+    host = home.host._replace(system="linux")
+    real = home.write(home.path / "dotfiles/shared", "{}\n")
+    for link in (home.path / name for name in links):
+        link.parent.mkdir(parents=True)
+        link.symlink_to(real)
+    install(host, staying)
+
+    for step in (install, clean):
+        step(host, other)
+        assert "agentmem" in real.read_text()
+    clean(host, staying)
+    assert real.read_text() == "{}\n"
 
 
 @pytest.mark.parametrize("times", [1, 2])

@@ -5,9 +5,12 @@ import json
 import pyte
 import pytest
 
+from agentmem.base.errors import Refused
 from agentmem.base.settings import CAPTURE_ENABLED, SEMANTIC_ENABLED, load_settings
-from agentmem.cli import semantic
+from agentmem.cli import semantic, wizard
+from agentmem.cli.install_run import Choices
 from agentmem.doctor.homes import lay_out
+from agentmem.installer.receipt import Options
 from tests.support import imports
 from tests.support.home import AGENTMEM
 from tests.support.wiring import exact_state, install
@@ -128,6 +131,13 @@ def test_ctrl_c_or_no_leaves_nothing_written(home, answered, keys, code):
     assert exact_state(home.path) == original
 
 
+def test_a_folder_that_is_no_project_is_refused_before_any_question(home, monkeypatch):
+    monkeypatch.setattr(wizard, "_ask", lambda question: pytest.fail("it asked"))
+    start = Choices([], "project", Options())
+    with pytest.raises(Refused, match="~ is not a project"):
+        wizard.run_wizard(home.host._replace(cwd=home.path), start, ask_scope=False)
+
+
 def test_clean_shows_its_diff_and_asks_once(home):
     original = exact_state(home.path)
     install(home.host, "codex")
@@ -137,4 +147,5 @@ def test_clean_shows_its_diff_and_asks_once(home):
 
     assert terminal.finish() == 0
     assert "Your memories are kept" in terminal.text
+    assert "Backups of your config files" in terminal.text
     assert exact_state(home.path) == original
