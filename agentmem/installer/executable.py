@@ -9,6 +9,7 @@ import sysconfig
 from importlib import metadata
 from pathlib import Path
 
+from agentmem import __version__
 from agentmem.adapters.commands import NAME
 from agentmem.base.errors import NotFound, Refused
 from agentmem.base.host import Host
@@ -27,10 +28,10 @@ def lasting_executable(host: Host) -> str:
             code="temporary",
         )
     script = _own_script()
-    # A path with a version in it (Homebrew, Nix) goes at the next upgrade; the link to it stays.
-    if re.search(r"\d+\.\d+", str(script)):
+    # A path with our version in it (Homebrew, Nix) goes at an upgrade; the link to it stays.
+    if __version__ in str(script):
         link = host.which(NAME)
-        if link and os.path.isabs(link) and script.samefile(link):
+        if link and script.samefile(link):
             return link
     return str(script)
 
