@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from agentmem import __version__
 from agentmem.adapters import registry
 from agentmem.adapters.commands import hook_lines
 from agentmem.base.errors import Refused, UsageError
@@ -207,7 +208,7 @@ def test_only_a_cache_above_the_environment_makes_it_temporary(home, monkeypatch
 
 @posix_only
 def test_a_path_with_a_version_in_it_is_wired_by_its_lasting_link(home, monkeypatch):
-    script = home.write(home.root / "Cellar/agentmem/1.2/bin/agentmem", "#!/bin/sh\n")
+    script = home.write(home.root / f"Cellar/agentmem/{__version__}/bin/agentmem", "#!/bin/sh\n")
     script.chmod(0o755)
     monkeypatch.setattr(sys, "argv", [str(script)])
     assert lasting_executable(home.host) == str(script)  # PATH has another agentmem
