@@ -1,4 +1,4 @@
-"""Checks of agentmem's own files: memories, cache, settings and logs. They only read."""
+"""Checks of agentmem's own files: memories, cache, settings, model and logs. They only read."""
 
 import os
 import sqlite3
@@ -9,14 +9,16 @@ from functools import partial
 from pathlib import Path
 
 from agentmem.base.database import discard, is_out_of_reach
+from agentmem.base.errors import AgentmemError
 from agentmem.base.host import Host
-from agentmem.base.settings import load_settings, settings_path
+from agentmem.base.settings import SEMANTIC_ENABLED, SEMANTIC_MODEL, load_settings, settings_path
 from agentmem.base.text import count
 from agentmem.capture.log import last_failure
 from agentmem.doctor.findings import OWN, Finding
 from agentmem.hooks import failures
 from agentmem.store import queries
 from agentmem.store.index import Index
+from agentmem.store.ranking import model
 from agentmem.store.store import Store
 
 _MOST_LISTED = 10
@@ -65,6 +67,21 @@ def check_settings(host: Host) -> Iterator[Finding]:
         yield Finding(OWN, "settings", "warn", warning, fix)
 
 
+def check_semantic(host: Host) -> Iterator[Finding]:
+    """Recall falls back to words in silence. Loading reads the disk, and downloads nothing."""
+    settings = load_settings(host)
+    if not settings.get(SEMANTIC_ENABLED):
+        return
+    try:
+        model.load(host, settings.get(SEMANTIC_MODEL))
+    except AgentmemError as error:
+        detail = f"recall uses only words: {error.cause}"
+        fix = f"{error.hint}\nOr do without it: agentmem semantic off"
+        yield Finding(OWN, "semantic", "warn", detail, fix)
+    else:
+        yield Finding(OWN, "semantic", "ok", "the embedding model loads")
+
+
 def check_hook_errors(host: Host) -> Iterator[Finding]:
     if recent := failures.recent(host):
         last, log = recent[-1], failures.log_path(host)
@@ -104,6 +121,7 @@ CHECKS: dict[str, Callable[[Host], Iterator[Finding]]] = {
     "memories": check_memories,
     "cache": check_cache,
     "settings": check_settings,
+    "semantic": check_semantic,
     "hook errors": check_hook_errors,
     "capture": check_capture,
 }

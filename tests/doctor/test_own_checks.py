@@ -2,8 +2,11 @@
 
 import io
 
+import pytest
+
 from agentmem.base.errors import AgentmemError
-from agentmem.base.settings import settings_path
+from agentmem.base.settings import SEMANTIC_ENABLED, SEMANTIC_MODEL, settings_path
+from agentmem.base.settings_edit import save_settings
 from agentmem.capture import log
 from agentmem.capture.report import Report
 from agentmem.doctor import own_checks
@@ -66,3 +69,16 @@ def test_a_check_that_crashes_stops_no_other(home, monkeypatch):
     report = examine(home.host)
     assert "ZeroDivisionError" in problems(report)["memories"]
     assert "cache" in [finding.name for finding in report.findings]
+
+
+@pytest.mark.parametrize("name", [SEMANTIC_MODEL.default, "~/nowhere", "~/damaged", "not a name"])
+def test_recall_by_meaning_without_a_model_that_loads(home, name):
+    for file in ("model.onnx", "tokenizer.json"):
+        home.write(home.path / "damaged" / file, "junk")
+    save_settings(home.host, {SEMANTIC_MODEL: name})
+    assert problems(examine(home.host)) == {}
+    save_settings(home.host, {SEMANTIC_ENABLED: True})
+    (found,) = [f for f in repair(home.host).findings if f.name == "semantic"]
+    assert (found.status, found.repair) == ("warn", None)
+    assert "only words" in found.detail and "agentmem semantic off" in found.fix
+    assert not (home.host.cache_dir / "models").exists()
