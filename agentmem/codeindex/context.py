@@ -1,10 +1,10 @@
 """`code context`: the symbols that matter for a task, then what is remembered about them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from agentmem.base.errors import Invalid, explain
 from agentmem.base.settings import CODE_BUDGET, CODE_FILE_BUDGET, CODE_NARROW
-from agentmem.base.text import short_hash
+from agentmem.base.text import one_line, short_hash
 from agentmem.codeindex import outcomes
 from agentmem.codeindex.project import CodeProject, Reply
 from agentmem.codeindex.rank import Candidate, rank
@@ -18,6 +18,8 @@ from agentmem.store.store import Store
 
 LEAST_BUDGET = 100
 _NOTHING = "No code matches. Try the words that the code would use, or give a file as a hint."
+_NO_ROOM = "Code matches, but none fits. Raise the budget, or the setting code.file_budget."
+_REMARK_SHARE = 0.25
 _MEMORY_SHARE = 0.25
 _MOST_MEMORIES = 50
 _MEMORY_CHARACTERS = 800
@@ -34,13 +36,17 @@ def code_context(
     if not task.strip():
         raise Invalid("the task is empty", "Say in a few words what you are about to do.")
 
-    def search(view: View) -> tuple[list[Candidate], Catalog]:
-        return rank(view, read_task(view, task, hints)), view.catalog
+    hints = [project.from_root(hint) for hint in hints]
 
-    candidates, catalog = project.ask(search)
+    def search(view: View) -> tuple[list[Candidate], list[str], Catalog]:
+        read = read_task(view, task, hints)
+        return rank(view, read), read.unknown_hints, view.catalog
+
+    candidates, unknown_hints, catalog = project.ask(search)
     candidates, warnings = _narrowed(project, task, candidates)
     lines_of, file_budget = line_reader(store), settings.get(CODE_FILE_BUDGET)
-    room = budget - tokens_in(_footer(_id_of("")))
+    remark = _about_hints(unknown_hints, budget)
+    room = budget - tokens_in(_footer(remark, _id_of("")))
     snippets = pack(candidates, lines_of, room, file_budget)
     for_memories = int(room * _MEMORY_SHARE)
     memories, remembered = _linked(store, snippets, for_memories)
@@ -49,9 +55,10 @@ def code_context(
         snippets = pack(candidates, lines_of, room - for_memories, file_budget)
         memories, remembered = _linked(store, snippets, for_memories)
 
-    code = "\n\n".join(snippet.text for snippet in snippets) or _NOTHING
+    code = "\n\n".join(snippet.text for snippet in snippets)
+    code = code or (_NO_ROOM if _has_text(candidates, lines_of) else _NOTHING)
     answer_id = _id_of(f"{task}\0{code}")
-    text = "\n\n".join(filter(None, [code, remembered, _footer(answer_id)]))
+    text = "\n\n".join(filter(None, [code, remembered, _footer(remark, answer_id)]))
     whole = sum(catalog.by_path[path].tokens for path in _paths(snippets))
     sizes = {"tokens": tokens_in(text), "whole_file_tokens": whole}
     outcomes.record_answer(store, answer_id, sizes)
@@ -107,5 +114,15 @@ def _id_of(text: str) -> str:
     return short_hash(text)[:8]
 
 
-def _footer(answer_id: str) -> str:
-    return f"context id: {answer_id}"
+def _has_text(candidates: list[Candidate], lines_of: Callable[[str], list[str]]) -> bool:
+    return any(line.strip() for each in candidates for line in lines_of(each.located.path))
+
+
+def _about_hints(unknown: list[str], budget: int) -> str:
+    """In the text, because that is all that a model sees. It must not crowd out the code."""
+    remark = notes.defuse(f"Hints not in the index: {one_line(', '.join(unknown), 200)}\n")
+    return remark if unknown and tokens_in(remark) <= budget * _REMARK_SHARE else ""
+
+
+def _footer(remark: str, answer_id: str) -> str:
+    return f"{remark}context id: {answer_id}"

@@ -41,7 +41,7 @@ class Edge(NamedTuple):
 def definitions(view: View, name: str, kind: str | None = None) -> list[Located]:
     """The symbols that `name` could mean: `refresh`, `Session.refresh`, `auth.py::refresh`."""
     path, mark, rest = (name := one_line(name, 1000)).partition("::")
-    path = path.replace("\\", "/").removeprefix("./")
+    path = view.relative(path)
     if not (mark and "." in path):
         path, rest = "", name
     wanted = dotted(rest)

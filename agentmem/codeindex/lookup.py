@@ -22,6 +22,7 @@ _MOST_IN_FULL = 3
 def find_symbol(project: CodeProject, name: str, kind: str | None = None) -> Reply:
     if kind is not None and kind not in KINDS:
         raise Invalid(f"there is no kind {kind!r}", f"The kinds are {', '.join(KINDS)}.")
+    name = _as_asked(project, name)
 
     def search(view: View) -> tuple[list[Located], str]:
         found = _without_constructors(definitions(view, name, kind))
@@ -48,6 +49,7 @@ def find_symbol(project: CodeProject, name: str, kind: str | None = None) -> Rep
 def walk_graph(project: CodeProject, name: str, direction: Direction, hops: int = 1) -> Reply:
     if not 1 <= hops <= MOST_HOPS:
         raise Invalid(f"hops must be from 1 to {MOST_HOPS}, not {hops}")
+    name = _as_asked(project, name)
 
     def search(view: View) -> tuple[list[Located], list[Edge], str]:
         found = _without_constructors(distinct(definitions(view, name)))
@@ -68,6 +70,12 @@ def walk_graph(project: CodeProject, name: str, direction: Direction, hops: int 
         "definitions": [located.to_json() for located in found[:_MOST_LISTED]],
     }
     return project.reply(text, data)
+
+
+def _as_asked(project: CodeProject, name: str) -> str:
+    if not name.strip():
+        raise Invalid("the name is empty", "Give one such as refresh or Session.refresh.")
+    return project.from_root(name)
 
 
 def _without_constructors(found: list[Located]) -> list[Located]:
@@ -116,6 +124,9 @@ def _not_found(view: View, name: str, kind: str | None) -> str:
     last = dotted(one_line(name, 1000)).rpartition(".")[2]
     if others := [f"{d.anchor} ({d.symbol.kind})" for d in distinct(view.named(last))[:3]]:
         near = f"Did you mean {' or '.join(others)}?"
+    elif view.relative(name) in view.catalog.by_path:
+        near = "That is a file: add ::NAME, or give it to code context as a hint."
     else:
         near = did_you_mean(last, view.names_starting(last[:1]))
-    return defuse(f"No {kind or 'symbol'} is called {one_line(name, 100)}. {near}".strip())
+        near = near or "Code context finds code by its words, in any language."
+    return defuse(f"No {kind or 'symbol'} is called {one_line(name, 100)}. {near}")

@@ -1,5 +1,6 @@
 """What the commands and the tools share: a project's index and memories, and an answer's form."""
 
+import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
@@ -54,6 +55,18 @@ class CodeProject:
             "Work without it for now, and ask again in a minute.",
             code="indexing",
         )
+
+    def from_root(self, typed: str) -> str:
+        """A name or a hint, with a path that exists from the current folder made the project's."""
+        path, mark, symbol = typed.strip().partition("::")
+        place = self.store.host.resolve(path)
+        # A bare word may be a symbol, even where a folder has the same name.
+        if not (set(path) & set("./\\") and os.path.exists(place)):
+            return typed
+        place, root = place.resolve(), self.index.root
+        if not place.is_relative_to(root):
+            return typed
+        return place.relative_to(root).as_posix() + ("/" if place.is_dir() else mark + symbol)
 
     def reply(self, text: str, data: dict[str, Any], *warnings: str) -> Reply:
         if trouble := self.index.trouble:

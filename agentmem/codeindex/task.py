@@ -39,15 +39,19 @@ class Task(NamedTuple):
     named_files: set[str]
     hinted_files: set[str]
     hinted_symbols: list[Located]
+    # Hints that name no file, folder or symbol in the index.
+    unknown_hints: list[str]
 
 
 def read_task(view: View, text: str, hints: Sequence[str] = ()) -> Task:
     """A hint is a file, a folder or a symbol. Whatever it is, its words count too."""
     text, hints = text[:_MOST_CHARACTERS], [hint[:500] for hint in hints[:_MOST_HINTS]]
     said = words(" ".join([*hints, text]))[:_MOST_READ]
-    hinted_symbols = [found for hint in hints for found in definitions(view, hint)]
-    hinted_files = {found.path for found in hinted_symbols}
-    hinted_files.update(path for hint in hints for path in _files_at(view, hint, folders=True))
+    symbols = {hint: definitions(view, hint) for hint in hints}
+    files = {
+        hint: {*(found.path for found in symbols[hint]), *_files_at(view, hint, folders=True)}
+        for hint in hints
+    }
     file_names = dict.fromkeys(word for word in _PATH.findall(text) if "." in word.strip("."))
     sought = list(dict.fromkeys([*said, *pairs(text)[:_MOST_WORDS]]))
     rarity = _rarity(view, sought, "body")
@@ -60,8 +64,9 @@ def read_task(view: View, text: str, hints: Sequence[str] = ()) -> Task:
         scope=words("".join(scope.groups(""))) if scope else [],
         names=list(dict.fromkeys(_IDENTIFIER.findall(text)))[:_MOST_WORDS],
         named_files={p for name in [*file_names][:_MOST_HINTS] for p in _files_at(view, name)},
-        hinted_files=hinted_files,
-        hinted_symbols=hinted_symbols,
+        hinted_files={path for paths in files.values() for path in paths},
+        hinted_symbols=[found for each in symbols.values() for found in each],
+        unknown_hints=[hint for hint, paths in files.items() if not paths and words(hint)],
     )
 
 
@@ -86,8 +91,7 @@ def _as_shares(rarity: dict[str, float]) -> dict[str, float]:
 
 
 def _files_at(view: View, typed: str, *, folders: bool = False) -> Iterator[str]:
-    typed = typed.strip().replace("\\", "/").removeprefix(f"{view.root.as_posix()}/")
-    typed = typed.removeprefix("./").rstrip("./")
+    typed = view.relative(typed).rstrip("./")
     ending, folder = f"/{typed}", f"{typed}/"
     for file in view.catalog.indexed.values():
         path = file.path

@@ -53,6 +53,11 @@ class View:
         self._symbols: dict[str, list[Symbol]] = {}
         self._references: dict[str, References] = {}
 
+    def relative(self, typed: str) -> str:
+        """A path as the index spells it: from the project's root, with forward slashes."""
+        path = typed.strip().replace("\\", "/")
+        return path.removeprefix(f"{self.root.as_posix()}/").removeprefix("./")
+
     def symbols(self, path: str) -> list[Symbol]:
         if path not in self._symbols:
             select = f"SELECT {_COLUMNS} FROM symbols WHERE file = ? ORDER BY place"

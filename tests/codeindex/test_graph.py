@@ -313,7 +313,7 @@ def test_a_long_class_lists_its_members(code):
     assert "40|  def step_19(self)" in code.ask(find_symbol, "Long").text
 
 
-@pytest.mark.parametrize("name", ["", '"', "%", "a::", "x\0\ud800", "a." * 50_000], ids=len)
+@pytest.mark.parametrize("name", ['"', "%", "a::", "x\0\ud800", "a." * 50_000], ids=len)
 def test_a_name_is_only_text(code, name):
     code.write({"a.py": "def a(): ..."})
     assert code.defined(name) == []
