@@ -2,13 +2,14 @@
 
     python -m benchmarks.hooks [--runs 21]
 
-Every run is a new session with something to say, and its reply is checked. Exits with 1 if a
-target is missed.
+Every run is a new session with something to say, and its reply is checked. The ratio is the median
+over pairs of runs, so that a drifting machine slows both alike. Exits with 1 if a target is missed.
 """
 
 import argparse
 import json
 import sys
+from operator import truediv
 from statistics import median
 
 from benchmarks.measure import cost, fill_store, report, throwaway_home
@@ -54,7 +55,7 @@ def measure(size, linked, guards, target, runs):
                 ours.append(hook.cpu)
                 bare.append(cost(home, [sys.executable, "-I", "-c", "pass"]).cpu)
             figure = f"{median(ours) * 1000:.0f} ms / {median(bare) * 1000:.1f} ms"
-            within.append(report(name, figure, median(ours) / median(bare), target))
+            within.append(report(name, figure, median(map(truediv, ours, bare)), target))
     return all(within)
 
 

@@ -10,10 +10,12 @@ from agentmem.base.files import make_private_dir
 
 
 def connect(path: Path | None, *, wait: float = 1.0) -> sqlite3.Connection:
-    """A connection in autocommit mode, to memory when `path` is None."""
+    """A connection in autocommit mode, to memory when `path` is None. One thread at a time."""
     if path is not None:
         make_private_dir(path.parent)
-    db = sqlite3.connect(path or ":memory:", timeout=wait, isolation_level=None)
+    db = sqlite3.connect(
+        path or ":memory:", timeout=wait, isolation_level=None, check_same_thread=False
+    )
     try:
         # The journal still makes `kill -9` safe. Only a power cut can damage the file.
         db.execute("PRAGMA synchronous = OFF")

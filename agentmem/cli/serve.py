@@ -1,5 +1,6 @@
 """The commands that agents run."""
 
+import gc
 import sys
 
 from agentmem.base.host import Host
@@ -11,9 +12,12 @@ from agentmem.cli.command import Args, Result, arg, command
     example="agentmem mcp --tools all",
 )
 def mcp(args: Args, host: Host) -> Result:
+    gc.disable()  # the SDK's import makes many objects and no garbage
     from agentmem.server.app import serve
     from agentmem.server.catalogue import offered
 
+    gc.freeze()
+    gc.enable()
     serve(host, offered(args.tools), structured=args.json)
     sys.exit(0)  # stdout belongs to the protocol, so there is no result to print
 

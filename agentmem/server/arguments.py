@@ -1,19 +1,22 @@
 """Checking a tool call's arguments. The SDK's low-level server leaves that to us."""
 
-from typing import Any
-
-from jsonschema import Draft202012Validator
-from jsonschema.exceptions import ValidationError, best_match
+from typing import TYPE_CHECKING, Any
 
 from agentmem.base.errors import Invalid
 from agentmem.base.text import one_line
 from agentmem.server.tool import Schema
 from agentmem.store.values import split_list
 
+if TYPE_CHECKING:
+    from jsonschema.exceptions import ValidationError
+
 _ADDED_BY_AGENTS = ("wait_for_previous",)
 
 
 def checked(arguments: dict[str, Any], schema: Schema) -> dict[str, Any]:
+    from jsonschema import Draft202012Validator  # not before a call: agents wait for the start
+    from jsonschema.exceptions import best_match
+
     tidied: dict[str, Any] = _tidy(arguments, schema)
     if error := best_match(Draft202012Validator(schema).iter_errors(tidied)):
         raise Invalid(_describe(error), "Correct it, and call again.", code="invalid_argument")
@@ -40,7 +43,7 @@ def _tidy(value: Any, schema: Schema) -> Any:
     return int(value) if kind == "integer" and type(value) is float and value % 1 == 0 else value
 
 
-def _describe(error: ValidationError) -> str:
+def _describe(error: "ValidationError") -> str:
     """jsonschema's own message quotes the value, which may be huge, or a secret."""
     field = one_line(".".join(map(str, error.absolute_path)), 80)
     if error.validator == "required":

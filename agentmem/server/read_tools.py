@@ -32,7 +32,7 @@ _SEARCH_CHARACTERS = 12_000
 )
 def memory_search(call: Call) -> Answer:
     store, given = call.store(), call.arguments
-    limit = min(given.get("limit", 8), _MOST_FOUND)
+    limit = min(given.get("limit", 10), _MOST_FOUND)
     query, wanted = given["query"], _filter(store, given)
     if given.get("all_projects"):
         found = search_everywhere(store, query, wanted, limit=limit + 1)

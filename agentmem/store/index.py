@@ -75,6 +75,7 @@ class Index:
         self.path = path
         self.folders = folders
         self.db = connect(path, wait=wait)
+        self._file = _identity(path)
 
     @classmethod
     def open(cls, path: Path, folders: Sequence[Folder]) -> "Index":
@@ -82,7 +83,7 @@ class Index:
         for _ in range(2):
             index = None
             try:
-                index = cls(path, folders)
+                index = _take_idle(path) or cls(path, folders)
                 return index.refresh()
             except (OSError, sqlite3.Error) as error:
                 if index is not None:
@@ -108,6 +109,14 @@ class Index:
                     source.close()
             index = cls(None, folders)
         return index.refresh()
+
+    def release(self) -> None:
+        """Done with it. A server's next request is twice as quick on a connection that is warm."""
+        if self._file and os.name == "posix":  # Windows could not delete a cache that is open
+            _idle.append(self)
+            _close_idle(keep=1)
+        else:
+            self.db.close()
 
     @property
     def generation(self) -> str:
@@ -173,6 +182,31 @@ class Index:
         if settled:
             query = "INSERT OR REPLACE INTO folders VALUES (?, ?)"
             self.db.execute(query, (str(place), signature(stamps)))
+
+
+_idle: list[Index] = []
+
+
+def _take_idle(path: Path) -> Index | None:
+    with suppress(IndexError):
+        index = _idle.pop()
+        if index.path == path and index._file == _identity(path):
+            return index
+        index.db.close()
+    return None
+
+
+def _close_idle(*, keep: int) -> None:
+    with suppress(IndexError):  # another thread took it
+        while len(_idle) > keep:
+            _idle.pop(0).db.close()
+
+
+def _identity(path: Path | None) -> int | None:
+    """Tells a cache from the one that was built in its place after it was deleted."""
+    with suppress(OSError):
+        return path.stat().st_ino if path else None
+    return None
 
 
 def freeze(memory: Memory) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from agentmem.base.errors import AgentmemError, explain
 
+# Compiled at their first use, which takes longer than the rest of agentmem does to import.
 _START = r"(?<![A-Za-z0-9])"
 _TOKENS = {
     "an Anthropic key": r"sk-ant-[\w-]{20,400}",
@@ -27,20 +28,20 @@ _TOKENS = {
     "a Vault token": r"hv[sb]\.[\w-]{24,400}",
     "a JSON web token": r"eyJ[\w-]{8,1000}+\.eyJ[\w-]{8,8000}+\.[\w-]{8,2000}",
 }
-_TOKEN = re.compile(_START + "(?:" + "|".join(f"({pattern})" for pattern in _TOKENS.values()) + ")")
-_PRIVATE_KEY = re.compile(
+_TOKEN = _START + "(?:" + "|".join(f"({pattern})" for pattern in _TOKENS.values()) + ")"
+_PRIVATE_KEY = (
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
     r"(?P<body>(?:[\w+/=:,.\s\\]|-(?!----))*+)(?:-----END [A-Z0-9 ]{1,50}-----)?"
 )
-_URL_PASSWORD = re.compile(
+_URL_PASSWORD = (
     r"(?:://[^\s:/@]{0,200}+:|curl [^\n|;]{0,200}?(?:-u|--user) [\"']?[^\s:]{1,100}+:)"
     r"(?P<value>(?:(?!\d{1,5}[/?#])[^\s/]{1,200}(?=@[\w\[])|[^\s/@\"']{1,200}+(?=[\s\"']|$)))"
 )
-_BEARER = re.compile(
+_BEARER = (
     r"(?:(?i:\bbearer |authorization: {0,3}(?:basic|token) )|https?://(?=[\w-]{20,200}@))"
     r"(?P<value>[\w+/=.~-]{16,})"
 )
-_ASSIGNMENT = re.compile(
+_ASSIGNMENT = (
     r"(?P<option>--(?:[a-z]{1,20}-)?)?"
     r"(?:(?P<password>(?i:pass(?:word|wd|phrase))|_PASS|_PWD|Pwd)|(?P<any_key>_KEY)"
     r"|(?i:secret|token|credentials?|[_.]pass|_pwd"
@@ -50,18 +51,18 @@ _ASSIGNMENT = re.compile(
     r"|(?: for [\w -]{1,30}?)? is |(?(option) |(?!)))"
     r"""(?:(?P<quote>["'`])(?P<quoted>[^\s"'`]{1,400})|(?P<bare>[^\s"'`,;]{1,400}))"""
 )
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = (
     r"(?i)^(?:\$\w+$|\$[{(]|%\w+%|%[s(]|[<{\[(])|\*{3}|x{4}|\.{3}|…|(?<![a-z])(?:your|my)[_-]"
     r"|example|placeholder|redacted|change[_-]?me|dummy|^(?:pass(?:word|wd)?|pwd?|secret|token)$"
     r"|^(?:required|optional|string|hashed|enabled|disabled|undefined)$"
 )
 # Code or a pointer, where a value would be: os.environ["X"], settings.token, ~/.netrc.
-_REFERENCE = re.compile(
+_REFERENCE = (
     r"[A-Za-z_.]++[(\[].*|[a-z_]+(?:\.[A-Za-z_]\w*)+\W*|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\W*"
     r"|(?:[~.]{0,2}/|\w+://|arn:)[\w./:-]+|[a-z][a-z\d_-]{0,15}(?:/[a-z][a-z\d_.-]{0,15})+"
 )
 # Words joined into a name or a phrase: dbPassword, OAuth2PasswordBearer, base64-encoded, AES-256.
-_WORDS = re.compile(
+_WORDS = (
     r"(?:[a-z]{2,}+|[A-Z]{1,2}[a-z]{2,}+\d?)(?:[A-Z][a-z]{2,}+)+"
     r"|(?:(?:[A-Z]?[a-z]++|[A-Z]++)\d{0,3}+|\d{1,3}+)(?:[_-](?:[A-Z]?[a-z]++\d?|[A-Z]++|\d{1,3}+))+"
     r"|(?i:argon|sha|base|pbkdf|utf|aes|rsa)\d\w{0,4}"
@@ -95,10 +96,10 @@ def _secrets(text: str) -> Iterator[tuple[str, int, int]]:
 
 def _known_by_shape(text: str) -> Iterator[tuple[str, int, int]]:
     kinds = list(_TOKENS)
-    for found in _TOKEN.finditer(text):
+    for found in re.finditer(_TOKEN, text):
         if not re.search(r"(?i)x{8}|your[_-]|[_-]here$|placeholder", found[0]):
             yield kinds[(found.lastindex or 1) - 1], *found.span()
-    for found in _PRIVATE_KEY.finditer(text):
+    for found in re.finditer(_PRIVATE_KEY, text):
         # Its first line can also be named in a sentence, with no key after it.
         has_key = re.search(r"^\r?(?:\n|\\n)[\w+/=]{4}|[\w+/=]{20}", found["body"])
         if has_key or "END" in found[0] or (not found["body"].strip() and found.end() == len(text)):
@@ -106,14 +107,14 @@ def _known_by_shape(text: str) -> Iterator[tuple[str, int, int]]:
 
 
 def _known_by_place(text: str) -> Iterator[tuple[str, int, int]]:
-    for found in _URL_PASSWORD.finditer(text):
+    for found in re.finditer(_URL_PASSWORD, text):
         is_password = found[0].startswith("curl") or text.startswith("@", found.end())
         if is_password and not _stands_in(found["value"]):
             yield "a password in a URL", *found.span("value")
-    for found in _BEARER.finditer(text):
+    for found in re.finditer(_BEARER, text):
         if _looks_random(found["value"]) and not _stands_in(found["value"]):
             yield "an access token", *found.span("value")
-    for found in _ASSIGNMENT.finditer(text):
+    for found in re.finditer(_ASSIGNMENT, text):
         if _assigns_secret(found):
             yield (
                 "a password or key in an assignment",
@@ -139,12 +140,12 @@ def _assigns_secret(found: re.Match[str]) -> bool:
 
 
 def _stands_in(value: str) -> bool:
-    return bool(_PLACEHOLDER.search(value) or _REFERENCE.fullmatch(value))
+    return bool(re.search(_PLACEHOLDER, value) or re.fullmatch(_REFERENCE, value))
 
 
 def _looks_random(value: str) -> bool:
     """Letters with digits, or a case that flips too often for a name."""
-    if _WORDS.fullmatch(value):
+    if re.fullmatch(_WORDS, value):
         return False
     mixed = re.search(r"\d", value) and re.search(r"[A-Za-z]", value)
     return bool(mixed) or len(re.findall("[a-z][A-Z]", value)) * 5 > len(value)

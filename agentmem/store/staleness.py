@@ -35,7 +35,7 @@ class Drift(NamedTuple):
     def note(self) -> str:
         if self.renamed_to:
             return f"{self.entry} was renamed to {self.renamed_to}"
-        return f"{self.entry} {'is gone' if self.flag == 'stale' else 'has changed'}"
+        return f"{self.entry} {'was not found' if self.flag == 'stale' else 'has changed'}"
 
 
 class LinkedFiles:

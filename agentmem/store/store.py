@@ -57,7 +57,8 @@ def survives_cache(
         try:
             return read(store, *args, **kwargs)
         except sqlite3.Error as error:
-            store.close()
+            if store._index is not None:
+                store._index.db.close()
             if not is_out_of_reach(error):
                 discard(store.cache_path)
             store._index = Index.in_memory(store.folders)
@@ -97,7 +98,7 @@ class Store:
     def close(self) -> None:
         """The next read opens the index again, and sees the files as they are then."""
         if self._index is not None:
-            self._index.db.close()
+            self._index.release()
             self._index = None
 
     @cached_property

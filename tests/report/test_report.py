@@ -87,7 +87,7 @@ def test_search_and_filters(shop, page):
     assert page.texts("#count") == ["1 of 4 memories"]
     page.click("#clear")
     page.click("#flag option[value=stale]")
-    assert page.texts("#detail .notice") == ["gone.py is gone"]
+    assert page.texts("#detail .notice") == ["gone.py was not found"]
     page.click("#type option[value=todo]")
     assert page.texts("#view") == ["No memory matches."]
     page.click("#clear")

@@ -36,7 +36,7 @@ def test_a_change_is_flagged_everywhere_until_it_is_verified(home, cli, linked):
 def test_a_missing_file_is_stale(cli, linked):
     linked.unlink()
     assert flags(cli) == ["stale"]
-    assert "src/auth.py is gone" in cli.run("verify", "whole-file").err
+    assert "src/auth.py was not found" in cli.run("verify", "whole-file").err
 
 
 @pytest.mark.parametrize("committed", [False, True])
