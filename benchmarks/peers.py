@@ -2,7 +2,7 @@
 
     python -m benchmarks.peers --basic-memory PROGRAM --server-memory PROGRAM
 
-docs/recall.md says how to install them. Each server gets a throwaway home, and no network where
+docs/benchmarks.md says how to install them. Each server gets a throwaway home, and no network where
 `unshare` can take it away. They take turns, so a busy machine slows all alike. Exits with 1 if a
 target is missed.
 """

@@ -18,7 +18,7 @@ from agentmem.store.memory import Link, Memory
 from agentmem.store.ranking import words
 
 # Raise this when the tables, or what parsing makes of a file, change.
-_VERSION = 3
+_VERSION = 4
 _SCHEMA = (
     "CREATE TABLE folders (path TEXT PRIMARY KEY, signature TEXT)",
     """CREATE TABLE memories (
@@ -29,11 +29,11 @@ _SCHEMA = (
     "CREATE UNIQUE INDEX by_name ON memories (folder, name)",
     "CREATE INDEX by_id ON memories (id)",
     "CREATE INDEX by_scope ON memories (scope)",
-    "CREATE INDEX by_type ON memories (type)",
+    "CREATE INDEX by_type ON memories (type, day, mtime)",
     "CREATE INDEX by_title ON memories (title_key)",
     "CREATE INDEX by_age ON memories (day, mtime)",
-    "CREATE INDEX by_pin ON memories (pinned) WHERE pinned",
-    "CREATE INDEX by_guard ON memories (guard) WHERE guard IS NOT NULL",
+    "CREATE INDEX by_pin ON memories (day, mtime) WHERE pinned",
+    "CREATE INDEX by_guard ON memories (day, mtime) WHERE guard IS NOT NULL",
     "CREATE INDEX by_deadline ON memories (deadline) WHERE deadline IS NOT NULL",
     "CREATE INDEX by_problem ON memories (row) WHERE problems IS NOT NULL",
     "CREATE TABLE texts (row INTEGER PRIMARY KEY, memory TEXT)",
