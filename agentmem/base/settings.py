@@ -50,7 +50,7 @@ RECALL_LIMIT = Setting("recall.limit", 3, "Memories that a prompt can recall; 0 
 SEARCH_PROJECTS = Setting(
     "search.projects",
     _NO_ITEMS,
-    "Projects that a search across projects may read: names, ids or globs such as `*`",
+    "Projects that --all-projects may search: names, ids or globs such as `*`",
 )
 SEMANTIC_ENABLED = Setting("semantic.enabled", False, "Recall by meaning; see `agentmem semantic`")
 SEMANTIC_MODEL = Setting(

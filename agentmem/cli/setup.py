@@ -4,7 +4,7 @@ import json
 
 from agentmem.base.host import Host
 from agentmem.base.settings import SETTINGS, load_settings, setting_named, settings_path
-from agentmem.cli import output, views
+from agentmem.cli import views
 from agentmem.cli.command import Args, Result, arg, command
 from agentmem.cli.memories import open_store
 from agentmem.store.folders import team_obstacle
@@ -65,12 +65,11 @@ def _all_settings(host: Host) -> Result:
     values = {key: settings.get(setting) for key, setting in SETTINGS.items()}
 
     def view() -> views.View:
-        table = output.table("setting", "value", "")
-        table.columns[0].no_wrap = True
-        table.columns[2].style = "dim"
+        from rich.text import Text
+
         for key, setting in SETTINGS.items():
-            table.add_row(key, json.dumps(values[key]), setting.about)
-        yield table
+            yield f"{key} = {json.dumps(values[key])}"
+            yield Text(f"    {setting.about}", "dim")
         yield "\nChange one: agentmem config KEY VALUE"
         yield f"They are kept in {host.display(settings_path(host))}"
 
