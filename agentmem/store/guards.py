@@ -36,8 +36,7 @@ def _from_cache(store: Store, place: int, stamps: list[Stamp]) -> tuple[list[Mem
     if os.path.isfile(store.cache_path):
         with suppress(OSError, sqlite3.Error):
             index = Index(store.cache_path, store.folders, wait=0)
-            with closing(index.db):
-                index.db.execute("BEGIN")  # one view of it, for all three questions
+            with closing(index.db), index.snapshot():
                 guards = index.select(
                     "INDEXED BY by_guard WHERE guard IS NOT NULL AND folder = ?", (place,)
                 ).values()

@@ -6,8 +6,8 @@ import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from agentmem.base.database import connect, discard, is_out_of_reach, transaction
@@ -134,6 +134,13 @@ class Index:
                     self._catch_up(place, folder)
         return self
 
+    @contextmanager
+    def snapshot(self) -> "Iterator[Index]":
+        """For several queries that must agree: another process may replace a row between them."""
+        self.db.execute("BEGIN")
+        with self.db:
+            yield self
+
     def known_signature(self, place: int) -> str | None:
         query = "SELECT signature FROM folders WHERE path = ?"
         found = self.db.execute(query, (str(place),)).fetchone()
@@ -149,7 +156,11 @@ class Index:
         return {row: _thaw(text) for row, text in self.db.execute(query + clauses, values)}
 
     def load(self, rows: Iterable[int]) -> dict[int, Memory]:
-        return self.select(f"WHERE row IN ({','.join(map(str, rows))})")
+        wanted = set(rows)
+        found = self.select(f"WHERE row IN ({','.join(map(str, wanted))})")
+        if len(found) < len(wanted):
+            raise sqlite3.DatabaseError("the cache names a memory that it does not hold")
+        return found
 
     def _create(self) -> None:
         with transaction(self.db):
@@ -168,10 +179,13 @@ class Index:
         stamps = scan(folder.path)
         known = self.known_stamps(place)
         self.db.execute("DELETE FROM folders WHERE path = ?", (str(place),))
-        for name in {stamp[0] for stamp in known} - {stamp[0] for stamp in stamps}:
-            forget_file(self.db, place, name)
-
         settled = True
+        for name in {stamp[0] for stamp in known} - {stamp[0] for stamp in stamps}:
+            # A listing can miss a file that is being replaced, so it is looked for once more.
+            if os.path.lexists(folder.path / name) and name in os.listdir(folder.path):
+                settled = False
+            else:
+                forget_file(self.db, place, name)
         for done, stamp in enumerate(sorted(set(stamps) - known, key=lambda s: s[2]), 1):
             if _may_change_unseen(stamp, started):
                 stamp, settled = (*stamp[:3], _UNSETTLED), False  # noqa: PLW2901

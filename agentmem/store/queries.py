@@ -70,7 +70,7 @@ def page(index: Index, wanted: Filter, limit: int | None, offset: int) -> list[M
     chosen = f"SELECT row FROM memories WHERE {where} ORDER BY {order} LIMIT ? OFFSET ?"
     rows = [row for (row,) in index.db.execute(chosen, values)]
     loaded = index.load(rows)
-    return [loaded[row] for row in rows if row in loaded]
+    return [loaded[row] for row in rows]
 
 
 def pool(index: Index, wanted: Filter) -> tuple[set[int], set[int]]:
@@ -92,12 +92,12 @@ def pool(index: Index, wanted: Filter) -> tuple[set[int], set[int]]:
 
 def links_of(index: Index, memory_id: str) -> tuple[Link, ...]:
     """Its links from both ends. One whose other end is gone waits unseen for a restore."""
-    query = """SELECT type, target, 0 FROM links WHERE source = ?1
+    query = """SELECT type, target, 0 FROM links WHERE source = :id
             AND EXISTS (SELECT 1 FROM memories WHERE id = target)
-        UNION SELECT type, source, 1 FROM links WHERE target = ?1
+        UNION SELECT type, source, 1 FROM links WHERE target = :id
             AND EXISTS (SELECT 1 FROM memories WHERE id = source)
         ORDER BY 3, 1, 2"""
-    rows = index.db.execute(query, (memory_id,))
+    rows = index.db.execute(query, {"id": memory_id})
     return tuple(Link(kind, other, bool(incoming)) for kind, other, incoming in rows)
 
 
@@ -108,9 +108,9 @@ def is_superseded(index: Index, memory_id: str) -> bool:
 
 def is_taken(index: Index, memory_id: str) -> bool:
     """An id that a link still names is taken too, or a new memory would inherit the link."""
-    query = """SELECT 1 FROM memories WHERE id = ?1
-        UNION ALL SELECT 1 FROM links WHERE source = ?1 OR target = ?1"""
-    return index.db.execute(query, (memory_id,)).fetchone() is not None
+    query = """SELECT 1 FROM memories WHERE id = :id
+        UNION ALL SELECT 1 FROM links WHERE source = :id OR target = :id"""
+    return index.db.execute(query, {"id": memory_id}).fetchone() is not None
 
 
 def problems(index: Index) -> list[Problem]:
@@ -120,7 +120,6 @@ def problems(index: Index) -> list[Problem]:
     return sorted(
         Problem(memories[row].path, cause, bool(usable))
         for row, causes, usable in rows
-        if row in memories
         for cause in json.loads(causes)
     )
 

@@ -165,7 +165,8 @@ class Store:
         self, wanted: Filter = _ANY, *, limit: int | None = None, offset: int = 0
     ) -> list[Memory]:
         """Like `memories`, but as their files have them, which is much quicker."""
-        return queries.page(self.index, wanted, limit, offset)
+        with self.index.snapshot() as index:
+            return queries.page(index, wanted, limit, offset)
 
     def memories(
         self, wanted: Filter = _ANY, *, limit: int | None = None, offset: int = 0
@@ -208,16 +209,16 @@ class Store:
 
         if limit < 1:
             return []
-        index, hurried = self.index, hurried or self.hurried
-        pool = Pool(*queries.pool(index, wanted))
-        ranked = rank(index, self.host, self.settings, query, pool, limit=limit, hurried=hurried)
-        found = index.load(each.row for each in ranked)
+        hurried, host, settings = hurried or self.hurried, self.host, self.settings
+        with self.index.snapshot() as index:
+            pool = Pool(*queries.pool(index, wanted))
+            ranked = rank(index, host, settings, query, pool, limit=limit, hurried=hurried)
+            found = index.load(each.row for each in ranked)
         hits = []
         for each in ranked:
-            if each.row in found:
-                memory = self.annotate(found[each.row])
-                in_force = not {"superseded", "expired"}.intersection(memory.flags)
-                hits.append(Hit(memory, each.score, each.confident and in_force, each.why))
+            memory = self.annotate(found[each.row])
+            in_force = not {"superseded", "expired"}.intersection(memory.flags)
+            hits.append(Hit(memory, each.score, each.confident and in_force, each.why))
         return sorted(hits, key=lambda hit: "superseded" in hit.memory.flags)
 
     def consider(self, message: str) -> list[Hit]:
@@ -232,7 +233,8 @@ class Store:
     @survives_cache
     def problems(self) -> list[Problem]:
         """What a person should correct in the memory files."""
-        return queries.problems(self.index)
+        with self.index.snapshot() as index:
+            return queries.problems(index)
 
     @survives_cache
     def annotate(self, memory: Memory) -> Memory:
