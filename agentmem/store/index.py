@@ -111,7 +111,7 @@ class Index:
         return index.refresh()
 
     def release(self) -> None:
-        """Done with it. A server's next request is twice as quick on a connection that is warm."""
+        """Done with it. A server's next request reuses the connection, with its pages warm."""
         if self._file and os.name == "posix":  # Windows could not delete a cache that is open
             _idle.append(self)
             _close_idle(keep=1)

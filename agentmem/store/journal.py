@@ -46,7 +46,7 @@ def settle(host: Host) -> bool:
 
 
 def commit(host: Host, changes: Mapping[Path, bytes | None], *, together: bool) -> None:
-    """Write (or, for None, delete) files in order. `together` makes it all or nothing.
+    """Write files in order, then delete those given None. `together` makes it all or nothing.
 
     Everything that can fail for lack of space or rights fails before the first file changes.
     """
