@@ -13,6 +13,7 @@ import random
 import shutil
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -30,6 +31,7 @@ from tests.support.mcp_client import Server
 
 TIMED = 30
 TIMES_FASTER = 5
+STEPS = ("write", "search", "after a write")
 # basic-memory goes on indexing after it has started, and after it has answered.
 SETTLE_SECONDS = 20
 
@@ -127,28 +129,34 @@ def timed(call, *arguments):
     return time.perf_counter() - started, result
 
 
+def long_word(title, content):
+    """One word, since server-memory can only look for a substring."""
+    return max(filter(str.isalpha, content.split()), key=len, default=title)
+
+
 def measure(peers, size):
-    """By peer: the median seconds of a write and of a search, and the hits."""
+    """By peer, and then by step: the seconds of each call, and whether each search found."""
     notes = [(f"note{number}x", each["content"]) for number, each in enumerate(docstrings(size))]
-    results = {name: ([], [], []) for name in peers}
+    results = {name: defaultdict(list) for name in peers}
     with ExitStack() as stack:
         servers = {n: stack.enter_context(running(p, notes[TIMED:])) for n, p in peers.items()}
         time.sleep(SETTLE_SECONDS)
-        for title, content in notes[:TIMED]:
+        for note in notes[:TIMED]:
             for name, peer in peers.items():
-                results[name][0].append(timed(peer.write, servers[name], title, content)[0])
+                results[name]["write"].append(timed(peer.write, servers[name], *note)[0])
         time.sleep(SETTLE_SECONDS)
-        for title, content in random.Random(0).sample(notes, TIMED):
-            # One word, since server-memory can only look for a substring.
-            word = max(filter(str.isalpha, content.split()), key=len, default=title)
+        searched = random.Random(0).sample(notes, TIMED)
+        for title, content in searched:
             for name, peer in peers.items():
-                seconds, found = timed(peer.search, servers[name], word)
-                results[name][1].append(seconds)
-                results[name][2].append(title in found)
-    return {
-        name: (median(writes), median(searches), sum(hits))
-        for name, (writes, searches, hits) in results.items()
-    }
+                seconds, reply = timed(peer.search, servers[name], long_word(title, content))
+                results[name]["search"].append(seconds)
+                results[name]["found"].append(title in reply)
+        for title, content in searched:
+            for name, peer in peers.items():
+                peer.write(servers[name], f"{title}2", content)
+                seconds, _ = timed(peer.search, servers[name], long_word(title, content))
+                results[name]["after a write"].append(seconds)
+    return results
 
 
 def main():
@@ -163,13 +171,15 @@ def main():
         "agentmem": agentmem(),
     }
     results = measure(peers, max(args.size, TIMED))
-    print(f"{'median':<16}{'write':>12}{'search':>12}   source found")
-    for name, (write, search, hits) in results.items():
-        print(f"{name:<16}{write * 1000:>9.1f} ms{search * 1000:>9.1f} ms   {hits} of {TIMED}")
-    write, search = (results["basic-memory"][i] / results["agentmem"][i] for i in (0, 1))
-    print(f"Faster than basic-memory: {write:.1f}x to write, {search:.1f}x to search", end=" ")
-    print(f"(at least {TIMES_FASTER}x)")
-    return 0 if min(write, search) >= TIMES_FASTER else 1
+    print(f"{'median':<16}" + "".join(f"{step:>16}" for step in STEPS) + "   source found")
+    for name, result in results.items():
+        times = "".join(f"{median(result[step]) * 1000:>13.1f} ms" for step in STEPS)
+        print(f"{name:<16}{times}   {sum(result['found'])} of {TIMED}")
+    theirs, ours = results["basic-memory"], results["agentmem"]
+    faster = {step: median(theirs[step]) / median(ours[step]) for step in STEPS}
+    print(f"{'times as fast':<16}" + "".join(f"{faster[step]:>15.1f}x" for step in STEPS))
+    print(f"The target is {TIMES_FASTER}x basic-memory, to write and to search.")
+    return 0 if min(faster["write"], faster["search"]) >= TIMES_FASTER else 1
 
 
 if __name__ == "__main__":

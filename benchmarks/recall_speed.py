@@ -86,11 +86,13 @@ def other_hook(home, name, case, runs):
     return compare(f"{name} / bare Python, CPU", median(ours), median(bare), OTHER_HOOKS_TARGET)
 
 
-def server_search(home, memories, runs):
+def server_search(home, memories, runs, *, watched):
     paths = [memory.path for memory in memories]
     ours, bare = [], []
     with connect(home) as server:
         for memory in memories[:: len(memories) // runs][:runs]:
+            if not watched:  # any event has the folders listed, as they always are off Linux
+                os.utime(memory.folder)
             started = time.perf_counter()
             found = server.text("memory_search", query=memory.title)
             searched = time.perf_counter()
@@ -99,7 +101,8 @@ def server_search(home, memories, runs):
             bare.append(time.perf_counter() - searched)
             ours.append(searched - started)
             assert memory.id in found, found
-    return compare("server search / stat of the files", median(ours), median(bare), SEARCH_TARGET)
+    label = f"server search, {'watched' if watched else 'listed'} / stat of the files"
+    return compare(label, median(ours), median(bare), SEARCH_TARGET)
 
 
 def compare(label, ours, theirs, target):
@@ -118,7 +121,8 @@ def main():
         others = cases(memories)
         prompt = others.pop("prompt")
         assert "similarity" in home.json("recall", prompt[1]["prompt"])["memories"][0]["why"]
-        within = [prompt_hook(home, model, prompt, runs), server_search(home, memories, runs)]
+        within = [prompt_hook(home, model, prompt, runs)]
+        within += [server_search(home, memories, runs, watched=each) for each in (True, False)]
         within += [other_hook(home, name, case, runs) for name, case in others.items()]
     return 0 if all(within) else 1
 

@@ -3,7 +3,7 @@
 import signal
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import anyio
@@ -25,9 +25,11 @@ from agentmem.server.arguments import checked, ignored
 from agentmem.server.catalogue import describe
 from agentmem.server.instructions import GUIDE, instructions
 from agentmem.server.tool import Answer, Call, Tool
+from agentmem.store.folders import signature_of
 from agentmem.store.project import find_project
 from agentmem.store.secrets import explain_safely
 from agentmem.store.store import Store
+from agentmem.store.watch import Watcher
 
 Context = ServerRequestContext[Any, Any]
 
@@ -61,6 +63,7 @@ class _Front:
         self.host = host
         self.tools = {tool.name: tool for tool in tools}
         self.structured = structured
+        self.watcher = Watcher()
 
     async def greet(self, ctx: Context, call_next: CallNext) -> HandlerResult:
         """The instructions depend on who is asking, which only the handshake says."""
@@ -85,7 +88,8 @@ class _Front:
                 return types.InputRequiredResult(input_requests={"roots": types.ListRootsRequest()})
             unknown = ignored(params.arguments or {}, tool.schema)
             client = _client_name(ctx)
-            answer = await anyio.to_thread.run_sync(_run, tool, arguments, unknown, host, client)
+            work = partial(self._run, tool, arguments, unknown, host, client)
+            answer = await anyio.to_thread.run_sync(work)
         except Exception as error:
             fault = explain_safely(error)
             data = {"error": {"code": fault.code, "message": str(fault)}}
@@ -117,27 +121,34 @@ class _Front:
         listed = roots.roots if isinstance(roots, types.ListRootsResult) else []
         return place.at_roots(self.host, (str(root.uri) for root in listed))
 
+    def _run(
+        self,
+        tool: Tool,
+        arguments: dict[str, Any],
+        unknown: tuple[str, ...],
+        host: Host,
+        client: str,
+    ) -> Answer:
+        adapter = registry.for_client(client)
+        global_only = arguments.get("scope") == "global" or arguments.get("id", "")[:7] == "global:"
+        # A write must never undo an edit, so it looks at the files themselves.
+        sign = self.watcher.signature_of if tool.effect == "reads" else signature_of
+        with ExitStack() as opened:
+
+            def store() -> Store:
+                found = place.open_store(host, global_only=global_only, sign=sign)
+                return opened.enter_context(found)
+
+            agent = adapter.name if adapter else client
+            answer = tool.run(Call(arguments, host, agent, cache(store), unknown))
+        remark = f"\nIgnored, since {tool.name} has no such argument: {', '.join(unknown[:5])}."
+        return answer._replace(text=answer.text + remark) if unknown else answer
+
     def _result(self, answer: Answer, *, failed: bool) -> types.CallToolResult:
         # Given structured content, Claude Code and Codex show the model that instead of the text.
         extra: dict[str, Any] = {"structured_content": answer.data} if self.structured else {}
         content = types.TextContent(type="text", text=printable(answer.text))
         return types.CallToolResult(content=[content], is_error=failed, **extra)
-
-
-def _run(
-    tool: Tool, arguments: dict[str, Any], unknown: tuple[str, ...], host: Host, client: str
-) -> Answer:
-    adapter = registry.for_client(client)
-    global_only = arguments.get("scope") == "global" or arguments.get("id", "")[:7] == "global:"
-    with ExitStack() as opened:
-
-        def store() -> Store:
-            return opened.enter_context(place.open_store(host, global_only=global_only))
-
-        agent = adapter.name if adapter else client
-        answer = tool.run(Call(arguments, host, agent, cache(store), unknown))
-    remark = f"\nIgnored, since {tool.name} has no such argument: {', '.join(unknown[:5])}."
-    return answer._replace(text=answer.text + remark) if unknown else answer
 
 
 def _client_name(ctx: Context) -> str:

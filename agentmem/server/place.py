@@ -10,6 +10,7 @@ from agentmem.base.errors import Invalid, NotFound
 from agentmem.base.host import Host
 from agentmem.base.text import one_line
 from agentmem.codeindex.anchors import symbol_hash
+from agentmem.store.folders import Signer, signature_of
 from agentmem.store.project import find_project, is_no_project, project_at
 from agentmem.store.store import Store
 
@@ -34,7 +35,7 @@ def at_roots(host: Host, uris: Iterable[str]) -> Host:
     return host._replace(project=real[0]) if real else host
 
 
-def open_store(host: Host, *, global_only: bool = False) -> Store:
+def open_store(host: Host, *, global_only: bool = False, sign: Signer = signature_of) -> Store:
     project = find_project(host)
     if host.project is None and not global_only and is_no_project(host, project):
         raise Invalid(
@@ -43,4 +44,4 @@ def open_store(host: Host, *, global_only: bool = False) -> Store:
             'For what holds in every project, use scope "global" (or an id as global:ID).',
             code="no_project",
         )
-    return Store(host, by_agent=True, symbols=symbol_hash, project=project)
+    return Store(host, by_agent=True, symbols=symbol_hash, project=project, sign=sign)

@@ -1,7 +1,10 @@
 """Where each scope's files are, and which files are memories."""
 
+import marshal
 import os
 import stat
+import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -19,11 +22,19 @@ TEAM_FOLDER = ".agentmem"
 
 # A file's name, size, mtime and ctime.
 Stamp = tuple[str, int, int, int]
+# `signature_of`, or a quicker way to the same answer.
+Signer = Callable[[Path], str]
 
 
 class Folder(NamedTuple):
     scope: str
     path: Path
+
+
+class Survey(NamedTuple):
+    stamps: list[Stamp]
+    # Whether one of the files can be changed under another name as well.
+    has_hard_link: bool
 
 
 def scope_folders(host: Host, project: Project) -> tuple[Folder, ...]:
@@ -66,13 +77,18 @@ def is_memory_name(name: str) -> bool:
 
 
 def scan(folder: Path) -> list[Stamp]:
-    """Every memory file's stamp. This runs on every read, so it is written for speed."""
-    stamps = []
+    """Every memory file's stamp."""
+    return survey(folder).stamps
+
+
+def survey(folder: Path) -> Survey:
+    """This runs in every hook, so it is written for speed."""
+    stamps, has_hard_link = [], False
     try:
         # With a descriptor, the kernel does not walk the folder's path again for each file.
         where = os.open(folder, os.O_RDONLY | os.O_DIRECTORY) if os.name == "posix" else folder
     except (FileNotFoundError, NotADirectoryError):
-        return []
+        return Survey([], False)
     try:
         with suppress(FileNotFoundError), os.scandir(where) as entries:
             for entry in entries:
@@ -82,10 +98,22 @@ def scan(folder: Path) -> list[Stamp]:
                     except FileNotFoundError:
                         continue
                     stamps.append((name, info.st_size, info.st_mtime_ns, info.st_ctime_ns))
+                    if info.st_nlink > 1:
+                        has_hard_link = True
     finally:
         if isinstance(where, int):
             os.close(where)
-    return stamps
+    return Survey(stamps, has_hard_link)
+
+
+def signature(stamps: list[Stamp]) -> str:
+    """One short value for a whole listing, so that an unchanged folder takes one comparison."""
+    data = marshal.dumps(stamps, 2)  # later versions also record which objects are shared
+    return f"{zlib.crc32(data):x}-{zlib.adler32(data):x}"
+
+
+def signature_of(folder: Path) -> str:
+    return signature(scan(folder))
 
 
 def read_memory_file(path: str | Path) -> bytes:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 
 from agentmem.base.errors import AgentmemError
-from agentmem.store.folders import Folder, Stamp, read_memory_file, scan
-from agentmem.store.index import Index, signature
+from agentmem.store.folders import Folder, Stamp, read_memory_file, scan, signature
+from agentmem.store.index import Index
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
 

@@ -1,11 +1,9 @@
 """The SQLite cache of one project's memory files. The files are the truth; this only keeps up."""
 
 import json
-import marshal
 import os
 import sqlite3
 import time
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,7 +11,7 @@ from pathlib import Path
 from agentmem.base.database import connect, discard, is_out_of_reach, transaction
 from agentmem.base.host import Host
 from agentmem.base.text import short_hash
-from agentmem.store.folders import Folder, Stamp, scan
+from agentmem.store.folders import Folder, Signer, Stamp, scan, signature, signature_of
 from agentmem.store.memory import Link, Memory
 from agentmem.store.ranking import words
 
@@ -64,12 +62,6 @@ def cache_path(host: Host, folders: Sequence[Folder]) -> Path:
     return cache_folder(host) / f"{view}.v{_VERSION}.{words.VERSION}.db"
 
 
-def signature(stamps: list[Stamp]) -> str:
-    """One short value for a whole listing, so that an unchanged folder takes one comparison."""
-    data = marshal.dumps(stamps, 2)  # later versions also record which objects are shared
-    return f"{zlib.crc32(data):x}-{zlib.adler32(data):x}"
-
-
 class Index:
     def __init__(self, path: Path | None, folders: Sequence[Folder], *, wait: float = 1.0) -> None:
         self.path = path
@@ -78,13 +70,13 @@ class Index:
         self._file = _identity(path)
 
     @classmethod
-    def open(cls, path: Path, folders: Sequence[Folder]) -> "Index":
+    def open(cls, path: Path, folders: Sequence[Folder], sign: Signer = signature_of) -> "Index":
         """An index that matches the files, whatever state the cache is in."""
         for _ in range(2):
             index = None
             try:
                 index = _take_idle(path) or cls(path, folders)
-                return index.refresh()
+                return index.refresh(sign)
             except (OSError, sqlite3.Error) as error:
                 if index is not None:
                     index.db.close()
@@ -125,11 +117,11 @@ class Index:
             (SELECT max(seq) FROM sqlite_sequence), (SELECT count(*) FROM memories)"""
         return ":".join(map(str, self.db.execute(query).fetchone()))
 
-    def refresh(self) -> "Index":
+    def refresh(self, sign: Signer = signature_of) -> "Index":
         if not self.db.execute("PRAGMA user_version").fetchone()[0]:
             self._create()
         for place, folder in enumerate(self.folders):
-            if signature(scan(folder.path)) != self.known_signature(place):
+            if sign(folder.path) != self.known_signature(place):
                 with transaction(self.db):
                     self._catch_up(place, folder)
         return self

@@ -15,7 +15,7 @@ from agentmem.base.errors import Invalid, Refused
 from agentmem.base.host import Host
 from agentmem.base.settings import RECALL_LIMIT, Settings, load_settings
 from agentmem.store import journal, queries
-from agentmem.store.folders import Folder, scope_folders, team_obstacle
+from agentmem.store.folders import Folder, Signer, scope_folders, signature_of, team_obstacle
 from agentmem.store.index import Index, cache_path
 from agentmem.store.memory import SCOPES, Memory
 from agentmem.store.project import Project, find_project
@@ -77,6 +77,7 @@ class Store:
         hurried: bool = False,
         project: Project | None = None,
         folders: Sequence[Folder] | None = None,
+        sign: Signer = signature_of,
     ) -> None:
         """`by_agent` has fewer rights than a person. `hurried`, for hooks, skips slow work."""
         self.host = host
@@ -87,6 +88,7 @@ class Store:
         self.files = LinkedFiles(
             host, self.project, lambda: self.index.db, symbols, hurried=hurried
         )
+        self._sign = sign
         self._index: Index | None = None
 
     def __enter__(self) -> Self:
@@ -112,7 +114,7 @@ class Store:
     @property
     def index(self) -> Index:
         if self._index is None:
-            self._index = Index.open(self.cache_path, self.folders)
+            self._index = Index.open(self.cache_path, self.folders, self._sign)
             if journal.settle(self.host):  # the scan may have seen part of a batch
                 self._index.refresh()
         return self._index

@@ -1,0 +1,72 @@
+"""Asking Linux whether anything in a folder has changed.
+
+An event is queued before the call that caused it returns, so an empty queue speaks for this very
+moment. watchdog and watchfiles report later, from a thread. inotify_simple would do, but it runs
+ldconfig or a compiler to find libc.
+"""
+
+import os
+import re
+import sys
+from io import FileIO
+from pathlib import Path
+
+# IN_MODIFY, IN_ATTRIB, IN_CLOSE_WRITE, and every move, creation and deletion: see inotify(7).
+_CHANGES = 0x002 | 0x004 | 0x008 | 0xFC0
+# On a network or FUSE mount, a file can change without this kernel knowing.
+_LOCAL = frozenset(("bcachefs", "btrfs", "ext3", "ext4", "f2fs", "overlay", "tmpfs", "xfs", "zfs"))
+
+
+class Changes:
+    """The events of several folders. One thread at a time."""
+
+    def __init__(self) -> None:
+        self._queue: FileIO | None = None
+
+    def watch(self, folder: Path) -> bool:
+        """False where changes would not be reported."""
+        if sys.platform != "linux":  # macOS and Windows report changes only after a delay
+            return False
+        try:
+            if not is_local(folder):
+                return False
+            if self._queue is None:
+                self._queue = FileIO(_call("inotify_init1", os.O_NONBLOCK | os.O_CLOEXEC))
+            _call("inotify_add_watch", self._queue.fileno(), os.fsencode(folder), _CHANGES)
+        except (OSError, ImportError):  # no queue or watch is left; no /proc; no ctypes
+            return False
+        return True
+
+    def happened(self) -> bool:
+        """Since the last call, in any of the folders. A queue that overflowed says so too."""
+        happened = False
+        while self._queue is not None and self._queue.read(65536):
+            happened = True
+        return happened
+
+
+def is_local(folder: Path) -> bool:
+    return file_system(folder) in _LOCAL
+
+
+def file_system(folder: Path) -> str | None:
+    """The type of the mount that holds `folder`."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        facts = Path(f"/proc/self/fdinfo/{descriptor}").read_bytes()
+    finally:
+        os.close(descriptor)
+    if mount := re.search(rb"(?m)^mnt_id:\s*(\d+)", facts):
+        mounts = Path("/proc/self/mountinfo").read_bytes()
+        if line := re.search(rb"(?m)^%s .*? - (\S+)" % mount[1], mounts):
+            return os.fsdecode(line[1])
+    return None
+
+
+def _call(name: str, *arguments: int | bytes) -> int:
+    import ctypes
+
+    result: int = getattr(ctypes.CDLL(None, use_errno=True), name)(*arguments)
+    if result < 0:
+        raise OSError(ctypes.get_errno(), f"{name} failed")
+    return result
