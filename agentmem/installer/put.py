@@ -122,7 +122,7 @@ class _Editor:
     def _update_hook(self, entry: Item, path: KeyPath) -> None:
         handler = entry.value["hooks"][0] if entry.grouped else entry.value
         added = {k: v for k, v in self.document.get(path).items() if not parse_hook(v)}
-        self._update(path, {**added, **handler}, entry.value)
+        self._update(path, {**added, **handler, **_raised_timeout(added, handler)}, entry.value)
         if entry.grouped and "matcher" in entry.value:
             self._update((*path[:-2], "matcher"), entry.value["matcher"], entry.value)
 
@@ -152,6 +152,13 @@ class _Editor:
         else:
             self.document.put(path, wanted)
         self.file.hunks.append(value_hunk(self.file, path, found, wanted, ours))
+
+
+def _raised_timeout(found: dict[str, Any], ours: dict[str, Any]) -> dict[str, Any]:
+    """A slow machine may need a longer one. A shorter one is more often in the wrong unit."""
+    theirs = found.get("timeout")
+    is_longer = isinstance(theirs, int | float) and theirs > ours.get("timeout", theirs)
+    return {"timeout": theirs} if is_longer else {}
 
 
 def _record(draft: Draft, file: DraftFile) -> FileRecord:

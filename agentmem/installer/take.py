@@ -74,9 +74,7 @@ def is_bare(spelling: str) -> bool:
 def _take_entry(draft: Draft, file: DraftFile, entry: Entry, record: FileRecord | None) -> None:
     if isinstance(entry, OwnFile):
         if entry.owns(file.text):
-            note_other_text(draft, file, entry)
-            file.hunks.append(text_hunk("", split_lines(entry.text), []))
-            file.delete()
+            _take_own_file(draft, file, entry)
     elif isinstance(entry, Block):
         block = marked(file, entry)
         if (old := block.read(file.text)) is not None:
@@ -93,6 +91,14 @@ def _take_entry(draft: Draft, file: DraftFile, entry: Entry, record: FileRecord 
                 take_item(file, document, entry, path)
             if found and record is None and document.get(entry.key) == []:
                 document.remove(entry.key)  # with no record, the likelier guess
+
+
+def _take_own_file(draft: Draft, file: DraftFile, entry: OwnFile) -> None:
+    note_other_text(draft, file, entry)
+    file.hunks.append(text_hunk("", split_lines(entry.text), []))
+    file.delete()
+    if file.path.is_symlink():  # the link is the person's
+        draft.notes.append(f"{file.name} is left as a link to nothing. You can remove it.")
 
 
 def _is_ours_to_take(entry: Item, record: FileRecord | None) -> bool:

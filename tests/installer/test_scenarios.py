@@ -205,6 +205,30 @@ def test_a_file_that_the_person_moved_into_their_dotfiles_is_emptied_and_not_del
     assert link.read_text().strip() == ""
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs symlinks")
+def test_a_link_to_a_file_of_ours_is_pointed_out_when_the_file_goes(home):
+    install(home.host, "claude")
+    link = home.path / ".claude/commands/agentmem.md"
+    link.symlink_to(link.rename(home.path / "command.md"))
+    [outcome] = apply(home.host, clean_of(home.host, "claude"))
+    assert not (home.path / "command.md").exists()
+    assert outcome.notes == [
+        "~/.claude/commands/agentmem.md is left as a link to nothing. You can remove it."
+    ]
+
+
+@pytest.mark.parametrize(("given", "kept"), [(30, 30), (12.5, 12.5), (1, 10), ("30", 10)])
+def test_a_timeout_that_the_person_raised_stays(home, settings, given, kept):
+    def handler(data):
+        return data["hooks"]["UserPromptSubmit"][0]["hooks"][0]
+
+    install(home.host, "claude")
+    rewrite(settings, lambda data: handler(data).update(timeout=given))
+    install(home.host, "claude", executable="/moved/agentmem")
+    assert handler(read(settings))["timeout"] == kept
+    assert "/moved/agentmem" in handler(read(settings))["command"]
+
+
 @pytest.mark.parametrize("with_receipt", [True, False])
 def test_a_shared_entry_goes_with_the_last_agent_that_uses_it(home, with_receipt):
     install(home.host, "claude", "copilot", scope="project")
