@@ -8,6 +8,7 @@ ldconfig or a compiler to find libc.
 import os
 import re
 import sys
+import threading
 from io import FileIO
 from pathlib import Path
 
@@ -18,10 +19,12 @@ _LOCAL = frozenset(("bcachefs", "btrfs", "ext3", "ext4", "f2fs", "overlay", "tmp
 
 
 class Changes:
-    """The events of several folders. One thread at a time."""
+    """The events of several folders."""
 
     def __init__(self) -> None:
+        self._lock = threading.Lock()
         self._queue: FileIO | None = None
+        self._count = 0
 
     def watch(self, folder: Path) -> bool:
         """False where changes would not be reported."""
@@ -30,19 +33,20 @@ class Changes:
         try:
             if not is_local(folder):
                 return False
-            if self._queue is None:
-                self._queue = FileIO(_call("inotify_init1", os.O_NONBLOCK | os.O_CLOEXEC))
+            with self._lock:
+                if self._queue is None:
+                    self._queue = FileIO(_call("inotify_init1", os.O_NONBLOCK | os.O_CLOEXEC))
             _call("inotify_add_watch", self._queue.fileno(), os.fsencode(folder), _CHANGES)
         except (OSError, ImportError):  # no queue or watch is left; no /proc; no ctypes
             return False
         return True
 
-    def happened(self) -> bool:
-        """Since the last call, in any of the folders. A queue that overflowed says so too."""
-        happened = False
-        while self._queue is not None and self._queue.read(65536):
-            happened = True
-        return happened
+    def count(self) -> int:
+        """Grows with any change in any of the folders, even when the queue overflows."""
+        with self._lock:
+            while self._queue is not None and self._queue.read(65536):
+                self._count += 1
+            return self._count
 
 
 def is_local(folder: Path) -> bool:

@@ -25,7 +25,7 @@ from agentmem.server.arguments import checked, ignored
 from agentmem.server.catalogue import describe
 from agentmem.server.instructions import GUIDE, instructions
 from agentmem.server.tool import Answer, Call, Tool
-from agentmem.store.folders import signature_of
+from agentmem.store.folders import has_signature
 from agentmem.store.project import find_project
 from agentmem.store.secrets import explain_safely
 from agentmem.store.store import Store
@@ -132,11 +132,11 @@ class _Front:
         adapter = registry.for_client(client)
         global_only = arguments.get("scope") == "global" or arguments.get("id", "")[:7] == "global:"
         # A write must never undo an edit, so it looks at the files themselves.
-        sign = self.watcher.signature_of if tool.effect == "reads" else signature_of
+        check = self.watcher.has_signature if tool.effect == "reads" else has_signature
         with ExitStack() as opened:
 
             def store() -> Store:
-                found = place.open_store(host, global_only=global_only, sign=sign)
+                found = place.open_store(host, global_only=global_only, check=check)
                 return opened.enter_context(found)
 
             agent = adapter.name if adapter else client

@@ -10,7 +10,7 @@ from agentmem.base.errors import Invalid, NotFound
 from agentmem.base.host import Host
 from agentmem.base.text import one_line
 from agentmem.codeindex.anchors import symbol_hash
-from agentmem.store.folders import Signer, signature_of
+from agentmem.store.folders import Check, has_signature
 from agentmem.store.project import find_project, is_no_project, project_at
 from agentmem.store.store import Store
 
@@ -35,7 +35,7 @@ def at_roots(host: Host, uris: Iterable[str]) -> Host:
     return host._replace(project=real[0]) if real else host
 
 
-def open_store(host: Host, *, global_only: bool = False, sign: Signer = signature_of) -> Store:
+def open_store(host: Host, *, global_only: bool = False, check: Check = has_signature) -> Store:
     project = find_project(host)
     if host.project is None and not global_only and is_no_project(host, project):
         raise Invalid(
@@ -44,4 +44,4 @@ def open_store(host: Host, *, global_only: bool = False, sign: Signer = signatur
             'For what holds in every project, use scope "global" (or an id as global:ID).',
             code="no_project",
         )
-    return Store(host, by_agent=True, symbols=symbol_hash, project=project, sign=sign)
+    return Store(host, by_agent=True, symbols=symbol_hash, project=project, check=check)

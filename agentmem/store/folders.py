@@ -22,8 +22,8 @@ TEAM_FOLDER = ".agentmem"
 
 # A file's name, size, mtime and ctime.
 Stamp = tuple[str, int, int, int]
-# `signature_of`, or a quicker way to the same answer.
-Signer = Callable[[Path], str]
+# `has_signature`, or a quicker way to the same answer.
+Check = Callable[[Path, str], bool]
 
 
 class Folder(NamedTuple):
@@ -112,8 +112,8 @@ def signature(stamps: list[Stamp]) -> str:
     return f"{zlib.crc32(data):x}-{zlib.adler32(data):x}"
 
 
-def signature_of(folder: Path) -> str:
-    return signature(scan(folder))
+def has_signature(folder: Path, known: str) -> bool:
+    return signature(scan(folder)) == known
 
 
 def read_memory_file(path: str | Path) -> bytes:

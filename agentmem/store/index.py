@@ -11,7 +11,7 @@ from pathlib import Path
 from agentmem.base.database import connect, discard, is_out_of_reach, transaction
 from agentmem.base.host import Host
 from agentmem.base.text import short_hash
-from agentmem.store.folders import Folder, Signer, Stamp, scan, signature, signature_of
+from agentmem.store.folders import Check, Folder, Stamp, has_signature, scan, signature
 from agentmem.store.memory import Link, Memory
 from agentmem.store.ranking import words
 
@@ -70,13 +70,13 @@ class Index:
         self._file = _identity(path)
 
     @classmethod
-    def open(cls, path: Path, folders: Sequence[Folder], sign: Signer = signature_of) -> "Index":
+    def open(cls, path: Path, folders: Sequence[Folder], check: Check = has_signature) -> "Index":
         """An index that matches the files, whatever state the cache is in."""
         for _ in range(2):
             index = None
             try:
                 index = _take_idle(path) or cls(path, folders)
-                return index.refresh(sign)
+                return index.refresh(check)
             except (OSError, sqlite3.Error) as error:
                 if index is not None:
                     index.db.close()
@@ -117,11 +117,12 @@ class Index:
             (SELECT max(seq) FROM sqlite_sequence), (SELECT count(*) FROM memories)"""
         return ":".join(map(str, self.db.execute(query).fetchone()))
 
-    def refresh(self, sign: Signer = signature_of) -> "Index":
+    def refresh(self, check: Check = has_signature) -> "Index":
         if not self.db.execute("PRAGMA user_version").fetchone()[0]:
             self._create()
         for place, folder in enumerate(self.folders):
-            if sign(folder.path) != self.known_signature(place):
+            known = self.known_signature(place)
+            if known is None or not check(folder.path, known):
                 with transaction(self.db):
                     self._catch_up(place, folder)
         return self

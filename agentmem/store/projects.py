@@ -24,7 +24,8 @@ def search_everywhere(store: Store, query: str, wanted: Filter, *, limit: int) -
         for path in (sorted(root.iterdir()) if root.is_dir() else ())
         if is_id(path.name) and path not in own and _is_allowed(path.name, allowed)
     ]
-    with Store(store.host, project=store.project, folders=(*store.folders, *others)) as wide:
+    folders = (*store.folders, *others)
+    with Store(store.host, project=store.project, folders=folders, check=store.check) as wide:
         hits = wide.search(query, wanted, limit=limit)
     names = {str(folder.path): folder.path.name for folder in others}
     return [_from_elsewhere(hit, names.get(hit.memory.folder)) or _own(store, hit) for hit in hits]

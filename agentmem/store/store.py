@@ -15,7 +15,7 @@ from agentmem.base.errors import Invalid, Refused
 from agentmem.base.host import Host
 from agentmem.base.settings import RECALL_LIMIT, Settings, load_settings
 from agentmem.store import journal, queries
-from agentmem.store.folders import Folder, Signer, scope_folders, signature_of, team_obstacle
+from agentmem.store.folders import Check, Folder, has_signature, scope_folders, team_obstacle
 from agentmem.store.index import Index, cache_path
 from agentmem.store.memory import SCOPES, Memory
 from agentmem.store.project import Project, find_project
@@ -77,9 +77,12 @@ class Store:
         hurried: bool = False,
         project: Project | None = None,
         folders: Sequence[Folder] | None = None,
-        sign: Signer = signature_of,
+        check: Check = has_signature,
     ) -> None:
-        """`by_agent` has fewer rights than a person. `hurried`, for hooks, skips slow work."""
+        """`by_agent` has fewer rights than a person. `hurried`, for hooks, skips slow work.
+
+        `check` tells whether a folder is still as the index has it.
+        """
         self.host = host
         self.by_agent = by_agent
         self.hurried = hurried
@@ -88,7 +91,7 @@ class Store:
         self.files = LinkedFiles(
             host, self.project, lambda: self.index.db, symbols, hurried=hurried
         )
-        self._sign = sign
+        self.check = check
         self._index: Index | None = None
 
     def __enter__(self) -> Self:
@@ -114,7 +117,7 @@ class Store:
     @property
     def index(self) -> Index:
         if self._index is None:
-            self._index = Index.open(self.cache_path, self.folders, self._sign)
+            self._index = Index.open(self.cache_path, self.folders, self.check)
             if journal.settle(self.host):  # the scan may have seen part of a batch
                 self._index.refresh()
         return self._index

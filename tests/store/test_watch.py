@@ -4,7 +4,6 @@ import os
 import random
 import shutil
 import sys
-import threading
 import time
 from pathlib import Path
 
@@ -12,7 +11,7 @@ import pytest
 
 from agentmem.base import inotify
 from agentmem.store import watch
-from agentmem.store.folders import signature_of, survey
+from agentmem.store.folders import scan, signature, survey
 from agentmem.store.watch import FEWEST_FILES, Watcher
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="other systems always list the folder")
@@ -23,6 +22,14 @@ def fill(folder, files=FEWEST_FILES + 20):
     for number in range(files):
         (folder / f"{number}.md").write_text("first")
     return folder
+
+
+def settle(watcher, folder):
+    """The folder's signature, which the watcher has been asked about until it could trust it."""
+    known = signature(scan(folder))
+    for _ in range(3):
+        assert watcher.has_signature(folder, known)
+    return known
 
 
 @pytest.fixture
@@ -37,9 +44,9 @@ def lists(monkeypatch):
     monkeypatch.setattr(watch, "survey", lambda path: listed.append(path) or survey(path))
 
     def still_lists(watcher, folder):
-        for _ in range(3):
-            listed.clear()
-            assert watcher.signature_of(folder) == signature_of(folder)
+        known = settle(watcher, folder)
+        listed.clear()
+        assert watcher.has_signature(folder, known)
         return bool(listed)
 
     return still_lists
@@ -83,15 +90,18 @@ CHANGES = [
 @pytest.mark.parametrize("seed", range(3))
 def test_it_agrees_with_a_listing_after_any_changes(folder, seed):
     chance, watcher = random.Random(seed), Watcher()
+    known = settle(watcher, folder)
     for _ in range(60):
         for change in chance.choices(CHANGES, k=chance.randrange(3)):
             change(chance.choice(sorted(folder.iterdir())))
         for _ in range(chance.randint(1, 3)):
-            assert watcher.signature_of(folder) == signature_of(folder)
+            now = signature(scan(folder))
+            assert watcher.has_signature(folder, known) == (known == now)
+            known = now
 
 
 @linux
-def test_a_quiet_folder_is_not_listed_even_when_it_is_read(folder, lists):
+def test_a_quiet_folder_is_not_listed(folder, lists):
     if not inotify.is_local(folder):
         pytest.skip("the temporary folder is not on a local file system")
     watcher = Watcher()
@@ -132,52 +142,71 @@ def test_when_the_kernel_refuses_a_watch_the_folder_is_listed(folder, lists, mon
 
 def test_a_change_that_sends_no_event_shows_when_trust_runs_out(folder, tmp_path):
     watcher = Watcher(trusted_seconds=0.2)
-    for _ in range(3):
-        watcher.signature_of(folder)
+    known = settle(watcher, folder)
     os.link(folder / "1.md", tmp_path / "elsewhere")
     rewrite(tmp_path / "elsewhere")
     time.sleep(0.2)
-    assert watcher.signature_of(folder) == signature_of(folder)
+    assert not watcher.has_signature(folder, known)
+
+
+def test_it_looks_again_when_another_process_has_seen_a_change(folder, tmp_path):
+    watcher = Watcher()
+    settle(watcher, folder)
+    os.link(folder / "1.md", tmp_path / "elsewhere")
+    rewrite(tmp_path / "elsewhere")
+    assert watcher.has_signature(folder, signature(scan(folder)))
 
 
 @linux
 def test_a_symlink_that_is_aimed_elsewhere_is_followed(folder, tmp_path):
     link, watcher = tmp_path / "link", Watcher()
-    for target in (folder, fill(tmp_path / "other"), folder):
-        link.unlink(missing_ok=True)
-        link.symlink_to(target)
-        for _ in range(3):
-            assert watcher.signature_of(link) == signature_of(target)
+    link.symlink_to(folder)
+    known = settle(watcher, link)
+    link.unlink()
+    link.symlink_to(fill(tmp_path / "other", FEWEST_FILES))
+    assert not watcher.has_signature(link, known)
 
 
 def test_more_events_than_the_queue_holds_lose_nothing(folder):
     watcher = Watcher()
-    for _ in range(3):
-        watcher.signature_of(folder)
-    for number in range(20_000):
-        os.utime(folder / f"{number % 2}.md")
-    for _ in range(2):
+    for flood in (20_000, 0):
+        known = settle(watcher, folder)
+        for number in range(flood):
+            os.utime(folder / f"{number % 2}.md")
         rewrite(folder / "2.md")
-        assert watcher.signature_of(folder) == signature_of(folder)
+        assert not watcher.has_signature(folder, known)
 
 
-def test_another_thread_cannot_take_the_event_of_an_edit_during_a_listing(folder, monkeypatch):
-    watcher = Watcher()
-    watcher.signature_of(folder)
-    other = threading.Thread(target=watcher.signature_of, args=[folder.parent])
+def test_another_call_cannot_take_the_event_of_an_edit_during_a_listing(folder, monkeypatch):
+    watcher, known = Watcher(), signature(scan(folder))
+    watcher.has_signature(folder, known)
 
     def overtaken(path):
         monkeypatch.setattr(watch, "survey", survey)
         listing = survey(path)
         rewrite(folder / "1.md")
-        other.start()
-        other.join(0.2)
+        watcher.has_signature(folder.parent, "")
         return listing
 
     monkeypatch.setattr(watch, "survey", overtaken)
-    watcher.signature_of(folder)
-    other.join()
-    assert watcher.signature_of(folder) == signature_of(folder)
+    watcher.has_signature(folder, known)
+    assert not watcher.has_signature(folder, known)
+
+
+def test_a_folder_that_was_away_during_a_listing_is_not_taken_for_empty(folder, monkeypatch):
+    watcher, empty = Watcher(), signature([])
+    watcher.has_signature(folder, empty)
+
+    def while_away(path):
+        away = folder.parent.rename(folder.parent.with_name("away"))
+        listing = survey(path)
+        away.rename(folder.parent)
+        return listing
+
+    monkeypatch.setattr(watch, "survey", while_away)
+    assert watcher.has_signature(folder, empty)
+    monkeypatch.setattr(watch, "survey", survey)
+    assert not watcher.has_signature(folder, empty)
 
 
 @linux
