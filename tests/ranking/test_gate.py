@@ -5,6 +5,7 @@ import pytest
 from tests.support import ranking
 
 CHATTER = ["continue", "thanks!", "yes, go ahead", "run the tests", "fix it", "great job", "merci"]
+CHATTER += ["carry on", "skip that for now", "agreed", "you pick"]
 
 
 @pytest.mark.parametrize(
@@ -35,6 +36,7 @@ def test_a_few_memories_on_one_subject_are_all_recalled(shelf):
 def test_chatter_recalls_nothing(shelf, size):
     shelf.put_shop(size)
     shelf.put(bait=("Seeding", "Continue only after you run the seed, or the tests fail. Thanks."))
+    shelf.put(more=("Couriers", "We agreed that they pick what they carry, and skip the rest."))
     assert [prompt for prompt in CHATTER if shelf.recall(prompt)] == []
     assert shelf.search("run the tests")[0] == "bait"
 
@@ -50,6 +52,13 @@ def test_chatter_recalls_nothing(shelf, size):
 def test_shared_grammar_recalls_nothing(shelf, content, prompt):
     shelf.put(only=content)
     assert shelf.recall(prompt) == []
+
+
+def test_one_word_of_a_memory_counts_once(shelf):
+    shelf.put(only=("Type every column", "The importer guesses otherwise."))
+    (hit,) = shelf.hits("same thing but in TypeScript")
+    assert hit.why.startswith("shares type;")
+    assert not hit.confident
 
 
 def test_a_store_of_ten(shelf):

@@ -1,7 +1,7 @@
 """Whether a match is good enough to put before an agent that did not ask for it.
 
-The numbers are set on the prompts in fixtures/recall/unrelated.jsonl. Chance matches get better
-with more memories and more parts to a prompt, so the bars rise with both.
+The numbers are set on the prompts in fixtures/recall, apart from held-out/. Chance matches get
+better with more memories and more parts to a prompt, so the bars rise with both.
 """
 
 import math
@@ -21,14 +21,14 @@ _RARE, _RARE_GROWTH, _RARE_FROM_SCALE = 2.0, 2.5, 6.5
 # By words: one shared word is enough only if the prompt says little else.
 _LEAST_EVIDENCE = 0.9
 _PER_UNMATCHED = 0.23
-_PER_SCALE, _SMALLEST_SCALE, _MOST_FOR_SCALE = 0.23, 3.5, 0.8
+_PER_SCALE, _SMALLEST_SCALE, _MOST_FOR_SCALE = 0.28, 3.5, 0.8
 _PER_PARTS = 0.08
 _MORE_FOR_PASTED = 0.6
 
 # By meaning: a cosine, helped by shared words and by a prompt that is about something.
 _COSINE_PER_SHARED, _COSINE_PER_TELLING, _MOST_WORDS = 0.12, 0.05, 3
 _COSINE_PER_CROWDING = 0.3
-_LEAST_COSINE, _COSINE_PER_SCALE, _COSINE_PER_PARTS = 0.40, 0.03, 0.03
+_LEAST_COSINE, _COSINE_PER_SCALE, _COSINE_PER_PARTS = 0.40, 0.033, 0.03
 # With this much evidence to spare, words decide: the model knows little of a project's names.
 _OVERRULING = 1.0
 # Below this cosine, or its crowding's share, a memory that shares no word is no search result.

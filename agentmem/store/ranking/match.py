@@ -1,7 +1,7 @@
 """How well a memory's words answer a query."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -74,18 +74,21 @@ def _counted(entry: words.Entry, stems: Mapping[str, str]) -> Counted:
     return Counted(counts, set(head), {*pairwise(head), *pairwise(body)}, len(head) + len(body))
 
 
-def _found(terms: Iterable[Term], stems: Mapping[str, float]) -> Iterator[tuple[Term, str]]:
+def _found(terms: Sequence[Term], stems: Mapping[str, float]) -> Iterator[tuple[Term, str]]:
     """The terms that the memory holds, each with its stem there, which may be longer or shorter."""
     by_start: dict[str, list[str]] = {}
     for stem in stems:
         if len(stem) >= SHORTEST_PREFIX and stem.isalpha():
             by_start.setdefault(stem[:SHORTEST_PREFIX], []).append(stem)
+    # `type` is a part of `TypeScript`, and must not count again as its start.
+    parts = {(term.place, term.stem) for term in terms}
     for term in terms:
         if term.stem in stems:
             yield term, term.stem
             continue
         for stem in by_start.get(term.stem[:SHORTEST_PREFIX], ()):
-            if term.text.isalpha() and _are_kin(term.stem, stem):
+            is_part = (term.place, stem) in parts
+            if term.text.isalpha() and not is_part and _are_kin(term.stem, stem):
                 yield term, stem
                 break
 

@@ -49,20 +49,24 @@ PARTICLES = frozenset(
 # What people say to a coding agent whatever the subject is. Regular endings need no entry.
 EVERYDAY = frozenset(
     """
-    able add another answer anymore app apply approach around ask away back bad begin best better
-    big bit break bug build call case change check class clean clear close closer code codebase
-    come comment commit continue correct create current day define delete describe detail
-    different done down easy edit end enough error even ever every exactly example explain
-    explanation fail feature feel figure file find fine finish first fix follow function generate
-    get give go good handle happen hard help hour idea ignore implement improve instead issue item
-    job keep know last later leave left less like line list little long look lot make many mean
-    mention merge message method mind minute miss module moment move much name need never new next
-    nothing notice off old one open option out part paste people place plan point possible print
-    problem project push put question quick quickly read ready refactor remove rename replace
-    repository rest result return review right run save say second see seem set share ship short
-    show simple small start step still stop stuck stuff suggest take talk task tell test think
-    three time today together tomorrow touch trouble try two understand undo up update use version
-    wait want way week well whether without work write wrong yesterday
+    able add agree almost alone always another answer anymore app apply approach around ask away
+    back bad begin best better big bit break bug build call cancel carry case change check class
+    clean clear close closer code codebase come comment commit confirm continue correct create
+    current day decide define delete describe detail diff different discard done down easy edit
+    eight end enough error even ever every exactly example explain explanation fail fair feature
+    feel figure file find fine finish first five fix follow forget four function generate get give
+    go good half handle happen hard help hold hour hundred idea ignore implement improve instead
+    issue item job keep know last later leave left less like line list little long look lot make
+    many mean meanwhile mention merge message method mind minute miss module moment move much name
+    nearly need never new next nine nothing notice off old one open option others out part paste
+    pause people pick place plan point possible prefer print problem proceed project pull push put
+    question quick quickly read ready recap redo refactor remain remove rename repeat replace
+    repository rest result resume return review rewrite right run save say scratch second see seem
+    sense set seven share ship short show simple six skip small sound stand start stay step still
+    stop stuck stuff suggest summarise summarize summary take talk task tell ten test think
+    thousand three time today together tomorrow touch trouble try twice two understand undo up
+    update use version wait want way week well whatever whether whole without work worry worth
+    wrap write wrong yesterday
     """.split()
 )
 
