@@ -105,8 +105,7 @@ class Index:
     def release(self) -> None:
         """Done with it. A server's next request reuses the connection, with its pages warm."""
         if self._file and os.name == "posix":  # Windows could not delete a cache that is open
-            _idle.append(self)
-            _close_idle(keep=1)
+            _keep_idle(self)
         else:
             self.db.close()
 
@@ -203,9 +202,10 @@ def _take_idle(path: Path) -> Index | None:
     return None
 
 
-def _close_idle(*, keep: int) -> None:
+def _keep_idle(index: Index) -> None:
+    _idle.append(index)
     with suppress(IndexError):  # another thread took it
-        while len(_idle) > keep:
+        while len(_idle) > 1:
             _idle.pop(0).db.close()
 
 

@@ -80,17 +80,20 @@ def _found(terms: Sequence[Term], stems: Mapping[str, float]) -> Iterator[tuple[
     for stem in stems:
         if len(stem) >= SHORTEST_PREFIX and stem.isalpha():
             by_start.setdefault(stem[:SHORTEST_PREFIX], []).append(stem)
-    # `type` is a part of `TypeScript`, and must not count again as its start.
-    parts = {(term.place, term.stem) for term in terms}
     for term in terms:
         if term.stem in stems:
             yield term, term.stem
             continue
         for stem in by_start.get(term.stem[:SHORTEST_PREFIX], ()):
-            is_part = (term.place, stem) in parts
-            if term.text.isalpha() and not is_part and _are_kin(term.stem, stem):
+            is_kin = term.text.isalpha() and _are_kin(term.stem, stem)
+            if is_kin and not _is_part(stem, term, terms):
                 yield term, stem
                 break
+
+
+def _is_part(stem: str, term: Term, terms: Sequence[Term]) -> bool:
+    """`type` is a part of `TypeScript`, and must not count again as its start."""
+    return any(other.place == term.place and other.stem == stem for other in terms)
 
 
 def _are_kin(one: str, other: str) -> bool:
