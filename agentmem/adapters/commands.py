@@ -19,7 +19,8 @@ _AFTER = (
     r"(?:\s*(?:\|\||;|&)\s*(?:true|exit\s+0))?\s*"
 )
 _PLAIN = r"[^\s'\"\\;&|<>`{}]"
-_WORD = rf"""(?:'[^']*+'|"[^"]*+"|\\[ ']?+|\$\{{\w+\}}|(?!2>){_PLAIN})++"""
+# A text can be split into these pieces in one way only, so a failed match takes linear time.
+_WORD = rf"""(?:'[^']*'|"[^"]*"|\\(?:[ ']|(?![ ']))|\$\{{\w+\}}|(?!2>){_PLAIN})+"""
 _LONGEST = 8192
 
 
@@ -47,7 +48,7 @@ def parse_hook(line: object) -> Call | None:
     if not isinstance(line, str) or len(line) > _LONGEST:
         return None
     # shlex knows only POSIX quoting, and a committed file may hold any system's spelling.
-    found = re.fullmatch(rf"{_BEFORE}({_WORD}(?:[ \t]+{_WORD})*+){_AFTER}", line)
+    found = re.fullmatch(rf"{_BEFORE}({_WORD}(?:[ \t]+{_WORD})*){_AFTER}", line)
     if found is None:
         return None
     return _call([_unquote(word) for word in re.findall(_WORD, found[1])], "hook")

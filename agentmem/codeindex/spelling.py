@@ -10,8 +10,8 @@ from agentmem.codeindex.outline import EVERYTHING, SELF, SUPER, UNKNOWN, Import,
 # What can stand before the name that matters: `&mut Foo`, `Optional["Foo"]`, `Arc<dyn Foo>`.
 _TYPE = re.compile(
     r"""(?:'\w+\s|[\s*&?"'(\\]|(?:mut|dyn|impl|const|struct)\s"""
-    r"|(?:\w+\.|\w+::)?(?:Optional|Box|Arc|Rc|unique_ptr|shared_ptr)[\[<])*+"
-    r"(\w+(?:(?:\.|::|\\)\w+)*)"
+    r"|(?:\w+\.|\w+::)?(?:Optional|Box|Arc|Rc|unique_ptr|shared_ptr)[\[<])*"
+    r"(\w+(?:(?:\.|::|\\)\w+)*)?"  # optional, or the `mut` of `&mut [u8]` would become the name
 )
 _CONSTRUCTED = re.compile(r"\(?(?:new\s+)?([A-Z]\w*)\([^()]*\)\)?")
 _PATH = re.compile(r"[\w#]+(?:\.[\w#]+)*")
@@ -35,7 +35,7 @@ def without_generics(name: str) -> str:
 @lru_cache(maxsize=16384)
 def type_name(text: str) -> str:
     found = _TYPE.match(text)
-    return dotted(found[1]) if found else ""
+    return dotted(found[1]) if found and found[1] else ""
 
 
 @lru_cache(maxsize=16384)

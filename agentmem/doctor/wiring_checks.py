@@ -18,7 +18,7 @@ from agentmem.installer.plan import plan
 from agentmem.installer.textfile import decode, read_bytes
 from agentmem.installer.wired import read_config
 
-_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*+")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_STRING_OR_COMMENT = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 
 
 def check_config(wiring: Wiring) -> Iterator[Finding]:
@@ -63,7 +63,7 @@ def _json_oddities(text: str) -> list[Oddity]:
     bare = _STRING_OR_COMMENT.sub(lambda found: '""' if found[1] else "\0", text)
     has: dict[Oddity, object] = {
         "a comment": "\0" in bare,
-        "a trailing comma": re.search(r",[\s\0]*+[]}]", bare),
+        "a trailing comma": re.search(r",[\s\0]*[]}]", bare),
     }
     return [oddity for oddity, found in has.items() if found]
 

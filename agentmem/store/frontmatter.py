@@ -131,8 +131,8 @@ def _split_comment(raw: str) -> tuple[str, str]:
     value = raw.strip()
     if "#" not in value:
         return value, ""
-    quoted = r"""(?:"(?:[^"\\]|\\.)*+"|'[^']*+')"""
-    skip = re.match(rf"(?:[\[{{](?:{quoted}|[^\]}}\"']|[\]}}](?!\s+#))*+|(?:- )?{quoted}+)?", value)
+    quoted = r"""(?:"[^"\\]*(?:\\.[^"\\]*)*"|'[^']*')"""
+    skip = re.match(rf"(?:[\[{{](?:{quoted}|[^\]}}\"']|[\]}}](?!\s+#))*|(?:- )?{quoted}+)?", value)
     found = re.compile(r"(?:^|\s)#(?:\s|$)").search(value, skip.end() if skip else 0)
     kept = value[: found.start()].rstrip() if found else value
     return kept, value[len(kept) :]

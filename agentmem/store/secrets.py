@@ -26,16 +26,17 @@ _TOKENS = {
     r"|hf_[A-Za-z0-9]{30,100}|dckr_pat_[\w-]{20,100}",
     "a SendGrid key": r"SG\.[\w-]{16,64}\.[\w-]{16,100}",
     "a Vault token": r"hv[sb]\.[\w-]{24,400}",
-    "a JSON web token": r"eyJ[\w-]{8,1000}+\.eyJ[\w-]{8,8000}+\.[\w-]{8,2000}",
+    "a JSON web token": r"eyJ[\w-]{8,1000}\.eyJ[\w-]{8,8000}\.[\w-]{8,2000}",
 }
 _TOKEN = _START + "(?:" + "|".join(f"({pattern})" for pattern in _TOKENS.values()) + ")"
 _PRIVATE_KEY = (
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
-    r"(?P<body>(?:[\w+/=:,.\s\\]|-(?!----))*+)(?:-----END [A-Z0-9 ]{1,50}-----)?"
+    r"(?P<body>[\w+/=:,.\s\\]*(?:-(?!----)[\w+/=:,.\s\\]*)*)"
+    r"(?:-----END [A-Z0-9 ]{1,50}-----)?"
 )
 _URL_PASSWORD = (
-    r"(?:://[^\s:/@]{0,200}+:|curl [^\n|;]{0,200}?(?:-u|--user) [\"']?[^\s:]{1,100}+:)"
-    r"(?P<value>(?:(?!\d{1,5}[/?#])[^\s/]{1,200}(?=@[\w\[])|[^\s/@\"']{1,200}+(?=[\s\"']|$)))"
+    r"(?:://[^\s:/@]{0,200}:|curl [^\n|;]{0,200}?(?:-u|--user) [\"']?[^\s:]{1,100}:)"
+    r"(?P<value>(?:(?!\d{1,5}[/?#])[^\s/]{1,200}(?=@[\w\[])|[^\s/@\"']{1,200}(?=[\s\"']|$)))"
 )
 _BEARER = (
     r"(?:(?i:\bbearer |authorization: {0,3}(?:basic|token) )|https?://(?=[\w-]{20,200}@))"
@@ -58,13 +59,13 @@ _PLACEHOLDER = (
 )
 # Code or a pointer, where a value would be: os.environ["X"], settings.token, ~/.netrc.
 _REFERENCE = (
-    r"[A-Za-z_.]++[(\[].*|[a-z_]+(?:\.[A-Za-z_]\w*)+\W*|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\W*"
+    r"[A-Za-z_.]+[(\[].*|[a-z_]+(?:\.[A-Za-z_]\w*)+\W*|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\W*"
     r"|(?:[~.]{0,2}/|\w+://|arn:)[\w./:-]+|[a-z][a-z\d_-]{0,15}(?:/[a-z][a-z\d_.-]{0,15})+"
 )
 # Words joined into a name or a phrase: dbPassword, OAuth2PasswordBearer, base64-encoded, AES-256.
 _WORDS = (
-    r"(?:[a-z]{2,}+|[A-Z]{1,2}[a-z]{2,}+\d?)(?:[A-Z][a-z]{2,}+)+"
-    r"|(?:(?:[A-Z]?[a-z]++|[A-Z]++)\d{0,3}+|\d{1,3}+)(?:[_-](?:[A-Z]?[a-z]++\d?|[A-Z]++|\d{1,3}+))+"
+    r"(?:[a-z]{2,}|[A-Z]{1,2}[a-z]{2,}\d?)(?:[A-Z][a-z]{2,})+"
+    r"|(?:(?:[A-Z]?[a-z]+|[A-Z]+)\d{0,3}|\d{1,3})(?:[_-](?:[A-Z]?[a-z]+\d?|[A-Z]+|\d{1,3}))+"
     r"|(?i:argon|sha|base|pbkdf|utf|aes|rsa)\d\w{0,4}"
 )
 

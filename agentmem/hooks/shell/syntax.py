@@ -13,7 +13,7 @@ UNKNOWN = "\0"
 # No command that an agent means has more. A here-document or a quoted text counts as one.
 _MOST_PIECES = 100_000
 _DEEPEST = 20
-_SPACE = re.compile(r"(?:[ \t\r]++|\\\n|#[^\n]*+)*+")
+_SPACE = re.compile(r"(?:[ \t\r]+|\\\n|#[^\n]*)*")
 _REDIRECT = re.compile(r"\d{0,2}(<<<|<<-?|>[>|&]?|<[&>]?)(?!\()|(&>>?)")
 _PLAIN = re.compile(r"""[^ \t\r\n;&|()<>`'"$\\]+""")
 _QUOTED = re.compile(r"""[^`"$\\]+""")
@@ -104,7 +104,7 @@ class Reader:
         line, start = self._line, self._documents_end
         if start <= self._at:
             start = line.find("\n", self._at) + 1 or len(line)
-        last = re.compile(rf"^\t*+{re.escape(delimiter[:200])}\r?$", re.MULTILINE)
+        last = re.compile(rf"^\t*(?!\t){re.escape(delimiter[:200])}\r?$", re.MULTILINE)
         found = last.search(line, start)
         self._documents_end = found.end() if found else len(line)
         return line[start : found.start() if found else None]

@@ -21,7 +21,7 @@ from agentmem.store.transfer.tree import MARKDOWN, Tree
 _FIELDS = Fields.__optional_keys__ - {"links"}
 # What `export` and `install` put into a rule file such as AGENTS.md.
 _OUR_BLOCK = (
-    r"(?ms)^<!-- agentmem:([\w:]*)start -->(?:(?!^<!-- agentmem:).)*+<!-- agentmem:\1end -->"
+    r"(?ms)^<!-- agentmem:([\w:]*)start -->(?:(?!^<!-- agentmem:).)*^<!-- agentmem:\1end -->"
 )
 
 
