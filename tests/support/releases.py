@@ -1,4 +1,4 @@
-"""Freezing what this version stores and wires, and thawing it in another home.
+"""Freezing what this version stores, wires and offers, and thawing it in another home.
 
 python -m tests.support.releases     writes fixtures/releases/VERSION
 """
@@ -14,6 +14,8 @@ from agentmem.cli.registry import ALIASES, COMMANDS
 from agentmem.server.catalogue import TOOLS
 from tests.support.cli import Cli
 from tests.support.home import AGENTMEM, FIXTURES, Home, snapshot
+from tests.support.json_scenario import json_keys
+from tests.support.python_interface import python_interface
 
 REMOTE = "https://example.com/acme/shop.git"
 CODE = "class Session:\n    def refresh(self):\n        return 1\n"
@@ -83,6 +85,10 @@ def _wiring(home, release):
     _freeze(home, release / "wired")
 
 
+def _json_keys(home, release):
+    _write(release / "json-keys.json", json_keys(home))
+
+
 def _interface():
     def flags(name):
         arguments = (*COMMANDS[ALIASES.get(name, name)].load().arguments, *COMMON)
@@ -102,6 +108,7 @@ if __name__ == "__main__":
     release = FIXTURES / "releases" / __version__
     release.mkdir(parents=True)  # fails for a version that is frozen already
     _write(release / "interface.json", _interface())
-    for fill in (_store, _wiring):
+    _write(release / "python.json", python_interface())
+    for fill in (_store, _wiring, _json_keys):
         with tempfile.TemporaryDirectory() as folder:
             fill(Home(folder), release)
