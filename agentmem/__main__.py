@@ -6,7 +6,7 @@ import sys
 def main() -> int:
     # Hooks run on every prompt and must never exit with argparse's 2, so they skip the CLI.
     if sys.argv[1:2] == ["hook"] and sys.argv[2:3] not in (["-h"], ["--help"]):
-        from agentmem.hooks.entry import run_hook
+        from agentmem.hooks.main import run_hook
 
         return run_hook(sys.argv[2:])
 

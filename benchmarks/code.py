@@ -16,13 +16,13 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from agentmem.base.git import git
 from agentmem.base.host import Host
 from agentmem.codeindex.context import code_context
-from agentmem.codeindex.languages import language_of
-from agentmem.codeindex.project import CodeProject
-from agentmem.codeindex.source import normalised
-from agentmem.codeindex.words import spell, words
+from agentmem.codeindex.index.tokenizer import spell, words
+from agentmem.codeindex.parse.languages import language_of
+from agentmem.codeindex.parse.source import normalised
+from agentmem.codeindex.service import CodeProject
+from agentmem.project.git import git
 from agentmem.store.store import Store
 from benchmarks.measure import throwaway_home
 

@@ -21,7 +21,7 @@ from statistics import median
 import tree_sitter
 
 from agentmem.base.limits import MIB
-from agentmem.codeindex.languages import LANGUAGES, language_of
+from agentmem.codeindex.parse.languages import LANGUAGES, language_of
 from benchmarks.measure import report, throwaway_home
 from tests.support.home import Home
 from tests.support.mcp_client import Server, connect

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentmem.base.text import short_hash
+from agentmem.store.format.writer import render
 from agentmem.store.memory import Memory
-from agentmem.store.render import render
 from agentmem.store.store import Store
 from tests.support.home import Home
 

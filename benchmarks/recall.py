@@ -18,7 +18,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from statistics import mean
 
-from agentmem.cli.semantic import turn_on
+from agentmem.cli.commands.setup.semantic import turn_on
 from agentmem.store.store import Store
 from tests.support import ranking
 from tests.support.home import Home

@@ -12,7 +12,7 @@ import sys
 import time
 from statistics import median
 
-from agentmem.store.ranking.model_files import locate
+from agentmem.store.search.model_files import locate
 from benchmarks.hooks import cases
 from benchmarks.measure import cost, fill_store, report, throwaway_home
 from tests.support import ranking
@@ -37,7 +37,7 @@ TUNED_SCRIPT = """
 import gc, os, sys
 gc.disable()
 from agentmem.base.host import Host
-from agentmem.store.ranking.model import load
+from agentmem.store.search.embedding_model import load
 print(load(Host.current(), sys.argv[1]).embed(sys.argv[2])[0], flush=True)
 os._exit(0)
 """

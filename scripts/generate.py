@@ -9,9 +9,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from agentmem import __version__
-from agentmem.adapters import registry, texts
-from agentmem.adapters.adapter import Adapter
-from agentmem.adapters.commands import NAME
+from agentmem.adapters import registry, templates
+from agentmem.adapters.base import Adapter
+from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.entries import Item, Scope, Target
 from agentmem.adapters.events import MOMENTS
 from agentmem.base.host import Host, System
@@ -52,7 +52,7 @@ def _plugin() -> dict[str, str]:
         "plugin/hooks/hooks.json": {"hooks": hooks},
     }
     files = {path: json.dumps(data, indent=2) + "\n" for path, data in documents.items()}
-    command = re.sub(r"(?m)^# Written by.*\n", "", texts.slash_markdown())
+    command = re.sub(r"(?m)^# Written by.*\n", "", templates.slash_markdown())
     return {**files, f"plugin/commands/{NAME}.md": command}
 
 

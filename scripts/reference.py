@@ -10,8 +10,8 @@ from pathlib import Path
 from agentmem.base.settings import SETTINGS
 from agentmem.cli.command import Argument
 from agentmem.cli.registry import ALIASES, SECTIONS, Entry
-from agentmem.server.catalogue import TOOLS
 from agentmem.server.tool import Schema, Tool
+from agentmem.server.tools.registry import TOOLS
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 MARK = "<!-- The rest is written by `python -m scripts.reference`. -->\n"

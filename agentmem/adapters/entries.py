@@ -15,7 +15,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from agentmem.adapters.commands import NAME, hook_lines, parse_server
+from agentmem.adapters.command_lines import NAME, hook_lines, parse_server
 from agentmem.base.host import Host
 
 Scope = Literal["user", "project"]

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from agentmem.adapters.entries import dig
 from agentmem.adapters.payloads import text as text_at
-from agentmem.adapters.transcripts.entries import Using
+from agentmem.adapters.transcripts.events import Using
 from agentmem.base.host import Host
 
 # In place of the agent's own system prompt, which is long and about writing code.

@@ -3,21 +3,21 @@
 from collections.abc import Iterable
 from importlib import import_module
 
-from agentmem.adapters.adapter import Adapter
+from agentmem.adapters.base import Adapter
 from agentmem.adapters.payloads import Payload
 from agentmem.base.errors import UsageError, did_you_mean
 from agentmem.base.host import Host
 
 _CLASSES = {
-    "claude": "claude:Claude",
-    "codex": "codex:Codex",
-    "gemini": "gemini:Gemini",
-    "opencode": "opencode:OpenCode",
-    "copilot": "copilot:Copilot",
-    "vscode": "vscode:VSCode",
-    "cursor": "cursor:Cursor",
-    "windsurf": "windsurf:Windsurf",
-    "antigravity": "antigravity:Antigravity",
+    "claude": "claude.adapter:Claude",
+    "codex": "codex.adapter:Codex",
+    "gemini": "gemini.adapter:Gemini",
+    "opencode": "opencode.adapter:OpenCode",
+    "copilot": "copilot.adapter:Copilot",
+    "vscode": "vscode.adapter:VSCode",
+    "cursor": "cursor.adapter:Cursor",
+    "windsurf": "windsurf.adapter:Windsurf",
+    "antigravity": "antigravity.adapter:Antigravity",
     "claude-desktop": "mcp_only:ClaudeDesktop",
     "kiro": "mcp_only:Kiro",
     "zed": "mcp_only:Zed",
@@ -47,7 +47,7 @@ def find(name: str) -> Adapter | None:
     if target is None:
         return None
     module, attribute = target.split(":")
-    adapter: Adapter = getattr(import_module(f"agentmem.adapters.{module}"), attribute)()
+    adapter: Adapter = getattr(import_module(f"agentmem.adapters.agents.{module}"), attribute)()
     return adapter
 
 

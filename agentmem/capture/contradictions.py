@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from agentmem.capture.facts import stems
 from agentmem.capture.prompt import is_settled, section, shown
 from agentmem.llm.model import Model, ModelError, ask
+from agentmem.store.index.tokenizer import terms
 from agentmem.store.memory import Memory
-from agentmem.store.ranking.terms import terms
 from agentmem.store.store import Filter, Store
 from agentmem.store.titles import title_key
 

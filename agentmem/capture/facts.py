@@ -9,13 +9,13 @@ from agentmem.base.files import is_inside
 from agentmem.base.text import printable
 from agentmem.capture.paths import project_paths
 from agentmem.capture.prompt import is_settled
-from agentmem.capture.report import Report
-from agentmem.store import writes
+from agentmem.capture.result import Report
+from agentmem.store.index.tokenizer import terms
 from agentmem.store.memory import AUTO_CAPTURE, TYPES, Fields, Memory
-from agentmem.store.ranking.terms import terms
 from agentmem.store.store import Store
 from agentmem.store.titles import title_key
-from agentmem.store.transaction import Transaction
+from agentmem.store.write import save
+from agentmem.store.write.transaction import Transaction
 
 MOST_FACTS = 5
 
@@ -76,7 +76,7 @@ def save_facts(
             report.skipped[what] = "it repeats a memory that was deleted"
         else:
             try:
-                report.saved.append(writes.create(changes, writes.Draft(fields, scope, force=True)))
+                report.saved.append(save.create(changes, save.Draft(fields, scope, force=True)))
             except AgentmemError as error:
                 report.skipped[what] = error.cause
     if len(facts) > MOST_FACTS:

@@ -3,17 +3,17 @@
 import os
 from typing import NamedTuple
 
+from agentmem.base.dates import moment, today
 from agentmem.base.errors import Refused
 from agentmem.base.text import one_line
+from agentmem.capture.activity import Work
+from agentmem.capture.edit_detection import is_as_captured, sealed
 from agentmem.capture.paths import project_paths, ran_here, uncommitted
-from agentmem.capture.report import Report
-from agentmem.capture.seal import is_as_captured, sealed
-from agentmem.capture.work import Work
-from agentmem.store import trash, writes
-from agentmem.store.dates import moment, today
+from agentmem.capture.result import Report
 from agentmem.store.handoffs import handoff_fields
 from agentmem.store.memory import AUTO_CAPTURE, Fields, Memory
 from agentmem.store.store import Filter, Store
+from agentmem.store.write import save, trash
 
 _WHAT = "a handoff"
 
@@ -55,9 +55,9 @@ def leave_handoff(store: Store, span: Span, work: Work, unfinished: str, report:
             fields = sealed({**fields, "metadata": {"session": span.name, "as_of": span.as_of}})
             try:
                 if current:
-                    report.saved.append(writes.change(changes, current, fields))
+                    report.saved.append(save.change(changes, current, fields))
                 else:
-                    report.saved.append(writes.create(changes, writes.Draft(fields)))
+                    report.saved.append(save.create(changes, save.Draft(fields)))
             except Refused as error:
                 report.skipped[_WHAT] = error.cause
 

@@ -4,12 +4,12 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from agentmem.base.dates import moment
 from agentmem.base.files import append_to_log
+from agentmem.base.secrets import redact
 from agentmem.base.settings import MODEL_BACKEND
 from agentmem.base.text import one_line
-from agentmem.capture.report import Report
-from agentmem.store.dates import moment
-from agentmem.store.secrets import redact
+from agentmem.capture.result import Report
 from agentmem.store.store import Store
 
 _FAILED, _ANSWERED, _QUIET = "failed", "ok", "ok-no-model"

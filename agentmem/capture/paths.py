@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from agentmem.base.errors import Invalid
 from agentmem.base.files import is_inside
-from agentmem.base.git import GitError, git
+from agentmem.project.git import GitError, git
 from agentmem.store.store import Store
 
 

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable
 
-from agentmem.store import notes
+from agentmem.base.secrets import redact
+from agentmem.store.context import markup
+from agentmem.store.context.redaction import with_redacted_content
 from agentmem.store.memory import Memory
-from agentmem.store.secrets import redact
 from agentmem.store.store import Filter, Store
-from agentmem.store.transfer.redaction import with_redacted_content
 
 _MOST_KNOWN = 20
 
@@ -19,7 +19,7 @@ def section(tag: str, text: str) -> str:
 
 
 def shown(memories: Iterable[Memory]) -> str:
-    return redact("\n".join(notes.full(with_redacted_content(m), most=600) for m in memories))
+    return redact("\n".join(markup.full(with_redacted_content(m), most=600) for m in memories))
 
 
 def known_section(store: Store, text: str) -> str:

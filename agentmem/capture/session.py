@@ -1,26 +1,27 @@
 """Capturing one session: first what needs no model, then what a model finds."""
 
-from agentmem.adapters.transcripts.entries import Edited, Entry, Ran, Said, Using
+from agentmem.adapters.transcripts.events import Edited, Entry, Ran, Said, Using
+from agentmem.adapters.transcripts.file import Transcript
 from agentmem.adapters.transcripts.records import without_blocks
-from agentmem.adapters.transcripts.transcript import Transcript
+from agentmem.base.dates import DAY
 from agentmem.base.locks import locked
+from agentmem.base.secrets import redact
 from agentmem.base.settings import CAPTURE_DAILY_LIMIT, MODEL_TIMEOUT
 from agentmem.base.text import printable
 from agentmem.capture import facts, log, prompt
-from agentmem.capture.candidates import keep_taken_up, save_candidates
+from agentmem.capture.activity import Fix, drop_oldest
+from agentmem.capture.checkpoint import Progress, progress_path, take_model_run
+from agentmem.capture.conversation import LEAST_CHARACTERS, Talk
+from agentmem.capture.fixed_commands import keep_taken_up, save_candidates
 from agentmem.capture.handoff import Span, leave_handoff
 from agentmem.capture.paths import project_paths
-from agentmem.capture.progress import Progress, progress_path, take_model_run
-from agentmem.capture.report import Report
-from agentmem.capture.talk import LEAST_CHARACTERS, Talk
-from agentmem.capture.work import Fix, drop_oldest
-from agentmem.llm.choose import choose_model
+from agentmem.capture.result import Report
 from agentmem.llm.model import Model, ModelError, NoModel, ask
-from agentmem.store import notes, trash
-from agentmem.store.dates import DAY
+from agentmem.llm.selection import choose_model
+from agentmem.store.context import markup
 from agentmem.store.memory import CANDIDATE
-from agentmem.store.secrets import redact
 from agentmem.store.store import Filter, Store
+from agentmem.store.write import trash
 
 _MOST_CANDIDATES = 10
 _MODEL = "the model"
@@ -89,7 +90,7 @@ def turn_time(store: Store) -> int:
 def _without_our_notes(entry: Entry) -> Entry:
     """The readers drop injected context where it usually is. This catches it anywhere else."""
     if isinstance(entry, Said):
-        return entry._replace(text=without_blocks(entry.text, notes.OPEN.strip("<>")))
+        return entry._replace(text=without_blocks(entry.text, markup.OPEN.strip("<>")))
     return entry
 
 

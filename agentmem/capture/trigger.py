@@ -16,7 +16,7 @@ from agentmem.adapters.transcripts import JOURNALLED
 from agentmem.base.files import make_private_dir
 from agentmem.base.host import Host
 from agentmem.base.settings import CAPTURE_DEBOUNCE, CAPTURE_ENABLED, load_settings
-from agentmem.capture.jobs import Job, capture_dir, sessions_dir, waiting_jobs
+from agentmem.capture.pending import Job, capture_dir, sessions_dir, waiting_jobs
 
 
 def on_event(host: Host, agent_name: str, event: Event) -> None:
@@ -42,8 +42,8 @@ def on_event(host: Host, agent_name: str, event: Event) -> None:
 
 
 def _add_to_journal(host: Host, job: Job, event: Event) -> Job:
-    from agentmem.adapters.transcripts.journal import append
-    from agentmem.store.secrets import redact
+    from agentmem.adapters.transcripts.fallback_log import append
+    from agentmem.base.secrets import redact
 
     journal = job.file(host, "jsonl")
     append(journal, redact(event.prompt), redact(event.answer))
@@ -79,7 +79,7 @@ def _start(host: Host, job: Job, *, with_model: bool) -> None:
     if sys.platform == "win32":
         flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
     subprocess.Popen(
-        [sys.executable, isolation, "-m", "agentmem.capture.background", mode, *job],
+        [sys.executable, isolation, "-m", "agentmem.capture.worker", mode, *job],
         cwd=capture_dir(host),
         env={**host.env, INSIDE_AGENTMEM: "1"},
         # An agent waits for whoever holds its hook's pipes.

@@ -34,7 +34,7 @@ def run_cli(words: list[str], host: Host | None = None) -> int:
             import traceback
 
             traceback.print_exc()
-        from agentmem.store.secrets import explain_safely
+        from agentmem.base.secrets import explain_safely
 
         _print_error(explain_safely(error), as_json)
         return 2 if isinstance(error, UsageError) else 1

@@ -7,39 +7,39 @@ from agentmem.cli.command import Command
 
 
 class Entry(NamedTuple):
-    target: str  # module:attribute under agentmem.cli
+    target: str  # module:attribute under agentmem.cli.commands
     summary: str
 
     def load(self) -> Command:
         module, attribute = self.target.split(":")
-        found: Command = getattr(import_module(f"agentmem.cli.{module}"), attribute)
+        found: Command = getattr(import_module(f"agentmem.cli.commands.{module}"), attribute)
         return found
 
 
 SECTIONS: dict[str, dict[str, Entry]] = {
     "Set up": {
-        "install": Entry("wiring:install", "Wire hooks and the MCP server into your agents"),
-        "init": Entry("wiring:init", "Wire this project, in files that you can commit"),
-        "clean": Entry("wiring:clean", "Unwire the agents; memories are kept"),
-        "doctor": Entry("doctor:doctor", "Prove that the wiring works, by running it"),
-        "status": Entry("status:status", "Show what each agent gets"),
-        "path": Entry("setup:path", "Show where the scopes live"),
-        "config": Entry("setup:config", "List, read or change settings"),
-        "semantic": Entry("semantic:semantic", "Turn recall by meaning on or off"),
-        "model": Entry("model:model", "List or choose the language model"),
-        "completion": Entry("completion:completion", "Print a shell completion script"),
+        "install": Entry("setup.install:install", "Wire hooks and the MCP server into your agents"),
+        "init": Entry("setup.install:init", "Wire this project, in files that you can commit"),
+        "clean": Entry("setup.install:clean", "Unwire the agents; memories are kept"),
+        "doctor": Entry("setup.doctor:doctor", "Prove that the wiring works, by running it"),
+        "status": Entry("setup.status:status", "Show what each agent gets"),
+        "path": Entry("setup.config:path", "Show where the scopes live"),
+        "config": Entry("setup.config:config", "List, read or change settings"),
+        "semantic": Entry("setup.semantic:semantic", "Turn recall by meaning on or off"),
+        "model": Entry("setup.model:model", "List or choose the language model"),
+        "completion": Entry("setup.completion:completion", "Print a shell completion script"),
     },
     "Remember": {
-        "add": Entry("save:add", "Save a memory"),
-        "edit": Entry("save:edit", "Change a memory"),
-        "handoff": Entry("save:handoff", "Leave a note for the next session"),
-        "pin": Entry("change:pin", "Show memories in full at every session start"),
-        "unpin": Entry("change:unpin", "Stop showing them at every session start"),
-        "verify": Entry("change:verify", "Record the linked files as they are now"),
-        "link": Entry("change:link", "Link two memories"),
-        "unlink": Entry("change:unlink", "Remove the link between two memories"),
-        "rm": Entry("change:rm", "Move memories to the trash"),
-        "restore": Entry("change:restore", "Undo a memory's last delete or update"),
+        "add": Entry("remember.save:add", "Save a memory"),
+        "edit": Entry("remember.save:edit", "Change a memory"),
+        "handoff": Entry("remember.save:handoff", "Leave a note for the next session"),
+        "pin": Entry("remember.change:pin", "Show memories in full at every session start"),
+        "unpin": Entry("remember.change:unpin", "Stop showing them at every session start"),
+        "verify": Entry("remember.change:verify", "Record the linked files as they are now"),
+        "link": Entry("remember.change:link", "Link two memories"),
+        "unlink": Entry("remember.change:unlink", "Remove the link between two memories"),
+        "rm": Entry("remember.change:rm", "Move memories to the trash"),
+        "restore": Entry("remember.change:restore", "Undo a memory's last delete or update"),
     },
     "Find": {
         "list": Entry("find:list_memories", "List memories, newest first"),
@@ -48,24 +48,32 @@ SECTIONS: dict[str, dict[str, Entry]] = {
         "show": Entry("find:show", "Show one memory"),
     },
     "Share": {
-        "promote": Entry("change:promote", "Move a memory to the team, or copy it to global"),
-        "export": Entry("export:export", "Write team memories into rule files such as AGENTS.md"),
-        "guard-check": Entry("guard_check:guard_check", "Check a commit against the guards"),
-        "org add": Entry("org:add", "Subscribe to an organisation's memory repository"),
-        "org pull": Entry("org:pull", "Update the organisation repositories"),
-        "org list": Entry("org:list_orgs", "List the organisation repositories"),
-        "org rm": Entry("org:rm", "Unsubscribe from an organisation repository"),
-        "backup": Entry("transfer:backup", "Write memories and links as JSON"),
-        "import": Entry("transfer:import_memories", "Import a backup or another tool's memories"),
+        "promote": Entry(
+            "remember.change:promote", "Move a memory to the team, or copy it to global"
+        ),
+        "export": Entry(
+            "share.export:export", "Write team memories into rule files such as AGENTS.md"
+        ),
+        "guard-check": Entry("share.guard_check:guard_check", "Check a commit against the guards"),
+        "org add": Entry("share.org:add", "Subscribe to an organisation's memory repository"),
+        "org pull": Entry("share.org:pull", "Update the organisation repositories"),
+        "org list": Entry("share.org:list_orgs", "List the organisation repositories"),
+        "org rm": Entry("share.org:rm", "Unsubscribe from an organisation repository"),
+        "backup": Entry("share.transfer:backup", "Write memories and links as JSON"),
+        "import": Entry(
+            "share.transfer:import_memories", "Import a backup or another tool's memories"
+        ),
     },
     "Look after": {
-        "review": Entry("review:review", "Walk through the memories that need a person"),
-        "check": Entry("capture:check", "Look for memories that contradict each other"),
-        "stats": Entry("upkeep:stats", "Show counts and usage"),
-        "gc": Entry("upkeep:gc", "Remove expired memories and old trash"),
-        "report": Entry("report:report", "Write one HTML page of the project's memory"),
-        "capture": Entry("capture:capture", "Save what a session's transcript teaches"),
-        "capture-pr": Entry("capture:capture_pr", "Propose team memories from a pull request"),
+        "review": Entry("maintain.review:review", "Walk through the memories that need a person"),
+        "check": Entry("maintain.capture:check", "Look for memories that contradict each other"),
+        "stats": Entry("maintain.cleanup:stats", "Show counts and usage"),
+        "gc": Entry("maintain.cleanup:gc", "Remove expired memories and old trash"),
+        "report": Entry("maintain.report:report", "Write one HTML page of the project's memory"),
+        "capture": Entry("maintain.capture:capture", "Save what a session's transcript teaches"),
+        "capture-pr": Entry(
+            "maintain.capture:capture_pr", "Propose team memories from a pull request"
+        ),
     },
     "Code": {
         "code context": Entry("code:context", "Show the symbols that matter for a task"),

@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 from agentmem.base.errors import Invalid, explain
 from agentmem.base.settings import CODE_BUDGET, CODE_FILE_BUDGET, CODE_NARROW
 from agentmem.base.text import one_line, short_hash
-from agentmem.codeindex import outcomes
-from agentmem.codeindex.project import CodeProject, Reply
-from agentmem.codeindex.rank import Candidate, rank
-from agentmem.codeindex.snippets import Snippet, line_reader, pack
-from agentmem.codeindex.source import tokens_in
-from agentmem.codeindex.task import read_task
-from agentmem.codeindex.view import Catalog, View
-from agentmem.store import notes
+from agentmem.codeindex import feedback
+from agentmem.codeindex.index.reader import Catalog, View
+from agentmem.codeindex.parse.source import tokens_in
+from agentmem.codeindex.search.query import read_task
+from agentmem.codeindex.search.rank_symbols import Candidate, rank
+from agentmem.codeindex.search.snippets import Snippet, line_reader, pack
+from agentmem.codeindex.service import CodeProject, Reply
+from agentmem.store.context import markup
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
 
@@ -61,7 +61,7 @@ def code_context(
     text = "\n\n".join(filter(None, [code, remembered, _footer(remark, answer_id)]))
     whole = sum(catalog.by_path[path].tokens for path in _paths(snippets))
     sizes = {"tokens": tokens_in(text), "whole_file_tokens": whole}
-    outcomes.record_answer(store, answer_id, sizes)
+    feedback.record_answer(store, answer_id, sizes)
     data = {
         "results": [snippet.to_json() for snippet in snippets],
         "memories": [memory.to_json() for memory in memories],
@@ -78,7 +78,7 @@ def _narrowed(
     store = project.store
     if len(candidates) < 2 or not store.settings.get(CODE_NARROW):
         return candidates, []
-    from agentmem.codeindex.narrow import narrow
+    from agentmem.codeindex.search.llm_filter import narrow
 
     try:
         return narrow(store.host, store.settings, project.agent, task, candidates), []
@@ -94,11 +94,11 @@ def _linked(store: Store, snippets: list[Snippet], room: int) -> tuple[list[Memo
 
     def spelled(parts: list[str]) -> str:
         more = ["More are linked: memory_search takes `files`."] * (len(parts) < len(linked))
-        return notes.wrap([notes.CAUTION, *parts, *more])
+        return markup.wrap([markup.CAUTION, *parts, *more])
 
     parts: list[str] = []
     for memory in linked[:_MOST_MEMORIES]:
-        forms = (notes.full(memory, most=_MEMORY_CHARACTERS), notes.line(memory))
+        forms = (markup.full(memory, most=_MEMORY_CHARACTERS), markup.line(memory))
         fitting = [form for form in forms if tokens_in(f"{spelled([*parts, form])}\n\n") <= room]
         if not fitting:
             break
@@ -120,7 +120,7 @@ def _has_text(candidates: list[Candidate], lines_of: Callable[[str], list[str]])
 
 def _about_hints(unknown: list[str], budget: int) -> str:
     """In the text, because that is all that a model sees. It must not crowd out the code."""
-    remark = notes.defuse(f"Hints not in the index: {one_line(', '.join(unknown), 200)}\n")
+    remark = markup.defuse(f"Hints not in the index: {one_line(', '.join(unknown), 200)}\n")
     return remark if unknown and tokens_in(remark) <= budget * _REMARK_SHARE else ""
 
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from agentmem.base.errors import Invalid, did_you_mean
 from agentmem.base.settings import CODE_BUDGET
 from agentmem.base.text import count, one_line
-from agentmem.codeindex.graph import Direction, Edge, Graph, definitions
-from agentmem.codeindex.outline import FILE, KINDS, Located, distinct, dotted
-from agentmem.codeindex.project import CodeProject, Reply
-from agentmem.codeindex.rank import Candidate
-from agentmem.codeindex.snippets import cut, heading, line_reader
-from agentmem.codeindex.view import View
-from agentmem.store.notes import defuse
+from agentmem.codeindex.graph.walk import Direction, Edge, Graph, definitions
+from agentmem.codeindex.index.reader import View
+from agentmem.codeindex.parse.outline import FILE, KINDS, Located, distinct, dotted
+from agentmem.codeindex.search.rank_symbols import Candidate
+from agentmem.codeindex.search.snippets import cut, heading, line_reader
+from agentmem.codeindex.service import CodeProject, Reply
+from agentmem.store.context.markup import defuse
 
 MOST_HOPS = 10
 _MOST_LISTED = 100

@@ -4,10 +4,10 @@ from collections import Counter
 from typing import Any
 
 from agentmem.base.text import count
-from agentmem.codeindex.languages import language_of
-from agentmem.codeindex.project import CodeProject, Reply, so_far
-from agentmem.codeindex.source import TOO_LARGE
-from agentmem.codeindex.view import View
+from agentmem.codeindex.index.reader import View
+from agentmem.codeindex.parse.languages import language_of
+from agentmem.codeindex.parse.source import TOO_LARGE
+from agentmem.codeindex.service import CodeProject, Reply, so_far
 
 _WORDS_ONLY = "other"
 

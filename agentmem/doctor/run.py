@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from agentmem.adapters import registry
-from agentmem.adapters.adapter import Adapter
-from agentmem.adapters.commands import NAME
+from agentmem.adapters.base import Adapter
+from agentmem.adapters.command_lines import NAME
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
-from agentmem.doctor import own_checks, wiring_checks
+from agentmem.doctor.checks import config, store
+from agentmem.doctor.discovery import Wiring, survey
 from agentmem.doctor.findings import OWN, Finding, Repair, Report, attempt, by_agent
-from agentmem.doctor.hook_probe import HookProbe
-from agentmem.doctor.scratch import scratch_store
-from agentmem.doctor.server_probe import ServerProbe
-from agentmem.doctor.survey import Wiring, survey
-from agentmem.installer.wired import reader, targets
+from agentmem.doctor.probes.hooks import HookProbe
+from agentmem.doctor.probes.scratch import scratch_store
+from agentmem.doctor.probes.server import ServerProbe
+from agentmem.installer.installed import reader, targets
 
 
 def examine(host: Host, agents: Sequence[str] = ()) -> Report:
@@ -25,7 +25,7 @@ def examine(host: Host, agents: Sequence[str] = ()) -> Report:
     findings = [finding for wiring in wirings for finding in read_checks(wiring)]
     findings += attempt(OWN, "probes", _probe(host, wirings))
     findings += attempt(OWN, "wired", _check_coverage(host, named, wirings))
-    for name, check in own_checks.CHECKS.items():
+    for name, check in store.CHECKS.items():
         findings += attempt(OWN, name, check(host))
     return Report(by_agent(_each_once(findings)))
 
@@ -56,11 +56,11 @@ def read_checks(wiring: Wiring) -> list[Finding]:
     agent = wiring.adapter.name
     findings = [
         finding
-        for name, check in wiring_checks.CHECKS.items()
+        for name, check in config.CHECKS.items()
         for finding in attempt(agent, name, check(wiring))
     ]
     if not any(finding.repair or finding.status == "fail" for finding in findings):
-        findings += attempt(agent, "entries", wiring_checks.check_current(wiring))
+        findings += attempt(agent, "entries", config.check_current(wiring))
     return findings
 
 
@@ -111,8 +111,8 @@ def _check_plugin(wiring: Wiring) -> Iterator[Finding]:
     else:
         fix = f"Add its folder to PATH, or run {wiring.command('install')}."
         yield wiring.finding("plugin", "fail", f"the plugin needs `{NAME}` on PATH", fix)
-    yield from wiring_checks.check_hooks_on(wiring)
-    yield from wiring_checks.check_trust(wiring)
+    yield from config.check_hooks_on(wiring)
+    yield from config.check_trust(wiring)
 
 
 def _each_once(findings: Sequence[Finding]) -> list[Finding]:

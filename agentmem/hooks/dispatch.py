@@ -5,7 +5,7 @@ from pathlib import Path
 
 from agentmem.adapters.events import NOTHING, Event, Reply
 from agentmem.base.host import Host
-from agentmem.codeindex.anchors import symbol_hash
+from agentmem.codeindex.parse.symbol_hash import symbol_hash
 from agentmem.hooks.paths import absolute
 
 
@@ -18,7 +18,7 @@ def handle(host: Host, event: Event) -> Reply:
 
 def _route(host: Host, event: Event) -> Reply:
     if event.moment == "session-end":
-        from agentmem.hooks.session import open_session
+        from agentmem.hooks.session_state import open_session
 
         with open_session(host, event) as session:
             session.end()
@@ -33,7 +33,7 @@ def _route(host: Host, event: Event) -> Reply:
             from agentmem.hooks.guard import pre_tool
 
             return pre_tool(store, event)
-        from agentmem.hooks import context
+        from agentmem.hooks import inject
 
-        handlers = {"prompt": context.prompt, "post-tool": context.post_tool}
-        return handlers.get(event.moment, context.session_start)(store, event)
+        handlers = {"prompt": inject.prompt, "post-tool": inject.post_tool}
+        return handlers.get(event.moment, inject.session_start)(store, event)

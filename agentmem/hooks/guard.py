@@ -8,14 +8,15 @@ from pathlib import Path
 from agentmem.adapters.events import NOTHING, Event, Reply
 from agentmem.base.errors import AgentmemError
 from agentmem.base.text import one_line
-from agentmem.hooks.session import open_session
-from agentmem.hooks.touched import touched
-from agentmem.store import notes, usage
-from agentmem.store.breaches import Breach, breaches
+from agentmem.hooks.session_state import open_session
+from agentmem.hooks.tool_effects import touched
+from agentmem.store import usage
+from agentmem.store.context import markup
 from agentmem.store.folders import scan
-from agentmem.store.guards import active_guards
+from agentmem.store.guards.active import active_guards
+from agentmem.store.guards.violations import Breach, breaches
+from agentmem.store.ids import choose_id, split_scope
 from agentmem.store.memory import Memory
-from agentmem.store.refs import choose_id, split_scope
 from agentmem.store.store import Store
 
 _MOST_SHOWN = 3
@@ -45,13 +46,13 @@ def _stop(store: Store, reply: Reply, found: list[Breach]) -> Reply:
     guards = list({breach.guard.id: breach.guard for breach in found}.values())
     usage.record(store, guards, "guard")
     first = found[0]
-    path = notes.defuse(one_line(first.path, 200))
+    path = markup.defuse(one_line(first.path, 200))
     what = (
         f"{path} is a guard, which only the person may change"
         if first.own_file
         else f"{path} is guarded"
     )
-    reason = notes.notes(map(_readable, guards[:_MOST_SHOWN]), most=600)
+    reason = markup.notes(map(_readable, guards[:_MOST_SHOWN]), most=600)
     return reply._replace(text=f"agentmem: {what}. {reply.text}".rstrip() + f"\n{reason}")
 
 

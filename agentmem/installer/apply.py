@@ -11,11 +11,11 @@ from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
 from agentmem.base.locks import Busy, locked
 from agentmem.installer.agent_lock import agent_lock
+from agentmem.installer.atomic_write import ChangedMeanwhile, sweep, write_all
 from agentmem.installer.backups import back_up
-from agentmem.installer.draft import Change, Draft
+from agentmem.installer.pending_files import Change, Draft
 from agentmem.installer.plan import Job, Outcome, draw_up
 from agentmem.installer.receipt import Receipt, install_dir, load_receipt, save_receipt
-from agentmem.installer.writes import ChangedMeanwhile, sweep, write_all
 
 _ATTEMPTS = 8
 _STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP")]

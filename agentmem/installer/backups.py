@@ -8,9 +8,9 @@ from pathlib import Path
 from agentmem.base.files import make_private_dir, write_atomically
 from agentmem.base.host import Host
 from agentmem.base.limits import MIB
-from agentmem.installer.draft import Change
+from agentmem.installer.atomic_write import sweep
+from agentmem.installer.pending_files import Change
 from agentmem.installer.receipt import install_dir
-from agentmem.installer.writes import sweep
 
 PER_FILE = 5
 MOST_FILES = 200

@@ -10,7 +10,7 @@ from importlib import metadata
 from pathlib import Path
 
 from agentmem import __version__
-from agentmem.adapters.commands import NAME
+from agentmem.adapters.command_lines import NAME
 from agentmem.base.errors import NotFound, Refused
 from agentmem.base.host import Host
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from agentmem.base.errors import AgentmemError, Refused, explain
 from agentmem.base.host import Host
 from agentmem.base.limits import CONFIG_FILE
-from agentmem.installer.draft import Change, Draft, display
+from agentmem.installer.pending_files import Change, Draft, display
 from agentmem.installer.receipt import load_receipt
 
 

@@ -8,8 +8,8 @@ from agentmem.adapters.entries import Target
 from agentmem.base.errors import AgentmemError
 from agentmem.base.files import make_private_dir, write_atomically
 from agentmem.base.host import Host
+from agentmem.installer.editors.encoding import read_bytes
 from agentmem.installer.editors.syntax import KeyPath
-from agentmem.installer.textfile import read_bytes
 
 
 class Options(NamedTuple):

@@ -15,10 +15,10 @@ from typing import IO, NamedTuple
 
 from agentmem.adapters.events import INSIDE_AGENTMEM
 from agentmem.adapters.headless import Headless
-from agentmem.adapters.transcripts.entries import Using
+from agentmem.adapters.transcripts.events import Using
 from agentmem.base.files import make_private_dir, write_atomically
 from agentmem.base.host import Host
-from agentmem.llm.http import quote
+from agentmem.base.http import quote
 from agentmem.llm.model import REPLY, ModelError
 
 # A name can come from a transcript or an agent. It must not pass for a flag, or reach cmd.exe.

@@ -8,7 +8,7 @@ from agentmem.adapters.payloads import text as text_at
 from agentmem.adapters.transcripts.records import dicts_at
 from agentmem.base.errors import AgentmemError
 from agentmem.base.host import Host
-from agentmem.llm.http import Client, Response, origin, quote, retry_after
+from agentmem.base.http import Client, Response, origin, quote, retry_after
 from agentmem.llm.model import ModelError
 
 # Far more than any answer needs, because thinking counts too.

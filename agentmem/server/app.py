@@ -19,17 +19,17 @@ from agentmem import __version__
 from agentmem.adapters import registry
 from agentmem.base.errors import NotFound, did_you_mean
 from agentmem.base.host import Host
+from agentmem.base.secrets import explain_safely
 from agentmem.base.text import printable
-from agentmem.server import place
+from agentmem.project.identity import find_project
+from agentmem.server import resolve_project
 from agentmem.server.arguments import checked, ignored
-from agentmem.server.catalogue import describe
 from agentmem.server.instructions import GUIDE, instructions
 from agentmem.server.tool import Answer, Call, Tool
+from agentmem.server.tools.registry import describe
 from agentmem.store.folders import has_signature
-from agentmem.store.project import find_project
-from agentmem.store.secrets import explain_safely
+from agentmem.store.index.watcher import Watcher
 from agentmem.store.store import Store
-from agentmem.store.watch import Watcher
 
 Context = ServerRequestContext[Any, Any]
 
@@ -107,7 +107,7 @@ class _Front:
     ) -> Host | None:
         """The host for this call. None asks the client to repeat it with its roots."""
         if project_path:
-            return place.at_path(self.host, project_path)
+            return resolve_project.at_path(self.host, project_path)
         abilities = ctx.session.client_capabilities
         if not abilities or abilities.roots is None or find_project(self.host).recognised:
             return self.host
@@ -119,7 +119,7 @@ class _Front:
         elif params.input_responses is None:
             return None
         listed = roots.roots if isinstance(roots, types.ListRootsResult) else []
-        return place.at_roots(self.host, (str(root.uri) for root in listed))
+        return resolve_project.at_roots(self.host, (str(root.uri) for root in listed))
 
     def _run(
         self,
@@ -136,7 +136,7 @@ class _Front:
         with ExitStack() as opened:
 
             def store() -> Store:
-                found = place.open_store(host, global_only=global_only, check=check)
+                found = resolve_project.open_store(host, global_only=global_only, check=check)
                 return opened.enter_context(found)
 
             agent = adapter.name if adapter else client

@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 
-from agentmem.adapters.adapter import Adapter
+from agentmem.adapters.base import Adapter
 from agentmem.base.errors import AgentmemError
 from agentmem.base.host import Host
-from agentmem.installer.wired import hooks_reach
-from agentmem.server.place import open_store
-from agentmem.store.briefing import Page, overview
+from agentmem.installer.installed import hooks_reach
+from agentmem.server.resolve_project import open_store
+from agentmem.store.context.builder import Page, overview
 
 # Codex shows only the first 250 characters, so they say when to search and when to write.
 GUIDE = (

@@ -14,9 +14,9 @@ from agentmem.base.files import is_inside, read_limited
 from agentmem.base.host import Host
 from agentmem.base.limits import MEMORY_FILE
 from agentmem.base.text import printable
+from agentmem.project.identity import Project, make_id
+from agentmem.project.remotes import Remote
 from agentmem.store.memory import Memory
-from agentmem.store.project import Project, make_id
-from agentmem.store.remotes import Remote
 
 TEAM_FOLDER = ".agentmem"
 

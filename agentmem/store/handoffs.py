@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Sequence
 
-from agentmem.store.dates import DAY, to_seconds
+from agentmem.base.dates import DAY, to_seconds
 from agentmem.store.memory import Fields, Memory
 from agentmem.store.store import Filter, Store
 

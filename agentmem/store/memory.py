@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypedDict
 
-from agentmem.store.dates import deadline
+from agentmem.base.dates import deadline
 
 TYPES = ("decision", "convention", "gotcha", "learning", "todo", "note", "handoff")
 GUARDS = ("warn", "block")

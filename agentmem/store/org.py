@@ -7,16 +7,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agentmem.base.checkout import checkout_at
 from agentmem.base.errors import Invalid, NotFound, did_you_mean
 from agentmem.base.files import make_private_dir
-from agentmem.base.git import GitError, git
 from agentmem.base.host import Host
 from agentmem.base.locks import locked
 from agentmem.base.text import one_line
+from agentmem.project.checkout import checkout_at
+from agentmem.project.git import GitError, git
+from agentmem.project.identity import make_id
+from agentmem.project.remotes import parse_remote, without_credentials
 from agentmem.store.folders import TEAM_FOLDER, org_clones, org_dir, scan
-from agentmem.store.project import make_id
-from agentmem.store.remotes import parse_remote, without_credentials
 
 _SCHEMES = ("https", "http", "ssh", "git", "file")
 _FETCH_SECONDS = 300

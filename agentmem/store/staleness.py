@@ -11,9 +11,9 @@ from typing import NamedTuple
 from agentmem.base.host import Host
 from agentmem.base.limits import MIB
 from agentmem.base.text import short_hash
+from agentmem.project.identity import Project
 from agentmem.store.globs import fixed_part, is_glob
 from agentmem.store.memory import Memory
-from agentmem.store.project import Project
 from agentmem.store.values import split_anchor
 
 # (path, source, symbol) -> the symbol's hash, or None when it is not there.
@@ -106,7 +106,7 @@ class LinkedFiles:
             return ""
 
         def look() -> str:
-            from agentmem.store.renames import follow_rename
+            from agentmem.store.git_renames import follow_rename
 
             return follow_rename(self._host, checkout.root, path)
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
+from agentmem.base.dates import DAY, moment, to_seconds
 from agentmem.store import usage
-from agentmem.store.dates import DAY, moment, to_seconds
 from agentmem.store.memory import Memory
 from agentmem.store.store import Filter, Store
 

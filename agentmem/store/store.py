@@ -14,13 +14,14 @@ from agentmem.base.database import discard, is_out_of_reach
 from agentmem.base.errors import Invalid, Refused
 from agentmem.base.host import Host
 from agentmem.base.settings import RECALL_LIMIT, Settings, load_settings
-from agentmem.store import journal, queries
+from agentmem.project.identity import Project, find_project
+from agentmem.store import journal
 from agentmem.store.folders import Check, Folder, has_signature, scope_folders, team_obstacle
-from agentmem.store.index import Index, cache_path
+from agentmem.store.ids import choose_id, split_scope
+from agentmem.store.index import queries
+from agentmem.store.index.database import Index, cache_path
+from agentmem.store.index.queries import Filter, Problem
 from agentmem.store.memory import SCOPES, Memory
-from agentmem.store.project import Project, find_project
-from agentmem.store.queries import Filter, Problem
-from agentmem.store.refs import choose_id, split_scope
 from agentmem.store.staleness import LinkedFiles, SymbolResolver
 from agentmem.store.values import clean_entry, split_anchor
 
@@ -210,7 +211,10 @@ class Store:
         self, query: str, wanted: Filter = _ANY, *, limit: int = 10, hurried: bool = False
     ) -> list[Hit]:
         """Best first. The query is plain text."""
-        from agentmem.store.ranking.rank import Pool, rank  # only one hook needs it
+        from agentmem.store.search.rank import (
+            Pool,
+            rank,  # only one hook needs it
+        )
 
         if limit < 1:
             return []

@@ -11,8 +11,8 @@ from agentmem.adapters import registry
 from agentmem.adapters.entries import Item, OwnFile, Target, Value
 from agentmem.base.errors import UsageError
 from agentmem.base.host import FOLDER_VARIABLES
-from agentmem.doctor.homes import lay_out
-from agentmem.server.catalogue import offered
+from agentmem.doctor.fixture_homes import lay_out
+from agentmem.server.tools.registry import offered
 from scripts.generate import generated
 
 SYSTEMS = ("linux", "macos", "windows")
@@ -252,8 +252,13 @@ def test_a_hook_imports_one_adapter_and_nothing_slow(home):
         [sys.executable, "-c", code], env=home.env, capture_output=True, text=True
     )
     loaded = set(done.stdout.split())
-    assert "agentmem.adapters.codex" in loaded
-    assert not loaded & {"agentmem.adapters.claude", "dataclasses", "subprocess", "hashlib"}
+    assert "agentmem.adapters.agents.codex.adapter" in loaded
+    assert not loaded & {
+        "agentmem.adapters.agents.claude.adapter",
+        "dataclasses",
+        "subprocess",
+        "hashlib",
+    }
 
 
 def test_generated_files_are_current():

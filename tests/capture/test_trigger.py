@@ -8,7 +8,7 @@ import pytest
 
 from agentmem.adapters.events import INSIDE_AGENTMEM, Event
 from agentmem.base.settings import CAPTURE_ENABLED, MODEL_TIMEOUT
-from agentmem.base.settings_edit import save_settings
+from agentmem.base.settings_writer import save_settings
 from agentmem.capture import log, trigger
 from agentmem.store.store import Store
 from tests.support.fake_api import FakeModel
@@ -175,6 +175,6 @@ def test_the_trigger_imports_nothing_slow(home):
 
 def test_a_waiting_session_whose_transcript_is_gone_is_no_failure(home):
     job = ("claude", "one", home.project, home.root / "gone.jsonl")
-    done = home.spawn([sys.executable, "-m", "agentmem.capture.background", "model", *job])
+    done = home.spawn([sys.executable, "-m", "agentmem.capture.worker", "model", *job])
     assert done.returncode == 0, done.stderr
     assert log.last_failure(Store(home.host)) is None

@@ -4,11 +4,11 @@ import pytest
 
 from agentmem.base.errors import Invalid, NotFound
 from agentmem.base.settings import CODE_NARROW
-from agentmem.base.settings_edit import save_settings
-from agentmem.codeindex import outcomes
-from agentmem.codeindex.source import tokens_in
-from agentmem.store import writes
+from agentmem.base.settings_writer import save_settings
+from agentmem.codeindex import feedback
+from agentmem.codeindex.parse.source import tokens_in
 from agentmem.store.store import Store
+from agentmem.store.write import save
 from tests.support.fake_api import FakeModel
 
 SHOP = {
@@ -41,7 +41,7 @@ def shop(code):
 
 def remember(home, title, content, *files, **fields):
     with Store(home.host) as store:
-        writes.add(store, {"title": title, "content": content, "files": files, **fields})
+        save.add(store, {"title": title, "content": content, "files": files, **fields})
 
 
 def test_the_matching_symbol_comes_first_with_its_lines(shop):
@@ -195,12 +195,12 @@ def test_outcomes_add_up(shop, home):
     answers = [shop.context(task).data for task in (TASK, "add an item", "gzip")]
     with Store(home.host) as store:
         for n, outcome in ((0, "miss"), (0, "ok"), (1, "miss")):
-            outcomes.record_outcome(store, answers[n]["id"], outcome)
+            feedback.record_outcome(store, answers[n]["id"], outcome)
         with pytest.raises(NotFound, match=f"Did you mean {answers[0]['id']}"):
-            outcomes.record_outcome(store, answers[0]["id"][:-1], "ok")
+            feedback.record_outcome(store, answers[0]["id"][:-1], "ok")
         [log] = (home.host.state_dir / "code").iterdir()
         log.write_bytes(log.read_bytes() + b'[]\n\xff{"id": "cut sh')
-        stats = outcomes.stats(store).data
+        stats = feedback.stats(store).data
     assert (stats["answers"], stats["success_rate"]) == (3, 0.5)
     assert stats["median_tokens"] == sorted(answer["tokens"] for answer in answers)[1]
     assert answers[1]["whole_file_tokens"] == tokens_in(SHOP["shop/cart.py"])

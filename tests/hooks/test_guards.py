@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from agentmem.adapters.events import Event
 from agentmem.base.host import Host
-from agentmem.hooks.touched import touched
+from agentmem.hooks.tool_effects import touched
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs symlinks and a POSIX shell")
 

@@ -8,14 +8,14 @@ import pytest
 
 from agentmem import __version__
 from agentmem.adapters import registry
-from agentmem.adapters.commands import hook_lines
+from agentmem.adapters.command_lines import hook_lines
 from agentmem.base.errors import Refused, UsageError
 from agentmem.base.settings import CAPTURE_ENABLED, load_settings
 from agentmem.cli.parser import parse_arguments
 from agentmem.cli.registry import COMMANDS
-from agentmem.doctor.homes import lay_out
+from agentmem.doctor.fixture_homes import lay_out
 from agentmem.installer.executable import lasting_executable
-from agentmem.installer.wired import hooks_reach
+from agentmem.installer.installed import hooks_reach
 from tests.support.home import AGENTMEM
 from tests.support.wiring import clean, exact_state, install
 
@@ -221,7 +221,7 @@ def test_asking_whether_hooks_reach_imports_no_slow_library(home):
     install(home.host, "codex")
     code = (
         "import sys; from agentmem.adapters.registry import get;"
-        "from agentmem.base.host import Host; from agentmem.installer.wired import hooks_reach;"
+        "from agentmem.base.host import Host; from agentmem.installer.installed import hooks_reach;"
         "print(hooks_reach(get('codex'), Host.current()),"
         " {'tomlkit', 'ruamel', 'jsonschema', 'filelock', 'rich'} & sys.modules.keys())"
     )

@@ -8,8 +8,8 @@ import pytest
 
 from agentmem.adapters import registry
 from agentmem.installer.apply import apply
-from agentmem.installer.jobs import target_at
-from agentmem.installer.wired import read_config
+from agentmem.installer.install import target_at
+from agentmem.installer.installed import read_config
 from tests.support.home import AGENTMEM, FIXTURES
 from tests.support.wiring import clean, exact_state, install, install_of
 

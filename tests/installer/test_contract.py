@@ -5,12 +5,12 @@ import shutil
 import pytest
 
 from agentmem.adapters import registry
-from agentmem.doctor.homes import lay_out
+from agentmem.doctor.fixture_homes import lay_out
 from agentmem.doctor.run import examine
-from agentmem.installer.jobs import target_at
+from agentmem.installer.install import target_at
+from agentmem.installer.installed import read_wired
 from agentmem.installer.plan import plan
 from agentmem.installer.receipt import load_receipt
-from agentmem.installer.wired import read_wired
 from tests.support.home import AGENTMEM
 from tests.support.wiring import clean, exact_state, install, install_of
 

@@ -5,10 +5,10 @@ import os
 import pytest
 
 from agentmem.base.errors import UsageError
-from agentmem.cli.export import export
+from agentmem.cli.commands.share.export import export
 from agentmem.cli.parser import parse_arguments
-from agentmem.installer.rule_files import END, RULE_FILES, START
 from agentmem.store.store import Store
+from agentmem.transfer.rule_files import END, RULE_FILES, START
 from tests.support.wiring import clean, exact_state, install
 
 

@@ -14,8 +14,8 @@ from itertools import count
 import pytest
 
 from agentmem.base.limits import CONFIG_FILE
-from agentmem.doctor.homes import lay_out
-from agentmem.installer import agent_lock, backups, writes
+from agentmem.doctor.fixture_homes import lay_out
+from agentmem.installer import agent_lock, atomic_write, backups
 from agentmem.installer.apply import apply
 from tests.support.wiring import clean, clean_of, exact_state, install, install_of
 
@@ -28,13 +28,13 @@ def files(folder):
 
 
 def before_each_stage(monkeypatch, action):
-    stage = writes.stage
+    stage = atomic_write.stage
 
     def staged(path, data, **options):
         action(path)
         return stage(path, data, **options)
 
-    monkeypatch.setattr(writes, "stage", staged)
+    monkeypatch.setattr(atomic_write, "stage", staged)
 
 
 @pytest.mark.parametrize("name", [".claude.json", ".claude/settings.json"])

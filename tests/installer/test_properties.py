@@ -10,8 +10,8 @@ from ruamel.yaml import YAML
 
 from agentmem.adapters import registry
 from agentmem.adapters.entries import Target
-from agentmem.installer.draft import Draft
-from agentmem.installer.jobs import clean_jobs, install_jobs
+from agentmem.installer.install import clean_jobs, install_jobs
+from agentmem.installer.pending_files import Draft
 from agentmem.installer.receipt import Receipt
 from tests.support import configs
 

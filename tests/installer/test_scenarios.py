@@ -11,10 +11,10 @@ from ruamel.yaml import YAML
 from agentmem.adapters import registry
 from agentmem.base.host import Host
 from agentmem.installer.apply import apply
-from agentmem.installer.jobs import target_at
+from agentmem.installer.install import target_at
+from agentmem.installer.installed import hooks_reach
 from agentmem.installer.plan import plan
 from agentmem.installer.receipt import Options, install_dir, load_receipt
-from agentmem.installer.wired import hooks_reach
 from tests.support.home import AGENTMEM
 from tests.support.wiring import clean, clean_of, exact_state, install, install_of
 

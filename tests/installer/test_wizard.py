@@ -7,9 +7,9 @@ import pytest
 
 from agentmem.base.errors import Refused
 from agentmem.base.settings import CAPTURE_ENABLED, SEMANTIC_ENABLED, load_settings
-from agentmem.cli import semantic, wizard
-from agentmem.cli.install_run import Choices
-from agentmem.doctor.homes import lay_out
+from agentmem.cli.commands.setup import install_wizard, semantic
+from agentmem.cli.commands.setup.install_apply import Choices
+from agentmem.doctor.fixture_homes import lay_out
 from agentmem.installer.receipt import Options
 from tests.support import imports
 from tests.support.home import AGENTMEM
@@ -132,10 +132,10 @@ def test_ctrl_c_or_no_leaves_nothing_written(home, answered, keys, code):
 
 
 def test_a_folder_that_is_no_project_is_refused_before_any_question(home, monkeypatch):
-    monkeypatch.setattr(wizard, "_ask", lambda question: pytest.fail("it asked"))
+    monkeypatch.setattr(install_wizard, "_ask", lambda question: pytest.fail("it asked"))
     start = Choices([], "project", Options())
     with pytest.raises(Refused, match="~ is not a project"):
-        wizard.run_wizard(home.host._replace(cwd=home.path), start, ask_scope=False)
+        install_wizard.run_wizard(home.host._replace(cwd=home.path), start, ask_scope=False)
 
 
 def test_clean_shows_its_diff_and_asks_once(home):

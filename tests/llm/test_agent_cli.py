@@ -4,11 +4,11 @@ import os
 import pytest
 
 from agentmem.adapters.events import INSIDE_AGENTMEM
-from agentmem.adapters.transcripts.entries import Using
+from agentmem.adapters.transcripts.events import Using
 from agentmem.base.settings import load_settings
-from agentmem.llm.catalogue import switch
-from agentmem.llm.choose import choose_model
+from agentmem.llm.backends import switch
 from agentmem.llm.model import ModelError, NoModel
+from agentmem.llm.selection import choose_model
 from tests.support.sessions import CHAT, Session, calls_of, fake_program, processes_of, wait_until
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-in CLIs are POSIX scripts")

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentmem.base.settings import load_settings
-from agentmem.llm.choose import choose_model
 from agentmem.llm.model import Model, ModelError, ask
+from agentmem.llm.selection import choose_model
 from tests.support.fake_api import FakeModel
 
 SCHEMA = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}

@@ -3,7 +3,7 @@
 import os
 import time
 
-from agentmem.store.watch import FEWEST_FILES
+from agentmem.store.index.watcher import FEWEST_FILES
 from tests.support import ranking
 from tests.support.mcp_client import connect
 

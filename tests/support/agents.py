@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
-from agentmem.adapters.codex import trust_hash
-from agentmem.doctor.homes import lay_out
+from agentmem.adapters.agents.codex.adapter import trust_hash
+from agentmem.doctor.fixture_homes import lay_out
 from tests.support.home import REPOSITORY
 from tests.support.offline import run_offline
 from tests.support.scripted_model import Turn

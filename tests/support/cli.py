@@ -7,8 +7,8 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 from agentmem.cli.main import run_cli
-from agentmem.hooks import failures
-from agentmem.hooks.entry import answer
+from agentmem.hooks import failure_log
+from agentmem.hooks.main import answer
 
 
 class Done(NamedTuple):
@@ -51,7 +51,7 @@ class Cli:
         """The hook's reply as data. A failure that it swallowed fails the test."""
         sent = {"session_id": session, "cwd": str(self.host.cwd), **payload}
         text = answer(self.host, agent, moment, io.BytesIO(json.dumps(sent).encode()))
-        assert failures.recent(self.host) == []
+        assert failure_log.recent(self.host) == []
         return json.loads(text) if text else {}
 
     def context(self, moment, **payload):

@@ -2,13 +2,13 @@
 
 import textwrap
 
-from agentmem.codeindex.anchors import symbol_hash
 from agentmem.codeindex.context import code_context
-from agentmem.codeindex.extract import extract
-from agentmem.codeindex.languages import language_of
 from agentmem.codeindex.lookup import find_symbol, walk_graph
-from agentmem.codeindex.project import CodeProject
-from agentmem.codeindex.source import normalised
+from agentmem.codeindex.parse.extract import extract
+from agentmem.codeindex.parse.languages import language_of
+from agentmem.codeindex.parse.source import normalised
+from agentmem.codeindex.parse.symbol_hash import symbol_hash
+from agentmem.codeindex.service import CodeProject
 from agentmem.codeindex.status import status
 from agentmem.store.store import Store
 

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 from agentmem.base.settings import MODEL_BACKEND, MODEL_NAME, MODEL_URL
-from agentmem.base.settings_edit import save_settings
+from agentmem.base.settings_writer import save_settings
 
 
 class Request(NamedTuple):

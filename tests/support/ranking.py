@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentmem.base.settings import SEMANTIC_ENABLED, SEMANTIC_MODEL
-from agentmem.base.settings_edit import save_settings
-from agentmem.store.ranking.model_files import folder_of
+from agentmem.base.settings_writer import save_settings
+from agentmem.store.search.model_files import folder_of
 from agentmem.store.store import Store
 from tests.support.home import AGENTMEM, FIXTURES, REPOSITORY, Home
 

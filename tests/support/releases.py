@@ -11,7 +11,7 @@ from agentmem import __version__
 from agentmem.adapters.registry import NAMES
 from agentmem.cli.parser import COMMON
 from agentmem.cli.registry import ALIASES, COMMANDS
-from agentmem.server.catalogue import TOOLS
+from agentmem.server.tools.registry import TOOLS
 from tests.support.cli import Cli
 from tests.support.home import AGENTMEM, FIXTURES, Home, snapshot
 from tests.support.json_scenario import json_keys

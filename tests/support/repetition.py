@@ -4,11 +4,11 @@ import sys
 
 from agentmem.adapters.events import Event
 from agentmem.base.host import Host
-from agentmem.hooks.touched import touched
+from agentmem.base.secrets import redact
+from agentmem.hooks.tool_effects import touched
+from agentmem.store.context.markup import defuse
+from agentmem.store.format.reader import parse_memory
 from agentmem.store.globs import covers
-from agentmem.store.notes import defuse
-from agentmem.store.parse import parse_memory
-from agentmem.store.secrets import redact
 
 
 def runs(*units):

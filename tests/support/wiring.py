@@ -5,7 +5,7 @@ from pathlib import Path
 
 from agentmem.adapters import registry
 from agentmem.installer.apply import apply
-from agentmem.installer.jobs import clean_jobs, install_jobs, target_at
+from agentmem.installer.install import clean_jobs, install_jobs, target_at
 from tests.support.home import AGENTMEM, snapshot
 
 

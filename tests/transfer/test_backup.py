@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agentmem.base.errors import AgentmemError
-from agentmem.store import writes
 from agentmem.store.store import Filter, Store
-from agentmem.store.transfer.importing import Options, run_import
-from agentmem.store.transfer.sources import from_text
+from agentmem.store.write import save
+from agentmem.transfer.importer import Options, run_import
+from agentmem.transfer.sources import from_text
 from tests.support.home import Home, snapshot
 from tests.support.imports import run, skipped, stored
 from tests.support.mcp_client import connect
@@ -180,7 +180,7 @@ FIELDS = st.fixed_dictionaries(
 def test_any_text_survives_a_round_trip(tmp_path_factory, memories):
     old, new = (Home(tmp_path_factory.mktemp("home")) for _ in range(2))
     with Store(old.host) as store:
-        writes.add_all(store, [writes.Draft(fields, force=True) for fields in memories])
+        save.add_all(store, [save.Draft(fields, force=True) for fields in memories])
     run(old.host, "backup", "b.json")
     run(new.host, "import", old.project / "b.json")
     assert everything(new.host) == everything(old.host)

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from agentmem.adapters.entries import BLOCK_END, BLOCK_START
 from agentmem.base.errors import AgentmemError
 from agentmem.base.limits import IMPORT
-from agentmem.store import transaction
 from agentmem.store.store import Store
-from agentmem.store.transfer import sources
-from agentmem.store.transfer.importing import Options, run_import
+from agentmem.store.write import transaction
+from agentmem.transfer import sources
+from agentmem.transfer.importer import Options, run_import
 from tests.support.home import Home, snapshot
 from tests.support.imports import TOKEN, links_by_title, run, skipped, stored
 

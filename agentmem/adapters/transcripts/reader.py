@@ -7,7 +7,7 @@ from typing import ClassVar
 from agentmem.adapters import registry
 from agentmem.adapters.events import Event
 from agentmem.adapters.payloads import Tools
-from agentmem.adapters.transcripts.entries import Edited, Entry, Ran
+from agentmem.adapters.transcripts.events import Edited, Entry, Ran
 from agentmem.adapters.transcripts.records import Record
 
 # A call that never gets its result must not stay in memory for ever.

@@ -1,0 +1,154 @@
+"""Claude Code."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from agentmem.adapters import schemas, templates
+from agentmem.adapters.base import CLAUDE_EVENTS, Adapter, folder_untrusted, stdio_server
+from agentmem.adapters.command_lines import NAME
+from agentmem.adapters.entries import (
+    STRICT,
+    ConfigFile,
+    Entry,
+    Item,
+    Obstacle,
+    OwnFile,
+    Reader,
+    Target,
+    Value,
+    dig,
+    dig_list,
+)
+from agentmem.adapters.events import Event, Moment
+from agentmem.adapters.payloads import Payload, Tools, text
+from agentmem.base.host import Host
+from agentmem.project.checkout import checkout_at
+
+
+class Claude(Adapter):
+    name = "claude"
+    title = "Claude Code"
+    programs = ("claude",)
+    project_marks = (".claude", "CLAUDE.md")
+    events = CLAUDE_EVENTS
+    tools = Tools(
+        read=("Read",),
+        write=("Edit", "Write", "MultiEdit", "NotebookEdit"),
+        shell=("Bash",),
+        path_keys=("file_path", "notebook_path"),
+    )
+    windows_shell = "sh"
+    can_ask = True
+
+    def folders(self, host: Host) -> list[Path]:
+        return [_home(host), _state(host).path]
+
+    def servers(self, target: Target) -> list[Value]:
+        in_project = ConfigFile(target.root / ".mcp.json", rejects=STRICT)
+        return [stdio_server(target, _state(target.host) if target.scope == "user" else in_project)]
+
+    def hooks(self, target: Target) -> Iterator[Item]:
+        return self.groups(target, _settings(target), "hooks")
+
+    def matcher(self, moment: Moment) -> dict[str, str]:
+        """A list of exact names, which the agents that borrow these hooks translate."""
+        names = self.tools.watched(moment)
+        return {"matcher": "|".join(names)} if names else {}
+
+    def permissions(self, target: Target) -> Iterator[Entry]:
+        key = ("permissions", "allow")
+        yield Item("permission", _settings(target), key, f"mcp__{NAME}", schemas.TEXT)
+
+    def slash_commands(self, target: Target) -> Iterator[Entry]:
+        path = _settings(target).path.parent / "commands" / f"{NAME}.md"
+        yield OwnFile("slash-command", path, templates.slash_markdown())
+
+    def pending_trust(self, target: Target, read: Reader) -> Iterator[Obstacle]:
+        state = read(_state(target.host))
+        checkout = checkout_at(target.root)  # a trusted parent does not cover a repository
+        covering = [target.root, *([checkout.main_root] if checkout else target.root.parents)]
+        if not any(
+            dig(state, "projects", f.as_posix(), "hasTrustDialogAccepted") for f in covering
+        ):
+            step = "Start `claude` there, and accept its trust dialog."
+            yield folder_untrusted(target, "no hook runs", step)
+        if target.scope == "project" and target.mcp:
+            sources = [
+                dig(state, "projects", target.root.as_posix()),
+                *map(read, _all_settings(target)),
+            ]
+            if not any(_approves_server(source) for source in sources):
+                yield Obstacle(
+                    "the server in .mcp.json is not approved yet",
+                    f"Start `claude`, and choose to use the MCP server {NAME}.",
+                )
+
+    def switched_off(self, target: Target, read: Reader) -> Iterator[Obstacle]:
+        file = _deciding(target, read, "disableAllHooks")
+        if file and read(file)["disableAllHooks"] is True:
+            yield Obstacle(
+                "hooks are switched off",
+                f'Remove "disableAllHooks" from {target.host.display(file.path)}.',
+            )
+
+    def plugin_enabled(self, target: Target, read: Reader) -> bool:
+        key = ("enabledPlugins", f"{NAME}@{NAME}")
+        file = _deciding(target, read, *key)
+        return file is not None and dig(read(file), *key) is True
+
+    def real_sender(self, payload: Payload, host: Host) -> str:
+        # Variables alone would mislead: Claude Code may be started from another agent's shell.
+        if "cursor_version" in payload:
+            return "cursor"
+        if "DEVIN_PROJECT_DIR" in host.env and "transcript_path" not in payload:
+            return "windsurf"
+        transcript = text(payload, "transcript_path")
+        if Path(transcript).name.startswith("rollout-") or "turn_id" in payload:
+            return "codex"  # it can install Claude Code's plugins
+        if "timestamp" in payload and "copilot-chat" in transcript:
+            return "vscode"
+        return "copilot" if "timestamp" in payload and "COPILOT_CLI" in host.env else self.name
+
+    def read_session(self, event: Event, payload: Payload, host: Host) -> Event:
+        event = super().read_session(event, payload, host)
+        # `cwd` follows the agent's `cd`. That changes the project only on entering a worktree.
+        if "/.claude/worktrees/" in event.folder.replace("\\", "/"):
+            return event
+        launched = host.env.get("CLAUDE_PROJECT_DIR") or event.folder
+        return event._replace(folder=launched, workdir=event.folder)
+
+    def hook_variables(self, folder: str) -> dict[str, str]:
+        return {"CLAUDECODE": "1", "CLAUDE_PROJECT_DIR": folder}
+
+
+def _home(host: Host) -> Path:
+    return host.path_from("CLAUDE_CONFIG_DIR") or host.home / ".claude"
+
+
+def _state(host: Host) -> ConfigFile:
+    path = (host.path_from("CLAUDE_CONFIG_DIR") or host.home) / ".claude.json"
+    return ConfigFile(path, lock=path.with_name(".claude.json.lock"), private=True, rejects=STRICT)
+
+
+def _settings(target: Target) -> ConfigFile:
+    return ConfigFile(
+        target.folder(_home(target.host), ".claude") / "settings.json", rejects=STRICT
+    )
+
+
+def _all_settings(target: Target) -> list[ConfigFile]:
+    """Strongest first."""
+    return [
+        ConfigFile(target.root / ".claude" / "settings.local.json"),
+        _settings(target._replace(scope="project")),
+        _settings(target._replace(scope="user")),
+    ]
+
+
+def _deciding(target: Target, read: Reader, *key: str) -> ConfigFile | None:
+    return next((file for file in _all_settings(target) if dig(read(file), *key) is not None), None)
+
+
+def _approves_server(settings: object) -> bool:
+    everything = dig(settings, "enableAllProjectMcpServers") is True
+    return everything or NAME in dig_list(settings, "enabledMcpjsonServers")

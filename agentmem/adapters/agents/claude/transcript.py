@@ -1,0 +1,65 @@
+"""Claude Code's `<session>.jsonl`."""
+
+from collections.abc import Iterator
+
+from agentmem.adapters.entries import dig
+from agentmem.adapters.payloads import text
+from agentmem.adapters.transcripts.events import Entry, Opened, Said
+from agentmem.adapters.transcripts.reader import Reader, edits, ran
+from agentmem.adapters.transcripts.records import Record, dicts_at, prose_at, without_blocks
+
+_NOT_SPEECH = ("isMeta", "isCompactSummary", "isApiErrorMessage")
+# Claude Code files these under the person's name, though nobody typed them.
+_NOT_TYPED = (
+    *("<command-", "<local-command-", "<bash-", "<ide_", "<task-notification", "<channel"),
+    *("<teammate-message", "<user-prompt-submit-hook", "[Request interrupted"),
+)
+
+
+class ClaudeReader(Reader):
+    agent = "claude"
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        return record.get("type") in ("user", "assistant") and "message" in record
+
+    def read(self, record: Record) -> Iterator[Entry]:
+        if folder := text(record, "cwd"):
+            yield Opened(folder)
+        # In a sidechain the "person" is the agent, briefing a subagent.
+        speaks = not record.get("isSidechain") and not any(map(record.get, _NOT_SPEECH))
+        kind = record.get("type")
+        if kind == "assistant":
+            yield from self._assistant(record, speaks)
+        elif kind == "user":
+            yield from self._user(record, speaks)
+        elif speaks and dig(record, "attachment", "commandMode") == "prompt":  # typed mid-turn
+            yield from _typed(record["attachment"], "prompt")
+
+    def _assistant(self, record: Record, speaks: bool) -> Iterator[Entry]:
+        if speaks:
+            yield Said("agent", prose_at(record, "message", "content"))
+        for block in dicts_at(record, "message", "content"):
+            if block.get("type") == "tool_use" and not dig(block, "input", "run_in_background"):
+                self.open_call(text(block, "id"), text(block, "name"), block.get("input"))
+
+    def _user(self, record: Record, speaks: bool) -> Iterator[Entry]:
+        blocks = dicts_at(record, "message", "content")
+        results = [block for block in blocks if block.get("type") == "tool_result"]
+        if speaks and not results:
+            yield from _typed(record.get("message"), "content")
+        for result in results:
+            call, output = self.close_call(text(result, "tool_use_id")), prose_at(result, "content")
+            if result.get("is_error"):
+                if output.startswith("Exit code "):
+                    yield from ran(call.command, 1, output.partition("\n")[2])
+            elif not dig(record, "toolUseResult", "backgroundTaskId"):
+                yield from ran(call.command, 0, output)
+                yield from edits(call)
+
+
+def _typed(message: object, key: str) -> Iterator[Entry]:
+    for part in [text(message, key), *(text(block, "text") for block in dicts_at(message, key))]:
+        typed = without_blocks(part, "system-reminder")
+        if not typed.startswith(_NOT_TYPED):
+            yield Said("person", typed)

@@ -1,0 +1,178 @@
+"""Codex CLI."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from agentmem.adapters import schemas
+from agentmem.adapters.base import CLAUDE_EVENTS, Adapter, plain_server
+from agentmem.adapters.command_lines import NAME, hook_command, hook_lines
+from agentmem.adapters.entries import (
+    STRICT,
+    ConfigFile,
+    Item,
+    Obstacle,
+    Reader,
+    Target,
+    Value,
+    dig,
+    dig_list,
+)
+from agentmem.adapters.events import Event, Moment
+from agentmem.adapters.payloads import Payload, Tools, text, text_list
+from agentmem.base.host import FOLDER_VARIABLES, Host
+from agentmem.project.checkout import checkout_at
+
+_SERVER = schemas.server(
+    env_vars={"type": "array"},
+    omit_tools_from=schemas.TEXTS,
+    default_tools_approval_mode=schemas.TEXT,
+)
+
+
+class Codex(Adapter):
+    name = "codex"
+    title = "Codex CLI"
+    programs = ("codex",)
+    project_marks = (".codex",)
+    events = CLAUDE_EVENTS
+    tools = Tools(write=("apply_patch",), shell=("Bash",), path_keys=())
+
+    def folders(self, host: Host) -> list[Path]:
+        return [_home(host)]
+
+    def servers(self, target: Target) -> list[Value]:
+        entry = plain_server(
+            target,
+            _config(target),
+            "mcp_servers",
+            env_vars=[*FOLDER_VARIABLES, "AGENTMEM_PROJECT_ROOT"],  # it filters all others out
+            omit_tools_from=["deferred"],  # or the model does not even see our tools' names
+            **({"default_tools_approval_mode": "approve"} if target.allow_tools else {}),
+        )
+        return [entry._replace(schema=_SERVER)]
+
+    def hooks(self, target: Target) -> Iterator[Item]:
+        return self.groups(target, _hooks_file(target), "hooks")
+
+    def handler(self, target: Target, moment: Moment) -> dict[str, Any]:
+        handler = super().handler(target, moment)
+        if moment == "session-end":
+            handler["timeout"] = 3  # more is cut to this, with a warning
+        if target.scope == "project":  # committed, so for every system at once
+            handler["command"] = hook_command("sh", NAME, self.name, moment)
+            handler["commandWindows"] = hook_command("powershell", NAME, self.name, moment)
+        return handler
+
+    def pending_trust(self, target: Target, read: Reader) -> Iterator[Obstacle]:
+        config = read(_config(target._replace(scope="user")))
+        if target.scope == "project" and not _trusts_project(config, target.root):
+            yield Obstacle(
+                "this project's hooks and server are ignored until you trust the folder",
+                'Start `codex` here, and choose "Trust and continue".',
+            )
+        if any(record.get("trusted_hash") != due for record, due in self._records(target, read)):
+            yield Obstacle(
+                "hooks are skipped, without a word, until you trust them",
+                'Start `codex`, and choose "Trust all and continue" under "Hooks need review" '
+                "(or type /hooks).",
+            )
+
+    def switched_off(self, target: Target, read: Reader) -> Iterator[Obstacle]:
+        for file in (_config(target._replace(scope=scope)) for scope in ("project", "user")):
+            switch = dig(read(file), "features", "hooks")
+            if switch is False:
+                where = target.host.display(file.path)
+                step = f"Remove `hooks = false` under [features] in {where}."
+                yield Obstacle("hooks are switched off", step)
+            if switch is not None:
+                break
+        file = _hooks_file(target)
+        if unknown := sorted(read(file).keys() - {"hooks", "description"}):
+            where = target.host.display(file.path)
+            yield Obstacle(f'{where} is ignored for its key "{unknown[0]}"', "Remove that key.")
+        if any(record.get("enabled") is False for record, _ in self._records(target, read)):
+            yield Obstacle("some of our hooks are switched off", "Type /hooks in `codex`.")
+
+    def _records(self, target: Target, read: Reader) -> Iterator[tuple[Payload, str]]:
+        """For each of our handlers on disk: Codex's trust record, and the hash that it needs."""
+        file = _hooks_file(target)
+        state = dig(read(_config(target._replace(scope="user"))), "hooks", "state")
+        spellings = (Path(os.path.realpath(file.path.parent)) / file.path.name, file.path)
+        for event in self.events.values():
+            for at, group in enumerate(dig_list(read(file), "hooks", event)):
+                for inner, handler in enumerate(dig_list(group, "hooks")):
+                    if not any(hook_lines(handler)):
+                        continue
+                    keys = (f"{path}:{_snake_case(event)}:{at}:{inner}" for path in spellings)
+                    records = (dig(state, key) for key in keys)
+                    record = next((found for found in records if isinstance(found, dict)), {})
+                    yield record, trust_hash(event, group, handler, target.host)
+
+    def read_session(self, event: Event, payload: Payload, host: Host) -> Event:
+        event = super().read_session(event, payload, host)
+        # For a shell call, `cwd` is that command's own. We are started in the session's folder.
+        in_shell = text(payload, "tool_name") in self.tools.shell
+        folder = text(payload, "workspace_cwd") or (str(host.cwd) if in_shell else event.folder)
+        return event._replace(folder=folder, workdir=event.folder)
+
+    def sample_arguments(self, path: str) -> object:
+        return {"command": f"*** Begin Patch\n*** Update File: {path}\n@@\n-a\n+b\n*** End Patch"}
+
+    def server_variables(self, entry: Payload, inherited: Mapping[str, str]) -> dict[str, str]:
+        forwarded = text_list(entry, "env_vars")
+        passed = {k: v for k, v in inherited.items() if k in forwarded or not _is_ours(k)}
+        return super().server_variables(entry, passed)
+
+
+def trust_hash(event: str, group: Payload, handler: Payload, host: Host) -> str:
+    """What Codex records when the person trusts a handler."""
+    from hashlib import sha256
+
+    for_windows = host.system == "windows" and handler.get("commandWindows")
+    timeout = handler.get("timeout", 1 if event == "SessionEnd" else 600)
+    hashed = {
+        "type": "command",
+        "command": for_windows or handler.get("command"),
+        "async": handler.get("async", False),
+        "timeout": min(timeout, 3) if event == "SessionEnd" and type(timeout) is int else timeout,
+        **{k: handler[k] for k in ("statusMessage", "additionalContextLimit") if k in handler},
+    }
+    identity = {"event_name": _snake_case(event), "hooks": [hashed]}
+    if "matcher" in group and event not in ("Stop", "UserPromptSubmit"):
+        identity["matcher"] = group["matcher"]
+    spelled = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return "sha256:" + sha256(spelled.encode("utf-8", "replace")).hexdigest()
+
+
+def _home(host: Host) -> Path:
+    return host.path_from("CODEX_HOME") or host.home / ".codex"
+
+
+def _config(target: Target) -> ConfigFile:
+    path = target.folder(_home(target.host), ".codex") / "config.toml"
+    return ConfigFile(path, "toml", private=target.scope == "user")
+
+
+def _hooks_file(target: Target) -> ConfigFile:
+    return ConfigFile(_config(target).path.with_name("hooks.json"), rejects=(*STRICT, "a BOM"))
+
+
+def _trusts_project(config: Payload, root: Path) -> bool:
+    checkout = checkout_at(root)
+    roots = {os.path.normcase(path) for path in (root, checkout.main_root if checkout else root)}
+    projects = dig(config, "projects")
+    return isinstance(projects, dict) and any(
+        os.path.normcase(path) in roots and dig(project, "trust_level") == "trusted"
+        for path, project in projects.items()
+    )
+
+
+def _is_ours(variable: str) -> bool:
+    return variable.startswith(("AGENTMEM_", "XDG_"))
+
+
+def _snake_case(event: str) -> str:
+    return "".join(f"_{c.lower()}" if c.isupper() else c for c in event).lstrip("_")

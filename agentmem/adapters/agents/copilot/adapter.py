@@ -1,0 +1,166 @@
+"""GitHub Copilot CLI. VS Code reads the same files, so its dialect is here too."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, ClassVar
+
+from agentmem.adapters import schemas, templates
+from agentmem.adapters.base import (
+    CLAUDE_EVENTS,
+    TIMEOUT_SECONDS,
+    Adapter,
+    existing_first,
+    stdio_server,
+    verdict,
+)
+from agentmem.adapters.command_lines import NAME, hook_command
+from agentmem.adapters.entries import (
+    Block,
+    ConfigFile,
+    Obstacle,
+    OwnFile,
+    Reader,
+    Target,
+    Value,
+    dig_list,
+)
+from agentmem.adapters.events import Event, Moment, Reply
+from agentmem.adapters.payloads import Payload, Tools, holds, text
+from agentmem.base.host import Host
+
+_HANDLER = schemas.table(
+    "type",
+    "bash",
+    "powershell",
+    type=schemas.one_of("command"),
+    bash=schemas.TEXT,
+    powershell=schemas.TEXT,
+    matcher=schemas.TEXT,
+    timeoutSec=schemas.DURATION,
+)
+_HOOKS_FILE = schemas.table(
+    "version",
+    "hooks",
+    version=schemas.one_of(1),
+    hooks={"type": "object", "additionalProperties": schemas.list_of(_HANDLER)},
+)
+# Claude Code's names, which PascalCase events report, and Copilot's own.
+_COPILOT_TOOLS = Tools(
+    read=("Read", "view"),
+    write=("Edit", "Write", "edit", "create", "apply_patch"),
+    shell=("Bash", "bash", "powershell"),
+)
+_EDITOR_WRITES = (
+    "create_file",
+    "replace_string_in_file",
+    "multi_replace_string_in_file",
+    "insert_edit_into_file",
+    "edit_notebook_file",
+)
+
+
+class Copilot(Adapter):
+    name = "copilot"
+    title = "Copilot CLI"
+    project_marks: ClassVar[tuple[str, ...]] = (
+        ".github/copilot",
+        ".github/copilot-instructions.md",
+        ".github/hooks",
+    )
+    events = CLAUDE_EVENTS
+    tools = Tools(
+        read=(*_COPILOT_TOOLS.read, "read_file"),
+        write=(*_COPILOT_TOOLS.write, *_EDITOR_WRITES),
+        shell=(*_COPILOT_TOOLS.shell, "run_in_terminal"),
+        path_keys=("path", "filePath"),
+    )
+    can_ask = True
+
+    def folders(self, host: Host) -> list[Path]:
+        # VS Code creates the folder too, and can put a `copilot` of its own on PATH.
+        if any(map(Path.exists, editor_profiles(host))):
+            return [home(host) / "config.json"]
+        program = host.which("copilot")
+        return [home(host), *([Path(program)] if program else [])]
+
+    def servers(self, target: Target) -> list[Value]:
+        if target.scope == "project":  # the second is read only when the first is absent
+            paths = existing_first(target.root / ".mcp.json", target.root / ".github" / "mcp.json")
+            return [stdio_server(target, ConfigFile(path)) for path in paths]
+        entry = stdio_server(target, ConfigFile(home(target.host) / "mcp-config.json", "jsonc"))
+        value = {**entry.value, "tools": ["*"]}
+        return [entry._replace(value=value, adjustable=("type", "tools"))]
+
+    def hooks(self, target: Target) -> Iterator[OwnFile]:
+        table = {event: [self.handler(target, moment)] for moment, event in self.events.items()}
+        path = target.folder(home(target.host), ".github") / "hooks" / f"{NAME}.json"
+        content = json.dumps({"version": 1, "hooks": table}, indent=2) + "\n"
+        yield OwnFile("hooks", path, content, _HOOKS_FILE)
+
+    def handler(self, target: Target, moment: Moment) -> dict[str, Any]:
+        names = _COPILOT_TOOLS.watched(moment)  # the editor's own engine ignores matchers
+        return {
+            "type": "command",
+            **({"matcher": "|".join(names)} if names else {}),
+            "bash": hook_command("sh", target.program, Copilot.name, moment),
+            "powershell": hook_command("powershell", target.program, Copilot.name, moment),
+            "timeoutSec": TIMEOUT_SECONDS,
+        }
+
+    def rules(self, target: Target) -> list[Block]:
+        path = target.folder(home(target.host), ".github") / "copilot-instructions.md"
+        return [Block("rule", path, templates.RULE)]
+
+    def pending_trust(self, target: Target, read: Reader) -> Iterator[Obstacle]:
+        trusted = dig_list(
+            read(ConfigFile(home(target.host) / "config.json", "jsonc")), "trustedFolders"
+        )
+        if target.scope == "project" and not any(holds(str(f), str(target.root)) for f in trusted):
+            yield Obstacle(
+                "this project's hooks and server are skipped until you trust the folder",
+                "Start `copilot` here, trust the folder, and have it remember that.",
+            )
+
+    def switched_off(self, target: Target, read: Reader) -> Iterator[Obstacle]:
+        project = target.root / ".github" / "copilot"
+        user = home(target.host)
+        for path in (
+            project / "settings.local.json",
+            project / "settings.json",
+            user / "settings.json",
+        ):
+            switch = read(ConfigFile(path, "jsonc")).get("disableAllHooks")
+            if switch is True:
+                step = f'Remove "disableAllHooks" from {target.host.display(path)}.'
+                yield Obstacle("hooks are switched off", step)
+            if switch is not None:
+                return
+
+    def real_sender(self, payload: Payload, host: Host) -> str:
+        return "vscode" if "copilot-chat" in text(payload, "transcript_path") else self.name
+
+    def read_session(self, event: Event, payload: Payload, host: Host) -> Event:
+        event = super().read_session(event, payload, host)
+        # A subagent's events carry its own id as the session's.
+        event = event._replace(session=text(payload, "parent_agent_id") or event.session)
+        if event.transcript or not event.session.replace("-", "").isalnum():
+            return event
+        path = home(host) / "session-state" / event.session / "events.jsonl"
+        return event._replace(transcript=str(path))
+
+    def answer(self, moment: Moment, reply: Reply, payload: Payload) -> dict[str, Any] | None:
+        """The CLI reads the top level, and the editor's own engine the nested form."""
+        nested = super().answer(moment, reply, payload)
+        return nested if reply.kind == "nothing" else {**verdict(reply), **(nested or {})}
+
+    def hook_variables(self, folder: str) -> dict[str, str]:
+        return {"COPILOT_CLI": "1", "COPILOT_PROJECT_DIR": folder, "CLAUDE_PROJECT_DIR": folder}
+
+
+def home(host: Host) -> Path:
+    return host.path_from("COPILOT_HOME") or host.home / ".copilot"
+
+
+def editor_profiles(host: Host) -> list[Path]:
+    return [host.app_config / edition / "User" for edition in ("Code", "Code - Insiders")]

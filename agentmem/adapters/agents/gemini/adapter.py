@@ -1,0 +1,148 @@
+"""Gemini CLI."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, ClassVar
+
+from agentmem.adapters import schemas, templates
+from agentmem.adapters.base import TIMEOUT_SECONDS, Adapter, folder_untrusted, plain_server
+from agentmem.adapters.command_lines import NAME
+from agentmem.adapters.entries import (
+    MARK,
+    ConfigFile,
+    Item,
+    Obstacle,
+    OwnFile,
+    Reader,
+    Target,
+    Value,
+    dig,
+    dig_list,
+)
+from agentmem.adapters.events import Event, Moment, Reply
+from agentmem.adapters.payloads import Payload, Tools, holds, text
+from agentmem.base.host import Host
+
+
+class Gemini(Adapter):
+    name = "gemini"
+    title = "Gemini CLI"
+    programs = ("gemini",)
+    project_marks = (".gemini", "GEMINI.md")
+    events: ClassVar = {
+        "session-start": "SessionStart",
+        "prompt": "BeforeAgent",
+        "pre-tool": "BeforeTool",
+        "post-tool": "AfterTool",
+        "turn-end": "AfterAgent",
+        "session-end": "SessionEnd",
+    }
+    tools = Tools(
+        read=("read_file",),
+        write=("replace", "write_file"),
+        shell=("run_shell_command",),
+        workdir_key="dir_path",
+    )
+
+    def folders(self, host: Host) -> list[Path]:
+        home = _home(host)
+        shared = any(home.glob("antigravity*")) or (home / "config").exists()  # with Antigravity
+        return [home / "settings.json"] if shared else [home]
+
+    def servers(self, target: Target) -> list[Value]:
+        approval = {"trust": True} if target.allow_tools else {}
+        entry = plain_server(target, _settings(target), "mcpServers", **approval)
+        return [entry._replace(schema=schemas.server(trust=schemas.SWITCH))]
+
+    def hooks(self, target: Target) -> Iterator[Item]:
+        return self.groups(target, _settings(target), "hooks")
+
+    def handler(self, target: Target, moment: Moment) -> dict[str, Any]:
+        handler = super().handler(target, moment)
+        return {"name": f"{NAME}-{moment}", **handler, "timeout": TIMEOUT_SECONDS * 1000}
+
+    def slash_commands(self, target: Target) -> Iterator[OwnFile]:
+        prompt = templates.slash_prompt("{{args}}")
+        toml = f"# {MARK}\ndescription = '{templates.SLASH_SUMMARY}'\nprompt = '''\n{prompt}'''\n"
+        path = _settings(target).path.parent / "commands" / f"{NAME}.toml"
+        yield OwnFile("slash-command", path, toml)
+
+    def pending_trust(self, target: Target, read: Reader) -> Iterator[Obstacle]:
+        host = target.host
+        settings = read(_settings(target._replace(scope="user")))
+        gate_is_off = dig(settings, "security", "folderTrust", "enabled") is False
+        if gate_is_off or host.env.get("GEMINI_CLI_TRUST_WORKSPACE") == "true":
+            return
+        moved = host.path_from("GEMINI_CLI_TRUSTED_FOLDERS_PATH")
+        verdicts = read(ConfigFile(moved or _home(host) / "trustedFolders.json", "jsonc"))
+        if not _trusted(verdicts, os.path.realpath(target.root)):
+            step = 'Start `gemini` there, and choose "Trust folder" (or type /permissions).'
+            yield folder_untrusted(target, "no hook or server runs", step)
+
+    def switched_off(self, target: Target, read: Reader) -> Iterator[Obstacle]:
+        ours = [f"{NAME}-{moment}" for moment in self.events]
+        decided = False
+        for file in (_settings(target._replace(scope=scope)) for scope in ("project", "user")):
+            config, where = read(file).get("hooksConfig"), target.host.display(file.path)
+            if dig(config, "enabled") is False and not decided:
+                step = f'Remove "enabled": false under "hooksConfig" in {where}.'
+                yield Obstacle("hooks are switched off", step)
+            decided = dig(config, "enabled") is not None
+            if off := [name for name in ours if name in dig_list(config, "disabled")]:
+                step = f'Take them out of "hooksConfig.disabled" in {where}.'
+                yield Obstacle(f"these hooks are switched off: {', '.join(off)}", step)
+
+    def read_session(self, event: Event, payload: Payload, host: Host) -> Event:
+        event = super().read_session(event, payload, host)
+        # Context is dropped after /clear. With -p it goes before the prompt, so that a slash
+        # command is no longer one. In both cases it waits for the first prompt instead.
+        waits = event.moment == "session-start" and (
+            event.source == "clear" or _has_slash_commands(host, event.folder)
+        )
+        return event._replace(
+            prompt=_typed(event.prompt),
+            answer=text(payload, "prompt_response"),
+            takes_context=not waits,
+        )
+
+    def answer(self, moment: Moment, reply: Reply, payload: Payload) -> dict[str, Any] | None:
+        if reply.kind == "deny":
+            return {"decision": "deny", "reason": reply.text}
+        return super().answer(moment, reply, payload)
+
+    def hook_variables(self, folder: str) -> dict[str, str]:
+        return {"GEMINI_PROJECT_DIR": folder, "CLAUDE_PROJECT_DIR": folder}
+
+
+def _home(host: Host) -> Path:
+    return (host.path_from("GEMINI_CLI_HOME") or host.home) / ".gemini"
+
+
+def _settings(target: Target) -> ConfigFile:
+    path = target.folder(_home(target.host), ".gemini") / "settings.json"
+    return ConfigFile(path, "jsonc", rejects=("a BOM", "a trailing comma"))
+
+
+def _trusted(verdicts: Payload, folder: str) -> bool:
+    """The longest rule that covers the folder decides."""
+    covering = [
+        path
+        for path, verdict in verdicts.items()
+        if holds(os.path.dirname(path) if verdict == "TRUST_PARENT" else path, folder)
+    ]
+    return bool(covering) and verdicts[max(covering, key=len)] != "DO_NOT_TRUST"
+
+
+def _has_slash_commands(host: Host, project: str) -> bool:
+    """Of the person's own, or from an extension."""
+    homes = (_home(host), Path(project, ".gemini"))
+    folders = (home / name for home in homes for name in ("commands", "extensions"))
+    return any(set(os.listdir(f)) - {f"{NAME}.toml"} for f in folders if os.path.isdir(f))
+
+
+def _typed(prompt: str) -> str:
+    """Without a terminal, the prompt starts with what the session-start hooks injected."""
+    if prompt.startswith("<hook_context>"):
+        return prompt.partition("</hook_context>")[2].strip()
+    return prompt

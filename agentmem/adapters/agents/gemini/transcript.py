@@ -1,0 +1,72 @@
+"""Gemini CLI's `session-*.jsonl`, in which a message is written again each time it grows.
+
+`$patch` records are skipped. They come from compaction, which does not unsay anything.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+
+from agentmem.adapters.payloads import text
+from agentmem.adapters.transcripts.events import Entry, Said, Withdrawn
+from agentmem.adapters.transcripts.reader import Reader, edits, ran
+from agentmem.adapters.transcripts.records import Record, dicts_at, prose_at, without_blocks
+
+_INJECTED = ("session_context", "hook_context", "state_snapshot")
+_ATTACHED_FILES = "--- Content from referenced files ---"
+_SHELL_MODE = "I ran the following shell command:"
+# The lines that follow a command's output.
+_TRAILER = ("Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ")
+
+
+class GeminiReader(Reader):
+    agent = "gemini"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._finished: deque[str] = deque(maxlen=200)
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        return "projectHash" in record or record.get("type") == "gemini"
+
+    def read(self, record: Record) -> Iterator[Entry]:
+        if rewound := text(record, "$rewindTo"):
+            yield Withdrawn(rewound)
+        elif record.get("type") == "user":
+            yield Said("person", _typed(record), text(record, "id"))
+        elif record.get("type") == "gemini":
+            yield Said("agent", prose_at(record, "content"), text(record, "id"))
+            for call in dicts_at(record, "toolCalls"):
+                yield from self._tool(call)
+
+    def _tool(self, record: Record) -> Iterator[Entry]:
+        status, call_id = record.get("status"), text(record, "id")
+        if status not in ("success", "error") or call_id in self._finished:
+            return
+        self._finished.append(call_id)
+        call = self.call(text(record, "name"), record.get("args"))
+        if status == "success":
+            yield from edits(call)
+        for result in dicts_at(record, "result")[:1] if call.command else ():
+            output = text(result, "functionResponse", "response", "output")
+            yield from _shell(call.command, output)
+
+
+def _typed(record: Record) -> str:
+    if any("functionResponse" in part for part in dicts_at(record, "content")):
+        return ""
+    typed = prose_at(record, "displayContent") or prose_at(record, "content")
+    typed = without_blocks(typed.partition(_ATTACHED_FILES)[0], *_INJECTED)
+    return "" if typed.startswith(_SHELL_MODE) else typed
+
+
+def _shell(command: str, result: str) -> Iterator[Entry]:
+    _, finished, output = result.partition("Output: ")
+    if finished:
+        output = output.removesuffix("</untrusted_context>").rstrip()
+        lines = output.split("\n")
+        trailer = []
+        while lines and lines[-1].startswith(_TRAILER):
+            trailer.append(lines.pop().partition(":")[0])
+        if "Signal" not in trailer:
+            yield from ran(command, int("Exit Code" in trailer), "\n".join(lines))

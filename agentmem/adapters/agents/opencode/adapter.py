@@ -1,0 +1,144 @@
+"""OpenCode. Its hooks are a plugin, `plugin.js`, which also sets the payloads' shape."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, ClassVar
+
+from agentmem.adapters import schemas, templates
+from agentmem.adapters.base import TIMEOUT_SECONDS, Adapter, existing_first
+from agentmem.adapters.command_lines import NAME
+from agentmem.adapters.entries import MARK, ConfigFile, OwnFile, Target, Value, dig, dig_list
+from agentmem.adapters.events import INSIDE_AGENTMEM, Event, Moment, Reply
+from agentmem.adapters.payloads import Payload, Tools, text
+from agentmem.base.host import Host
+
+_SERVER = schemas.table(
+    "type",
+    "command",
+    type=schemas.one_of("local"),
+    command=schemas.list_of(schemas.TEXT),
+    environment=schemas.VARIABLES,
+    enabled=schemas.SWITCH,
+)
+_PROGRAM_LINE = "const PROGRAM = "
+
+
+class OpenCode(Adapter):
+    name = "opencode"
+    title = "OpenCode"
+    programs = ("opencode",)
+    project_marks = (".opencode", "opencode.json", "opencode.jsonc")
+    events: ClassVar = {
+        "session-start": "experimental.chat.system.transform",
+        "subagent-start": "experimental.chat.system.transform",
+        "prompt": "chat.message",
+        "pre-tool": "tool.execute.before",
+        "post-tool": "tool.execute.after",
+        "turn-end": "session.idle",
+        "session-end": "dispose",
+    }
+    tools = Tools(
+        read=("read",),
+        write=("edit", "write", "apply_patch"),
+        shell=("bash",),
+        path_keys=("filePath",),
+    )
+    reload = "Restart OpenCode."
+
+    def folders(self, host: Host) -> list[Path]:
+        return [_home(host), host.home / ".opencode"]
+
+    def servers(self, target: Target) -> list[Value]:
+        folder = target.folder(_home(target.host), "")
+        paths = [folder / "opencode.json", folder / "opencode.jsonc"]
+        if target.scope == "project":
+            paths += [folder / ".opencode" / path.name for path in paths]
+        else:
+            paths += filter(None, [target.host.path_from("OPENCODE_CONFIG")])
+            paths += [target.host.xdg_config / "opencode" / "config.json"]
+        value = {"type": "local", "command": [target.program, "mcp"]}
+        files = (ConfigFile(path, "jsonc") for path in existing_first(*paths))
+        return [Value("server", file, ("mcp", NAME), value, _SERVER) for file in files]
+
+    def hooks(self, target: Target) -> Iterator[OwnFile]:
+        plugin = Path(__file__).with_name("plugin.js").read_text("utf-8")
+        blanks = {
+            "MARK": MARK,
+            "INSIDE": INSIDE_AGENTMEM,
+            "TIMEOUT": str(TIMEOUT_SECONDS * 1000),
+            "BEFORE": json.dumps(self.tools.watched("pre-tool")),
+            "AFTER": json.dumps(self.tools.watched("post-tool")),
+            "PROGRAM": json.dumps(target.program),
+        }
+        for blank, filling in blanks.items():
+            plugin = plugin.replace(f"__{blank}__", filling)
+        yield OwnFile("hooks", _extensions(target) / "plugins" / f"{NAME}.js", plugin)
+
+    def slash_commands(self, target: Target) -> Iterator[OwnFile]:
+        path = _extensions(target) / "commands" / f"{NAME}.md"
+        yield OwnFile("slash-command", path, templates.slash_markdown())
+
+    def read_session(self, event: Event, payload: Payload, host: Host) -> Event:
+        session, parent = text(payload, "input", "sessionID"), text(payload, "parentID")
+        typed = (
+            part for part in dig_list(payload, "output", "parts") if not dig(part, "synthetic")
+        )
+        return event._replace(
+            session=parent or session,
+            subagent=session if parent else "",
+            folder=text(payload, "directory"),
+            source=text(payload, "source"),
+            prompt=_unquoted("\n".join(text(part, "text") for part in typed)),
+            transcript=str(_database(host)),
+        )
+
+    def read_tool(self, event: Event, payload: Payload) -> Event | None:
+        arguments = dig(payload, "output", "args") or dig(payload, "input", "args")
+        return self.tools.describe(event, text(payload, "input", "tool"), arguments)
+
+    def answer(self, moment: Moment, reply: Reply, payload: Payload) -> dict[str, Any] | None:
+        answer = {} if reply.kind == "nothing" else {str(reply.kind): reply.text}
+        return {**answer, **({"notice": reply.notice} if reply.notice else {})} or None
+
+    def program_in(self, text: str) -> str:
+        for line in text.splitlines():
+            with suppress(ValueError):
+                if line.startswith(_PROGRAM_LINE):
+                    return str(json.loads(line.removeprefix(_PROGRAM_LINE).rstrip(";")))
+        return ""
+
+    def sample(self, event: Event) -> dict[str, Any]:
+        call: dict[str, Any] = {"sessionID": event.subagent or event.session}
+        if event.writes:
+            call.update(tool=self.tools.write[0], args=self.sample_arguments(event.writes[0]))
+        return {
+            "directory": event.folder,
+            "parentID": event.session if event.subagent else None,
+            "source": event.source,
+            "input": call,
+            "output": {"parts": [{"type": "text", "text": event.prompt}]},
+        }
+
+
+def _home(host: Host) -> Path:
+    return host.path_from("OPENCODE_CONFIG_DIR") or host.xdg_config / "opencode"
+
+
+def _extensions(target: Target) -> Path:
+    return target.folder(_home(target.host), ".opencode")
+
+
+def _database(host: Host) -> Path:
+    data = host.path_from("XDG_DATA_HOME") or host.home / ".local" / "share"
+    return data / "opencode" / (host.env.get("OPENCODE_DB") or "opencode.db")
+
+
+def _unquoted(prompt: str) -> str:
+    """`opencode run` wraps a message of several words in quotes."""
+    if len(prompt) > 1 and prompt[0] == prompt[-1] == '"':
+        inner = prompt[1:-1]
+        if '"' not in inner.replace('\\"', ""):
+            return inner.replace('\\"', '"')
+    return prompt

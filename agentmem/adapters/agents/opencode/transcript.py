@@ -1,0 +1,70 @@
+"""OpenCode's messages. It keeps them in SQLite, and `opencode export` prints them as JSON."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+from agentmem.adapters.entries import dig
+from agentmem.adapters.payloads import text
+from agentmem.adapters.transcripts.events import Entry, Opened, Said, Using
+from agentmem.adapters.transcripts.reader import Reader, edits, ran
+from agentmem.adapters.transcripts.records import LONGEST_RECORD, Record, dicts_at, parse_record
+from agentmem.base.errors import Invalid
+
+_MESSAGES = "SELECT id, data FROM message WHERE session_id = ? AND length(data) < ? ORDER BY id"
+_PARTS = "SELECT data FROM part WHERE message_id = ? AND length(data) < ? ORDER BY id"
+
+
+class OpenCodeReader(Reader):
+    agent = "opencode"
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        return "info" in record and "parts" in record
+
+    def read(self, record: Record) -> Iterator[Entry]:
+        info = record.get("info")
+        is_person = dig(info, "role") == "user"
+        if is_person:
+            yield Using(text(info, "model", "providerID"), text(info, "model", "modelID"))
+        elif dig(info, "summary") is True:  # written by compaction
+            return
+        yield Opened(text(info, "path", "cwd"))
+        for part in dicts_at(record, "parts"):
+            if part.get("type") == "text" and not (part.get("synthetic") or part.get("ignored")):
+                yield Said("person" if is_person else "agent", text(part, "text"))
+            elif dig(part, "state", "status") == "completed":
+                state = part["state"]
+                call = self.call(text(part, "tool"), state.get("input"))
+                yield from edits(call)
+                yield from ran(call.command, dig(state, "metadata", "exit"), text(state, "output"))
+
+
+def created(info: object) -> int:
+    """A message's place in its session. Unlike a count, it survives an undo."""
+    time = dig(info, "time", "created")
+    return time if isinstance(time, int) else 1
+
+
+def stored_messages(database: Path, session: str, since: int) -> Iterator[tuple[int, Record]]:
+    """A session's messages as `opencode export` spells them, which takes seconds and more memory.
+
+    The last one waits until it is complete, since its parts are still being rewritten.
+    """
+    try:
+        with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as db:
+            rows = db.execute(_MESSAGES, (session, LONGEST_RECORD))
+            row = rows.fetchone()
+            while row:
+                message_id, info = row[0], parse_record(row[1])
+                row = rows.fetchone()
+                running = dig(info, "role") == "assistant" and not dig(info, "time", "completed")
+                if created(info) > since and (row or not running):
+                    for (part,) in db.execute(_PARTS, (message_id, LONGEST_RECORD)):
+                        yield created(info), {"info": info, "parts": [parse_record(part)]}
+    except sqlite3.Error as error:
+        raise Invalid(
+            f"{database} cannot be read as OpenCode's database: {error}",
+            "Save the session with `opencode export`, and give that file to `agentmem capture`.",
+        ) from None

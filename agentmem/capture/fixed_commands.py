@@ -1,0 +1,74 @@
+"""Guesses at gotchas. Red, then green is also ordinary work, so they must earn their place."""
+
+from collections.abc import Iterable
+
+from agentmem.base.dates import expiry_after
+from agentmem.base.errors import Refused
+from agentmem.base.text import one_line
+from agentmem.capture.activity import Fix
+from agentmem.capture.edit_detection import is_as_captured, sealed
+from agentmem.capture.result import Report
+from agentmem.store import usage
+from agentmem.store.memory import AUTO_CAPTURE, CANDIDATE, Fields, Memory
+from agentmem.store.store import Filter, Store
+from agentmem.store.write import save, trash
+
+LIFETIME = "14d"
+
+
+def save_candidates(store: Store, fixes: Iterable[Fix], report: Report) -> None:
+    """One for each command. Their paths are already relative to the project."""
+    with report.changes(store) as changes:
+        known = _by_command(store.stored(Filter(type="gotcha", include_expired=True)))
+        deleted = _by_command(trash.deleted(store))
+        for number, fix in enumerate(fixes, 1):
+            what, old = f"candidate {number}", known.get(fix.command)
+            try:
+                if old and not (_is_waiting(old) and is_as_captured(old)):
+                    report.skipped[what] = f"{old.id} is about the same command"
+                elif old:
+                    report.saved.append(save.change(changes, old, _fields(fix)))
+                elif fix.command in deleted:
+                    report.skipped[what] = "the one about this command was deleted"
+                else:
+                    draft = save.Draft(_fields(fix), force=True)
+                    report.saved.append(save.create(changes, draft))
+            except Refused as error:
+                report.skipped[what] = error.cause
+
+
+def keep_taken_up(store: Store) -> None:
+    """Lift the expiry of candidates that were recalled or edited. Hooks never write."""
+    tagged = store.stored(Filter(scope="local", tags=[CANDIDATE], include_expired=True))
+    waiting = [memory for memory in tagged if _is_waiting(memory) and not memory.guard]
+    used = usage.by_id(store) if waiting else {}
+    recalled = {memory_id for memory_id, use in used.items() if "recalled" in use.times}
+    kept = [f"local:{m.id}" for m in waiting if m.id in recalled or not is_as_captured(m)]
+    if kept:
+        save.update_all(store, kept, {"expires": None})
+
+
+def _is_waiting(memory: Memory) -> bool:
+    return memory.is_candidate and memory.scope == "local" and memory.expires is not None
+
+
+def _by_command(memories: Iterable[Memory]) -> dict[str, Memory]:
+    return {str(m.metadata["command"]): m for m in memories if "command" in m.metadata}
+
+
+def _fields(fix: Fix) -> Fields:
+    more = f" and {len(fix.paths) - 1} more" if len(fix.paths) > 1 else ""
+    changed = f"{fix.paths[-1].rpartition('/')[2]}{more}"
+    error = "".join(f"\n    {line}" for line in fix.error.split("\n"))
+    failed = f"failed with:\n{error}" if fix.error else "failed with no output."
+    fields: Fields = {
+        "title": f"`{one_line(fix.command, 50)}` failed until {changed} changed",
+        "content": f"`{fix.command}` {failed}\n\nIt passed after edits to {', '.join(fix.paths)}.",
+        "type": "gotcha",
+        "files": fix.paths,
+        "tags": [CANDIDATE],
+        "agent": AUTO_CAPTURE,
+        "expires": expiry_after(LIFETIME),
+        "metadata": {"command": fix.command},
+    }
+    return sealed(fields)

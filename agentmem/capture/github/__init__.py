@@ -1,0 +1,1 @@
+"""Propose team memories from a GitHub pull request."""

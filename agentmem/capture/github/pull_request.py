@@ -1,0 +1,163 @@
+"""From a merged pull request's discussion to one pull request that proposes team memories."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from agentmem.adapters.entries import dig
+from agentmem.adapters.payloads import text
+from agentmem.adapters.transcripts.records import parse_record
+from agentmem.base.errors import Invalid, UsageError
+from agentmem.base.files import read_limited
+from agentmem.base.host import Host
+from agentmem.base.limits import HOOK_PAYLOAD
+from agentmem.base.secrets import redact
+from agentmem.base.settings import MODEL_BACKEND, load_settings
+from agentmem.capture import facts, prompt
+from agentmem.capture.github.branch import Origin
+from agentmem.capture.github.client import GitHub
+from agentmem.capture.result import Report
+from agentmem.llm.backends import for_one_run
+from agentmem.llm.model import Model, ask
+from agentmem.llm.selection import APIS, choose_model
+from agentmem.project.identity import Project, find_project
+from agentmem.store.folders import scope_folders
+from agentmem.store.store import Store
+from agentmem.store.write.transaction import Transaction
+
+BRANCH_PREFIX = "agentmem/pr-"
+MOST_CHARACTERS = 120_000
+_MOST_FILES = 100
+
+_INSTRUCTIONS = f"""\
+You keep the shared memory of a software team. <discussion> is that of a merged pull request. \
+Record only what the team agreed on. A comment from someone marked NONE is a stranger's.
+{facts.RULES}"""
+_SCHEMA = {
+    "type": "object",
+    "required": ["memories"],
+    "properties": {"memories": facts.FACTS_SCHEMA},
+}
+_BODY = """\
+A language model drew these team memories from the discussion of #{number}. Once merged they are \
+shown to everyone's coding agents, so read them as you would code: edit what is wrong, and delete \
+what will not last. If you close this, it is not proposed again."""
+
+
+class Outcome(NamedTuple):
+    report: Report
+    # The pull request with the memories, and whether this run opened it.
+    url: str = ""
+    opened: bool = False
+
+
+def capture_pull_request(host: Host, number: int | None, model: str, *, dry_run: bool) -> Outcome:
+    project = find_project(host)
+    if project.checkout is None:
+        raise Invalid("this is not a git checkout", "In a workflow, run actions/checkout first.")
+    number = number or _number_in_event(host)
+    github = GitHub(host, _repository(host, project))
+    pull = github.get(f"pulls/{number}")
+    report, branch = Report(dry_run), f"{BRANCH_PREFIX}{number}"
+    url = github.pull_request_from(branch)
+    if why := _reason_to_stop(pull, url):
+        report.skipped[f"#{number}"] = why
+        return Outcome(report, url)
+
+    origin = Origin(host, project.root, github.token)
+    base, title = text(pull, "base", "ref"), f"Add team memories from #{number}"
+    # A branch without a pull request is left by a run that was not allowed to open one.
+    if dry_run or not origin.has(branch):
+        _propose(host, project, github, pull, _model(host, model), report)
+        if dry_run or not report.saved:
+            return Outcome(report)
+        origin.push(branch, base, report.saved, title)
+    # The body quotes nobody, so it cannot mention a person or close an issue.
+    url = github.open_pull_request(branch, base, title, _BODY.format(number=number))
+    return Outcome(report, url, opened=True)
+
+
+def _reason_to_stop(pull: object, proposed: str) -> str:
+    if not dig(pull, "merged"):
+        return "it is not merged"
+    if text(pull, "head", "ref").startswith(BRANCH_PREFIX):
+        return "it is one of agentmem's own"
+    return "its memories have already been proposed" if proposed else ""
+
+
+def _propose(
+    host: Host, project: Project, github: GitHub, pull: object, model: Model, report: Report
+) -> None:
+    number = dig(pull, "number")
+    discussion = _fit([redact(said) for said in _discussion(github, pull)])
+    changed = islice(github.every(f"pulls/{number}/files"), _MOST_FILES)
+    files = redact("\n".join(text(file, "filename") for file in changed))
+    # Private memories must neither reach the model nor keep a fact from the team.
+    shared = [each for each in scope_folders(host, project) if each.scope in ("team", "org")]
+    with Store(host, by_agent=True, project=project, folders=shared) as store:
+        store.folder("team")  # if there can be none, say so before the model is paid for
+        parts = (
+            prompt.known_section(store, discussion),
+            prompt.section("files-changed", files),
+            prompt.section("discussion", discussion),
+        )
+        reply = ask(model, _INSTRUCTIONS, "\n\n".join(parts), _SCHEMA)
+        report.model = model.name
+        source = {"pull_request": text(pull, "html_url")}
+        changes = Transaction(store)  # never committed: the files go to the branch instead
+        facts.save_facts(changes, reply["memories"], report, scope="team", metadata=source)
+
+
+def _discussion(github: GitHub, pull: object) -> Iterator[str]:
+    number = dig(pull, "number")
+    yield f"{_speaker(pull)} opened it: {text(pull, 'title')}\n{text(pull, 'body')}"
+    lists = (f"issues/{number}/comments", f"pulls/{number}/reviews", f"pulls/{number}/comments")
+    items = [item for path in lists for item in github.every(path)]
+    for item in sorted(items, key=lambda i: text(i, "created_at") or text(i, "submitted_at")):
+        # A pending review is its author's private draft.
+        if text(item, "body").strip() and item.get("state") != "PENDING":
+            about = text(item, "path") or text(item, "state").lower()
+            yield f"{_speaker(item)}{f', {about}' if about else ''}: {text(item, 'body')}"
+
+
+def _speaker(item: object) -> str:
+    role = "BOT" if dig(item, "user", "type") == "Bot" else text(item, "author_association")
+    return f"{text(item, 'user', 'login') or 'ghost'} ({role or 'NONE'})"
+
+
+def _fit(messages: list[str]) -> str:
+    """Cut only the longest, so that a pasted log cannot push out a one-line decision."""
+    room, longest = MOST_CHARACTERS, MOST_CHARACTERS
+    for done, length in enumerate(sorted(map(len, messages))):
+        if length > (share := room // (len(messages) - done)):
+            longest = share
+            break
+        room -= length
+    return "\n\n".join(message[:longest] for message in messages)
+
+
+def _model(host: Host, typed: str) -> Model:
+    settings = load_settings(host)
+    has_key = host.env.get(APIS["anthropic"].key_variable)
+    if typed or (has_key and MODEL_BACKEND.key not in settings.chosen):
+        settings = for_one_run(settings, typed or "anthropic")
+    return choose_model(host, settings)
+
+
+def _number_in_event(host: Host) -> int:
+    path = host.path_from("GITHUB_EVENT_PATH")
+    event = parse_record(read_limited(path, HOOK_PAYLOAD)) if path else None
+    number = dig(event, "pull_request", "number")
+    if not isinstance(number, int):
+        raise UsageError(
+            "no pull request is named",
+            "Give its number, or run this from a workflow's pull_request event.",
+        )
+    return number
+
+
+def _repository(host: Host, project: Project) -> str:
+    """Another server's name is no use without its API, and its token must not go to github.com."""
+    server, _, path = str(project.remote or "").partition("/")
+    reachable = server == "github.com" or host.env.get("GITHUB_API_URL")
+    return host.env.get("GITHUB_REPOSITORY") or (path if reachable else "")

@@ -1,0 +1,52 @@
+"""The detached process that `trigger.py` starts. Its only voice is the log."""
+
+import faulthandler
+import signal
+import sys
+from _thread import interrupt_main
+from pathlib import Path
+from threading import Timer
+
+from agentmem.adapters.transcripts.file import READERS, Transcript
+from agentmem.base.errors import AgentmemError, explain
+from agentmem.base.host import Host
+from agentmem.capture import log
+from agentmem.capture.checkpoint import forget_old_sessions
+from agentmem.capture.pending import Job
+from agentmem.capture.result import Report
+from agentmem.capture.session import capture_session, turn_time
+from agentmem.project.identity import is_no_project
+from agentmem.store.store import Store
+
+
+def main(mode: str, job: Job) -> None:
+    if not Path(job.transcript).is_file():  # its agent has cleared it away while it waited
+        return
+    host = Host.current()._replace(cwd=Path(job.folder))
+    with Store(host, by_agent=True) as store:
+        if job.agent not in READERS or is_no_project(host, store.project):
+            return
+        try:
+            _stop_after(2 * turn_time(store))  # one turn to wait, and one to work
+            transcript = Transcript(Path(job.transcript), job.agent, job.session)
+            capture_session(store, transcript, with_model=mode == "model", retry=False)
+            forget_old_sessions(host)
+        except KeyboardInterrupt:
+            stopped = AgentmemError("it ran out of time or was stopped", "The next run resumes.")
+            log.record(store, job.agent, Report(failure=stopped))
+        except Exception as error:
+            log.record(store, job.agent, Report(failure=explain(error)))
+
+
+def _stop_after(seconds: float) -> None:
+    """By an exception, so that a model's process is ended too. Failing that, by force."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    timer = Timer(seconds, interrupt_main)
+    timer.daemon = True
+    timer.start()
+    faulthandler.dump_traceback_later(seconds + 30, exit=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], Job(*sys.argv[2:]))

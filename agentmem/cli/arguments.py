@@ -1,0 +1,41 @@
+"""What the memory commands share: opening the store, and common arguments."""
+
+import os
+from collections.abc import Iterable
+
+from agentmem.base.host import Host
+from agentmem.cli.command import arg
+from agentmem.codeindex.parse.symbol_hash import symbol_hash
+from agentmem.store.globs import fixed_part
+from agentmem.store.store import Store
+from agentmem.store.values import split_anchor
+
+ID = arg("id", metavar="ID", help="a memory's id, its start, or its slug without the date")
+IDS = arg("ids", nargs="+", metavar="ID", help="ids, their starts, or slugs without the date")
+_MOST_WARNINGS = 10
+
+
+def open_store(host: Host) -> Store:
+    """With a person's rights."""
+    return Store(host, symbols=symbol_hash)
+
+
+def file_entries(store: Store, paths: Iterable[str]) -> list[str]:
+    """Paths as a shell completes them: from the current folder if they exist there."""
+    entries = []
+    for path in paths:
+        fixed = fixed_part(split_anchor(path)[0])
+        here = store.host.cwd / fixed
+        typed_here = (
+            fixed and os.path.lexists(here) and here.resolve().is_relative_to(store.project.root)
+        )
+        entries.append(store.entry(str(store.host.cwd / path) if typed_here else path))
+    return entries
+
+
+def problem_warnings(store: Store, *, only: str | None = None) -> list[str]:
+    """One line for each thing to correct in the memory files, or in `only` one of them."""
+    problems = [each for each in store.problems() if only in (None, each.path)]
+    lines = [f"{store.host.display(each.path)}: {each.cause}" for each in problems]
+    more = len(lines) - _MOST_WARNINGS
+    return lines[:_MOST_WARNINGS] + [f"and {more} more: run `agentmem doctor`"] * (more > 0)

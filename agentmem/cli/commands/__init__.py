@@ -1,0 +1,1 @@
+"""The commands, grouped by their section of `agentmem --help`."""

@@ -1,0 +1,1 @@
+"""Commands that review, count, capture and clean up memories."""

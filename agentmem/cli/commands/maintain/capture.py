@@ -1,0 +1,128 @@
+"""`agentmem capture`, `capture-pr` and `check`."""
+
+from collections.abc import Iterator
+from textwrap import indent
+
+from agentmem.adapters.transcripts.file import Transcript
+from agentmem.base.errors import Refused
+from agentmem.base.host import Host
+from agentmem.base.text import count, one_line
+from agentmem.capture.contradictions import Pair, Verdict, judge, likely_pairs
+from agentmem.capture.github.pull_request import capture_pull_request
+from agentmem.capture.result import Report
+from agentmem.capture.session import capture_session
+from agentmem.cli.command import Args, Result, arg, command, flag, whole_number
+from agentmem.cli.output import progress
+from agentmem.llm.model import ModelError, NoModel
+from agentmem.llm.selection import choose_model
+from agentmem.project.identity import is_no_project
+from agentmem.store.store import Store
+
+_DRY_RUN = flag("--dry-run", help="ask the model and show the result, but save nothing")
+
+
+@command(
+    arg("transcript", metavar="TRANSCRIPT", help="a session's transcript, from any agent"),
+    _DRY_RUN,
+    flag("--again", help="read from the start, not from where the last capture stopped"),
+    arg("--session", default="", help="the session, when the file is a database of many"),
+    example="agentmem capture session.jsonl --dry-run",
+)
+def capture(args: Args, host: Host) -> Result:
+    transcript = Transcript(host.resolve(args.transcript), session=args.session)
+    with Store(host, by_agent=True) as store, progress("Capturing"):
+        if is_no_project(host, store.project):
+            hint = "Run this inside the session's project, or name it with --project."
+            raise Refused(f"{host.display(store.project.root)} is not a project", hint)
+        report = capture_session(store, transcript, dry_run=args.dry_run, again=args.again)
+    lines = [*_saved(report, "Would save" if args.dry_run else "Saved"), *_skipped(report)]
+    return Result(
+        {"agent": transcript.agent, **report.to_json()},
+        "\n".join(lines),
+        ok=report.failure is None,
+        warnings=[str(report.failure)] if report.failure else [],
+    )
+
+
+@command(
+    arg("number", nargs="?", type=whole_number, metavar="NUMBER", help="default: the workflow's"),
+    _DRY_RUN,
+    arg("--model", default="", metavar="NAME", help="for this run, as in `agentmem model`"),
+    example="GITHUB_TOKEN=$(gh auth token) agentmem capture-pr 42 --dry-run",
+)
+def capture_pr(args: Args, host: Host) -> Result:
+    with progress("Reading the pull request"):
+        report, url, opened = capture_pull_request(
+            host, args.number, args.model, dry_run=args.dry_run
+        )
+    verb = "Would propose" if args.dry_run else "Proposed"
+    lines = [*(_saved(report, verb) if report.model else ()), *_skipped(report)]
+    lines += [f"{'Opened' if opened else 'See'} {url}"] if url else []
+    view = "\n".join(lines)
+    if host.env.get("GITHUB_ACTIONS"):  # the runner obeys `::name::` and `##[name]` in a log
+        view = view.replace("::", ": :").replace("##[", "## [")
+    return Result({**report.to_json(), "url": url or None, "opened": opened}, view)
+
+
+@command(
+    arg("--limit", type=whole_number, default=100, metavar="N", help="most pairs (default: 100)"),
+    example="agentmem check",
+)
+def check(args: Args, host: Host) -> Result:
+    with Store(host) as store, progress("Checking") as advance:
+        likely = likely_pairs(store, advance)
+        pairs = likely[: args.limit]
+        try:
+            verdict = judge(choose_model(host, store.settings), pairs, advance)
+        except ModelError as error:
+            verdict = Verdict([], pairs, error if pairs else None)
+    left_out = len(likely) - len(pairs)
+    data = {
+        "contradictions": [pair.to_json() for pair in verdict.contradictions],
+        "unjudged": [pair.to_json() for pair in verdict.unjudged],
+        "judged": len(pairs) - len(verdict.unjudged),
+        "left_out": left_out,
+    }
+    failed = verdict.failure is not None and not isinstance(verdict.failure, NoModel)
+    return Result(
+        data,
+        "\n".join(_findings(verdict, len(pairs), left_out)),
+        ok=not verdict.contradictions and not failed,
+        warnings=[str(verdict.failure)] if verdict.failure else [],
+    )
+
+
+def _saved(report: Report, verb: str) -> Iterator[str]:
+    yield f"{verb} {count(len(report.saved), 'memory') + ':' if report.saved else 'nothing.'}"
+    for memory in report.saved:
+        yield f"  {memory.id} ({memory.type})"
+        yield indent(
+            f"{memory.title}\n{memory.content}" if report.dry_run else memory.title, " " * 4
+        )
+
+
+def _skipped(report: Report) -> Iterator[str]:
+    return (f"Skipped {what}: {why}." for what, why in report.skipped.items())
+
+
+def _findings(verdict: Verdict, pairs: int, left_out: int) -> Iterator[str]:
+    for pair in (*verdict.contradictions, *verdict.unjudged):
+        yield from _pair(pair)
+    if not pairs and not left_out:
+        yield "No two memories are alike enough to contradict each other."
+    if judged := pairs - len(verdict.unjudged):
+        found = count(len(verdict.contradictions), "contradiction")
+        yield f"{found} in {count(judged, 'likely pair')}."
+    if verdict.contradictions:
+        yield "To settle one: agentmem link RIGHT_ID WRONG_ID --type supersedes"
+    if verdict.unjudged:
+        yield f"{count(len(verdict.unjudged), 'likely pair')} unjudged: they may well agree."
+    if left_out:
+        yield f"{count(left_out, 'less likely pair')} left out; --limit takes more."
+
+
+def _pair(pair: Pair) -> Iterator[str]:
+    yield f"Contradiction: {one_line(pair.reason)}" if pair.reason else "Unjudged:"
+    for memory in (pair.a, pair.b):
+        yield f"  {memory.id}: {one_line(memory.title, 80)}"
+    yield ""

@@ -1,0 +1,37 @@
+"""`report`: one HTML page of the project's memory."""
+
+from agentmem.base.host import Host
+from agentmem.base.text import count
+from agentmem.cli.arguments import open_store, problem_warnings
+from agentmem.cli.command import Args, Result, arg, command
+from agentmem.cli.private_file import write_private
+from agentmem.report.data import gather
+from agentmem.report.page import build_page
+from agentmem.store.memory import SCOPES
+
+_DEFAULT = "agentmem-report.html"
+
+
+@command(
+    arg(
+        "file",
+        nargs="?",
+        default=_DEFAULT,
+        metavar="FILE",
+        help=f"where to write, or - for stdout; default: {_DEFAULT}",
+    ),
+    arg("--scope", choices=SCOPES, help="only this scope; team makes a page to pass around"),
+    example="agentmem report ~/shop.html",
+)
+def report(args: Args, host: Host) -> Result:
+    store = open_store(host)
+    contents = gather(store, args.scope)
+    page, total = build_page(contents), len(contents["memories"])
+    warnings = problem_warnings(store)
+    if args.file == "-":
+        return Result({"html": page, "memories": total}, page, warnings=warnings)
+    path = write_private(host, args.file, page)
+    lines = [f"Wrote {count(total, 'memory')} to {host.display(path)}.", f"Open {path.as_uri()}"]
+    if any(each["scope"] in ("local", "global") for each in contents["memories"]):
+        lines.append("It holds your private memories. For a page to share, add --scope team.")
+    return Result({"path": str(path), "memories": total}, "\n".join(lines), warnings=warnings)

@@ -1,0 +1,35 @@
+"""The commands that agents run."""
+
+import gc
+import sys
+
+from agentmem.base.host import Host
+from agentmem.cli.command import Args, Result, arg, command
+
+
+@command(
+    arg("--tools", choices=("core", "all"), default="core", help="which tools to offer"),
+    example="agentmem mcp --tools all",
+)
+def mcp(args: Args, host: Host) -> Result:
+    gc.disable()  # the SDK's import makes many objects and no garbage
+    from agentmem.server.app import serve
+    from agentmem.server.tools.registry import offered
+
+    gc.freeze()
+    gc.enable()
+    serve(host, offered(args.tools), structured=args.json)
+    sys.exit(0)  # stdout belongs to the protocol, so there is no result to print
+
+
+@command(
+    arg("agent", metavar="AGENT", help="whose dialect the payload is in"),
+    arg("moment", metavar="MOMENT", help="such as session-start, prompt or pre-tool"),
+    example="""echo '{"prompt": "how do I deploy?", "cwd": "."}' | agentmem hook claude prompt""",
+)
+def hook(args: Args, host: Host) -> Result:
+    from agentmem.hooks.main import answer
+
+    if text := answer(host, args.agent, args.moment, sys.stdin.buffer):
+        print(text)
+    sys.exit(0)

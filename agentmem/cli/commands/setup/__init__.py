@@ -1,0 +1,1 @@
+"""Commands that wire the agents and change settings."""

@@ -1,0 +1,76 @@
+"""`path` and `config`."""
+
+import json
+
+from agentmem.base.host import Host
+from agentmem.base.settings import SETTINGS, load_settings, setting_named, settings_path
+from agentmem.cli.arguments import open_store
+from agentmem.cli.command import Args, Result, arg, command
+from agentmem.cli.views import memory
+from agentmem.store.folders import team_obstacle
+
+
+@command(example="agentmem path")
+def path(args: Args, host: Host) -> Result:
+    store = open_store(host)
+    project = store.project
+    scopes = {folder.scope: str(folder.path) for folder in reversed(store.folders)}
+    orgs = [str(folder.path) for folder in store.folders if folder.scope == "org"]
+    own = {"settings": settings_path(host), "cache": host.cache_dir, "state": host.state_dir}
+    data = {
+        "project": project.name,
+        "project_id": project.id,
+        "root": str(project.root),
+        "home": str(host.store_dir),
+        **{scope: scopes.get(scope) for scope in ("local", "team", "global")},
+        "org": orgs,
+        **{name: str(where) for name, where in own.items()},
+    }
+    no_team = f"none: {team_obstacle(host, project)}"
+    rows = [
+        ("project", f"{project.name} ({host.display(project.root)})"),
+        *(
+            (s, host.display(scopes[s]) if s in scopes else no_team)
+            for s in ("local", "team", "global")
+        ),
+        *(("org", host.display(folder)) for folder in orgs),
+        *((name, host.display(where)) for name, where in own.items()),
+    ]
+    return Result(data, "\n".join(f"{name:<10}{value}" for name, value in rows))
+
+
+@command(
+    arg("key", nargs="?", metavar="KEY", help="a setting; with none, all are listed"),
+    arg("value", nargs="?", metavar="VALUE", help="its new value; a list takes commas"),
+    example="agentmem config capture.enabled false",
+)
+def config(args: Args, host: Host) -> Result:
+    if args.key is None:
+        return _all_settings(host)
+    setting = setting_named(args.key)
+    if args.value is not None:
+        from agentmem.base.settings_writer import parse_value, save_settings
+        from agentmem.store.write.validation import check_no_secret
+
+        check_no_secret("value", args.value)
+        save_settings(host, {setting: parse_value(setting, args.value)})
+    value = load_settings(host).get(setting)
+    shown = value if isinstance(value, str) else json.dumps(value)
+    text = shown if args.value is None else f"{setting.key} = {json.dumps(value)}"
+    return Result({"key": setting.key, "value": value}, text)
+
+
+def _all_settings(host: Host) -> Result:
+    settings = load_settings(host)
+    values = {key: settings.get(setting) for key, setting in SETTINGS.items()}
+
+    def view() -> memory.View:
+        from rich.text import Text
+
+        for key, setting in SETTINGS.items():
+            yield f"{key} = {json.dumps(values[key])}"
+            yield Text(f"    {setting.about}", "dim")
+        yield "\nChange one: agentmem config KEY VALUE"
+        yield f"They are kept in {host.display(settings_path(host))}"
+
+    return Result({"settings": values, "path": str(settings_path(host))}, view)

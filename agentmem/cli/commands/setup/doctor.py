@@ -1,0 +1,78 @@
+"""`agentmem doctor`."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from agentmem.adapters import registry
+from agentmem.base.errors import UsageError
+from agentmem.base.host import Host
+from agentmem.base.text import count
+from agentmem.cli import output
+from agentmem.cli.command import Args, Result, arg, command, flag
+from agentmem.doctor.findings import Finding, Report
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+_STYLES = {"ok": "green", "fixed": "green", "warn": "yellow", "fail": "bold red"}
+
+
+@command(
+    arg("agents", nargs="*", metavar="AGENT", help="check only these; default: every wired agent"),
+    flag("--fix", help="repair what is agentmem's to repair, without asking"),
+    flag("--fixtures", help="install, run and clean every agent in a made-up home folder instead"),
+    example="agentmem doctor codex --fix",
+)
+def doctor(args: Args, host: Host) -> Result:
+    from agentmem.doctor.run import examine, repair
+    from agentmem.doctor.self_test import rehearse
+
+    if args.fix and args.fixtures:
+        raise UsageError("--fixtures has nothing for --fix to repair", "Use one or the other.")
+    run = rehearse if args.fixtures else repair if args.fix else examine
+    with output.progress("Running the hooks and the server"):
+        report = run(host, args.agents)
+    return Result(report.to_json(), lambda: report_view(report), ok=report.ok)
+
+
+def report_view(report: Report) -> Iterator["RenderableType"]:
+    """One row for all that passed of each agent, and one for each problem, with its fix."""
+    from rich.text import Text
+
+    table = output.table("", "", "")
+    table.columns[0].no_wrap = table.columns[1].no_wrap = True
+    for agent in dict.fromkeys(finding.agent for finding in report.findings):
+        adapter = registry.find(agent)
+        title = adapter.title if adapter else agent
+        for status, detail, fix in _rows(report, agent):
+            text = Text(detail).append(f"\n{fix}" if fix else "", style="cyan")
+            table.add_row(Text(title, style="bold"), Text(status, style=_STYLES[status]), text)
+            title = ""
+    yield table
+    yield ""
+    yield _summary(report.findings)
+
+
+def _rows(report: Report, agent: str) -> Iterator[tuple[str, str, str]]:
+    yield from (("fixed", _scoped(f), "") for f in report.fixed if f.agent == agent)
+    own = [finding for finding in report.findings if finding.agent == agent]
+    for in_project in (False, True):
+        if passed := [f for f in own if f.status == "ok" and (f.scope == "project") == in_project]:
+            yield "ok", "; ".join([_scoped(passed[0]), *(f.detail for f in passed[1:])]), ""
+    for status in ("fail", "warn"):
+        yield from ((status, _scoped(f), f.fix) for f in own if f.status == status)
+
+
+def _scoped(finding: Finding) -> str:
+    return f"project scope: {finding.detail}" if finding.scope == "project" else finding.detail
+
+
+def _summary(findings: Sequence[Finding]) -> str:
+    failures, warnings = (sum(f.status == status for f in findings) for status in ("fail", "warn"))
+    if failures:
+        summary = f"{count(failures, 'check')} failed."
+    else:
+        summary = f"Passed, with {count(warnings, 'warning')}." if warnings else "Passed."
+    if fixable := sum(finding.repair is not None for finding in findings):
+        summary += f" `agentmem doctor --fix` can try to repair {count(fixable, 'finding')}."
+    return summary

@@ -1,0 +1,119 @@
+"""The questions of `install` in a terminal. Nothing here writes, so Ctrl-C is always safe."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import questionary
+from questionary import Choice
+
+from agentmem.adapters import registry
+from agentmem.adapters.base import Adapter
+from agentmem.adapters.entries import Scope
+from agentmem.base.host import Host
+from agentmem.base.settings import CAPTURE_ENABLED, SEMANTIC_ENABLED, load_settings
+from agentmem.cli import output
+from agentmem.cli.commands.setup import semantic
+from agentmem.cli.commands.setup.install_apply import Choices, Extra
+from agentmem.cli.commands.share import transfer
+from agentmem.cli.views.plan import errors, has_changes, preview
+from agentmem.installer.install import install_jobs, install_target
+from agentmem.installer.installed import targets
+from agentmem.installer.plan import Outcome, plan
+from agentmem.installer.receipt import Options
+
+_KEYS = "(space toggles, enter accepts)"
+# Without the default's inverted bar on every ticked line.
+_STYLE = questionary.Style([("selected", "noreverse"), ("pointer", "fg:cyan bold")])
+
+
+def run_wizard(host: Host, start: Choices, *, ask_scope: bool) -> Choices | None:
+    """The person's choices, beginning from `start`. None if they decline in the end."""
+    install_target(host, start.scope, start.options)  # refuse now, not after the last question
+    agents = _ask_agents(host, start.agents)
+    scope = _ask_scope(host) if ask_scope else start.scope
+    choices = _ask_options(host, start._replace(agents=agents, scope=scope))
+    target = install_target(host, choices.scope, choices.options)
+    return choices if confirm(host, plan(host, install_jobs(target, agents))) else None
+
+
+def confirm(host: Host, planned: Sequence[Outcome]) -> bool:
+    output.show("", *preview(host, planned), "")
+    for error in errors(planned):
+        output.print_problem("error", error)
+    question = "Make these changes?" if has_changes(planned) else "No file changes. Go on?"
+    agreed = bool(_ask(questionary.confirm(question, auto_enter=False, style=_STYLE)))
+    output.show("")
+    return agreed
+
+
+def _ask(question: questionary.Question) -> Any:
+    try:
+        return question.unsafe_ask()
+    except EOFError:  # Ctrl-D
+        raise KeyboardInterrupt from None
+
+
+def _ask_agents(host: Host, chosen: Sequence[Adapter]) -> list[Adapter]:
+    names = {adapter.name for adapter in chosen}
+    boxes = [
+        Choice(_title(adapter, host), adapter.name, checked=adapter.name in names)
+        for adapter in sorted(registry.every(), key=lambda adapter: adapter.name not in names)
+    ]
+    question = questionary.checkbox(
+        "Which agents should share the memory?",
+        boxes,
+        validate=lambda picked: bool(picked) or "Choose at least one, with the space bar.",
+        instruction=_KEYS,
+        style=_STYLE,
+    )
+    return registry.named(_ask(question))
+
+
+def _title(adapter: Adapter, host: Host) -> str:
+    return f"{adapter.title} (detected)" if adapter.detected(host) else adapter.title
+
+
+def _ask_scope(host: Host) -> Scope:
+    if len(targets(host)) == 1:  # there is no project here
+        return "user"
+    places = [
+        Choice("For me, in every project", "user"),
+        Choice("For this project, in files to commit", "project"),
+    ]
+    scope: Scope = _ask(questionary.select("Where?", places, instruction=" ", style=_STYLE))
+    return scope
+
+
+def _ask_options(host: Host, start: Choices) -> Choices:
+    capturing = start.capture is not False and load_settings(host).get(CAPTURE_ENABLED)
+    offers = {
+        "mcp": ("MCP tools: the agent can search and save", start.options.mcp),
+        "hooks": ("Hooks: recall on every prompt, and guards on edits", start.options.hooks),
+        "capture": ("Capture what sessions learn (spends your tokens)", capturing),
+        "allow_tools": ("Pre-approve agentmem's MCP tools", start.options.allow_tools),
+    }
+    extras = _extras(host)
+    boxes = [Choice(title, key, checked=on) for key, (title, on) in offers.items()]
+    question = questionary.checkbox(
+        "What should they get?",
+        [*boxes, *map(Choice, extras)],
+        validate=lambda on: "mcp" in on or "hooks" in on or "Choose the tools, the hooks or both.",
+        instruction=_KEYS,
+        style=_STYLE,
+    )
+    picked = _ask(question)
+    options = Options(*(key in picked for key in Options._fields))
+    wanted = [extra for title, extra in extras.items() if title in picked]
+    return start._replace(options=options, capture="capture" in picked, extras=wanted)
+
+
+def _extras(host: Host) -> dict[str, Extra]:
+    extras: dict[str, Extra] = {}
+    if semantic.available() and not load_settings(host).get(SEMANTIC_ENABLED):
+        extras["Recall by meaning, not only by words (downloads a model)"] = semantic.turn_on
+    if sources := transfer.found_elsewhere(host):
+        output.show(
+            "", "This project has memories in other tools:", *(f"  {s}" for s in sources), ""
+        )
+        extras["Import the memories listed above"] = transfer.import_found
+    return extras

@@ -1,0 +1,1 @@
+"""Commands that pass memories to a team, an organisation or another tool."""

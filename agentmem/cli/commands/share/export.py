@@ -1,0 +1,73 @@
+"""`export`: team memories into rule files."""
+
+from agentmem.base.errors import UsageError, did_you_mean
+from agentmem.base.host import Host
+from agentmem.base.text import count
+from agentmem.cli.command import Args, Result, arg, command, flag
+from agentmem.cli.views.plan import DONE, View, diff_view, errors, has_changes, succeeded
+from agentmem.installer.apply import apply
+from agentmem.installer.install import target_at
+from agentmem.installer.plan import Outcome, plan
+from agentmem.store.store import Store
+from agentmem.transfer.rule_files import RULE_FILES, export_jobs, exported
+
+
+@command(
+    arg(
+        "targets",
+        nargs="*",
+        metavar="TARGET",
+        help=f"any of: {', '.join(RULE_FILES)}; the default is agents, for AGENTS.md",
+    ),
+    flag("--include-local", help="add your private memories of this project"),
+    flag("--check", help="write nothing, and fail if a file is out of date"),
+    example="agentmem export agents claude\nagentmem export --check",
+)
+def export(args: Args, host: Host) -> Result:
+    names = list(dict.fromkeys(map(_known, args.targets or ["agents"])))
+    root = target_at(host, "project").root
+    with Store(host) as store:
+        scopes = ("team", "local") if args.include_local else ("team",)
+        memories = exported(store, scopes)
+        folders = tuple(str(folder.path) for folder in store.folders if folder.scope in scopes)
+        warnings = [
+            f"{host.display(problem.path)} was left out: {problem.cause}"
+            for problem in store.problems()
+            if not problem.usable and problem.path.startswith(folders)
+        ]
+    outcomes = (plan if args.check else apply)(host, export_jobs(root, names, memories))
+    outdated = args.check and has_changes(outcomes)
+
+    def view() -> View:
+        if args.check:
+            yield from diff_view(host, outcomes)
+        for outcome in outcomes:
+            if not outcome.error and (memories or outcome.changes):
+                yield f"{outcome.job.title}: {_state(outcome, args.check)}"
+        if outdated:
+            words = [*args.targets, *(["--include-local"] if args.include_local else [])]
+            yield f"Run `{' '.join(['agentmem export', *words])}`, and commit the result."
+        elif not memories:
+            yield "The team has no conventions, decisions, gotchas or guards to export."
+            yield "Save one with `agentmem add --team --type convention`, or promote your own."
+        elif not args.check and succeeded(outcomes):
+            yield f"{count(len(memories), 'memory')} exported."
+
+    ok = succeeded(outcomes) and not outdated
+    targets = [{**o.to_json(), "path": str(root / RULE_FILES[o.job.name])} for o in outcomes]
+    data = {"ok": ok, "memories": [memory.id for memory in memories], "targets": targets}
+    return Result(data, view, ok, warnings, errors(outcomes))
+
+
+def _known(name: str) -> str:
+    if name not in RULE_FILES:
+        meant = did_you_mean(name.lower().removesuffix(".md"), RULE_FILES)
+        hint = meant or f"The targets are: {', '.join(RULE_FILES)}."
+        raise UsageError(f"there is no export target called {name}", hint)
+    return name
+
+
+def _state(outcome: Outcome, checking: bool) -> str:
+    if not outcome.changes:
+        return "up to date"
+    return "out of date" if checking else DONE[outcome.changes[0].action]

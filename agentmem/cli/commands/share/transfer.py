@@ -1,0 +1,180 @@
+"""`backup` and `import`."""
+
+import json
+import sys
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from agentmem.base.dates import parse_date
+from agentmem.base.errors import UsageError
+from agentmem.base.host import Host
+from agentmem.base.limits import IMPORT
+from agentmem.base.text import count, decode, one_line
+from agentmem.cli import output
+from agentmem.cli.arguments import open_store, problem_warnings
+from agentmem.cli.command import Args, Result, arg, command, flag, items
+from agentmem.cli.private_file import write_private
+from agentmem.project.identity import is_no_project
+from agentmem.store.memory import TYPES, WRITABLE_SCOPES
+from agentmem.store.store import Filter, Store
+from agentmem.transfer import sources
+from agentmem.transfer.backup import make_backup
+from agentmem.transfer.importer import Options, run_import
+from agentmem.transfer.result import EXISTS, FILTERED, Outcome, SourceOutcome
+from agentmem.transfer.sources import FORMATS, Source
+
+_MOST_TITLES = 10
+_MOST_SKIPPED = 50
+# An id stays whole, so that it can be copied.
+_WRAPPER = textwrap.TextWrapper(74, break_long_words=False, break_on_hyphens=False)
+
+
+@command(
+    arg("file", nargs="?", default="-", metavar="FILE", help="where to write; default: stdout"),
+    arg("--scope", choices=WRITABLE_SCOPES, help="only this scope"),
+    items("--tags", metavar="TAGS", help="only memories with all of these tags"),
+    flag("--include-expired", help="expired memories too"),
+    example="agentmem backup ~/shop-memories.json",
+)
+def backup(args: Args, host: Host) -> Result:
+    store, tags = open_store(host), args.tags or ()
+    document = make_backup(store, scope=args.scope, tags=tags, expired=args.include_expired)
+    warnings = problem_warnings(store)
+    if unusable := {problem.path for problem in store.problems() if not problem.usable}:
+        warnings.append(f"the backup lacks {count(len(unusable), 'file')} that cannot be read")
+    text = json.dumps(document, indent=2)
+    if len(text) > IMPORT.most:
+        warnings.append(f"`import` takes {IMPORT.spelled} at most: split it by --scope or --tags")
+    if args.file == "-":
+        return Result(document, text, warnings=warnings)
+
+    path = write_private(host, args.file, f"{text}\n")
+    memories, links = len(document["memories"]), len(document["links"])
+    said = f"Wrote {count(memories, 'memory')} and {count(links, 'link')} to {host.display(path)}."
+    wanted = Filter(scope=args.scope, tags=tags, include_expired=True)
+    expired = store.count(wanted) - store.count(wanted._replace(include_expired=False))
+    if expired and not args.include_expired:
+        said += f"\nLeft out {expired:,} expired; --include-expired keeps them."
+    data = {"path": str(path), "memories": memories, "links": links}
+    return Result(data, said, warnings=warnings)
+
+
+@command(
+    arg(
+        "path",
+        nargs="?",
+        metavar="PATH",
+        help="a file or folder, or - for stdin; with none, look for this project in other tools",
+    ),
+    arg("--from", dest="format", choices=list(FORMATS), metavar="FORMAT", help=", ".join(FORMATS)),
+    flag("--dry-run", help="show what would be imported"),
+    flag("--yes", "-y", help="with no PATH, import what is found without asking"),
+    flag("--team", help="into the repository, to share through git"),
+    arg("--global", dest="everywhere", action="store_true", help="into every project"),
+    arg("--type", type=str.lower, choices=TYPES, metavar="TYPE", help="only this type"),
+    arg("--since", metavar="DATE", help="leave out what is dated before this day"),
+    arg("--source-project", metavar="NAME", help="the project's name in claude-mem, if it differs"),
+    example="agentmem import\nagentmem import ~/shop-memories.json",
+)
+def import_memories(args: Args, host: Host) -> Result:
+    if args.team and args.everywhere:
+        raise UsageError("an import goes to one scope", "Give --team or --global, not both.")
+    scope = "team" if args.team else "global" if args.everywhere else None
+    options = Options(scope, args.type, args.since and parse_date(args.since), args.dry_run)
+    store = open_store(host)
+    if args.path is not None:
+        return _result(store, _run(store, _named(store, args), options))
+
+    found = sources.discover(store, args.format, args.source_project)
+    if not found:
+        said = (
+            f"Found no memories of {store.project.name} in other tools.\n"
+            "To import a backup, or something kept elsewhere: agentmem import PATH"
+        )
+        return Result(Outcome([], args.dry_run or not args.yes).to_json(), said)
+    if args.yes:
+        return _result(store, _run(store, found, options))
+    return _preview(store, found, options, may_ask=output.interactive() and not args.json)
+
+
+def found_elsewhere(host: Host) -> list[str]:
+    """For the wizard: one line for each source that has something new for this project."""
+    with open_store(host) as store:
+        if is_no_project(host, store.project):
+            return []
+        outcome = run_import(store, sources.discover(store), Options(dry_run=True))
+    return [
+        f"{count(len(source.added), 'memory')} in {one_line(source.place)} ({source.format})"
+        for source in outcome.sources
+        if source.added
+    ]
+
+
+def import_found(host: Host) -> Result:
+    """For the wizard: import what `found_elsewhere` listed, into the local scope."""
+    with open_store(host) as store:
+        return _result(store, _run(store, sources.discover(store), Options()))
+
+
+def _named(store: Store, args: Args) -> list[Source]:
+    if args.path != "-":
+        path = store.host.resolve(args.path)
+        return sources.from_path(store, path, args.format, args.source_project)
+    data = sys.stdin.buffer.read(IMPORT.most + 1)
+    IMPORT.check(len(data), "stdin")
+    return [sources.from_text(decode(data), "stdin")]
+
+
+def _run(store: Store, found: Sequence[Source], options: Options) -> Outcome:
+    with output.progress("Checking" if options.dry_run else "Importing") as progress:
+        return run_import(store, found, options, progress)
+
+
+def _preview(store: Store, found: Sequence[Source], options: Options, *, may_ask: bool) -> Result:
+    outcome = _run(store, found, options._replace(dry_run=True))
+    preview = _result(store, outcome)._replace(ok=True)
+    if options.dry_run or not (outcome.added or outcome.links):
+        return preview
+    if not may_ask:
+        return preview._replace(view=f"{preview.view}\nTo import them, add --yes.")
+    import questionary
+
+    output.print_text(str(preview.view))
+    if not questionary.confirm("Import them?").unsafe_ask():
+        return preview._replace(view="Nothing was imported.")
+    done = _run(store, found, options)
+    return _result(store, done)._replace(view="\n".join(_ending(store, done)))
+
+
+def _result(store: Store, outcome: Outcome) -> Result:
+    lines = [line for source in outcome.sources for line in _source_lines(source)]
+    text = "\n".join([*lines, *_ending(store, outcome)])
+    warnings = outcome.warnings
+    if any(m.scope == "local" for m in outcome.added) and is_no_project(store.host, store.project):
+        warnings.append("this folder is not a project. Name one with --project, or use --global.")
+    return Result(outcome.to_json(), text, not outcome.refused, warnings)
+
+
+def _source_lines(source: SourceOutcome) -> Iterator[str]:
+    yield f"{one_line(source.place)} ({source.format})"
+    yield from (f"  + {one_line(memory.title, 74)}" for memory in source.added[:_MOST_TITLES])
+    if len(source.added) > _MOST_TITLES:
+        yield f"  + and {len(source.added) - _MOST_TITLES:,} more"
+    by_reason: dict[str, list[str]] = {}
+    # What needs a person comes first, so that it is never the part that is cut.
+    for each in sorted(source.skipped, key=lambda each: each.code in (EXISTS, FILTERED)):
+        by_reason.setdefault(each.reason, []).append(each.item)
+    for reason, names in list(by_reason.items())[:_MOST_SKIPPED]:
+        yield from (f"  - {name}" for name in names[:_MOST_TITLES])
+        if len(names) > _MOST_TITLES:
+            yield f"  - and {len(names) - _MOST_TITLES:,} more, which --json lists"
+        yield textwrap.indent(_WRAPPER.fill(f"skipped: {reason}"), " " * 6)
+    if len(by_reason) > _MOST_SKIPPED:
+        yield "  - and more, which --json lists"
+    yield ""
+
+
+def _ending(store: Store, outcome: Outcome) -> Iterator[str]:
+    yield outcome.summary(store.project.name)
+    if not outcome.dry_run and any(memory.scope == "team" for memory in outcome.added):
+        yield f"Commit {store.host.display(store.folder('team'))} to share the team's."

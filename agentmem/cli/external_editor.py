@@ -1,0 +1,56 @@
+"""Editing a memory in the person's editor. They edit a copy, so that the rules still apply."""
+
+import os
+import shlex
+import subprocess
+import tempfile
+from pathlib import Path
+
+from agentmem.base.errors import AgentmemError, UsageError
+from agentmem.base.host import Host
+from agentmem.base.secrets import redact
+from agentmem.base.text import decode
+from agentmem.cli import output
+from agentmem.store.folders import read_memory_file
+from agentmem.store.store import Store
+from agentmem.store.write import save, validation
+from agentmem.store.write.save import Saved
+
+
+def edit_by_hand(store: Store, ref: str) -> Saved | None:
+    """None when the person changed nothing."""
+    memory = store.find(ref)
+    validation.check_writable(memory)
+    editor = _editor(store.host)
+    before = read_memory_file(memory.path)
+    with tempfile.NamedTemporaryFile(prefix="agentmem-", suffix=".md", delete=False) as file:
+        file.write(before)
+    copy = Path(file.name)
+    try:
+        if subprocess.run([*editor, copy], env=store.host.env).returncode != 0:
+            raise AgentmemError(f"{editor[0]} ended with an error", "Nothing was changed.")
+        after = copy.read_bytes()
+        saved = None if after == before else save.rewrite(store, memory, before, after)
+    except AgentmemError as error:
+        if copy.read_bytes() == before:
+            copy.unlink()
+            raise
+        copy.write_bytes(redact(decode(copy.read_bytes())).encode())
+        hint = f"{error.hint} Your text is kept in {copy}.".lstrip()
+        raise AgentmemError(error.cause, hint, code=error.code) from None
+    copy.unlink()
+    return saved
+
+
+def _editor(host: Host) -> list[str]:
+    chosen = host.env.get("VISUAL") or host.env.get("EDITOR")
+    if not chosen and output.interactive():
+        chosen = "notepad" if host.system == "windows" else "vi"
+    words = shlex.split(chosen or "", posix=os.name != "nt")
+    program = host.which(words[0].strip('"')) if words else None
+    if program is None:
+        raise UsageError(
+            f"the editor {words[0]} was not found" if words else "there is no editor to open",
+            "Set $EDITOR, or give the change as flags: agentmem edit ID --content TEXT",
+        )
+    return [program, *words[1:]]

@@ -1,0 +1,1 @@
+"""Terminal renderings that several commands share."""

@@ -1,0 +1,93 @@
+"""How memories look to a person."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from agentmem.base.text import one_line
+from agentmem.store.memory import Memory
+from agentmem.store.store import Store
+from agentmem.store.write.save import Saved
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+    from rich.text import Text
+
+View = Iterator["RenderableType"]
+
+
+def labels(memory: Memory) -> list[str]:
+    return [
+        memory.type,
+        memory.scope if memory.scope != "org" else "(org)",
+        *(["pinned"] if memory.pinned else []),
+        *([f"guard: {memory.guard}"] if memory.guard else []),
+    ]
+
+
+def entry(memory: Memory, remarks: Iterable[str] = ()) -> "Text":
+    """The title, and below it the id, whole so that it can be copied."""
+    from rich.text import Text
+
+    text = Text.assemble(
+        (one_line(memory.title, 160), "bold"),
+        (f"  {', '.join(memory.flags)}" if memory.flags else "", "yellow"),
+        "\n  ",
+        (memory.id, "cyan"),
+        (f"  {', '.join(labels(memory))}", "dim"),
+    )
+    for note in memory.notes:
+        text.append(f"\n  {one_line(note)}", "yellow")
+    for remark in remarks:
+        text.append(f"\n  {remark}")
+    return text
+
+
+def excerpt(memory: Memory) -> list[str]:
+    """The start of the content, unless the title already says it."""
+    return [] if memory.title_says_it_all else [one_line(memory.content[:400], 76)]
+
+
+def in_full(store: Store, memory: Memory) -> View:
+    yield entry(memory)
+    dates = {"saved": memory.date, "updated": memory.updated, "expires": memory.expires}
+    facts = {
+        "about": memory.description,
+        "files": ", ".join(memory.files),
+        "tags": ", ".join(memory.tags),
+        "links": "\n".join(link.sentence("this") for link in memory.links),
+        "metadata": json.dumps(dict(memory.metadata), ensure_ascii=False)
+        if memory.metadata
+        else "",
+        "by": memory.agent,
+        **dates,
+        "file": store.host.display(memory.path),
+    }
+    for name, value in facts.items():
+        if value:
+            yield f"  {name:<9}" + value.replace("\n", "\n" + " " * 11)
+    yield ""
+    yield memory.content
+
+
+def saved_text(store: Store, verb: str, saved: Saved) -> str:
+    memory = saved.memory
+    lines = [f"{verb} {memory.id} ({memory.scope} scope, project {store.project.name})."]
+    if memory.expires:
+        lines.append(f"It expires at {memory.expires}.")
+    if memory.scope == "team":
+        lines.append(f"Commit {store.host.display(memory.path)} to share it.")
+    if saved.related:
+        lines += ["", "Related:", *(f"  {m.id}  {one_line(m.title, 60)}" for m in saved.related)]
+        lines.append(f"If it replaces one: agentmem link {memory.id} ID --type supersedes")
+    return "\n".join(lines)
+
+
+def drift_warnings(store: Store, memories: Sequence[Memory]) -> list[str]:
+    """After a write, a file that is still missing is most often a slip in its path."""
+    return [
+        f"{drift.note}. To change the files: agentmem edit {memory.id} --files PATHS"
+        for memory in memories
+        for drift in store.files.drift(memory)
+        if drift.flag == "stale"
+    ]

@@ -1,0 +1,85 @@
+"""Showing planned or applied changes to a person."""
+
+from collections.abc import Iterator, Sequence
+from textwrap import wrap
+from typing import TYPE_CHECKING, Any
+
+from agentmem.adapters.entries import Target
+from agentmem.base.host import Host
+from agentmem.cli import output
+from agentmem.installer.pending_files import display
+from agentmem.installer.plan import Outcome
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+View = Iterator["RenderableType"]
+
+DONE = {"create": "created", "edit": "edited", "delete": "deleted"}
+
+
+def diff_view(host: Host, outcomes: Sequence[Outcome]) -> View:
+    from rich.text import Text
+
+    for outcome in outcomes:
+        for change in outcome.changes:
+            name = display(host, change.path, outcome.job.project)
+            yield Text(f"--- {'/dev/null' if change.before is None else name}", "bold")
+            yield Text(f"+++ {'/dev/null' if change.after is None else name}", "bold")
+            for hunk in change.hunks:
+                if hunk.where:
+                    yield Text(f"@@ {hunk.where} @@", "cyan")
+                for line in (part for whole in hunk.lines for part in _folded(whole)):
+                    yield Text(line, "green" if line.startswith("+") else "red")
+            yield ""
+
+
+def _folded(line: str) -> list[str]:
+    """A terminal would break a long line in the middle of a word, and without its sign."""
+    if not output.interactive():
+        return [line]
+    hanging = line[0] + " " * 5
+    return wrap(line, 79, subsequent_indent=hanging, break_long_words=False, break_on_hyphens=False)
+
+
+def summary_view(host: Host, outcomes: Sequence[Outcome], *, applied: bool) -> View:
+    from rich.text import Text
+
+    for outcome in outcomes:
+        yield Text(outcome.job.title, "bold")
+        for change in outcome.changes:
+            action = DONE[change.action] if applied else change.action
+            yield f"  {action:<9}{display(host, change.path, outcome.job.project)}"
+        for note in outcome.notes:
+            yield f"  {note}"
+        if outcome.error:
+            yield Text("  left as it is: see the error below", "red")
+        elif not (outcome.changes or outcome.notes):
+            yield Text("  already up to date", "dim")
+        if outcome.snippet:
+            yield f"\nTo wire {outcome.job.title} by hand, add this.\n{outcome.snippet}\n"
+
+
+def preview(host: Host, outcomes: Sequence[Outcome]) -> View:
+    yield from diff_view(host, outcomes)
+    yield from summary_view(host, outcomes, applied=False)
+
+
+def errors(outcomes: Sequence[Outcome]) -> list[str]:
+    return [
+        f"{error.cause}\nNothing was changed for {job.title}. {error.hint}"
+        for job, _, _, error in outcomes
+        if error
+    ]
+
+
+def succeeded(outcomes: Sequence[Outcome]) -> bool:
+    return not any(outcome.error for outcome in outcomes)
+
+
+def has_changes(outcomes: Sequence[Outcome]) -> bool:
+    return any(outcome.changes for outcome in outcomes)
+
+
+def plan_data(target: Target, outcomes: Sequence[Outcome], **more: bool) -> dict[str, Any]:
+    return {**more, "scope": target.scope, "agents": [outcome.to_json() for outcome in outcomes]}

@@ -1,0 +1,1 @@
+"""Resolve imports and calls, and walk the call graph."""

@@ -1,0 +1,152 @@
+"""Which definition a call or a base class means."""
+
+from typing import NamedTuple
+
+from agentmem.codeindex.graph.resolve_names import DEPTH, Names, language_in
+from agentmem.codeindex.index.reader import View
+from agentmem.codeindex.parse.outline import (
+    SELF,
+    SUPER,
+    TOP_LEVEL,
+    TYPE_KINDS,
+    UNKNOWN,
+    Base,
+    Call,
+    Located,
+    Symbol,
+    distinct,
+)
+
+
+class Meaning(NamedTuple):
+    targets: list[Located]
+    # False when the targets merely have the right name.
+    in_scope: bool = True
+
+    @property
+    def certain(self) -> bool:
+        return self.in_scope and len(self.targets) == 1
+
+
+class Resolver:
+    """Every `path` here is the file in which the reference is written."""
+
+    def __init__(self, view: View) -> None:
+        self.names = Names(view)
+        self._view = view
+        self._members: dict[tuple[str, str, bool], list[Located]] = {}
+        self._methods: dict[tuple[str, str], list[Located]] = {}
+
+    def call(self, path: str, call: Call) -> Meaning:
+        if (found := self.in_scope(path, call)) is not None:
+            return Meaning(found)
+        key = (language_in(path).family, call.name)
+        if key not in self._methods:
+            self._methods[key] = distinct(filter(_is_member, self.names.anywhere(path, call.name)))
+        return Meaning(self._methods[key], in_scope=False)
+
+    def in_scope(self, path: str, call: Call) -> list[Located] | None:
+        """None when nothing says what the receiver is."""
+        caller = None if call.owner == TOP_LEVEL else self._view.symbols(path)[call.owner]
+        if not call.receiver:
+            return self._bare(path, caller, call.name)
+        if call.receiver in (SELF, SUPER):
+            return self._own_member(path, caller, call.name, inherited=call.receiver == SUPER)
+        if call.receiver == UNKNOWN:
+            return None
+        return self._after_dot(path, caller, call.receiver, call.name)
+
+    def base(self, path: str, base: Base) -> Meaning:
+        heirs = self.names.here(path, base.heir)
+        name = f"{base.receiver}.{base.name}" if base.receiver else base.name
+        found = self.types(path, heirs[0].symbol if heirs else None, name)
+        return Meaning([parent for parent in found if parent not in heirs])
+
+    def types(self, path: str, inside: Symbol | None, name: str) -> list[Located]:
+        module, _, last = name.rpartition(".")
+        if module:
+            found = self.names.in_module(path, inside, module, last)
+        else:
+            found = self.names.visible(path, inside, name)
+        return [d for d in found if d.symbol.kind in TYPE_KINDS]
+
+    def _bare(self, path: str, caller: Symbol | None, name: str) -> list[Located]:
+        own = self._own_member(path, caller, name) if language_in(path).implicit_self else None
+        # A constructor has its class's name, and `new Session()` is a use of the class.
+        if own and own[0].symbol.container.rpartition(".")[2] != name:
+            return own
+        return self.names.visible(path, caller, name)
+
+    def _after_dot(
+        self, path: str, caller: Symbol | None, receiver: str, name: str
+    ) -> list[Located] | None:
+        if types := self.types(path, caller, receiver):
+            return distinct(member for found in types for member in self._member(found, name))
+        if found := self.names.in_module(path, caller, receiver, name):
+            return found
+        first, last = receiver.partition(".")[0], receiver.rpartition(".")[2]
+        is_foreign = self.names.import_of(path, receiver) or first[0].isupper()
+        # An imported `store` may be an object of ours, where `os` and `String` cannot be.
+        return [] if is_foreign and not self._view.defining(last) else None
+
+    def _own_member(
+        self, path: str, caller: Symbol | None, name: str, *, inherited: bool = False
+    ) -> list[Located] | None:
+        """None outside any class that is known."""
+        while caller and caller.kind != "method" and caller.kind not in TYPE_KINDS:
+            around = self.names.here(path, caller.container)
+            caller = around[0].symbol if around else None
+        if caller is None:
+            return None
+        owner = caller.container if caller.kind == "method" else caller.qualified
+        own = [] if inherited else distinct(self.names.here(path, f"{owner}.{name}"))
+        if own and own[0].symbol.kind != "declaration":
+            return own
+        types = [d for d in self.names.here(path, owner) if d.symbol.kind in TYPE_KINDS]
+        if types := types or self.types(path, None, owner):
+            return distinct(m for found in types for m in self._member(found, name, inherited))
+        return None
+
+    def _member(
+        self, owner: Located, name: str, inherited: bool = False, depth: int = DEPTH
+    ) -> list[Located]:
+        """The type's own member, or else that of its first base to have one."""
+        key = (owner.anchor, name, inherited)
+        if key not in self._members and depth:
+            self._members[key] = found = [] if inherited else self._declared(owner, name)
+            for base in self._view.references(owner.path).bases:
+                if not found and base.heir == owner.symbol.qualified:
+                    parents = self.base(owner.path, base).targets
+                    found = [m for p in parents for m in self._member(p, name, False, depth - 1)]
+            self._members[key] = distinct(found)
+        return self._members.get(key, [])
+
+    def _declared(self, owner: Located, name: str) -> list[Located]:
+        here = distinct(self.names.here(owner.path, f"{owner.symbol.qualified}.{name}"))
+        if here and here[0].symbol.kind != "declaration":
+            return here
+        others = self.names.anywhere(owner.path, name)
+        return distinct([*here, *(d for d in others if self._is_added_to(owner, d))])
+
+    def _is_added_to(self, owner: Located, member: Located) -> bool:
+        """Go, Rust, C++, Ruby and C# can give a type members from another file."""
+        container = member.symbol.container
+        if not f".{owner.symbol.qualified}".endswith(f".{container}"):
+            return False
+        return (
+            language_in(owner.path).sees == "all"
+            or self.names.share_package(owner.path, member.path)
+            or owner in self.types(member.path, None, container)
+        )
+
+
+def _is_member(found: Located) -> bool:
+    """Whether it can stand after a dot. JavaScript hangs plain functions on objects."""
+    symbol = found.symbol
+    return symbol.kind == "method" or (
+        symbol.kind == "function"
+        and (
+            f".{symbol.name} =" in symbol.signature
+            or symbol.signature.startswith(f"{symbol.name}:")
+        )
+    )

@@ -1,0 +1,1 @@
+"""The SQLite index of symbols, and keeping it current."""

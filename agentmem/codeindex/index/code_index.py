@@ -1,0 +1,149 @@
+"""One project's code index. It is a cache: trouble with it costs time, never an answer."""
+
+import json
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import TypeVar
+
+from agentmem import __version__
+from agentmem.base.database import discard, is_out_of_reach
+from agentmem.base.errors import Refused
+from agentmem.base.files import make_private_dir
+from agentmem.base.host import Host
+from agentmem.base.settings import CODE_MAX_FILE_BYTES, load_settings
+from agentmem.base.text import short_hash
+from agentmem.codeindex.index import refresh, schema
+from agentmem.codeindex.index.git_history import History, read_history
+from agentmem.codeindex.index.reader import Catalog, View
+from agentmem.codeindex.index.refresh import Progress, Tree
+from agentmem.codeindex.index.scan import Scanner
+
+T = TypeVar("T")
+
+# Wait for another process about as long as it would take to do without its work.
+_WAIT_SECONDS, _WAIT_PER_FILE = 2.0, 0.002
+_RETRY_SECONDS = 300
+_UNUSED_SECONDS = 30 * 24 * 3600
+# Damage that SQLite does not notice shows as rows that are broken, or do not fit together.
+_DAMAGE = (sqlite3.Error, json.JSONDecodeError, UnicodeDecodeError, KeyError)
+_OPENING = threading.Lock()
+
+
+class CodeIndex:
+    def __init__(self, root: Path, path: Path) -> None:
+        self.root = root
+        self.path = path
+        # Files done and files in all, while any are being read.
+        self.reading: tuple[int, int] | None = None
+        # Why the last answer came from memory instead of `path`, if it did.
+        self.trouble = ""
+        self._lock = threading.Lock()
+        self._scanner = Scanner(root)
+        self._catalog: Catalog | None = None
+        self._history = History()
+        self._in_memory: sqlite3.Connection | None = None
+        self._next_try = 0.0
+
+    def ask(
+        self,
+        host: Host,
+        question: Callable[[View], T],
+        progress: Progress | None = None,
+        *,
+        rebuild: bool = False,
+    ) -> T:
+        """Answer `question` about the files as they are now. It may be called more than once."""
+
+        def report(done: int, total: int) -> None:
+            self.reading = (done, total)
+            if progress:
+                progress(done, total)
+
+        def answer(db: sqlite3.Connection) -> T:
+            try:
+                return question(self._fresh_view(db, host, tree, report, rebuild))
+            finally:
+                self.reading = None
+                db.rollback()
+
+        with self._lock:
+            settings = load_settings(host)
+            stamps = self._scanner.scan(host, settings)
+            tree = Tree(str(self.root), stamps, settings.get(CODE_MAX_FILE_BYTES))
+            return self._anywhere(answer, _WAIT_SECONDS + _WAIT_PER_FILE * len(stamps))
+
+    def _anywhere(self, answer: Callable[[sqlite3.Connection], T], wait: float) -> T:
+        """Answer from the cache; from a new cache if it is damaged; or else from memory."""
+        for _ in range(2 if time.monotonic() >= self._next_try else 0):
+            try:
+                make_private_dir(self.path.parent)
+                with closing(schema.connect(str(self.path), wait)) as db:
+                    result = answer(db)
+                self._in_memory, self.trouble = None, ""
+                return result
+            except (OSError, *_DAMAGE) as error:
+                self.trouble = str(getattr(error, "strerror", None) or error)
+                if isinstance(error, OSError | sqlite3.Error) and is_out_of_reach(error):
+                    self._next_try = time.monotonic() + _RETRY_SECONDS
+                    break
+                self._catalog = None
+                discard(self.path)
+        self._in_memory = self._in_memory or schema.connect(":memory:")
+        return answer(self._in_memory)
+
+    def _fresh_view(
+        self, db: sqlite3.Connection, host: Host, tree: Tree, progress: Progress, rebuild: bool
+    ) -> View:
+        db.execute("BEGIN")
+        catalog = self._catalog_in(db)
+        changes = refresh.compare(tree, catalog)
+        if rebuild or any(changes) or not catalog.generation:
+            db.rollback()
+            db.execute("BEGIN IMMEDIATE")
+            if rebuild or not schema.generation(db):
+                schema.start_again(db)
+                self._history = History()
+                self._delete_unused()
+            if (latest := self._catalog_in(db)) is not catalog:  # another process was quicker
+                changes = refresh.compare(tree, latest)
+            refresh.apply(db, host, tree, latest, changes, progress)
+        db.commit()
+        self._history = read_history(host, self.root, db, self._history)
+        db.execute("BEGIN")
+        return View(db, self.root, self._catalog_in(db), self._history)
+
+    def _catalog_in(self, db: sqlite3.Connection) -> Catalog:
+        generation = schema.generation(db)
+        if self._catalog is None or self._catalog.generation != generation:
+            self._catalog = Catalog(db, generation)
+        return self._catalog
+
+    def _delete_unused(self) -> None:
+        """Indexes of deleted worktrees and of older versions would otherwise pile up."""
+        with suppress(OSError):
+            for path in self.path.parent.glob("*.sqlite"):
+                if path != self.path and path.stat().st_mtime < time.time() - _UNUSED_SECONDS:
+                    discard(path)
+
+
+def open_index(host: Host, root: Path) -> CodeIndex:
+    """The index of the project at `root`, shared by the threads of this process."""
+    root = Path(os.path.realpath(root))
+    if Path(os.path.realpath(host.home)).is_relative_to(root):
+        raise Refused(
+            f"{host.display(root)} is not a project, and is too much to index",
+            "Run this in a project's folder, or name one with --project.",
+        )
+    # Each worktree has files of its own, and each version its own idea of a symbol.
+    key = short_hash(f"{root}\0{__version__}\0{schema.FORMAT}")
+    with _OPENING:
+        return _shared(root, host.cache_dir / "code" / f"{key}.sqlite")
+
+
+_shared = lru_cache(maxsize=8)(CodeIndex)

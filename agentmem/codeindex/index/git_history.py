@@ -1,0 +1,121 @@
+"""What git's recent history says of each file. Without git it says nothing."""
+
+import json
+import math
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from agentmem.base.host import Host
+from agentmem.codeindex.index.tokenizer import words
+from agentmem.project.git import GitError, git_bytes
+
+DEPTH = 1000
+# A commit that touches more is a move or a reformat, and says nothing of any one file.
+_SWEEPING = 50
+_FEW = 20  # a handful of commits cannot show that a word is common
+_HALF_LIFE = 10  # in commits: the clock would make one question have two answers
+# A partial clone would otherwise fetch what it lacks, by whatever command its config names.
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+_LOG = (
+    *("log", "--stdin", "--no-walk=unsorted", "--format=%x00%x00%H %s", "-z", "--name-only"),
+    *(
+        "--no-renames",
+        "--no-ext-diff",
+        "--no-color",
+        "--no-notes",
+        "--relative",
+        "--encoding=UTF-8",
+    ),
+)
+
+
+class Commit(NamedTuple):
+    id: str
+    words: list[str]
+    paths: list[str]
+
+
+class History:
+    def __init__(self, head: str = "", commits: Sequence[Commit] = ()) -> None:
+        """`commits` come newest first."""
+        self.head = head
+        self.commits = commits
+        self.churn: dict[str, float] = defaultdict(float)
+        self.recency: dict[str, float] = defaultdict(float)
+        self._by_word: dict[str, list[int]] = defaultdict(list)
+        for age, commit in enumerate(commits):
+            for path in commit.paths:
+                share = len(commit.paths) ** -0.5
+                self.churn[path] += share
+                self.recency[path] += share * 0.5 ** (age / _HALF_LIFE)
+            for word in commit.words:
+                self._by_word[word].append(age)
+
+    def rarity(self, word: str) -> float:
+        """Up to 1. Low for `fix`, `add` and whatever else this project says of every change."""
+        commits = len(self.commits) + _FEW
+        return math.log(1 + commits / (len(self._by_word.get(word, ())) + 1)) / math.log(
+            1 + commits
+        )
+
+    def changed_for(self, task: Iterable[str]) -> dict[str, float]:
+        """How strongly each file belongs to commits whose subjects share the task's words."""
+        likeness: dict[int, float] = defaultdict(float)
+        total = 0.0
+        for word in task:
+            rarity = self.rarity(word)
+            total += rarity
+            for age in self._by_word.get(word, ()):
+                likeness[age] += rarity
+        files: dict[str, float] = defaultdict(float)
+        for age, shared in likeness.items():
+            paths = self.commits[age].paths
+            for path in paths:
+                files[path] += (shared / total) ** 2 * len(paths) ** -0.5
+        return files
+
+
+def read_history(host: Host, root: Path, db: sqlite3.Connection, last: History) -> History:
+    """The history at HEAD. Git is asked only about commits that `last` and the index lack."""
+
+    def run(*args: str, stdin: str = "") -> str:
+        output = git_bytes(host, root, *args, stdin=stdin.encode(), timeout=20, env=_OFFLINE)
+        return output.decode("utf-8", "replace")
+
+    head = ""
+    try:
+        head = run("rev-parse", "--verify", "HEAD").strip()
+        if head == last.head:
+            return last
+        ids = run("rev-list", "--no-merges", f"--max-count={DEPTH}", head, "--").split()
+        known = {commit.id: commit for commit in last.commits or _stored(db)}
+        if missing := [commit for commit in ids if commit not in known]:
+            known |= {c.id: c for c in _parse(run(*_LOG, stdin="\n".join(missing) + "\n"))}
+    except (GitError, OSError):
+        return History(head)
+    history = History(head, [known[commit] for commit in ids if commit in known])
+    if missing:
+        _store(db, history.commits)
+    return history
+
+
+def _parse(log: str) -> Iterable[Commit]:
+    for entry in filter(None, log.split("\0\0")):
+        header, *names = entry.strip("\0").split("\0")
+        commit, _, subject = header.partition(" ")
+        paths = [name.removeprefix("\n") for name in names]
+        yield Commit(commit, words(subject[:500]), paths if len(paths) <= _SWEEPING else [])
+
+
+def _stored(db: sqlite3.Connection) -> list[Commit]:
+    rows = db.execute("SELECT json FROM commits")
+    return [Commit._make(commit) for (text,) in rows for commit in json.loads(text)]
+
+
+def _store(db: sqlite3.Connection, commits: Sequence[Commit]) -> None:
+    with suppress(sqlite3.OperationalError):  # locked or read-only: git is asked again next time
+        db.execute("REPLACE INTO commits (rowid, json) VALUES (1, ?)", (json.dumps(commits),))

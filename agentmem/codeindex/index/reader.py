@@ -1,0 +1,129 @@
+"""Reading the index, as it stands in one transaction."""
+
+import json
+import sqlite3
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from agentmem.base.text import short_hash
+from agentmem.codeindex.index.file_record import MENTIONS
+from agentmem.codeindex.index.git_history import History
+from agentmem.codeindex.parse.outline import Base, Call, Import, Located, References, Symbol
+
+_COLUMNS = ", ".join(Symbol._fields)
+
+
+class File(NamedTuple):
+    id: int
+    path: str
+    stamp: int
+    digest: str
+    skipped: str
+    tokens: int
+    package: str
+    has_errors: bool
+
+
+class Catalog:
+    """The files of one generation of the index. A server keeps it between questions."""
+
+    def __init__(self, db: sqlite3.Connection, generation: bytes) -> None:
+        self.generation = generation
+        files = list(map(File._make, db.execute("SELECT * FROM files"))) if generation else []
+        self.by_path = {file.path: file for file in files}
+        self.stamps = {file.path: file.stamp for file in files}
+        self.indexed = {file.id: file for file in files if not file.skipped}
+
+    @cached_property
+    def digest(self) -> str:
+        """One hash of every indexed file's path and content."""
+        lines = sorted(f"{file.path}\0{file.digest}\n" for file in self.indexed.values())
+        return short_hash("".join(lines))
+
+
+class View:
+    def __init__(
+        self, db: sqlite3.Connection, root: Path, catalog: Catalog, history: History
+    ) -> None:
+        self.root = root
+        self.catalog = catalog
+        self.history = history
+        self._db = db
+        self._symbols: dict[str, list[Symbol]] = {}
+        self._references: dict[str, References] = {}
+
+    def relative(self, typed: str) -> str:
+        """A path as the index spells it: from the project's root, with forward slashes."""
+        path = typed.strip().replace("\\", "/")
+        return path.removeprefix(f"{self.root.as_posix()}/").removeprefix("./")
+
+    def symbols(self, path: str) -> list[Symbol]:
+        if path not in self._symbols:
+            select = f"SELECT {_COLUMNS} FROM symbols WHERE file = ? ORDER BY place"
+            self._symbols[path] = list(map(_symbol, self._db.execute(select, self._id(path))))
+        return self._symbols[path]
+
+    def references(self, path: str) -> References:
+        if path not in self._references:
+            imports, calls, bases = json.loads(self._one("SELECT json FROM refs", path))
+            self._references[path] = References(
+                [*map(Import._make, imports)], [*map(Call._make, calls)], [*map(Base._make, bases)]
+            )
+        return self._references[path]
+
+    def words(self, path: str) -> str:
+        """The file as `words.spell` gives it."""
+        return self._one("SELECT words FROM body", path)
+
+    def named(self, name: str) -> list[Located]:
+        """The symbols called `name`, in order of path and line."""
+        select = f"SELECT file, {_COLUMNS} FROM symbols WHERE name = ? ORDER BY file, place"
+        files = self.catalog.indexed
+        rows = self._db.execute(select, (name,))
+        found = (Located(files[row[0]].path, _symbol(row[1:])) for row in rows)
+        return sorted(found, key=lambda located: located.path)
+
+    def defining(self, name: str) -> list[str]:
+        """The files that define `name`. Far quicker than `named`."""
+        rows = self._db.execute("SELECT DISTINCT file FROM symbols WHERE name = ?", (name,))
+        return sorted(self.catalog.indexed[file].path for (file,) in rows)
+
+    def mentioning(self, name: str) -> list[str]:
+        """The files that may call, inherit or import `name`."""
+        return sorted(self.catalog.indexed[file].path for file in self.having(MENTIONS, name))
+
+    def names_starting(self, letter: str) -> list[str]:
+        select = "SELECT DISTINCT name FROM symbols WHERE name LIKE ? || '%' LIMIT 20000"
+        return [name for (name,) in self._db.execute(select, (letter,))]
+
+    def count_symbols(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM symbols").fetchone()[0])
+
+    def count_files(self, field: str, word: str) -> int:
+        select = f"SELECT count(*) FROM {field}(?)"
+        return int(self._db.execute(select, (_phrase(word),)).fetchone()[0])
+
+    def having(self, field: str, word: str) -> list[int]:
+        """The ids of the files with `word` in that field."""
+        return [n for (n,) in self._db.execute(f"SELECT rowid FROM {field}(?)", (_phrase(word),))]
+
+    def matches(self, field: str, word: str) -> list[tuple[int, float]]:
+        """Like `having`, and each with its BM25 score."""
+        select = f"SELECT rowid, -bm25({field}) FROM {field}(?)"
+        return self._db.execute(select, (_phrase(word),)).fetchall()
+
+    def _id(self, path: str) -> tuple[int]:
+        return (self.catalog.by_path[path].id,)
+
+    def _one(self, select: str, path: str) -> str:
+        return "".join(v for (v,) in self._db.execute(f"{select} WHERE rowid = ?", self._id(path)))
+
+
+def _symbol(row: tuple[Any, ...]) -> Symbol:
+    return Symbol._make((*row[:-1], bool(row[-1])))
+
+
+def _phrase(word: str) -> str:
+    """A word as plain text in FTS5's query language."""
+    return '"' + word.replace('"', '""') + '"'

@@ -1,0 +1,123 @@
+"""Finding a project's files, and telling from `stat` which of them may have changed."""
+
+import os
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from agentmem.base.host import Host
+from agentmem.base.settings import CODE_EXCLUDE, CODE_MAX_FILE_BYTES, Settings
+from agentmem.base.text import printable
+from agentmem.codeindex.index.ignore import (
+    IGNORE_FILES,
+    Chain,
+    Rules,
+    is_ignored,
+    outer_rules,
+    read_rules,
+)
+
+# The stamp of a file so new that another edit could leave its size and times as they are.
+UNSETTLED = 0
+_SETTLES_NS = 2_000_000_000  # the coarsest file times, FAT's
+_NEVER = frozenset({".git", ".hg", ".svn", ".jj", ".agentmem"})
+_BINARY = tuple(
+    """.png .jpg .jpeg .gif .webp .ico .pdf .zip .gz .jar .class .pyc .o .a .so .dll .exe .wasm
+    .woff .woff2 .ttf .mp3 .mp4""".split()
+)
+# POSIX changes a folder's times when its entries change. Windows' FAT drives do not.
+_FOLDERS_HAVE_TIMES = os.name != "nt"
+_JUNCTION = 0xA0000003  # stat.IO_REPARSE_TAG_MOUNT_POINT, which only Windows defines
+
+
+class _Listing(NamedTuple):
+    """What belongs in the index of one folder. An entry is a path in the project and on disk."""
+
+    files: list[tuple[str, str]]
+    folders: list[tuple[str, str]]
+    # The rules from above, and those rules with this folder's own.
+    inherited: Chain
+    chain: Chain
+    # The stamps of the folder and its ignore files when it was listed.
+    made_from: dict[str, int]
+
+
+class Scanner:
+    """Runs before every answer, so it lists a folder again only if that has changed."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._listings: dict[str, _Listing] = {}
+        self._excluded = Rules("")
+        self._settled = 0
+
+    def scan(self, host: Host, settings: Settings) -> dict[str, int]:
+        """Each file's stamp, by its path in the project. No symlink is followed."""
+        excluded = Rules("\n".join(settings.get(CODE_EXCLUDE)))
+        known = self._listings if excluded == self._excluded else {}
+        self._listings, self._excluded = {}, excluded
+        self._settled = time.time_ns() - _SETTLES_NS
+        limit = settings.get(CODE_MAX_FILE_BYTES)  # a new limit must change every stamp
+        stamps: dict[str, int] = {}
+        pending = [("", str(self._root), outer_rules(host, self._root))]
+        while pending:
+            prefix, folder, inherited = pending.pop()
+            listing = known.get(prefix)
+            if not (listing and listing.inherited == inherited and self._stands(listing)):
+                listing = self._list(prefix, folder, inherited)
+            self._listings[prefix] = listing
+            for path, place in listing.files:
+                if (stamp := self._stamp(place, limit)) is not None:
+                    stamps[path] = stamp
+            for path, place in listing.folders:
+                pending.append((path, place, listing.chain))
+        return stamps
+
+    def _stamp(self, place: str, salt: int = 0) -> int | None:
+        try:
+            info = os.lstat(place)
+        except OSError:
+            return None
+        modified, changed = info.st_mtime_ns, info.st_ctime_ns
+        if modified >= self._settled or changed >= self._settled:
+            return UNSETTLED
+        return hash((modified, changed, info.st_size, info.st_ino, salt))
+
+    def _stands(self, listing: _Listing) -> bool:
+        for place, stamp in listing.made_from.items():
+            if stamp == UNSETTLED or stamp != self._stamp(place):
+                return False
+        return _FOLDERS_HAVE_TIMES
+
+    def _list(self, prefix: str, folder: str, inherited: Chain) -> _Listing:
+        made_from = {folder: self._stamp(folder) or UNSETTLED}
+        try:
+            with os.scandir(folder) as found:
+                entries = {entry.name: entry for entry in found}
+            files = [e for e in entries.values() if e.is_file(follow_symlinks=False)]
+            folders = [e for e in entries.values() if _is_folder(e)]
+        except OSError:  # not ours to read, or just deleted
+            return _Listing([], [], inherited, inherited, {folder: UNSETTLED})
+        chain = inherited
+        for place in (entries[name].path for name in IGNORE_FILES if name in entries):
+            made_from[place] = self._stamp(place) or UNSETTLED
+            chain = (Rules(read_rules(place), len(prefix)), *chain)
+
+        def wanted(among: list[os.DirEntry[str]], mark: str) -> list[tuple[str, str]]:
+            places = ((f"{prefix}{e.name}{mark}", e.path) for e in among if _may_be_source(e.name))
+            return [each for each in places if not is_ignored((self._excluded, *chain), each[0])]
+
+        return _Listing(wanted(files, ""), wanted(folders, "/"), inherited, chain, made_from)
+
+
+def _may_be_source(name: str) -> bool:
+    can_be_shown = printable(name).replace("\n", "") == name
+    return can_be_shown and name not in _NEVER and not name.lower().endswith(_BINARY)
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    if not entry.is_dir(follow_symlinks=False):
+        return False
+    if os.name != "nt":
+        return True
+    return getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0) != _JUNCTION

@@ -1,0 +1,1 @@
+"""Extract symbols and references from source files with tree-sitter."""

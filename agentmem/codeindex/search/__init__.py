@@ -1,0 +1,1 @@
+"""Rank files and symbols for a task."""

@@ -1,0 +1,130 @@
+"""Fitting ranked symbols into a token budget."""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from agentmem.base.settings import CODE_MAX_FILE_BYTES
+from agentmem.codeindex.parse.outline import FILE, Located, outside_symbols
+from agentmem.codeindex.parse.source import normalised, read_source, tokens_in
+from agentmem.codeindex.search.rank_symbols import Candidate
+from agentmem.store.context.markup import defuse
+from agentmem.store.store import Store
+
+_LONGEST_LINE = 240
+_AROUND = 2
+_COMMENT_LINES = 6
+_GAP = "…"
+# With less room than this a snippet could show little but its heading.
+_LEAST = 30
+
+
+class Snippet(NamedTuple):
+    located: Located
+    # The lines that are shown, by number.
+    lines: dict[int, str]
+
+    @property
+    def text(self) -> str:
+        """For a model. Numbered lines can be cited, and no line of code can pass for our own."""
+        return defuse("\n".join([heading(self.located), *self._shown(_numbered)]))
+
+    def to_json(self) -> dict[str, Any]:
+        return {**self.located.to_json(), "snippet": "\n".join(self._shown(lambda _, line: line))}
+
+    def _shown(self, spell: Callable[[int, str], str]) -> list[str]:
+        shown, expected = [], self.located.symbol.start_line
+        for number in sorted(self.lines):
+            shown += [_GAP] * (number > expected) + [spell(number, self.lines[number])]
+            expected = number + 1
+        return shown + [_GAP] * (expected <= self.located.symbol.end_line)
+
+
+def heading(located: Located) -> str:
+    symbol = located.symbol
+    place = f"{located.path}:{symbol.start_line}-{symbol.end_line}"
+    return place if symbol.kind == FILE else f"{place} {symbol.kind} {symbol.qualified}"
+
+
+def line_reader(store: Store) -> Callable[[str], list[str]]:
+    """Gives the lines of the project's files, reading each once."""
+    root, limit = store.project.root, store.settings.get(CODE_MAX_FILE_BYTES)
+
+    @cache
+    def lines_of(path: str) -> list[str]:
+        text = normalised(read_source(os.path.join(root, path), limit)[1])
+        return text.removesuffix("\n").split("\n")
+
+    return lines_of
+
+
+def pack(
+    candidates: Sequence[Candidate],
+    lines_of: Callable[[str], list[str]],
+    budget: int,
+    file_budget: int,
+) -> list[Snippet]:
+    """Snippets in the candidates' order, where no line is shown twice."""
+    packed: list[Snippet] = []
+    for path, group in groupby(candidates, key=lambda candidate: candidate.located.path):
+        if budget < _LEAST:
+            break
+        room, shown = min(budget, file_budget), set[int]()
+        *others, last = group
+        for candidate in (*others, last):
+            # A long symbol leaves some room for the next.
+            share = room if candidate is last else max(room * 2 // 3, min(room, 4 * _LEAST))
+            if snippet := cut(candidate, lines_of(path), share, shown):
+                packed.append(snippet)
+                shown.update(snippet.lines)
+                cost = tokens_in(snippet.text + "\n\n")
+                room, budget = room - cost, budget - cost
+    return packed
+
+
+def cut(candidate: Candidate, lines: list[str], room: int, shown: set[int]) -> Snippet | None:
+    """The whole symbol if it fits, or else its first lines and those that match best."""
+    located = candidate.located
+    symbol = located.symbol
+    span = range(symbol.doc_line, min(symbol.end_line, len(lines)) + 1)
+    if room < _LEAST or not span or (symbol.kind != FILE and symbol.start_line in shown):
+        return None
+
+    room -= tokens_in(f"{heading(located)}\n{_GAP}\n\n")
+    chosen: dict[int, str] = {}
+    for number in _by_worth(candidate, lines, span):
+        if number in span and number not in shown and number not in chosen:
+            line = lines[number - 1].rstrip()
+            line = line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + _GAP
+            gap = "" if number - 1 in chosen else f"{_GAP}\n"
+            room -= tokens_in(defuse(f"{gap}{_numbered(number, line)}\n"))
+            if room < 0:
+                break
+            chosen[number] = line
+    if not any(chosen.values()):
+        return None
+    if symbol.kind == FILE:
+        located = located._replace(symbol=outside_symbols(min(chosen), max(chosen)))
+    return Snippet(located, chosen)
+
+
+def _by_worth(candidate: Candidate, lines: list[str], span: range) -> list[int]:
+    """Line numbers, those most worth showing first."""
+    symbol = candidate.located.symbol
+    hits = sorted(candidate.lines, key=lambda line: (-candidate.lines[line], line))[:12]
+    steps = (0, *(sign * n for n in range(1, _AROUND + 1) for sign in (1, -1)))
+    around = [line + step for line in hits for step in steps]
+    if symbol.kind == FILE:
+        return around or list(span[:20])
+    body = range(symbol.start_line, span.stop)
+    named = next((n for n in body[:20] if symbol.name in lines[n - 1]), symbol.start_line)
+    rest = body[: named - body.start + 4] if symbol.is_long_class else body
+    comment = span[: symbol.start_line - span.start]
+    matching = [line for line in around if line in body or (line in comment and line in hits[:2])]
+    return [named, *matching, *rest[:1000], *comment[:_COMMENT_LINES]]
+
+
+def _numbered(number: int, line: str) -> str:
+    return f"{number}|{line}"

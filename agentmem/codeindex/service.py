@@ -1,0 +1,80 @@
+"""What the commands and the tools share: a project's index and memories, and an answer's form."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
+
+from agentmem.base.errors import AgentmemError
+from agentmem.codeindex.index.code_index import CodeIndex, open_index
+from agentmem.codeindex.index.reader import View
+from agentmem.codeindex.index.refresh import Progress
+from agentmem.store.store import Store
+
+T = TypeVar("T")
+
+
+class Reply(NamedTuple):
+    text: str
+    data: dict[str, Any]
+    warnings: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class CodeProject:
+    store: Store
+    # The agent that is asking, if one is.
+    agent: str = ""
+    progress: Progress | None = None
+    # Past this many seconds a question fails with the progress so far, and indexing goes on.
+    patience: float | None = None
+
+    @property
+    def index(self) -> CodeIndex:
+        return open_index(self.store.host, self.store.project.root)
+
+    def ask(self, question: Callable[[View], T], *, rebuild: bool = False) -> T:
+        index, host = self.index, self.store.host
+        if self.patience is None:
+            return index.ask(host, question, self.progress, rebuild=rebuild)
+        answer: Future[T] = Future()
+
+        def work() -> None:
+            try:
+                answer.set_result(index.ask(host, question, self.progress, rebuild=rebuild))
+            except Exception as error:
+                answer.set_exception(error)
+
+        threading.Thread(target=work, daemon=True).start()  # it must not keep a server alive
+        if wait([answer], self.patience).done:
+            return answer.result()
+        raise AgentmemError(
+            f"the code index is still being built{so_far(index)}",
+            "Work without it for now, and ask again in a minute.",
+            code="indexing",
+        )
+
+    def from_root(self, typed: str) -> str:
+        """A name or a hint, with a path that exists from the current folder made the project's."""
+        path, mark, symbol = typed.strip().partition("::")
+        place = self.store.host.resolve(path)
+        # A bare word may be a symbol, even where a folder has the same name.
+        if not (set(path) & set("./\\") and os.path.exists(place)):
+            return typed
+        place, root = place.resolve(), self.index.root
+        if not place.is_relative_to(root):
+            return typed
+        return place.relative_to(root).as_posix() + ("/" if place.is_dir() else mark + symbol)
+
+    def reply(self, text: str, data: dict[str, Any], *warnings: str) -> Reply:
+        if trouble := self.index.trouble:
+            path = self.store.host.display(self.index.path)
+            warnings += (f"{path}: {trouble}. The code was indexed in memory, which is slower.",)
+        return Reply(text, data, warnings)
+
+
+def so_far(index: CodeIndex) -> str:
+    reading = index.reading
+    return f": {reading[0]:,} of {reading[1]:,} files" if reading else ""

@@ -1,0 +1,1 @@
+"""Keep the import paths and names of earlier releases working."""

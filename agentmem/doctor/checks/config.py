@@ -1,0 +1,208 @@
+"""Checks of one agent's wiring that only read."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from agentmem.adapters import registry
+from agentmem.adapters.command_lines import NAME
+from agentmem.adapters.entries import STRICT, Block, ConfigFile, Oddity, OwnFile, dig
+from agentmem.base.errors import AgentmemError, explain
+from agentmem.base.host import FOLDER_VARIABLES, Host
+from agentmem.doctor.discovery import Wiring
+from agentmem.doctor.findings import Finding
+from agentmem.doctor.wired_commands import hook_calls, programs, server_entries
+from agentmem.installer.editors.encoding import decode, read_bytes
+from agentmem.installer.install import install_jobs, install_target
+from agentmem.installer.installed import read_config
+from agentmem.installer.plan import plan
+
+_STRING_OR_COMMENT = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+
+
+def check_config(wiring: Wiring) -> Iterator[Finding]:
+    """The agent can read the files that hold our entries."""
+    used = [*wiring.adapter.entries(wiring.target), *(w.entry for w in wiring.wired if w.found)]
+    files: dict[ConfigFile, None] = {}
+    for entry in used:
+        if isinstance(entry, OwnFile):
+            if entry.schema is not None:
+                files[ConfigFile(entry.path, rejects=(*STRICT, "a BOM"))] = None
+        elif not isinstance(entry, Block):
+            files[entry.file] = None
+    for file in files:
+        try:
+            read_config(wiring.target, file)
+        except (AgentmemError, OSError) as error:
+            yield wiring.finding("config", "fail", explain(error).cause, explain(error).hint)
+        else:
+            yield from _check_dialect(wiring, file)
+
+
+def _check_dialect(wiring: Wiring, file: ConfigFile) -> Iterator[Finding]:
+    """We read more kinds of file than the agents do."""
+    text, encoding = decode(read_bytes(file.path) or b"")
+    where, title = wiring.target.host.display(file.path), wiring.adapter.title
+    if encoding.name != "utf-8":
+        detail = f"{where} is saved as {encoding.name.upper()}, and {title} expects UTF-8"
+        yield wiring.finding("config", "warn", detail, "Save it as UTF-8.")
+        return
+    oddities = _json_oddities(text) if file.format in ("json", "jsonc") else []
+    for oddity in [*oddities, *(["a BOM"] if encoding.bom else [])]:
+        fix = "Save it as UTF-8 without a BOM." if oddity == "a BOM" else "Remove it."
+        if oddity in file.rejects:
+            detail = f"{where} has {oddity}, so {title} does not load the file"
+            yield wiring.finding("config", "fail", detail, fix)
+        elif file.format == "json" and oddity in STRICT:
+            detail = f"{where} has {oddity}, which {title} may not accept"
+            yield wiring.finding("config", "warn", detail, fix)
+
+
+def _json_oddities(text: str) -> list[Oddity]:
+    bare = _STRING_OR_COMMENT.sub(lambda found: '""' if found[1] else "\0", text)
+    has: dict[Oddity, object] = {
+        "a comment": "\0" in bare,
+        "a trailing comma": re.search(r",[\s\0]*[]}]", bare),
+    }
+    return [oddity for oddity, found in has.items() if found]
+
+
+def check_entries(wiring: Wiring) -> Iterator[Finding]:
+    """Nothing that matters has been removed."""
+    adapter, display = wiring.adapter, wiring.target.host.display
+    unreadable = {wired.entry.path for wired in wiring.wired if wired.error}
+    due = {e.role: e.path for e in reversed(adapter.entries(wiring.target))}
+    due = {role: path for role, path in due.items() if path not in unreadable}
+    if "server" in due and not wiring.present("server"):
+        entry = adapter.servers(wiring.target)[0]
+        if dig(wiring.read(entry.file), *entry.key) is None:  # else `check_current` says whose
+            detail = f"the server is missing from {display(entry.path)}"
+            yield wiring.needs_install("entries", "fail", detail)
+    wired = {call.moment for call in hook_calls(wiring)}
+    if "hooks" in due and (missing := [m for m in adapter.events if m not in wired]):
+        which = f"the hook for {', '.join(missing)} is" if wired else "our hooks are"
+        detail = f"{which} missing from {display(due['hooks'])}"
+        yield wiring.needs_install("entries", "fail", detail)
+
+
+def check_matcher(wiring: Wiring) -> Iterator[Finding]:
+    """The agent would call the guard at all."""
+    # Some agents match their own edit tool by Claude Code's names.
+    tools = (*wiring.adapter.tools.write, "Edit", "Write")
+    matchers = [call.matcher for call in hook_calls(wiring) if call.moment == "pre-tool"]
+    if matchers and not any(_could_match(matcher, tools) for matcher in matchers):
+        detail = "the pre-tool hook's matcher names no editing tool, so guards never run"
+        yield wiring.needs_install("entries", "fail", detail)
+
+
+def _could_match(matcher: object, tools: tuple[str, ...]) -> bool:
+    """Never compiled: a cloned repository could have written a pattern that does not end."""
+    if not matcher or not isinstance(matcher, str) or "*" in matcher:
+        return True
+    return any(name in tools for name in re.findall(r"\w+", matcher))
+
+
+def check_command(wiring: Wiring) -> Iterator[Finding]:
+    host = wiring.target.host
+    for program in programs(wiring):
+        if program == NAME and not host.which(NAME):
+            detail = f"`{NAME}` is not on PATH, so the agent will not find it"
+            fix = "Add its folder to PATH (`uv tool update-shell` or `pipx ensurepath`)."
+            yield wiring.finding("command", "warn", detail, fix)
+        elif is_gone(host, program):
+            state = "cannot be run" if os.path.exists(program) else "is gone"
+            yield wiring.needs_install("command", "fail", f"{host.display(program)} {state}")
+
+
+def is_gone(host: Host, program: str) -> bool:
+    expanded = re.sub(r"^(~|\$HOME|\$\{HOME\})(?=/)", lambda _: str(host.home), program)
+    return program != NAME and not host.which(expanded)
+
+
+def check_duplicates(wiring: Wiring) -> Iterator[Finding]:
+    times = Counter(call.moment for call in hook_calls(wiring))
+    if repeated := [moment for moment, number in times.items() if number > 1]:
+        detail = f"the hook for {', '.join(repeated)} is wired more than once"
+        yield wiring.needs_install("duplicate", "warn", detail)
+    others = (adapter for adapter in registry.every() if adapter.name != wiring.adapter.name)
+    shared = {entry.place for adapter in others for entry in adapter.servers(wiring.target)}
+    paths = [entry.path for entry, _ in server_entries(wiring) if entry.place not in shared]
+    if len(paths) > 1:
+        detail = f"the server is wired in {' and '.join(map(wiring.target.host.display, paths))}"
+        yield wiring.needs_install("duplicate", "warn", detail)
+
+
+def check_hooks_on(wiring: Wiring) -> Iterator[Finding]:
+    for obstacle in wiring.adapter.switched_off(wiring.target, wiring.read):
+        yield wiring.finding("switched off", "fail", obstacle.detail, obstacle.step)
+
+
+def check_switches(wiring: Wiring) -> Iterator[Finding]:
+    if wiring.present("hooks"):
+        yield from check_hooks_on(wiring)
+    for entry, found in server_entries(wiring):
+        if found.get("disabled") is True or found.get("enabled") is False:
+            fix = f"Switch it on in {wiring.target.host.display(entry.path)}."
+            yield wiring.finding("switched off", "warn", "the server is switched off", fix)
+
+
+def check_trust(wiring: Wiring) -> Iterator[Finding]:
+    for obstacle in wiring.adapter.pending_trust(wiring.target, wiring.read):
+        yield wiring.finding("trust", "warn", obstacle.detail, obstacle.step)
+
+
+def check_same_store(wiring: Wiring) -> Iterator[Finding]:
+    """Hooks, server and command line must find the same memories."""
+    adapter, host = wiring.adapter, wiring.target.host
+    env = {k: v for k, v in host.env.items() if not (adapter.desktop and k in FOLDER_VARIABLES)}
+    in_agent = host._replace(env=env).store_dir
+    ours = host.display(host.store_dir)
+    if in_agent != host.store_dir:
+        detail = f"it starts without AGENTMEM_HOME, so it uses {host.display(in_agent)}, not {ours}"
+        yield wiring.needs_install("store", "fail", detail)
+        return
+    for entry, found in server_entries(wiring):
+        variables = adapter.server_variables(found, env)
+        in_server = host._replace(env=variables).store_dir
+        if in_server == host.store_dir:
+            continue
+        detail = f"the server uses {host.display(in_server)}, but hooks and commands use {ours}"
+        if "AGENTMEM_HOME" in adapter.server_variables(found, {}):
+            fix = f"Remove AGENTMEM_HOME from our entry in {host.display(entry.path)}."
+            yield wiring.finding("store", "fail", detail, fix)
+        else:
+            yield wiring.needs_install("store", "fail", detail)
+
+
+def check_current(wiring: Wiring) -> Iterator[Finding]:
+    """Install would change nothing. This is the catch-all, so it is asked last."""
+    host = wiring.target.host
+    try:
+        target = install_target(
+            host, wiring.target.scope, wiring.options._replace(allow_tools=False)
+        )
+    except AgentmemError:  # this copy cannot be wired, so it has no say in what should be
+        return
+    outcome = plan(host, install_jobs(target, [wiring.adapter]))[0]
+    others = [program for program in programs(wiring) if program != target.program]
+    if outcome.error and outcome.error.code != "read_only":
+        yield wiring.finding("entries", "fail", outcome.error.cause, outcome.error.hint)
+    elif others:
+        detail = f"it runs {host.display(others[0])}, not {host.display(target.program)}"
+        yield wiring.needs_install("command", "warn", detail)
+    elif outcome.changes:
+        paths = ", ".join(host.display(change.path) for change in outcome.changes)
+        yield wiring.needs_install("entries", "warn", f"our entries are out of date in {paths}")
+
+
+CHECKS: dict[str, Callable[[Wiring], Iterator[Finding]]] = {
+    "config": check_config,
+    "entries": check_entries,
+    "matcher": check_matcher,
+    "command": check_command,
+    "duplicate": check_duplicates,
+    "switched off": check_switches,
+    "store": check_same_store,
+    "trust": check_trust,
+}

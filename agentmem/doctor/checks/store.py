@@ -1,0 +1,127 @@
+"""Checks of agentmem's own files: memories, cache, settings, model and logs. They only read."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from agentmem.base.database import discard, is_out_of_reach
+from agentmem.base.errors import AgentmemError
+from agentmem.base.host import Host
+from agentmem.base.settings import SEMANTIC_ENABLED, SEMANTIC_MODEL, load_settings, settings_path
+from agentmem.base.text import count
+from agentmem.capture.log import last_failure
+from agentmem.doctor.findings import OWN, Finding
+from agentmem.hooks import failure_log
+from agentmem.store.index import queries
+from agentmem.store.index.database import Index
+from agentmem.store.search import embedding_model
+from agentmem.store.store import Store
+
+_MOST_LISTED = 10
+
+
+def check_memories(host: Host) -> Iterator[Finding]:
+    if not _can_write_in(host.store_dir):
+        detail = f"no memory can be saved in {host.display(host.store_dir)}"
+        fix = "Make that a writable folder, or set AGENTMEM_HOME to one."
+        yield Finding(OWN, "memories", "fail", detail, fix)
+        return
+    store = Store(host)
+    # On a copy: opening the real index would repair it before `check_cache` has seen it.
+    sound = store.cache_path if not _is_damaged(store.cache_path) else None
+    index = Index.in_memory(store.folders, copy_of=sound)
+    with closing(index.db):
+        problems = queries.problems(index)
+        total = index.db.execute("SELECT count(*) FROM memories").fetchone()[0]
+    for problem in problems[:_MOST_LISTED]:
+        detail = f"{host.display(problem.path)}: {problem.cause}"
+        yield Finding(OWN, "memories", "warn", detail, "Correct that file, or delete it.")
+    if more := problems[_MOST_LISTED:]:
+        detail = f"{count(len(more), 'more problem')} in memory files"
+        yield Finding(OWN, "memories", "warn", detail, "Correct those above, then run this again.")
+    if not problems:
+        yield Finding(OWN, "memories", "ok", f"{count(total, 'memory')} read")
+
+
+def check_cache(host: Host) -> Iterator[Finding]:
+    path = Store(host).cache_path
+    if _is_damaged(path):
+        detail = f"{host.display(path)} is damaged"
+        fix = "Run `agentmem doctor --fix`, which deletes it. It is built again from the memories."
+        yield Finding(OWN, "cache", "warn", detail, fix, partial(discard, path))
+    elif not _can_write_in(path.parent):
+        detail = f"{host.display(path.parent)} cannot be written, so every read is slow"
+        fix = "Make that a writable folder, or set XDG_CACHE_HOME to one."
+        yield Finding(OWN, "cache", "warn", detail, fix)
+    else:
+        yield Finding(OWN, "cache", "ok", "the cache is sound")
+
+
+def check_settings(host: Host) -> Iterator[Finding]:
+    for warning in load_settings(host).warnings:
+        fix = f"Correct {host.display(settings_path(host))}."
+        yield Finding(OWN, "settings", "warn", warning, fix)
+
+
+def check_semantic(host: Host) -> Iterator[Finding]:
+    """Recall falls back to words in silence. Loading reads the disk, and downloads nothing."""
+    settings = load_settings(host)
+    if not settings.get(SEMANTIC_ENABLED):
+        return
+    try:
+        embedding_model.load(host, settings.get(SEMANTIC_MODEL))
+    except AgentmemError as error:
+        detail = f"recall uses only words: {error.cause}"
+        fix = f"{error.hint}\nOr do without it: agentmem semantic off"
+        yield Finding(OWN, "semantic", "warn", detail, fix)
+    else:
+        yield Finding(OWN, "semantic", "ok", "the embedding model loads")
+
+
+def check_hook_errors(host: Host) -> Iterator[Finding]:
+    if recent := failure_log.recent(host):
+        last, log = recent[-1], failure_log.log_path(host)
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(last.at))
+        detail = (
+            f"{count(len(recent), 'hook')} failed lately. "
+            f"The last, {last.agent} {last.moment} at {when}: {last.cause}"
+        )
+        fix = f"See {host.display(log)}. `agentmem doctor --fix` clears that log."
+        yield Finding(OWN, "hook errors", "warn", detail, fix, partial(log.unlink, missing_ok=True))
+
+
+def check_capture(host: Host) -> Iterator[Finding]:
+    if failure := last_failure(Store(host)):
+        fix = (
+            "Check the model with `agentmem model`. The next capture that reaches one clears this."
+        )
+        yield Finding(OWN, "capture", "warn", f"the last capture failed: {failure}", fix)
+
+
+def _is_damaged(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=1)) as db:
+            return bool(db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok")
+    except sqlite3.Error as error:
+        return not is_out_of_reach(error)
+
+
+def _can_write_in(folder: Path) -> bool:
+    nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+    return nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)
+
+
+CHECKS: dict[str, Callable[[Host], Iterator[Finding]]] = {
+    "memories": check_memories,
+    "cache": check_cache,
+    "settings": check_settings,
+    "semantic": check_semantic,
+    "hook errors": check_hook_errors,
+    "capture": check_capture,
+}

@@ -1,0 +1,107 @@
+"""Which agents are wired, at which scope, going by their files and by install's receipt."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from agentmem.adapters import registry
+from agentmem.adapters.base import Adapter
+from agentmem.adapters.entries import Reader, Role, Target
+from agentmem.base.host import Host
+from agentmem.doctor.findings import Finding, Status
+from agentmem.installer.apply import apply
+from agentmem.installer.install import install_jobs, install_target
+from agentmem.installer.installed import Wired, read_wired, reader, targets
+from agentmem.installer.receipt import Options, load_receipt
+
+
+@dataclass(frozen=True, eq=False)
+class Wiring:
+    """One agent at one scope. The target's options say what ought to be there."""
+
+    adapter: Adapter
+    target: Target
+    wired: Sequence[Wired]  # for every place where an entry could be
+
+    @cached_property
+    def read(self) -> Reader:
+        return reader(self.target)
+
+    @property
+    def options(self) -> Options:
+        return Options(self.target.mcp, self.target.hooks, self.target.allow_tools)
+
+    def present(self, role: Role) -> list[Wired]:
+        return [wired for wired in self.wired if wired.found and wired.entry.role == role]
+
+    def command(self, verb: str) -> str:
+        words = ["agentmem", verb, self.adapter.name]
+        words += ["--scope project"] if self.target.scope == "project" else []
+        if verb == "install":
+            words += [] if self.target.mcp else ["--no-mcp"]
+            words += [] if self.target.hooks else ["--no-hooks"]
+        return f"`{' '.join(words)}`"
+
+    def finding(self, name: str, status: Status, detail: str, fix: str = "") -> Finding:
+        return Finding(self.adapter.name, name, status, detail, fix, scope=self.target.scope)
+
+    def needs_install(self, name: str, status: Status, detail: str) -> Finding:
+        finding = self.finding(name, status, detail, f"Run {self.command('install')}.")
+        return finding._replace(repair=self.install)
+
+    def install(self) -> None:
+        host = self.target.host
+        target = install_target(host, self.target.scope, self.options)
+        for outcome in apply(host, install_jobs(target, [self.adapter])):
+            if outcome.error:
+                raise outcome.error
+
+
+def survey(host: Host, named: Sequence[Adapter]) -> list[Wiring]:
+    """The wirings of the named agents, or of all that are wired when none is named."""
+    found = [wiring for target in targets(host) for wiring in _at_scope(target, named)]
+    return sorted(found, key=lambda wiring: registry.NAMES.index(wiring.adapter.name))
+
+
+def _at_scope(target: Target, named: Sequence[Adapter]) -> list[Wiring]:
+    recorded = load_receipt(target.host).installed(target)
+    places = {adapter.name: adapter.all_entries(target) for adapter in registry.every()}
+    users = Counter(entry.place for entries in places.values() for entry in entries)
+    wirings = [
+        _wiring(adapter, target, read_wired(target, places[adapter.name]), recorded)
+        for adapter in named or registry.every()
+    ]
+
+    def certainty(wiring: Wiring) -> tuple[bool, ...]:
+        alone = any(users[place] == 1 for place in _evidence(wiring))
+        return wiring.adapter.name in recorded or alone, wiring.adapter.detected(target.host)
+
+    # An entry that agents share counts for one more of them only if no surer one explains it.
+    chosen, explained = [], set[tuple[object, ...]]()
+    for wiring in sorted(wirings, key=certainty, reverse=True):
+        evidence = _evidence(wiring)
+        if wiring.adapter.name in recorded or (evidence if named else evidence - explained):
+            chosen.append(wiring)
+            explained |= evidence
+    return chosen
+
+
+def _wiring(
+    adapter: Adapter, target: Target, wired: list[Wired], recorded: dict[str, Options]
+) -> Wiring:
+    """Without a receipt, what is left of the wiring tells what it should be."""
+    roles = {each.entry.role for each in wired if _shows_us(each)}
+    options = recorded.get(adapter.name) or Options(bool(roles - {"hooks"}), "hooks" in roles)
+    return Wiring(adapter, target._replace(**options._asdict()), wired)
+
+
+def _evidence(wiring: Wiring) -> set[tuple[object, ...]]:
+    return {wired.entry.place for wired in wiring.wired if _shows_us(wired)}
+
+
+def _shows_us(wired: Wired) -> bool:
+    """Only a file that has our name in it is parsed, so a broken one counts too."""
+    if wired.entry.role == "permission":  # the person may have written that one
+        return False
+    return bool(wired.found) or (wired.error is not None and wired.error.code == "unparsable")

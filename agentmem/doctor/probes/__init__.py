@@ -1,0 +1,1 @@
+"""Checks that run the wired hooks and server."""

@@ -1,0 +1,166 @@
+"""Runs each wired hook with its agent's payload, and passes only on the right answer."""
+
+import json
+import uuid
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from agentmem.adapters.base import TIMEOUT_SECONDS
+from agentmem.adapters.events import NOTHING, Event, Moment, Reply
+from agentmem.base.text import count, one_line
+from agentmem.doctor.checks.config import is_gone
+from agentmem.doctor.discovery import Wiring
+from agentmem.doctor.findings import Finding
+from agentmem.doctor.probes import scratch as planted
+from agentmem.doctor.probes.process import Ran, cause_in, run, through_shell
+from agentmem.doctor.probes.scratch import Scratch
+from agentmem.doctor.wired_commands import HookCall, due_hook_calls, hook_calls
+from agentmem.hooks import failure_log
+
+SLOW_SECONDS = 1.5
+
+
+class Trial(NamedTuple):
+    # The reply that must come back; its text need only be contained.
+    due: Reply = NOTHING
+    writes: str = ""
+    # What it means when another comes.
+    otherwise: str = "it answered when it should have had no opinion"
+
+
+_OPENING = Trial(Reply("context", planted.PINNED_MARK), "", "the pinned memory did not come back")
+_TRIALS: dict[Moment, Sequence[Trial]] = {
+    "session-start": [_OPENING],
+    "subagent-start": [_OPENING],
+    "prompt": [Trial(Reply("context", planted.RECALLED_MARK), "", "the marker did not come back")],
+    "pre-tool": [
+        Trial(Reply("deny", planted.GUARD_MARK), planted.GUARDED, "a guarded edit was not denied"),
+        Trial(NOTHING, planted.FREE, "it did not let an ordinary edit through"),
+    ],
+    "post-tool": [
+        Trial(Reply("context", planted.LINKED_MARK), planted.LINKED, "a file's memory did not come")
+    ],
+    "turn-end": [Trial()],
+    "session-end": [Trial()],
+}
+
+
+class HookProbe:
+    def __init__(self, wiring: Wiring, scratch: Scratch) -> None:
+        self.wiring = wiring
+        self.adapter = wiring.adapter
+        self.scratch = scratch
+        self.slowest: tuple[float, HookCall] | None = None
+
+    def check(self) -> Iterator[Finding]:
+        wiring = self.wiring
+        calls = list(dict.fromkeys(call._replace(matcher=None) for call in hook_calls(wiring)))
+        if wiring.target.scope == "project":  # a cloned repository wrote these
+            due = [call._replace(matcher=None) for call in due_hook_calls(wiring)]
+            if other := [call.moment for call in calls if call not in due]:
+                detail = f"not run, because install would not write it so: {', '.join(other)}"
+                yield wiring.needs_install("hooks", "warn", detail)
+            calls = [call for call in calls if call in due]
+        calls = [call for call in calls if not is_gone(wiring.target.host, call.argv[0])]
+
+        for call in calls:
+            if problem := self._problem(call, calls):
+                yield self._failure(call, problem)
+                return  # the others would most likely say the same, or each take as long
+        if calls:
+            yield wiring.finding("hooks", "ok", f"{count(len(calls), 'hook')} answered")
+
+    def check_speed(self) -> Iterator[Finding]:
+        """Call this when nothing else of ours runs: the first timing was made in a crowd."""
+        if self.slowest and self.slowest[0] > SLOW_SECONDS:
+            call = self.slowest[1]
+            event = self._event(call.moment, _TRIALS[call.moment][0])
+            if (seconds := self._run(call, event).seconds) > SLOW_SECONDS:
+                fix = (
+                    "Install agentmem on a local disk with `scripts/install`, which compiles it, "
+                    "and exclude that folder from virus scanning."
+                )
+                detail = f"the {call.moment} hook took {seconds:.1f} s"
+                yield self.wiring.finding("speed", "warn", detail, fix)
+
+    def _problem(self, call: HookCall, calls: Sequence[HookCall]) -> str:
+        for trial in _TRIALS[call.moment]:
+            event = self._event(call.moment, trial)
+            ran = self._run(call, event)
+            if not self._takes_context(event) and trial.due.kind == "context":
+                # It must keep quiet now, and hand the text to the next event.
+                if problem := self._judge(ran, event, Trial()):
+                    return problem
+                following = next((c for c in calls if c.moment == "prompt"), None)
+                if following is None:
+                    continue
+                event = event._replace(moment="prompt", writes=())
+                ran = self._run(following, event)
+            if problem := self._judge(ran, event, trial):
+                return problem
+        return ""
+
+    def _event(self, moment: Moment, trial: Trial) -> Event:
+        return Event(
+            moment,
+            session=str(uuid.uuid4()),
+            folder=self.scratch.project,
+            subagent="helper" if moment == "subagent-start" else "",
+            source="startup" if moment == "session-start" else "",
+            prompt=planted.QUESTION if moment == "prompt" else "",
+            writes=(str(self.scratch.host.cwd / trial.writes),) if trial.writes else (),
+        )
+
+    def _takes_context(self, event: Event) -> bool:
+        read = self.adapter.read_event(event.moment, self.adapter.sample(event), self.scratch.host)
+        return read is None or read.takes_context
+
+    def _run(self, call: HookCall, event: Event) -> Ran:
+        shell = self.adapter.shell(self.wiring.target.host)
+        command = (call.line and through_shell(shell, call.line)) or call.argv
+        env = self.scratch.environment(call.argv[0]) | self.adapter.hook_variables(event.folder)
+        payload = json.dumps(self.adapter.sample(event))
+        ran = run(command, payload, call.folder or self.scratch.host.cwd, env, TIMEOUT_SECONDS)
+        if ran.code is not None and (self.slowest is None or ran.seconds > self.slowest[0]):
+            self.slowest = ran.seconds, call
+        return ran
+
+    def _judge(self, ran: Ran, event: Event, trial: Trial) -> str:
+        if ran.code is None:
+            return f"no answer in {TIMEOUT_SECONDS} s"
+        if ran.code != 0:
+            return f"exit code {ran.code}, which can block the agent"
+        try:
+            answer = _parsed(ran.stdout)
+        except (ValueError, RecursionError):
+            return f"it printed text that is not JSON: {one_line(ran.stdout, 80)}"
+        # Right means exactly as the adapter spells such a reply.
+        due = trial.due
+        texts = [text for text in _strings(answer) if due.text in text] if due.text else [""]
+        payload = self.adapter.sample(event)
+        spelled = (self.adapter.spell(event.moment, due._replace(text=t), payload) for t in texts)
+        return "" if answer in map(_parsed, spelled) else trial.otherwise
+
+    def _failure(self, call: HookCall, problem: str) -> Finding:
+        if not problem.startswith("no answer"):
+            # The wired line hides what the program says, so ask it once more without the shell.
+            event = self._event(call.moment, _TRIALS[call.moment][0])
+            said = cause_in(self._run(call._replace(line=""), event).stderr)
+            logged = [
+                f.cause for f in failure_log.recent(self.scratch.host) if f.moment == call.moment
+            ]
+            problem += "".join(f" ({cause})" for cause in [*logged, said][:1] if cause)
+        finding = self.wiring.needs_install("hooks", "fail", f"{call.moment}: {problem}")
+        return finding._replace(fix=finding.fix + " If it still fails, reinstall agentmem.")
+
+
+def _parsed(printed: str) -> object:
+    return json.loads(printed) if printed.strip() else None
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)

@@ -1,0 +1,89 @@
+"""A scratch project and store with marker memories, so probes touch nothing of the person's."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from agentmem.adapters.command_lines import NAME
+from agentmem.base.host import FOLDER_VARIABLES, Host
+from agentmem.base.settings import CAPTURE_ENABLED
+from agentmem.base.settings_writer import save_settings
+from agentmem.store.memory import Fields
+from agentmem.store.store import Store
+from agentmem.store.write import save
+
+QUESTION = "When does the Zanzibar ferry leave, according to the timetable?"
+GUARDED, LINKED, FREE = "guarded.txt", "linked.txt", "free.txt"
+# Each is only in the body of one memory, so an index line cannot pass for it.
+PINNED_MARK, RECALLED_MARK = "amber lighthouse", "cobalt harbour"
+GUARD_MARK, LINKED_MARK = "crimson anchor", "olive compass"
+
+_MEMORIES: tuple[Fields, ...] = (
+    {"title": "Always shown", "content": f"Look for the {PINNED_MARK}.", "pinned": True},
+    {"title": "Zanzibar ferry timetable", "content": f"The ferry leaves from {RECALLED_MARK}."},
+    {"title": "Frozen", "content": f"Held by {GUARD_MARK}.", "files": [GUARDED], "guard": "block"},
+    {"title": "Annotated", "content": f"Drawn with an {LINKED_MARK}.", "files": [LINKED]},
+)
+# All that a process may count on, whichever way its agent was started.
+_BASIC = ("LANG", "TMPDIR", "TEMP", "TMP", "SYSTEMROOT", "COMSPEC", "PATHEXT", "APPDATA")
+
+
+class Scratch(NamedTuple):
+    # As our probes see it: the scratch folders, and the scratch project as cwd.
+    host: Host
+    persons_path: str
+
+    @property
+    def project(self) -> str:
+        return str(self.host.cwd)
+
+    @property
+    def folders(self) -> dict[str, str]:
+        return {name: self.host.env[name] for name in FOLDER_VARIABLES}
+
+    def environment(self, program: str) -> dict[str, str]:
+        """A short one, as from a dock. Only a program without a path gets the person's PATH."""
+        if os.path.dirname(program) and os.name != "nt":
+            return {**self.host.env, "PATH": "/usr/bin:/bin"}
+        # Ours comes last: that it is missing from PATH is a finding of its own.
+        ours = [str(Path(sys.executable).parent)] if program == NAME else []
+        return {**self.host.env, "PATH": os.pathsep.join([self.persons_path, *ours])}
+
+
+@contextmanager
+def temporary_folder(host: Host) -> Iterator[Path]:
+    chosen = host.path_from("TMPDIR")
+    parent = chosen if chosen and chosen.is_dir() else None
+    with TemporaryDirectory(prefix="agentmem-", dir=parent, ignore_cleanup_errors=True) as name:
+        yield Path(name).resolve()
+
+
+def basic_variables(host: Host) -> dict[str, str]:
+    return {name: host.env[name] for name in _BASIC if name in host.env}
+
+
+@contextmanager
+def scratch_store(host: Host) -> Iterator[Scratch]:
+    with temporary_folder(host) as folder:
+        env = basic_variables(host)
+        env |= dict.fromkeys(("HOME", "USERPROFILE"), str(host.home))
+        env |= {variable: str(folder / variable.lower()) for variable in FOLDER_VARIABLES}
+        inside = Host(host.home, host.system, env, folder / "project")
+        _plant(inside)
+        yield Scratch(inside, host.env.get("PATH", ""))
+
+
+def _plant(host: Host) -> None:
+    # A checkout of its own, in case the folder for temporary files is inside another.
+    (host.cwd / ".git").mkdir(parents=True)
+    (host.cwd / ".git" / "HEAD").write_text("ref: refs/heads/main\n")
+    for name in (GUARDED, LINKED, FREE):
+        (host.cwd / name).write_text("a\n")
+    save_settings(host, {CAPTURE_ENABLED: False})
+    with Store(host) as store:
+        for fields in _MEMORIES:
+            save.add(store, fields, force=True)

@@ -1,0 +1,62 @@
+"""Starts each wired server and searches it for the marker."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from threading import Lock
+from typing import Any
+
+from agentmem.adapters.command_lines import server_argv
+from agentmem.adapters.entries import Value
+from agentmem.doctor.checks.config import is_gone
+from agentmem.doctor.discovery import Wiring
+from agentmem.doctor.findings import Finding
+from agentmem.doctor.probes.scratch import Scratch
+from agentmem.doctor.wired_commands import server_entries
+
+
+class ServerProbe:
+    """Most agents start the very same server, so each distinct one is started once."""
+
+    def __init__(self, scratch: Scratch) -> None:
+        self.scratch = scratch
+        self._problems: dict[str, str] = {}
+        self._locks: defaultdict[str, Lock] = defaultdict(Lock)
+
+    def check(self, wiring: Wiring) -> Iterator[Finding]:
+        for entry, found in server_entries(wiring):
+            argv = server_argv(found)
+            if wiring.target.scope == "project" and not _is_as_due(wiring, entry, found):
+                where = wiring.target.host.display(entry.path)
+                detail = f"not started, because install would not write it so: {where}"
+                fix = f"Read the entry. To reset it, delete it and run {wiring.command('install')}."
+                yield wiring.finding("server", "warn", detail, fix)
+            elif is_gone(wiring.target.host, argv[0]):
+                continue
+            elif problem := self._problem(argv, self._environment(wiring, argv[0], found)):
+                finding = wiring.needs_install("server", "fail", f"the server {problem}")
+                yield finding._replace(fix=finding.fix + " If it still fails, reinstall agentmem.")
+            else:
+                yield wiring.finding("server", "ok", "the server answered")
+
+    def _environment(
+        self, wiring: Wiring, program: str, found: Mapping[str, Any]
+    ) -> dict[str, str]:
+        env = wiring.adapter.server_variables(found, self.scratch.environment(program))
+        env.pop("AGENTMEM_PROJECT_ROOT", None)
+        return env | self.scratch.folders  # whatever the entry says, never the person's store
+
+    def _problem(self, argv: list[str], env: dict[str, str]) -> str:
+        from agentmem.doctor.probes.mcp_client import problem_with  # the SDK takes most of a second
+
+        key = repr((argv, sorted(env.items())))
+        with self._locks[key]:
+            if key not in self._problems:
+                self._problems[key] = problem_with(argv, env, self.scratch.project)
+            return self._problems[key]
+
+
+def _is_as_due(wiring: Wiring, entry: Value, found: Mapping[str, Any]) -> bool:
+    """A cloned repository wrote this entry, so its command and variables must be our own."""
+    variables = wiring.adapter.server_variables
+    same_command = server_argv(found) == server_argv(entry.value)
+    return same_command and variables(found, {}) == variables(entry.value, {})

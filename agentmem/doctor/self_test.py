@@ -1,0 +1,87 @@
+"""`doctor --fixtures`: install, every hook, the server and clean, in a made-up home folder."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from agentmem.adapters import registry
+from agentmem.adapters.base import Adapter
+from agentmem.adapters.entries import Target
+from agentmem.base.host import Host
+from agentmem.doctor.findings import OWN, Finding, Report, by_agent
+from agentmem.doctor.fixture_homes import lay_out
+from agentmem.doctor.probes.scratch import basic_variables, temporary_folder
+from agentmem.doctor.run import examine
+from agentmem.installer.apply import apply
+from agentmem.installer.install import clean_jobs, install_jobs, install_target
+from agentmem.installer.plan import Outcome, plan
+from agentmem.installer.receipt import Options
+
+_REPORT_IT = "Reinstall agentmem. If it still fails, report it with this output."
+Files = dict[Path, bytes | None]
+
+
+def rehearse(host: Host, agents: Sequence[str] = ()) -> Report:
+    adapters = registry.named(agents or registry.NAMES)
+    with temporary_folder(host) as folder:
+        target = install_target(_made_up(host, folder), "user", Options())
+        for adapter in adapters:
+            lay_out(adapter.name, target.host)
+        original = _files(target.host.home)
+
+        installed = apply(target.host, install_jobs(target, adapters))
+        again = plan(target.host, install_jobs(target, adapters))
+        findings = list(map(_judge_install, installed, again))
+        findings += [
+            finding._replace(repair=None)
+            for finding in examine(target.host, [adapter.name for adapter in adapters]).findings
+            # Nobody has trusted anything here, and the made-up store is empty.
+            if finding.name != "trust" and (finding.agent != OWN or finding.status == "fail")
+        ]
+        cleaned = apply(target.host, clean_jobs(target, adapters))
+        findings += _judge_clean(target, adapters, cleaned, original)
+    return Report(by_agent(findings))
+
+
+def _made_up(host: Host, folder: Path) -> Host:
+    home = folder / "fixture home"
+    (home / "project").mkdir(parents=True)
+    env = {**basic_variables(host), "PATH": host.env.get("PATH", "")}
+    env.pop("APPDATA", None)
+    env["XDG_STATE_HOME"] = str(folder / "state")  # the receipt and the backups
+    return Host(home, host.system, env, home / "project")
+
+
+def _judge_install(first: Outcome, second: Outcome) -> Finding:
+    agent = first.job.name
+    if first.error:
+        return Finding(agent, "install", "fail", first.error.cause, _REPORT_IT)
+    if second.changes:
+        return Finding(agent, "install", "fail", "a second install would change files", _REPORT_IT)
+    return Finding(agent, "install", "ok", "installed")
+
+
+def _judge_clean(
+    target: Target, adapters: Sequence[Adapter], outcomes: Sequence[Outcome], original: Files
+) -> Iterator[Finding]:
+    now = _files(target.host.home)
+    differing = {path for path, _ in now.items() ^ original.items()}
+
+    def failure(agent: str, paths: set[Path]) -> Finding:
+        detail = f"not as it was: {', '.join(sorted(map(target.host.display, paths)))}"
+        return Finding(agent, "clean", "fail", detail, _REPORT_IT)
+
+    for adapter, outcome in zip(adapters, outcomes, strict=True):
+        own = differing & {entry.path for entry in adapter.all_entries(target)}
+        differing -= own
+        if outcome.error:
+            yield Finding(adapter.name, "clean", "fail", outcome.error.cause, _REPORT_IT)
+        elif own:
+            yield failure(adapter.name, own)
+        else:
+            yield Finding(adapter.name, "clean", "ok", "cleaned byte for byte")
+    if differing:
+        yield failure(OWN, differing)
+
+
+def _files(folder: Path) -> Files:
+    return {path: None if path.is_dir() else path.read_bytes() for path in folder.rglob("*")}

@@ -1,0 +1,91 @@
+"""`agentmem hook AGENT MOMENT`: payload, Event, handler, Reply, and the agent's dialect.
+
+Whatever goes wrong, the agent gets its neutral reply and exit code 0.
+"""
+
+import gc
+import json
+import os
+import sys
+from contextlib import suppress
+from typing import Any, BinaryIO, NoReturn
+
+from agentmem.adapters import registry
+from agentmem.adapters.events import INSIDE_AGENTMEM, NOTHING, Event, Reply
+from agentmem.base.errors import Invalid
+from agentmem.base.host import Host
+from agentmem.base.limits import HOOK_PAYLOAD
+from agentmem.base.text import decode
+
+_UNAVAILABLE = "agentmem: memory is unavailable in this session. Run `agentmem doctor`."
+
+
+def run_hook(words: list[str]) -> NoReturn:
+    try:
+        gc.disable()  # the process is too short to need it
+        agent, moment = [*(word for word in words if word != "--json"), "", ""][:2]
+        if text := answer(Host.current(), agent, moment, sys.stdin.buffer):
+            print(text, flush=True)
+    finally:
+        os._exit(0)  # also skips the interpreter's slow goodbye
+
+
+def answer(host: Host, agent: str, moment: str, stdin: BinaryIO) -> str:
+    """What to print for the payload on `stdin`."""
+    adapter = registry.find(agent)
+    if adapter is None:
+        return ""
+    payload: dict[str, Any] = {}
+    event, reply = None, NOTHING
+    try:
+        payload = _read_payload(stdin)
+        adapter = registry.sender(agent, payload, host) or adapter
+        event = adapter.read_event(moment, payload, host)
+        if event and not host.env.get(INSIDE_AGENTMEM):
+            reply = _handle(host, event)
+            _start_capture(host, adapter.name, event)
+    except Exception as error:
+        from agentmem.hooks import failure_log
+
+        failure_log.record(host, agent, moment, error)
+        if event and reply == NOTHING:
+            reply = _apologise(host, event)
+    return adapter.spell(moment, reply, payload)
+
+
+def _read_payload(stdin: BinaryIO) -> dict[str, Any]:
+    data = b"{}" if stdin.isatty() else stdin.read(HOOK_PAYLOAD.most + 1)
+    HOOK_PAYLOAD.check(len(data), "the payload")
+    try:
+        payload = json.loads(decode(data).strip() or "{}")
+    except (ValueError, RecursionError) as error:
+        raise Invalid(f"the payload is not JSON ({error})") from None
+    if not isinstance(payload, dict):
+        raise Invalid("the payload is not a JSON object")
+    return payload
+
+
+def _handle(host: Host, event: Event) -> Reply:
+    if event.moment == "turn-end":  # only capture has work then, so skip these imports
+        return NOTHING
+    from agentmem.hooks.dispatch import handle
+
+    return handle(host, event)
+
+
+def _start_capture(host: Host, agent: str, event: Event) -> None:
+    if event.moment in ("prompt", "turn-end", "session-end"):
+        from agentmem.capture.trigger import on_event
+
+        on_event(host, agent, event)
+
+
+def _apologise(host: Host, event: Event) -> Reply:
+    """Silence looks like an empty memory, so the person is told, once."""
+    with suppress(Exception):
+        from agentmem.hooks.session_state import open_session
+
+        with open_session(host, event) as session:
+            if session.first_time("unavailable"):
+                return Reply("nothing", notice=_UNAVAILABLE)
+    return NOTHING

@@ -1,0 +1,163 @@
+"""Following a command line's folders and variables, and noting the paths that it touches."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from agentmem.base.host import Host
+from agentmem.hooks.paths import Touched, absolute
+from agentmem.hooks.shell import programs
+from agentmem.hooks.shell.parser import UNKNOWN, Reader, Simple
+from agentmem.hooks.shell.programs import Transfer, operands, program_name
+from agentmem.project.checkout import find_checkout
+from agentmem.store.globs import alternatives
+
+_MOST_PATHS = 2000
+_LONGEST_PATH = 4096
+_MOST_SCRIPTS = 20
+_KEYWORDS = frozenset("! { if then elif else while until do export local".split())
+
+
+class Shell:
+    def __init__(self, host: Host, workdir: str, effects: Touched) -> None:
+        self.variables = {**host.env, "HOME": str(host.home), "PWD": workdir, "OLDPWD": workdir}
+        self._host = host
+        self._effects = effects
+        self._outer: list[str] = []  # the folders to return to
+        self._scripts = 0
+
+    def run(self, script: str) -> None:
+        self._scripts += 1
+        if self._scripts <= _MOST_SCRIPTS:
+            Reader(script, self, backslash_escapes=self._host.system != "windows").read()
+
+    def enter_subshell(self) -> None:
+        self._outer.append(self.variables["PWD"])
+
+    def leave_subshell(self) -> None:
+        if self._outer:
+            self.variables["PWD"] = self._outer.pop()
+
+    def follow(self, command: Simple) -> str:
+        words = self._from_the_program_on(command.words)
+        if words[:1] != ["[["]:  # there, > compares
+            self._note(self._effects.writes, self._expand(command.outputs))
+            self._note(self._effects.reads, self._expand(command.inputs))
+        if words and not self._builtin(words[0], words[1:]):
+            self.enter_subshell()
+            self._program(program_name(words[0]), words[1:], command.here_documents)
+            self.leave_subshell()
+        if words == ["git", "rev-parse", "--show-toplevel"]:
+            checkout = find_checkout(Path(os.path.realpath(self.variables["PWD"])))
+            return str(checkout.root) if checkout else UNKNOWN
+        return self.variables["PWD"] if words == ["pwd"] else UNKNOWN
+
+    def _from_the_program_on(self, words: list[str]) -> list[str]:
+        """Past keywords, assignments and the likes of sudo."""
+        at = 0
+        while at < len(words):
+            name, is_assignment, value = words[at].partition("=")
+            if is_assignment and name.isidentifier():
+                self._set(name, value)
+            elif (wrapper := program_name(words[at])) in programs.WRAPPERS:
+                while at + 1 < len(words) and re.match(r"-|\d", words[at + 1]):
+                    at += 2 if words[at + 1] in programs.WRAPPERS[wrapper] else 1
+            elif words[at] not in _KEYWORDS:
+                break
+            at += 1
+        return words[at:]
+
+    def _builtin(self, name: str, args: list[str]) -> bool:
+        if name == "pushd":
+            self.enter_subshell()
+        if name in ("cd", "pushd"):
+            self._go(self.variables["OLDPWD"] if args == ["-"] else [*operands(args), "~"][0])
+        elif name == "popd":
+            self.leave_subshell()
+        elif name == "for" and len(args) > 2:  # all of its values at once, as a brace would give
+            self._set(args[0], args[2] if len(args) == 3 else f"{{{','.join(args[2:])}}}")
+        return name in ("cd", "pushd", "popd", "for")
+
+    def _program(self, name: str, args: list[str], here_documents: list[str]) -> None:
+        if name == "git":
+            name, args = self._git_command(args)
+        if re.fullmatch(r"python[\d.]*|py|uv|pipx", name) and "agentmem" in args[:4]:
+            name, args = "agentmem", args[args.index("agentmem") + 1 :]
+        for script in programs.scripts(name, args, here_documents):
+            self.run(script)
+
+        if name == "agentmem":
+            self._effects.agentmem.append((args, self.variables["PWD"]))
+        elif transfer := programs.transfer(name, args):
+            self._note(self._effects.writes, self._transferred(transfer))
+        elif changed := programs.changed(name, args, here_documents):
+            spared = name in programs.FILES_ONLY
+            paths = (p for p in self._expand(changed) if not (spared and os.path.isdir(p)))
+            self._note(self._effects.writes, paths)
+        elif name in programs.READERS:
+            self._note(self._effects.reads, self._expand(operands(args)))
+
+    def _git_command(self, args: list[str]) -> tuple[str, list[str]]:
+        words = iter(args)
+        for word in words:
+            if word in ("-C", "-c"):
+                value = next(words, ".")
+                self._go(value if word == "-C" else ".")
+            elif word in ("rm", "mv", "apply") and not {"--cached", "-n"}.intersection(args):
+                return word, list(words)
+            elif not word.startswith("-"):
+                break
+        return "git", []
+
+    def _transferred(self, transfer: Transfer) -> Iterator[str]:
+        for target in self._expand([transfer.target]):
+            into_folder = os.path.isdir(target) or target.endswith("/")
+            if not into_folder:
+                yield target
+            for source in self._expand(transfer.sources):
+                name = os.path.basename(source.rstrip("/")) if into_folder else ""
+                yield from _copies(source, os.path.join(target, name))
+        if transfer.moves:
+            yield from self._expand(transfer.sources)
+
+    def _set(self, name: str, value: str) -> None:
+        self.variables[name] = value if len(value) <= _LONGEST_PATH else UNKNOWN
+
+    def _go(self, folder: str) -> None:
+        """With a folder that cannot be known, staying here is the best guess."""
+        if UNKNOWN not in folder and len(path := self._path(folder)) <= _LONGEST_PATH:
+            self.variables["OLDPWD"], self.variables["PWD"] = self.variables["PWD"], path
+
+    def _note(self, noted: list[str], paths: Iterable[str]) -> None:
+        noted.extend(islice(paths, max(0, _MOST_PATHS - len(noted))))
+
+    def _expand(self, words: Iterable[str]) -> Iterator[str]:
+        for word in words:
+            if not 0 < len(word) <= _LONGEST_PATH or word.startswith("/dev/"):
+                continue
+            for choice in alternatives(word):
+                if UNKNOWN not in choice:
+                    yield self._path(choice)
+                    yield from map(self._path, self._matches(choice))
+
+    def _matches(self, pattern: str) -> Iterable[str]:
+        here = self.variables["PWD"]
+        # With more stars than that, it would walk the whole disk.
+        if not re.search(r"[*?\[]", pattern) or pattern.count("*") > 5 or UNKNOWN in here:
+            return ()
+        from glob import iglob
+
+        return iglob(pattern, root_dir=here)
+
+    def _path(self, word: str) -> str:
+        return absolute(self._host, word, self.variables["PWD"])
+
+
+def _copies(source: str, copy: str) -> Iterator[str]:
+    """Copying a folder writes only the files that the folder has."""
+    if not os.path.isdir(source):
+        yield copy
+    for folder, _, names in os.walk(source):
+        yield from (os.path.join(copy, os.path.relpath(folder, source), name) for name in names)

@@ -1,0 +1,186 @@
+"""Putting one entry into its file, or bringing it up to date."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from agentmem.adapters.command_lines import parse_hook, parse_server
+from agentmem.adapters.entries import Block, Companion, Entry, Item, OwnFile, Schema, Value
+from agentmem.base.errors import Invalid, Refused
+from agentmem.installer.diff import own_file_hunk, text_hunk, value_hunk
+from agentmem.installer.editors.document import MISSING, Document, is_vacant
+from agentmem.installer.editors.lines import split_lines
+from agentmem.installer.editors.syntax import KeyPath
+from agentmem.installer.find_entry import marked, our_items, section
+from agentmem.installer.pending_files import Draft, DraftFile
+from agentmem.installer.receipt import FileRecord
+from agentmem.installer.remove_entry import is_bare, note_other_text, take_item
+
+
+def put(draft: Draft, entry: Entry) -> None:
+    file = open_to_write(draft, entry.path)
+    if isinstance(entry, OwnFile):
+        _put_own_file(draft, file, entry)
+    elif isinstance(entry, Block):
+        _put_block(draft, file, entry)
+    else:
+        with file.editing(entry.file, section(entry)) as document:
+            editor = _Editor(draft, file, document)
+            if isinstance(entry, Value):
+                editor.put_value(entry)
+            elif isinstance(entry, Item):
+                editor.put_item(entry)
+            else:
+                editor.put_companion(entry)
+
+
+def open_to_write(draft: Draft, path: Path) -> DraftFile:
+    file = draft.open(path)
+    if not file.exists:
+        draft.receipt.files[file.real] = FileRecord(created=True, made={})
+    return file
+
+
+def _put_own_file(draft: Draft, file: DraftFile, entry: OwnFile) -> None:
+    if entry.schema is not None:
+        _check_shape(file, entry.schema, json.loads(entry.text))
+    if file.exists and not entry.owns(file.text):
+        raise foreign(file.name)
+    old, new = split_lines(file.text), split_lines(entry.text)
+    if old != new:  # git may have given it other line ends
+        note_other_text(draft, file, entry)
+        file.hunks.append(own_file_hunk(old, new))
+        file.write(entry.text)
+
+
+def _put_block(draft: Draft, file: DraftFile, entry: Block) -> None:
+    block = marked(file, entry)
+    old = block.read(file.text)
+    if old is None:
+        _record(draft, file)
+    text = block.write(file.text, entry.text)
+    if text != file.text:
+        file.hunks.append(text_hunk(entry.start, old or [], block.read(text) or []))
+        file.write(text)
+
+
+class _Editor:
+    def __init__(self, draft: Draft, file: DraftFile, document: Document) -> None:
+        self.draft = draft
+        self.file = file
+        self.document = document
+
+    def put_value(self, entry: Value) -> None:
+        found = self.document.get(entry.key)
+        if found is MISSING:
+            _check_shape(self.file, entry.schema, entry.value)
+            self._add(entry.key, entry.value)
+        elif entry.owns(found):
+            wanted = entry.merged(found)
+            _check_shape(self.file, entry.schema, wanted)
+            call = parse_server(found)  # so that the diff can show the older path
+            self._update(entry.key, wanted, [entry.value, call and call.program])
+        else:
+            raise foreign(f"{self.file.name}: {'.'.join(entry.key)}")
+        for name, other in self.document.table(entry.key[:-1]).items():
+            if name != entry.key[-1] and parse_server(other):
+                self.draft.notes.append(
+                    f"{self.file.name} also starts agentmem as `{name}`. "
+                    "Remove that entry, or the agent gets every tool twice."
+                )
+
+    def put_item(self, entry: Item) -> None:
+        _check_shape(self.file, entry.schema, entry.value)
+        found = our_items(self.document, entry)
+        if found and entry.role != "hooks":  # the person may have written it, even twice
+            return
+        kept = next((path for path in found if self._fits(entry, path)), None)
+        if kept:
+            self._update_hook(entry, kept)  # where it stands: some agents trust by position
+        for path in reversed(found):
+            if path != kept:
+                take_item(self.file, self.document, entry, path)
+        if kept is None:
+            self._add((*entry.key, len(self.document.get_list(entry.key))), entry.value)
+            if entry.role != "hooks":  # so that clean can tell it from the person's own
+                _record(self.draft, self.file).made[(*entry.key, entry.value)] = None
+
+    def put_companion(self, entry: Companion) -> None:
+        if self.document.get(entry.key) is MISSING:
+            self._add(entry.key, entry.value)
+            _record(self.draft, self.file).made[entry.key] = None
+
+    def _fits(self, entry: Item, path: KeyPath) -> bool:
+        """Whether the item at `path` can be made right without touching the person's hooks."""
+        in_group = len(path) > len(entry.key) + 1
+        if not (in_group and entry.grouped):
+            return in_group == entry.grouped
+        group = self.document.get(path[:-2])
+        same_tools = group.get("matcher") == entry.value.get("matcher")
+        return same_tools or all(map(entry.owns, group["hooks"]))
+
+    def _update_hook(self, entry: Item, path: KeyPath) -> None:
+        handler = entry.value["hooks"][0] if entry.grouped else entry.value
+        added = {k: v for k, v in self.document.get(path).items() if not parse_hook(v)}
+        self._update(path, {**added, **handler, **_raised_timeout(added, handler)}, entry.value)
+        if entry.grouped and "matcher" in entry.value:
+            self._update((*path[:-2], "matcher"), entry.value["matcher"], entry.value)
+
+    def _add(self, path: KeyPath, value: Any) -> None:
+        made = _record(self.draft, self.file).made
+        for above in (path[:depth] for depth in range(len(path))):
+            found = self.document.get(above)
+            spelling = self.document.spelling(above) if is_vacant(found) else ""
+            if found is MISSING or (found is None and not above and not spelling):
+                made[above] = None
+            elif spelling and is_bare(spelling):
+                made.setdefault(above, spelling)
+        self.document.put(path, value)
+        self.file.hunks.append(value_hunk(self.file, path, MISSING, value, value))
+
+    def _update(self, path: KeyPath, wanted: Any, ours: Any) -> None:
+        """Key by key, so that the person's comments and layout inside our entry stay."""
+        found = self.document.get(path)
+        if found == wanted:
+            return
+        if isinstance(found, dict) and isinstance(wanted, dict):
+            for key in [*wanted, *(key for key in found if key not in wanted)]:
+                self._update((*path, key), wanted.get(key, MISSING), ours)
+            return
+        if wanted is MISSING:
+            self.document.remove(path)
+        else:
+            self.document.put(path, wanted)
+        self.file.hunks.append(value_hunk(self.file, path, found, wanted, ours))
+
+
+def _raised_timeout(found: dict[str, Any], ours: dict[str, Any]) -> dict[str, Any]:
+    """A slow machine may need a longer one. A shorter one is more often in the wrong unit."""
+    theirs = found.get("timeout")
+    is_longer = isinstance(theirs, int | float) and theirs > ours.get("timeout", theirs)
+    return {"timeout": theirs} if is_longer else {}
+
+
+def _record(draft: Draft, file: DraftFile) -> FileRecord:
+    return draft.receipt.files.setdefault(file.real, FileRecord(created=False, made={}))
+
+
+def _check_shape(file: DraftFile, schema: Schema, value: Any) -> None:
+    """Some agents drop the whole file for one value of the wrong type."""
+    from jsonschema import Draft202012Validator
+
+    for error in Draft202012Validator(schema).iter_errors(value):
+        field = ".".join(map(str, error.absolute_path)) or "the entry"
+        raise Invalid(  # not `error.message`, which repeats the value: it could be a token
+            f"{file.name}: in the agentmem entry, {field} breaks the agent's rule "
+            f"{error.validator}: {json.dumps(error.validator_value)}",
+            "Correct or delete that key, then try again.",
+        )
+
+
+def foreign(what: str) -> Refused:
+    return Refused(
+        f"{what} is already there, and agentmem did not write it",
+        "Rename or remove it, then try again.",
+        code="foreign",
+    )

@@ -1,0 +1,83 @@
+"""Writing several files so that all of them change, or none does."""
+
+import errno
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from agentmem.base.files import TEMP_SUFFIX, stage, sync_folder
+from agentmem.installer.editors.encoding import read_bytes
+from agentmem.installer.pending_files import Change
+
+
+class ChangedMeanwhile(Exception):
+    """Someone else wrote the file after we read it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+
+def write_all(changes: Sequence[Change]) -> None:
+    """Everything is staged first, so a full disk shows before any file has changed."""
+    staged: list[Path | None] = []
+    done: list[Change] = []
+    try:
+        for change in changes:
+            staged.append(_stage(change))
+        for change, temp in zip(changes, staged, strict=True):
+            _swap(change, temp)
+            done.append(change)
+    except BaseException:
+        for change in reversed(done):
+            back = change._replace(before=change.after, after=change.before)
+            with suppress(OSError, ChangedMeanwhile):
+                staged.append(_stage(back))
+                _swap(back, staged[-1])
+        raise
+    finally:
+        for temp in filter(None, staged):
+            temp.unlink(missing_ok=True)
+
+
+def sweep(folder: Path) -> None:
+    """Remove what a killed run had staged. Call it only under the installer's lock."""
+    with suppress(OSError):
+        for name in os.listdir(folder):
+            if name.endswith(TEMP_SUFFIX):
+                (folder / name).unlink()
+
+
+def _stage(change: Change) -> Path | None:
+    if change.after is None:
+        return None
+    private = change.config is not None and change.config.private
+    return stage(change.real, change.after, mode=0o600 if private else 0o666)
+
+
+def _swap(change: Change, temp: Path | None) -> None:
+    if read_bytes(change.real) != change.before:
+        raise ChangedMeanwhile(change.path)
+    if temp is None:
+        change.real.unlink()
+    elif change.before is not None and change.real.stat().st_nlink > 1:
+        _write_in_place(change, temp)  # a rename would part the file from its other names
+    else:
+        try:
+            os.replace(temp, change.real)
+        except OSError as error:
+            if error.errno != errno.EBUSY:  # a single file mounted into a container
+                error.filename = str(change.path)
+                raise
+            _write_in_place(change, temp)
+    sync_folder(change.real.parent)
+
+
+def _write_in_place(change: Change, temp: Path) -> None:
+    before, after = change.before or b"", change.after or b""
+    temp.unlink()  # which frees the room that the new text needs
+    with open(change.real, "r+b") as file:
+        # Padded, so that a crash before the truncation leaves spaces and not the old text's end.
+        file.write(after.ljust(len(before)))
+        file.truncate(len(after))
+        os.fsync(file.fileno())

@@ -1,0 +1,86 @@
+"""Showing an edit. A diff is made from our entries, never from the lines of the person's file:
+those hold other servers' tokens, and in a minified file they are all one line."""
+
+import json
+from collections.abc import Iterator, Sequence
+from difflib import unified_diff
+from typing import Any
+
+from agentmem.adapters.command_lines import parse_hook, parse_server
+from agentmem.base.text import count
+from agentmem.installer.editors.document import MISSING, Document
+from agentmem.installer.editors.lines import split_lines
+from agentmem.installer.editors.syntax import KeyPath
+from agentmem.installer.pending_files import DraftFile, Hunk, syntax_of
+
+_WIDTH = 74
+_HIDDEN = "…"
+
+
+def value_hunk(file: DraftFile, path: KeyPath, old: Any, new: Any, ours: Any) -> Hunk:
+    """`ours` is the entry as we write it. Whatever the person added to it is hidden."""
+    known = set(_texts(ours))
+    lines = [
+        f"{sign} {line}"
+        for sign, value in (("-", old), ("+", new))
+        if value is not MISSING
+        for line in _spelled(file, path, _hidden(value, known))
+    ]
+    where = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path)
+    return Hunk(where[1:], lines)
+
+
+def text_hunk(where: str, old: Sequence[str], new: Sequence[str]) -> Hunk:
+    changed = list(unified_diff(old, new, n=0))[2:]
+    return Hunk(where, [f"{line[0]} {line[1:]}".rstrip() for line in changed if line[0] != "@"])
+
+
+def own_file_hunk(old: Sequence[str], new: Sequence[str]) -> Hunk:
+    """The old lines are only counted: the person may have put a token in one."""
+    lines = text_hunk("", old, new).lines
+    added = [line for line in lines if line[0] == "+"]
+    removed = len(lines) - len(added)
+    return Hunk("", [f"- {_HIDDEN} {count(removed, 'line')}", *added] if removed else added)
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+    elif isinstance(value, str):
+        yield value
+
+
+def _hidden(value: Any, known: set[str]) -> Any:
+    if call := parse_server(value):
+        known = known | {call.program}
+    if isinstance(value, dict):
+        return {key: _hidden(item, known) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_hidden(item, known) for item in value]
+    if isinstance(value, str):
+        call = parse_hook(value)
+        return value if value in known or (call and len(call.words) <= 3) else _HIDDEN
+    is_small = isinstance(value, int | float) and abs(value) < 1_000_000
+    return value if is_small or value is None else _HIDDEN
+
+
+def _spelled(file: DraftFile, path: KeyPath, value: Any) -> list[str]:
+    syntax = syntax_of(file.config) if file.config else "jsonc"
+    if syntax == "jsonc" or isinstance(path[-1], int):
+        return _wrapped(value)
+    alone = Document(file.name, syntax, "")
+    alone.put(path if syntax == "toml" and isinstance(value, dict) else path[-1:], value)
+    return split_lines(alone.text)
+
+
+def _wrapped(value: Any) -> list[str]:
+    """JSON, broken after commas to fit a terminal."""
+    first, *pieces = json.dumps(value, ensure_ascii=False, separators=(",\n", ": ")).split("\n")
+    lines = [first]
+    for piece in pieces:
+        if len(lines[-1]) + len(piece) < _WIDTH:
+            lines[-1] += " " + piece
+        else:
+            lines.append(" " + piece)
+    return lines

@@ -1,0 +1,52 @@
+"""Finding our entries in a file: by exact key or parsed command, never by substring."""
+
+from typing import Any
+
+from agentmem.adapters.command_lines import NAME
+from agentmem.adapters.entries import Block, Companion, Entry, Item, OwnFile, Value
+from agentmem.installer.editors.document import Document
+from agentmem.installer.editors.marked_block import MarkedBlock
+from agentmem.installer.editors.syntax import KeyPath
+from agentmem.installer.pending_files import DraftFile
+
+
+def section(entry: Value | Item | Companion) -> str | None:
+    """The top-level key that the entry is under, if it is under one."""
+    return entry.key[0] if len(entry.key) > 1 else None
+
+
+def marked(file: DraftFile, entry: Block) -> MarkedBlock:
+    return MarkedBlock(file.name, entry.start, entry.end)
+
+
+def our_items(document: Document, entry: Item) -> list[KeyPath]:
+    """Where each item of ours is: for a grouped entry, each handler."""
+    found: list[KeyPath] = []
+    for index, item in enumerate(document.get_list(entry.key)):
+        if isinstance(item, dict) and isinstance(handlers := item.get("hooks"), list):
+            inner = (n for n, handler in enumerate(handlers) if entry.owns(handler))
+            found += [(*entry.key, index, "hooks", n) for n in inner]
+        elif entry.owns(item):
+            found.append((*entry.key, index))
+    return found
+
+
+def found_in(file: DraftFile, entry: Entry) -> list[Any]:
+    """What the file holds of ours in the entry's place."""
+    if isinstance(entry, OwnFile):
+        return [file.text] if entry.owns(file.text) else []
+    if isinstance(entry, Companion) or not may_hold_ours(file):
+        return []
+    if isinstance(entry, Block):
+        lines = marked(file, entry).read(file.text)
+        return [] if lines is None else [lines]
+    document = file.document(entry.file, section(entry))
+    if isinstance(entry, Item):
+        return [document.get(path) for path in our_items(document, entry)]
+    value = document.get(entry.key)
+    return [value] if entry.owns(value) else []
+
+
+def may_hold_ours(file: DraftFile) -> bool:
+    """A file that never says our name need not be parsed, and may be as broken as it likes."""
+    return NAME in file.text

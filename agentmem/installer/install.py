@@ -1,0 +1,159 @@
+"""Install and clean as jobs, one for each agent. Hand them to `plan` or to `apply`."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from pathlib import Path
+
+from agentmem.adapters.base import Adapter
+from agentmem.adapters.entries import Entry, Item, Scope, Target
+from agentmem.base.errors import AgentmemError, Refused
+from agentmem.base.host import Host
+from agentmem.installer.add_entry import put
+from agentmem.installer.executable import lasting_executable
+from agentmem.installer.find_entry import may_hold_ours
+from agentmem.installer.pending_files import Draft, Hunk, real_path
+from agentmem.installer.plan import Job
+from agentmem.installer.receipt import Options, Receipt
+from agentmem.installer.remove_entry import take, take_strays
+from agentmem.installer.shared_entries import is_present, needed_by_others, place, places
+from agentmem.project.identity import find_project
+
+
+def target_at(host: Host, scope: Scope) -> Target:
+    """A scope, to clean or to read."""
+    root = find_project(host).root
+    if scope == "project" and (root.parent == root or root == real_path(host.home)):
+        raise Refused(
+            f"{host.display(root)} is not a project",
+            "Run this in the project's folder, or name it with --project.",
+        )
+    return Target(host, scope, root)
+
+
+def install_target(host: Host, scope: Scope, options: Options) -> Target:
+    target = target_at(host, scope)._replace(**options._asdict())
+    return target._replace(executable=lasting_executable(host)) if scope == "user" else target
+
+
+def install_jobs(target: Target, adapters: Sequence[Adapter]) -> list[Job]:
+    jobs = [
+        _job(target, adapter, partial(_install, adapter, target))._replace(
+            snippet=partial(_snippet, target, adapter.entries(target))
+        )
+        for adapter in adapters
+    ]
+    if target.host.path_from("AGENTMEM_HOME"):
+        jobs.append(Job("agentmem", "AGENTMEM_HOME", _point_to_store))
+    return jobs
+
+
+def clean_jobs(target: Target, adapters: Sequence[Adapter]) -> list[Job]:
+    return [
+        _job(target, adapter, partial(_clean, adapter, adapters, target)) for adapter in adapters
+    ]
+
+
+def _snippet(target: Target, entries: Sequence[Entry]) -> str:
+    """What each file would hold if it had nothing else, to paste by hand."""
+    nothing = dict.fromkeys(real_path(entry.path) for entry in entries)
+    draft = Draft(target.host, Receipt.empty(), planned=nothing)
+    for entry in entries:
+        put(draft, entry)
+    return "\n".join(f"In {file.name}:\n{file.text}" for file in draft.files.values()).rstrip()
+
+
+def _job(target: Target, adapter: Adapter, edit: Callable[[Draft], None]) -> Job:
+    return Job(
+        adapter.name, adapter.title, edit, target.root if target.scope == "project" else None
+    )
+
+
+def _install(adapter: Adapter, target: Target, draft: Draft) -> None:
+    wanted = adapter.entries(target)
+    if not wanted:
+        draft.notes.append(_why_nothing(adapter, target))
+        return
+    for entry in wanted:
+        put(draft, entry)
+    _take_strays(draft, wanted)
+
+    # `--no-hooks` leaves alone the hooks that an earlier install wired, and `--no-mcp` its server.
+    used = places(draft, wanted)
+    others = [entry for entry in adapter.all_entries(target) if place(draft, entry) not in used]
+    present = [entry for entry in others if is_present(draft, entry)]
+    roles = {entry.role for entry in wanted}
+    roles |= {"rule"} if "hooks" in roles else set()  # it only stands in for them
+    if leftovers := [entry for entry in present if entry.role in roles]:
+        kept = needed_by_others(draft, target, [adapter])
+        _take_all(draft, [entry for entry in leftovers if place(draft, entry) not in kept])
+    if target.scope == "user":
+        _record_agent(draft, adapter, wanted)
+    staying = {entry.role for entry in present}
+    if (not target.mcp and "server" in staying) or (not target.hooks and "hooks" in staying):
+        scope = " --scope project" if target.scope == "project" else ""
+        draft.notes.append(
+            f"What you left out is still wired. First run `agentmem clean {adapter.name}{scope}`."
+        )
+    draft.receipt.installed(target)[adapter.name] = Options(
+        target.mcp or "server" in staying, target.hooks or "hooks" in staying, target.allow_tools
+    )
+
+
+def _record_agent(draft: Draft, adapter: Adapter, entries: Iterable[Entry]) -> None:
+    files = draft.receipt.files
+    for real in {draft.real(entry.path) for entry in entries} & files.keys():
+        files[real] = files[real]._replace(agent=files[real].agent or adapter.name)
+
+
+def _clean(adapter: Adapter, leaving: Sequence[Adapter], target: Target, draft: Draft) -> None:
+    draft.receipt.installed(target).pop(adapter.name, None)
+    entries = [entry for entry in adapter.all_entries(target) if _can_open(draft, entry.path)]
+    kept = needed_by_others(draft, target, leaving)
+    for entry in entries:
+        if place(draft, entry) in kept and is_present(draft, entry):
+            name, user = draft.open(entry.path).name, kept[place(draft, entry)]
+            note = f"{name} stays wired: {user} uses it too."
+            draft.notes += [] if note in draft.notes else [note]
+    entries = [entry for entry in entries if place(draft, entry) not in kept]
+    _take_strays(draft, entries)
+    _take_all(draft, entries)
+
+
+def _can_open(draft: Draft, path: Path) -> bool:
+    """What install would have refused to read cannot hold anything that it wrote."""
+    try:
+        draft.open(path)
+    except (AgentmemError, OSError):
+        if real_path(path) in draft.receipt.files:
+            raise
+        return False
+    return True
+
+
+def _take_all(draft: Draft, entries: Sequence[Entry]) -> None:
+    for path in dict.fromkeys(entry.path for entry in entries):
+        take(draft, [entry for entry in entries if entry.path == path])
+
+
+def _take_strays(draft: Draft, entries: Sequence[Entry]) -> None:
+    hooks = [entry for entry in entries if isinstance(entry, Item) and entry.role == "hooks"]
+    for path in dict.fromkeys(entry.path for entry in hooks):
+        if may_hold_ours(file := draft.open(path)):
+            take_strays(file, [entry for entry in hooks if entry.path == path])
+
+
+def _why_nothing(adapter: Adapter, target: Target) -> str:
+    if adapter.entries(target._replace(mcp=True)):
+        return "It takes only the MCP server, which was left out."
+    return f"It has no files at {target.scope} scope. Run `agentmem install {adapter.name}`."
+
+
+def _point_to_store(draft: Draft) -> None:
+    """Agents start servers without our variable, so leave word of where the store is."""
+    host = draft.host
+    file = draft.open(host.home_pointer)
+    if host.store_dir == host.home_pointer.parent:
+        file.delete()
+    elif file.text.strip() != str(host.store_dir):
+        file.write(f"{host.store_dir}\n")
+        file.hunks.append(Hunk("", [f"+ {host.store_dir}"]))

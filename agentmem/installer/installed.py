@@ -1,0 +1,110 @@
+"""What is really wired, read from the agents' files. The server imports this: keep it light."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from agentmem.adapters.base import Adapter
+from agentmem.adapters.command_lines import hook_lines, parse_hook
+from agentmem.adapters.entries import ConfigFile, Entry, OwnFile, Reader, Scope, Target
+from agentmem.base.errors import AgentmemError, explain
+from agentmem.base.host import Host
+from agentmem.installer.find_entry import found_in
+from agentmem.installer.pending_files import Draft, real_path
+from agentmem.installer.receipt import Receipt, load_receipt
+from agentmem.project.identity import find_project
+
+
+class Wired(NamedTuple):
+    """One entry, and what its file holds of ours in that place."""
+
+    entry: Entry
+    # A Value's table, an Item's handlers, an OwnFile's text or a Block's lines. More than one
+    # means duplicates.
+    found: list[Any]
+    error: AgentmemError | None = None  # the file cannot be read
+
+
+def targets(host: Host) -> list[Target]:
+    """The user scope, and the project's if there is a project."""
+    project = find_project(host)
+    scopes: list[Scope] = ["user", "project"] if project.recognised else ["user"]
+    found = [Target(host, scope, project.root) for scope in scopes]
+    return [target for target in found if target.scope == "user" or target.root != host.home]
+
+
+def reading_draft(target: Target) -> Draft:
+    project = target.root if target.scope == "project" else None
+    return Draft(target.host, Receipt.empty(), project)
+
+
+def read_wired(target: Target, entries: Iterable[Entry]) -> list[Wired]:
+    draft, wired = reading_draft(target), []
+    for entry in entries:
+        try:
+            wired.append(Wired(entry, found_in(draft.open(entry.path), entry)))
+        except (AgentmemError, OSError) as error:
+            wired.append(Wired(entry, [], explain(error)))
+    return wired
+
+
+def out_of_reach(target: Target, adapters: Sequence[Adapter]) -> list[Path]:
+    """Files that install wired for these agents, in folders that they would not use now."""
+    in_reach = {real_path(e.path) for adapter in adapters for e in adapter.all_entries(target)}
+    names = {adapter.name for adapter in adapters if target.scope == "user"}
+    return [
+        path
+        for path, record in load_receipt(target.host).files.items()
+        if record.agent in names and real_path(path) not in in_reach and path.is_file()
+    ]
+
+
+def read_config(target: Target, config: ConfigFile) -> Mapping[str, Any]:
+    """A file's data; empty if there is none. An error names the file, the line and the column."""
+    draft = reading_draft(target)
+    if target.root != target.host.home and target.root not in target.host.home.parents:
+        draft.boundary = target.root  # settings at user scope can also depend on a project's files
+    return draft.open(config.path).document(config).table()
+
+
+def reader(target: Target) -> Reader:
+    """`read_config` for adapters: each file is read once, and a broken one is empty."""
+    known: dict[ConfigFile, Mapping[str, Any]] = {}
+
+    def read(config: ConfigFile) -> Mapping[str, Any]:
+        if config not in known:
+            known[config] = {}
+            with suppress(AgentmemError, OSError):
+                known[config] = read_config(target, config)
+        return known[config]
+
+    return read
+
+
+def wired_moments(adapter: Adapter, wired: Iterable[Wired]) -> list[str]:
+    """The moments at which the agent calls us."""
+    named: set[str] = set()
+    for entry, found, _ in wired:
+        if entry.role != "hooks" or not found:
+            continue
+        if isinstance(entry, OwnFile) and entry.schema is None:  # a plugin, with every moment
+            return list(adapter.events)
+        with suppress(ValueError, RecursionError):
+            lines = hook_lines(json.loads(found[0]) if isinstance(entry, OwnFile) else found)
+            named.update(call.words[-1] for call in map(parse_hook, lines) if call)
+    return [moment for moment in adapter.events if moment in named]
+
+
+def hooks_reach(adapter: Adapter, host: Host) -> bool:
+    """Whether a hook of ours gives this agent its context here. If not, the server must."""
+    scopes = targets(host)
+    read = reader(scopes[0])
+    has_hooks = adapter.plugin_enabled(scopes[0], read) or any(
+        wired.found
+        for target in scopes
+        for wired in read_wired(target, adapter.hooks(target))
+        if wired.entry.role == "hooks"
+    )
+    return has_hooks and not any(adapter.switched_off(scopes[-1], read))

@@ -1,0 +1,129 @@
+"""Files as they would be after some edits. Nothing here writes."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from agentmem.adapters.entries import ConfigFile
+from agentmem.base.errors import Refused
+from agentmem.base.host import Host
+from agentmem.installer.editors.document import Document
+from agentmem.installer.editors.encoding import decode, read_bytes
+from agentmem.installer.receipt import Receipt
+
+
+class Hunk(NamedTuple):
+    """Part of a diff. It holds only text of ours, so it cannot show anyone's token."""
+
+    where: str
+    lines: list[str]  # each begins with `+` or `-`
+
+
+class Change(NamedTuple):
+    path: Path  # as the agent knows it
+    real: Path  # with every link followed
+    before: bytes | None  # None: there is no file
+    after: bytes | None
+    hunks: list[Hunk]
+    config: ConfigFile | None = None
+
+    @property
+    def action(self) -> str:
+        return "create" if self.before is None else "delete" if self.after is None else "edit"
+
+
+class DraftFile:
+    def __init__(self, name: str, path: Path, real: Path, before: bytes | None) -> None:
+        self.name = name
+        self.path = path
+        self.real = real
+        self.before = before
+        self.exists = before is not None
+        self.text, self.encoding = decode(before or b"")
+        self.hunks: list[Hunk] = []
+        self.config: ConfigFile | None = None
+
+    def write(self, text: str) -> None:
+        self.text, self.exists = text, True
+
+    def delete(self) -> None:
+        self.text, self.exists = "", False
+
+    def document(self, config: ConfigFile, section: str | None = None) -> Document:
+        self.config = config
+        return Document(self.name, syntax_of(config), self.text, section)
+
+    @contextmanager
+    def editing(self, config: ConfigFile, section: str | None = None) -> Iterator[Document]:
+        document = self.document(config, section)
+        yield document
+        if document.text != self.text:
+            self.write(document.text)
+
+    def change(self) -> Change:
+        after = self.encoding.encode(self.text) if self.exists else None
+        return Change(self.path, self.real, self.before, after, self.hunks, self.config)
+
+
+class Draft:
+    """`planned` holds what earlier drafts would have written. Files stay inside `boundary`."""
+
+    def __init__(
+        self,
+        host: Host,
+        receipt: Receipt,
+        boundary: Path | None = None,
+        planned: Mapping[Path, bytes | None] | None = None,
+    ) -> None:
+        self.host = host
+        self.receipt = receipt
+        self.boundary = boundary
+        self.notes: list[str] = []
+        self.files: dict[Path, DraftFile] = {}
+        self._planned = planned or {}
+        self.real = cache(real_path)  # asked about the same few paths for every entry
+
+    def open(self, path: Path) -> DraftFile:
+        real = self.real(path)
+        if real not in self.files:
+            self._check_boundary(path, real)
+            before = self._planned[real] if real in self._planned else read_bytes(real)
+            self.files[real] = DraftFile(
+                display(self.host, path, self.boundary), path, real, before
+            )
+        return self.files[real]
+
+    def changes(self) -> list[Change]:
+        changes = (file.change() for file in self.files.values())
+        return [change for change in changes if change.before != change.after]
+
+    def _check_boundary(self, path: Path, real: Path) -> None:
+        """A cloned repository chooses its own links, so they must not lead out of it."""
+        if self.boundary is None or not path.is_relative_to(self.boundary):
+            return
+        root = real_path(self.boundary)
+        if not real.is_relative_to(root) or ".git" in map(str.lower, real.relative_to(root).parts):
+            raise Refused(
+                f"{display(self.host, path, self.boundary)} is a link that leads out of the "
+                "project's own files",
+                "Replace the link with a real file or folder, then try again.",
+                code="outside",
+            )
+
+
+def real_path(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # `Path.resolve` raises on a loop of links
+
+
+def syntax_of(config: ConfigFile) -> str:
+    return "jsonc" if config.format == "json" else config.format
+
+
+def display(host: Host, path: Path, project: Path | None) -> str:
+    """A project's files go by their path in it."""
+    if project and path.is_relative_to(project):
+        return path.relative_to(project).as_posix()
+    return host.display(path)

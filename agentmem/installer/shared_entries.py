@@ -1,0 +1,52 @@
+"""Entries that several agents share, which go only with the last of them."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from agentmem.adapters import registry
+from agentmem.adapters.base import Adapter
+from agentmem.adapters.entries import Entry, Target
+from agentmem.base.errors import AgentmemError
+from agentmem.installer.find_entry import found_in
+from agentmem.installer.pending_files import Draft
+
+Place = tuple[object, ...]
+
+
+def needed_by_others(draft: Draft, target: Target, leaving: Sequence[Adapter]) -> dict[Place, str]:
+    """The places that the other wired agents use, each with the title of one such agent."""
+    names = {adapter.name for adapter in leaving}
+    others = [adapter for adapter in registry.every() if adapter.name not in names]
+    if not others:
+        return {}
+    recorded = draft.receipt.installed(target)
+    theirs = places(draft, (entry for adapter in leaving for entry in adapter.all_entries(target)))
+
+    needed: dict[Place, str] = {}
+    for adapter in (other for other in others if other.name in recorded):
+        entries = adapter.entries(target._replace(**recorded[adapter.name]._asdict()))
+        needed |= dict.fromkeys(places(draft, entries), adapter.title)
+    # In a teammate's clone there is no record. An entry that nothing else explains then tells.
+    explained = theirs | needed.keys()
+    for adapter in (other for other in others if other.name not in recorded):
+        entries = adapter.entries(target._replace(mcp=True, hooks=True))
+        used = places(draft, entries)
+        own = (entry for entry in entries if place(draft, entry) not in explained)
+        if used & theirs and any(is_present(draft, entry) for entry in own):
+            needed |= dict.fromkeys(used, adapter.title)
+    return needed
+
+
+def place(draft: Draft, entry: Entry) -> Place:
+    """With links followed: people link one `mcp.json` or `AGENTS.md` into several agents."""
+    return draft.real(entry.path), *entry.place[1:]
+
+
+def places(draft: Draft, entries: Iterable[Entry]) -> set[Place]:
+    return {place(draft, entry) for entry in entries}
+
+
+def is_present(draft: Draft, entry: Entry) -> bool:
+    with suppress(AgentmemError, OSError):
+        return bool(found_in(draft.open(entry.path), entry))
+    return False

@@ -1,0 +1,150 @@
+"""Listing and switching back ends, for `agentmem model` and the MCP tools."""
+
+from typing import Any, NamedTuple
+
+from agentmem.adapters.headless import HEADLESS
+from agentmem.base.errors import Invalid, Refused, did_you_mean
+from agentmem.base.host import Host
+from agentmem.base.http import origin
+from agentmem.base.secrets import find_secret
+from agentmem.base.settings import (
+    MODEL_AGENT,
+    MODEL_BACKEND,
+    MODEL_KEY_VARIABLE,
+    MODEL_NAME,
+    MODEL_URL,
+    Setting,
+    Settings,
+    load_settings,
+)
+from agentmem.base.settings_writer import save_settings
+from agentmem.llm.agent_cli import PLAIN_NAME
+from agentmem.llm.model import ModelError
+from agentmem.llm.selection import APIS, check_url, endpoint_of
+
+BACKENDS = ("agent", *HEADLESS, *APIS, "none")
+OLLAMA_URL = "http://localhost:11434/v1"
+
+Changes = dict[Setting[Any], str]
+
+
+class Choice(NamedTuple):
+    name: str
+    configured: bool
+    detail: str
+
+
+def current_name(settings: Settings) -> str:
+    """The choice in force, as it would be typed: `agent`, `claude:sonnet`."""
+    backend, model = _current_backend(settings), settings.get(MODEL_NAME)
+    return f"{backend}:{model}" if model and backend != "none" else backend
+
+
+def describe(host: Host) -> dict[str, Any]:
+    settings = load_settings(host)
+    current = _current_backend(settings)
+    choices = (_choice(host, settings, name) for name in BACKENDS)
+    return {
+        "current": current_name(settings),
+        "models": [{**choice._asdict(), "current": choice.name == current} for choice in choices],
+    }
+
+
+def switch(
+    host: Host, typed: str, *, url: str = "", key_variable: str = "", by_agent: bool = False
+) -> Choice:
+    """Save `BACKEND` or `BACKEND:MODEL`. An agent can only pick what is already configured."""
+    backend, _, model = typed.strip().partition(":")
+    if backend == "ollama" and not by_agent:
+        backend, url = "openai", url or OLLAMA_URL
+    _check_names(backend, model)
+    _check_connection(backend, url, key_variable)
+    settings = load_settings(host)
+    changes = _changes(settings, backend)
+    if url:  # the old server's key is not for the new one
+        changes |= {MODEL_URL: url, MODEL_KEY_VARIABLE: ""}
+    if key_variable:
+        changes[MODEL_KEY_VARIABLE] = key_variable
+    changes[MODEL_NAME] = model
+    choice = _choice(host, _changed(settings, changes), backend)
+    if by_agent:
+        _check_agent_may(choice, settings, changes)
+    if backend in APIS and not model and not APIS[backend].default_model:
+        name = typed.strip().removesuffix(":")
+        raise Invalid(f"{name} needs a model's name", f"Add it after a colon: {name}:MODEL")
+    save_settings(host, {key: new for key, new in changes.items() if new != settings.get(key)})
+    return choice
+
+
+def for_one_run(settings: Settings, typed: str) -> Settings:
+    """The settings as `switch` would leave them."""
+    backend, _, model = typed.strip().partition(":")
+    _check_names(backend, model)
+    return _changed(settings, {**_changes(settings, backend), MODEL_NAME: model})
+
+
+def _check_names(backend: str, model: str) -> None:
+    if backend not in BACKENDS:
+        hint = did_you_mean(backend, BACKENDS) or f"Choose one of: {', '.join(BACKENDS)}."
+        raise Invalid(f"there is no back end {backend!r}", hint)
+    if model and backend in ("agent", "none"):
+        raise Invalid(f"{backend} takes no model's name", "Name an agent, as in claude:sonnet.")
+    if not PLAIN_NAME.fullmatch(model) or find_secret(model):
+        raise Invalid("that is not a model's name", "Use letters, digits and . : / @ + - only.")
+
+
+def _check_connection(backend: str, url: str, key_variable: str) -> None:
+    if (url or key_variable) and backend not in APIS:
+        raise Invalid(f"{backend} has no URL or key", f"Those are for {' and '.join(APIS)}.")
+    if url:
+        check_url(url)
+    if key_variable and (not key_variable.isidentifier() or find_secret(key_variable)):
+        raise Invalid(
+            "--key-variable takes the name of an environment variable, never the key itself",
+            "For example: --key-variable OPENROUTER_API_KEY",
+        )
+
+
+def _check_agent_may(choice: Choice, settings: Settings, changes: Changes) -> None:
+    hint = "The person can do it with `agentmem model`."
+    if not choice.configured:
+        raise Refused(f"{choice.name} is not configured: {choice.detail}", hint)
+    # Or switching away and back would lead to the vendor's server in place of the person's.
+    if any(key in changes and settings.get(key) for key in (MODEL_URL, MODEL_KEY_VARIABLE)):
+        raise Refused(f"choosing {choice.name} would erase the model's URL or key variable", hint)
+
+
+def _current_backend(settings: Settings) -> str:
+    backend = settings.get(MODEL_BACKEND)
+    return settings.get(MODEL_AGENT) or backend if backend == "agent" else backend
+
+
+def _changes(settings: Settings, backend: str) -> Changes:
+    is_agent = backend in HEADLESS
+    changes: Changes = {
+        MODEL_BACKEND: "agent" if is_agent else backend,
+        MODEL_AGENT: backend if is_agent else "",
+    }
+    # The APIs share these two settings, and one's key must never go to the other's server.
+    # While neither is chosen they stay, and are the OpenAI-compatible server's.
+    if (backend == "anthropic") != (settings.get(MODEL_BACKEND) == "anthropic"):
+        changes |= {MODEL_URL: "", MODEL_KEY_VARIABLE: ""}
+    return changes
+
+
+def _changed(settings: Settings, changes: Changes) -> Settings:
+    return Settings({**settings.chosen, **{key.key: value for key, value in changes.items()}})
+
+
+def _choice(host: Host, settings: Settings, name: str) -> Choice:
+    if name in HEADLESS:
+        path = host.which(HEADLESS[name].program)
+        return Choice(name, bool(path), host.display(path) if path else "not on PATH")
+    if name in APIS:
+        try:
+            endpoint = endpoint_of(host, _changed(settings, _changes(settings, name)))
+        except ModelError as error:
+            return Choice(name, False, error.cause)
+        return Choice(name, True, origin(endpoint.url))
+    own = "the CLI of the agent that held the session"
+    return Choice(name, True, own if name == "agent" else "only the capture that needs no model")

@@ -1,0 +1,115 @@
+"""Which model the settings mean, and which others this machine could use."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from agentmem.adapters.headless import HEADLESS
+from agentmem.adapters.transcripts.events import Using
+from agentmem.base.host import Host
+from agentmem.base.secrets import find_secret
+from agentmem.base.settings import (
+    MODEL_AGENT,
+    MODEL_BACKEND,
+    MODEL_KEY_VARIABLE,
+    MODEL_NAME,
+    MODEL_TIMEOUT,
+    MODEL_URL,
+    Settings,
+)
+from agentmem.llm import apis
+from agentmem.llm.agent_cli import AgentCli
+from agentmem.llm.model import Model, ModelError, NoModel
+
+_CHOOSE = "`agentmem model` lists the models that you can choose."
+_UNKNOWN = Using()
+
+
+class Api(NamedTuple):
+    complete: Callable[[apis.Endpoint, str, str, float], str]
+    url: str
+    url_variable: str
+    key_variable: str
+    default_model: str = ""
+
+
+APIS = {
+    "anthropic": Api(
+        apis.anthropic,
+        "https://api.anthropic.com",
+        "ANTHROPIC_BASE_URL",
+        "ANTHROPIC_API_KEY",
+        default_model="claude-haiku-5-5",
+    ),
+    "openai": Api(apis.openai, "https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY"),
+}
+
+
+def choose_model(host: Host, settings: Settings, agent: str = "", using: Using = _UNKNOWN) -> Model:
+    """The model for work that comes from `agent`, whose session was `using` some provider.
+
+    Unless the person chose otherwise that is the agent itself, and never a stand-in.
+    """
+    backend = settings.get(MODEL_BACKEND)
+    if backend == "none":
+        raise NoModel("the language model is turned off", _CHOOSE)
+    if backend in APIS:
+        endpoint = endpoint_of(host, settings)
+        if not endpoint.model:
+            raise ModelError("no model is named", f"Run `agentmem model {backend}:MODEL`.")
+        complete = partial(APIS[backend].complete, endpoint)
+        return Model(f"{backend}:{endpoint.model}", complete, settings.get(MODEL_TIMEOUT))
+    chosen = settings.get(MODEL_AGENT)
+    name = chosen or _own_cli(host, agent)
+    return _agent_model(host, settings, name, using if name == agent else _UNKNOWN)
+
+
+def endpoint_of(host: Host, settings: Settings) -> apis.Endpoint:
+    """Where the chosen API is. Raises ModelError when it could not work."""
+    api = APIS[settings.get(MODEL_BACKEND)]
+    url = settings.get(MODEL_URL) or host.env.get(api.url_variable) or api.url
+    check_url(url)
+    variable = settings.get(MODEL_KEY_VARIABLE) or api.key_variable
+    key = host.env.get(variable, "").strip()
+    if not key and (url == api.url or settings.get(MODEL_KEY_VARIABLE)):
+        raise ModelError(f"{variable} is not set", "Export it where your agents start.")
+    return apis.Endpoint(host, url, key, settings.get(MODEL_NAME) or api.default_model)
+
+
+def check_url(url: str) -> None:
+    try:
+        parts = urlsplit(url)
+        fit = parts.scheme in ("http", "https") and parts.hostname and "@" not in parts.netloc
+    except ValueError:
+        fit = False
+    if not fit or find_secret(url):
+        raise ModelError(
+            "the model's URL must start with http:// or https://, and hold no password or key",
+            "For example: agentmem model openai:llama3.2 --url http://localhost:11434/v1",
+        )
+
+
+def _own_cli(host: Host, agent: str) -> str:
+    usable = [name for name, headless in HEADLESS.items() if headless.follows_session]
+    if agent and agent not in usable:
+        raise NoModel(f"{agent} cannot be run as a model, and no other is chosen", _CHOOSE)
+    # A command typed in a terminal comes from no agent.
+    found = agent or next((name for name in usable if host.which(HEADLESS[name].program)), "")
+    if not found:
+        raise NoModel("no agent's CLI is on PATH, and no other model is chosen", _CHOOSE)
+    return found
+
+
+def _agent_model(host: Host, settings: Settings, name: str, using: Using) -> Model:
+    if name not in HEADLESS:
+        raise ModelError(f"model.agent must be one of {', '.join(HEADLESS)}, not {name}", _CHOOSE)
+    headless = HEADLESS[name]
+    path = host.which(headless.program)
+    if path is None:
+        # An agent inside an editor may have no CLI, which is no fault unless the person chose it.
+        kind = ModelError if settings.get(MODEL_AGENT) else NoModel
+        raise kind(f"{headless.program} is not on PATH", _CHOOSE)
+    using = using._replace(model=settings.get(MODEL_NAME) or using.model or headless.default_model)
+    label = f"{name}:{using.model}" if using.model else name
+    return Model(label, AgentCli(host, headless, path, using).complete, settings.get(MODEL_TIMEOUT))

@@ -1,0 +1,62 @@
+"""What the page shows, as JSON data."""
+
+import json
+import time
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from agentmem.base.dates import moment
+from agentmem.base.secrets import redact
+from agentmem.base.text import printable
+from agentmem.store import stats, usage
+from agentmem.store.context.redaction import with_redacted_content
+from agentmem.store.memory import Memory
+from agentmem.store.store import Filter, Store
+
+
+def gather(store: Store, scope: str | None) -> dict[str, Any]:
+    memories = store.memories(Filter(scope=scope, include_expired=True))
+    ids, uses = {memory.id for memory in memories}, usage.by_id(store)
+    unused = {memory.path for memory in stats.unused(store, memories)}
+    folders = {folder.path for folder in store.folders if scope in (None, folder.scope)}
+    contents = {
+        "project": store.project.name,
+        "made": moment(int(time.time())),
+        "unusedDays": stats.UNUSED_DAYS,
+        "memories": [
+            {
+                **_describe(store, memory, ids),
+                "uses": uses[memory.id].times if memory.id in uses else {},
+                "lastUsed": moment(int(uses[memory.id].last)) if memory.id in uses else None,
+                "unused": memory.path in unused,
+            }
+            for memory in memories
+        ],
+        "problems": [
+            f"{store.host.display(each.path)}: {each.cause}"
+            for each in store.problems()
+            if Path(each.path).parent in folders
+        ],
+    }
+    return {key: _harmless(value) for key, value in contents.items()}
+
+
+def _describe(store: Store, memory: Memory, ids: Collection[str]) -> dict[str, Any]:
+    """A page of one scope must not name the memories of another."""
+    links = tuple(link for link in memory.links if link.id in ids)
+    notes = tuple(note for note in memory.notes if not note.startswith("superseded by "))
+    path = store.host.display(memory.path)
+    shown = with_redacted_content(memory)._replace(links=links, notes=notes, path=path)
+    # As one text, so that a value is seen beside the key that marks it as a secret.
+    metadata = json.dumps(dict(memory.metadata), ensure_ascii=False) if memory.metadata else ""
+    return {**shown.to_json(), "metadata": metadata}
+
+
+def _harmless(value: Any) -> Any:
+    """A hand-written file can hold a secret or a direction override, and pages get passed on."""
+    if isinstance(value, str):
+        return redact(printable(value))
+    if isinstance(value, dict):
+        return {key: _harmless(each) for key, each in value.items()}
+    return list(map(_harmless, value)) if isinstance(value, list | tuple) else value

@@ -1,0 +1,47 @@
+"""Which project a tool call is about. The server never guesses."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from agentmem.base.errors import Invalid, NotFound
+from agentmem.base.host import Host
+from agentmem.base.text import one_line
+from agentmem.codeindex.parse.symbol_hash import symbol_hash
+from agentmem.project.identity import find_project, is_no_project, project_at
+from agentmem.store.folders import Check, has_signature
+from agentmem.store.store import Store
+
+
+def at_path(host: Host, project_path: str) -> Host:
+    path = host.resolve(project_path)
+    if not os.path.exists(path):
+        raise NotFound(
+            f"project_path {one_line(project_path, 200)!r} does not exist",
+            "Give the absolute path of the project's folder.",
+        )
+    return host._replace(project=path if path.is_dir() else path.parent)
+
+
+def at_roots(host: Host, uris: Iterable[str]) -> Host:
+    """The one project that the client has open. With several, the call has to name one."""
+    folders = (Path(url2pathname(urlsplit(uri).path)) for uri in uris if uri.startswith("file:"))
+    projects = {(p := project_at(host, folder)).root: p for folder in folders if folder.is_dir()}
+    real = [root for root, project in projects.items() if not is_no_project(host, project)]
+    if len(real) > 1:
+        return host._replace(cwd=host.home)
+    return host._replace(project=real[0]) if real else host
+
+
+def open_store(host: Host, *, global_only: bool = False, check: Check = has_signature) -> Store:
+    project = find_project(host)
+    if host.project is None and not global_only and is_no_project(host, project):
+        raise Invalid(
+            "the server was started outside any one project, so it cannot tell which is meant",
+            "Call again with project_path, the absolute path of the project's folder. "
+            'For what holds in every project, use scope "global" (or an id as global:ID).',
+            code="no_project",
+        )
+    return Store(host, by_agent=True, symbols=symbol_hash, project=project, check=check)

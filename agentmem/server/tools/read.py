@@ -1,0 +1,105 @@
+"""The tools that read memories."""
+
+import json
+from typing import Any
+
+from agentmem.base.text import count
+from agentmem.server.tool import Answer, Call, boolean, integer, text, texts, tool
+from agentmem.store import stats, usage
+from agentmem.store.context import markup
+from agentmem.store.cross_project import search_everywhere
+from agentmem.store.listing import listing
+from agentmem.store.memory import SCOPES, TYPES
+from agentmem.store.store import Filter, Store
+
+_FILTERS = {"scope": text(enum=SCOPES), "type": text(enum=TYPES), "tags": texts()}
+# However many are asked for, a reply stays small enough to read.
+_MOST_LISTED = 200
+_MOST_FOUND = 50
+_SEARCH_CHARACTERS = 12_000
+
+
+@tool(
+    "Search the memory that the person's coding agents share. Use it before a task or a decision.",
+    {
+        "query": text("Plain words"),
+        "limit": integer(minimum=1),
+        **_FILTERS,
+        "files": texts(),
+        "all_projects": boolean(),
+    },
+    required=("query",),
+    effect="reads",
+)
+def memory_search(call: Call) -> Answer:
+    store, given = call.store(), call.arguments
+    limit = min(given.get("limit", 10), _MOST_FOUND)
+    query, wanted = given["query"], _filter(store, given)
+    if given.get("all_projects"):
+        found = search_everywhere(store, query, wanted, limit=limit + 1)
+    else:
+        found = store.search(query, wanted, limit=limit + 1)
+    hits, more = found[:limit], len(found) > limit
+    data = {"memories": [hit.to_json() for hit in hits], "more": more}
+    if not hits:
+        return Answer("No memory matches. memory_list shows what there is.", data)
+    usage.record(store, (hit.memory for hit in hits if hit.confident), "recalled")
+    reply = markup.notes((hit.memory for hit in hits), most=_SEARCH_CHARACTERS // max(len(hits), 6))
+    return Answer(reply + "\nThere are more matches: narrow the query." * more, data)
+
+
+@tool(
+    "List memories, the latest handoff first and then the newest.",
+    {
+        **_FILTERS,
+        "limit": integer(minimum=1),
+        "offset": integer(minimum=0),
+        "include_expired": boolean(),
+    },
+    effect="reads",
+)
+def memory_list(call: Call) -> Answer:
+    store, given = call.store(), call.arguments
+    limit = min(given.get("limit", 50), _MOST_LISTED)
+    page = listing(store, _filter(store, given), limit=limit, offset=given.get("offset", 0))
+    lines = [f"{count(page.total, 'memory')} in {markup.defuse(store.project.name)}."]
+    if page.memories:
+        lines.append(markup.wrap(map(markup.line, page.memories)))
+    if page.more:
+        lines.append(f"{page.more} more: call again with offset {page.total - page.more}.")
+    return Answer("\n".join(lines), page.to_json())
+
+
+@tool("Read one memory in full, with its links.", {"id": text()}, required=("id",), effect="reads")
+def memory_read(call: Call) -> Answer:
+    store = call.store()
+    memory = store.get(call.arguments["id"])
+    usage.record(store, [memory], "read")
+    return Answer(
+        markup.wrap([markup.CAUTION, markup.full(memory, details=True)]), memory.to_json()
+    )
+
+
+@tool("Count the memories by type, tag and scope, with their use.", {}, effect="reads", core=False)
+def memory_stats(call: Call) -> Answer:
+    data = stats.gather(call.store())
+    brief = {
+        **data,
+        "by_tag": dict(list(data["by_tag"].items())[:20]),
+        "usage": {use["id"]: use["count"] for use in data["usage"][:10]},
+        "unused": len(data["unused"]),
+    }
+    return Answer(markup.defuse(json.dumps(brief, ensure_ascii=False)), data)
+
+
+def _filter(store: Store, given: dict[str, Any]) -> Filter:
+    return Filter(
+        scope=given.get("scope"),
+        type=given.get("type"),
+        tags=given.get("tags", ()),
+        files=[store.entry(path) for path in given.get("files", ())],
+        include_expired=given.get("include_expired", False),
+    )
+
+
+TOOLS = (memory_search, memory_list, memory_read, memory_stats)

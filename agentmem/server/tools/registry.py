@@ -1,0 +1,28 @@
+"""Every tool, and how it is described to a client."""
+
+from typing import Any
+
+from agentmem.server.tool import Tool
+from agentmem.server.tools import code, model, read, transfer, write
+
+_MODULES = (read, write, transfer, code, model)
+TOOLS: tuple[Tool, ...] = tuple(tool for module in _MODULES for tool in module.TOOLS)
+
+# Claude Code shows the model only the names of other tools until it looks them up.
+_ALWAYS_LOADED = ("memory_search", "memory_read", "memory_write")
+
+
+def offered(tool_set: str) -> list[Tool]:
+    """The tools of the set `core` or `all`."""
+    return [tool for tool in TOOLS if tool.core or tool_set == "all"]
+
+
+def describe(tool: Tool) -> dict[str, Any]:
+    hints = {
+        "readOnlyHint": tool.effect == "reads",
+        "destructiveHint": tool.effect == "destroys",
+        "openWorldHint": False,
+    }
+    meta = {"_meta": {"anthropic/alwaysLoad": True}} if tool.name in _ALWAYS_LOADED else {}
+    about = {"name": tool.name, "description": tool.description}
+    return {**about, "inputSchema": tool.schema, "annotations": hints, **meta}

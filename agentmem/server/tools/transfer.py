@@ -1,0 +1,64 @@
+"""Backups through MCP. They travel inline: a path would let a model read or write any file."""
+
+import json
+
+from agentmem.base.errors import Invalid
+from agentmem.server.tool import Answer, Call, boolean, mapping, text, texts, tool
+from agentmem.store.context import markup
+from agentmem.store.memory import WRITABLE_SCOPES
+
+_MOST_LINES = 50
+
+
+@tool(
+    "This project's memories and links, as the JSON that memory_import takes.",
+    {"scope": text(enum=WRITABLE_SCOPES), "tags": texts(), "include_expired": boolean()},
+    effect="reads",
+    core=False,
+)
+def memory_export(call: Call) -> Answer:
+    from agentmem.transfer.backup import make_backup
+
+    given = call.arguments
+    document = make_backup(
+        call.store(),
+        scope=given.get("scope"),
+        tags=given.get("tags", ()),
+        expired=given.get("include_expired", False),
+    )
+    # Escaped as JSON, no memory can close the wrapper, and each still reads back exactly.
+    spelled = json.dumps(document, separators=(",", ":")).replace("<", "\\u003c")
+    return Answer(markup.wrap([markup.CAUTION, spelled]), document)
+
+
+@tool(
+    "Add the memories of a backup. Existing ones are never replaced. Give `data` or `text`.",
+    {
+        "data": mapping("What memory_export gave: {memories, links}"),
+        "text": text("The contents of a backup or of a server-memory file; never a path"),
+        "scope": text("Default: the scope that each one had", enum=WRITABLE_SCOPES),
+        "dry_run": boolean(),
+    },
+    effect="adds",
+    core=False,
+)
+def memory_import(call: Call) -> Answer:
+    from agentmem.transfer import sources
+    from agentmem.transfer.importer import Options, run_import
+
+    given, store = call.arguments, call.store()
+    if ("data" in given) == ("text" in given):
+        raise Invalid("give either `data` or `text`", "Call it again.", code="invalid_argument")
+    place = "data" if "data" in given else "text"
+    source = sources.from_text(given.get("text") or json.dumps(given.get("data")), place)
+    options = Options(given.get("scope"), dry_run=given.get("dry_run", False))
+    outcome = run_import(store, [source], options)
+
+    lines = [f"- skipped {each.item}: {each.reason}" for each in outcome.skipped]
+    lines += [f"- {old} is now {new}" for old, new in outcome.sources[0].ids.items() if old != new]
+    more = [f"- and {len(lines) - _MOST_LINES:,} more"] if len(lines) > _MOST_LINES else []
+    said = "\n".join([outcome.summary(store.project.name), *lines[:_MOST_LINES], *more])
+    return Answer(markup.defuse(said), outcome.to_json())
+
+
+TOOLS = (memory_export, memory_import)

@@ -1,0 +1,200 @@
+"""The tools that change memories. What an agent may not do is the store's to refuse."""
+
+from typing import Any, cast
+
+from agentmem.base.dates import expiry_after
+from agentmem.base.errors import Invalid, Refused
+from agentmem.base.text import count
+from agentmem.server.tool import Answer, Call, boolean, mapping, text, texts, tool
+from agentmem.store.context import markup
+from agentmem.store.handoffs import handoff_fields
+from agentmem.store.memory import GUARDS, TYPES, WRITABLE_SCOPES, Fields, Memory
+from agentmem.store.write import delete, links, promote, save
+from agentmem.store.write.save import Draft, Saved
+
+_FIELDS = {
+    "content": text(),
+    "title": text(),
+    "type": text(enum=TYPES),
+    "files": texts("Paths, globs or path::Symbol that it is about"),
+    "tags": texts(),
+    "pinned": boolean("Show at every session start"),
+    "guard": text("Stop edits to `files`", enum=(*GUARDS, "none")),
+    "ttl": text("Such as 7d"),
+    "metadata": mapping(),
+}
+_NEW = {
+    **_FIELDS,
+    "scope": text(
+        "local: private (default); team: in git; global: all projects", enum=WRITABLE_SCOPES
+    ),
+    "agent": text(),
+    "force": boolean("Save despite a similar title"),
+}
+
+
+@tool(
+    "Save a preference, a decision with its reason, or a gotcha, for later sessions of any agent. "
+    "One fact each. Not what the code or git already says; never a secret.",
+    _NEW,
+    required=("content",),
+    effect="adds",
+)
+def memory_write(call: Call) -> Answer:
+    draft = _draft(call, call.arguments)
+    saved = save.add(call.store(), draft.fields, scope=draft.scope, force=draft.force)
+    return _saved(call, "Saved", saved)
+
+
+@tool(
+    "Change a memory. `metadata` merges. With only `id`, confirm it against its files.",
+    {"id": text(), **_FIELDS, "description": text(), "agent": text()},
+    required=("id",),
+    effect="adds",
+)
+def memory_update(call: Call) -> Answer:
+    ref, fields = call.arguments["id"], _fields(call.arguments)
+    if fields:
+        return _saved(call, "Updated", save.update(call.store(), ref, fields))
+    if call.ignored:  # a change was meant, and verifying would clear flags instead
+        fields_are = f"Its fields are {', '.join(_FIELDS)}. For the scope, use memory_promote."
+        raise Invalid(f"memory_update has no argument {call.ignored[0]!r}", fields_are)
+    return _saved(call, "Verified", Saved(save.verify(call.store(), [ref])[0]))
+
+
+@tool("Move a memory to the trash.", {"id": text()}, required=("id",), effect="destroys")
+def memory_delete(call: Call) -> Answer:
+    return _deleted(call, delete.remove(call.store(), [call.arguments["id"]]))
+
+
+@tool(
+    "Move a memory to the team (default; shared through git), or copy it to all projects.",
+    {"id": text(), "to": text(enum=("team", "global"))},
+    required=("id",),
+    effect="adds",
+)
+def memory_promote(call: Call) -> Answer:
+    to = call.arguments.get("to", "team")
+    return _saved(call, "Promoted", promote.promote(call.store(), call.arguments["id"], to))
+
+
+@tool(
+    "Leave a note for the next session, in any agent. It replaces this branch's last one.",
+    {"summary": text(), "next_steps": text(), "files": texts(), "agent": text()},
+    required=("summary",),
+    effect="adds",
+)
+def memory_handoff(call: Call) -> Answer:
+    given = call.arguments
+    fields = handoff_fields(given["summary"], given.get("next_steps", ""), given.get("files", ()))
+    fields["agent"] = given.get("agent", call.agent)
+    return _saved(call, "Saved", save.add(call.store(), fields))
+
+
+@tool(
+    "Link two memories. A superseded one is no longer recalled.",
+    {
+        "source_id": text(),
+        "target_id": text(),
+        "type": text("related (default), contradicts, extends, supersedes"),
+    },
+    required=("source_id", "target_id"),
+    effect="adds",
+)
+def memory_link(call: Call) -> Answer:
+    given = call.arguments
+    made = links.link(
+        call.store(), given["source_id"], given["target_id"], given.get("type", "related")
+    )
+    said = f"Linked in {call.store().project.name}: {made.source.id} {made.type} {made.target.id}."
+    return Answer(markup.defuse(said), made.to_json())
+
+
+@tool(
+    "Save up to 100 memories, all or none.",
+    {
+        "items": {
+            "type": "array",
+            "items": {"type": "object", "properties": _NEW, "required": ["content"]},
+        }
+    },
+    required=("items",),
+    effect="adds",
+    core=False,
+)
+def memory_batch_write(call: Call) -> Answer:
+    saved = save.add_all(call.store(), [_draft(call, item) for item in call.arguments["items"]])
+    lines = [f"Saved {count(len(saved), 'memory')} in the project {call.store().project.name}:"]
+    for each in saved:
+        related = f"; related: {', '.join(m.id for m in each.related)}" if each.related else ""
+        lines.append(f"- {each.memory.id} ({each.memory.scope} scope{related})")
+    data = {"memories": [each.to_json() for each in saved], "total": len(saved)}
+    return Answer(markup.defuse("\n".join(lines)), data)
+
+
+@tool(
+    "Move up to 100 memories to the trash, all or none.",
+    {"ids": texts()},
+    required=("ids",),
+    effect="destroys",
+    core=False,
+)
+def memory_batch_delete(call: Call) -> Answer:
+    return _deleted(call, delete.remove(call.store(), call.arguments["ids"]))
+
+
+@tool("Move expired memories to the trash.", {}, effect="destroys", core=False)
+def memory_cleanup(call: Call) -> Answer:
+    collected = delete.collect(call.store())
+    return _deleted(call, collected.expired)._replace(data=collected.to_json())
+
+
+@tool(
+    "Move all of this project's local memories, but no guard, to the trash. Only when asked to.",
+    {"confirm": boolean("Must be true")},
+    required=("confirm",),
+    effect="destroys",
+    core=False,
+)
+def memory_clear(call: Call) -> Answer:
+    if not call.arguments["confirm"]:
+        raise Refused("nothing was cleared", "Call it with confirm: true if the person asked.")
+    return _deleted(call, delete.clear(call.store()))
+
+
+def _fields(given: dict[str, Any]) -> Fields:
+    fields = {key: value for key, value in given.items() if key in Fields.__optional_keys__}
+    if "ttl" in given:
+        fields["expires"] = expiry_after(given["ttl"])
+    return cast(Fields, fields)
+
+
+def _draft(call: Call, given: dict[str, Any]) -> Draft:
+    fields = _fields({"agent": call.agent, **given})
+    return Draft(fields, given.get("scope", "local"), given.get("force", False))
+
+
+def _saved(call: Call, verb: str, saved: Saved) -> Answer:
+    memory = saved.memory
+    where = f"{memory.scope} scope, project {call.store().project.name}"
+    lines = [markup.defuse(f"{verb} {memory.id} ({where}).")]
+    lines += [markup.defuse(f"Warning: {note}.") for note in memory.notes]
+    if saved.related:
+        lines.append("Related. If this replaces one, link it with type supersedes:")
+        lines.append(markup.wrap(map(markup.line, saved.related)))
+    return Answer("\n".join(lines), saved.to_json())
+
+
+def _deleted(call: Call, memories: list[Memory]) -> Answer:
+    one = f"{memories[0].id} ({memories[0].scope} scope)" if len(memories) == 1 else ""
+    said = (
+        f"Moved {one or count(len(memories), 'memory')} to the trash of the project "
+        f"{call.store().project.name}. The person can undo it with `agentmem restore`."
+    )
+    return Answer(markup.defuse(said), {"removed": [memory.id for memory in memories]})
+
+
+TOOLS = (
+    *(memory_write, memory_update, memory_delete, memory_promote, memory_handoff, memory_link),
+    *(memory_batch_write, memory_batch_delete, memory_cleanup, memory_clear),
+)

@@ -1,0 +1,1 @@
+"""The text about memories that a model reads."""

@@ -1,0 +1,49 @@
+"""Searching the private memories of other projects, where the settings allow it."""
+
+from fnmatch import fnmatchcase
+
+from agentmem.base.errors import Refused
+from agentmem.base.settings import SEARCH_PROJECTS
+from agentmem.project.identity import is_id
+from agentmem.store.folders import Folder
+from agentmem.store.store import Filter, Hit, Store
+
+
+def search_everywhere(store: Store, query: str, wanted: Filter, *, limit: int) -> list[Hit]:
+    """One ranking over this project and the allowed ones. Their files are never read."""
+    allowed = [pattern.lower() for pattern in store.settings.get(SEARCH_PROJECTS)]
+    if not allowed:
+        raise Refused(
+            "searching across projects is off",
+            "Allow some projects first: agentmem config search.projects 'shop,billing' (or '*').",
+        )
+    own = {folder.path for folder in store.folders}
+    root = store.host.store_dir
+    others = [
+        Folder("local", path)
+        for path in (sorted(root.iterdir()) if root.is_dir() else ())
+        if is_id(path.name) and path not in own and _is_allowed(path.name, allowed)
+    ]
+    folders = (*store.folders, *others)
+    with Store(store.host, project=store.project, folders=folders, check=store.check) as wide:
+        hits = wide.search(query, wanted, limit=limit)
+    names = {str(folder.path): folder.path.name for folder in others}
+    return [_from_elsewhere(hit, names.get(hit.memory.folder)) or _own(store, hit) for hit in hits]
+
+
+def _is_allowed(project_id: str, allowed: list[str]) -> bool:
+    name = project_id.rpartition("-")[0]
+    return any(fnmatchcase(each, pattern) for each in (project_id, name) for pattern in allowed)
+
+
+def _own(store: Store, hit: Hit) -> Hit:
+    """This project's flags, which only its own store can work out."""
+    return hit._replace(memory=store.annotate(hit.memory))
+
+
+def _from_elsewhere(hit: Hit, project_id: str | None) -> Hit | None:
+    if project_id is None:
+        return None
+    flags = tuple(flag for flag in hit.memory.flags if flag not in ("stale", "changed"))
+    memory = hit.memory._replace(flags=flags, notes=(f"from the project {project_id}",))
+    return hit._replace(memory=memory, confident=False, project=project_id)

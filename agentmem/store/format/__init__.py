@@ -1,0 +1,1 @@
+"""Read and write the Markdown file of one memory."""

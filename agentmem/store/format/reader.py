@@ -1,0 +1,240 @@
+"""From a memory file's bytes to a Memory, however it was saved."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from agentmem.base.dates import parse_date
+from agentmem.base.errors import AgentmemError, Invalid, explain
+from agentmem.base.limits import CONTENT
+from agentmem.base.text import decode, one_line, short_hash
+from agentmem.store.folders import placeholder, read_memory_file
+from agentmem.store.format.frontmatter import Document, Entry, split_document
+from agentmem.store.memory import GUARDS, TYPES, Link, Memory
+from agentmem.store.values import clean_entry, first_sentence, parse_switch
+
+# Other tools' names for our keys. Ours win when a file has both.
+SYNONYMS = {
+    "name": "title",
+    "created": "date",
+    "tag": "tags",
+    "file": "files",
+    "pin": "pinned",
+    "guards": "guard",
+}
+_NO_GUARD = ("", "none", "no", "off", "false")
+
+
+class Parsed(NamedTuple):
+    memory: Memory
+    # What a person should correct. The rest of the file still loads.
+    problems: tuple[str, ...] = ()
+    # False when its text must not be shown. Its guard still holds.
+    usable: bool = True
+
+
+def load_memory(path: str, scope: str) -> Parsed | None:
+    """Never fails: one unreadable file must not hide the others. None when it is gone."""
+    try:
+        return parse_memory(read_memory_file(path), path, scope)
+    except FileNotFoundError:
+        return None
+    except (OSError, AgentmemError) as error:
+        fault = explain(error)
+        cause = fault.cause.removeprefix(f"{path}: ").replace(path, "it")
+        return Parsed(placeholder(path, scope), (f"{cause}. {fault.hint}",), usable=False)
+
+
+def parse_memory(data: bytes, path: str, scope: str) -> Parsed:
+    bare = placeholder(path, scope)
+    text = decode(data)
+    document = split_document(text)
+    header, entries = document.header or [], document.entries()
+    vouched = vouched_content(document, entries)
+
+    if line := conflict_line(text if vouched is None else "\n".join(["", *header])):
+        return _unusable(bare, text, f"line {line}: merge-conflict markers. Resolve the conflict.")
+    content = tidy(document.body) if vouched is None else vouched
+    if fault := _fault(document, content, vouched is not None):
+        return _unusable(bare, text, fault)
+
+    problems = [
+        f"line {line}: this is no `key: value` line, and is ignored. Put text below the second ---."
+        for line in document.strays(entries)[:3]
+    ]
+    fields = _read_fields(entries, document.first_line, problems)
+    fields["title"] = fields.get("title") or first_sentence(content) or bare.id
+    fields["date"] = fields.get("date") or _date_in(bare.id)
+    fields["links"] = fields.get("links", ()) + fields.pop("linked_from", ())
+    memory = bare._replace(content=content, **fields)
+    if memory.guard and not memory.files:
+        problems.append("the guard names no files. Add a `files:` line.")
+    return Parsed(memory, tuple(problems))
+
+
+def tidy(body: str) -> str:
+    """A body without the blank lines around it, or its editor's line ends."""
+    text = body.replace("\r\n", "\n").rstrip()
+    return text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
+
+
+def vouched_content(document: Document, entries: list[Entry]) -> str | None:
+    """The body untouched, if a `verbatim` hash in the header says that it was saved so."""
+    for entry in entries:
+        if entry.key == "verbatim":
+            exact = document.body.removeprefix("\n").removesuffix("\n")
+            return exact if entry.text() == short_hash(exact) else None
+    return None
+
+
+def conflict_line(text: str) -> int | None:
+    """Where a merge conflict starts. Markers in a code fence are an example of one."""
+    if "<<<<<<<" not in text:
+        return None
+    fenced, start = False, None
+    for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
+        if start is None and line.lstrip().startswith(("```", "~~~")):
+            fenced = not fenced
+        elif not fenced and start is None and line.startswith("<<<<<<<"):
+            start = number
+        elif start and line.startswith(("=======", ">>>>>>>")):
+            return start
+    return None
+
+
+def _fault(document: Document, content: str, vouched: bool) -> str | None:
+    if document.header is None and re.match(r"---[ \t]*\n\w+[ \t]*:", content):
+        return "the front matter is never closed. Add a `---` line after it."
+    if document.header is None and not content:
+        return "the file is empty. Write the memory in it, or delete it."
+    if "\0" in content and not vouched:
+        return "this is not a text file. Move it out of the folder."
+    if len(content.encode("utf-8", "replace")) > CONTENT.most:
+        return f"the content is over the limit of {CONTENT.spelled}. Split it."
+    return None
+
+
+def _unusable(bare: Memory, text: str, problem: str) -> Parsed:
+    """Keep every guard and file that either side of a conflict names."""
+    # Without its markers, a list goes on across the conflict. A fence ends it.
+    lines = [
+        "." if line.startswith("---") else line
+        for line in text.splitlines()
+        if not line.startswith(("<<<", "===", ">>>", "|||"))
+    ]
+    entries = Document(lines, "").entries()
+    said = [_guard(entry, []) for entry in entries if entry.key in ("guard", "guards")]
+    levels = [level for level in GUARDS if level in said]
+    listed = [entry for entry in entries if SYNONYMS.get(entry.key, entry.key) == "files"]
+    # In front matter that was never closed, the body's bullets follow the last key.
+    listed += [entry._replace(more=[]) for entry in listed]
+    files = [name for entry in listed for name in _entries(entry, [])]
+    guarding = bare._replace(guard=levels[-1], files=_unique(files)) if levels else bare
+    return Parsed(guarding, (problem,), usable=False)
+
+
+def _read_fields(entries: list[Entry], first_line: int, problems: list[str]) -> dict[str, Any]:
+    keys = {entry.key for entry in entries}
+    fields: dict[str, Any] = {}
+    for entry in entries:
+        key = SYNONYMS.get(entry.key, entry.key)
+        if key not in _READERS or (key != entry.key and key in keys):
+            continue
+        faults: list[AgentmemError] = []
+        try:
+            value = _READERS[key](entry, faults)
+            if fields.setdefault(key, value) != value:
+                faults.append(Invalid("it is given twice, and the first counts", "Remove one."))
+        except AgentmemError as error:
+            faults.append(error)
+        where = f"line {first_line + entry.start}: {entry.key}"
+        problems += [f"{where}: {fault.cause}. {fault.hint}".rstrip() for fault in faults[:3]]
+    return fields
+
+
+def _word(entry: Entry) -> str:
+    return entry.text().partition("#")[0].strip().lower()
+
+
+def _type(entry: Entry, faults: list[AgentmemError]) -> str:
+    word = _word(entry) or "note"
+    if word.removesuffix("s") not in TYPES:
+        raise Invalid(f"{one_line(word, 40)!r} is read as note", f"Use {', '.join(TYPES)}.")
+    return word.removesuffix("s")
+
+
+def _guard(entry: Entry, faults: list[AgentmemError]) -> str | None:
+    word = _word(entry)
+    if word in GUARDS or word in _NO_GUARD:
+        return word if word in GUARDS else None
+    # Someone meant to guard these files, so a slip of the keys must not leave them open.
+    faults.append(Invalid(f"{one_line(word, 40)!r} is read as warn", "Use warn or block."))
+    return "warn"
+
+
+def _entries(entry: Entry, faults: list[AgentmemError]) -> tuple[str, ...]:
+    cleaned = []
+    for item in entry.items():
+        try:
+            cleaned.append(clean_entry(item.strip("`")))
+        except Invalid as error:
+            faults.append(error)
+    return _unique(cleaned)
+
+
+def _date(entry: Entry, faults: list[AgentmemError]) -> str | None:
+    return None if _word(entry) in ("", "never") else parse_date(entry.text())
+
+
+def _metadata(entry: Entry, faults: list[AgentmemError]) -> dict[str, Any]:
+    value = entry.nested()
+    if value is not None and not isinstance(value, dict):
+        raise Invalid("it is not a set of keys and values", "Indent `key: value` lines under it.")
+    return value or {}
+
+
+def _links(entry: Entry, faults: list[AgentmemError]) -> tuple[Link, ...]:
+    pairs = (item.rpartition(":") for item in entry.items())
+    return tuple(
+        Link(one_line(kind) or "related", one_line(other).removesuffix(".md"), entry.key != "links")
+        for kind, _, other in pairs
+    )
+
+
+def _hashes(entry: Entry, faults: list[AgentmemError]) -> dict[str, str]:
+    pairs = (item.rpartition("@") for item in entry.items())
+    return {name.replace("\\", "/").removeprefix("./"): digest for name, _, digest in pairs}
+
+
+def _tags(entry: Entry, faults: list[AgentmemError]) -> tuple[str, ...]:
+    return _unique(one_line(tag) for tag in entry.items())
+
+
+def _unique(items: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(item for item in items if item))
+
+
+def _date_in(name: str) -> str | None:
+    try:
+        return parse_date(name[:10]) if name[4:5] == "-" and name[:4].isdigit() else None
+    except Invalid:
+        return None
+
+
+_READERS: dict[str, Callable[[Entry, list[AgentmemError]], Any]] = {
+    "title": lambda entry, _: one_line(entry.text()),
+    "description": lambda entry, _: entry.text(),
+    "type": _type,
+    "agent": lambda entry, _: one_line(entry.text()) or None,
+    "date": _date,
+    "updated": _date,
+    "expires": _date,
+    "pinned": lambda entry, _: parse_switch(_word(entry)),
+    "guard": _guard,
+    "files": _entries,
+    "tags": _tags,
+    "links": _links,
+    "linked_from": _links,
+    "hashes": _hashes,
+    "metadata": _metadata,
+}

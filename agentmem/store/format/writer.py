@@ -1,0 +1,116 @@
+"""From a Memory to its file. Only the lines whose value changed are written again."""
+
+import codecs
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from agentmem.base.text import decode, short_hash
+from agentmem.store.format.frontmatter import Document, split_document
+from agentmem.store.format.reader import SYNONYMS, conflict_line, parse_memory, tidy
+from agentmem.store.memory import Memory
+
+# Values are spelled by hand: a YAML writer would refold the person's lines, and takes longer to
+# import than a whole write. The tests read every spelling back with one.
+_YAML_WORDS = ("true", "false", "yes", "no", "y", "n", "on", "off", "null")
+
+
+def render(memory: Memory, original: bytes | None = None) -> bytes:
+    """The file for `memory`. Unknown keys, comments and line ends of `original` are kept."""
+    wanted = _header_values(memory)
+    if original is None:
+        lines = [f"{key}: {value}" for key, value in wanted.items() if value]
+        return _join(lines, _body(memory.content), "\n").encode()
+
+    document = split_document(decode(original))
+    before = parse_memory(original, memory.path, memory.scope).memory
+    had = _header_values(before)
+    changes = {key: value for key, value in wanted.items() if value != had[key]}
+    body = document.body if document.header is not None else "\n" + document.body
+    if memory.content != before.content:
+        body = _body(memory.content)
+        changes["title"] = wanted["title"]  # it may have come from the old content
+    newline = "\n" if "\r" in memory.content else document.newline
+    bom = codecs.BOM_UTF8 if original.startswith(codecs.BOM_UTF8) else b""
+    return bom + _join(_splice(document, changes), body, newline).encode()
+
+
+def _splice(document: Document, changes: dict[str, str]) -> list[str]:
+    header = list(document.header or [])
+    entries = document.entries()
+    margin = re.split(r"\S", header[entries[0].start])[0] if entries else ""
+    missing = dict(changes)
+    for entry in reversed(entries):
+        if entry.key in changes:
+            value = missing.pop(entry.key, "")
+            if value != entry.value.strip() or entry.more:
+                line = f"{margin}{entry.key}: {value}{entry.comment}"
+                comment = [margin + entry.comment.strip()] if entry.comment else []
+                header[entry.start : entry.end] = [line] if value else comment
+        elif changes.get(SYNONYMS.get(entry.key, "")) == "":
+            del header[entry.start : entry.end]  # or the synonym would bring the old value back
+    return header + [f"{margin}{key}: {value}" for key, value in missing.items() if value]
+
+
+def _join(header: list[str], body: str, newline: str) -> str:
+    return "\n".join(["---", *header, "---", body]).replace("\n", newline)
+
+
+def _body(content: str) -> str:
+    return f"\n{content}\n"
+
+
+def _header_values(memory: Memory) -> dict[str, str]:
+    """Each key's spelling, in the order of a new file. An empty one is left out."""
+    content = memory.content
+    survives = tidy(content) == content and not conflict_line(content) and "\0" not in content
+    return {
+        "title": _scalar(memory.title),
+        "description": _scalar(memory.description),
+        "type": memory.type,
+        "agent": _scalar(memory.agent or ""),
+        "date": memory.date or "",
+        "updated": memory.updated or "",
+        "expires": memory.expires or "",
+        "pinned": "true" if memory.pinned else "",
+        "guard": memory.guard or "",
+        "files": _list(memory.files),
+        "tags": _list(memory.tags),
+        "links": _list([f"{x.type}:{x.id}" for x in memory.links if not x.incoming]),
+        "linked_from": _list([f"{x.type}:{x.id}" for x in memory.links if x.incoming]),
+        "hashes": _list([f"{entry}@{digest}" for entry, digest in memory.hashes.items()]),
+        "metadata": _json(dict(memory.metadata)) if memory.metadata else "",
+        "verbatim": "" if survives else _json(short_hash(content)),
+    }
+
+
+def _scalar(text: str) -> str:
+    return text if not text or _is_plain(text) else _json(text)
+
+
+def _list(items: Sequence[str]) -> str:
+    joined = ", ".join(items)
+    if not items or (_is_plain(joined) and not re.search(r"""[,{}"']""", "".join(items))):
+        return joined
+    return _json(list(items))
+
+
+def _is_plain(text: str) -> bool:
+    """Whether every YAML reader takes `text`, unquoted, as this very text."""
+    looks_numeric = re.fullmatch(r"[\d.][\da-fotxz_.:+ -]*|\.inf|\.nan", text.lower())
+    return (
+        (text[0].isalnum() or text[0] in "_./(")
+        and text.isprintable()
+        and text == text.strip()
+        and not re.search(r":( |$)| #", text)
+        and not looks_numeric
+        and text.lower() not in _YAML_WORDS
+    )
+
+
+def _json(value: Any) -> str:
+    """JSON is YAML, once the characters that YAML forbids or folds are escaped."""
+    text = json.dumps(value, ensure_ascii=False)
+    forbidden = "[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]"
+    return re.sub(forbidden, lambda found: f"\\u{ord(found[0]):04x}", text)

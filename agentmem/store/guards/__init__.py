@@ -1,0 +1,1 @@
+"""Which guards are in force, and what violates them."""

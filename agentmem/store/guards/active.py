@@ -1,0 +1,59 @@
+"""The guards in force, read without waiting for the index."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, suppress
+
+from agentmem.base.errors import AgentmemError
+from agentmem.store.folders import Folder, Stamp, read_memory_file, scan, signature
+from agentmem.store.index.database import Index
+from agentmem.store.memory import Memory
+from agentmem.store.store import Store
+
+
+def is_in_force(memory: Memory) -> bool:
+    """Being superseded does not lift a guard, or any new file could do so."""
+    return bool(memory.guard) and not memory.has_expired
+
+
+def mentions_guard(data: bytes) -> bool:
+    return b"guard" in data.lower().replace(b"\0", b"")  # UTF-16 has a NUL beside each letter
+
+
+def active_guards(store: Store) -> list[Memory]:
+    """Never waits for the index or builds it. What it lacks is read from the files."""
+    guards = []
+    for place, folder in enumerate(store.folders):
+        if stamps := scan(folder.path):
+            known, unknown = _from_cache(store, place, stamps)
+            guards += [*known, *_from_files(folder, unknown)]
+    return sorted(filter(is_in_force, guards), key=lambda guard: guard.id)
+
+
+def _from_cache(store: Store, place: int, stamps: list[Stamp]) -> tuple[list[Memory], list[Stamp]]:
+    """The guards that the cache is sure of, and the files that it is not."""
+    if os.path.isfile(store.cache_path):
+        with suppress(OSError, sqlite3.Error):
+            index = Index(store.cache_path, store.folders, wait=0)
+            with closing(index.db), index.snapshot():
+                guards = index.select(
+                    "INDEXED BY by_guard WHERE guard IS NOT NULL AND folder = ?", (place,)
+                ).values()
+                if index.known_signature(place) == signature(stamps):
+                    return list(guards), []
+                known = index.known_stamps(place)
+                current = {stamp[0] for stamp in known.intersection(stamps)}
+                sure = [guard for guard in guards if os.path.basename(guard.path) in current]
+                return sure, [stamp for stamp in stamps if stamp not in known]
+    return [], stamps
+
+
+def _from_files(folder: Folder, stamps: list[Stamp]) -> Iterator[Memory]:
+    for name, *_ in stamps:
+        path = os.path.join(folder.path, name)
+        with suppress(OSError, AgentmemError):
+            if mentions_guard(data := read_memory_file(path)):
+                from agentmem.store.format.reader import parse_memory
+
+                yield parse_memory(data, path, folder.scope).memory

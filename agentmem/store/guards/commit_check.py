@@ -1,0 +1,113 @@
+"""Checking a commit against the guards of its base, so that it cannot remove the rule it breaks."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from agentmem.base.errors import Invalid, NotFound
+from agentmem.project.git import GitError, git, git_bytes
+from agentmem.store.folders import TEAM_FOLDER, is_memory_name
+from agentmem.store.format.reader import parse_memory
+from agentmem.store.guards.active import active_guards, is_in_force, mentions_guard
+from agentmem.store.guards.violations import Breach, guarded_path
+from agentmem.store.ids import choose_id
+from agentmem.store.memory import Memory
+from agentmem.store.store import Store
+from agentmem.store.write.validation import weakening
+
+
+class Verdict(NamedTuple):
+    base: str
+    changed: list[str]
+    breaches: list[Breach]
+    allowed: list[Breach]
+
+    @property
+    def ok(self) -> bool:
+        return not any(breach.blocks for breach in self.breaches)
+
+
+def check_changes(store: Store, base: str | None, *, staged: bool, allow: Sequence[str]) -> Verdict:
+    """Compare HEAD, or with `staged` the index, against `base`."""
+    if store.project.checkout is None:
+        raise Invalid("this is not a git repository", "Run guard-check inside one.")
+    ref = base or ("HEAD" if staged else "HEAD^1")
+    start = _commit(store, ref, may_be_unborn=staged and base is None)
+    fork = _fork_point(store, start)
+    compared = ("--cached", fork) if staged else (fork, "HEAD")
+    # Without rename detection a moved file shows under both of its names.
+    listing = _git(store, "diff", "--name-only", "--no-renames", "-z", *compared, "--")
+    changed = [path for path in listing.split("\0") if path]
+
+    team = _guards_in(store, start)
+    guards = [*team, *(guard for guard in active_guards(store) if guard.scope != "team")]
+    found = [Breach(g, path) for g in guards for path in changed if guarded_path(g, [path])]
+    found += _weakened(store, team, changed, "" if staged else "HEAD")
+    allowed = {choose_id(each, {g.id for g in guards}, where=" among the guards") for each in allow}
+    return Verdict(
+        ref,
+        changed,
+        [breach for breach in found if breach.guard.id not in allowed],
+        [breach for breach in found if breach.guard.id in allowed],
+    )
+
+
+def _git(store: Store, *args: str) -> str:
+    # During `git commit -a`, what is being committed is in an index file of its own.
+    index = {k: v for k, v in store.host.env.items() if k == "GIT_INDEX_FILE"}
+    return git(store.host, store.project.root, *args, env=index)
+
+
+def _commit(store: Store, ref: str, *, may_be_unborn: bool) -> str:
+    try:
+        return _git(store, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+    except GitError as error:
+        if error.code == "no_git":
+            raise
+        if may_be_unborn:
+            return _git(store, "hash-object", "-t", "tree", "--stdin")  # the empty tree
+        raise NotFound(
+            f"git knows no commit {ref!r}",
+            "Name the base with --base. In CI, fetch its history first (fetch-depth: 0).",
+        ) from None
+
+
+def _fork_point(store: Store, start: str) -> str:
+    """What the base branch did since the fork is not this change's doing."""
+    try:
+        return _git(store, "merge-base", start, "HEAD")
+    except GitError:  # a shallow clone, or no commit yet
+        return start
+
+
+def _guards_in(store: Store, tree: str) -> list[Memory]:
+    blobs = {}
+    for line in _git(store, "ls-tree", "-z", tree, f"{TEAM_FOLDER}/").split("\0"):
+        about, _, path = line.partition("\t")
+        if about.startswith("100") and is_memory_name(path.rpartition("/")[2]):
+            blobs[path] = about.split()[2]
+    wanted = "".join(f"{blob}\n" for blob in blobs.values()).encode()
+    output = git_bytes(store.host, store.project.root, "cat-file", "--batch", stdin=wanted)
+    guards, at = [], 0
+    for path in blobs:
+        start = output.index(b"\n", at) + 1
+        end = start + int(output[at:start].split()[2])
+        if mentions_guard(output[start:end]):
+            guards.append(parse_memory(output[start:end], path, "team").memory)
+        at = end + 1
+    return list(filter(is_in_force, guards))
+
+
+def _weakened(
+    store: Store, guards: list[Memory], changed: list[str], tree: str
+) -> Iterator[Breach]:
+    """A guard's own file may be reworded or tightened. Lifting it has to be meant."""
+    for guard in guards:
+        if guard.path in changed:
+            try:
+                text = _git(store, "cat-file", "blob", f"{tree}:{guard.path}")
+                data = text.encode("utf-8", "surrogateescape")
+                after = parse_memory(data, guard.path, "team").memory
+            except GitError:
+                after = None
+            if weakening(after, guard):
+                yield Breach(guard, guard.path, own_file=True)

@@ -1,0 +1,1 @@
+"""The SQLite cache of the memory files, and keeping it current."""

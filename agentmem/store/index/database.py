@@ -1,0 +1,239 @@
+"""The SQLite cache of one project's memory files. The files are the truth; this only keeps up."""
+
+import json
+import os
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from agentmem.base.database import connect, discard, is_out_of_reach, transaction
+from agentmem.base.host import Host
+from agentmem.base.text import short_hash
+from agentmem.store.folders import Check, Folder, Stamp, has_signature, scan, signature
+from agentmem.store.index import fts
+from agentmem.store.memory import Link, Memory
+
+# Raise this when the tables, or what parsing makes of a file, change.
+_VERSION = 4
+_SCHEMA = (
+    "CREATE TABLE folders (path TEXT PRIMARY KEY, signature TEXT)",
+    """CREATE TABLE memories (
+        row INTEGER PRIMARY KEY AUTOINCREMENT,
+        folder INTEGER, name BLOB, size INTEGER, mtime INTEGER, ctime INTEGER, digest TEXT,
+        id TEXT, scope TEXT, type TEXT, title_key TEXT, pinned INTEGER, guard TEXT,
+        candidate INTEGER, day TEXT, deadline REAL, usable INTEGER, problems TEXT)""",
+    "CREATE UNIQUE INDEX by_name ON memories (folder, name)",
+    "CREATE INDEX by_id ON memories (id)",
+    "CREATE INDEX by_scope ON memories (scope)",
+    "CREATE INDEX by_type ON memories (type, day, mtime)",
+    "CREATE INDEX by_title ON memories (title_key)",
+    "CREATE INDEX by_age ON memories (day, mtime)",
+    "CREATE INDEX by_pin ON memories (day, mtime) WHERE pinned",
+    "CREATE INDEX by_guard ON memories (day, mtime) WHERE guard IS NOT NULL",
+    "CREATE INDEX by_deadline ON memories (deadline) WHERE deadline IS NOT NULL",
+    "CREATE INDEX by_problem ON memories (row) WHERE problems IS NOT NULL",
+    "CREATE TABLE texts (row INTEGER PRIMARY KEY, memory TEXT)",
+    "CREATE TABLE tags (row INTEGER, tag TEXT, PRIMARY KEY (row, tag)) WITHOUT ROWID",
+    "CREATE INDEX by_tag ON tags (tag)",
+    "CREATE TABLE files (row INTEGER, entry TEXT, fixed TEXT, PRIMARY KEY (row, entry))",
+    "CREATE INDEX by_fixed ON files (fixed)",
+    "CREATE TABLE links (row INTEGER, source TEXT, type TEXT, target TEXT)",
+    "CREATE INDEX by_holder ON links (row)",
+    "CREATE INDEX by_source ON links (source)",
+    "CREATE INDEX by_target ON links (target)",
+    # Slow answers about the project's files. One holds for as long as its basis does.
+    "CREATE TABLE verdicts (question TEXT PRIMARY KEY, basis TEXT, answer TEXT)",
+    *fts.SCHEMA,
+)
+# A hook that is killed half-way through a large first build keeps what it has done.
+_FILES_PER_COMMIT = 2000
+# A time that no file has. It makes the next scan read the file again.
+_UNSETTLED = -1
+
+
+def cache_folder(host: Host) -> Path:
+    return host.cache_dir / "memories"
+
+
+def cache_path(host: Host, folders: Sequence[Folder]) -> Path:
+    view = short_hash(repr(tuple(folders)))
+    return cache_folder(host) / f"{view}.v{_VERSION}.{fts.VERSION}.db"
+
+
+class Index:
+    def __init__(self, path: Path | None, folders: Sequence[Folder], *, wait: float = 1.0) -> None:
+        self.path = path
+        self.folders = folders
+        self.db = connect(path, wait=wait)
+        self._file = _identity(path)
+
+    @classmethod
+    def open(cls, path: Path, folders: Sequence[Folder], check: Check = has_signature) -> "Index":
+        """An index that matches the files, whatever state the cache is in."""
+        for _ in range(2):
+            index = None
+            try:
+                index = _take_idle(path) or cls(path, folders)
+                return index.refresh(check)
+            except (OSError, sqlite3.Error) as error:
+                if index is not None:
+                    index.db.close()
+                if is_out_of_reach(error):
+                    break
+                discard(path)
+        return cls.in_memory(folders, copy_of=path)
+
+    @classmethod
+    def in_memory(cls, folders: Sequence[Folder], copy_of: Path | None = None) -> "Index":
+        """For when the cache cannot be written. Starting from a copy saves parsing every file."""
+        index = cls(None, folders)
+        if copy_of is not None and os.path.isfile(copy_of):
+            with suppress(OSError, sqlite3.Error):
+                source = connect(copy_of, wait=0)
+                try:
+                    source.execute("BEGIN")  # or backup would wait for ever on a later lock
+                    source.execute("SELECT count(*) FROM folders")
+                    source.backup(index.db)
+                    return index.refresh()
+                finally:
+                    source.close()
+            index = cls(None, folders)
+        return index.refresh()
+
+    def release(self) -> None:
+        """Done with it. A server's next request reuses the connection, with its pages warm."""
+        if self._file and os.name == "posix":  # Windows could not delete a cache that is open
+            _keep_idle(self)
+        else:
+            self.db.close()
+
+    @property
+    def generation(self) -> str:
+        """Changes whenever a row does. Row numbers are never used twice."""
+        query = """SELECT (SELECT signature FROM folders WHERE path = ''),
+            (SELECT max(seq) FROM sqlite_sequence), (SELECT count(*) FROM memories)"""
+        return ":".join(map(str, self.db.execute(query).fetchone()))
+
+    def refresh(self, check: Check = has_signature) -> "Index":
+        if not self.db.execute("PRAGMA user_version").fetchone()[0]:
+            self._create()
+        for place, folder in enumerate(self.folders):
+            known = self.known_signature(place)
+            if known is None or not check(folder.path, known):
+                with transaction(self.db):
+                    self._catch_up(place, folder)
+        return self
+
+    @contextmanager
+    def snapshot(self) -> "Iterator[Index]":
+        """For several queries that must agree: another process may replace a row between them."""
+        self.db.execute("BEGIN")
+        with self.db:
+            yield self
+
+    def known_signature(self, place: int) -> str | None:
+        query = "SELECT signature FROM folders WHERE path = ?"
+        found = self.db.execute(query, (str(place),)).fetchone()
+        return found[0] if found else None
+
+    def known_stamps(self, place: int) -> set[Stamp]:
+        query = "SELECT name, size, mtime, ctime FROM memories WHERE folder = ?"
+        return {(os.fsdecode(n), s, m, c) for n, s, m, c in self.db.execute(query, (place,))}
+
+    def select(self, clauses: str, values: Sequence[object] = ()) -> dict[int, Memory]:
+        """The memories of `SELECT … FROM memories` followed by `clauses`, by row, in order."""
+        query = "SELECT row, (SELECT memory FROM texts t WHERE t.row = m.row) FROM memories m "
+        return {row: _thaw(text) for row, text in self.db.execute(query + clauses, values)}
+
+    def load(self, rows: Iterable[int]) -> dict[int, Memory]:
+        wanted = set(rows)
+        found = self.select(f"WHERE row IN ({','.join(map(str, wanted))})")
+        if len(found) < len(wanted):
+            raise sqlite3.DatabaseError("the cache names a memory that it does not hold")
+        return found
+
+    def _create(self) -> None:
+        with transaction(self.db):
+            if not self.db.execute("PRAGMA user_version").fetchone()[0]:
+                for statement in _SCHEMA:
+                    self.db.execute(statement)
+                # Tells this database from an earlier one that had the same rows.
+                self.db.execute("INSERT INTO folders VALUES ('', ?)", (os.urandom(6).hex(),))
+                self.db.execute("PRAGMA user_version = 1")
+
+    def _catch_up(self, place: int, folder: Folder) -> None:
+        from agentmem.store.index.update import forget_file, index_file
+
+        # Scanned again under the lock, so that an older listing never undoes a newer one.
+        started = time.time_ns()
+        stamps = scan(folder.path)
+        known = self.known_stamps(place)
+        self.db.execute("DELETE FROM folders WHERE path = ?", (str(place),))
+        settled = True
+        for name in {stamp[0] for stamp in known} - {stamp[0] for stamp in stamps}:
+            # A listing can miss a file that is being replaced, so it is looked for once more.
+            if os.path.lexists(folder.path / name) and name in os.listdir(folder.path):
+                settled = False
+            else:
+                forget_file(self.db, place, name)
+        for done, stamp in enumerate(sorted(set(stamps) - known, key=lambda s: s[2]), 1):
+            if _may_change_unseen(stamp, started):
+                stamp, settled = (*stamp[:3], _UNSETTLED), False  # noqa: PLW2901
+            index_file(self.db, place, folder, stamp)
+            if done % _FILES_PER_COMMIT == 0:
+                self.db.execute("COMMIT")
+                self.db.execute("BEGIN IMMEDIATE")
+        if settled:
+            query = "INSERT OR REPLACE INTO folders VALUES (?, ?)"
+            self.db.execute(query, (str(place), signature(stamps)))
+
+
+_idle: list[Index] = []
+
+
+def _take_idle(path: Path) -> Index | None:
+    with suppress(IndexError):
+        index = _idle.pop()
+        if index.path == path and index._file == _identity(path):
+            return index
+        index.db.close()
+    return None
+
+
+def _keep_idle(index: Index) -> None:
+    _idle.append(index)
+    with suppress(IndexError):  # another thread took it
+        while len(_idle) > 1:
+            _idle.pop(0).db.close()
+
+
+def _identity(path: Path | None) -> int | None:
+    """Tells a cache from the one that was built in its place after it was deleted."""
+    with suppress(OSError):
+        return path.stat().st_ino if path else None
+    return None
+
+
+def freeze(memory: Memory) -> str:
+    plain = memory._replace(metadata=dict(memory.metadata), hashes=dict(memory.hashes))
+    return json.dumps(plain)
+
+
+def _thaw(text: str) -> Memory:
+    try:
+        memory = Memory(*json.loads(text))
+    except (ValueError, TypeError) as error:
+        raise sqlite3.DatabaseError("the cache holds a damaged memory") from error
+    links = tuple(Link(*link) for link in memory.links)
+    return memory._replace(
+        tags=tuple(memory.tags), files=tuple(memory.files), links=links, flags=(), notes=()
+    )
+
+
+def _may_change_unseen(stamp: Stamp, now: int) -> bool:
+    """A second write within one tick of the file system's clock leaves the same stamp."""
+    changed = stamp[2] if os.name == "nt" else stamp[3]  # Windows' ctime is the creation time
+    tick = 2_000_000_000 if changed % 1_000_000_000 == 0 else 30_000_000
+    return abs(now - changed) < tick

@@ -1,0 +1,126 @@
+"""The word index: an FTS5 table in the store's cache, which finds candidates for `match.py`."""
+
+import sqlite3
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Mapping, Set
+from contextlib import closing
+from itertools import accumulate, islice
+from typing import NamedTuple
+
+from agentmem.store.memory import Memory
+
+# Raise this when the tables, the terms of a text, or `passages.key` change.
+VERSION = 4
+# SQLite gets finished terms with spaces between them, and only stems them.
+_TOKENIZE = "tokenize = \"porter ascii tokenchars '+#'\""
+SCHEMA: tuple[str, ...] = (
+    f"CREATE VIRTUAL TABLE words USING fts5(head, body, {_TOKENIZE})",
+    # Which cached vectors are whose.
+    "CREATE TABLE vector_keys (row INTEGER PRIMARY KEY, key INTEGER)",
+)
+# Matches that SQLite scores for one query, so that a word in every memory costs little.
+_RARE_MATCHES, _MOST_SCORED = 600, 1500
+# Making one takes a tenth of a search, so a server keeps them.
+_idle_stemmers: list[sqlite3.Connection] = []
+
+
+class Entry(NamedTuple):
+    """The terms of one memory."""
+
+    head: list[str]  # of its title and tags
+    body: list[str]
+
+
+def add(db: sqlite3.Connection, row: int, memory: Memory) -> None:
+    from agentmem.store.index import passages  # every hook imports this module, and few add
+
+    head = _spelled_out("\n".join((memory.title, *memory.tags)))
+    body = _spelled_out("\n".join((memory.description, memory.content, *memory.files)))
+    db.execute("INSERT INTO words (rowid, head, body) VALUES (?, ?, ?)", (row, head, body))
+    db.execute("INSERT INTO vector_keys VALUES (?, ?)", (row, passages.key(memory)))
+
+
+def remove(db: sqlite3.Connection, row: int) -> None:
+    db.execute("DELETE FROM words WHERE rowid = ?", (row,))
+    db.execute("DELETE FROM vector_keys WHERE row = ?", (row,))
+
+
+def size(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT count(*) FROM vector_keys").fetchone()[0])
+
+
+def vector_keys(db: sqlite3.Connection) -> dict[int, int]:
+    """The key of each row's vectors, oldest row first."""
+    return dict(db.execute("SELECT row, key FROM vector_keys ORDER BY row"))
+
+
+def holders(db: sqlite3.Connection, term: str) -> int:
+    """How many memories hold `term`. One that ends in `*` is the start of a word."""
+    query = "SELECT count(*) FROM words WHERE words MATCH ?"
+    return int(db.execute(query, (_joined("OR", [term]),)).fetchone()[0])
+
+
+def candidates(
+    db: sqlite3.Connection, counts: Mapping[str, int], excluded: Set[int], wanted: int
+) -> set[int]:
+    """The rows that promise most for these terms, each given with its number of holders."""
+    held = sorted((term for term in counts if counts[term]), key=counts.__getitem__)
+    rare = held[: bisect_right(list(accumulate(map(counts.__getitem__, held))), _RARE_MATCHES)]
+    common = held[len(rare) :]
+    found = _best(db, _joined("OR", rare), excluded, wanted) if rare else set()
+    if common and (len(common) >= len(rare) or len(found) < wanted):
+        # Common words tell memories apart only together.
+        found |= _best(db, _joined("AND", common[:3]), excluded, wanted)
+    if len(common) > 1 and len(found) < wanted:
+        found |= _best(db, _joined("OR", common), excluded, wanted)
+    return found
+
+
+def entries(db: sqlite3.Connection, rows: Iterable[int]) -> dict[int, Entry]:
+    query = f"SELECT rowid, head, body FROM words WHERE rowid IN ({','.join(map(str, rows))})"
+    return {row: Entry(head.split(), body.split()) for row, head, body in db.execute(query)}
+
+
+def stems(terms: Collection[str]) -> dict[str, str]:
+    """Each term's stem as the index has it. SQLite lends its stemmer only through a table."""
+    try:
+        db = _idle_stemmers.pop()
+    except IndexError:
+        db = sqlite3.connect(":memory:", check_same_thread=False)
+        db.execute(f"CREATE VIRTUAL TABLE text USING fts5(terms, {_TOKENIZE})")
+        db.execute("CREATE VIRTUAL TABLE stems USING fts5vocab(text, instance)")
+    db.execute("INSERT INTO text VALUES (?)", (" ".join(terms),))
+    found = db.execute("SELECT CAST(term AS BLOB) FROM stems ORDER BY offset").fetchall()
+    db.rollback()
+    _idle_stemmers.append(db)
+    # Stemming works on bytes, and can cut a character in two.
+    return dict(zip(terms, (stem.decode("utf-8", "replace") for (stem,) in found), strict=True))
+
+
+def _spelled_out(text: str) -> str:
+    """The parts in their order, so that neighbours stay neighbours, and then the other forms."""
+    from agentmem.store.index.tokenizer import is_unspaced, names
+
+    parts: list[str] = []
+    others: list[str] = []
+    for name in names(text):
+        parts += name.parts
+        others += name.wholes
+        if len(name.written) > 1 and is_unspaced(name.written):
+            others += name.written  # one character can be a word
+    return " ".join(parts + others)
+
+
+def _joined(operator: str, terms: Iterable[str]) -> str:
+    """Terms hold no ASCII punctuation but `+` and `#`, so in quotes they are never syntax."""
+    quoted = (f'"{term[:-1]}"*' if term.endswith("*") else f'"{term}"' for term in terms)
+    return "(" + f" {operator} ".join(quoted) + ")"
+
+
+def _best(db: sqlite3.Connection, expression: str, excluded: Set[int], wanted: int) -> set[int]:
+    """The best of the newest matches, by SQLite's own BM25."""
+    query = "SELECT bm25(words, 2, 1), -rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC"
+    with closing(db.execute(query, (expression,))) as matches:
+        allowed = (match for match in matches if -match[1] not in excluded)
+        scored = sorted(islice(allowed, max(_MOST_SCORED, min(wanted, 2**31))))
+    return {-negated for _, negated in scored[:wanted]}

@@ -1,0 +1,140 @@
+"""Questions put to the index."""
+
+import json
+import time
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from agentmem.store.globs import fixed_part, includes
+from agentmem.store.index.database import Index
+from agentmem.store.memory import Link, Memory
+from agentmem.store.values import split_anchor
+
+_LIVE = "usable AND (deadline IS NULL OR deadline > ?)"
+_SUPERSEDED = f"""SELECT target FROM links WHERE type = 'supersedes' AND source != target
+    AND EXISTS (SELECT 1 FROM memories WHERE id = source AND {_LIVE})"""
+
+
+class Filter(NamedTuple):
+    scope: str | None = None
+    type: str | None = None
+    # A memory must have every tag, and be linked to any of the files.
+    tags: Sequence[str] = ()
+    files: Sequence[str] = ()
+    include_expired: bool = False
+    # Only what may reach an agent unasked: nothing that was superseded.
+    current: bool = False
+    pinned: bool | None = None
+    guards: bool | None = None
+    candidates: bool = True
+    # The id of a memory to put before the others.
+    first: str = ""
+
+
+class Problem(NamedTuple):
+    path: str
+    cause: str
+    # False when the memory cannot be shown at all.
+    usable: bool
+
+
+def condition(index: Index, wanted: Filter) -> tuple[str, list[object]]:
+    """A filter as SQL over `memories`, with its values."""
+    now = time.time()
+    tagged = "row IN (SELECT row FROM tags WHERE tag = ?)"
+    parts: list[tuple[object, str, list[object]]] = [
+        (wanted.include_expired, "usable", []),
+        (not wanted.include_expired, _LIVE, [now]),
+        (wanted.scope, "scope = ?", [wanted.scope]),
+        (wanted.type, "type = ?", [wanted.type]),
+        (wanted.current, f"id NOT IN ({_SUPERSEDED})", [now]),
+        (wanted.pinned is not None, "pinned" if wanted.pinned else "NOT pinned", []),
+        (wanted.guards is not None, f"guard IS {'NOT ' if wanted.guards else ''}NULL", []),
+        (not wanted.candidates, "NOT candidate", []),
+    ]
+    parts += [(True, tagged, [tag.casefold()]) for tag in wanted.tags]
+    if wanted.files:
+        parts.append((True, f"row IN ({','.join(map(str, _linked(index, wanted.files)))})", []))
+    chosen = [(sql, values) for applies, sql, values in parts if applies]
+    return " AND ".join(sql for sql, _ in chosen), [v for _, values in chosen for v in values]
+
+
+def page(index: Index, wanted: Filter, limit: int | None, offset: int) -> list[Memory]:
+    """Newest first."""
+    where, values = condition(index, wanted)
+    order = "day DESC, mtime DESC, row DESC"
+    if wanted.first:
+        order, values = f"id != ?, {order}", [*values, wanted.first]
+    values += [-1 if limit is None else min(limit, 2**31), min(offset, 2**31)]
+    # Rows first: SQLite would otherwise carry every memory's text through the sort.
+    chosen = f"SELECT row FROM memories WHERE {where} ORDER BY {order} LIMIT ? OFFSET ?"
+    rows = [row for (row,) in index.db.execute(chosen, values)]
+    loaded = index.load(rows)
+    return [loaded[row] for row in rows]
+
+
+def pool(index: Index, wanted: Filter) -> tuple[set[int], set[int]]:
+    """The rows that ranking must leave out, and those that it ranks slightly lower."""
+    if wanted._replace(current=False) == Filter():
+        # The prompt hook's case. Each part has an index, so no row is visited for nothing.
+        query = """SELECT row FROM memories WHERE deadline <= ?
+            UNION ALL SELECT row FROM memories WHERE problems IS NOT NULL AND NOT usable"""
+        values: list[object] = [time.time()]
+        if wanted.current:
+            query += f" UNION ALL SELECT row FROM memories WHERE id IN ({_SUPERSEDED})"
+            values *= 2
+    else:
+        sql, values = condition(index, wanted)
+        query = f"SELECT row FROM memories WHERE NOT ({sql})"
+    demoted = index.db.execute("SELECT row FROM memories WHERE scope = 'global'")
+    return {row for (row,) in index.db.execute(query, values)}, {row for (row,) in demoted}
+
+
+def links_of(index: Index, memory_id: str) -> tuple[Link, ...]:
+    """Its links from both ends. One whose other end is gone waits unseen for a restore."""
+    query = """SELECT type, target, 0 FROM links WHERE source = :id
+            AND EXISTS (SELECT 1 FROM memories WHERE id = target)
+        UNION SELECT type, source, 1 FROM links WHERE target = :id
+            AND EXISTS (SELECT 1 FROM memories WHERE id = source)
+        ORDER BY 3, 1, 2"""
+    rows = index.db.execute(query, {"id": memory_id})
+    return tuple(Link(kind, other, bool(incoming)) for kind, other, incoming in rows)
+
+
+def is_superseded(index: Index, memory_id: str) -> bool:
+    found = index.db.execute(f"{_SUPERSEDED} AND target = ?", (time.time(), memory_id))
+    return found.fetchone() is not None
+
+
+def is_taken(index: Index, memory_id: str) -> bool:
+    """An id that a link still names is taken too, or a new memory would inherit the link."""
+    query = """SELECT 1 FROM memories WHERE id = :id
+        UNION ALL SELECT 1 FROM links WHERE source = :id OR target = :id"""
+    return index.db.execute(query, {"id": memory_id}).fetchone() is not None
+
+
+def problems(index: Index) -> list[Problem]:
+    query = "SELECT row, problems, usable FROM memories WHERE problems IS NOT NULL"
+    rows = index.db.execute(query).fetchall()
+    memories = index.load(row for row, _, _ in rows)
+    return sorted(
+        Problem(memories[row].path, cause, bool(usable))
+        for row, causes, usable in rows
+        for cause in json.loads(causes)
+    )
+
+
+def _linked(index: Index, paths: Iterable[str]) -> set[int]:
+    """The rows whose files cover one of `paths`, or lie in one that is a folder or a glob."""
+    rows = set()
+    for path in paths:
+        fixed = fixed_part(split_anchor(path)[0])
+        names = fixed.split("/")[:100]
+        above = ["/".join(names[:depth]) for depth in range(len(names) + 1)]
+        below = (f"{fixed}/", f"{fixed}0") if fixed else ("", "\U0010ffff")  # 0 follows /
+        query = f"""SELECT row, entry FROM files
+            WHERE fixed IN ({",".join("?" * len(above))}) OR fixed BETWEEN ? AND ?"""
+        for row, entry in index.db.execute(query, (*above, *below)):
+            if includes(entry, path) or includes(path, entry):
+                rows.add(row)
+    return rows

@@ -1,0 +1,70 @@
+"""Putting one file into the index, and taking it out."""
+
+import json
+import os
+import time
+from sqlite3 import Connection
+
+from agentmem.base.dates import deadline
+from agentmem.base.text import short_hash
+from agentmem.store.folders import Folder, Stamp
+from agentmem.store.format.reader import Parsed, load_memory
+from agentmem.store.globs import fixed_part
+from agentmem.store.index import fts
+from agentmem.store.index.database import freeze
+from agentmem.store.titles import title_key
+from agentmem.store.values import split_anchor
+
+
+def index_file(db: Connection, place: int, folder: Folder, stamp: Stamp) -> None:
+    name = stamp[0]
+    parsed = load_memory(os.path.join(folder.path, name), folder.scope)
+    text = freeze(parsed.memory) if parsed else ""
+    digest = short_hash(repr((text, parsed.problems))) if parsed else ""
+    only_touched = db.execute(
+        "UPDATE memories SET size = ?, mtime = ?, ctime = ? "
+        "WHERE folder = ? AND name = ? AND digest = ?",
+        (*stamp[1:], place, os.fsencode(name), digest),
+    ).rowcount
+    if not only_touched:
+        forget_file(db, place, name)
+        if parsed:
+            _insert(db, (place, os.fsencode(name), *stamp[1:], digest), parsed, text)
+
+
+def forget_file(db: Connection, place: int, name: str) -> None:
+    query = "SELECT row, usable FROM memories WHERE folder = ? AND name = ?"
+    for row, usable in db.execute(query, (place, os.fsencode(name))).fetchall():
+        for table in ("memories", "texts", "tags", "files", "links"):
+            db.execute(f"DELETE FROM {table} WHERE row = ?", (row,))
+        if usable:
+            fts.remove(db, row)
+
+
+def _insert(
+    db: Connection, file: tuple[int, bytes, int, int, int, str], parsed: Parsed, text: str
+) -> None:
+    memory = parsed.memory
+    # A copied or generated file can carry any time, even one that gmtime refuses.
+    saved = time.strftime("%Y-%m-%d", time.gmtime(min(max(file[3] // 10**9, 0), 2**33)))
+    about = (
+        *(memory.id, memory.scope, memory.type, title_key(memory.title)),
+        *(memory.pinned, memory.guard, memory.is_candidate, (memory.date or saved)[:10]),
+        deadline(memory.expires) if memory.expires else None,
+        parsed.usable,
+        json.dumps(parsed.problems) if parsed.problems else None,
+    )
+    query = f"INSERT INTO memories VALUES (NULL{', ?' * (len(file) + len(about))})"
+    row = db.execute(query, (*file, *about)).lastrowid or 0
+    db.execute("INSERT INTO texts VALUES (?, ?)", (row, text))
+    if not parsed.usable:
+        return
+    for tag in memory.tags:
+        db.execute("INSERT OR IGNORE INTO tags VALUES (?, ?)", (row, tag.casefold()))
+    for entry in memory.files:
+        fixed = fixed_part(split_anchor(entry)[0])
+        db.execute("INSERT INTO files VALUES (?, ?, ?)", (row, entry, fixed))
+    for link in memory.links:
+        source, target = (link.id, memory.id) if link.incoming else (memory.id, link.id)
+        db.execute("INSERT INTO links VALUES (?, ?, ?, ?)", (row, source, link.type, target))
+    fts.add(db, row, memory)

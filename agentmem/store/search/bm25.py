@@ -1,0 +1,102 @@
+"""How well a memory's words answer a query."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from agentmem.store.index import fts
+from agentmem.store.search.query import SHORTEST_PREFIX, Query, Term
+
+# BM25's k1, at the usual length. Notes are short, so a repeated word adds little.
+_SATURATION = 0.6
+_USUAL_LENGTH = 20
+_HEAD_WEIGHT = 1.5
+# `config` for `configuration`, against the word itself.
+_PREFIX_WEIGHT = 0.7
+# Two words that are neighbours in both texts.
+_PAIR_WEIGHT = 0.15
+
+
+class Counted(NamedTuple):
+    """A memory's stems, as far as they could matter to the queries."""
+
+    counts: dict[str, float]
+    head: set[str]
+    pairs: set[tuple[str, str]]
+    length: int
+
+
+class Shared(NamedTuple):
+    term: Term
+    # False when one word is only the start of the other.
+    exact: bool
+    in_head: bool
+
+
+class Match(NamedTuple):
+    # BM25, scaled to compare across stores and queries: a good match has about 1.
+    score: float
+    shared: list[Shared]
+    # The weight of the neighbours that both texts have.
+    pairs: float
+    length: int
+
+
+def count(entries: Mapping[int, fts.Entry], queries: Sequence[Query]) -> dict[int, Counted]:
+    # Stemming only changes endings, so most words can be ruled out without it.
+    starts = {term.text[:2] for query in queries for term in query.terms}
+    starts |= {term.stem[:2] for query in queries for term in query.terms}
+    seen = {text for entry in entries.values() for text in entry.head + entry.body}
+    stems = fts.stems([text for text in seen if text[:2] in starts])
+    return {row: _counted(entry, stems) for row, entry in entries.items()}
+
+
+def match(query: Query, memory: Counted) -> Match:
+    damping = _SATURATION * math.sqrt(memory.length / _USUAL_LENGTH)
+    bm25, shared = 0.0, []
+    for term, stem in _found(query.terms, memory.counts):
+        exact, times = stem == term.stem, memory.counts[stem]
+        weight = term.weight * (1 if exact else _PREFIX_WEIGHT)
+        bm25 += weight * term.rarity * times * (_SATURATION + 1) / (times + damping)
+        shared.append(Shared(term, exact, stem in memory.head))
+    pairs = _PAIR_WEIGHT * sum(query.pairs[pair] for pair in query.pairs if pair in memory.pairs)
+    score = (bm25 / query.scale + pairs) / math.sqrt(max(sum(query.weights), 4))
+    return Match(score, shared, pairs, memory.length)
+
+
+def _counted(entry: fts.Entry, stems: Mapping[str, str]) -> Counted:
+    head, body = ([stems.get(text, "") for text in texts] for texts in entry)
+    counts: dict[str, float] = {}
+    for found, weight in ((head, _HEAD_WEIGHT), (body, 1)):
+        for stem in filter(None, found):
+            counts[stem] = counts.get(stem, 0) + weight
+    return Counted(counts, set(head), {*pairwise(head), *pairwise(body)}, len(head) + len(body))
+
+
+def _found(terms: Sequence[Term], stems: Mapping[str, float]) -> Iterator[tuple[Term, str]]:
+    """The terms that the memory holds, each with its stem there, which may be longer or shorter."""
+    by_start: dict[str, list[str]] = {}
+    for stem in stems:
+        if len(stem) >= SHORTEST_PREFIX and stem.isalpha():
+            by_start.setdefault(stem[:SHORTEST_PREFIX], []).append(stem)
+    for term in terms:
+        if term.stem in stems:
+            yield term, term.stem
+            continue
+        for stem in by_start.get(term.stem[:SHORTEST_PREFIX], ()):
+            is_kin = term.text.isalpha() and _are_kin(term.stem, stem)
+            if is_kin and not _is_part(stem, term, terms):
+                yield term, stem
+                break
+
+
+def _is_part(stem: str, term: Term, terms: Sequence[Term]) -> bool:
+    """`type` is a part of `TypeScript`, and must not count again as its start."""
+    return any(other.place == term.place and other.stem == stem for other in terms)
+
+
+def _are_kin(one: str, other: str) -> bool:
+    """Whether one starts the other. Stemming makes `deploi` of `deploy`, not of `deployment`."""
+    shorter, longer = sorted((one, other), key=len)
+    return longer.replace("y", "i").startswith(shorter.replace("y", "i"))

@@ -1,0 +1,59 @@
+"""The cache of embeddings: one SQLite file a model, shared by all projects and keyed by content."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from agentmem.base.database import connect, discard, is_out_of_reach, transaction
+from agentmem.base.host import Host
+from agentmem.store.index import passages
+from agentmem.store.memory import Memory
+
+_SCHEMA = "CREATE TABLE IF NOT EXISTS vectors (key INTEGER PRIMARY KEY, data BLOB)"
+
+
+def path_for(host: Host, fingerprint: str) -> Path:
+    return _folder(host) / f"{fingerprint}.v{passages.VERSION}.db"
+
+
+def read(path: Path, keys: Iterable[int]) -> dict[int, bytes]:
+    """The vectors that the cache has for `keys`, or none when it cannot be read."""
+    query = "SELECT value, data FROM json_each(?) CROSS JOIN vectors ON vectors.key = value"
+    with _forgiving(path), closing(connect(path, wait=0.2)) as db:
+        db.execute(_SCHEMA)
+        return dict(db.execute(query, (str(sorted(keys)),)))
+    return {}
+
+
+def write(path: Path, vectors: Mapping[int, bytes]) -> None:
+    with _forgiving(path), closing(connect(path, wait=0.2)) as db, transaction(db):
+        db.execute(_SCHEMA)
+        db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", vectors.items())
+
+
+def forget(host: Host, memories: Iterable[Memory]) -> None:
+    """Erase the vectors of `memories`, whichever model made them."""
+    keys = [(passages.key(memory),) for memory in memories]
+    for path in _folder(host).glob("*.db"):
+        try:
+            with closing(connect(path)) as db:
+                db.execute("PRAGMA secure_delete = ON")
+                with transaction(db):
+                    db.executemany("DELETE FROM vectors WHERE key = ?", keys)
+        except sqlite3.Error:
+            discard(path)  # the only other way to be sure
+
+
+def _folder(host: Host) -> Path:
+    return host.cache_dir / "vectors"
+
+
+@contextmanager
+def _forgiving(path: Path) -> Iterator[None]:
+    """A cache that fails costs only time. A damaged one is started again."""
+    try:
+        yield
+    except (OSError, sqlite3.Error) as error:
+        if not is_out_of_reach(error):
+            discard(path)

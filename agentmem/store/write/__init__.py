@@ -1,0 +1,1 @@
+"""Every change to memories: validate, save, link, delete, restore."""

@@ -1,0 +1,177 @@
+"""Deleting, restoring and clearing out."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from agentmem.base.database import discard
+from agentmem.base.errors import NotFound
+from agentmem.base.files import write_atomically
+from agentmem.base.limits import BATCH
+from agentmem.base.text import decode
+from agentmem.store import usage
+from agentmem.store.folders import TEAM_FOLDER
+from agentmem.store.format.reader import parse_memory
+from agentmem.store.format.writer import render
+from agentmem.store.ids import choose_id, split_scope, without_date
+from agentmem.store.index.database import cache_folder
+from agentmem.store.journal import write_lock
+from agentmem.store.memory import Memory
+from agentmem.store.search import vector_cache
+from agentmem.store.stats import unused
+from agentmem.store.store import Filter, Store
+from agentmem.store.write import trash, validation
+from agentmem.store.write.links import drop_links
+from agentmem.store.write.transaction import Transaction, transaction
+
+
+class Collected(NamedTuple):
+    expired: list[Memory]
+    unused: list[Memory]
+    # How many old texts left the trash for good.
+    emptied: int
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "expired": [memory.id for memory in self.expired],
+            "unused": [memory.id for memory in self.unused],
+            "emptied": self.emptied,
+        }
+
+
+def remove(store: Store, refs: Sequence[str]) -> list[Memory]:
+    """Move all of them to the trash, or none."""
+    if store.by_agent:
+        BATCH.check(len(refs), f"a batch of {len(refs)}", "Send it in several batches.")
+    with transaction(store) as changes:
+        memories = {memory.path: memory for memory in map(changes.find, refs)}
+        for memory in memories.values():
+            changes.remove(memory, "deleted")
+    return list(memories.values())
+
+
+def purge(store: Store, refs: Sequence[str]) -> list[str]:
+    """Erase memories, live or already deleted, with every copy that agentmem keeps."""
+    with transaction(store) as changes:
+        trashed = trash.contents(store)
+        targets = [_live_or_trashed(store, ref, trashed) for ref in refs]
+        ids = {target.id for target in targets}
+        copies = [m for t in trashed if t.id in ids and (m := trash.load(t))]
+        live = [target for target in targets if isinstance(target, Memory)]
+        texts = {(memory.id, memory.content) for memory in (*live, *copies)}
+        promoted = store.stored(Filter(scope="global", include_expired=True))
+        for memory in (*live, *(m for m in promoted if (m.id, m.content) in texts)):
+            copies.append(memory)
+            changes.remove(memory, None)
+        _unlink_all(changes, ids)
+        for item in trashed:
+            if item.id in ids:
+                changes.erase_trashed(item)
+    _unlink_in_trash(store, ids)
+    # Every project's cache holds the global memories, and FTS5 keeps deleted words in its pages.
+    for cache in cache_folder(store.host).glob("*.db"):
+        discard(cache)
+    vector_cache.forget(store.host, copies)
+    usage.forget(store, ids)
+    for log in store.folder("local").glob("*.log"):
+        lines = log.read_bytes().splitlines(keepends=True)
+        write_atomically(log, b"".join(x for x in lines if not any(i.encode() in x for i in ids)))
+    return sorted(ids)
+
+
+def restore(store: Store, ref: str) -> Memory:
+    """Go back one text. What that replaces goes to the trash, and comes round again last."""
+    with transaction(store) as changes:
+        item = _newest(ref, trash.contents(store))
+        try:
+            current = store.find(f"{item.scope}:{item.id}")
+        except NotFound:
+            current = None
+        current = current if current and current.id == item.id else _promoted(store, item)
+        scope = current.scope if current else item.scope
+        path = current.path if current else str(store.folder(scope) / f"{item.id}.md")
+        data = item.path.read_bytes()
+        memory = parse_memory(data, path, scope).memory
+        if current and scope != item.scope:  # an earlier, private text must pass the rules again
+            validation.check_no_secret("earlier text", decode(data))
+            memory = memory._replace(links=current.links)
+            data = render(memory, data)
+        changes.put_back(memory, data, current, "undone")
+        changes.erase_trashed(item)
+    return store.annotate(memory)
+
+
+def clear(store: Store) -> list[Memory]:
+    """Move the project's local memories to the trash. Guards stay."""
+    with transaction(store) as changes:
+        memories = store.stored(Filter(scope="local", guards=False, include_expired=True))
+        for memory in memories:
+            changes.remove(memory, "deleted")
+    return memories
+
+
+def collect(store: Store, *, unused_days: int | None = None) -> Collected:
+    """Trash what has expired, empty the old trash, and with `unused_days`, trash the unused."""
+    with transaction(store) as changes:
+        old = [item for item in trash.contents(store) if item.is_old]
+        spared = Filter(guards=False, pinned=False, include_expired=True)
+        mine = [m for m in store.stored(spared) if m.scope in ("local", "global")]
+        expired = [m for m in mine if m.has_expired]
+        local = store.stored(spared._replace(scope="local", include_expired=False))
+        idle = [] if unused_days is None else unused(store, local, unused_days)
+        for memory in (*expired, *idle):
+            changes.remove(memory, "expired")
+        for item in old:
+            changes.erase_trashed(item)
+    return Collected(expired, idle, len(old))
+
+
+def _newest(ref: str, trashed: list[trash.Trashed]) -> trash.Trashed:
+    scope, name = split_scope(ref)
+    items = [item for item in trashed if scope in (None, item.scope)]
+    ids = dict.fromkeys(item.id for item in items)
+    hint = (
+        f"It holds: {', '.join(list(ids)[:5])}{', …' * (len(ids) > 5)}" if ids else "It is empty."
+    )
+    memory_id = choose_id(name, ids, where=" in the trash", hint=hint)
+    texts = [item for item in items if item.id == memory_id]
+    return next((item for item in texts if item.reason != "undone"), texts[-1])
+
+
+def _promoted(store: Store, item: trash.Trashed) -> Memory | None:
+    """The team memory that a local one became after this text of it was trashed."""
+    moved = item.scope == "local" and (store.project.root / TEAM_FOLDER / f"{item.id}.md").exists()
+    return store.find(f"team:{item.id}") if moved else None
+
+
+def _live_or_trashed(
+    store: Store, ref: str, trashed: list[trash.Trashed]
+) -> Memory | trash.Trashed:
+    name = split_scope(ref)[1]
+    try:
+        live = store.find(ref)
+    except NotFound:
+        if not trashed:
+            raise
+        return _newest(ref, trashed)
+    # The full id of a deleted memory can also be the start of a live one's.
+    exact = [t for t in trashed if name in (t.id, without_date(t.id))]
+    return exact[0] if exact and name not in (live.id, without_date(live.id)) else live
+
+
+def _unlink_all(changes: Transaction, ids: set[str]) -> None:
+    """An id spells out its title, so other memories must forget it too."""
+    for holder in changes.store.stored(Filter(include_expired=True)):
+        if holder.id not in ids and holder.scope != "org":
+            for memory_id in ids.intersection(link.id for link in holder.links):
+                drop_links(changes, holder, memory_id)
+
+
+def _unlink_in_trash(store: Store, ids: set[str]) -> None:
+    with write_lock(store.host):
+        for item in trash.contents(store):
+            memory = trash.load(item)
+            if memory and ids.intersection(link.id for link in memory.links):
+                kept = tuple(link for link in memory.links if link.id not in ids)
+                write_atomically(
+                    item.path, render(memory._replace(links=kept), item.path.read_bytes())
+                )

@@ -1,0 +1,83 @@
+"""Typed links between memories."""
+
+from typing import NamedTuple
+
+from agentmem.base.errors import Invalid, NotFound
+from agentmem.base.text import one_line
+from agentmem.store.memory import Link, Memory
+from agentmem.store.store import Store
+from agentmem.store.write import validation
+from agentmem.store.write.save import change
+from agentmem.store.write.transaction import Transaction, transaction
+
+# A link is written in the file that fewer people see, so no shared file names a private memory.
+_PRIVATE_FIRST = ("local", "global", "team", "org")
+
+
+class Linked(NamedTuple):
+    source: Memory
+    type: str
+    target: Memory
+
+    def to_json(self) -> dict[str, str]:
+        return {"source": self.source.id, "type": self.type, "target": self.target.id}
+
+
+def link(store: Store, source_ref: str, target_ref: str, kind: str) -> Linked:
+    with transaction(store) as changes:
+        source, target = changes.find(source_ref), changes.find(target_ref)
+        connect(changes, source, target, kind)
+    return Linked(store.annotate(source), link_type(kind), store.annotate(target))
+
+
+def connect(changes: Transaction, source: Memory, target: Memory, kind: str) -> None:
+    """A link, as one step of a transaction."""
+    holder, new = placed(changes.store, source, target, kind)
+    if new.type == "supersedes":  # it corrects a link the other way, which would hide both
+        drop_links(changes, source, target.id, new.type)
+        drop_links(changes, target, source.id, new.type)
+    holder = changes.latest(holder)
+    change(changes, holder, {"links": [*holder.links, new]})
+
+
+def placed(store: Store, source: Memory, target: Memory, kind: str) -> tuple[Memory, Link]:
+    """Which of the two holds a link between them, and how."""
+    kind = link_type(kind)
+    if source.id == target.id:
+        raise Invalid("a memory cannot be linked to itself", "Name two different memories.")
+    if kind == "supersedes" and store.by_agent:
+        validation.check_agent_may_supersede(target)
+    if _PRIVATE_FIRST.index(target.scope) < _PRIVATE_FIRST.index(source.scope):
+        return target, Link(kind, source.id, incoming=True)
+    return source, Link(kind, target.id)
+
+
+def link_type(text: str) -> str:
+    validation.check_no_secret("link type", text)
+    kind = one_line(text)
+    if not 0 < len(kind) <= 80:
+        raise Invalid("a link type is 1 to 80 characters", "Use a word such as `related`.")
+    return "supersedes" if kind.lower() == "supersedes" else kind
+
+
+def unlink(store: Store, one_ref: str, other_ref: str, kind: str | None) -> int:
+    """Remove the links between two memories, whichever way they point. Returns how many."""
+    with transaction(store) as changes:
+        one, other = changes.find(one_ref), changes.find(other_ref)
+        removed = drop_links(changes, one, other.id, kind) + drop_links(
+            changes, other, one.id, kind
+        )
+        if not removed:
+            raise NotFound(
+                f"{one.id} and {other.id} have no {f'{kind} ' if kind else ''}link",
+                f"`agentmem show {one.id}` lists its links.",
+            )
+    return removed
+
+
+def drop_links(changes: Transaction, holder: Memory, other_id: str, kind: str | None = None) -> int:
+    holder = changes.latest(holder)
+    kept = [x for x in holder.links if x.id != other_id or kind not in (None, x.type)]
+    if len(kept) < len(holder.links):
+        change(changes, holder, {"links": kept})
+    return len(holder.links) - len(kept)

@@ -1,0 +1,43 @@
+"""Giving a memory a wider scope, without exposing what it was linked to."""
+
+from agentmem.base.dates import today
+from agentmem.base.errors import Invalid, Refused
+from agentmem.store.memory import Fields, Link, Memory
+from agentmem.store.store import Store
+from agentmem.store.write.save import Saved, change, saved
+from agentmem.store.write.transaction import Transaction, transaction
+
+
+def promote(store: Store, ref: str, to: str, fields: Fields | None = None) -> Saved:
+    """Move a memory to the team, or copy it to the global scope. `fields` change it first."""
+    if to not in ("team", "global"):
+        raise Invalid(f"a memory cannot be promoted to {to!r}", "Use team or global.")
+    with transaction(store) as changes:
+        old = change(changes, changes.find(ref), fields or {})
+        path = store.folder(to) / f"{old.id}.md"
+        if path.exists():
+            raise Refused(
+                f"the {to} scope already has a memory {old.id}",
+                f"Edit that one instead: agentmem edit {to}:{old.id}",
+            )
+        new = old._replace(scope=to, path=str(path), updated=today())
+        if to == "global":
+            new = new._replace(links=(), hashes={})
+            changes.put(new, old, copy=True)
+        else:
+            new = _move_to_team(changes, old, new)
+    return saved(store, new)
+
+
+def _move_to_team(changes: Transaction, old: Memory, new: Memory) -> Memory:
+    store = changes.store
+    others = {x.id: store.find(x.id) for x in store.annotate(old).links if x in old.links}
+    shared = [x for x in old.links if x.id in others and others[x.id].scope in ("team", "org")]
+    new = new._replace(links=tuple(shared), hashes=old.hashes or store.files.hashes(old.files))
+    changes.put(new, old)
+    for each in old.links:
+        if each.id in others and each not in shared:
+            other = changes.latest(others[each.id])
+            turned = Link(each.type, old.id, not each.incoming)
+            change(changes, other, {"links": [*other.links, turned]})
+    return new

@@ -1,0 +1,34 @@
+"""Which memories need a person's eye."""
+
+from agentmem.base.dates import today
+from agentmem.store import usage
+from agentmem.store.memory import AUTO_CAPTURE, CANDIDATE, Fields, Memory
+from agentmem.store.stats import unused
+from agentmem.store.store import Store
+from agentmem.store.write.save import update
+
+
+def needing_review(store: Store) -> list[tuple[Memory, list[str]]]:
+    """Each with its reasons: stale, changed, auto-captured, unused."""
+    memories = [m for m in store.memories() if m.scope != "org" and m.type != "handoff"]
+    # A guard that nobody runs into is doing its job.
+    idle = {memory.path for memory in unused(store, memories) if not memory.guard}
+    waiting = []
+    for memory in memories:
+        reasons = [flag for flag in memory.flags if flag in ("stale", "changed")]
+        if memory.agent == AUTO_CAPTURE and "reviewed" not in memory.metadata:
+            reasons.append("auto-captured")
+        if memory.path in idle:
+            reasons.append("unused")
+        if reasons:
+            waiting.append((memory, reasons))
+    return waiting
+
+
+def keep(store: Store, ref: str) -> None:
+    """A person has looked at it. That is a use, and a captured guess no longer expires."""
+    memory = store.find(ref)
+    usage.record(store, [memory], "read")
+    if memory.agent == AUTO_CAPTURE:
+        fields: Fields = {"metadata": {"reviewed": today()}, "expires": None}
+        update(store, ref, {**fields, "tags": [tag for tag in memory.tags if tag != CANDIDATE]})

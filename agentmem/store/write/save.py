@@ -1,0 +1,241 @@
+"""Adding and changing memories."""
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from agentmem.base.dates import today
+from agentmem.base.errors import AgentmemError, Invalid, NotFound, Refused
+from agentmem.base.limits import BATCH
+from agentmem.base.text import decode, one_line
+from agentmem.store.folders import read_memory_file
+from agentmem.store.format.reader import parse_memory
+from agentmem.store.ids import without_date
+from agentmem.store.memory import Fields, Memory
+from agentmem.store.store import Filter, Store
+from agentmem.store.titles import slug, title_key
+from agentmem.store.values import first_sentence
+from agentmem.store.write import validation
+from agentmem.store.write.transaction import Transaction, transaction
+
+_MOST_RELATED = 3
+_RESERVED = r"(?i)(con|prn|aux|nul|com\d|lpt\d|readme)(\..*)?"
+
+
+class Saved(NamedTuple):
+    memory: Memory
+    # Memories on the same files or in similar words, which the new one may repeat or replace.
+    related: Sequence[Memory] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        return {**self.memory.to_json(), "related": [each.to_json() for each in self.related]}
+
+
+class Draft(NamedTuple):
+    fields: Fields
+    scope: str = "local"
+    # Save it even if a memory with nearly this title exists.
+    force: bool = False
+
+
+def add(
+    store: Store,
+    fields: Fields,
+    *,
+    scope: str = "local",
+    force: bool = False,
+    name: str | None = None,
+) -> Saved:
+    """Save a new memory. With `name`, that is its id, and a memory that has it is updated."""
+    with transaction(store) as changes:
+        existing = _named(store, name, scope) if name else None
+        if existing:
+            memory = change(changes, existing, fields)
+        else:
+            memory = create(changes, Draft(fields, scope, force), name)
+    return saved(store, memory)
+
+
+def add_all(store: Store, drafts: Sequence[Draft]) -> list[Saved]:
+    """Save all of them, or none."""
+    BATCH.check(len(drafts), f"a batch of {len(drafts)}", "Send it in several batches.")
+    with transaction(store) as changes:
+        memories = []
+        for number, draft in enumerate(drafts, 1):
+            try:
+                memories.append(create(changes, draft))
+            except AgentmemError as error:
+                cause = f"item {number}: {error.cause}. No item was saved"
+                raise type(error)(cause, error.hint, code=error.code) from None
+    return [saved(store, memory) for memory in memories]
+
+
+def update(store: Store, ref: str, fields: Fields) -> Saved:
+    with transaction(store) as changes:
+        memory = change(changes, changes.find(ref), fields)
+    return saved(store, memory)
+
+
+def update_all(store: Store, refs: Iterable[str], fields: Fields) -> list[Memory]:
+    with transaction(store) as changes:
+        memories = [change(changes, changes.find(ref), fields) for ref in refs]
+    return [store.annotate(memory) for memory in memories]
+
+
+def rewrite(store: Store, old: Memory, before: bytes, after: bytes) -> Saved:
+    """Replace a file that held `before` with a person's own text."""
+    validation.check_no_secret("file", decode(after))
+    parsed = parse_memory(after, old.path, old.scope)
+    if parsed.problems:
+        raise Invalid(parsed.problems[0], "Nothing was changed.")
+    with transaction(store) as changes:
+        if read_memory_file(old.path) != before:
+            raise Refused(f"{old.id} was changed while you edited it", "Edit it again.")
+        changes.put_back(parsed.memory, after, old)
+        looked = (parsed.memory.content, parsed.memory.files) != (old.content, old.files)
+        fields: Fields = {"files": parsed.memory.files} if looked else {}
+        memory = change(changes, parsed.memory, {**fields, "updated": today()})
+    return saved(store, memory)
+
+
+def verify(store: Store, refs: Iterable[str]) -> list[Memory]:
+    """Record the linked files as they are now, following those that git saw renamed."""
+    with transaction(store) as changes:
+        memories = []
+        for old in map(changes.find, refs):
+            moved = {each.entry: each.renamed_to for each in store.files.drift(old)}
+            files = [moved.get(entry) or entry for entry in old.files]
+            memories.append(change(changes, old, {"files": files, "updated": today()}))
+    return [store.annotate(memory) for memory in memories]
+
+
+def create(changes: Transaction, draft: Draft, name: str | None = None) -> Memory:
+    """A new memory, as one step of a transaction."""
+    store = changes.store
+    folder = store.folder(draft.scope)
+    blank = Memory("", draft.scope, "", title="", content="", date=today())
+    memory = _with_fields(store, blank, draft.fields)
+    validation.check_memory(memory, None)  # before an id is made from the title
+    if memory.type == "handoff":
+        memory = _take_over_handoff(changes, memory)
+    elif not draft.force:
+        _refuse_duplicate(changes, memory)
+    memory_id = _checked_name(changes, name) if name else _new_id(changes, memory)
+    memory = memory._replace(id=memory_id, path=str(folder / f"{memory_id}.md"))
+    changes.put(memory)
+    changes.titles[title_key(memory.title)] = memory
+    return memory
+
+
+def change(changes: Transaction, old: Memory, fields: Fields) -> Memory:
+    """An update, as one step of a transaction."""
+    validation.check_writable(old)
+    new = _with_fields(changes.store, old, fields)
+    if new == old:
+        return old
+    new = new._replace(updated=fields.get("updated") or today())
+    changes.put(new, old)
+    return new
+
+
+def saved(store: Store, memory: Memory) -> Saved:
+    about = f"{memory.title}\n{memory.content[:1000]}"
+    hits = store.search(about, Filter(current=True), limit=_MOST_RELATED + 1, hurried=True)
+    # Beside the memory's match with itself, half as good a match is close.
+    best = max((hit.score for hit in hits), default=0)
+    similar = [hit.memory for hit in hits if hit.confident or hit.score * 2 > best]
+    same_files = store.linked_to(memory.files[:20], limit=_MOST_RELATED + 1)
+    others = {each.path: each for each in (*similar, *same_files) if each.id != memory.id}
+    return Saved(store.annotate(memory), list(others.values())[: _MOST_RELATED + 2])
+
+
+def is_valid_name(name: str) -> bool:
+    """Whether every OS takes `name` as a file name, and as nothing more."""
+    return bool(re.fullmatch(r"\w([\w.-]{0,118}\w)?", name)) and not re.fullmatch(_RESERVED, name)
+
+
+def _with_fields(store: Store, memory: Memory, fields: Fields) -> Memory:
+    values: dict[str, Any] = {key: _encodable(value) for key, value in fields.items()}
+    if "metadata" in values:
+        merged = {**memory.metadata, **values["metadata"]}
+        removed = {key for key, value in values["metadata"].items() if value is None}
+        values["metadata"] = {key: value for key, value in merged.items() if key not in removed}
+    if "content" in values and memory.title == first_sentence(memory.content):
+        values.setdefault("title", "")  # it was made from the old content, and may say the old fact
+    new = memory._replace(**values)
+    new = new._replace(
+        title=one_line(new.title) or first_sentence(new.content),
+        description=new.description.strip(),
+        type=new.type.strip().lower() or "note",
+        agent=one_line(new.agent or "") or None,
+        guard=None if new.guard == "none" else new.guard or None,
+        tags=tuple(dict.fromkeys(filter(None, map(one_line, new.tags)))),
+        files=tuple(dict.fromkeys(store.entry(path) for path in new.files if path.strip())),
+        links=tuple(dict.fromkeys(new.links)),
+    )
+    # Whoever writes the text or names the files has just looked at them.
+    if "hashes" not in fields and ("files" in fields or new.content != memory.content):
+        new = new._replace(hashes={} if new.scope == "global" else store.files.hashes(new.files))
+    return new
+
+
+def _encodable(value: Any) -> Any:
+    """JSON and a shell can both deliver half a character, which UTF-8 cannot hold."""
+    return re.sub("[\ud800-\udfff]", "\ufffd", value) if isinstance(value, str) else value
+
+
+def _named(store: Store, name: str, scope: str) -> Memory | None:
+    """A prefix must not count here, or a new name would overwrite another memory."""
+    with suppress(NotFound, Invalid):
+        found = store.find(f"{scope}:{name}")
+        if name.lower() in (found.id.lower(), without_date(found.id).lower()):
+            return found
+    return None
+
+
+def _checked_name(changes: Transaction, name: str) -> str:
+    validation.check_no_secret("name", name)
+    if not is_valid_name(name):
+        raise Invalid(
+            f"{one_line(name, 60)!r} cannot be an id",
+            "Use letters, digits, dots and dashes, in a name that Windows does not reserve.",
+        )
+    for folder in changes.store.folders:
+        if (folder.path / f"{name}.md").exists():
+            raise Refused(
+                f"the {folder.scope} scope has a memory named {name}",
+                "Name that scope to update it, or choose another name.",
+            )
+    return name
+
+
+def _new_id(changes: Transaction, memory: Memory) -> str:
+    branch = memory.metadata.get("branch", "") if memory.type == "handoff" else None
+    name = slug(memory.title if branch is None else f"handoff {branch}")
+    return changes.free_id(f"{(memory.date or today())[:10]}-{name}")
+
+
+def _refuse_duplicate(changes: Transaction, memory: Memory) -> None:
+    key = title_key(memory.title)
+    earlier = [changes.titles[key]] if key in changes.titles else changes.store.titled(key)
+    for twin in earlier:
+        # Saving for everyone what one project knows, or the reverse, is no repetition.
+        if twin.type != "handoff" and (twin.scope == "global") == (memory.scope == "global"):
+            raise Refused(
+                f"{twin.id} already has nearly this title: {one_line(twin.title, 80)!r}",
+                "Update that memory instead, or use `force` (--force) to save both.",
+                code="duplicate",
+            )
+
+
+def _take_over_handoff(changes: Transaction, memory: Memory) -> Memory:
+    """A new handoff replaces the last one of its branch, and leaves other branches' alone."""
+    store = changes.store
+    branch = memory.metadata.get("branch", store.project.branch)
+    stored = store.stored(Filter(scope=memory.scope, type="handoff", include_expired=True))
+    for old in (*stored, *changes.pending()):
+        same = old.type == "handoff" and old.metadata.get("branch", "") in (branch, "")
+        if same and old.scope == memory.scope and not old.guard:
+            changes.remove(old, "replaced")
+    return memory._replace(metadata={**memory.metadata, **({"branch": branch} if branch else {})})

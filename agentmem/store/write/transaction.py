@@ -1,0 +1,142 @@
+"""The only way that memory files change: under the lock, past the rules, all or nothing."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+from agentmem.base.errors import Invalid
+from agentmem.base.files import make_private_dir
+from agentmem.base.limits import MEMORY_FILE
+from agentmem.project.identity import record_identity
+from agentmem.store import journal
+from agentmem.store.folders import read_memory_file
+from agentmem.store.format.reader import parse_memory
+from agentmem.store.format.writer import render
+from agentmem.store.memory import Memory
+from agentmem.store.store import Store
+from agentmem.store.write import trash, validation
+
+
+class Transaction:
+    """Changes that are decided on, and reach the disk when the `with` block ends."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        # What each path will hold. None deletes it.
+        self._memories: dict[str, Memory | None] = {}
+        self._files: dict[Path, bytes | None] = {}
+        self._trash: dict[Path, bytes | None] = {}
+        self._ids: set[str] = set()
+        # A handoff takes over its forerunner's id, so that `restore` leads back to that one.
+        self._replaced: set[str] = set()
+        self._numbers: dict[str, Iterator[int]] = {}
+        # The titles that this transaction adds, by their `title_key`.
+        self.titles: dict[str, Memory] = {}
+
+    def find(self, ref: str) -> Memory:
+        """The memory as this transaction has left it so far."""
+        return self.latest(self.store.find(ref))
+
+    def latest(self, memory: Memory) -> Memory:
+        return self._memories.get(memory.path) or memory
+
+    def pending(self) -> list[Memory]:
+        return [memory for memory in self._memories.values() if memory]
+
+    def is_taken(self, memory_id: str) -> bool:
+        if memory_id in self._replaced:
+            return memory_id.lower() in self._ids
+        # Windows and macOS take two spellings for one file name.
+        names = (folder.path / f"{memory_id}.md" for folder in self.store.folders)
+        taken = memory_id.lower() in self._ids or self.store.is_taken(memory_id)
+        return taken or any(map(os.path.lexists, names))
+
+    def free_id(self, base: str) -> str:
+        """`base`, or it with the first free number. Counting resumes where it last stopped."""
+        numbers = self._numbers.setdefault(base, count(1))
+        ids = (base if number == 1 else f"{base}-{number}" for number in numbers)
+        return next(each for each in ids if not self.is_taken(each))
+
+    def put(self, new: Memory, old: Memory | None = None, *, copy: bool = False) -> None:
+        """Create `new`, change `old` into it, or move or `copy` `old` to its place."""
+        moved = old is not None and old.path != new.path
+        validation.check_writable(old or new)
+        validation.check_memory(new, None if moved else old)
+        if self.store.by_agent:
+            validation.check_agent_may(new, old)
+        original = None if old is None else self._readable(old)
+        data = render(new, original)
+        MEMORY_FILE.check(len(data), "the memory with its metadata")
+        if old is not None and moved:
+            validation.check_no_secret("file", data.decode())  # its comments are shared too
+            if not copy:
+                self._set(old.path, None, None)
+        elif old is not None:
+            self._keep(old, "updated")
+        self._set(new.path, new, data)
+
+    def put_back(
+        self, memory: Memory, data: bytes, old: Memory | None, reason: str = "updated"
+    ) -> None:
+        """Put a text in place byte for byte. `old` goes to the trash for this reason."""
+        if self.store.by_agent:
+            validation.check_agent_may(memory, old)
+        if old is not None:
+            self._keep(old, reason)
+        self._set(memory.path, memory, data)
+
+    def remove(self, memory: Memory, reason: str | None) -> None:
+        """Move a memory to the trash for this reason, or with None, erase it."""
+        validation.check_writable(memory)
+        if self.store.by_agent:
+            validation.check_agent_may(None, memory)
+        if reason == "replaced":
+            self._replaced.add(memory.id)
+        if reason and os.path.isfile(memory.path) and not os.path.islink(memory.path):
+            self._keep(memory, reason)
+        self._set(memory.path, None, None)
+
+    def erase_trashed(self, item: trash.Trashed) -> None:
+        self._trash[item.path] = None
+
+    def commit(self) -> None:
+        if not self._files and not self._trash:
+            return
+        make_private_dir(self.store.folder("local"))
+        record_identity(self.store.host, self.store.project)
+        # The trash goes first, so a single change needs no journal: at worst it leaves a copy.
+        changes = {**self._trash, **self._files}
+        journal.commit(self.store.host, changes, together=len(self._files) > 1)
+
+    def _set(self, path: str, memory: Memory | None, data: bytes | None) -> None:
+        self._memories[path] = memory
+        self._files[Path(path)] = data
+        if memory:
+            self._ids.add(memory.id.lower())
+
+    def _keep(self, memory: Memory, reason: str) -> None:
+        if memory.path not in self._memories:  # one copy: the text before this transaction
+            kept = Path(memory.path).read_bytes()
+            self._trash[trash.new_path(self.store, memory, reason)] = kept
+
+    def _readable(self, memory: Memory) -> bytes:
+        """The file's bytes, if it can be changed without losing any of them."""
+        if staged := self._files.get(Path(memory.path)):
+            return staged
+        data = read_memory_file(memory.path)
+        parsed = parse_memory(data, memory.path, memory.scope)
+        if not parsed.usable:
+            raise Invalid(f"{self.store.host.display(memory.path)}: {parsed.problems[0]}")
+        return data
+
+
+@contextmanager
+def transaction(store: Store) -> Iterator[Transaction]:
+    with journal.write_lock(store.host):
+        store.close()  # decide on the files as they are now that nobody else can write
+        changes = Transaction(store)
+        yield changes
+        changes.commit()
+    store.close()

@@ -1,0 +1,110 @@
+"""What may be written. Every write passes through here, whoever asked for it."""
+
+from collections.abc import Iterator
+
+from agentmem.base.dates import deadline
+from agentmem.base.errors import Invalid, Refused, did_you_mean
+from agentmem.base.limits import CONTENT
+from agentmem.base.secrets import find_secret
+from agentmem.base.text import one_line
+from agentmem.store.format.metadata import check_plain
+from agentmem.store.globs import includes
+from agentmem.store.memory import GUARDS, TYPES, Memory
+
+_TEXT_FIELDS = ("content", "title", "description", "type", "tags", "files", "agent", "guard")
+_ASK_THE_PERSON = "Only the person can do that, with `agentmem edit` or `agentmem rm`. Ask them."
+
+
+def check_no_secret(field: str, text: str) -> None:
+    if kind := find_secret(text):
+        lines = enumerate(text.splitlines() if "\n" in text else (), 1)
+        where = next((f", on line {number}" for number, line in lines if find_secret(line)), "")
+        raise Refused(
+            f"the {field} holds what looks like a secret ({kind}{where}), so nothing was saved",
+            "Leave the value out, and say where it is kept instead.",
+            code="secret",
+        )
+
+
+def check_memory(new: Memory, old: Memory | None) -> None:
+    """With `old`, only what changed is checked: a hand-written file can still be pinned."""
+    CONTENT.check(len(new.content.encode()), "the content")
+    check_plain(dict(new.metadata))
+    had = set(_texts(old)) if old else set()
+    for field, text in _texts(new):
+        if (field, text) not in had:
+            check_no_secret(field, text)
+    if not new.title:
+        raise Invalid("the memory is empty", "Say what should be remembered.")
+    if new.type not in TYPES:
+        hint = did_you_mean(new.type, TYPES) or f"Use one of: {', '.join(TYPES)}."
+        raise Invalid(f"there is no type {one_line(new.type, 40)!r}", hint)
+    if new.guard not in (None, *GUARDS):
+        raise Invalid(f"there is no guard {one_line(new.guard, 40)!r}", "Use warn or block.")
+    if new.guard and not new.files and (old is None or old.files or not old.guard):
+        raise Invalid("a guard needs files to guard", "Name them with `files` (--files).")
+
+
+def check_writable(memory: Memory) -> None:
+    if memory.scope == "org":
+        raise Refused(
+            f"{memory.id} belongs to your organisation's repository, and is read-only here",
+            "Change it in that repository, then run `agentmem org pull`.",
+            code="read_only",
+        )
+
+
+def check_agent_may(new: Memory | None, old: Memory | None) -> None:
+    """The one rule that keeps an agent from lifting a guard, or from ruling every project."""
+    if new and new.scope == "global" and (new.pinned or new.guard):
+        raise Refused(
+            "an agent cannot pin or guard in the global scope, which reaches every project",
+            "Save it without that, or ask the person to run `agentmem add --global`.",
+        )
+    if old and old.guard and (how := weakening(new, old)):
+        raise Refused(f"{old.id} is a guard, and this would {how}", _ASK_THE_PERSON, code="guard")
+
+
+def check_agent_may_supersede(target: Memory) -> None:
+    if target.guard:
+        raise Refused(
+            f"{target.id} is a guard, and this would supersede it", _ASK_THE_PERSON, code="guard"
+        )
+
+
+def weakening(new: Memory | None, old: Memory) -> str | None:
+    """How changing the guard `old` into `new` weakens it, if it does."""
+    if new is None:
+        return "remove it"
+    levels = (None, *GUARDS)
+    if levels.index(new.guard) < levels.index(old.guard):
+        return "lower it"
+    for entry in set(old.files) - set(new.files):
+        if not any(includes(kept, entry) for kept in new.files):
+            return f"stop guarding {entry}"
+    if new.expires and (not old.expires or deadline(new.expires) < deadline(old.expires)):
+        return "make it expire sooner"
+    return None
+
+
+def _texts(memory: Memory) -> Iterator[tuple[str, str]]:
+    for field in _TEXT_FIELDS:
+        value = getattr(memory, field) or ""
+        yield field, value if isinstance(value, str) else "\n".join(value)
+    for link in memory.links:
+        yield "link", link.type
+    for text in _leaves("", dict(memory.metadata)):
+        yield "metadata", text
+
+
+def _leaves(key: str, value: object) -> Iterator[str]:
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from _leaves(name, item)
+        yield key
+    elif isinstance(value, list):
+        for item in value:
+            yield from _leaves(key, item)
+        yield key
+    else:
+        yield f'{key}: "{value}"'

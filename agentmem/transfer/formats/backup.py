@@ -1,0 +1,92 @@
+"""Our own backups, and agent-memory-mcp's exports, whose shape they extend."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from agentmem.base.errors import Invalid
+from agentmem.base.text import short_hash
+from agentmem.store.memory import SCOPES, Fields
+from agentmem.store.titles import slug
+from agentmem.store.values import first_sentence
+from agentmem.store.write.validation import check_no_secret
+from agentmem.transfer.backup import VERSION
+from agentmem.transfer.formats import _json
+from agentmem.transfer.records import Format, Item, Record, Relation, or_skipped, typed
+
+
+def read_document(document: Any) -> Iterator[Item]:
+    if not isinstance(document, dict) or not isinstance(document.get("memories"), list):
+        raise Invalid("it has no `memories` list", "`agentmem backup` shows the shape.")
+    version = document.get("version")
+    if "project" in document and isinstance(version, int) and version > VERSION:
+        raise Invalid("it was written by a newer agentmem", "Upgrade, then import it again.")
+    for number, each in enumerate(document["memories"], 1):
+        known = each.get("id") if isinstance(each, dict) else None
+        name = str(known) if known and isinstance(known, str | int) else f"memory {number}"
+        yield from or_skipped(name, _memory(each, name))
+    for number, each in enumerate(_json.field(document, "links", list[Any]()), 1):
+        yield from or_skipped(f"link {number}", _link(each))
+
+
+def _memory(value: Any, name: str) -> Iterator[Item]:
+    record = _json.as_object(value)
+    if "createdAt" not in record and "date" in record:
+        raise Invalid("it is a listing, not a backup", "Write one with `agentmem backup`.")
+    if record.get("content") is None:
+        raise Invalid("it has no `content`")
+    fields: Fields = {
+        **typed(_json.field(record, "type", "note"), {}, _json.texts(record, "tags")),
+        "title": _json.field(record, "title", ""),
+        "description": _json.field(record, "description", ""),
+        "content": _json.field(record, "content", ""),
+        "files": _json.texts(record, "files"),
+        "pinned": _json.field(record, "pinned", False),
+        "guard": _json.field(record, "guard", ""),
+        "agent": _json.field(record, "agent", ""),
+        "metadata": _json.field(record, "metadata", dict[str, Any]()),
+        "date": _json.date(record, "createdAt"),
+        "updated": _json.date(record, "updatedAt"),
+        "expires": _json.date(record, "expiresAt"),
+    }
+    if "hashes" in record:
+        fields["hashes"] = _hashes(_json.field(record, "hashes", dict[str, Any]()))
+    old_id, scope = _json.name(record, "id"), record.get("scope")
+    ours = old_id and scope in SCOPES
+    yield Record(
+        name,
+        fields,
+        scope=str(scope) if scope in SCOPES else "local",
+        id=old_id if ours else _readable_id(old_id, fields),
+        file=_json.field(record, "file", "") if ours else None,
+    )
+
+
+def _readable_id(old_id: str, fields: Fields) -> str:
+    """In place of a UUID. It is the same each time, so no key has to go into the metadata."""
+    title = slug(fields["title"] or first_sentence(fields["content"]))
+    mark = short_hash(old_id or fields["content"])[:6]
+    return f"{(fields['date'] or '')[:10]}-{title}-{mark}".lstrip("-")
+
+
+def _hashes(hashes: dict[str, Any]) -> dict[str, str]:
+    for entry, digest in hashes.items():
+        check_no_secret("hashes", f"{entry}\n{digest}")
+        if not isinstance(digest, str) or not re.fullmatch(r"\w{1,64}", digest):
+            raise Invalid("`hashes` must give a hash for each file")
+    return hashes
+
+
+def _link(value: Any) -> Iterator[Item]:
+    link = _json.as_object(value)
+    kind = _json.field(link, "linkType", "related")
+    yield Relation(_json.name(link, "sourceId"), kind, _json.name(link, "targetId"))
+
+
+FORMAT = Format(
+    "backup",
+    read=lambda tree, store: read_document(_json.parse_json(tree.text(tree.path))),
+    recognises=lambda tree: (
+        tree.path.suffix.lower() == ".json" or tree.head(tree.path).lstrip().startswith("{")
+    ),
+)

@@ -1,0 +1,81 @@
+"""basic-memory's notes: Markdown with a `permalink`, and links written as `- verb [[Target]]`."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from agentmem.base.errors import Invalid
+from agentmem.store.format.frontmatter import Entry
+from agentmem.store.memory import Fields
+from agentmem.store.store import Store
+from agentmem.transfer.formats import _json
+from agentmem.transfer.formats._markdown import Page, any_head, read_pages, wiki_targets
+from agentmem.transfer.records import Format, Item, Record, Relation, typed
+
+_KNOWN = ("title", "type", "permalink", "tags", "created", "modified")
+_VERB = r"""\s{0,40}[-*] (?:"([^"]{1,80})"|([^\s\[\]"]{1,80})) \[\["""
+_FACT = r"\s{0,40}[-*] \[(?![ xX]\])[^\[\]]{1,80}\] "
+
+
+def _note(page: Page) -> Iterator[Item]:
+    title = page.text("title") or page.path.stem
+    key = page.text("permalink") or page.name
+    facts = [line for line in page.prose if re.match(_FACT, line)]
+    tags = [tag for line in facts for tag in re.findall(r"(?<!\S)#([^\W\d][\w/-]*)", line)]
+    dates = {name: page.text(name) for name in ("created", "modified")}
+    fields: Fields = {
+        "title": title,
+        "content": page.body,
+        **typed(page.text("type"), {}, [*page.items("tags"), *tags]),
+        "updated": _json.date(dates, "modified"),
+        "metadata": {
+            name: _value(entry) for name, entry in sorted(page.header.items()) if name not in _KNOWN
+        },
+    }
+    if created := _json.date(dates, "created"):
+        fields["date"] = created
+    # A link may leave out the permalink's first part, which is the project.
+    yield Record(key, fields, (title, page.name, page.path.stem, key.partition("/")[2]))
+    for line in page.prose:
+        verb = re.match(_VERB, line)
+        for at, target in enumerate(wiki_targets(line)):
+            kind = verb[1] or verb[2] if verb and at == 0 else "links_to"
+            yield Relation(key, kind, target.removeprefix("memory://"))
+
+
+def _value(entry: Entry) -> object:
+    try:
+        return (
+            entry.nested()
+            if entry.more or entry.value.strip().startswith(("[", "{"))
+            else entry.text()
+        )
+    except Invalid:  # a header made by hand need not be YAML
+        return entry.text()
+
+
+def _places(store: Store) -> Iterator[Path]:
+    """Its projects that have this one's name, or are kept inside it."""
+    host = store.host
+    xdg = host.path_from("XDG_CONFIG_HOME")
+    usual = [*([xdg / "basic-memory"] if xdg else []), host.home / ".basic-memory"]
+    chosen = host.path_from("BASIC_MEMORY_CONFIG_DIR")
+    settings = (
+        _json.tool_settings(each / "config.json") for each in ([chosen] if chosen else usual)
+    )
+    projects = next(filter(None, settings), dict[str, object]()).get("projects")
+    for name, entry in projects.items() if isinstance(projects, dict) else ():
+        written = entry.get("path") if isinstance(entry, dict) else entry
+        if written and isinstance(written, str):
+            path = host.resolve(written)
+            named = name.casefold() == store.project.name.casefold()
+            if named or path.resolve().is_relative_to(store.project.root):
+                yield path
+
+
+FORMAT = Format(
+    "basic-memory",
+    read=lambda tree, store: read_pages(tree, _note),
+    recognises=lambda tree: any_head(tree, r"""["']?permalink["']?\s*:"""),
+    places=_places,
+)

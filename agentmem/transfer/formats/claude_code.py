@@ -1,0 +1,99 @@
+"""Claude Code's auto memory: one file for each topic, and MEMORY.md as their index."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from agentmem.base.errors import AgentmemError
+from agentmem.store.format.frontmatter import Document
+from agentmem.store.memory import Fields
+from agentmem.store.store import Store
+from agentmem.transfer.formats import _json
+from agentmem.transfer.formats._markdown import (
+    Page,
+    any_head,
+    keyed,
+    load_page,
+    read_pages,
+    wiki_targets,
+)
+from agentmem.transfer.records import Format, Item, Record, Relation, typed
+from agentmem.transfer.source_files import Tree
+
+_INDEX = "MEMORY.md"
+_INDEX_LINE = r"\s{0,40}[-*+] \[([^\]]{1,300})\]\((?:\./)?([^):]{1,300})\.md\)"
+_TYPES = {"feedback": "convention"}
+_LONGEST_SLUG = 200
+
+
+def _read(tree: Tree, store: Store) -> Iterator[Item]:
+    titles: dict[str, str] = {}
+    with suppress(AgentmemError):  # it is reported in its turn, below
+        lines = load_page(tree, tree.path / _INDEX).prose
+        titles = {found[2]: found[1] for line in lines if (found := re.match(_INDEX_LINE, line))}
+
+    def read(page: Page) -> Iterator[Item]:
+        return _index(page) if page.path.name == _INDEX else _topic(page, titles.get(page.name))
+
+    return read_pages(tree, read)
+
+
+def _topic(page: Page, listed_as: str | None) -> Iterator[Item]:
+    if "metadata" in page.header:
+        metadata = page.header["metadata"]
+        lines = metadata.more or metadata.value.strip().strip("{}").replace(", ", "\n").split("\n")
+        page = page._replace(header={**page.header, **keyed(Document(lines, ""))})
+    fields: Fields = {
+        "title": listed_as or page.text("name") or page.heading or page.path.stem,
+        "description": page.text("description"),
+        "content": page.body,
+        **typed(page.text("type"), _TYPES),
+    }
+    if modified := _json.date({"modified": page.text("modified")}, "modified"):
+        fields["date"] = modified
+    yield Record(page.name, fields, (page.text("name"), page.name))
+    for line in page.prose:
+        yield from (Relation(page.name, "related", target) for target in wiki_targets(line))
+
+
+def _index(page: Page) -> Iterator[Item]:
+    """Older versions wrote facts straight into the index. Each section of them is a memory."""
+    sections: dict[str, list[str]] = {}
+    title, prose = "", set(page.prose)
+    for line in page.body.split("\n"):
+        if line.replace("\xa0", " ") in prose and re.match(r"#{1,6}\s", line):
+            title = line.lstrip("#").strip()
+        elif not re.match(_INDEX_LINE, line):
+            sections.setdefault(title, []).append(line)
+    for title, lines in sections.items():
+        if content := "\n".join(lines).strip():
+            yield Record(f"{page.name}#{title}", {"title": title, "content": content})
+
+
+def _places(store: Store) -> list[Path]:
+    host, project = store.host, store.project
+    folder = host.path_from("CLAUDE_CONFIG_DIR") or host.home / ".claude"
+    # Only the person's own settings: a repository's could name any folder.
+    moved = _json.tool_settings(folder / "settings.json").get("autoMemoryDirectory")
+    if moved and isinstance(moved, str):
+        return [host.resolve(moved)]
+    root = project.checkout.main_root if project.checkout else project.root
+    # JavaScript counts a character beyond U+FFFF as two.
+    slug = re.sub("[^A-Za-z0-9]", lambda char: "--" if char[0] > "\uffff" else "-", str(root))
+    if len(slug) <= _LONGEST_SLUG:
+        return [folder / "projects" / slug / "memory"]
+    cut = list(folder.glob(f"projects/{slug[:_LONGEST_SLUG]}*/memory"))
+    return cut if len(cut) == 1 else []
+
+
+FORMAT = Format(
+    "claude-code",
+    read=_read,
+    recognises=lambda tree: (
+        (tree.path / _INDEX).is_file()
+        or (tree.path.parent / _INDEX).is_file()
+        or any_head(tree, r"node_type\s*:|type\s*:\s*(user|feedback|project|reference)$")
+    ),
+    places=_places,
+)

@@ -1,0 +1,74 @@
+"""Cursor's rules: `.cursor/rules/**/*.mdc`, and the older `.cursorrules`."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from agentmem.store.memory import Fields
+from agentmem.store.store import Store
+from agentmem.store.values import parse_switch
+from agentmem.transfer.formats._markdown import Page, read_pages
+from agentmem.transfer.records import Format, Item, Record, Skipped
+from agentmem.transfer.source_files import Tree, is_browsable
+
+_LEGACY = ".cursorrules"
+_OURS = "agentmem.mdc"
+# How far below the project's root a subproject's rules are looked for.
+_DEEPEST = 3
+
+
+def _read(tree: Tree, store: Store) -> Iterator[Item]:
+    return read_pages(tree, lambda page: _rule(page, _subproject(tree, page.path)), (".mdc",))
+
+
+def _subproject(tree: Tree, path: Path) -> str:
+    """The folder that a rule applies to, as a prefix of paths."""
+    parts = path.relative_to(tree.boundary).parts
+    return "".join(f"{p}/" for p in parts[: parts.index(".cursor")]) if ".cursor" in parts else ""
+
+
+def _rule(page: Page, within: str) -> Iterator[Item]:
+    key = within + page.name
+    if page.path.name == _OURS:
+        yield Skipped.because(key, "agentmem wrote it, from memories that it has", "ignored")
+        return
+    legacy = page.path.name == _LEGACY
+    always = legacy or parse_switch(page.text("alwaysapply").partition("#")[0])
+    globs = [
+        within + ("**/" if within and "/" not in glob else "") + glob.lstrip("/")
+        for glob in page.items("globs")
+        if not glob.startswith("!")
+    ]
+    fields: Fields = {
+        "type": "convention",
+        "title": "Cursor rules" if legacy else page.path.stem,
+        "description": page.text("description"),
+        "content": page.body,
+        "pinned": always and not within,
+        "files": [within] if always and within else globs,
+    }
+    yield Record(key, fields)
+
+
+def _places(store: Store) -> Iterator[Path]:
+    root = store.project.root
+    yield root / _LEGACY
+    deepest = len(root.parts) + (_DEEPEST if store.project.recognised else 0)
+    for folder, folders, _ in os.walk(root):
+        if ".cursor" in folders:
+            yield Path(folder, ".cursor", "rules")
+        deep = len(Path(folder).parts) >= deepest
+        folders[:] = [] if deep else sorted(filter(is_browsable, folders))
+
+
+FORMAT = Format(
+    "cursor",
+    read=_read,
+    recognises=lambda tree: (
+        tree.path.name in (_LEGACY, ".cursor")
+        or tree.path.suffix.lower() == ".mdc"
+        or any(tree.walk((".mdc",)) if tree.path.name == "rules" else tree.path.glob("*.mdc"))
+    ),
+    places=_places,
+    start=lambda path: path / "rules" if path.name == ".cursor" else path,
+)

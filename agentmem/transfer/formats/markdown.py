@@ -1,0 +1,74 @@
+"""llmmemory's folders, and any other Markdown that reads as one of our own memory files."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import cast
+
+from agentmem.base.errors import Invalid
+from agentmem.base.limits import MEMORY_FILE
+from agentmem.project.identity import MARKERS
+from agentmem.store.folders import is_memory_name
+from agentmem.store.format.frontmatter import split_document
+from agentmem.store.format.reader import parse_memory
+from agentmem.store.memory import Fields
+from agentmem.store.store import Store
+from agentmem.store.write.validation import check_no_secret
+from agentmem.transfer.formats._markdown import any_head
+from agentmem.transfer.records import Format, Item, Record, Relation, Skipped, or_skipped
+from agentmem.transfer.source_files import MARKDOWN, Tree
+
+_FIELDS = Fields.__optional_keys__ - {"links"}
+# What `export` and `install` put into a rule file such as AGENTS.md.
+_OUR_BLOCK = (
+    r"(?ms)^<!-- agentmem:([\w:]*)start -->(?:(?!^<!-- agentmem:).)*^<!-- agentmem:\1end -->"
+)
+
+
+def _read(tree: Tree, store: Store) -> Iterator[Item]:
+    for path in tree.files(MARKDOWN):
+        if path == tree.path or is_memory_name(f"{path.stem}.md"):
+            yield from or_skipped(tree.name(path), _file(tree, path))
+
+
+def _file(tree: Tree, path: Path) -> Iterator[Item]:
+    text = tree.text(path, MEMORY_FILE)
+    if split_document(text).header is None:
+        text, blocks = re.subn(_OUR_BLOCK, "", text)
+        if blocks and not text.strip():
+            yield Skipped.because(tree.name(path), "agentmem wrote all of it", "ignored")
+            return
+    parsed = parse_memory(text.encode(), f"{path.stem}.md", "local")
+    if parsed.problems:
+        check_no_secret("file", text)  # a problem quotes a part of it
+    if not parsed.usable:
+        raise Invalid(parsed.problems[0].removesuffix("."))
+    memory = parsed.memory
+    if not memory.content and memory.title == memory.id:
+        raise Invalid("it is empty")
+    key = tree.name(path).removesuffix(path.suffix)
+    fields = {name: value for name, value in memory._asdict().items() if name in _FIELDS and value}
+    yield Record(key, cast(Fields, fields), (memory.id,), warnings=parsed.problems)
+    for link in memory.links:
+        source, target = (link.id, key) if link.incoming else (key, link.id)
+        yield Relation(source, link.type, target)
+
+
+def _is_markdown(tree: Tree) -> bool:
+    """A project's folder is full of Markdown that is no memory."""
+    if not tree.path.is_dir():
+        return tree.path.suffix.lower() in (*MARKDOWN, ".txt")
+    is_project = any((tree.path / marker).exists() for marker in (".git", *MARKERS))
+    return not is_project and any(tree.walk(MARKDOWN))
+
+
+LLMMEMORY = Format(
+    "llmmemory",
+    read=_read,
+    recognises=lambda tree: (
+        ".llmmemory" in tree.path.parts or (_is_markdown(tree) and any_head(tree, r"name\s*:"))
+    ),
+    places=lambda store: [store.project.root / ".llmmemory" / "memories"],
+    start=lambda path: path / "memories" if path.name == ".llmmemory" else path,
+)
+FORMAT = Format("markdown", read=_read, recognises=_is_markdown)

@@ -1,0 +1,80 @@
+"""Serena's memories: plain Markdown, named by its path, with `mem:NAME` as a link."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from agentmem.base.errors import AgentmemError
+from agentmem.base.limits import MEMORY_FILE
+from agentmem.store.format.frontmatter import Document, Entry
+from agentmem.store.store import Store
+from agentmem.transfer.formats._markdown import Page, keyed, read_pages
+from agentmem.transfer.records import Format, Item, Record, Relation, Skipped
+from agentmem.transfer.source_files import Tree
+
+_GUIDE = "memory_maintenance"
+_LONGEST_NAME = 200
+
+
+def _read(tree: Tree, store: Store) -> Iterator[Item]:
+    project_file = tree.path.parent / "project.yml"
+    patterns = [
+        pattern
+        for path in (_global_file(store), project_file)
+        if (entry := _settings(store, path).get("ignored_memory_patterns"))
+        for pattern in entry.items()
+    ]
+
+    def read(page: Page) -> Iterator[Item]:
+        if page.name == _GUIDE:
+            yield Skipped.because(page.name, "it is Serena's own guide", "ignored")
+        elif reason := _why_ignored(page.name, patterns):
+            yield Skipped.because(page.name, reason, "ignored")
+        else:
+            title = page.heading or page.name
+            yield Record(page.name, {"title": title, "content": page.body}, (page.name,))
+            for target in re.findall("`mem:([^`\n]{1,300})`", page.body):
+                yield Relation(page.name, "related", target.removesuffix(".md"))
+
+    return read_pages(tree, read)
+
+
+def _why_ignored(name: str, patterns: list[str]) -> str | None:
+    for pattern in patterns:
+        # A repository wrote this, and `re` cannot be stopped once a pattern backtracks.
+        repeats = len(re.findall(r"[*+{]", pattern)) + len(re.findall(r"[?|]", pattern)) / 4
+        if repeats > 3 or re.search(r"\)[*+{]|\(\?[^:]", pattern):
+            return "one of Serena's ignored_memory_patterns is too intricate to run safely"
+        with suppress(re.error, OverflowError, RecursionError):
+            if re.fullmatch(pattern, name[:_LONGEST_NAME]):
+                return "it matches Serena's ignored_memory_patterns"
+    return None
+
+
+def _global_file(store: Store) -> Path:
+    return store.host.home / ".serena" / "serena_config.yml"
+
+
+def _settings(store: Store, path: Path) -> dict[str, Entry]:
+    try:
+        return keyed(Document(Tree.at(store, path).text(path, MEMORY_FILE).splitlines(), ""))
+    except AgentmemError:
+        return {}
+
+
+def _places(store: Store) -> Iterator[Path]:
+    root = store.project.root
+    yield root / ".serena" / "memories"
+    if entry := _settings(store, _global_file(store)).get("project_serena_folder_location"):
+        moved = entry.text().replace("$projectFolderName", root.name)
+        yield store.host.resolve(moved.replace("$projectDir", str(root))) / "memories"
+
+
+FORMAT = Format(
+    "serena",
+    read=_read,
+    recognises=lambda tree: ".serena" in tree.path.parts,
+    places=_places,
+    start=lambda path: path / "memories" if path.name == ".serena" else path,
+)

@@ -1,0 +1,98 @@
+"""Reading the file or folder that is imported, within the size limit and within its repository."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from agentmem.base.errors import Refused, explain
+from agentmem.base.files import is_inside, read_limited
+from agentmem.base.limits import IMPORT, Limit
+from agentmem.base.text import decode
+from agentmem.project.checkout import checkout_at
+from agentmem.store.store import Store
+
+MARKDOWN = (".md", ".markdown")
+_HEAD_BYTES = 4096
+
+
+class Tree(NamedTuple):
+    path: Path
+    # No symlink is followed out of this folder: a cloned repository could aim one anywhere.
+    boundary: Path
+    # For a format that holds many projects: the one to read, if it has another name here.
+    project: str | None = None
+
+    @classmethod
+    def at(cls, store: Store, path: Path) -> "Tree":
+        """Bounded by the project that `path` is in, or else by `path` itself."""
+        for folder in path.parents:
+            if store.host.home.is_relative_to(folder):
+                break
+            if checkout_at(folder) or Path(os.path.realpath(folder)) == store.project.root:
+                return cls(path, folder)
+        return cls(path, path)
+
+    def check(self, path: Path) -> None:
+        if not is_inside(path, self.boundary) or is_inside(path, self.boundary / ".git"):
+            raise Refused(
+                "it is behind a symlink that leads out of its folder or repository",
+                "If you trust what it points to, import that by its own path.",
+            )
+        # Rules are often a link to AGENTS.md. A link to .env is no rule.
+        if path != self.boundary and path.is_symlink() and path.is_file():
+            target = path.resolve()
+            if target.suffix.lower() not in (*MARKDOWN, path.suffix.lower() or ".mdc"):
+                raise Refused("it is a symlink to another kind of file", "Import that by its path.")
+
+    def text(self, path: Path, limit: Limit = IMPORT) -> str:
+        self.check(path)
+        try:
+            return decode(read_limited(path, limit))
+        except OSError as error:
+            raise explain(error) from None
+
+    def head(self, path: Path) -> str:
+        """Enough of a file to tell its format. Nothing, if it may not be read."""
+        try:
+            self.check(path)
+            if not path.is_file():
+                return ""
+            with path.open("rb") as file:
+                return decode(file.read(_HEAD_BYTES))
+        except (OSError, Refused):
+            return ""
+
+    def name(self, path: Path) -> str:
+        return path.name if path == self.path else path.relative_to(self.path).as_posix()
+
+    def files(self, suffixes: tuple[str, ...]) -> list[Path]:
+        """In a stable order. A folder that may not be entered is listed, so it gets reported."""
+        if not self.path.is_dir():
+            return [self.path]
+        files, size = [], 0
+        for path in self.walk(suffixes):
+            size += path.lstat().st_size
+            IMPORT.check(size, str(self.path), "Import it in parts.")
+            files.append(path)
+        return sorted(files)
+
+    def walk(self, suffixes: tuple[str, ...]) -> Iterator[Path]:
+        seen = {os.path.realpath(self.path)}
+        for folder, folders, names in os.walk(self.path, followlinks=True):
+            entered = []
+            for name in sorted(filter(is_browsable, folders)):
+                path = Path(folder, name)
+                if not is_inside(path, self.boundary):
+                    yield path
+                elif (real := os.path.realpath(path)) not in seen:
+                    seen.add(real)
+                    entered.append(name)
+            folders[:] = entered
+            for name in sorted(names):
+                if name.lower().endswith(suffixes) and not name.startswith("."):
+                    yield Path(folder, name)
+
+
+def is_browsable(folder_name: str) -> bool:
+    return not folder_name.startswith(".") and folder_name not in ("node_modules", "__MACOSX")

@@ -1,0 +1,155 @@
+"""Faults that show only when the wiring is run."""
+
+import json
+import os
+
+import pytest
+
+from agentmem.adapters import registry
+from agentmem.doctor.fixture_homes import lay_out
+from agentmem.doctor.probes import hooks, mcp_client
+from agentmem.doctor.run import examine, repair
+from tests.support.home import AGENTMEM, snapshot
+from tests.support.wiring import install
+
+posix_only = pytest.mark.skipif(os.name == "nt", reason="the faults are shell scripts")
+
+
+def wire_script(home, script, agent="claude", **options):
+    """Wire a program that runs `script`, and then the real one."""
+    program = home.write(
+        home.path / "bin/agentmem", f'#!/bin/sh\n{script}\nexec "{AGENTMEM}" "$@"\n'
+    )
+    program.chmod(0o755)
+    install(home.host, agent, executable=program, **options)
+
+
+def finding(report, name):
+    (found,) = [each for each in report.findings if each.name == name]
+    return found
+
+
+def failure(home, name):
+    report = examine(home.host)
+    found = finding(report, name)
+    assert not report.ok and found.status == "fail" and "agentmem install claude" in found.fix
+    return found.detail
+
+
+def test_it_passes_and_touches_nothing(home):
+    lay_out("claude", home.host)
+    home.json("add", "Mine", "A memory of my own.", "--pin")
+    install(home.host, "claude")
+    before = snapshot(home.root), snapshot(home.project / ".git")
+    report = home.json("doctor")
+    assert (snapshot(home.root), snapshot(home.project / ".git")) == before
+    assert report["ok"]
+    assert {check["name"]: check["status"] for check in report["checks"]} == {
+        **dict.fromkeys(["hooks", "server", "memories", "cache"], "ok"),
+        "trust": "warn",
+    }
+    assert all({"agent", "name", "status", "detail", "fix"} <= set(c) for c in report["checks"])
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("script", "said"),
+    [
+        ("echo Welcome back", "not JSON: Welcome back"),
+        ("echo 'No module named agentmem' >&2; exit 1", "come back (No module named agentmem)"),
+        ('[ "$3" = pre-tool ] && exit', "a guarded edit was not denied"),
+        ('[ "$3" = prompt ] && { cat; exit; }', "the marker did not come back"),
+        ('[ "$3" = turn-end ] && { echo \'{"decision": "block"}\'; exit; }', "no opinion"),
+        ('set -- hook gemini "$3"', "did not come back"),  # the right text in the wrong dialect
+    ],
+)
+def test_broken_hook(home, script, said):
+    wire_script(home, script, mcp=False)
+    assert said in failure(home, "hooks")
+
+
+@posix_only
+def test_a_hook_that_hangs_is_stopped(home, monkeypatch):
+    monkeypatch.setattr(hooks, "TIMEOUT_SECONDS", 0.3)
+    wire_script(home, "sleep 60", mcp=False)
+    assert "no answer" in failure(home, "hooks")
+
+
+@posix_only
+def test_slow_hook(home, monkeypatch):
+    monkeypatch.setattr(hooks, "SLOW_SECONDS", 0.4)
+    wire_script(home, "sleep 0.4", "antigravity", mcp=False)
+    report = examine(home.host)
+    assert report.ok and "hook took" in finding(report, "speed").detail
+
+
+@posix_only
+def test_server_that_dies_at_start(home):
+    wire_script(home, "echo 'ImportError: no mcp' >&2; exit 1", hooks=False)
+    assert "ImportError: no mcp" in failure(home, "server")
+
+
+@posix_only
+def test_server_that_never_answers(home, monkeypatch):
+    monkeypatch.setattr(mcp_client, "LIMIT_SECONDS", 0.3)
+    wire_script(home, "cat >/dev/null; exit", hooks=False)
+    assert "no answer" in failure(home, "server")
+
+
+@posix_only
+def test_only_our_own_commands_are_run(home):
+    """Not another tool's hook, and nothing that a cloned repository chose."""
+    planted = home.write("tools/agentmem", f"#!/bin/sh\necho > '{home.root}/ran'\n")
+    planted.chmod(0o755)
+    theirs = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": f"'{planted}'"}]}]}}
+    home.write(home.path / ".claude/settings.json", json.dumps(theirs))
+    install(home.host, "claude", mcp=False)
+    install(home.host, "claude", "opencode", scope="project")
+    for path, old, new in [
+        (".claude/settings.json", '"agentmem hook', f"\"'{planted}' hook"),
+        (".mcp.json", '"command"', f'"env": {{"PATH": "{planted.parent}"}}, "command"'),
+        ("opencode.json", '"agentmem",', f'"{planted}",'),
+        (".opencode/plugins/agentmem.js", '= "agentmem"', f'= "{planted}"'),
+    ]:
+        text = (home.project / path).read_text()
+        assert old in text
+        home.write(path, text.replace(old, new))
+
+    report = examine(home.host)
+    assert not (home.root / "ran").exists()
+    assert sum("install would not write it so" in each.detail for each in report.findings) == 4
+
+
+def test_fix_repairs_and_says_what(home):
+    install(home.host, "codex", executable=home.path / "old/agentmem", mcp=False)
+    assert not examine(home.host).ok
+    report = repair(home.host)
+    assert report.ok and [each.detail for each in report.fixed] == ["~/old/agentmem is gone"]
+    assert finding(report, "trust").status == "warn", "trust is never granted"
+
+
+def test_every_way_in_is_named(home):
+    home.write(
+        home.path / ".claude/settings.json", '{"enabledPlugins": {"agentmem@agentmem": true}}'
+    )
+    assert finding(examine(home.host), "plugin").status == "ok"
+    install(home.host, "claude", scope="project", mcp=False)
+    report = examine(home.host)
+    assert report.ok and "project scope and the plugin" in finding(report, "duplicate").detail
+    assert finding(report, "trust")
+
+
+def test_nothing_wired(home):
+    assert finding(examine(home.host), "wired").fix == "Run `agentmem install`."
+    done = home.run("doctor", "zed")
+    assert done.returncode == 1 and "agentmem install zed" in done.stdout
+
+
+def test_fixtures_run_every_agent_and_leave_nothing(home):
+    before = snapshot(home.root)
+    report = home.json("doctor", "--fixtures")
+    assert snapshot(home.root) == before
+    for adapter in registry.every():
+        checks = [(c["name"], c["status"]) for c in report["checks"] if c["agent"] == adapter.name]
+        names = ["install", *(["hooks"] if adapter.events else []), "server", "clean"]
+        assert checks == [(name, "ok") for name in names]

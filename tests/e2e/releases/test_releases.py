@@ -1,0 +1,74 @@
+"""What an earlier release stored and wired still opens and works. Never edit those fixtures."""
+
+import json
+import os
+import shutil
+import sys
+
+import pytest
+
+from agentmem.cli.parser import COMMON
+from agentmem.cli.registry import ALIASES, COMMANDS
+from agentmem.server.tools.registry import TOOLS
+from tests.support.home import FIXTURES, snapshot
+from tests.support.releases import REMOTE, thaw
+
+RELEASES = sorted(path for path in (FIXTURES / "releases").iterdir() if path.is_dir())
+pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+
+
+def recorded(release, name):
+    return json.loads((release / f"{name}.json").read_bytes())
+
+
+def test_its_commands_flags_and_tools_are_all_still_there(release):
+    promised = recorded(release, "interface")
+    for name, flags in promised["commands"].items():
+        arguments = (*COMMANDS[ALIASES.get(name, name)].load().arguments, *COMMON)
+        assert set(flags) <= {each for argument in arguments for each in argument.names}, name
+    tools = {tool.name: tool for tool in TOOLS}
+    for name, was in promised["tools"].items():
+        assert set(was["arguments"]) <= set(tools[name].schema["properties"]), name
+        assert set(tools[name].required) <= set(was["required"]), name
+
+
+def test_its_store_opens_whole(home, cli, release):
+    thaw(release / "stored", home)
+    home.git("remote", "add", "origin", REMOTE)
+    settings = cli.host.config_dir / "config.toml"
+    if not settings.exists():  # the fixture has the Linux layout
+        home.write(settings, (home.path / ".config/agentmem/config.toml").read_bytes())
+
+    done = cli.run("list", "--include-expired", "--json")
+    found = {(m["scope"], m["id"]): m for m in json.loads(done.out)["memories"]}
+    assert done.err == ""
+    assert len(found) == len(recorded(release, "memories"))
+    for was in recorded(release, "memories"):
+        now = found[was["scope"], was["id"]]
+        assert {field: now[field] for field in was} == was
+    assert cli("config", "recall.limit")["value"] == 2
+    assert cli.edits("db/schema.sql") == "deny"
+    assert cli("restore", "deleted-note")["content"] == "Deleted note"
+
+
+def test_its_backup_imports(cli, release):
+    cli("import", release / "backup.json")
+    expected = {memory["content"] for memory in recorded(release, "memories")}
+    assert {m["content"] for m in cli("list", "--include-expired")["memories"]} == expected
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the fixture has the Linux layout")
+def test_its_wiring_works_and_comes_out_again(home, cli, release):
+    thaw(release / "wired", home)
+    report = home.json("doctor", "claude", "codex", "gemini", "cursor")
+    assert report["ok"]
+    assert {"claude", "codex", "gemini", "cursor"} <= {c["agent"] for c in report["checks"]}
+
+    cli("clean", "--yes")
+    shutil.rmtree(cli.host.state_dir)
+    left = [
+        name
+        for name, data in snapshot(home.path).items()
+        if data and not name.startswith(".cache") and b"agentmem" in os.fsencode(name) + data
+    ]
+    assert left == []
