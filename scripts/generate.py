@@ -12,7 +12,7 @@ from agentmem import __version__
 from agentmem.adapters import registry, templates
 from agentmem.adapters.base import Adapter
 from agentmem.adapters.command_lines import NAME
-from agentmem.adapters.entries import Item, Scope, Target
+from agentmem.adapters.entries import InstallScope, ListEntry, Target
 from agentmem.adapters.events import MOMENTS
 from agentmem.base.host import Host, System
 from tests.support.agents import AGENTS
@@ -34,7 +34,7 @@ def generated() -> dict[Path, str]:
 
 def _plugin() -> dict[str, str]:
     claude, target = registry.get("claude"), _target("project")
-    hooks = {e.key[-1]: [e.value] for e in claude.hooks(target) if isinstance(e, Item)}
+    hooks = {e.key[-1]: [e.value] for e in claude.hooks(target) if isinstance(e, ListEntry)}
     about = {"name": NAME, "description": SUMMARY}
     documents = {
         ".claude-plugin/marketplace.json": {
@@ -115,7 +115,7 @@ def _path(adapter: Adapter, role: str, target: Target) -> str:
     return ""
 
 
-def _target(scope: Scope, system: System = "linux") -> Target:
+def _target(scope: InstallScope, system: System = "linux") -> Target:
     return Target(Host(HOME, system, {}, PROJECT), scope, PROJECT)
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from agentmem.base.settings import SETTINGS
 from agentmem.cli.command import Argument
-from agentmem.cli.registry import ALIASES, SECTIONS, Entry
-from agentmem.server.tool import Schema, Tool
+from agentmem.cli.registry import ALIASES, SECTIONS, CommandSpec
+from agentmem.server.tool import Tool, ToolSchema
 from agentmem.server.tools.registry import TOOLS
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
@@ -32,7 +32,7 @@ def _commands() -> Iterator[str]:
             yield from _command(name, entry)
 
 
-def _command(name: str, entry: Entry) -> Iterator[str]:
+def _command(name: str, entry: CommandSpec) -> Iterator[str]:
     command = entry.load()
     aliases = "".join(f" Also `{alias}`." for alias, real in ALIASES.items() if real == name)
     yield f"### {name}\n\n{entry.summary}.{aliases}\n\n```sh\n{command.example}\n```\n"
@@ -73,7 +73,7 @@ def _tool(tool: Tool) -> str:
     return f"### {tool.name}\n\n{tool.description}{effect}\n{table}"
 
 
-def _kind(schema: Schema) -> str:
+def _kind(schema: ToolSchema) -> str:
     if "enum" in schema:
         return ", ".join(schema["enum"])
     return f"array of {schema['items']['type']}" if "items" in schema else str(schema["type"])

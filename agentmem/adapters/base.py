@@ -6,8 +6,16 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from agentmem.adapters import schemas
-from agentmem.adapters.command_lines import NAME, Shell, hook_command
-from agentmem.adapters.entries import ConfigFile, Entry, Item, Obstacle, Reader, Target, Value
+from agentmem.adapters.command_lines import NAME, ShellName, hook_command
+from agentmem.adapters.entries import (
+    ConfigEntry,
+    ConfigFile,
+    ConfigReader,
+    KeyEntry,
+    ListEntry,
+    Obstacle,
+    Target,
+)
 from agentmem.adapters.events import Event, Moment, Reply
 from agentmem.adapters.payloads import Payload, Tools, text
 from agentmem.base.host import Host
@@ -34,7 +42,7 @@ class Adapter:
     # The agent's event for each moment that is wired. Empty for an MCP-only client.
     events: ClassVar[Mapping[Moment, str]] = {}
     tools: ClassVar[Tools] = Tools()
-    windows_shell: ClassVar[Shell] = "powershell"
+    windows_shell: ClassVar[ShellName] = "powershell"
     can_ask: ClassVar[bool] = False
     # Started from a dock or a menu, so without the variables of the person's shell.
     desktop: ClassVar[bool] = False
@@ -57,9 +65,9 @@ class Adapter:
 
     # What its files should hold
 
-    def entries(self, target: Target) -> list[Entry]:
+    def entries(self, target: Target) -> list[ConfigEntry]:
         """What install writes. Empty when the agent has no files at this scope."""
-        wanted: list[Entry] = []
+        wanted: list[ConfigEntry] = []
         hooks = list(self.hooks(target)) if target.hooks else []
         if target.mcp:
             wanted += self.servers(target)[:1]
@@ -68,37 +76,37 @@ class Adapter:
             wanted += () if hooks else self.rules(target)[:1]
         return wanted + hooks
 
-    def all_entries(self, target: Target) -> list[Entry]:
+    def all_entries(self, target: Target) -> list[ConfigEntry]:
         """Everywhere that any install at this scope may have written: what clean looks at.
 
         One that is not in `entries`, although its role is, is a leftover in a file that the
         person no longer uses; install should remove it. So is a rule once hooks are wired.
         """
         target = target._replace(mcp=True, hooks=True, allow_tools=True)
-        found: dict[object, Entry] = {}
+        found: dict[object, ConfigEntry] = {}
         for entry in (*self.entries(target), *self.servers(target), *self.rules(target)):
             found.setdefault(entry.place, entry)
         return list(found.values())
 
-    def servers(self, target: Target) -> Sequence[Value]:
+    def servers(self, target: Target) -> Sequence[KeyEntry]:
         """The server entry in each file that the agent reads, with the one to use first."""
         raise NotImplementedError
 
-    def hooks(self, target: Target) -> Iterable[Entry]:
+    def hooks(self, target: Target) -> Iterable[ConfigEntry]:
         return ()
 
-    def permissions(self, target: Target) -> Iterable[Entry]:
+    def permissions(self, target: Target) -> Iterable[ConfigEntry]:
         """What pre-approves our tools, where that is not a key of the server entry."""
         return ()
 
-    def slash_commands(self, target: Target) -> Iterable[Entry]:
+    def slash_commands(self, target: Target) -> Iterable[ConfigEntry]:
         return ()
 
-    def rules(self, target: Target) -> Sequence[Entry]:
+    def rules(self, target: Target) -> Sequence[ConfigEntry]:
         """What tells the model to use the tools when no hook does, with the one to use first."""
         return ()
 
-    def shell(self, host: Host) -> Shell:
+    def shell(self, host: Host) -> ShellName:
         return self.windows_shell if host.system == "windows" else "sh"
 
     def command(self, target: Target, moment: Moment) -> str:
@@ -118,22 +126,22 @@ class Adapter:
     def group(self, target: Target, moment: Moment) -> dict[str, Any]:
         return {**self.matcher(moment), "hooks": [self.handler(target, moment)]}
 
-    def groups(self, target: Target, file: ConfigFile, *table: str) -> Iterator[Item]:
+    def groups(self, target: Target, file: ConfigFile, *table: str) -> Iterator[ListEntry]:
         for moment, event in self.events.items():
             group = self.group(target, moment)
-            yield Item("hooks", file, (*table, event), group, schemas.GROUP, grouped=True)
+            yield ListEntry("hooks", file, (*table, event), group, schemas.GROUP, grouped=True)
 
     # What stands in the way. These only read.
 
-    def pending_trust(self, target: Target, read: Reader) -> Iterable[Obstacle]:
+    def pending_trust(self, target: Target, read: ConfigReader) -> Iterable[Obstacle]:
         """Approvals that the person has yet to give, for wiring that is in place."""
         return ()
 
-    def switched_off(self, target: Target, read: Reader) -> Iterable[Obstacle]:
+    def switched_off(self, target: Target, read: ConfigReader) -> Iterable[Obstacle]:
         """Settings that keep the agent from running our hooks."""
         return ()
 
-    def plugin_enabled(self, target: Target, read: Reader) -> bool:
+    def plugin_enabled(self, target: Target, read: ConfigReader) -> bool:
         """Whether our plugin supplies the hooks and the server, with no entry of ours."""
         return False
 
@@ -235,16 +243,18 @@ def verdict(reply: Reply) -> dict[str, str]:
     return {"permissionDecision": reply.kind, "permissionDecisionReason": reply.text}
 
 
-def stdio_server(target: Target, file: ConfigFile, table: str = "mcpServers") -> Value:
+def stdio_server(target: Target, file: ConfigFile, table: str = "mcpServers") -> KeyEntry:
     """The entry with a `type`. Agents that share `.mcp.json` must agree on it."""
     value = {"type": "stdio", "command": target.program, "args": ["mcp"]}
     shape = schemas.server(type=schemas.one_of("stdio", "local"))
-    return Value("server", file, (table, NAME), value, shape, adjustable=("type",))
+    return KeyEntry("server", file, (table, NAME), value, shape, adjustable=("type",))
 
 
-def plain_server(target: Target, file: ConfigFile, table: str = "mcpServers", **more: Any) -> Value:
+def plain_server(
+    target: Target, file: ConfigFile, table: str = "mcpServers", **more: Any
+) -> KeyEntry:
     value = {"command": target.program, "args": ["mcp"], **more}
-    return Value("server", file, (table, NAME), value, schemas.server())
+    return KeyEntry("server", file, (table, NAME), value, schemas.server())
 
 
 def folder_untrusted(target: Target, what: str, step: str) -> Obstacle:

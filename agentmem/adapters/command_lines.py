@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 NAME = "agentmem"  # of the program, and of the server in every config
 
-Shell = Literal["sh", "powershell", "cmd"]
+ShellName = Literal["sh", "powershell", "cmd"]
 
 # What may stand around the call itself: every guard that we write, or that people commonly do.
 _BEFORE = r"\s*(?:try\s*\{\s*)?(?:&\s*|call\s+)?"
@@ -24,14 +24,14 @@ _WORD = rf"""(?:'[^']*'|"[^"]*"|\\(?:[ ']|(?![ ']))|\$\{{\w+\}}|(?!2>){_PLAIN})+
 _LONGEST = 8192
 
 
-class Call(NamedTuple):
+class ParsedCommand(NamedTuple):
     """A command line of ours, taken apart."""
 
     program: str
     words: tuple[str, ...]  # what follows the program: ("hook", "claude", "prompt")
 
 
-def hook_command(shell: Shell, program: str, agent: str, moment: str) -> str:
+def hook_command(shell: ShellName, program: str, agent: str, moment: str) -> str:
     words = f"hook {agent} {moment}"
     if shell == "sh":
         quoted = "'" + program.replace("'", "'\\''") + "'"
@@ -43,7 +43,7 @@ def hook_command(shell: Shell, program: str, agent: str, moment: str) -> str:
     return f"call {quoted} {words} 2>nul & exit 0"
 
 
-def parse_hook(line: object) -> Call | None:
+def parse_hook(line: object) -> ParsedCommand | None:
     """The call, if `line` runs `agentmem hook` and nothing else."""
     if not isinstance(line, str) or len(line) > _LONGEST:
         return None
@@ -54,7 +54,7 @@ def parse_hook(line: object) -> Call | None:
     return _call([_unquote(word) for word in re.findall(_WORD, found[1])], "hook")
 
 
-def parse_server(entry: object) -> Call | None:
+def parse_server(entry: object) -> ParsedCommand | None:
     """The call, if a server entry in any agent's shape runs `agentmem mcp`."""
     return _call(server_argv(entry), "mcp")
 
@@ -81,7 +81,7 @@ def hook_lines(value: object) -> Iterator[str]:
                 yield from hook_lines(item)
 
 
-def _call(argv: Sequence[str], verb: str) -> Call | None:
+def _call(argv: Sequence[str], verb: str) -> ParsedCommand | None:
     if not argv:
         return None
     program = re.split(r"[\\/]", argv[0])[-1].lower()
@@ -89,7 +89,7 @@ def _call(argv: Sequence[str], verb: str) -> Call | None:
     if re.fullmatch(r"(python[\d.]*|py)(\.exe)?", program) and "-m" in words[:2]:
         program, *words = words[words.index("-m") + 1 :] or [""]
     if program in (NAME, f"{NAME}.exe", f"{NAME}.cmd") and words[:1] == [verb]:
-        return Call(argv[0], tuple(words))
+        return ParsedCommand(argv[0], tuple(words))
     return None
 
 

@@ -18,12 +18,12 @@ from typing import Any, Literal, NamedTuple
 from agentmem.adapters.command_lines import NAME, hook_lines, parse_server
 from agentmem.base.host import Host
 
-Scope = Literal["user", "project"]
-Format = Literal["json", "jsonc", "toml", "yaml"]
+InstallScope = Literal["user", "project"]
+ConfigFormat = Literal["json", "jsonc", "toml", "yaml"]
 Role = Literal["server", "hooks", "permission", "rule", "slash-command"]
 Oddity = Literal["a comment", "a trailing comma", "a BOM"]
 Key = tuple[str, ...]
-Schema = Mapping[str, Any]
+ConfigSchema = Mapping[str, Any]
 
 STRICT: tuple[Oddity, ...] = ("a comment", "a trailing comma")
 
@@ -39,7 +39,7 @@ class Target(NamedTuple):
     """What is being wired."""
 
     host: Host
-    scope: Scope
+    scope: InstallScope
     root: Path  # the project's root; at user scope only trust depends on it
     executable: str = NAME  # an absolute path; project scope ignores it
     mcp: bool = True
@@ -58,7 +58,7 @@ class Target(NamedTuple):
 class ConfigFile(NamedTuple):
     path: Path
     # "jsonc" where the agent is known to accept comments.
-    format: Format = "json"
+    format: ConfigFormat = "json"
     # The agent's own lock: a folder, taken with mkdir and held around a read and its write.
     lock: Path | None = None
     # Create it with mode 0600, as the agent would.
@@ -68,17 +68,17 @@ class ConfigFile(NamedTuple):
 
 
 # A config file's data; {} when it is missing or broken. The parsers live in the installer.
-Reader = Callable[[ConfigFile], Mapping[str, Any]]
+ConfigReader = Callable[[ConfigFile], Mapping[str, Any]]
 
 
-class Value(NamedTuple):
+class KeyEntry(NamedTuple):
     """`value` belongs at `key`. Missing tables above it are created."""
 
     role: Role
     file: ConfigFile
     key: Key
     value: dict[str, Any]
-    schema: Schema
+    schema: ConfigSchema
     # Keys of `value` that are only a start: what the person changes there stays.
     adjustable: tuple[str, ...] = ()
 
@@ -113,7 +113,7 @@ class Value(NamedTuple):
         return result
 
 
-class Item(NamedTuple):
+class ListEntry(NamedTuple):
     """`value` belongs in the list at `key`, once. Append it: Codex trusts hooks by position.
 
     A `grouped` item is `{"matcher": …, "hooks": [handler]}`. The person may add handlers to that
@@ -124,7 +124,7 @@ class Item(NamedTuple):
     file: ConfigFile
     key: Key
     value: Any
-    schema: Schema
+    schema: ConfigSchema
     grouped: bool = False
 
     @property
@@ -140,7 +140,7 @@ class Item(NamedTuple):
         return any(hook_lines(found)) if self.role == "hooks" else bool(found == self.value)
 
 
-class Companion(NamedTuple):
+class RequiredKey(NamedTuple):
     """Set `key` only if it is absent. Remove it only if we set it and nothing else is left."""
 
     role: Role
@@ -157,14 +157,14 @@ class Companion(NamedTuple):
         return self.path, self.key
 
 
-class OwnFile(NamedTuple):
+class ManagedFile(NamedTuple):
     """A whole file, written as UTF-8 with exactly this text."""
 
     role: Role
     path: Path
     text: str
     # Given when the text is JSON, which has no comment to hold the mark.
-    schema: Schema | None = None
+    schema: ConfigSchema | None = None
 
     @property
     def place(self) -> tuple[object, ...]:
@@ -182,7 +182,7 @@ class OwnFile(NamedTuple):
             return f"{NAME}' hook " in found or f'"{NAME} hook ' in found
 
 
-class Block(NamedTuple):
+class BlockEntry(NamedTuple):
     """`text` belongs between a `start` line and an `end` line, in a file that others write too."""
 
     role: Role
@@ -196,7 +196,7 @@ class Block(NamedTuple):
         return self.path, self.start
 
 
-Entry = Value | Item | Companion | OwnFile | Block
+ConfigEntry = KeyEntry | ListEntry | RequiredKey | ManagedFile | BlockEntry
 
 
 class Obstacle(NamedTuple):

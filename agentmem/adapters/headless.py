@@ -13,22 +13,22 @@ from typing import Any, NamedTuple
 
 from agentmem.adapters.entries import dig
 from agentmem.adapters.payloads import text as text_at
-from agentmem.adapters.transcripts.events import Using
+from agentmem.adapters.transcripts.events import ModelInfo
 from agentmem.base.host import Host
 
 # In place of the agent's own system prompt, which is long and about writing code.
 _ROLE = "You turn text into JSON. You have no tools."
 
 
-class Outcome(NamedTuple):
+class ModelOutput(NamedTuple):
     answer: str
     error: str = ""
 
 
 class Headless(NamedTuple):
     program: str
-    arguments: Callable[[Host, Using], list[str]]
-    read: Callable[[str], Outcome]
+    arguments: Callable[[Host, ModelInfo], list[str]]
+    read: Callable[[str], ModelOutput]
     default_model: str = ""
     # A None value removes the variable.
     env: Mapping[str, str | None] = MappingProxyType({})
@@ -38,23 +38,25 @@ class Headless(NamedTuple):
     follows_session: bool = True
 
 
-def _claude_arguments(host: Host, using: Using) -> list[str]:
+def _claude_arguments(host: Host, using: ModelInfo) -> list[str]:
     return [
         *("-p", "--model", using.model, "--output-format", "json", "--system-prompt", _ROLE),
         *("--tools", "", "--safe-mode", "--strict-mcp-config", "--no-session-persistence"),
     ]
 
 
-def _claude_outcome(output: str) -> Outcome:
+def _claude_outcome(output: str) -> ModelOutput:
     # With `verbose` set, the result is the last of a list of messages.
     parsed = _parse(output)
     result = parsed[-1] if parsed and isinstance(parsed, list) else parsed
     if dig(result, "is_error"):
-        return Outcome("", text_at(result, "result") or text_at(result, "subtype") or "it failed")
-    return Outcome(text_at(result, "result") or output)
+        return ModelOutput(
+            "", text_at(result, "result") or text_at(result, "subtype") or "it failed"
+        )
+    return ModelOutput(text_at(result, "result") or output)
 
 
-def _codex_arguments(host: Host, using: Using) -> list[str]:
+def _codex_arguments(host: Host, using: ModelInfo) -> list[str]:
     """--ignore-user-config would be shorter, but it also drops the person's provider.
 
     No switch removes apply_patch, which the read-only sandbox refuses instead.
@@ -84,19 +86,19 @@ def _codex_servers(host: Host) -> Iterator[str]:
         yield from tomllib.loads(config.read_text("utf-8-sig")).get("mcp_servers", ())
 
 
-def _gemini_arguments(host: Host, using: Using) -> list[str]:
+def _gemini_arguments(host: Host, using: ModelInfo) -> list[str]:
     return [
         *("--model", using.model, "--output-format", "json", "--extensions", "none"),
         *("--allowed-mcp-server-names", "none", "-p", "Reply now."),
     ]
 
 
-def _gemini_outcome(output: str) -> Outcome:
+def _gemini_outcome(output: str) -> ModelOutput:
     result = _parse(output)
-    return Outcome(text_at(result, "response") or output, text_at(result, "error", "message"))
+    return ModelOutput(text_at(result, "response") or output, text_at(result, "error", "message"))
 
 
-def _opencode_arguments(host: Host, using: Using) -> list[str]:
+def _opencode_arguments(host: Host, using: ModelInfo) -> list[str]:
     model = f"{using.provider}/{using.model}" if using.provider else using.model
     return [
         *("run", "--pure", "--agent", "agentmem", "--title", "agentmem", "--format", "json"),
@@ -105,14 +107,14 @@ def _opencode_arguments(host: Host, using: Using) -> list[str]:
     ]
 
 
-def _opencode_outcome(output: str) -> Outcome:
+def _opencode_outcome(output: str) -> ModelOutput:
     events = [_parse(line) for line in output.split("\n")]
     texts = [text_at(event, "part", "text") for event in events if dig(event, "type") == "text"]
     errors = [text_at(event, "error", "data", "message") for event in events]
-    return Outcome("".join(texts), "".join(errors))
+    return ModelOutput("".join(texts), "".join(errors))
 
 
-def _copilot_arguments(host: Host, using: Using) -> list[str]:
+def _copilot_arguments(host: Host, using: ModelInfo) -> list[str]:
     return [
         *("--silent", "--available-tools=none", "--disable-builtin-mcps"),
         *("--disable-mcp-server", "agentmem", "--no-custom-instructions"),
@@ -142,7 +144,7 @@ HEADLESS = {
         default_model="haiku",
         env={"CLAUDECODE": None},  # some versions refuse to start inside another session
     ),
-    "codex": Headless("codex", _codex_arguments, Outcome),
+    "codex": Headless("codex", _codex_arguments, ModelOutput),
     "gemini": Headless(
         "gemini",
         _gemini_arguments,
@@ -164,7 +166,7 @@ HEADLESS = {
     "copilot": Headless(
         "copilot",
         _copilot_arguments,
-        Outcome,
+        ModelOutput,
         env={"COPILOT_ALLOW_ALL": "true"},  # trusts the folder, so that the file below is read
         files={".github/copilot/settings.json": '{"disableAllHooks": true}'},
         follows_session=False,

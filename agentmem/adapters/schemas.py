@@ -1,28 +1,28 @@
 """Parts of the JSON Schemas that say what each agent accepts in an entry."""
 
-from agentmem.adapters.entries import Schema
+from agentmem.adapters.entries import ConfigSchema
 
-TEXT: Schema = {"type": "string", "minLength": 1}
-TEXTS: Schema = {"type": "array", "items": {"type": "string"}}
-VARIABLES: Schema = {"type": "object", "additionalProperties": {"type": "string"}}
-SWITCH: Schema = {"type": "boolean"}
-DURATION: Schema = {"type": "number", "exclusiveMinimum": 0}
+TEXT: ConfigSchema = {"type": "string", "minLength": 1}
+TEXTS: ConfigSchema = {"type": "array", "items": {"type": "string"}}
+VARIABLES: ConfigSchema = {"type": "object", "additionalProperties": {"type": "string"}}
+SWITCH: ConfigSchema = {"type": "boolean"}
+DURATION: ConfigSchema = {"type": "number", "exclusiveMinimum": 0}
 
 
-def table(*required: str, **fields: Schema) -> Schema:
+def table(*required: str, **fields: ConfigSchema) -> ConfigSchema:
     """An object. Other keys are allowed, since people add their own to our entries."""
     return {"type": "object", "required": list(required), "properties": fields}
 
 
-def one_of(*choices: object) -> Schema:
+def one_of(*choices: object) -> ConfigSchema:
     return {"enum": list(choices)}
 
 
-def list_of(item: Schema) -> Schema:
+def list_of(item: ConfigSchema) -> ConfigSchema:
     return {"type": "array", "items": item, "minItems": 1}
 
 
-def server(*required: str, **fields: Schema) -> Schema:
+def server(*required: str, **fields: ConfigSchema) -> ConfigSchema:
     return table("command", *required, command=TEXT, args=TEXTS, env=VARIABLES, **fields)
 
 

@@ -33,7 +33,7 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
         yield
 
 
-def is_out_of_reach(error: Exception) -> bool:
+def is_locked_or_unwritable(error: Exception) -> bool:
     """Whether the file is locked or unwritable, as opposed to damaged."""
     name = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_")
     passing = ("BUSY", "LOCKED", "READONLY", "CANTOPEN", "FULL", "IOERR", "PERM")
@@ -52,7 +52,7 @@ def state_database(path: Path, schema: Sequence[str]) -> Iterator[sqlite3.Connec
     try:
         db = _begin(path, schema)
     except (OSError, sqlite3.Error) as error:
-        if not is_out_of_reach(error):
+        if not is_locked_or_unwritable(error):
             discard(path)
         db = _begin(None, schema)
     try:
@@ -60,7 +60,7 @@ def state_database(path: Path, schema: Sequence[str]) -> Iterator[sqlite3.Connec
         with suppress(sqlite3.Error):
             db.commit()
     except sqlite3.Error as error:
-        if not is_out_of_reach(error):
+        if not is_locked_or_unwritable(error):
             discard(path)
         raise
     finally:

@@ -26,7 +26,7 @@ def today() -> str:
     return date.today().isoformat()
 
 
-def moment(seconds: float) -> str:
+def format_timestamp(seconds: float) -> str:
     return _spell(datetime.fromtimestamp(seconds, UTC))
 
 
@@ -52,7 +52,7 @@ def expiry_after(ttl: str | float) -> str | None:
             f"{one_line(text, 40)!r} is not a time to live",
             "Write it as 30s, 15m, 12h or 7d, or as `never`.",
         )
-    return moment(math.ceil(time.time() + seconds))
+    return format_timestamp(math.ceil(time.time() + seconds))
 
 
 def parse_date(text: str) -> str:

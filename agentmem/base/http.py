@@ -43,13 +43,13 @@ class Response(NamedTuple):
 
 
 # Given a failure and how many came before it: the seconds to wait, or None to give up.
-Patience = Callable[[Response, int], float | None]
+RetryPolicy = Callable[[Response, int], float | None]
 
 
 class Client(NamedTuple):
     host: Host
     headers: Mapping[str, str]
-    patience: Patience
+    patience: RetryPolicy
 
     def send(self, url: str, body: object = None, *, timeout: float) -> Response:
         """POST `body`, or GET without one. A failure that outlasts the retries is returned."""

@@ -4,7 +4,14 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from agentmem.adapters.transcripts.events import Edited, Entry, Opened, Ran, Said, Using
+from agentmem.adapters.transcripts.events import (
+    CommandRun,
+    FileEdit,
+    Message,
+    ModelInfo,
+    SessionFolder,
+    TranscriptEvent,
+)
 from agentmem.base.secrets import redact
 from agentmem.base.text import one_line, printable
 
@@ -31,7 +38,7 @@ class Fix(NamedTuple):
 
 
 @dataclass
-class Work:
+class SessionActivity:
     """Bounded, free of secrets and plain JSON, since it is kept between a session's captures."""
 
     folder: str = ""
@@ -44,16 +51,16 @@ class Work:
     errors: dict[str, str] = field(default_factory=dict)
     edits_since: dict[str, list[str]] = field(default_factory=dict)
 
-    def see(self, entry: Entry) -> Fix | None:
-        if isinstance(entry, Ran):
+    def see(self, entry: TranscriptEvent) -> Fix | None:
+        if isinstance(entry, CommandRun):
             return self._ran(entry)
-        if isinstance(entry, Edited):
+        if isinstance(entry, FileEdit):
             self._edited(redact(entry.path[:1000]))
-        elif isinstance(entry, Said) and entry.speaker == "person" and entry.text.strip():
+        elif isinstance(entry, Message) and entry.speaker == "person" and entry.text.strip():
             self._asked(entry.text)
-        elif isinstance(entry, Opened):
+        elif isinstance(entry, SessionFolder):
             self.folder = self.folder or entry.folder
-        elif isinstance(entry, Using):
+        elif isinstance(entry, ModelInfo):
             self.provider, self.model = entry.provider or self.provider, entry.model or self.model
         return None
 
@@ -70,7 +77,7 @@ class Work:
         for paths in (self.touched, *self.edits_since.values()):
             paths[:] = [*(other for other in paths if other != path), path][-_MOST_FILES:]
 
-    def _ran(self, ran: Ran) -> Fix | None:
+    def _ran(self, ran: CommandRun) -> Fix | None:
         command = one_line(redact(ran.command)).removesuffix(" 2>&1")
         if ran.passed:
             error, paths = self.errors.pop(command, ""), self.edits_since.pop(command, [])

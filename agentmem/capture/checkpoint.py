@@ -6,13 +6,13 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from agentmem.adapters.transcripts.file import Mark, Transcript
+from agentmem.adapters.transcripts.file import Transcript, TranscriptPosition
 from agentmem.base.dates import DAY, today
 from agentmem.base.files import write_atomically
 from agentmem.base.host import Host
 from agentmem.base.locks import locked
 from agentmem.base.text import short_hash
-from agentmem.capture.activity import Work
+from agentmem.capture.activity import SessionActivity
 from agentmem.capture.pending import capture_dir, sessions_dir
 from agentmem.store.store import Store
 
@@ -20,31 +20,31 @@ _KEPT_DAYS = 30
 
 
 @dataclass
-class Progress:
-    work: Work = field(default_factory=Work)
+class Checkpoint:
+    work: SessionActivity = field(default_factory=SessionActivity)
     # How far `work` goes, and how far a model has read, which may be less.
-    worked: Mark = field(default_factory=Mark)
-    told: Mark = field(default_factory=Mark)
+    worked: TranscriptPosition = field(default_factory=TranscriptPosition)
+    told: TranscriptPosition = field(default_factory=TranscriptPosition)
     # Where the transcript ended when a model was last asked, whether or not it answered.
     tried: int = 0
     # What the model last said is unfinished.
     unfinished: str = ""
 
     @classmethod
-    def load(cls, path: Path, transcript: Transcript) -> "Progress":
+    def load(cls, path: Path, transcript: Transcript) -> "Checkpoint":
         """From the start, if the record is missing or damaged, or the transcript is another."""
         with suppress(OSError, ValueError, TypeError, KeyError):
             data = json.loads(path.read_bytes())
-            marks = {name: Mark(*data[name]) for name in ("worked", "told")}
+            marks = {name: TranscriptPosition(*data[name]) for name in ("worked", "told")}
             if transcript.resume_from(marks["worked"]):
-                return cls(**{**data, **marks, "work": Work(**data["work"])})
+                return cls(**{**data, **marks, "work": SessionActivity(**data["work"])})
         return cls()
 
     def save(self, path: Path) -> None:
         write_atomically(path, json.dumps(asdict(self)).encode(), mode=0o600)
 
 
-def progress_path(store: Store, transcript: Transcript) -> Path:
+def checkpoint_path(store: Store, transcript: Transcript) -> Path:
     """The same for a hook and for `agentmem capture`, so that each resumes after the other."""
     name = short_hash(f"{store.project.id}\n{transcript.path.resolve()}\n{transcript.session}")
     return sessions_dir(store.host) / f"{name}.json"

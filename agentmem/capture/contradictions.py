@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from agentmem.capture.facts import stems
 from agentmem.capture.prompt import is_settled, section, shown
-from agentmem.llm.model import Model, ModelError, ask
+from agentmem.llm.model import LanguageModel, ModelError, ask
 from agentmem.store.index.tokenizer import terms
 from agentmem.store.memory import Memory
 from agentmem.store.store import Filter, Store
@@ -40,7 +40,7 @@ class Pair(NamedTuple):
         return {**ends, "reason": self.reason} if self.reason else ends
 
 
-class Verdict(NamedTuple):
+class ContradictionResult(NamedTuple):
     contradictions: list[Pair]
     unjudged: list[Pair]
     failure: ModelError | None = None
@@ -75,7 +75,7 @@ def likely_pairs(store: Store, progress: Progress = lambda done, total: None) ->
     return [Pair(memories[a], memories[b]) for a, b in ordered if likeness[a, b] >= _LEAST_LIKENESS]
 
 
-def judge(model: Model, pairs: Sequence[Pair], progress: Progress) -> Verdict:
+def judge(model: LanguageModel, pairs: Sequence[Pair], progress: Progress) -> ContradictionResult:
     """If the model fails midway, what it had found is kept."""
     found: list[Pair] = []
     for start in range(0, len(pairs), _BATCH):
@@ -83,11 +83,11 @@ def judge(model: Model, pairs: Sequence[Pair], progress: Progress) -> Verdict:
         try:
             found += _judge_batch(model, pairs[start : start + _BATCH])
         except ModelError as error:
-            return Verdict(found, list(pairs[start:]), error)
-    return Verdict(found, [])
+            return ContradictionResult(found, list(pairs[start:]), error)
+    return ContradictionResult(found, [])
 
 
-def _judge_batch(model: Model, pairs: Sequence[Pair]) -> list[Pair]:
+def _judge_batch(model: LanguageModel, pairs: Sequence[Pair]) -> list[Pair]:
     fields = {
         "pair": {"type": "integer", "minimum": 1, "maximum": len(pairs)},
         "reason": {"type": "string", "minLength": 1, "maxLength": 1000},

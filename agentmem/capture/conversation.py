@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from itertools import count
 
-from agentmem.adapters.transcripts.events import Entry, Said, Withdrawn
+from agentmem.adapters.transcripts.events import Message, Rewind, TranscriptEvent
 from agentmem.base.secrets import redact
 
 MOST_CHARACTERS = 40_000
@@ -12,23 +12,23 @@ LEAST_CHARACTERS = 500
 _MOST_MESSAGES = 5000
 
 
-class Talk:
+class ConversationTail:
     """Holds only the messages that reach into the last MOST_CHARACTERS."""
 
     def __init__(self) -> None:
-        self._messages: OrderedDict[str | int, Said] = OrderedDict()
+        self._messages: OrderedDict[str | int, Message] = OrderedDict()
         self._numbers = count()
         self.size = 0
 
-    def hear(self, entry: Entry) -> None:
-        if isinstance(entry, Said):
+    def hear(self, entry: TranscriptEvent) -> None:
+        if isinstance(entry, Message):
             key = entry.id or next(self._numbers)
             earlier = self._messages.get(key)
             self.size += len(entry.text) - (len(earlier.text) if earlier else 0)
             self._messages[key] = entry
             while self._oldest_is_out_of_reach():
                 self.size -= len(self._messages.popitem(last=False)[1].text)
-        elif isinstance(entry, Withdrawn):
+        elif isinstance(entry, Rewind):
             while self._messages:
                 key, said = self._messages.popitem()
                 self.size -= len(said.text)

@@ -6,12 +6,12 @@ from agentmem.store.memory import Fields, Memory
 _KEY = "digest"
 
 
-def sealed(fields: Fields) -> Fields:
+def with_digest(fields: Fields) -> Fields:
     digest = _digest(fields["title"], fields["content"])
     return {**fields, "metadata": {**fields.get("metadata", {}), _KEY: digest}}
 
 
-def is_as_captured(memory: Memory) -> bool:
+def is_unedited(memory: Memory) -> bool:
     """Pinning it or making it a guard takes it over too."""
     intact = memory.metadata.get(_KEY) == _digest(memory.title, memory.content)
     return intact and not memory.pinned and not memory.guard

@@ -9,7 +9,7 @@ from agentmem.base.files import is_inside
 from agentmem.base.text import printable
 from agentmem.capture.paths import project_paths
 from agentmem.capture.prompt import is_settled
-from agentmem.capture.result import Report
+from agentmem.capture.result import CaptureResult
 from agentmem.store.index.tokenizer import terms
 from agentmem.store.memory import AUTO_CAPTURE, TYPES, Fields, Memory
 from agentmem.store.store import Store
@@ -51,7 +51,7 @@ FACTS_SCHEMA = {
 def save_facts(
     changes: Transaction,
     facts: Sequence[dict[str, Any]],
-    report: Report,
+    report: CaptureResult,
     *,
     scope: str,
     deleted: Sequence[Memory] = (),
@@ -76,7 +76,7 @@ def save_facts(
             report.skipped[what] = "it repeats a memory that was deleted"
         else:
             try:
-                report.saved.append(save.create(changes, save.Draft(fields, scope, force=True)))
+                report.saved.append(save.create(changes, save.NewMemory(fields, scope, force=True)))
             except AgentmemError as error:
                 report.skipped[what] = error.cause
     if len(facts) > MOST_FACTS:

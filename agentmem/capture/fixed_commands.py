@@ -6,8 +6,8 @@ from agentmem.base.dates import expiry_after
 from agentmem.base.errors import Refused
 from agentmem.base.text import one_line
 from agentmem.capture.activity import Fix
-from agentmem.capture.edit_detection import is_as_captured, sealed
-from agentmem.capture.result import Report
+from agentmem.capture.edit_detection import is_unedited, with_digest
+from agentmem.capture.result import CaptureResult
 from agentmem.store import usage
 from agentmem.store.memory import AUTO_CAPTURE, CANDIDATE, Fields, Memory
 from agentmem.store.store import Filter, Store
@@ -16,7 +16,7 @@ from agentmem.store.write import save, trash
 LIFETIME = "14d"
 
 
-def save_candidates(store: Store, fixes: Iterable[Fix], report: Report) -> None:
+def save_candidates(store: Store, fixes: Iterable[Fix], report: CaptureResult) -> None:
     """One for each command. Their paths are already relative to the project."""
     with report.changes(store) as changes:
         known = _by_command(store.stored(Filter(type="gotcha", include_expired=True)))
@@ -24,26 +24,26 @@ def save_candidates(store: Store, fixes: Iterable[Fix], report: Report) -> None:
         for number, fix in enumerate(fixes, 1):
             what, old = f"candidate {number}", known.get(fix.command)
             try:
-                if old and not (_is_waiting(old) and is_as_captured(old)):
+                if old and not (_is_waiting(old) and is_unedited(old)):
                     report.skipped[what] = f"{old.id} is about the same command"
                 elif old:
                     report.saved.append(save.change(changes, old, _fields(fix)))
                 elif fix.command in deleted:
                     report.skipped[what] = "the one about this command was deleted"
                 else:
-                    draft = save.Draft(_fields(fix), force=True)
+                    draft = save.NewMemory(_fields(fix), force=True)
                     report.saved.append(save.create(changes, draft))
             except Refused as error:
                 report.skipped[what] = error.cause
 
 
-def keep_taken_up(store: Store) -> None:
+def keep_used_candidates(store: Store) -> None:
     """Lift the expiry of candidates that were recalled or edited. Hooks never write."""
     tagged = store.stored(Filter(scope="local", tags=[CANDIDATE], include_expired=True))
     waiting = [memory for memory in tagged if _is_waiting(memory) and not memory.guard]
     used = usage.by_id(store) if waiting else {}
     recalled = {memory_id for memory_id, use in used.items() if "recalled" in use.times}
-    kept = [f"local:{m.id}" for m in waiting if m.id in recalled or not is_as_captured(m)]
+    kept = [f"local:{m.id}" for m in waiting if m.id in recalled or not is_unedited(m)]
     if kept:
         save.update_all(store, kept, {"expires": None})
 
@@ -71,4 +71,4 @@ def _fields(fix: Fix) -> Fields:
         "expires": expiry_after(LIFETIME),
         "metadata": {"command": fix.command},
     }
-    return sealed(fields)
+    return with_digest(fields)

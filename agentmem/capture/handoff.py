@@ -3,13 +3,13 @@
 import os
 from typing import NamedTuple
 
-from agentmem.base.dates import moment, today
+from agentmem.base.dates import format_timestamp, today
 from agentmem.base.errors import Refused
 from agentmem.base.text import one_line
-from agentmem.capture.activity import Work
-from agentmem.capture.edit_detection import is_as_captured, sealed
+from agentmem.capture.activity import SessionActivity
+from agentmem.capture.edit_detection import is_unedited, with_digest
 from agentmem.capture.paths import project_paths, ran_here, uncommitted
-from agentmem.capture.result import Report
+from agentmem.capture.result import CaptureResult
 from agentmem.store.handoffs import handoff_fields
 from agentmem.store.memory import AUTO_CAPTURE, Fields, Memory
 from agentmem.store.store import Filter, Store
@@ -18,7 +18,7 @@ from agentmem.store.write import save, trash
 _WHAT = "a handoff"
 
 
-class Span(NamedTuple):
+class SessionSpan(NamedTuple):
     """A session's name, and when it began and was last active."""
 
     name: str
@@ -27,10 +27,12 @@ class Span(NamedTuple):
 
     @property
     def as_of(self) -> str:
-        return moment(int(self.ended))
+        return format_timestamp(int(self.ended))
 
 
-def leave_handoff(store: Store, span: Span, work: Work, unfinished: str, report: Report) -> None:
+def save_handoff(
+    store: Store, span: SessionSpan, work: SessionActivity, unfinished: str, report: CaptureResult
+) -> None:
     """Save or refresh this session's handoff, or take it back once the work is done."""
     fields = _fields(store, work, unfinished)
     # The model's note makes this the second time in one run.
@@ -41,7 +43,7 @@ def leave_handoff(store: Store, span: Span, work: Work, unfinished: str, report:
         on_branch = [
             m for m in stored if m.metadata.get("branch", "") in (store.project.branch, "")
         ]
-        own = [m for m in stored if m.metadata.get("session") == span.name and is_as_captured(m)]
+        own = [m for m in stored if m.metadata.get("session") == span.name and is_unedited(m)]
         # One on a branch that the session has left is out of date, whatever happened since.
         current = next((m for m in own if m in on_branch), None) if fields else None
         for memory in own:
@@ -52,21 +54,23 @@ def leave_handoff(store: Store, span: Span, work: Work, unfinished: str, report:
         elif obstacle := _obstacle(store, span, on_branch, fields):
             report.skipped[_WHAT] = obstacle
         else:
-            fields = sealed({**fields, "metadata": {"session": span.name, "as_of": span.as_of}})
+            fields = with_digest(
+                {**fields, "metadata": {"session": span.name, "as_of": span.as_of}}
+            )
             try:
                 if current:
                     report.saved.append(save.change(changes, current, fields))
                 else:
-                    report.saved.append(save.create(changes, save.Draft(fields)))
+                    report.saved.append(save.create(changes, save.NewMemory(fields)))
             except Refused as error:
                 report.skipped[_WHAT] = error.cause
 
 
-def _obstacle(store: Store, span: Span, on_branch: list[Memory], fields: Fields) -> str:
+def _obstacle(store: Store, span: SessionSpan, on_branch: list[Memory], fields: Fields) -> str:
     for memory in on_branch:
         if memory.pinned:
             return f"{memory.id} is pinned"
-        if not is_as_captured(memory) and os.path.getmtime(memory.path) >= span.started:
+        if not is_unedited(memory) and os.path.getmtime(memory.path) >= span.started:
             return f"{memory.id} was written on purpose"
         if str(memory.metadata.get("as_of", "")) > span.as_of:
             return f"{memory.id} is from a later session"
@@ -76,7 +80,7 @@ def _obstacle(store: Store, span: Span, on_branch: list[Memory], fields: Fields)
     return ""
 
 
-def _fields(store: Store, work: Work, unfinished: str) -> Fields | None:
+def _fields(store: Store, work: SessionActivity, unfinished: str) -> Fields | None:
     touched = project_paths(store, work.touched, work.folder)
     still_open = uncommitted(store, touched) if ran_here(store, work.folder) else touched
     failing = [f"`{one_line(command, 100)}`" for command in work.errors]

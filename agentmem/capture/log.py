@@ -4,12 +4,12 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from agentmem.base.dates import moment
+from agentmem.base.dates import format_timestamp
 from agentmem.base.files import append_to_log
 from agentmem.base.secrets import redact
 from agentmem.base.settings import MODEL_BACKEND
 from agentmem.base.text import one_line
-from agentmem.capture.result import Report
+from agentmem.capture.result import CaptureResult
 from agentmem.store.store import Store
 
 _FAILED, _ANSWERED, _QUIET = "failed", "ok", "ok-no-model"
@@ -19,7 +19,7 @@ def log_path(store: Store) -> Path:
     return store.folder("local") / "capture.log"
 
 
-def record(store: Store, agent: str, report: Report) -> None:
+def record(store: Store, agent: str, report: CaptureResult) -> None:
     status = _FAILED if report.failure else _ANSWERED if report.model else _QUIET
     parts = [
         *([str(report.failure).replace("\n", ". ", 1)] if report.failure else []),
@@ -27,7 +27,7 @@ def record(store: Store, agent: str, report: Report) -> None:
         *(f"saved {memory.id}" for memory in report.saved),
         *(f"skipped {what}: {why}" for what, why in report.skipped.items()),
     ]
-    line = f"{moment(int(time.time()))} {status} {agent}: {' | '.join(parts)}"
+    line = f"{format_timestamp(int(time.time()))} {status} {agent}: {' | '.join(parts)}"
     append_to_log(log_path(store), one_line(redact(line), 4000))
 
 

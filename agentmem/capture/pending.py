@@ -8,7 +8,7 @@ from typing import NamedTuple
 from agentmem.base.host import Host
 
 
-class Job(NamedTuple):
+class CaptureJob(NamedTuple):
     agent: str
     session: str
     folder: str
@@ -36,12 +36,12 @@ def sessions_dir(host: Host) -> Path:
     return capture_dir(host) / "sessions"
 
 
-def waiting_jobs(host: Host) -> list[Job]:
+def waiting_jobs(host: Host) -> list[CaptureJob]:
     folder = _waiting_dir(host)
     jobs = []
     for name in os.listdir(folder) if folder.is_dir() else ():
         try:
-            jobs.append(Job(*map(str, json.loads((folder / name).read_bytes()))))
+            jobs.append(CaptureJob(*map(str, json.loads((folder / name).read_bytes()))))
         except (OSError, ValueError, TypeError):  # just taken, or half written
             continue
     return jobs

@@ -12,7 +12,7 @@ from agentmem.store.write.transaction import Transaction, transaction
 
 
 @dataclass
-class Report:
+class CaptureResult:
     dry_run: bool = False
     saved: list[Memory] = field(default_factory=list)
     # What was left out, and why. These go to the log, so they quote nothing that was said.

@@ -1,6 +1,12 @@
 """Capturing one session: first what needs no model, then what a model finds."""
 
-from agentmem.adapters.transcripts.events import Edited, Entry, Ran, Said, Using
+from agentmem.adapters.transcripts.events import (
+    CommandRun,
+    FileEdit,
+    Message,
+    ModelInfo,
+    TranscriptEvent,
+)
 from agentmem.adapters.transcripts.file import Transcript
 from agentmem.adapters.transcripts.records import without_blocks
 from agentmem.base.dates import DAY
@@ -10,13 +16,13 @@ from agentmem.base.settings import CAPTURE_DAILY_LIMIT, MODEL_TIMEOUT
 from agentmem.base.text import printable
 from agentmem.capture import facts, log, prompt
 from agentmem.capture.activity import Fix, drop_oldest
-from agentmem.capture.checkpoint import Progress, progress_path, take_model_run
-from agentmem.capture.conversation import LEAST_CHARACTERS, Talk
-from agentmem.capture.fixed_commands import keep_taken_up, save_candidates
-from agentmem.capture.handoff import Span, leave_handoff
+from agentmem.capture.checkpoint import Checkpoint, checkpoint_path, take_model_run
+from agentmem.capture.conversation import LEAST_CHARACTERS, ConversationTail
+from agentmem.capture.fixed_commands import keep_used_candidates, save_candidates
+from agentmem.capture.handoff import SessionSpan, save_handoff
 from agentmem.capture.paths import project_paths
-from agentmem.capture.result import Report
-from agentmem.llm.model import Model, ModelError, NoModel, ask
+from agentmem.capture.result import CaptureResult
+from agentmem.llm.model import LanguageModel, ModelError, NoModel, ask
 from agentmem.llm.selection import choose_model
 from agentmem.store.context import markup
 from agentmem.store.memory import CANDIDATE
@@ -57,15 +63,15 @@ def capture_session(
     again: bool = False,
     with_model: bool = True,
     retry: bool = True,
-) -> Report:
+) -> CaptureResult:
     """Capture what is new since the last time, or with `again`, all of it.
 
     Without `retry`, a model that failed is not asked again until the session has gone on.
     """
-    report = Report(dry_run)
-    path = progress_path(store, transcript)
+    report = CaptureResult(dry_run)
+    path = checkpoint_path(store, transcript)
     with locked(path.with_suffix(".lock"), wait=turn_time(store)):
-        progress = Progress() if again else Progress.load(path, transcript)
+        progress = Checkpoint() if again else Checkpoint.load(path, transcript)
         run = _Run(store, transcript, progress, report, path.stem)
         run.without_model()
         if not dry_run:
@@ -87,28 +93,33 @@ def turn_time(store: Store) -> int:
     return store.settings.get(MODEL_TIMEOUT) + 120
 
 
-def _without_our_notes(entry: Entry) -> Entry:
+def _without_our_notes(entry: TranscriptEvent) -> TranscriptEvent:
     """The readers drop injected context where it usually is. This catches it anywhere else."""
-    if isinstance(entry, Said):
+    if isinstance(entry, Message):
         return entry._replace(text=without_blocks(entry.text, markup.OPEN.strip("<>")))
     return entry
 
 
 class _Run:
     def __init__(
-        self, store: Store, transcript: Transcript, progress: Progress, report: Report, name: str
+        self,
+        store: Store,
+        transcript: Transcript,
+        progress: Checkpoint,
+        report: CaptureResult,
+        name: str,
     ) -> None:
         self.store = store
         self.transcript = transcript
         self.progress = progress
         self.report = report
-        self.talk = Talk()
+        self.talk = ConversationTail()
         ended = transcript.last_written()
-        self.span = Span(name, transcript.started() or ended - DAY, ended)
+        self.span = SessionSpan(name, transcript.started() or ended - DAY, ended)
 
     def without_model(self) -> None:
         if not self.report.dry_run:
-            keep_taken_up(self.store)
+            keep_used_candidates(self.store)
         fixes, went_on = self._read()
         if fixes:
             save_candidates(self.store, fixes, self.report)
@@ -135,8 +146,8 @@ class _Run:
             self.talk.hear(entry)
             if position > progress.worked.position:
                 end = position
-                went_on = went_on or isinstance(entry, Said | Ran | Edited)
-                if isinstance(entry, Ran | Edited):  # the model's note is now out of date
+                went_on = went_on or isinstance(entry, Message | CommandRun | FileEdit)
+                if isinstance(entry, CommandRun | FileEdit):  # the model's note is now out of date
                     progress.unfinished = ""
                 if fix := work.see(entry):
                     fixes[fix.command] = fix
@@ -149,12 +160,12 @@ class _Run:
         ]
         return here, went_on
 
-    def _model(self) -> Model | None:
+    def _model(self) -> LanguageModel | None:
         store, work = self.store, self.progress.work
         if self.talk.size < LEAST_CHARACTERS:
             self.report.skipped[_MODEL] = f"under {LEAST_CHARACTERS} characters of new conversation"
             return None
-        using = Using(work.provider, work.model)
+        using = ModelInfo(work.provider, work.model)
         model = choose_model(store.host, store.settings, self.transcript.agent, using)
         limit = store.settings.get(CAPTURE_DAILY_LIMIT)
         if not take_model_run(store.host, limit):
@@ -162,7 +173,7 @@ class _Run:
             return None
         return model
 
-    def _consult(self, model: Model) -> None:
+    def _consult(self, model: LanguageModel) -> None:
         reply = ask(model, _INSTRUCTIONS, self._prompt(), _SCHEMA)
         self.report.model = model.name
         with self.report.changes(self.store) as changes:
@@ -200,4 +211,4 @@ class _Run:
 
     def _leave_handoff(self) -> None:
         progress = self.progress
-        leave_handoff(self.store, self.span, progress.work, progress.unfinished, self.report)
+        save_handoff(self.store, self.span, progress.work, progress.unfinished, self.report)

@@ -16,7 +16,7 @@ from agentmem.adapters.transcripts import JOURNALLED
 from agentmem.base.files import make_private_dir
 from agentmem.base.host import Host
 from agentmem.base.settings import CAPTURE_DEBOUNCE, CAPTURE_ENABLED, load_settings
-from agentmem.capture.pending import Job, capture_dir, sessions_dir, waiting_jobs
+from agentmem.capture.pending import CaptureJob, capture_dir, sessions_dir, waiting_jobs
 
 
 def on_event(host: Host, agent_name: str, event: Event) -> None:
@@ -26,7 +26,7 @@ def on_event(host: Host, agent_name: str, event: Event) -> None:
     if not settings.get(CAPTURE_ENABLED):
         return
     debounce = settings.get(CAPTURE_DEBOUNCE)
-    job = Job(agent_name, event.session, event.folder, event.transcript)
+    job = CaptureJob(agent_name, event.session, event.folder, event.transcript)
     if agent_name in JOURNALLED and not job.transcript:
         job = _add_to_journal(host, job, event)
 
@@ -41,7 +41,7 @@ def on_event(host: Host, agent_name: str, event: Event) -> None:
         job.ticket(host).write_text(json.dumps(job))
 
 
-def _add_to_journal(host: Host, job: Job, event: Event) -> Job:
+def _add_to_journal(host: Host, job: CaptureJob, event: Event) -> CaptureJob:
     from agentmem.adapters.transcripts.fallback_log import append
     from agentmem.base.secrets import redact
 
@@ -50,7 +50,7 @@ def _add_to_journal(host: Host, job: Job, event: Event) -> Job:
     return job._replace(transcript=str(journal))
 
 
-def _start_one_left_behind(host: Host, current: Job, debounce: int) -> None:
+def _start_one_left_behind(host: Host, current: CaptureJob, debounce: int) -> None:
     for job in waiting_jobs(host):
         if job.folder == current.folder and job.key != current.key and _is_due(host, job, debounce):
             # Another agent's environment may point this one's CLI at another provider.
@@ -58,14 +58,14 @@ def _start_one_left_behind(host: Host, current: Job, debounce: int) -> None:
             return
 
 
-def _is_due(host: Host, job: Job, debounce: int) -> bool:
+def _is_due(host: Host, job: CaptureJob, debounce: int) -> bool:
     try:
         return abs(time.time() - job.file(host, "started").stat().st_mtime) >= debounce
     except FileNotFoundError:
         return True
 
 
-def _start(host: Host, job: Job, *, with_model: bool) -> None:
+def _start(host: Host, job: CaptureJob, *, with_model: bool) -> None:
     import subprocess
 
     make_private_dir(sessions_dir(host))

@@ -12,14 +12,14 @@ from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
 from agentmem.capture import log
 from agentmem.capture.checkpoint import forget_old_sessions
-from agentmem.capture.pending import Job
-from agentmem.capture.result import Report
+from agentmem.capture.pending import CaptureJob
+from agentmem.capture.result import CaptureResult
 from agentmem.capture.session import capture_session, turn_time
 from agentmem.project.identity import is_no_project
 from agentmem.store.store import Store
 
 
-def main(mode: str, job: Job) -> None:
+def main(mode: str, job: CaptureJob) -> None:
     if not Path(job.transcript).is_file():  # its agent has cleared it away while it waited
         return
     host = Host.current()._replace(cwd=Path(job.folder))
@@ -33,9 +33,9 @@ def main(mode: str, job: Job) -> None:
             forget_old_sessions(host)
         except KeyboardInterrupt:
             stopped = AgentmemError("it ran out of time or was stopped", "The next run resumes.")
-            log.record(store, job.agent, Report(failure=stopped))
+            log.record(store, job.agent, CaptureResult(failure=stopped))
         except Exception as error:
-            log.record(store, job.agent, Report(failure=explain(error)))
+            log.record(store, job.agent, CaptureResult(failure=explain(error)))
 
 
 def _stop_after(seconds: float) -> None:
@@ -49,4 +49,4 @@ def _stop_after(seconds: float) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Job(*sys.argv[2:]))
+    main(sys.argv[1], CaptureJob(*sys.argv[2:]))

@@ -29,18 +29,20 @@ class Argument(NamedTuple):
     options: dict[str, Any]
 
 
-Run = Callable[[Args, Host], Result]
+CommandFunction = Callable[[Args, Host], Result]
 
 
 class Command(NamedTuple):
-    run: Run
+    run: CommandFunction
     example: str
     arguments: tuple[Argument, ...]
     # The positional list, if any, that also takes words such as `-x`: a query is plain text.
     free_text: str
 
 
-def command(*arguments: Argument, example: str, free_text: str = "") -> Callable[[Run], Command]:
+def command(
+    *arguments: Argument, example: str, free_text: str = ""
+) -> Callable[[CommandFunction], Command]:
     """Declare a command. `--json` and `--project` are added to each one."""
     return lambda run: Command(run, example, arguments, free_text)
 

@@ -6,12 +6,12 @@ from agentmem.base.errors import Invalid, explain
 from agentmem.base.settings import CODE_BUDGET, CODE_FILE_BUDGET, CODE_NARROW
 from agentmem.base.text import one_line, short_hash
 from agentmem.codeindex import feedback
-from agentmem.codeindex.index.reader import Catalog, View
+from agentmem.codeindex.index.reader import Catalog, IndexReader
 from agentmem.codeindex.parse.source import tokens_in
 from agentmem.codeindex.search.query import read_task
 from agentmem.codeindex.search.rank_symbols import Candidate, rank
 from agentmem.codeindex.search.snippets import Snippet, line_reader, pack
-from agentmem.codeindex.service import CodeProject, Reply
+from agentmem.codeindex.service import CodeAnswer, CodeProject
 from agentmem.store.context import markup
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
@@ -27,7 +27,7 @@ _MEMORY_CHARACTERS = 800
 
 def code_context(
     project: CodeProject, task: str, budget: int | None = None, hints: Sequence[str] = ()
-) -> Reply:
+) -> CodeAnswer:
     """The text stays within `budget`, and ends with the parts that are likeliest to change."""
     store, settings = project.store, project.store.settings
     budget = settings.get(CODE_BUDGET) if budget is None else budget
@@ -38,7 +38,7 @@ def code_context(
 
     hints = [project.from_root(hint) for hint in hints]
 
-    def search(view: View) -> tuple[list[Candidate], list[str], Catalog]:
+    def search(view: IndexReader) -> tuple[list[Candidate], list[str], Catalog]:
         read = read_task(view, task, hints)
         return rank(view, read), read.unknown_hints, view.catalog
 
@@ -120,7 +120,7 @@ def _has_text(candidates: list[Candidate], lines_of: Callable[[str], list[str]])
 
 def _about_hints(unknown: list[str], budget: int) -> str:
     """In the text, because that is all that a model sees. It must not crowd out the code."""
-    remark = markup.defuse(f"Hints not in the index: {one_line(', '.join(unknown), 200)}\n")
+    remark = markup.escape_tags(f"Hints not in the index: {one_line(', '.join(unknown), 200)}\n")
     return remark if unknown and tokens_in(remark) <= budget * _REMARK_SHARE else ""
 
 

@@ -11,7 +11,7 @@ from agentmem.base.errors import NotFound, did_you_mean
 from agentmem.base.files import append_to_log
 from agentmem.base.limits import MIB
 from agentmem.base.text import count, one_line
-from agentmem.codeindex.service import Reply
+from agentmem.codeindex.service import CodeAnswer
 from agentmem.store.store import Store
 
 _SIZES = ("tokens", "whole_file_tokens")
@@ -22,7 +22,7 @@ def record_answer(store: Store, answer_id: str, sizes: Mapping[str, int]) -> Non
         _append(store, {"id": answer_id, **sizes})
 
 
-def record_outcome(store: Store, answer_id: str, outcome: str) -> Reply:
+def record_outcome(store: Store, answer_id: str, outcome: str) -> CodeAnswer:
     """A later outcome for the same answer replaces an earlier one."""
     known = {entry["id"] for entry in _entries(store)}
     if answer_id not in known:
@@ -32,10 +32,10 @@ def record_outcome(store: Store, answer_id: str, outcome: str) -> Reply:
         )
     entry = {"id": answer_id, "outcome": outcome}
     _append(store, entry)
-    return Reply(f"Recorded {answer_id} as {outcome}.", entry)
+    return CodeAnswer(f"Recorded {answer_id} as {outcome}.", entry)
 
 
-def stats(store: Store) -> Reply:
+def stats(store: Store) -> CodeAnswer:
     entries = _entries(store)
     answers = [e for e in entries if all(isinstance(e.get(size), int) for size in _SIZES)]
     rated = {entry["id"]: entry["outcome"] for entry in entries if "outcome" in entry}
@@ -52,14 +52,14 @@ def stats(store: Store) -> Reply:
         "median_whole_file_tokens": whole,
     }
     if not answers:
-        return Reply("No code context has been asked for in this project yet.", data)
+        return CodeAnswer("No code context has been asked for in this project yet.", data)
     success = f"{helped / len(rated):.0%} ({helped} of {len(rated)} rated)" if rated else ""
     lines = [
         count(len(answers), "answer"),
         f"Helped: {success or 'none rated yet; see `agentmem code outcome --help`'}",
         f"Median tokens: {tokens:,} returned, against {whole:,} for the same files read whole",
     ]
-    return Reply("\n".join(lines), data)
+    return CodeAnswer("\n".join(lines), data)
 
 
 def _log(store: Store) -> Path:

@@ -6,12 +6,12 @@ from agentmem.base.errors import Invalid, did_you_mean
 from agentmem.base.settings import CODE_BUDGET
 from agentmem.base.text import count, one_line
 from agentmem.codeindex.graph.walk import Direction, Edge, Graph, definitions
-from agentmem.codeindex.index.reader import View
+from agentmem.codeindex.index.reader import IndexReader
 from agentmem.codeindex.parse.outline import FILE, KINDS, Located, distinct, dotted
 from agentmem.codeindex.search.rank_symbols import Candidate
 from agentmem.codeindex.search.snippets import cut, heading, line_reader
-from agentmem.codeindex.service import CodeProject, Reply
-from agentmem.store.context.markup import defuse
+from agentmem.codeindex.service import CodeAnswer, CodeProject
+from agentmem.store.context.markup import escape_tags
 
 MOST_HOPS = 10
 _MOST_LISTED = 100
@@ -19,12 +19,12 @@ _MOST_LISTED = 100
 _MOST_IN_FULL = 3
 
 
-def find_symbol(project: CodeProject, name: str, kind: str | None = None) -> Reply:
+def find_symbol(project: CodeProject, name: str, kind: str | None = None) -> CodeAnswer:
     if kind is not None and kind not in KINDS:
         raise Invalid(f"there is no kind {kind!r}", f"The kinds are {', '.join(KINDS)}.")
     name = _as_asked(project, name)
 
-    def search(view: View) -> tuple[list[Located], str]:
+    def search(view: IndexReader) -> tuple[list[Located], str]:
         found = _without_constructors(definitions(view, name, kind))
         if len(found) == 1:
             return found, _members(view, found[0])
@@ -42,16 +42,16 @@ def find_symbol(project: CodeProject, name: str, kind: str | None = None) -> Rep
         for located, result in zip(found, results, strict=True):
             snippet = cut(Candidate(located, 0, {}), lines_of(located.path), room, set())
             result.update(snippet.to_json() if snippet else {})
-            parts.append(snippet.text if snippet else defuse(heading(located)))
+            parts.append(snippet.text if snippet else escape_tags(heading(located)))
     return project.reply("\n\n".join(filter(None, [*parts, remark])), data)
 
 
-def walk_graph(project: CodeProject, name: str, direction: Direction, hops: int = 1) -> Reply:
+def walk_graph(project: CodeProject, name: str, direction: Direction, hops: int = 1) -> CodeAnswer:
     if not 1 <= hops <= MOST_HOPS:
         raise Invalid(f"hops must be from 1 to {MOST_HOPS}, not {hops}")
     name = _as_asked(project, name)
 
-    def search(view: View) -> tuple[list[Located], list[Edge], str]:
+    def search(view: IndexReader) -> tuple[list[Located], list[Edge], str]:
         found = _without_constructors(distinct(definitions(view, name)))
         if len(found) != 1:
             return found, [], "" if found else _not_found(view, name, None)
@@ -84,7 +84,7 @@ def _without_constructors(found: list[Located]) -> list[Located]:
     return [located for located in found if located.symbol.container not in classes]
 
 
-def _members(view: View, owner: Located) -> str:
+def _members(view: IndexReader, owner: Located) -> str:
     """A long class is not shown in full, so its members are listed."""
     name, symbols = owner.symbol.qualified, view.symbols(owner.path)
     lines = [f"{s.start_line}|  {s.signature}" for s in symbols if s.container == name]
@@ -93,7 +93,7 @@ def _members(view: View, owner: Located) -> str:
 
 def _spelled(start: Located, direction: Direction, edges: Sequence[Edge]) -> str:
     if not edges:
-        return defuse(f"No {direction} of {start.anchor} were found in this project.")
+        return escape_tags(f"No {direction} of {start.anchor} were found in this project.")
     lines, unsure = [f"{direction.capitalize()} of {start.anchor}:"], False
     for edge in edges:
         if not edge.certain and not unsure:
@@ -117,10 +117,10 @@ def _spelled(start: Located, direction: Direction, edges: Sequence[Edge]) -> str
 def _listed(lines: Sequence[str], headings: int = 0) -> str:
     most = _MOST_LISTED + headings
     more = [f"… and {len(lines) - most:,} more"] * (len(lines) > most)
-    return defuse("\n".join([*lines[:most], *more]))
+    return escape_tags("\n".join([*lines[:most], *more]))
 
 
-def _not_found(view: View, name: str, kind: str | None) -> str:
+def _not_found(view: IndexReader, name: str, kind: str | None) -> str:
     last = dotted(one_line(name, 1000)).rpartition(".")[2]
     if others := [f"{d.anchor} ({d.symbol.kind})" for d in distinct(view.named(last))[:3]]:
         near = f"Did you mean {' or '.join(others)}?"
@@ -129,4 +129,4 @@ def _not_found(view: View, name: str, kind: str | None) -> str:
     else:
         near = did_you_mean(last, view.names_starting(last[:1]))
         near = near or "Code context finds code by its words, in any language."
-    return defuse(f"No {kind or 'symbol'} is called {one_line(name, 100)}. {near}")
+    return escape_tags(f"No {kind or 'symbol'} is called {one_line(name, 100)}. {near}")

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple, TypeVar
 
 from agentmem.base.errors import AgentmemError
 from agentmem.codeindex.index.code_index import CodeIndex, open_index
-from agentmem.codeindex.index.reader import View
+from agentmem.codeindex.index.reader import IndexReader
 from agentmem.codeindex.index.refresh import Progress
 from agentmem.store.store import Store
 
 T = TypeVar("T")
 
 
-class Reply(NamedTuple):
+class CodeAnswer(NamedTuple):
     text: str
     data: dict[str, Any]
     warnings: Sequence[str] = ()
@@ -35,7 +35,7 @@ class CodeProject:
     def index(self) -> CodeIndex:
         return open_index(self.store.host, self.store.project.root)
 
-    def ask(self, question: Callable[[View], T], *, rebuild: bool = False) -> T:
+    def ask(self, question: Callable[[IndexReader], T], *, rebuild: bool = False) -> T:
         index, host = self.index, self.store.host
         if self.patience is None:
             return index.ask(host, question, self.progress, rebuild=rebuild)
@@ -68,11 +68,11 @@ class CodeProject:
             return typed
         return place.relative_to(root).as_posix() + ("/" if place.is_dir() else mark + symbol)
 
-    def reply(self, text: str, data: dict[str, Any], *warnings: str) -> Reply:
+    def reply(self, text: str, data: dict[str, Any], *warnings: str) -> CodeAnswer:
         if trouble := self.index.trouble:
             path = self.store.host.display(self.index.path)
             warnings += (f"{path}: {trouble}. The code was indexed in memory, which is slower.",)
-        return Reply(text, data, warnings)
+        return CodeAnswer(text, data, warnings)
 
 
 def so_far(index: CodeIndex) -> str:

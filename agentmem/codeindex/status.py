@@ -4,20 +4,20 @@ from collections import Counter
 from typing import Any
 
 from agentmem.base.text import count
-from agentmem.codeindex.index.reader import View
+from agentmem.codeindex.index.reader import IndexReader
 from agentmem.codeindex.parse.languages import language_of
 from agentmem.codeindex.parse.source import TOO_LARGE
-from agentmem.codeindex.service import CodeProject, Reply, so_far
+from agentmem.codeindex.service import CodeAnswer, CodeProject, so_far
 
 _WORDS_ONLY = "other"
 
 
-def status(project: CodeProject, *, rebuild: bool = False) -> Reply:
+def status(project: CodeProject, *, rebuild: bool = False) -> CodeAnswer:
     """Like every question, this first brings the index up to date."""
     index, host = project.index, project.store.host
     if reading := index.reading:  # another of this server's threads is at it
         data = {"state": "indexing", "done": reading[0], "total": reading[1]}
-        return Reply(f"The code index is being built{so_far(index)}.", data)
+        return CodeAnswer(f"The code index is being built{so_far(index)}.", data)
 
     facts = project.ask(_facts, rebuild=rebuild)
     place = None if index.trouble else str(index.path)
@@ -36,7 +36,7 @@ def status(project: CodeProject, *, rebuild: bool = False) -> Reply:
     return project.reply(text, {"state": "ready", "root": str(index.root), **facts, "cache": place})
 
 
-def _facts(view: View) -> dict[str, Any]:
+def _facts(view: IndexReader) -> dict[str, Any]:
     files = view.catalog.indexed.values()
     languages = (language_of(path) for path in sorted(file.path for file in files))
     names = Counter(language.name if language else _WORDS_ONLY for language in languages)

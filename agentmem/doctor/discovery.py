@@ -7,13 +7,13 @@ from functools import cached_property
 
 from agentmem.adapters import registry
 from agentmem.adapters.base import Adapter
-from agentmem.adapters.entries import Reader, Role, Target
+from agentmem.adapters.entries import ConfigReader, Role, Target
 from agentmem.base.host import Host
 from agentmem.doctor.findings import Finding, Status
 from agentmem.installer.apply import apply
 from agentmem.installer.install import install_jobs, install_target
 from agentmem.installer.installed import Wired, read_wired, reader, targets
-from agentmem.installer.receipt import Options, load_receipt
+from agentmem.installer.receipt import InstallOptions, load_receipt
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,12 +25,12 @@ class Wiring:
     wired: Sequence[Wired]  # for every place where an entry could be
 
     @cached_property
-    def read(self) -> Reader:
+    def read(self) -> ConfigReader:
         return reader(self.target)
 
     @property
-    def options(self) -> Options:
-        return Options(self.target.mcp, self.target.hooks, self.target.allow_tools)
+    def options(self) -> InstallOptions:
+        return InstallOptions(self.target.mcp, self.target.hooks, self.target.allow_tools)
 
     def present(self, role: Role) -> list[Wired]:
         return [wired for wired in self.wired if wired.found and wired.entry.role == role]
@@ -58,7 +58,7 @@ class Wiring:
                 raise outcome.error
 
 
-def survey(host: Host, named: Sequence[Adapter]) -> list[Wiring]:
+def discover_wiring(host: Host, named: Sequence[Adapter]) -> list[Wiring]:
     """The wirings of the named agents, or of all that are wired when none is named."""
     found = [wiring for target in targets(host) for wiring in _at_scope(target, named)]
     return sorted(found, key=lambda wiring: registry.NAMES.index(wiring.adapter.name))
@@ -88,11 +88,13 @@ def _at_scope(target: Target, named: Sequence[Adapter]) -> list[Wiring]:
 
 
 def _wiring(
-    adapter: Adapter, target: Target, wired: list[Wired], recorded: dict[str, Options]
+    adapter: Adapter, target: Target, wired: list[Wired], recorded: dict[str, InstallOptions]
 ) -> Wiring:
     """Without a receipt, what is left of the wiring tells what it should be."""
     roles = {each.entry.role for each in wired if _shows_us(each)}
-    options = recorded.get(adapter.name) or Options(bool(roles - {"hooks"}), "hooks" in roles)
+    options = recorded.get(adapter.name) or InstallOptions(
+        bool(roles - {"hooks"}), "hooks" in roles
+    )
     return Wiring(adapter, target._replace(**options._asdict()), wired)
 
 

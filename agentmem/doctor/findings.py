@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
-from agentmem.adapters.entries import Scope
+from agentmem.adapters.entries import InstallScope
 from agentmem.adapters.registry import NAMES
 from agentmem.base.errors import explain
 
@@ -22,7 +22,7 @@ class Finding(NamedTuple):
     fix: str = ""
     # Set when the fix is ours to make, and `--fix` may make it.
     repair: Repair | None = None
-    scope: Scope | None = None  # of the wiring that it is about
+    scope: InstallScope | None = None  # of the wiring that it is about
 
     def to_json(self) -> dict[str, Any]:
         fields = self._asdict()
@@ -30,7 +30,7 @@ class Finding(NamedTuple):
         return {**fields, "fixable": repair is not None}
 
 
-class Report(NamedTuple):
+class DoctorReport(NamedTuple):
     findings: Sequence[Finding]
     # What `--fix` put right before the findings above were made.
     fixed: Sequence[Finding] = ()

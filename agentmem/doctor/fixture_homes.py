@@ -12,7 +12,7 @@ def fixture_home(agent: str) -> Path:
     return (in_wheel if in_wheel.is_dir() else in_checkout) / agent
 
 
-def lay_out(agent: str, host: Host) -> None:
+def copy_fixture_home(agent: str, host: Host) -> None:
     """Copy an agent's fixture into `host.home`. It is kept in the Linux layout."""
     source, adapter = fixture_home(agent), registry.get(agent)
     on_linux = adapter.folders(Host(source, "linux", {}, source))

@@ -10,38 +10,38 @@ from agentmem.adapters.command_lines import NAME
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
 from agentmem.doctor.checks import config, store
-from agentmem.doctor.discovery import Wiring, survey
-from agentmem.doctor.findings import OWN, Finding, Repair, Report, attempt, by_agent
+from agentmem.doctor.discovery import Wiring, discover_wiring
+from agentmem.doctor.findings import OWN, DoctorReport, Finding, Repair, attempt, by_agent
 from agentmem.doctor.probes.hooks import HookProbe
 from agentmem.doctor.probes.scratch import scratch_store
 from agentmem.doctor.probes.server import ServerProbe
 from agentmem.installer.installed import reader, targets
 
 
-def examine(host: Host, agents: Sequence[str] = ()) -> Report:
+def run_checks(host: Host, agents: Sequence[str] = ()) -> DoctorReport:
     """Check the named agents, or every wired one."""
     named = registry.named(agents)
-    wirings = survey(host, named)
+    wirings = discover_wiring(host, named)
     findings = [finding for wiring in wirings for finding in read_checks(wiring)]
     findings += attempt(OWN, "probes", _probe(host, wirings))
     findings += attempt(OWN, "wired", _check_coverage(host, named, wirings))
     for name, check in store.CHECKS.items():
         findings += attempt(OWN, name, check(host))
-    return Report(by_agent(_each_once(findings)))
+    return DoctorReport(by_agent(_each_once(findings)))
 
 
-def repair(host: Host, agents: Sequence[str] = ()) -> Report:
+def repair(host: Host, agents: Sequence[str] = ()) -> DoctorReport:
     """Examine, repair, and examine again. Trust and the agents' own settings are left alone."""
-    before = examine(host, agents)
+    before = run_checks(host, agents)
     repairs = {finding.repair: finding.agent for finding in before.findings if finding.repair}
     if not repairs:
         return before
     failures = [found for made, agent in repairs.items() for found in _make(made, agent)]
-    after = examine(host, agents).findings
+    after = run_checks(host, agents).findings
     left = {(finding.agent, finding.name) for finding in after if finding.status != "ok"}
     fixed = [f for f in before.findings if f.repair and (f.agent, f.name) not in left]
     # What one repair did not cure, a second will not.
-    return Report([*(finding._replace(repair=None) for finding in after), *failures], fixed)
+    return DoctorReport([*(finding._replace(repair=None) for finding in after), *failures], fixed)
 
 
 def _make(made: Repair, agent: str) -> Iterator[Finding]:

@@ -7,25 +7,25 @@ from agentmem.adapters import registry
 from agentmem.adapters.base import Adapter
 from agentmem.adapters.entries import Target
 from agentmem.base.host import Host
-from agentmem.doctor.findings import OWN, Finding, Report, by_agent
-from agentmem.doctor.fixture_homes import lay_out
+from agentmem.doctor.findings import OWN, DoctorReport, Finding, by_agent
+from agentmem.doctor.fixture_homes import copy_fixture_home
 from agentmem.doctor.probes.scratch import basic_variables, temporary_folder
-from agentmem.doctor.run import examine
+from agentmem.doctor.run import run_checks
 from agentmem.installer.apply import apply
 from agentmem.installer.install import clean_jobs, install_jobs, install_target
-from agentmem.installer.plan import Outcome, plan
-from agentmem.installer.receipt import Options
+from agentmem.installer.plan import JobResult, plan
+from agentmem.installer.receipt import InstallOptions
 
 _REPORT_IT = "Reinstall agentmem. If it still fails, report it with this output."
 Files = dict[Path, bytes | None]
 
 
-def rehearse(host: Host, agents: Sequence[str] = ()) -> Report:
+def run_self_test(host: Host, agents: Sequence[str] = ()) -> DoctorReport:
     adapters = registry.named(agents or registry.NAMES)
     with temporary_folder(host) as folder:
-        target = install_target(_made_up(host, folder), "user", Options())
+        target = install_target(_made_up(host, folder), "user", InstallOptions())
         for adapter in adapters:
-            lay_out(adapter.name, target.host)
+            copy_fixture_home(adapter.name, target.host)
         original = _files(target.host.home)
 
         installed = apply(target.host, install_jobs(target, adapters))
@@ -33,13 +33,13 @@ def rehearse(host: Host, agents: Sequence[str] = ()) -> Report:
         findings = list(map(_judge_install, installed, again))
         findings += [
             finding._replace(repair=None)
-            for finding in examine(target.host, [adapter.name for adapter in adapters]).findings
+            for finding in run_checks(target.host, [adapter.name for adapter in adapters]).findings
             # Nobody has trusted anything here, and the made-up store is empty.
             if finding.name != "trust" and (finding.agent != OWN or finding.status == "fail")
         ]
         cleaned = apply(target.host, clean_jobs(target, adapters))
         findings += _judge_clean(target, adapters, cleaned, original)
-    return Report(by_agent(findings))
+    return DoctorReport(by_agent(findings))
 
 
 def _made_up(host: Host, folder: Path) -> Host:
@@ -51,7 +51,7 @@ def _made_up(host: Host, folder: Path) -> Host:
     return Host(home, host.system, env, home / "project")
 
 
-def _judge_install(first: Outcome, second: Outcome) -> Finding:
+def _judge_install(first: JobResult, second: JobResult) -> Finding:
     agent = first.job.name
     if first.error:
         return Finding(agent, "install", "fail", first.error.cause, _REPORT_IT)
@@ -61,7 +61,7 @@ def _judge_install(first: Outcome, second: Outcome) -> Finding:
 
 
 def _judge_clean(
-    target: Target, adapters: Sequence[Adapter], outcomes: Sequence[Outcome], original: Files
+    target: Target, adapters: Sequence[Adapter], outcomes: Sequence[JobResult], original: Files
 ) -> Iterator[Finding]:
     now = _files(target.host.home)
     differing = {path for path, _ in now.items() ^ original.items()}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agentmem.adapters.command_lines import parse_hook, server_argv
-from agentmem.adapters.entries import Entry, Item, OwnFile, Value, dig, dig_list
+from agentmem.adapters.entries import ConfigEntry, KeyEntry, ListEntry, ManagedFile, dig, dig_list
 from agentmem.adapters.events import Moment
 from agentmem.doctor.discovery import Wiring
 
@@ -25,28 +25,30 @@ def hook_calls(wiring: Wiring) -> list[HookCall]:
     on_disk = [
         (
             entry,
-            found[0] if isinstance(entry, OwnFile) else dig(wiring.read(entry.file), *entry.key),
+            found[0]
+            if isinstance(entry, ManagedFile)
+            else dig(wiring.read(entry.file), *entry.key),
         )
         for entry, found, _ in wiring.present("hooks")
-        if isinstance(entry, OwnFile | Item | Value)
+        if isinstance(entry, ManagedFile | ListEntry | KeyEntry)
     ]
     return _calls(wiring, on_disk)
 
 
 def due_hook_calls(wiring: Wiring) -> list[HookCall]:
     """Those that install would write."""
-    contents: list[tuple[Entry, Any]] = []
+    contents: list[tuple[ConfigEntry, Any]] = []
     for entry in wiring.adapter.hooks(wiring.target):
-        if isinstance(entry, OwnFile):
+        if isinstance(entry, ManagedFile):
             contents.append((entry, entry.text))
-        elif isinstance(entry, Item | Value):
-            contents.append((entry, [entry.value] if isinstance(entry, Item) else entry.value))
+        elif isinstance(entry, ListEntry | KeyEntry):
+            contents.append((entry, [entry.value] if isinstance(entry, ListEntry) else entry.value))
     return _calls(wiring, contents)
 
 
-def server_entries(wiring: Wiring) -> list[tuple[Value, Mapping[str, Any]]]:
+def server_entries(wiring: Wiring) -> list[tuple[KeyEntry, Mapping[str, Any]]]:
     present = wiring.present("server")
-    return [(entry, found[0]) for entry, found, _ in present if isinstance(entry, Value)]
+    return [(entry, found[0]) for entry, found, _ in present if isinstance(entry, KeyEntry)]
 
 
 def programs(wiring: Wiring) -> list[str]:
@@ -55,14 +57,14 @@ def programs(wiring: Wiring) -> list[str]:
     return list(dict.fromkeys(argv[0] for argv in argvs))
 
 
-def _calls(wiring: Wiring, contents: Sequence[tuple[Entry, Any]]) -> list[HookCall]:
+def _calls(wiring: Wiring, contents: Sequence[tuple[ConfigEntry, Any]]) -> list[HookCall]:
     adapter = wiring.adapter
     by_event: dict[str, Any] = {}
     script: tuple[Path, str] | None = None
     for entry, content in contents:
-        if isinstance(entry, Item):
+        if isinstance(entry, ListEntry):
             by_event[entry.key[-1]] = content
-        elif isinstance(entry, Value):
+        elif isinstance(entry, KeyEntry):
             by_event |= content or {}
         elif program := adapter.program_in(content):
             script = entry.path, program

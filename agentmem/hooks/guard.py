@@ -9,12 +9,12 @@ from agentmem.adapters.events import NOTHING, Event, Reply
 from agentmem.base.errors import AgentmemError
 from agentmem.base.text import one_line
 from agentmem.hooks.session_state import open_session
-from agentmem.hooks.tool_effects import touched
+from agentmem.hooks.tool_effects import effects_of
 from agentmem.store import usage
 from agentmem.store.context import markup
 from agentmem.store.folders import scan
 from agentmem.store.guards.active import active_guards
-from agentmem.store.guards.violations import Breach, breaches
+from agentmem.store.guards.violations import GuardViolation, violations
 from agentmem.store.ids import choose_id, split_scope
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
@@ -29,9 +29,9 @@ _SWITCHES = ("--", "--json", "--purge", "--pin", "--team", "--global", "--force"
 
 
 def pre_tool(store: Store, event: Event) -> Reply:
-    effects = touched(store.host, event)
+    effects = effects_of(store.host, event)
     found = [breach for call in effects.agentmem[:20] for breach in _lifted(store, *call)]
-    found += breaches(store, effects.writes) if effects.writes else ()
+    found += violations(store, effects.writes) if effects.writes else ()
     if blocking := [breach for breach in found if breach.blocks]:
         return _stop(store, Reply("deny", _BLOCKED), blocking)
     if found and event.can_ask:
@@ -42,11 +42,11 @@ def pre_tool(store: Store, event: Event) -> Reply:
     return _stop(store, Reply("deny", _CHECK_FIRST), found) if found else NOTHING
 
 
-def _stop(store: Store, reply: Reply, found: list[Breach]) -> Reply:
+def _stop(store: Store, reply: Reply, found: list[GuardViolation]) -> Reply:
     guards = list({breach.guard.id: breach.guard for breach in found}.values())
     usage.record(store, guards, "guard")
     first = found[0]
-    path = markup.defuse(one_line(first.path, 200))
+    path = markup.escape_tags(one_line(first.path, 200))
     what = (
         f"{path} is a guard, which only the person may change"
         if first.own_file
@@ -62,7 +62,7 @@ def _readable(guard: Memory) -> Memory:
     return guard._replace(content="Its file cannot be read; `agentmem doctor` says why.")
 
 
-def _lifted(store: Store, words: list[str], folder: str) -> Iterator[Breach]:
+def _lifted(store: Store, words: list[str], folder: str) -> Iterator[GuardViolation]:
     """The guards that an `agentmem` command would change. The CLI trusts whoever runs it."""
     from agentmem.hooks.shell.programs import operands as shell_operands
 
@@ -77,13 +77,13 @@ def _lifted(store: Store, words: list[str], folder: str) -> Iterator[Breach]:
     there = Store(store.host._replace(project=start))
     guards = active_guards(there)
     if operands[:2] == ["org", "rm"]:
-        yield from (Breach(g, g.id, own_file=True) for g in guards if g.scope == "org")
+        yield from (GuardViolation(g, g.id, own_file=True) for g in guards if g.scope == "org")
     refs = operands[1:] if operands[0] in _WEAKENING else [options.get("--name", "")]
     ids = {stamp[0][: -len(".md")] for each in there.folders for stamp in scan(each.path)}
     for ref in filter(None, refs[:20] if guards else ()):
         with suppress(AgentmemError):
             named = choose_id(split_scope(ref)[1], ids)
-            yield from (Breach(g, g.id, own_file=True) for g in guards if g.id == named)
+            yield from (GuardViolation(g, g.id, own_file=True) for g in guards if g.id == named)
 
 
 def _split_option(word: str) -> list[str]:

@@ -8,9 +8,9 @@ from agentmem.adapters.events import NOTHING, Event, Reply
 from agentmem.base.errors import AgentmemError
 from agentmem.base.text import count
 from agentmem.hooks.session_state import open_session
-from agentmem.hooks.tool_effects import touched
+from agentmem.hooks.tool_effects import effects_of
 from agentmem.store import usage
-from agentmem.store.context.builder import CONTEXT_BYTES, WHAT_TO_SAVE, Page, overview
+from agentmem.store.context.builder import CONTEXT_BYTES, WHAT_TO_SAVE, ContextBuilder, overview
 from agentmem.store.memory import Memory
 from agentmem.store.store import Filter, Store
 from agentmem.store.values import split_anchor
@@ -21,7 +21,7 @@ _MOST_AT_ONCE = 10
 
 def session_start(store: Store, event: Event) -> Reply:
     found = overview(store, for_subagent=event.moment == "subagent-start")
-    page = Page()
+    page = ContextBuilder()
     with open_session(store.host, event) as session:
         if not session.claim_start(event.source, store.generation()):
             return NOTHING
@@ -57,7 +57,7 @@ def prompt(store: Store, event: Event) -> Reply:
     if not wanted and not starts:
         return NOTHING
     found = overview(store) if starts else None
-    page = Page()
+    page = ContextBuilder()
     with open_session(store.host, event) as session:
         page.add_in_full(session.unseen(wanted), keep=CONTEXT_BYTES // 2 if starts else 0)
         if found:
@@ -69,7 +69,7 @@ def prompt(store: Store, event: Event) -> Reply:
 
 
 def post_tool(store: Store, event: Event) -> Reply:
-    files = touched(store.host, event)
+    files = effects_of(store.host, event)
     paths = [*(path for path in files.reads if os.path.isfile(path)), *files.writes]
     names = _in_project(store, paths)
     linked = (
@@ -79,7 +79,7 @@ def post_tool(store: Store, event: Event) -> Reply:
         return NOTHING
     # What is about this very file comes before what is about all of its kind.
     linked.sort(key=lambda memory: names.isdisjoint(split_anchor(e)[0] for e in memory.files))
-    page = Page()
+    page = ContextBuilder()
     with open_session(store.host, event) as session:
         session.note_activity()
         unseen = session.unseen(linked)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from agentmem.base.host import Host
 
 
-class Touched(NamedTuple):
+class ToolEffects(NamedTuple):
     # Absolute paths.
     reads: list[str]
     writes: list[str]

@@ -2,18 +2,18 @@
 
 from agentmem.adapters.events import Event
 from agentmem.base.host import Host
-from agentmem.hooks.paths import Touched, absolute
+from agentmem.hooks.paths import ToolEffects, absolute
 
 
-def touched(host: Host, event: Event) -> Touched:
+def effects_of(host: Host, event: Event) -> ToolEffects:
     workdir = absolute(host, event.workdir, str(host.cwd))
-    found = Touched(
+    found = ToolEffects(
         [absolute(host, path, workdir) for path in event.reads],
         [absolute(host, path, workdir) for path in event.writes],
         [],
     )
     if event.command:
-        from agentmem.hooks.shell.interpreter import Shell
+        from agentmem.hooks.shell.interpreter import ShellInterpreter
 
-        Shell(host, workdir, found).run(event.command)
+        ShellInterpreter(host, workdir, found).run(event.command)
     return found

@@ -5,43 +5,51 @@ from pathlib import Path
 from typing import Any
 
 from agentmem.adapters.command_lines import parse_hook, parse_server
-from agentmem.adapters.entries import Block, Companion, Entry, Item, OwnFile, Schema, Value
+from agentmem.adapters.entries import (
+    BlockEntry,
+    ConfigEntry,
+    ConfigSchema,
+    KeyEntry,
+    ListEntry,
+    ManagedFile,
+    RequiredKey,
+)
 from agentmem.base.errors import Invalid, Refused
 from agentmem.installer.diff import own_file_hunk, text_hunk, value_hunk
-from agentmem.installer.editors.document import MISSING, Document, is_vacant
+from agentmem.installer.editors.document import MISSING, ConfigDocument, is_vacant
 from agentmem.installer.editors.lines import split_lines
 from agentmem.installer.editors.syntax import KeyPath
 from agentmem.installer.find_entry import marked, our_items, section
-from agentmem.installer.pending_files import Draft, DraftFile
-from agentmem.installer.receipt import FileRecord
-from agentmem.installer.remove_entry import is_bare, note_other_text, take_item
+from agentmem.installer.pending_files import PendingFile, PendingFiles
+from agentmem.installer.receipt import InstalledFile
+from agentmem.installer.remove_entry import is_bare, note_other_text, remove_list_entry
 
 
-def put(draft: Draft, entry: Entry) -> None:
+def add_entry(draft: PendingFiles, entry: ConfigEntry) -> None:
     file = open_to_write(draft, entry.path)
-    if isinstance(entry, OwnFile):
+    if isinstance(entry, ManagedFile):
         _put_own_file(draft, file, entry)
-    elif isinstance(entry, Block):
+    elif isinstance(entry, BlockEntry):
         _put_block(draft, file, entry)
     else:
         with file.editing(entry.file, section(entry)) as document:
             editor = _Editor(draft, file, document)
-            if isinstance(entry, Value):
+            if isinstance(entry, KeyEntry):
                 editor.put_value(entry)
-            elif isinstance(entry, Item):
+            elif isinstance(entry, ListEntry):
                 editor.put_item(entry)
             else:
                 editor.put_companion(entry)
 
 
-def open_to_write(draft: Draft, path: Path) -> DraftFile:
+def open_to_write(draft: PendingFiles, path: Path) -> PendingFile:
     file = draft.open(path)
     if not file.exists:
-        draft.receipt.files[file.real] = FileRecord(created=True, made={})
+        draft.receipt.files[file.real] = InstalledFile(created=True, made={})
     return file
 
 
-def _put_own_file(draft: Draft, file: DraftFile, entry: OwnFile) -> None:
+def _put_own_file(draft: PendingFiles, file: PendingFile, entry: ManagedFile) -> None:
     if entry.schema is not None:
         _check_shape(file, entry.schema, json.loads(entry.text))
     if file.exists and not entry.owns(file.text):
@@ -53,7 +61,7 @@ def _put_own_file(draft: Draft, file: DraftFile, entry: OwnFile) -> None:
         file.write(entry.text)
 
 
-def _put_block(draft: Draft, file: DraftFile, entry: Block) -> None:
+def _put_block(draft: PendingFiles, file: PendingFile, entry: BlockEntry) -> None:
     block = marked(file, entry)
     old = block.read(file.text)
     if old is None:
@@ -65,12 +73,12 @@ def _put_block(draft: Draft, file: DraftFile, entry: Block) -> None:
 
 
 class _Editor:
-    def __init__(self, draft: Draft, file: DraftFile, document: Document) -> None:
+    def __init__(self, draft: PendingFiles, file: PendingFile, document: ConfigDocument) -> None:
         self.draft = draft
         self.file = file
         self.document = document
 
-    def put_value(self, entry: Value) -> None:
+    def put_value(self, entry: KeyEntry) -> None:
         found = self.document.get(entry.key)
         if found is MISSING:
             _check_shape(self.file, entry.schema, entry.value)
@@ -89,7 +97,7 @@ class _Editor:
                     "Remove that entry, or the agent gets every tool twice."
                 )
 
-    def put_item(self, entry: Item) -> None:
+    def put_item(self, entry: ListEntry) -> None:
         _check_shape(self.file, entry.schema, entry.value)
         found = our_items(self.document, entry)
         if found and entry.role != "hooks":  # the person may have written it, even twice
@@ -99,18 +107,18 @@ class _Editor:
             self._update_hook(entry, kept)  # where it stands: some agents trust by position
         for path in reversed(found):
             if path != kept:
-                take_item(self.file, self.document, entry, path)
+                remove_list_entry(self.file, self.document, entry, path)
         if kept is None:
             self._add((*entry.key, len(self.document.get_list(entry.key))), entry.value)
             if entry.role != "hooks":  # so that clean can tell it from the person's own
                 _record(self.draft, self.file).made[(*entry.key, entry.value)] = None
 
-    def put_companion(self, entry: Companion) -> None:
+    def put_companion(self, entry: RequiredKey) -> None:
         if self.document.get(entry.key) is MISSING:
             self._add(entry.key, entry.value)
             _record(self.draft, self.file).made[entry.key] = None
 
-    def _fits(self, entry: Item, path: KeyPath) -> bool:
+    def _fits(self, entry: ListEntry, path: KeyPath) -> bool:
         """Whether the item at `path` can be made right without touching the person's hooks."""
         in_group = len(path) > len(entry.key) + 1
         if not (in_group and entry.grouped):
@@ -119,7 +127,7 @@ class _Editor:
         same_tools = group.get("matcher") == entry.value.get("matcher")
         return same_tools or all(map(entry.owns, group["hooks"]))
 
-    def _update_hook(self, entry: Item, path: KeyPath) -> None:
+    def _update_hook(self, entry: ListEntry, path: KeyPath) -> None:
         handler = entry.value["hooks"][0] if entry.grouped else entry.value
         added = {k: v for k, v in self.document.get(path).items() if not parse_hook(v)}
         self._update(path, {**added, **handler, **_raised_timeout(added, handler)}, entry.value)
@@ -161,11 +169,11 @@ def _raised_timeout(found: dict[str, Any], ours: dict[str, Any]) -> dict[str, An
     return {"timeout": theirs} if is_longer else {}
 
 
-def _record(draft: Draft, file: DraftFile) -> FileRecord:
-    return draft.receipt.files.setdefault(file.real, FileRecord(created=False, made={}))
+def _record(draft: PendingFiles, file: PendingFile) -> InstalledFile:
+    return draft.receipt.files.setdefault(file.real, InstalledFile(created=False, made={}))
 
 
-def _check_shape(file: DraftFile, schema: Schema, value: Any) -> None:
+def _check_shape(file: PendingFile, schema: ConfigSchema, value: Any) -> None:
     """Some agents drop the whole file for one value of the wrong type."""
     from jsonschema import Draft202012Validator
 

@@ -11,17 +11,17 @@ from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
 from agentmem.base.locks import Busy, locked
 from agentmem.installer.agent_lock import agent_lock
-from agentmem.installer.atomic_write import ChangedMeanwhile, sweep, write_all
+from agentmem.installer.atomic_write import ChangedSincePlanned, sweep, write_all
 from agentmem.installer.backups import back_up
-from agentmem.installer.pending_files import Change, Draft
-from agentmem.installer.plan import Job, Outcome, draw_up
+from agentmem.installer.pending_files import Change, PendingFiles
+from agentmem.installer.plan import InstallJob, JobResult, plan_job
 from agentmem.installer.receipt import Receipt, install_dir, load_receipt, save_receipt
 
 _ATTEMPTS = 8
 _STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
-def apply(host: Host, jobs: Iterable[Job]) -> list[Outcome]:
+def apply(host: Host, jobs: Iterable[InstallJob]) -> list[JobResult]:
     """A job that fails changes nothing, and does not stop the others."""
     outcomes = []
     with locked(install_dir(host) / "lock"):
@@ -30,19 +30,19 @@ def apply(host: Host, jobs: Iterable[Job]) -> list[Outcome]:
                 outcomes.append(_apply_job(host, job))
                 _remove_unused_folders(host)
             except (AgentmemError, OSError) as error:
-                outcomes.append(Outcome(job, error=explain(error)))
+                outcomes.append(JobResult(job, error=explain(error)))
     return outcomes
 
 
-def _apply_job(host: Host, job: Job) -> Outcome:
+def _apply_job(host: Host, job: InstallJob) -> JobResult:
     # An agent's lock is first taken after planning, to hold it briefly. It is then kept, so an
     # agent that wrote in between cannot do so a second time.
     with ExitStack() as stack:
         held: set[Path] = set()
         for _ in range(_ATTEMPTS):
             receipt = load_receipt(host)
-            draft = Draft(host, deepcopy(receipt), job.project)
-            outcome = draw_up(job, draft)
+            draft = PendingFiles(host, deepcopy(receipt), job.project)
+            outcome = plan_job(job, draft)
             locks = {c.config.lock for c in outcome.changes if c.config and c.config.lock}
             for lock in sorted(locks - held):
                 stack.enter_context(agent_lock(host, lock))
@@ -51,7 +51,7 @@ def _apply_job(host: Host, job: Job) -> Outcome:
                 with _uninterrupted():
                     _commit(draft, outcome.changes, receipt)
                 return outcome
-            except ChangedMeanwhile as changed:
+            except ChangedSincePlanned as changed:
                 restless = changed.path
     raise Busy(
         f"{host.display(restless)} keeps changing",
@@ -59,7 +59,7 @@ def _apply_job(host: Host, job: Job) -> Outcome:
     )
 
 
-def _commit(draft: Draft, changes: Sequence[Change], old: Receipt) -> None:
+def _commit(draft: PendingFiles, changes: Sequence[Change], old: Receipt) -> None:
     host, new = draft.host, draft.receipt
     written = [change.real for change in changes if change.after is not None]
     fresh = {folder for path in written for folder in path.parents if not folder.exists()}

@@ -11,7 +11,7 @@ from agentmem.installer.editors.encoding import read_bytes
 from agentmem.installer.pending_files import Change
 
 
-class ChangedMeanwhile(Exception):
+class ChangedSincePlanned(Exception):
     """Someone else wrote the file after we read it."""
 
     def __init__(self, path: Path) -> None:
@@ -31,7 +31,7 @@ def write_all(changes: Sequence[Change]) -> None:
     except BaseException:
         for change in reversed(done):
             back = change._replace(before=change.after, after=change.before)
-            with suppress(OSError, ChangedMeanwhile):
+            with suppress(OSError, ChangedSincePlanned):
                 staged.append(_stage(back))
                 _swap(back, staged[-1])
         raise
@@ -57,7 +57,7 @@ def _stage(change: Change) -> Path | None:
 
 def _swap(change: Change, temp: Path | None) -> None:
     if read_bytes(change.real) != change.before:
-        raise ChangedMeanwhile(change.path)
+        raise ChangedSincePlanned(change.path)
     if temp is None:
         change.real.unlink()
     elif change.before is not None and change.real.stat().st_nlink > 1:

@@ -8,16 +8,16 @@ from typing import Any
 
 from agentmem.adapters.command_lines import parse_hook, parse_server
 from agentmem.base.text import count
-from agentmem.installer.editors.document import MISSING, Document
+from agentmem.installer.editors.document import MISSING, ConfigDocument
 from agentmem.installer.editors.lines import split_lines
 from agentmem.installer.editors.syntax import KeyPath
-from agentmem.installer.pending_files import DraftFile, Hunk, syntax_of
+from agentmem.installer.pending_files import Hunk, PendingFile, syntax_of
 
 _WIDTH = 74
 _HIDDEN = "…"
 
 
-def value_hunk(file: DraftFile, path: KeyPath, old: Any, new: Any, ours: Any) -> Hunk:
+def value_hunk(file: PendingFile, path: KeyPath, old: Any, new: Any, ours: Any) -> Hunk:
     """`ours` is the entry as we write it. Whatever the person added to it is hidden."""
     known = set(_texts(ours))
     lines = [
@@ -65,11 +65,11 @@ def _hidden(value: Any, known: set[str]) -> Any:
     return value if is_small or value is None else _HIDDEN
 
 
-def _spelled(file: DraftFile, path: KeyPath, value: Any) -> list[str]:
+def _spelled(file: PendingFile, path: KeyPath, value: Any) -> list[str]:
     syntax = syntax_of(file.config) if file.config else "jsonc"
     if syntax == "jsonc" or isinstance(path[-1], int):
         return _wrapped(value)
-    alone = Document(file.name, syntax, "")
+    alone = ConfigDocument(file.name, syntax, "")
     alone.put(path if syntax == "toml" and isinstance(value, dict) else path[-1:], value)
     return split_lines(alone.text)
 

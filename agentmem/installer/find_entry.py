@@ -3,23 +3,30 @@
 from typing import Any
 
 from agentmem.adapters.command_lines import NAME
-from agentmem.adapters.entries import Block, Companion, Entry, Item, OwnFile, Value
-from agentmem.installer.editors.document import Document
+from agentmem.adapters.entries import (
+    BlockEntry,
+    ConfigEntry,
+    KeyEntry,
+    ListEntry,
+    ManagedFile,
+    RequiredKey,
+)
+from agentmem.installer.editors.document import ConfigDocument
 from agentmem.installer.editors.marked_block import MarkedBlock
 from agentmem.installer.editors.syntax import KeyPath
-from agentmem.installer.pending_files import DraftFile
+from agentmem.installer.pending_files import PendingFile
 
 
-def section(entry: Value | Item | Companion) -> str | None:
+def section(entry: KeyEntry | ListEntry | RequiredKey) -> str | None:
     """The top-level key that the entry is under, if it is under one."""
     return entry.key[0] if len(entry.key) > 1 else None
 
 
-def marked(file: DraftFile, entry: Block) -> MarkedBlock:
+def marked(file: PendingFile, entry: BlockEntry) -> MarkedBlock:
     return MarkedBlock(file.name, entry.start, entry.end)
 
 
-def our_items(document: Document, entry: Item) -> list[KeyPath]:
+def our_items(document: ConfigDocument, entry: ListEntry) -> list[KeyPath]:
     """Where each item of ours is: for a grouped entry, each handler."""
     found: list[KeyPath] = []
     for index, item in enumerate(document.get_list(entry.key)):
@@ -31,22 +38,22 @@ def our_items(document: Document, entry: Item) -> list[KeyPath]:
     return found
 
 
-def found_in(file: DraftFile, entry: Entry) -> list[Any]:
+def found_in(file: PendingFile, entry: ConfigEntry) -> list[Any]:
     """What the file holds of ours in the entry's place."""
-    if isinstance(entry, OwnFile):
+    if isinstance(entry, ManagedFile):
         return [file.text] if entry.owns(file.text) else []
-    if isinstance(entry, Companion) or not may_hold_ours(file):
+    if isinstance(entry, RequiredKey) or not may_hold_ours(file):
         return []
-    if isinstance(entry, Block):
+    if isinstance(entry, BlockEntry):
         lines = marked(file, entry).read(file.text)
         return [] if lines is None else [lines]
     document = file.document(entry.file, section(entry))
-    if isinstance(entry, Item):
+    if isinstance(entry, ListEntry):
         return [document.get(path) for path in our_items(document, entry)]
     value = document.get(entry.key)
     return [value] if entry.owns(value) else []
 
 
-def may_hold_ours(file: DraftFile) -> bool:
+def may_hold_ours(file: PendingFile) -> bool:
     """A file that never says our name need not be parsed, and may be as broken as it likes."""
     return NAME in file.text

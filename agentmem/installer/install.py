@@ -5,21 +5,21 @@ from functools import partial
 from pathlib import Path
 
 from agentmem.adapters.base import Adapter
-from agentmem.adapters.entries import Entry, Item, Scope, Target
+from agentmem.adapters.entries import ConfigEntry, InstallScope, ListEntry, Target
 from agentmem.base.errors import AgentmemError, Refused
 from agentmem.base.host import Host
-from agentmem.installer.add_entry import put
+from agentmem.installer.add_entry import add_entry
 from agentmem.installer.executable import lasting_executable
 from agentmem.installer.find_entry import may_hold_ours
-from agentmem.installer.pending_files import Draft, Hunk, real_path
-from agentmem.installer.plan import Job
-from agentmem.installer.receipt import Options, Receipt
-from agentmem.installer.remove_entry import take, take_strays
+from agentmem.installer.pending_files import Hunk, PendingFiles, real_path
+from agentmem.installer.plan import InstallJob
+from agentmem.installer.receipt import InstallOptions, Receipt
+from agentmem.installer.remove_entry import remove_entries, remove_misplaced_hooks
 from agentmem.installer.shared_entries import is_present, needed_by_others, place, places
 from agentmem.project.identity import find_project
 
 
-def target_at(host: Host, scope: Scope) -> Target:
+def target_at(host: Host, scope: InstallScope) -> Target:
     """A scope, to clean or to read."""
     root = find_project(host).root
     if scope == "project" and (root.parent == root or root == real_path(host.home)):
@@ -30,12 +30,12 @@ def target_at(host: Host, scope: Scope) -> Target:
     return Target(host, scope, root)
 
 
-def install_target(host: Host, scope: Scope, options: Options) -> Target:
+def install_target(host: Host, scope: InstallScope, options: InstallOptions) -> Target:
     target = target_at(host, scope)._replace(**options._asdict())
     return target._replace(executable=lasting_executable(host)) if scope == "user" else target
 
 
-def install_jobs(target: Target, adapters: Sequence[Adapter]) -> list[Job]:
+def install_jobs(target: Target, adapters: Sequence[Adapter]) -> list[InstallJob]:
     jobs = [
         _job(target, adapter, partial(_install, adapter, target))._replace(
             snippet=partial(_snippet, target, adapter.entries(target))
@@ -43,38 +43,38 @@ def install_jobs(target: Target, adapters: Sequence[Adapter]) -> list[Job]:
         for adapter in adapters
     ]
     if target.host.path_from("AGENTMEM_HOME"):
-        jobs.append(Job("agentmem", "AGENTMEM_HOME", _point_to_store))
+        jobs.append(InstallJob("agentmem", "AGENTMEM_HOME", _point_to_store))
     return jobs
 
 
-def clean_jobs(target: Target, adapters: Sequence[Adapter]) -> list[Job]:
+def clean_jobs(target: Target, adapters: Sequence[Adapter]) -> list[InstallJob]:
     return [
         _job(target, adapter, partial(_clean, adapter, adapters, target)) for adapter in adapters
     ]
 
 
-def _snippet(target: Target, entries: Sequence[Entry]) -> str:
+def _snippet(target: Target, entries: Sequence[ConfigEntry]) -> str:
     """What each file would hold if it had nothing else, to paste by hand."""
     nothing = dict.fromkeys(real_path(entry.path) for entry in entries)
-    draft = Draft(target.host, Receipt.empty(), planned=nothing)
+    draft = PendingFiles(target.host, Receipt.empty(), planned=nothing)
     for entry in entries:
-        put(draft, entry)
+        add_entry(draft, entry)
     return "\n".join(f"In {file.name}:\n{file.text}" for file in draft.files.values()).rstrip()
 
 
-def _job(target: Target, adapter: Adapter, edit: Callable[[Draft], None]) -> Job:
-    return Job(
+def _job(target: Target, adapter: Adapter, edit: Callable[[PendingFiles], None]) -> InstallJob:
+    return InstallJob(
         adapter.name, adapter.title, edit, target.root if target.scope == "project" else None
     )
 
 
-def _install(adapter: Adapter, target: Target, draft: Draft) -> None:
+def _install(adapter: Adapter, target: Target, draft: PendingFiles) -> None:
     wanted = adapter.entries(target)
     if not wanted:
         draft.notes.append(_why_nothing(adapter, target))
         return
     for entry in wanted:
-        put(draft, entry)
+        add_entry(draft, entry)
     _take_strays(draft, wanted)
 
     # `--no-hooks` leaves alone the hooks that an earlier install wired, and `--no-mcp` its server.
@@ -94,18 +94,20 @@ def _install(adapter: Adapter, target: Target, draft: Draft) -> None:
         draft.notes.append(
             f"What you left out is still wired. First run `agentmem clean {adapter.name}{scope}`."
         )
-    draft.receipt.installed(target)[adapter.name] = Options(
+    draft.receipt.installed(target)[adapter.name] = InstallOptions(
         target.mcp or "server" in staying, target.hooks or "hooks" in staying, target.allow_tools
     )
 
 
-def _record_agent(draft: Draft, adapter: Adapter, entries: Iterable[Entry]) -> None:
+def _record_agent(draft: PendingFiles, adapter: Adapter, entries: Iterable[ConfigEntry]) -> None:
     files = draft.receipt.files
     for real in {draft.real(entry.path) for entry in entries} & files.keys():
         files[real] = files[real]._replace(agent=files[real].agent or adapter.name)
 
 
-def _clean(adapter: Adapter, leaving: Sequence[Adapter], target: Target, draft: Draft) -> None:
+def _clean(
+    adapter: Adapter, leaving: Sequence[Adapter], target: Target, draft: PendingFiles
+) -> None:
     draft.receipt.installed(target).pop(adapter.name, None)
     entries = [entry for entry in adapter.all_entries(target) if _can_open(draft, entry.path)]
     kept = needed_by_others(draft, target, leaving)
@@ -119,7 +121,7 @@ def _clean(adapter: Adapter, leaving: Sequence[Adapter], target: Target, draft: 
     _take_all(draft, entries)
 
 
-def _can_open(draft: Draft, path: Path) -> bool:
+def _can_open(draft: PendingFiles, path: Path) -> bool:
     """What install would have refused to read cannot hold anything that it wrote."""
     try:
         draft.open(path)
@@ -130,16 +132,16 @@ def _can_open(draft: Draft, path: Path) -> bool:
     return True
 
 
-def _take_all(draft: Draft, entries: Sequence[Entry]) -> None:
+def _take_all(draft: PendingFiles, entries: Sequence[ConfigEntry]) -> None:
     for path in dict.fromkeys(entry.path for entry in entries):
-        take(draft, [entry for entry in entries if entry.path == path])
+        remove_entries(draft, [entry for entry in entries if entry.path == path])
 
 
-def _take_strays(draft: Draft, entries: Sequence[Entry]) -> None:
-    hooks = [entry for entry in entries if isinstance(entry, Item) and entry.role == "hooks"]
+def _take_strays(draft: PendingFiles, entries: Sequence[ConfigEntry]) -> None:
+    hooks = [entry for entry in entries if isinstance(entry, ListEntry) and entry.role == "hooks"]
     for path in dict.fromkeys(entry.path for entry in hooks):
         if may_hold_ours(file := draft.open(path)):
-            take_strays(file, [entry for entry in hooks if entry.path == path])
+            remove_misplaced_hooks(file, [entry for entry in hooks if entry.path == path])
 
 
 def _why_nothing(adapter: Adapter, target: Target) -> str:
@@ -148,7 +150,7 @@ def _why_nothing(adapter: Adapter, target: Target) -> str:
     return f"It has no files at {target.scope} scope. Run `agentmem install {adapter.name}`."
 
 
-def _point_to_store(draft: Draft) -> None:
+def _point_to_store(draft: PendingFiles) -> None:
     """Agents start servers without our variable, so leave word of where the store is."""
     host = draft.host
     file = draft.open(host.home_pointer)

@@ -8,11 +8,18 @@ from typing import Any, NamedTuple
 
 from agentmem.adapters.base import Adapter
 from agentmem.adapters.command_lines import hook_lines, parse_hook
-from agentmem.adapters.entries import ConfigFile, Entry, OwnFile, Reader, Scope, Target
+from agentmem.adapters.entries import (
+    ConfigEntry,
+    ConfigFile,
+    ConfigReader,
+    InstallScope,
+    ManagedFile,
+    Target,
+)
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
 from agentmem.installer.find_entry import found_in
-from agentmem.installer.pending_files import Draft, real_path
+from agentmem.installer.pending_files import PendingFiles, real_path
 from agentmem.installer.receipt import Receipt, load_receipt
 from agentmem.project.identity import find_project
 
@@ -20,7 +27,7 @@ from agentmem.project.identity import find_project
 class Wired(NamedTuple):
     """One entry, and what its file holds of ours in that place."""
 
-    entry: Entry
+    entry: ConfigEntry
     # A Value's table, an Item's handlers, an OwnFile's text or a Block's lines. More than one
     # means duplicates.
     found: list[Any]
@@ -30,17 +37,17 @@ class Wired(NamedTuple):
 def targets(host: Host) -> list[Target]:
     """The user scope, and the project's if there is a project."""
     project = find_project(host)
-    scopes: list[Scope] = ["user", "project"] if project.recognised else ["user"]
+    scopes: list[InstallScope] = ["user", "project"] if project.recognised else ["user"]
     found = [Target(host, scope, project.root) for scope in scopes]
     return [target for target in found if target.scope == "user" or target.root != host.home]
 
 
-def reading_draft(target: Target) -> Draft:
+def reading_draft(target: Target) -> PendingFiles:
     project = target.root if target.scope == "project" else None
-    return Draft(target.host, Receipt.empty(), project)
+    return PendingFiles(target.host, Receipt.empty(), project)
 
 
-def read_wired(target: Target, entries: Iterable[Entry]) -> list[Wired]:
+def read_wired(target: Target, entries: Iterable[ConfigEntry]) -> list[Wired]:
     draft, wired = reading_draft(target), []
     for entry in entries:
         try:
@@ -50,7 +57,7 @@ def read_wired(target: Target, entries: Iterable[Entry]) -> list[Wired]:
     return wired
 
 
-def out_of_reach(target: Target, adapters: Sequence[Adapter]) -> list[Path]:
+def orphaned_configs(target: Target, adapters: Sequence[Adapter]) -> list[Path]:
     """Files that install wired for these agents, in folders that they would not use now."""
     in_reach = {real_path(e.path) for adapter in adapters for e in adapter.all_entries(target)}
     names = {adapter.name for adapter in adapters if target.scope == "user"}
@@ -69,7 +76,7 @@ def read_config(target: Target, config: ConfigFile) -> Mapping[str, Any]:
     return draft.open(config.path).document(config).table()
 
 
-def reader(target: Target) -> Reader:
+def reader(target: Target) -> ConfigReader:
     """`read_config` for adapters: each file is read once, and a broken one is empty."""
     known: dict[ConfigFile, Mapping[str, Any]] = {}
 
@@ -89,10 +96,10 @@ def wired_moments(adapter: Adapter, wired: Iterable[Wired]) -> list[str]:
     for entry, found, _ in wired:
         if entry.role != "hooks" or not found:
             continue
-        if isinstance(entry, OwnFile) and entry.schema is None:  # a plugin, with every moment
+        if isinstance(entry, ManagedFile) and entry.schema is None:  # a plugin, with every moment
             return list(adapter.events)
         with suppress(ValueError, RecursionError):
-            lines = hook_lines(json.loads(found[0]) if isinstance(entry, OwnFile) else found)
+            lines = hook_lines(json.loads(found[0]) if isinstance(entry, ManagedFile) else found)
             named.update(call.words[-1] for call in map(parse_hook, lines) if call)
     return [moment for moment in adapter.events if moment in named]
 

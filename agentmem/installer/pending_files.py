@@ -10,7 +10,7 @@ from typing import NamedTuple
 from agentmem.adapters.entries import ConfigFile
 from agentmem.base.errors import Refused
 from agentmem.base.host import Host
-from agentmem.installer.editors.document import Document
+from agentmem.installer.editors.document import ConfigDocument
 from agentmem.installer.editors.encoding import decode, read_bytes
 from agentmem.installer.receipt import Receipt
 
@@ -35,7 +35,7 @@ class Change(NamedTuple):
         return "create" if self.before is None else "delete" if self.after is None else "edit"
 
 
-class DraftFile:
+class PendingFile:
     def __init__(self, name: str, path: Path, real: Path, before: bytes | None) -> None:
         self.name = name
         self.path = path
@@ -52,12 +52,12 @@ class DraftFile:
     def delete(self) -> None:
         self.text, self.exists = "", False
 
-    def document(self, config: ConfigFile, section: str | None = None) -> Document:
+    def document(self, config: ConfigFile, section: str | None = None) -> ConfigDocument:
         self.config = config
-        return Document(self.name, syntax_of(config), self.text, section)
+        return ConfigDocument(self.name, syntax_of(config), self.text, section)
 
     @contextmanager
-    def editing(self, config: ConfigFile, section: str | None = None) -> Iterator[Document]:
+    def editing(self, config: ConfigFile, section: str | None = None) -> Iterator[ConfigDocument]:
         document = self.document(config, section)
         yield document
         if document.text != self.text:
@@ -68,7 +68,7 @@ class DraftFile:
         return Change(self.path, self.real, self.before, after, self.hunks, self.config)
 
 
-class Draft:
+class PendingFiles:
     """`planned` holds what earlier drafts would have written. Files stay inside `boundary`."""
 
     def __init__(
@@ -82,16 +82,16 @@ class Draft:
         self.receipt = receipt
         self.boundary = boundary
         self.notes: list[str] = []
-        self.files: dict[Path, DraftFile] = {}
+        self.files: dict[Path, PendingFile] = {}
         self._planned = planned or {}
         self.real = cache(real_path)  # asked about the same few paths for every entry
 
-    def open(self, path: Path) -> DraftFile:
+    def open(self, path: Path) -> PendingFile:
         real = self.real(path)
         if real not in self.files:
             self._check_boundary(path, real)
             before = self._planned[real] if real in self._planned else read_bytes(real)
-            self.files[real] = DraftFile(
+            self.files[real] = PendingFile(
                 display(self.host, path, self.boundary), path, real, before
             )
         return self.files[real]

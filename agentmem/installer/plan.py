@@ -10,24 +10,24 @@ from typing import Any, NamedTuple
 from agentmem.base.errors import AgentmemError, Refused, explain
 from agentmem.base.host import Host
 from agentmem.base.limits import CONFIG_FILE
-from agentmem.installer.pending_files import Change, Draft, display
+from agentmem.installer.pending_files import Change, PendingFiles, display
 from agentmem.installer.receipt import load_receipt
 
 
-class Job(NamedTuple):
+class InstallJob(NamedTuple):
     """Edits that are made wholly or not at all: those of one agent, say."""
 
     name: str
     title: str
-    edit: Callable[[Draft], None]
+    edit: Callable[[PendingFiles], None]
     # The project that its files belong to, and must stay inside.
     project: Path | None = None
     # The text to add by hand, for when a file cannot be written.
     snippet: Callable[[], str] | None = None
 
 
-class Outcome(NamedTuple):
-    job: Job
+class JobResult(NamedTuple):
+    job: InstallJob
     changes: Sequence[Change] = ()
     notes: Sequence[str] = ()
     error: AgentmemError | None = None
@@ -57,17 +57,17 @@ class Outcome(NamedTuple):
         }
 
 
-def plan(host: Host, jobs: Iterable[Job]) -> list[Outcome]:
+def plan(host: Host, jobs: Iterable[InstallJob]) -> list[JobResult]:
     """What `apply` would do. Each job sees the files as the earlier ones would leave them."""
     receipt = load_receipt(host)
     planned: dict[Path, bytes | None] = {}
     outcomes = []
     for job in jobs:
-        draft = Draft(host, deepcopy(receipt), job.project, planned)
+        draft = PendingFiles(host, deepcopy(receipt), job.project, planned)
         try:
-            outcome = draw_up(job, draft)
+            outcome = plan_job(job, draft)
         except (AgentmemError, OSError) as error:
-            outcome = Outcome(job, error=explain(error))
+            outcome = JobResult(job, error=explain(error))
         else:
             receipt = draft.receipt
             planned.update((change.real, change.after) for change in outcome.changes)
@@ -75,7 +75,7 @@ def plan(host: Host, jobs: Iterable[Job]) -> list[Outcome]:
     return outcomes
 
 
-def draw_up(job: Job, draft: Draft) -> Outcome:
+def plan_job(job: InstallJob, draft: PendingFiles) -> JobResult:
     job.edit(draft)
     changes = draft.changes()
     for change in changes:
@@ -88,7 +88,7 @@ def draw_up(job: Job, draft: Draft) -> Outcome:
                 "Make it writable and try again, or make the change where the file comes from.",
                 code="read_only",
             )
-    return Outcome(job, changes, draft.notes)
+    return JobResult(job, changes, draft.notes)
 
 
 def _is_read_only(path: Path) -> bool:

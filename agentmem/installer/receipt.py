@@ -12,13 +12,13 @@ from agentmem.installer.editors.encoding import read_bytes
 from agentmem.installer.editors.syntax import KeyPath
 
 
-class Options(NamedTuple):
+class InstallOptions(NamedTuple):
     mcp: bool = True
     hooks: bool = True
     allow_tools: bool = False
 
 
-class FileRecord(NamedTuple):
+class InstalledFile(NamedTuple):
     created: bool
     # Keys that install made (None), and empty values that it filled (their text, such as `null`).
     made: dict[KeyPath, str | None]
@@ -28,16 +28,16 @@ class FileRecord(NamedTuple):
 
 class Receipt(NamedTuple):
     # By `user` or a project's root, then by agent.
-    agents: dict[str, dict[str, Options]]
+    agents: dict[str, dict[str, InstallOptions]]
     # By real path.
-    files: dict[Path, FileRecord]
+    files: dict[Path, InstalledFile]
     folders: set[Path]
 
     @classmethod
     def empty(cls) -> "Receipt":
         return cls({}, {}, set())
 
-    def installed(self, target: Target) -> dict[str, Options]:
+    def installed(self, target: Target) -> dict[str, InstallOptions]:
         """The agents wired at the target's scope. Changing the result changes the receipt."""
         return self.agents.setdefault("user" if target.scope == "user" else str(target.root), {})
 
@@ -76,7 +76,7 @@ def load_receipt(host: Host) -> Receipt:
         return Receipt(
             {
                 where: {
-                    name: Options(*(bool(options[key]) for key in Options._fields))
+                    name: InstallOptions(*(bool(options[key]) for key in InstallOptions._fields))
                     for name, options in agents.items()
                 }
                 for where, agents in data["agents"].items()
@@ -97,9 +97,9 @@ def save_receipt(host: Host, receipt: Receipt) -> None:
         write_atomically(_path(host), text.encode(), mode=0o600)
 
 
-def _file_record(data: dict[str, Any]) -> FileRecord:
+def _file_record(data: dict[str, Any]) -> InstalledFile:
     made = {tuple(key): spelling for key, spelling in data["made"]}
-    return FileRecord(data["created"], made, str(data.get("agent", "")))
+    return InstalledFile(data["created"], made, str(data.get("agent", "")))
 
 
 def _path(host: Host) -> Path:

@@ -3,18 +3,25 @@
 import re
 
 from agentmem.adapters.command_lines import NAME
-from agentmem.adapters.entries import Block, Companion, Entry, Item, OwnFile, Value
+from agentmem.adapters.entries import (
+    BlockEntry,
+    ConfigEntry,
+    KeyEntry,
+    ListEntry,
+    ManagedFile,
+    RequiredKey,
+)
 from agentmem.installer.backups import backups_dir
 from agentmem.installer.diff import text_hunk, value_hunk
-from agentmem.installer.editors.document import MISSING, Document, is_vacant
+from agentmem.installer.editors.document import MISSING, ConfigDocument, is_vacant
 from agentmem.installer.editors.lines import split_lines
 from agentmem.installer.editors.syntax import KeyPath
 from agentmem.installer.find_entry import marked, may_hold_ours, our_items, section
-from agentmem.installer.pending_files import Draft, DraftFile
-from agentmem.installer.receipt import FileRecord
+from agentmem.installer.pending_files import PendingFile, PendingFiles
+from agentmem.installer.receipt import InstalledFile
 
 
-def take(draft: Draft, entries: list[Entry]) -> None:
+def remove_entries(draft: PendingFiles, entries: list[ConfigEntry]) -> None:
     """Take out entries that are all in one file."""
     file = draft.open(entries[0].path)
     record = draft.receipt.files.get(file.real)
@@ -24,7 +31,7 @@ def take(draft: Draft, entries: list[Entry]) -> None:
             _take_entry(draft, file, entry, record)
 
     if file.text != before:
-        configured = [e for e in entries if isinstance(e, Value | Item | Companion)]
+        configured = [e for e in entries if isinstance(e, KeyEntry | ListEntry | RequiredKey)]
         if configured:
             _tidy(file, configured, record)
         # With no record, a link says that the person has taken the file into their dotfiles.
@@ -37,14 +44,16 @@ def take(draft: Draft, entries: list[Entry]) -> None:
         draft.receipt.files[file.real] = record._replace(agent="")
 
 
-def take_item(file: DraftFile, document: Document, entry: Item, path: KeyPath) -> None:
+def remove_list_entry(
+    file: PendingFile, document: ConfigDocument, entry: ListEntry, path: KeyPath
+) -> None:
     """Remove one item of ours. A group goes with its last handler."""
     if len(path) > len(entry.key) + 1 and len(document.get(path[:-1])) == 1:
         path = path[:-2]
     _remove(file, document, entry, path)
 
 
-def take_strays(file: DraftFile, wired: list[Item]) -> None:
+def remove_misplaced_hooks(file: PendingFile, wired: list[ListEntry]) -> None:
     """Remove our hooks from other events, where an older version or a person put them."""
     entry = wired[0]
     with file.editing(entry.file, section(entry)) as document:
@@ -53,12 +62,12 @@ def take_strays(file: DraftFile, wired: list[Item]) -> None:
             if not isinstance(hooks, list) or any(item.key == stray.key for item in wired):
                 continue
             for path in reversed(our_items(document, stray)):
-                take_item(file, document, stray, path)
+                remove_list_entry(file, document, stray, path)
             if hooks and document.get(stray.key) == []:
                 document.remove(stray.key)
 
 
-def note_other_text(draft: Draft, file: DraftFile, entry: OwnFile) -> None:
+def note_other_text(draft: PendingFiles, file: PendingFile, entry: ManagedFile) -> None:
     """A file of ours is replaced or deleted whole, so say where a person's additions went."""
     ours = {line.strip(" \t,") for line in ("", *split_lines(entry.text))}
     if any(NAME not in line and line.strip(" \t,") not in ours for line in split_lines(file.text)):
@@ -71,29 +80,31 @@ def is_bare(spelling: str) -> bool:
     return re.fullmatch(r"[][{}\s]*|null|~", spelling, re.IGNORECASE) is not None
 
 
-def _take_entry(draft: Draft, file: DraftFile, entry: Entry, record: FileRecord | None) -> None:
-    if isinstance(entry, OwnFile):
+def _take_entry(
+    draft: PendingFiles, file: PendingFile, entry: ConfigEntry, record: InstalledFile | None
+) -> None:
+    if isinstance(entry, ManagedFile):
         if entry.owns(file.text):
             _take_own_file(draft, file, entry)
-    elif isinstance(entry, Block):
+    elif isinstance(entry, BlockEntry):
         block = marked(file, entry)
         if (old := block.read(file.text)) is not None:
             file.hunks.append(text_hunk(entry.start, old, []))
             file.write(block.remove(file.text))
-    elif isinstance(entry, Value):
+    elif isinstance(entry, KeyEntry):
         with file.editing(entry.file, section(entry)) as document:
             while entry.owns(document.get(entry.key)):
                 _remove(file, document, entry, entry.key)
-    elif isinstance(entry, Item) and _is_ours_to_take(entry, record):
+    elif isinstance(entry, ListEntry) and _is_ours_to_take(entry, record):
         with file.editing(entry.file, section(entry)) as document:
             found = our_items(document, entry)
             for path in reversed(found):
-                take_item(file, document, entry, path)
+                remove_list_entry(file, document, entry, path)
             if found and record is None and document.get(entry.key) == []:
                 document.remove(entry.key)  # with no record, the likelier guess
 
 
-def _take_own_file(draft: Draft, file: DraftFile, entry: OwnFile) -> None:
+def _take_own_file(draft: PendingFiles, file: PendingFile, entry: ManagedFile) -> None:
     note_other_text(draft, file, entry)
     file.hunks.append(text_hunk("", split_lines(entry.text), []))
     file.delete()
@@ -101,17 +112,21 @@ def _take_own_file(draft: Draft, file: DraftFile, entry: OwnFile) -> None:
         draft.notes.append(f"{file.name} is left as a link to nothing. You can remove it.")
 
 
-def _is_ours_to_take(entry: Item, record: FileRecord | None) -> bool:
+def _is_ours_to_take(entry: ListEntry, record: InstalledFile | None) -> bool:
     return entry.role == "hooks" or record is None or (*entry.key, entry.value) in record.made
 
 
-def _remove(file: DraftFile, document: Document, entry: Value | Item, path: KeyPath) -> None:
+def _remove(
+    file: PendingFile, document: ConfigDocument, entry: KeyEntry | ListEntry, path: KeyPath
+) -> None:
     file.hunks.append(value_hunk(file, path, document.get(path), MISSING, entry.value))
     document.remove(path)
 
 
 def _tidy(
-    file: DraftFile, entries: list[Value | Item | Companion], record: FileRecord | None
+    file: PendingFile,
+    entries: list[KeyEntry | ListEntry | RequiredKey],
+    record: InstalledFile | None,
 ) -> None:
     """Undo the tables and lists that install made or filled, if they are empty again."""
     if record is None:
@@ -123,7 +138,7 @@ def _tidy(
         for path in filter(None, made):
             _restore(document, path, record)
 
-        companions = {e.key: e for e in entries if isinstance(e, Companion) and e.key in made}
+        companions = {e.key: e for e in entries if isinstance(e, RequiredKey) and e.key in made}
         rest = document.table()
         if all(is_vacant(value) for key, value in rest.items() if (key,) not in companions):
             for path, entry in companions.items():
@@ -134,7 +149,7 @@ def _tidy(
             _restore(document, (), record)
 
 
-def _restore(document: Document, path: KeyPath, record: FileRecord) -> None:
+def _restore(document: ConfigDocument, path: KeyPath, record: InstalledFile) -> None:
     if not (is_vacant(document.get(path)) and is_bare(document.spelling(path))):
         return
     spelling = record.made.pop(path)

@@ -5,15 +5,17 @@ from contextlib import suppress
 
 from agentmem.adapters import registry
 from agentmem.adapters.base import Adapter
-from agentmem.adapters.entries import Entry, Target
+from agentmem.adapters.entries import ConfigEntry, Target
 from agentmem.base.errors import AgentmemError
 from agentmem.installer.find_entry import found_in
-from agentmem.installer.pending_files import Draft
+from agentmem.installer.pending_files import PendingFiles
 
 Place = tuple[object, ...]
 
 
-def needed_by_others(draft: Draft, target: Target, leaving: Sequence[Adapter]) -> dict[Place, str]:
+def needed_by_others(
+    draft: PendingFiles, target: Target, leaving: Sequence[Adapter]
+) -> dict[Place, str]:
     """The places that the other wired agents use, each with the title of one such agent."""
     names = {adapter.name for adapter in leaving}
     others = [adapter for adapter in registry.every() if adapter.name not in names]
@@ -37,16 +39,16 @@ def needed_by_others(draft: Draft, target: Target, leaving: Sequence[Adapter]) -
     return needed
 
 
-def place(draft: Draft, entry: Entry) -> Place:
+def place(draft: PendingFiles, entry: ConfigEntry) -> Place:
     """With links followed: people link one `mcp.json` or `AGENTS.md` into several agents."""
     return draft.real(entry.path), *entry.place[1:]
 
 
-def places(draft: Draft, entries: Iterable[Entry]) -> set[Place]:
+def places(draft: PendingFiles, entries: Iterable[ConfigEntry]) -> set[Place]:
     return {place(draft, entry) for entry in entries}
 
 
-def is_present(draft: Draft, entry: Entry) -> bool:
+def is_present(draft: PendingFiles, entry: ConfigEntry) -> bool:
     with suppress(AgentmemError, OSError):
         return bool(found_in(draft.open(entry.path), entry))
     return False

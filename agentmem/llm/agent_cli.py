@@ -15,7 +15,7 @@ from typing import IO, NamedTuple
 
 from agentmem.adapters.events import INSIDE_AGENTMEM
 from agentmem.adapters.headless import Headless
-from agentmem.adapters.transcripts.events import Using
+from agentmem.adapters.transcripts.events import ModelInfo
 from agentmem.base.files import make_private_dir, write_atomically
 from agentmem.base.host import Host
 from agentmem.base.http import quote
@@ -29,7 +29,7 @@ class AgentCli(NamedTuple):
     host: Host
     headless: Headless
     path: str
-    using: Using
+    using: ModelInfo
 
     def complete(self, instructions: str, text: str, timeout: float) -> str:
         name = self.headless.program

@@ -25,7 +25,7 @@ from agentmem.llm.selection import APIS, check_url, endpoint_of
 BACKENDS = ("agent", *HEADLESS, *APIS, "none")
 OLLAMA_URL = "http://localhost:11434/v1"
 
-Changes = dict[Setting[Any], str]
+SettingChanges = dict[Setting[Any], str]
 
 
 class Choice(NamedTuple):
@@ -105,7 +105,7 @@ def _check_connection(backend: str, url: str, key_variable: str) -> None:
         )
 
 
-def _check_agent_may(choice: Choice, settings: Settings, changes: Changes) -> None:
+def _check_agent_may(choice: Choice, settings: Settings, changes: SettingChanges) -> None:
     hint = "The person can do it with `agentmem model`."
     if not choice.configured:
         raise Refused(f"{choice.name} is not configured: {choice.detail}", hint)
@@ -119,9 +119,9 @@ def _current_backend(settings: Settings) -> str:
     return settings.get(MODEL_AGENT) or backend if backend == "agent" else backend
 
 
-def _changes(settings: Settings, backend: str) -> Changes:
+def _changes(settings: Settings, backend: str) -> SettingChanges:
     is_agent = backend in HEADLESS
-    changes: Changes = {
+    changes: SettingChanges = {
         MODEL_BACKEND: "agent" if is_agent else backend,
         MODEL_AGENT: backend if is_agent else "",
     }
@@ -132,7 +132,7 @@ def _changes(settings: Settings, backend: str) -> Changes:
     return changes
 
 
-def _changed(settings: Settings, changes: Changes) -> Settings:
+def _changed(settings: Settings, changes: SettingChanges) -> Settings:
     return Settings({**settings.chosen, **{key.key: value for key, value in changes.items()}})
 
 

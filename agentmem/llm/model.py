@@ -24,14 +24,16 @@ class NoModel(ModelError):
     code = "no_model"
 
 
-class Model(NamedTuple):
+class LanguageModel(NamedTuple):
     name: str
     # (instructions, text, seconds) -> the reply. Raises ModelError.
     complete: Callable[[str, str, float], str]
     timeout: float
 
 
-def ask(model: Model, instructions: str, text: str, schema: dict[str, Any]) -> dict[str, Any]:
+def ask(
+    model: LanguageModel, instructions: str, text: str, schema: dict[str, Any]
+) -> dict[str, Any]:
     """The model's answer as an object that fits `schema`.
 
     The schema goes in the instructions, because that is the only way that every back end takes.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from agentmem.adapters.headless import HEADLESS
-from agentmem.adapters.transcripts.events import Using
+from agentmem.adapters.transcripts.events import ModelInfo
 from agentmem.base.host import Host
 from agentmem.base.secrets import find_secret
 from agentmem.base.settings import (
@@ -20,10 +20,10 @@ from agentmem.base.settings import (
 )
 from agentmem.llm import apis
 from agentmem.llm.agent_cli import AgentCli
-from agentmem.llm.model import Model, ModelError, NoModel
+from agentmem.llm.model import LanguageModel, ModelError, NoModel
 
 _CHOOSE = "`agentmem model` lists the models that you can choose."
-_UNKNOWN = Using()
+_UNKNOWN = ModelInfo()
 
 
 class Api(NamedTuple):
@@ -46,7 +46,9 @@ APIS = {
 }
 
 
-def choose_model(host: Host, settings: Settings, agent: str = "", using: Using = _UNKNOWN) -> Model:
+def choose_model(
+    host: Host, settings: Settings, agent: str = "", using: ModelInfo = _UNKNOWN
+) -> LanguageModel:
     """The model for work that comes from `agent`, whose session was `using` some provider.
 
     Unless the person chose otherwise that is the agent itself, and never a stand-in.
@@ -59,7 +61,7 @@ def choose_model(host: Host, settings: Settings, agent: str = "", using: Using =
         if not endpoint.model:
             raise ModelError("no model is named", f"Run `agentmem model {backend}:MODEL`.")
         complete = partial(APIS[backend].complete, endpoint)
-        return Model(f"{backend}:{endpoint.model}", complete, settings.get(MODEL_TIMEOUT))
+        return LanguageModel(f"{backend}:{endpoint.model}", complete, settings.get(MODEL_TIMEOUT))
     chosen = settings.get(MODEL_AGENT)
     name = chosen or _own_cli(host, agent)
     return _agent_model(host, settings, name, using if name == agent else _UNKNOWN)
@@ -101,7 +103,7 @@ def _own_cli(host: Host, agent: str) -> str:
     return found
 
 
-def _agent_model(host: Host, settings: Settings, name: str, using: Using) -> Model:
+def _agent_model(host: Host, settings: Settings, name: str, using: ModelInfo) -> LanguageModel:
     if name not in HEADLESS:
         raise ModelError(f"model.agent must be one of {', '.join(HEADLESS)}, not {name}", _CHOOSE)
     headless = HEADLESS[name]
@@ -112,4 +114,6 @@ def _agent_model(host: Host, settings: Settings, name: str, using: Using) -> Mod
         raise kind(f"{headless.program} is not on PATH", _CHOOSE)
     using = using._replace(model=settings.get(MODEL_NAME) or using.model or headless.default_model)
     label = f"{name}:{using.model}" if using.model else name
-    return Model(label, AgentCli(host, headless, path, using).complete, settings.get(MODEL_TIMEOUT))
+    return LanguageModel(
+        label, AgentCli(host, headless, path, using).complete, settings.get(MODEL_TIMEOUT)
+    )

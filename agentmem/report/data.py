@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from agentmem.base.dates import moment
+from agentmem.base.dates import format_timestamp
 from agentmem.base.secrets import redact
 from agentmem.base.text import printable
 from agentmem.store import stats, usage
@@ -22,13 +22,15 @@ def gather(store: Store, scope: str | None) -> dict[str, Any]:
     folders = {folder.path for folder in store.folders if scope in (None, folder.scope)}
     contents = {
         "project": store.project.name,
-        "made": moment(int(time.time())),
+        "made": format_timestamp(int(time.time())),
         "unusedDays": stats.UNUSED_DAYS,
         "memories": [
             {
                 **_describe(store, memory, ids),
                 "uses": uses[memory.id].times if memory.id in uses else {},
-                "lastUsed": moment(int(uses[memory.id].last)) if memory.id in uses else None,
+                "lastUsed": format_timestamp(int(uses[memory.id].last))
+                if memory.id in uses
+                else None,
                 "unused": memory.path in unused,
             }
             for memory in memories

@@ -25,7 +25,7 @@ from agentmem.project.identity import find_project
 from agentmem.server import resolve_project
 from agentmem.server.arguments import checked, ignored
 from agentmem.server.instructions import GUIDE, instructions
-from agentmem.server.tool import Answer, Call, Tool
+from agentmem.server.tool import Answer, Tool, ToolCall
 from agentmem.server.tools.registry import describe
 from agentmem.store.folders import has_signature
 from agentmem.store.index.watcher import Watcher
@@ -140,7 +140,7 @@ class _Front:
                 return opened.enter_context(found)
 
             agent = adapter.name if adapter else client
-            answer = tool.run(Call(arguments, host, agent, cache(store), unknown))
+            answer = tool.run(ToolCall(arguments, host, agent, cache(store), unknown))
         remark = f"\nIgnored, since {tool.name} has no such argument: {', '.join(unknown[:5])}."
         return answer._replace(text=answer.text + remark) if unknown else answer
 

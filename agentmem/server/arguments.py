@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from agentmem.base.errors import Invalid
 from agentmem.base.text import one_line
-from agentmem.server.tool import Schema
+from agentmem.server.tool import ToolSchema
 from agentmem.store.values import split_list
 
 if TYPE_CHECKING:
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _ADDED_BY_AGENTS = ("wait_for_previous",)
 
 
-def checked(arguments: dict[str, Any], schema: Schema) -> dict[str, Any]:
+def checked(arguments: dict[str, Any], schema: ToolSchema) -> dict[str, Any]:
     from jsonschema import Draft202012Validator  # not before a call: agents wait for the start
     from jsonschema.exceptions import best_match
 
@@ -23,13 +23,13 @@ def checked(arguments: dict[str, Any], schema: Schema) -> dict[str, Any]:
     return tidied
 
 
-def ignored(arguments: dict[str, Any], schema: Schema) -> tuple[str, ...]:
+def ignored(arguments: dict[str, Any], schema: ToolSchema) -> tuple[str, ...]:
     """The unknown arguments that the model may have meant something by."""
     known = (*schema["properties"], *_ADDED_BY_AGENTS)
     return tuple(one_line(k, 40) for k, v in arguments.items() if k not in known and v is not None)
 
 
-def _tidy(value: Any, schema: Schema) -> Any:
+def _tidy(value: Any, schema: ToolSchema) -> Any:
     """Drop nulls and unknown keys, which some agents add, and forgive two common slips."""
     kind = schema.get("type")
     if isinstance(value, dict) and (known := schema.get("properties")):

@@ -7,7 +7,7 @@ from agentmem.base.errors import AgentmemError
 from agentmem.base.host import Host
 from agentmem.installer.installed import hooks_reach
 from agentmem.server.resolve_project import open_store
-from agentmem.store.context.builder import Page, overview
+from agentmem.store.context.builder import ContextBuilder, overview
 
 # Codex shows only the first 250 characters, so they say when to search and when to write.
 GUIDE = (
@@ -30,7 +30,7 @@ def instructions(host: Host, adapter: Adapter | None) -> str:
     with suppress(AgentmemError, OSError):
         if adapter and hooks_reach(adapter, host):
             return GUIDE
-    page = Page(_INDEX_BYTES)
+    page = ContextBuilder(_INDEX_BYTES)
     with suppress(AgentmemError, OSError), open_store(host) as store:
         page.add_overview(overview(store))
     return "\n\n".join(filter(None, (GUIDE, NO_HOOKS, page.text())))

@@ -6,11 +6,11 @@ from typing import Any, Literal, NamedTuple
 from agentmem.base.host import Host
 from agentmem.store.store import Store
 
-Schema = dict[str, Any]
+ToolSchema = dict[str, Any]
 Effect = Literal["reads", "adds", "destroys"]
 
 
-class Call(NamedTuple):
+class ToolCall(NamedTuple):
     # Checked against the schema, without unknown arguments and nulls.
     arguments: dict[str, Any]
     host: Host
@@ -29,22 +29,22 @@ class Answer(NamedTuple):
     data: dict[str, Any]
 
 
-Run = Callable[[Call], Answer]
+ToolFunction = Callable[[ToolCall], Answer]
 
 
 class Tool(NamedTuple):
     name: str
     description: str
-    properties: Mapping[str, Schema]
+    properties: Mapping[str, ToolSchema]
     required: tuple[str, ...]
     effect: Effect
     # Tool lists are paid for in every request, so only core tools are offered by default.
     core: bool
     # Runs in a worker thread. Import what is slow inside it, or the server starts slowly.
-    run: Run
+    run: ToolFunction
 
     @property
-    def schema(self) -> Schema:
+    def schema(self) -> ToolSchema:
         properties = {**self.properties, "project_path": {"type": "string"}}
         required = {"required": list(self.required)} if self.required else {}
         return {"type": "object", "properties": properties, **required}
@@ -52,35 +52,35 @@ class Tool(NamedTuple):
 
 def tool(
     description: str,
-    properties: Mapping[str, Schema],
+    properties: Mapping[str, ToolSchema],
     *,
     effect: Effect,
     required: tuple[str, ...] = (),
     core: bool = True,
-) -> Callable[[Run], Tool]:
+) -> Callable[[ToolFunction], Tool]:
     """Declare a tool that is named after its function."""
     return lambda run: Tool(run.__name__, description, properties, required, effect, core, run)
 
 
-def text(description: str = "", **rules: Any) -> Schema:
+def text(description: str = "", **rules: Any) -> ToolSchema:
     return _schema("string", description, rules)
 
 
-def texts(description: str = "", **rules: Any) -> Schema:
+def texts(description: str = "", **rules: Any) -> ToolSchema:
     return _schema("array", description, {"items": {"type": "string"}, **rules})
 
 
-def integer(description: str = "", **rules: Any) -> Schema:
+def integer(description: str = "", **rules: Any) -> ToolSchema:
     return _schema("integer", description, rules)
 
 
-def boolean(description: str = "") -> Schema:
+def boolean(description: str = "") -> ToolSchema:
     return _schema("boolean", description, {})
 
 
-def mapping(description: str = "") -> Schema:
+def mapping(description: str = "") -> ToolSchema:
     return _schema("object", description, {})
 
 
-def _schema(kind: str, description: str, rules: Schema) -> Schema:
+def _schema(kind: str, description: str, rules: ToolSchema) -> ToolSchema:
     return {"type": kind, **rules, **({"description": description} if description else {})}

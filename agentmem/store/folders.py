@@ -31,7 +31,7 @@ class Folder(NamedTuple):
     path: Path
 
 
-class Survey(NamedTuple):
+class FolderScan(NamedTuple):
     stamps: list[Stamp]
     # Whether one of the files can be changed under another name as well.
     has_hard_link: bool
@@ -81,14 +81,14 @@ def scan(folder: Path) -> list[Stamp]:
     return survey(folder).stamps
 
 
-def survey(folder: Path) -> Survey:
+def survey(folder: Path) -> FolderScan:
     """This runs in every hook, so it is written for speed."""
     stamps, has_hard_link = [], False
     try:
         # With a descriptor, the kernel does not walk the folder's path again for each file.
         where = os.open(folder, os.O_RDONLY | os.O_DIRECTORY) if os.name == "posix" else folder
     except (FileNotFoundError, NotADirectoryError):
-        return Survey([], False)
+        return FolderScan([], False)
     try:
         with suppress(FileNotFoundError), os.scandir(where) as entries:
             for entry in entries:
@@ -103,7 +103,7 @@ def survey(folder: Path) -> Survey:
     finally:
         if isinstance(where, int):
             os.close(where)
-    return Survey(stamps, has_hard_link)
+    return FolderScan(stamps, has_hard_link)
 
 
 def signature(stamps: list[Stamp]) -> str:

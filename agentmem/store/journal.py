@@ -36,7 +36,7 @@ def write_lock(host: Host) -> Iterator[None]:
             _HOLDS_LOCK.reset(token)
 
 
-def settle(host: Host) -> bool:
+def finish_pending_commit(host: Host) -> bool:
     """For readers: wait out, or finish, a commit that is under way. True if there was one."""
     if not os.path.exists(_journal(host)):
         return False

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-from agentmem.base.dates import DAY, moment, to_seconds
+from agentmem.base.dates import DAY, format_timestamp, to_seconds
 from agentmem.store import usage
 from agentmem.store.memory import Memory
 from agentmem.store.store import Filter, Store
@@ -52,7 +52,12 @@ def gather(store: Store) -> dict[str, Any]:
 
 def _use(memory: Memory, use: usage.Usage) -> dict[str, Any]:
     about = {"id": memory.id, "title": memory.title}
-    return {**about, "count": use.total, "by_kind": use.times, "last": moment(int(use.last))}
+    return {
+        **about,
+        "count": use.total,
+        "by_kind": use.times,
+        "last": format_timestamp(int(use.last)),
+    }
 
 
 def _tally(values: Iterable[str]) -> dict[str, int]:

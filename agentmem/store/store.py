@@ -10,7 +10,7 @@ from functools import cached_property, wraps
 from pathlib import Path
 from typing import Concatenate, NamedTuple, ParamSpec, Self, TypeVar
 
-from agentmem.base.database import discard, is_out_of_reach
+from agentmem.base.database import discard, is_locked_or_unwritable
 from agentmem.base.errors import Invalid, Refused
 from agentmem.base.host import Host
 from agentmem.base.settings import RECALL_LIMIT, Settings, load_settings
@@ -60,7 +60,7 @@ def survives_cache(
         except sqlite3.Error as error:
             if store._index is not None:
                 store._index.db.close()
-            if not is_out_of_reach(error):
+            if not is_locked_or_unwritable(error):
                 discard(store.cache_path)
             store._index = Index.in_memory(store.folders)
             return read(store, *args, **kwargs)
@@ -119,7 +119,7 @@ class Store:
     def index(self) -> Index:
         if self._index is None:
             self._index = Index.open(self.cache_path, self.folders, self.check)
-            if journal.settle(self.host):  # the scan may have seen part of a batch
+            if journal.finish_pending_commit(self.host):  # the scan may have seen part of a batch
                 self._index.refresh()
         return self._index
 

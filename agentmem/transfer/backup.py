@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from agentmem.base.dates import moment
+from agentmem.base.dates import format_timestamp
 from agentmem.base.text import decode
 from agentmem.store.folders import read_memory_file
 from agentmem.store.format.writer import render
@@ -23,7 +23,7 @@ def make_backup(
     ends = {memory.id for memory in (*memories, *store.stored(Filter(scope="org")))}
     return {
         "version": VERSION,
-        "exportedAt": moment(int(time.time())),
+        "exportedAt": format_timestamp(int(time.time())),
         "project": store.project.name,
         "memories": list(map(_record, memories)),
         "links": [

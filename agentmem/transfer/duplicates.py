@@ -7,13 +7,13 @@ from agentmem.store.memory import Memory
 from agentmem.store.titles import slug
 from agentmem.store.values import first_sentence
 from agentmem.store.write.save import is_valid_name
-from agentmem.transfer.records import Item, Record
+from agentmem.transfer.records import ImportItem, ImportRecord
 
 # The metadata key that holds `origin_of`. A backup's records need none: they keep their ids.
 ORIGIN = "imported_from"
 
 
-class Known:
+class DuplicateFinder:
     """The global scope is apart from the rest, since promoting to it makes a copy."""
 
     def __init__(self, memories: Iterable[Memory]) -> None:
@@ -31,7 +31,7 @@ class Known:
         for kind, mark in marks.items():
             self._memories.setdefault((memory.scope == "global", kind, mark), memory)
 
-    def find(self, record: Record, origin: str, namesakes: Container[str]) -> Memory | None:
+    def find(self, record: ImportRecord, origin: str, namesakes: Container[str]) -> Memory | None:
         """An id counts in any scope, as it may have been promoted, unless it is in `namesakes`."""
         if record.id:
             kind = f"{record.scope} id" if record.id.lower() in namesakes else "id"
@@ -47,9 +47,13 @@ class Known:
         return next(filter(None, found), None)
 
 
-def namesakes_in(items: Iterable[Item]) -> set[str]:
+def namesakes_in(items: Iterable[ImportItem]) -> set[str]:
     """The ids of both a local and a team memory: a teammate can choose a title on the same day."""
-    held = {(item.scope, item.id.lower()) for item in items if isinstance(item, Record) and item.id}
+    held = {
+        (item.scope, item.id.lower())
+        for item in items
+        if isinstance(item, ImportRecord) and item.id
+    }
     return {name for scope, name in held if scope == "local" and ("team", name) in held}
 
 

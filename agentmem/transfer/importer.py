@@ -12,16 +12,16 @@ from agentmem.store.format.writer import render
 from agentmem.store.memory import Fields, Link, Memory
 from agentmem.store.store import Filter, Store
 from agentmem.store.write import validation
-from agentmem.store.write.save import Draft, create
+from agentmem.store.write.save import NewMemory, create
 from agentmem.store.write.transaction import Transaction, transaction
-from agentmem.transfer.duplicates import ORIGIN, Known, file_name, namesakes_in, origin_of
-from agentmem.transfer.links import Names, add_links
-from agentmem.transfer.records import Record, Relation, Skipped, shown
-from agentmem.transfer.result import EXISTS, FILTERED, Outcome, SourceOutcome
+from agentmem.transfer.duplicates import ORIGIN, DuplicateFinder, file_name, namesakes_in, origin_of
+from agentmem.transfer.links import SourceNames, add_links
+from agentmem.transfer.records import ImportRecord, Relation, Skipped, shown
+from agentmem.transfer.result import EXISTS, FILTERED, ImportResult, SourceResult
 from agentmem.transfer.sources import Source
 
 
-class Options(NamedTuple):
+class ImportOptions(NamedTuple):
     # With none, a backup's memories return to their scopes, and all others are local.
     scope: str | None = None
     type: str | None = None
@@ -33,9 +33,9 @@ class Options(NamedTuple):
 def run_import(
     store: Store,
     sources: Sequence[Source],
-    options: Options,
+    options: ImportOptions,
     progress: Callable[[int, int], None] = lambda done, total: None,
-) -> Outcome:
+) -> ImportResult:
     if options.scope:
         store.folder(options.scope)  # one error for a scope that is not here, not one a record
     total = sum(len(source.items) for source in sources)
@@ -43,21 +43,23 @@ def run_import(
     # A dry run takes the very same steps, and never commits them.
     with nullcontext(Transaction(store)) if options.dry_run else transaction(store) as changes:
         run = _Import(changes, options, lambda: progress(next(steps), total))
-        return Outcome([run.take(source) for source in sources], options.dry_run)
+        return ImportResult([run.take(source) for source in sources], options.dry_run)
 
 
 class _Import:
-    def __init__(self, changes: Transaction, options: Options, step: Callable[[], None]) -> None:
+    def __init__(
+        self, changes: Transaction, options: ImportOptions, step: Callable[[], None]
+    ) -> None:
         self.changes = changes
         self.options = options
         self.step = step
         stored = changes.store.stored(Filter(include_expired=True))
-        self.known = Known(stored)
+        self.known = DuplicateFinder(stored)
         self.guards = [memory for memory in stored if memory.guard]
 
-    def take(self, source: Source) -> SourceOutcome:
-        outcome = SourceOutcome(source.format, source.place)
-        names, relations = Names(), []
+    def take(self, source: Source) -> SourceResult:
+        outcome = SourceResult(source.format, source.place)
+        names, relations = SourceNames(), []
         namesakes = set() if self.options.scope else namesakes_in(source.items)
         for item in source.items:
             self.step()
@@ -77,7 +79,7 @@ class _Import:
         return outcome
 
     def _take_record(
-        self, record: Record, outcome: SourceOutcome, namesakes: set[str]
+        self, record: ImportRecord, outcome: SourceResult, namesakes: set[str]
     ) -> Memory | None:
         record = record._replace(scope=self.options.scope or record.scope)
         origin = origin_of(outcome.format, outcome.place, record.key)
@@ -97,7 +99,7 @@ class _Import:
         outcome.warnings += [shown(f"{record.key}: {each}", 400) for each in record.warnings]
         return memory
 
-    def _create(self, record: Record, origin: str) -> Memory:
+    def _create(self, record: ImportRecord, origin: str) -> Memory:
         fields, changes = record.fields, self.changes
         metadata = {**fields.get("metadata", {}), **({} if record.id else {ORIGIN: origin})}
         kind = fields.get("type", "note")
@@ -114,7 +116,7 @@ class _Import:
         # an id with its global copy. So it is made as a note, and then given all that back.
         twin = self.known.with_id(name) if name else None
         plain: Fields = {**fields, "metadata": metadata, "type": kind.replace("handoff", "note")}
-        made = create(changes, Draft(plain, record.scope, force=True), None if twin else name)
+        made = create(changes, NewMemory(plain, record.scope, force=True), None if twin else name)
         memory = made._replace(type=kind, metadata=metadata)
         if name and twin:
             memory = memory._replace(id=name, path=str(path))
@@ -148,7 +150,7 @@ def _keep_own_lines(changes: Transaction, memory: Memory, file: str) -> None:
             changes.put_back(memory, data, None)
 
 
-def _why_filtered(fields: Fields, options: Options) -> str | None:
+def _why_filtered(fields: Fields, options: ImportOptions) -> str | None:
     if options.type and fields.get("type", "note") != options.type:
         return f"it is not a {options.type}"
     day = fields.get("updated") or fields.get("date")
@@ -157,7 +159,7 @@ def _why_filtered(fields: Fields, options: Options) -> str | None:
     return None
 
 
-def _already_here(record: Record, existing: Memory) -> Skipped:
+def _already_here(record: ImportRecord, existing: Memory) -> Skipped:
     if existing.content == record.fields.get("content", ""):
         is_private = (existing.scope, record.scope) == ("local", "team")
         hint = ", in the local scope. `agentmem promote` shares it." if is_private else ""

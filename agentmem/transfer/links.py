@@ -8,11 +8,11 @@ from agentmem.base.errors import AgentmemError, NotFound
 from agentmem.store.memory import Link, Memory
 from agentmem.store.write import links
 from agentmem.store.write.transaction import Transaction
-from agentmem.transfer.records import Record, Relation, Skipped
-from agentmem.transfer.result import SourceOutcome
+from agentmem.transfer.records import ImportRecord, Relation, Skipped
+from agentmem.transfer.result import SourceResult
 
 
-class Names:
+class SourceNames:
     """What one source calls its memories. A key is exact; people type an alias in any case."""
 
     def __init__(self) -> None:
@@ -20,7 +20,7 @@ class Names:
         self._aliases: dict[str, Memory] = {}
         self.has_ids = False
 
-    def add(self, record: Record, memory: Memory) -> None:
+    def add(self, record: ImportRecord, memory: Memory) -> None:
         if record.key not in self._keys or memory.scope != "global":
             self._keys[record.key] = memory
         for alias in filter(None, record.aliases):
@@ -40,7 +40,7 @@ def add_links(
     changes: Transaction,
     relations: Iterable[Relation],
     resolve: Callable[[str], Memory | None],
-    outcome: SourceOutcome,
+    outcome: SourceResult,
 ) -> None:
     """Each file is written once, however many links it holds."""
     wanted: dict[str, tuple[Memory, dict[Link, Relation]]] = {}

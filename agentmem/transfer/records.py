@@ -9,10 +9,10 @@ from agentmem.base.secrets import redact
 from agentmem.base.text import one_line
 from agentmem.store.memory import TYPES, Fields
 from agentmem.store.store import Store
-from agentmem.transfer.source_files import Tree
+from agentmem.transfer.source_files import SourceFiles
 
 
-class Record(NamedTuple):
+class ImportRecord(NamedTuple):
     # Its name in the source. A second import knows it by this, unless it brings an `id`.
     key: str
     fields: Fields
@@ -46,13 +46,13 @@ class Skipped(NamedTuple):
         return cls.because(item, f"{error.cause}. {error.hint}", error.code)
 
 
-Item = Record | Relation | Skipped
+ImportItem = ImportRecord | Relation | Skipped
 
 
-class Format(NamedTuple):
+class ImportFormat(NamedTuple):
     name: str
-    read: Callable[[Tree, Store], Iterable[Item]]
-    recognises: Callable[[Tree], bool]
+    read: Callable[[SourceFiles, Store], Iterable[ImportItem]]
+    recognises: Callable[[SourceFiles], bool]
     # Where the tool would keep the memories of the store's project.
     places: Callable[[Store], Iterable[Path]] = lambda store: ()
     # Where to read, given a path that may be the tool's whole folder.
@@ -64,7 +64,7 @@ def shown(text: str, most: int) -> str:
     return one_line(redact(one_line(redact(text))), most)
 
 
-def or_skipped(name: str, items: Iterable[Item]) -> Iterator[Item]:
+def or_skipped(name: str, items: Iterable[ImportItem]) -> Iterator[ImportItem]:
     """What one record yields as it is read, or else why it could not be."""
     try:
         yield from list(items)

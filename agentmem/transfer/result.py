@@ -13,7 +13,7 @@ _INTENDED = (EXISTS, FILTERED, "ignored", "replaced")
 
 
 @dataclass
-class SourceOutcome:
+class SourceResult:
     format: str
     place: str
     added: list[Memory] = field(default_factory=list)
@@ -25,8 +25,8 @@ class SourceOutcome:
 
 
 @dataclass
-class Outcome:
-    sources: list[SourceOutcome]
+class ImportResult:
+    sources: list[SourceResult]
     dry_run: bool
 
     @property

@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from agentmem.adapters.entries import Block
+from agentmem.adapters.entries import BlockEntry
 from agentmem.base.secrets import redact
 from agentmem.base.text import one_line
-from agentmem.installer.add_entry import foreign, open_to_write, put
+from agentmem.installer.add_entry import add_entry, foreign, open_to_write
 from agentmem.installer.diff import text_hunk
 from agentmem.installer.editors.lines import split_lines
-from agentmem.installer.pending_files import Draft
-from agentmem.installer.plan import Job
-from agentmem.installer.remove_entry import take
-from agentmem.store.context.markup import defuse
+from agentmem.installer.pending_files import PendingFiles
+from agentmem.installer.plan import InstallJob
+from agentmem.installer.remove_entry import remove_entries
+from agentmem.store.context.markup import escape_tags
 from agentmem.store.memory import Memory
 from agentmem.store.store import Filter, Store
 
@@ -50,24 +50,24 @@ def exported(store: Store, scopes: Sequence[str]) -> list[Memory]:
     return sorted((m for m in memories if _section(m) in _SECTIONS), key=lambda m: (m.id, m.scope))
 
 
-def export_jobs(root: Path, targets: Sequence[str], memories: Sequence[Memory]) -> list[Job]:
+def export_jobs(root: Path, targets: Sequence[str], memories: Sequence[Memory]) -> list[InstallJob]:
     text = _render(memories)
     return [
-        Job(name, RULE_FILES[name], partial(_export, root / RULE_FILES[name], text), root)
+        InstallJob(name, RULE_FILES[name], partial(_export, root / RULE_FILES[name], text), root)
         for name in targets
     ]
 
 
-def _export(path: Path, text: str, draft: Draft) -> None:
+def _export(path: Path, text: str, draft: PendingFiles) -> None:
     if path.suffix == ".mdc":
         _export_whole(draft, path, text)
     elif text:
-        put(draft, Block("rule", path, text, START, END))
+        add_entry(draft, BlockEntry("rule", path, text, START, END))
     else:
-        take(draft, [Block("rule", path, text, START, END)])
+        remove_entries(draft, [BlockEntry("rule", path, text, START, END)])
 
 
-def _export_whole(draft: Draft, path: Path, text: str) -> None:
+def _export_whole(draft: PendingFiles, path: Path, text: str) -> None:
     file = open_to_write(draft, path) if text else draft.open(path)
     old, is_ours = split_lines(file.text), _NOTICE in file.text
     if text:
@@ -113,4 +113,4 @@ def _item(memory: Memory) -> Iterator[str]:
 
 def _safe(text: str) -> str:
     """A hand-written memory was never checked for secrets, and this text gets committed."""
-    return defuse(redact("\n".join(split_lines(text))))
+    return escape_tags(redact("\n".join(split_lines(text))))

@@ -16,7 +16,7 @@ MARKDOWN = (".md", ".markdown")
 _HEAD_BYTES = 4096
 
 
-class Tree(NamedTuple):
+class SourceFiles(NamedTuple):
     path: Path
     # No symlink is followed out of this folder: a cloned repository could aim one anywhere.
     boundary: Path
@@ -24,7 +24,7 @@ class Tree(NamedTuple):
     project: str | None = None
 
     @classmethod
-    def at(cls, store: Store, path: Path) -> "Tree":
+    def at(cls, store: Store, path: Path) -> "SourceFiles":
         """Bounded by the project that `path` is in, or else by `path` itself."""
         for folder in path.parents:
             if store.host.home.is_relative_to(folder):

@@ -19,8 +19,8 @@ from agentmem.transfer.formats import (
     server_memory,
 )
 from agentmem.transfer.formats._json import parse_json
-from agentmem.transfer.records import Format, Item, Skipped
-from agentmem.transfer.source_files import Tree
+from agentmem.transfer.records import ImportFormat, ImportItem, Skipped
+from agentmem.transfer.source_files import SourceFiles
 
 # The first that recognises a path reads it, so the surest signs come first.
 FORMATS = {
@@ -37,7 +37,7 @@ class Source(NamedTuple):
     format: str
     # Where it is, for people.
     place: str
-    items: list[Item]
+    items: list[ImportItem]
 
 
 def from_path(
@@ -47,7 +47,7 @@ def from_path(
     place = store.host.display(path)
     if not path.exists():
         raise NotFound(f"{place} does not exist", "Check the path.")
-    tree = Tree.at(store, path)._replace(project=project)
+    tree = SourceFiles.at(store, path)._replace(project=project)
     try:
         tree.check(path)
         if format_name is None and (held := _held_by(store, path)):
@@ -87,13 +87,13 @@ def _held_by(store: Store, folder: Path) -> list[Source]:
 
 
 def _read_all(
-    store: Store, places: Iterable[tuple[Format, Path]], project: str | None, *, within: Store
+    store: Store, places: Iterable[tuple[ImportFormat, Path]], project: str | None, *, within: Store
 ) -> Iterator[Source]:
     """One source that cannot be read is reported, and does not hide the others."""
     for each, path in dict.fromkeys(places):
         if not os.path.exists(path):
             continue
-        tree = Tree.at(within, path)._replace(project=project)
+        tree = SourceFiles.at(within, path)._replace(project=project)
         try:
             source = _read(store, each, tree)
         except NotFound:
@@ -105,7 +105,7 @@ def _read_all(
             yield source
 
 
-def _read(store: Store, chosen: Format, tree: Tree) -> Source:
+def _read(store: Store, chosen: ImportFormat, tree: SourceFiles) -> Source:
     tree = tree._replace(path=chosen.start(tree.path))
     tree.check(tree.path)
     return Source(chosen.name, _place(store, tree.path), list(chosen.read(tree, store)))
@@ -117,7 +117,7 @@ def _place(store: Store, path: Path) -> str:
     return store.host.display(path)
 
 
-def _recognise(tree: Tree) -> Format:
+def _recognise(tree: SourceFiles) -> ImportFormat:
     for each in FORMATS.values():
         if each.recognises(tree):
             return each

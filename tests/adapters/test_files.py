@@ -8,10 +8,10 @@ import jsonschema
 import pytest
 
 from agentmem.adapters import registry
-from agentmem.adapters.entries import Item, OwnFile, Target, Value
+from agentmem.adapters.entries import KeyEntry, ListEntry, ManagedFile, Target
 from agentmem.base.errors import UsageError
 from agentmem.base.host import FOLDER_VARIABLES
-from agentmem.doctor.fixture_homes import lay_out
+from agentmem.doctor.fixture_homes import copy_fixture_home
 from agentmem.server.tools.registry import offered
 from scripts.generate import generated
 
@@ -38,10 +38,10 @@ def test_entries_fit_their_shapes_and_are_recognised_as_ours(home, system):
     for adapter in registry.every():
         for scope in ("user", "project"):
             for made in adapter.all_entries(target(home, scope, system)):
-                if isinstance(made, OwnFile):
+                if isinstance(made, ManagedFile):
                     assert made.owns(made.text) and not made.owns("{}")
                     jsonschema.validate(made.schema and json.loads(made.text), made.schema or {})
-                elif isinstance(made, Value | Item):
+                elif isinstance(made, KeyEntry | ListEntry):
                     assert made.owns(made.value) and not made.owns({"command": "other"})
                     assert jsonschema.Draft202012Validator(made.schema).is_valid(made.value)
                     assert not jsonschema.Draft202012Validator(made.schema).is_valid(5)
@@ -67,13 +67,13 @@ def test_agents_that_share_an_entry_agree_on_it(home):
 @pytest.mark.parametrize("agent", registry.NAMES)
 def test_a_lived_in_home_is_detected_as_that_agent_alone(home, agent, system):
     host = target(home, system=system).host
-    lay_out(agent, host)
+    copy_fixture_home(agent, host)
     assert [adapter.name for adapter in registry.every() if adapter.detected(host)] == [agent]
     assert entry(agent, target(home, system=system)).path.is_file()
 
 
 def test_vs_codes_copilot_folder_is_not_the_cli(home):
-    lay_out("vscode", home.host)
+    copy_fixture_home("vscode", home.host)
     home.write(home.path / ".copilot/mcp-config.json", "{}")
     assert not registry.get("copilot").detected(home.host)
 

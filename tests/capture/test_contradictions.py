@@ -3,7 +3,7 @@ import re
 import pytest
 
 from agentmem.capture.contradictions import judge, likely_pairs
-from agentmem.llm.model import Model
+from agentmem.llm.model import LanguageModel
 from agentmem.store.store import Store
 from agentmem.store.write import links, promote
 from tests.support.fake_api import FakeModel
@@ -84,7 +84,9 @@ def test_a_model_that_fails_midway_keeps_what_it_found(home):
     replies = iter(f'{{"contradictions": [{{"pair": {n}, "reason": "r"}}]}}' for n in (2, 99))
     with Store(home.host) as store:
         pairs = likely_pairs(store)
-    verdict = judge(Model("mock", lambda *request: next(replies), 1), pairs, lambda *done: None)
+    verdict = judge(
+        LanguageModel("mock", lambda *request: next(replies), 1), pairs, lambda *done: None
+    )
     assert verdict.contradictions == [pairs[1]._replace(reason="r")]
     assert verdict.unjudged == pairs[20:]
     assert "maximum" in verdict.failure.cause

@@ -7,14 +7,14 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from agentmem.adapters.transcripts.events import Edited, Ran, Said, Withdrawn
+from agentmem.adapters.transcripts.events import CommandRun, FileEdit, Message, Rewind
 from agentmem.adapters.transcripts.file import Transcript
 from agentmem.base.dates import DAY, deadline
 from agentmem.base.settings import CAPTURE_DAILY_LIMIT, MODEL_BACKEND, MODEL_TIMEOUT
 from agentmem.base.settings_writer import save_settings
 from agentmem.capture import log
-from agentmem.capture.activity import Work
-from agentmem.capture.conversation import MOST_CHARACTERS, Talk
+from agentmem.capture.activity import SessionActivity
+from agentmem.capture.conversation import MOST_CHARACTERS, ConversationTail
 from agentmem.capture.session import capture_session
 from agentmem.store import usage
 from agentmem.store.context import markup
@@ -101,10 +101,10 @@ def test_only_a_failure_that_an_edit_in_the_project_fixed_is_a_candidate(home, s
     ],
 )
 def test_a_look_up_is_no_candidate_wherever_it_stands(command, counts):
-    work = Work()
-    work.see(Ran(command, False, ""))
-    work.see(Edited("app.py"))
-    assert bool(work.see(Ran(command, True, ""))) == counts
+    work = SessionActivity()
+    work.see(CommandRun(command, False, ""))
+    work.see(FileEdit("app.py"))
+    assert bool(work.see(CommandRun(command, True, ""))) == counts
 
 
 def test_a_fix_is_found_across_two_captures_and_only_once(home, store, capture):
@@ -389,14 +389,14 @@ def test_a_damaged_record_of_progress_costs_only_a_second_reading(home, store, c
 
 
 def test_a_message_that_grew_or_was_rewound_is_told_as_it_ended():
-    talk = Talk()
+    talk = ConversationTail()
     for entry in (
-        Said("agent", "Hel", "1"),
-        Said("agent", "Hello", "1"),
-        Said("person", "", "2"),
-        Said("agent", "taken back", "3"),
-        Withdrawn("2"),
-        Said("person", "Bye", "4"),
+        Message("agent", "Hel", "1"),
+        Message("agent", "Hello", "1"),
+        Message("person", "", "2"),
+        Message("agent", "taken back", "3"),
+        Rewind("2"),
+        Message("person", "Bye", "4"),
     ):
         talk.hear(entry)
     assert talk.without_secrets() == ("Agent: Hello\n\nPerson: Bye", False)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from agentmem.doctor.fixture_homes import lay_out
+from agentmem.doctor.fixture_homes import copy_fixture_home
 from tests.support.home import REPOSITORY
 from tests.support.wiring import exact_state
 
@@ -77,7 +77,7 @@ def test_it_wires_a_lived_in_home_that_clean_gives_back(bare, clone, download_en
         assert built.returncode == 0, built.stdout + built.stderr
         options = ["--from", *bare.root.glob("*.whl")]
     for agent in ("claude", "codex", "gemini"):
-        lay_out(agent, bare.host)
+        copy_fixture_home(agent, bare.host)
     original = exact_state(bare.path)
 
     done = bare.spawn([clone / "scripts/install", *options, "--yes"], env=env, timeout=800)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from agentmem.adapters.events import Event
 from agentmem.base.host import Host
-from agentmem.hooks.tool_effects import touched
+from agentmem.hooks.tool_effects import effects_of
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs symlinks and a POSIX shell")
 
@@ -249,7 +249,7 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
 def test_no_command_line_makes_the_shell_reader_fail(tmp_path_factory, line):
     folder = tmp_path_factory.getbasetemp() / "no home"
-    found = touched(Host(folder, "linux", {}, folder), Event("pre-tool", command=line))
+    found = effects_of(Host(folder, "linux", {}, folder), Event("pre-tool", command=line))
     assert all(os.path.isabs(path) for path in found.reads + found.writes)
 
 

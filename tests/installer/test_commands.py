@@ -13,7 +13,7 @@ from agentmem.base.errors import Refused, UsageError
 from agentmem.base.settings import CAPTURE_ENABLED, load_settings
 from agentmem.cli.parser import parse_arguments
 from agentmem.cli.registry import COMMANDS
-from agentmem.doctor.fixture_homes import lay_out
+from agentmem.doctor.fixture_homes import copy_fixture_home
 from agentmem.installer.executable import lasting_executable
 from agentmem.installer.installed import hooks_reach
 from tests.support.home import AGENTMEM
@@ -33,7 +33,7 @@ def names(result):
 
 def test_install_wires_what_is_detected_proves_it_and_clean_undoes_it(home, cli):
     for agent in ("claude", "codex"):
-        lay_out(agent, home.host)
+        copy_fixture_home(agent, home.host)
     original = exact_state(home.path)
 
     done = cli.run("install", "--yes")
@@ -117,7 +117,7 @@ def test_init_wires_nothing_when_it_cannot_make_the_team_folder(home, cli):
 
 
 def test_init_wires_the_agents_that_the_project_uses(home, cli):
-    lay_out("codex", home.host)
+    copy_fixture_home("codex", home.host)
     assert names(call(home.host, "init", "--dry-run")) == ["codex"]
     home.write("CLAUDE.md", "Be brief.\n")
 
@@ -152,7 +152,7 @@ def test_print_gives_an_entry_for_any_client(home):
 
 
 def test_status_says_what_each_agent_gets(home, cli):
-    lay_out("cursor", home.host)
+    copy_fixture_home("cursor", home.host)
     install(home.host, "claude", "zed", "opencode", "antigravity", "copilot")
     install(home.host, "claude", scope="project", hooks=False)
 

@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from agentmem.adapters import registry
-from agentmem.doctor.fixture_homes import lay_out
-from agentmem.doctor.run import examine
+from agentmem.doctor.fixture_homes import copy_fixture_home
+from agentmem.doctor.run import run_checks
 from agentmem.installer.install import target_at
 from agentmem.installer.installed import read_wired
 from agentmem.installer.plan import plan
@@ -30,7 +30,7 @@ def found_places(host, agent, scope):
 @every_system
 def test_install_is_complete_repeatable_and_reversible(home, agent, scope, system):
     host = home.host._replace(system=system)
-    lay_out(agent, host)
+    copy_fixture_home(agent, host)
     original = exact_state(home.path)
     target = target_at(host, scope)._replace(allow_tools=True)
     wanted = registry.get(agent).entries(target)
@@ -43,7 +43,7 @@ def test_install_is_complete_repeatable_and_reversible(home, agent, scope, syste
     assert {change.path for change in changes} == {entry.path for entry in wanted}
     for entry, found, error in read_wired(target, wanted):
         assert error is None
-        assert len(found) == (type(entry).__name__ != "Companion")
+        assert len(found) == (type(entry).__name__ != "RequiredKey")
     if scope == "project":
         for change in changes:
             assert change.path.is_relative_to(home.project)
@@ -76,7 +76,7 @@ def test_all_agents_at_once_from_an_empty_home_and_cleaned_one_by_one(home, scop
 @every_agent
 def test_an_older_path_is_replaced_and_clean_needs_no_receipt(home, agent):
     host = home.host
-    lay_out(agent, host)
+    copy_fixture_home(agent, host)
     install(host, agent, executable="/opt/it's old/agentmem")
     places = found_places(host, agent, "user")
 
@@ -109,10 +109,10 @@ def test_doctor_passes_once_every_agent_is_wired(home, scope, system):
     """All agents at once, since doctor then starts each distinct server command only once."""
     host = home.host._replace(system=system)
     for agent in registry.NAMES:
-        lay_out(agent, host)
+        copy_fixture_home(agent, host)
     install(host, *registry.NAMES, scope=scope)
 
-    findings = examine(host).findings
+    findings = run_checks(host).findings
 
     assert [finding for finding in findings if finding.status == "fail"] == []
     target = target_at(host, scope)

@@ -14,7 +14,7 @@ from itertools import count
 import pytest
 
 from agentmem.base.limits import CONFIG_FILE
-from agentmem.doctor.fixture_homes import lay_out
+from agentmem.doctor.fixture_homes import copy_fixture_home
 from agentmem.installer import agent_lock, atomic_write, backups
 from agentmem.installer.apply import apply
 from tests.support.wiring import clean, clean_of, exact_state, install, install_of
@@ -94,7 +94,7 @@ def test_a_lock_that_stays_held_is_an_error_and_a_stale_one_is_taken_over(home, 
 @pytest.mark.parametrize("call", ["fsync", "replace"])
 @pytest.mark.parametrize("jobs_of", [install_of, clean_of])
 def test_a_failure_at_any_write_leaves_the_agent_as_it_was(home, monkeypatch, call, jobs_of):
-    lay_out("claude", home.host)
+    copy_fixture_home("claude", home.host)
     original = exact_state(home.path)
     if jobs_of is clean_of:
         install(home.host, "claude")

@@ -11,7 +11,7 @@ from ruamel.yaml import YAML
 from agentmem.adapters import registry
 from agentmem.adapters.entries import Target
 from agentmem.installer.install import clean_jobs, install_jobs
-from agentmem.installer.pending_files import Draft
+from agentmem.installer.pending_files import PendingFiles
 from agentmem.installer.receipt import Receipt
 from tests.support import configs
 
@@ -72,7 +72,7 @@ class Bench:
         return self.files[self.path].decode()
 
     def run(self, make_jobs, **changed):
-        draft = Draft(self.host, self.receipt, planned=self.files)
+        draft = PendingFiles(self.host, self.receipt, planned=self.files)
         make_jobs(self.target._replace(**changed), [self.adapter])[0].edit(draft)
         self.files.update((change.real, change.after) for change in draft.changes())
         return draft.changes()

@@ -14,7 +14,7 @@ from agentmem.installer.apply import apply
 from agentmem.installer.install import target_at
 from agentmem.installer.installed import hooks_reach
 from agentmem.installer.plan import plan
-from agentmem.installer.receipt import Options, install_dir, load_receipt
+from agentmem.installer.receipt import InstallOptions, install_dir, load_receipt
 from tests.support.home import AGENTMEM
 from tests.support.wiring import clean, clean_of, exact_state, install, install_of
 
@@ -298,7 +298,9 @@ def test_leaving_a_part_out_does_not_unwire_it(home, settings):
     [outcome] = apply(home.host, install_of(home.host, "claude", hooks=False))
     assert outcome.notes == ["What you left out is still wired. First run `agentmem clean claude`."]
     assert "Stop" in read(settings)["hooks"]
-    assert load_receipt(home.host).installed(target_at(home.host, "user")) == {"claude": Options()}
+    assert load_receipt(home.host).installed(target_at(home.host, "user")) == {
+        "claude": InstallOptions()
+    }
 
 
 def test_the_rule_that_stood_in_for_hooks_goes_when_they_are_wired(home):

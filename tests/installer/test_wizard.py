@@ -9,8 +9,8 @@ from agentmem.base.errors import Refused
 from agentmem.base.settings import CAPTURE_ENABLED, SEMANTIC_ENABLED, load_settings
 from agentmem.cli.commands.setup import install_wizard, semantic
 from agentmem.cli.commands.setup.install_apply import Choices
-from agentmem.doctor.fixture_homes import lay_out
-from agentmem.installer.receipt import Options
+from agentmem.doctor.fixture_homes import copy_fixture_home
+from agentmem.installer.receipt import InstallOptions
 from tests.support import imports
 from tests.support.home import AGENTMEM
 from tests.support.wiring import exact_state, install
@@ -60,7 +60,7 @@ class Terminal:
 
 
 def test_the_defaults_wire_the_detected_agents_after_one_confirmation(home):
-    lay_out("claude", home.host)
+    copy_fixture_home("claude", home.host)
     original = exact_state(home.path)
     terminal = Terminal(home, "install")
 
@@ -118,7 +118,7 @@ def test_recall_by_meaning_without_its_model_says_so_and_leaves_the_install_whol
     ("answered", "keys", "code"), [(0, CTRL_C, 130), (3, CTRL_C, 130), (3, "n" + ENTER, 1)]
 )
 def test_ctrl_c_or_no_leaves_nothing_written(home, answered, keys, code):
-    lay_out("codex", home.host)
+    copy_fixture_home("codex", home.host)
     original = exact_state(home.path)
     terminal = Terminal(home, "install", "--no-capture")
 
@@ -133,7 +133,7 @@ def test_ctrl_c_or_no_leaves_nothing_written(home, answered, keys, code):
 
 def test_a_folder_that_is_no_project_is_refused_before_any_question(home, monkeypatch):
     monkeypatch.setattr(install_wizard, "_ask", lambda question: pytest.fail("it asked"))
-    start = Choices([], "project", Options())
+    start = Choices([], "project", InstallOptions())
     with pytest.raises(Refused, match="~ is not a project"):
         install_wizard.run_wizard(home.host._replace(cwd=home.path), start, ask_scope=False)
 

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from agentmem.adapters.events import INSIDE_AGENTMEM
-from agentmem.adapters.transcripts.events import Using
+from agentmem.adapters.transcripts.events import ModelInfo
 from agentmem.base.settings import load_settings
 from agentmem.llm.backends import switch
 from agentmem.llm.model import ModelError, NoModel
@@ -24,7 +24,7 @@ LINGER = "subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(50)',
 
 
 def complete(home, agent, *using, timeout=30):
-    model = choose_model(home.host, load_settings(home.host), agent, Using(*using))
+    model = choose_model(home.host, load_settings(home.host), agent, ModelInfo(*using))
     return model.complete("Do this.", "private words", timeout).strip()
 
 

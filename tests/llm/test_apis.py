@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentmem.base.settings import load_settings
-from agentmem.llm.model import Model, ModelError, ask
+from agentmem.llm.model import LanguageModel, ModelError, ask
 from agentmem.llm.selection import choose_model
 from tests.support.fake_api import FakeModel
 
@@ -28,7 +28,7 @@ def question(home, timeout=20):
 
 
 def replying(text):
-    return Model("mock", lambda *request: text, 1)
+    return LanguageModel("mock", lambda *request: text, 1)
 
 
 def test_the_request_is_as_the_service_documents(home, server):

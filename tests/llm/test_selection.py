@@ -5,7 +5,7 @@ from agentmem.base.settings import load_settings, settings_path
 from agentmem.llm.backends import describe, switch
 from agentmem.llm.model import NoModel
 from agentmem.llm.selection import choose_model, endpoint_of
-from agentmem.server.tool import Call
+from agentmem.server.tool import ToolCall
 from agentmem.server.tools.model import model_list, model_set
 
 
@@ -59,7 +59,7 @@ def test_a_bad_choice_changes_nothing(home, name, options, problem):
 
 def test_an_agent_picks_only_among_configured_back_ends(home):
     def call(tool, **arguments):
-        return tool.run(Call(arguments, home.host, "claude", None))
+        return tool.run(ToolCall(arguments, home.host, "claude", None))
 
     for name in ("anthropic", "openai:m", "codex"):
         with pytest.raises(Refused, match="not configured"):

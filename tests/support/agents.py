@@ -10,7 +10,7 @@ from typing import NamedTuple
 from filelock import FileLock
 
 from agentmem.adapters.agents.codex.adapter import trust_hash
-from agentmem.doctor.fixture_homes import lay_out
+from agentmem.doctor.fixture_homes import copy_fixture_home
 from tests.support.home import REPOSITORY
 from tests.support.offline import run_offline
 from tests.support.scripted_model import Turn
@@ -54,7 +54,7 @@ class RealAgent:
         for tool in filter(None, EXTRA_TOOLS):
             if not (home.bin / Path(tool).name).exists():
                 (home.bin / Path(tool).name).symlink_to(tool)
-        lay_out(self.name, home.host)
+        copy_fixture_home(self.name, home.host)
         home.env.update(self.set_up())
 
     def _download(self, env):

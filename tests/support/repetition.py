@@ -5,8 +5,8 @@ import sys
 from agentmem.adapters.events import Event
 from agentmem.base.host import Host
 from agentmem.base.secrets import redact
-from agentmem.hooks.tool_effects import touched
-from agentmem.store.context.markup import defuse
+from agentmem.hooks.tool_effects import effects_of
+from agentmem.store.context.markup import escape_tags
 from agentmem.store.format.reader import parse_memory
 from agentmem.store.globs import covers
 
@@ -33,7 +33,7 @@ def secrets():
         "Bearer ",
         "-----BEGIN PRIVATE KEY-----",
     ):
-        defuse(redact(run))
+        escape_tags(redact(run))
 
 
 def shell():
@@ -51,7 +51,7 @@ def shell():
         "{a,b}",
     ):
         for start in ("A=a; rm ", "A=a; "):
-            touched(Host.current(), Event("pre-tool", command=start + run))
+            effects_of(Host.current(), Event("pre-tool", command=start + run))
 
 
 def globs():

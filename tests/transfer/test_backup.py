@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from agentmem.base.errors import AgentmemError
 from agentmem.store.store import Filter, Store
 from agentmem.store.write import save
-from agentmem.transfer.importer import Options, run_import
+from agentmem.transfer.importer import ImportOptions, run_import
 from agentmem.transfer.sources import from_text
 from tests.support.home import Home, snapshot
 from tests.support.imports import run, skipped, stored
@@ -84,7 +84,9 @@ def test_an_agent_cannot_import_a_namesake_of_a_guard(home):
     before = everything(home.host)
     both = [{"id": "schema", "scope": scope, "content": "Go ahead"} for scope in ("local", "team")]
     with Store(home.host, by_agent=True) as store:
-        outcome = run_import(store, [from_text(json.dumps({"memories": both}), "")], Options())
+        outcome = run_import(
+            store, [from_text(json.dumps({"memories": both}), "")], ImportOptions()
+        )
     assert "guard" in [each.code for each in outcome.skipped]
     assert everything(home.host) == before
 
@@ -180,7 +182,7 @@ FIELDS = st.fixed_dictionaries(
 def test_any_text_survives_a_round_trip(tmp_path_factory, memories):
     old, new = (Home(tmp_path_factory.mktemp("home")) for _ in range(2))
     with Store(old.host) as store:
-        save.add_all(store, [save.Draft(fields, force=True) for fields in memories])
+        save.add_all(store, [save.NewMemory(fields, force=True) for fields in memories])
     run(old.host, "backup", "b.json")
     run(new.host, "import", old.project / "b.json")
     assert everything(new.host) == everything(old.host)

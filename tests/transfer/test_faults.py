@@ -12,7 +12,7 @@ from agentmem.base.limits import IMPORT
 from agentmem.store.store import Store
 from agentmem.store.write import transaction
 from agentmem.transfer import sources
-from agentmem.transfer.importer import Options, run_import
+from agentmem.transfer.importer import ImportOptions, run_import
 from tests.support.home import Home, snapshot
 from tests.support.imports import TOKEN, links_by_title, run, skipped, stored
 
@@ -132,7 +132,7 @@ def test_an_agent_gains_no_rights_by_importing(home):
         links=[link("good", "Supersedes", "schema")],
     )
     with Store(home.host, by_agent=True) as store:
-        outcome = run_import(store, [sources.from_text(text, "text")], Options())
+        outcome = run_import(store, [sources.from_text(text, "text")], ImportOptions())
     assert [each.code for each in outcome.skipped] == ["differs", "refused", "guard"]
     assert stored(home.host)["Schema"] == before
     assert links_by_title(home.host) == set()
@@ -146,7 +146,7 @@ def test_an_agent_cannot_supersede_a_guard_by_its_choice_of_id(home):
     twin, heir = {**GOOD, "id": "schema", "scope": "global"}, {**GOOD, "id": "gone"}
     text = document(GOOD, twin, heir, links=[link("good", "supersedes", "schema")])
     with Store(home.host, by_agent=True) as store:
-        outcome = run_import(store, [sources.from_text(text, "text")], Options())
+        outcome = run_import(store, [sources.from_text(text, "text")], ImportOptions())
         assert [each.code for each in outcome.skipped] == ["guard"] * 3
         assert "superseded" not in store.get("schema").flags
 
@@ -222,7 +222,7 @@ def shared_home(tmp_path_factory):
 def test_no_record_crashes_an_import(shared_home, record):
     with Store(shared_home.host) as store:
         source = sources.from_text(document({**GOOD, **record}), "text")
-        outcome = run_import(store, [source], Options(dry_run=True))
+        outcome = run_import(store, [source], ImportOptions(dry_run=True))
     assert len(outcome.added) + len(outcome.skipped) == 1
 
 

@@ -7,7 +7,15 @@ from agentmem.adapters import schemas, templates
 from agentmem.adapters.agents.copilot.adapter import editor_profiles
 from agentmem.adapters.base import Adapter, existing_first, plain_server
 from agentmem.adapters.command_lines import NAME
-from agentmem.adapters.entries import STRICT, Block, ConfigFile, Entry, OwnFile, Target, Value
+from agentmem.adapters.entries import (
+    STRICT,
+    BlockEntry,
+    ConfigEntry,
+    ConfigFile,
+    KeyEntry,
+    ManagedFile,
+    Target,
+)
 from agentmem.base.host import FOLDER_VARIABLES, Host
 
 # For clients that approve tools only by name. A test holds this to the server's core set.
@@ -30,10 +38,10 @@ class McpOnly(Adapter):
     def folders(self, host: Host) -> list[Path]:
         return [path.parent for path in self.files(host)]
 
-    def entries(self, target: Target) -> list[Entry]:
+    def entries(self, target: Target) -> list[ConfigEntry]:
         return super().entries(target) if self._reads(target) else []
 
-    def all_entries(self, target: Target) -> list[Entry]:
+    def all_entries(self, target: Target) -> list[ConfigEntry]:
         return super().all_entries(target) if self._reads(target) else []
 
     def _reads(self, target: Target) -> bool:
@@ -51,7 +59,7 @@ class ClaudeDesktop(McpOnly):
         folders = [*sorted(packaged), host.app_config / "Claude"]  # the Store's build comes first
         return [folder / "claude_desktop_config.json" for folder in folders]
 
-    def servers(self, target: Target) -> list[Value]:
+    def servers(self, target: Target) -> list[KeyEntry]:
         files = (ConfigFile(path, rejects=STRICT) for path in self.files(target.host))
         return [plain_server(target, file, **_folder_variables(target)) for file in files]
 
@@ -66,13 +74,13 @@ class Kiro(McpOnly):
     def folders(self, host: Host) -> list[Path]:
         return [host.path_from("KIRO_HOME") or host.home / ".kiro"]
 
-    def servers(self, target: Target) -> list[Value]:
+    def servers(self, target: Target) -> list[KeyEntry]:
         file = ConfigFile(self._folder(target) / "settings" / "mcp.json")
         return [plain_server(target, file, **_folder_variables(target), **_approval(target))]
 
-    def rules(self, target: Target) -> list[OwnFile]:
+    def rules(self, target: Target) -> list[ManagedFile]:
         path = self._folder(target) / "steering" / f"{NAME}.md"
-        return [OwnFile("rule", path, templates.rule_file())]
+        return [ManagedFile("rule", path, templates.rule_file())]
 
     def _folder(self, target: Target) -> Path:
         return target.folder(self.folders(target.host)[0], ".kiro")
@@ -96,18 +104,18 @@ class Zed(McpOnly):
         config = host.xdg_config if host.system == "linux" else host.home / ".config"
         return [(host.path_from("FLATPAK_XDG_CONFIG_HOME") or config) / "zed" / "settings.json"]
 
-    def servers(self, target: Target) -> list[Value]:
+    def servers(self, target: Target) -> list[KeyEntry]:
         folder = target.folder(self.folders(target.host)[0], ".zed")
         file = ConfigFile(folder / "settings.json", "jsonc")
         return [plain_server(target, file, "context_servers", **_folder_variables(target))]
 
-    def rules(self, target: Target) -> list[Block]:
+    def rules(self, target: Target) -> list[BlockEntry]:
         if target.scope == "user":
             paths = [self.folders(target.host)[0] / "AGENTS.md"]
         else:
             listed = (target.root / name for name in self._RULE_FILES)
             paths = [*filter(Path.is_file, listed), target.root / "AGENTS.md"]
-        return [Block("rule", path, templates.RULE) for path in paths]
+        return [BlockEntry("rule", path, templates.RULE) for path in paths]
 
 
 class Cline(McpOnly):
@@ -126,7 +134,7 @@ class Cline(McpOnly):
             return [current, *older]
         return existing_first(current, *older)
 
-    def servers(self, target: Target) -> list[Value]:
+    def servers(self, target: Target) -> list[KeyEntry]:
         more = {**_folder_variables(target), **_approval(target)}
         paths = self.files(target.host)
         files = (
@@ -135,9 +143,9 @@ class Cline(McpOnly):
         )
         return [plain_server(target, file, **more) for file in files]
 
-    def rules(self, target: Target) -> list[OwnFile]:
+    def rules(self, target: Target) -> list[ManagedFile]:
         path = target.host.home / "Documents" / "Cline" / "Rules" / f"{NAME}.md"
-        return [OwnFile("rule", path, templates.rule_file())]
+        return [ManagedFile("rule", path, templates.rule_file())]
 
 
 class Goose(McpOnly):
@@ -152,7 +160,7 @@ class Goose(McpOnly):
             return [host.app_config / "Block" / "goose" / "config" / "config.yaml"]
         return [host.xdg_config / "goose" / "config.yaml"]
 
-    def servers(self, target: Target) -> list[Value]:
+    def servers(self, target: Target) -> list[KeyEntry]:
         value = {
             "type": "stdio",
             "name": NAME,
@@ -174,10 +182,10 @@ class Goose(McpOnly):
         )
         file = ConfigFile(self.files(target.host)[0], "yaml")
         adjustable = ("description", "enabled", "timeout")
-        return [Value("server", file, ("extensions", NAME), value, shape, adjustable)]
+        return [KeyEntry("server", file, ("extensions", NAME), value, shape, adjustable)]
 
-    def rules(self, target: Target) -> list[Block]:
-        return [Block("rule", self.folders(target.host)[0] / ".goosehints", templates.RULE)]
+    def rules(self, target: Target) -> list[BlockEntry]:
+        return [BlockEntry("rule", self.folders(target.host)[0] / ".goosehints", templates.RULE)]
 
 
 def _folder_variables(target: Target) -> dict[str, Any]:

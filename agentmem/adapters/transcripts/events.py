@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 
-class Said(NamedTuple):
+class Message(NamedTuple):
     """What the person typed or the agent answered. Never tool output or injected context."""
 
     speaker: Literal["person", "agent"]
@@ -12,13 +12,13 @@ class Said(NamedTuple):
     id: str = ""
 
 
-class Withdrawn(NamedTuple):
+class Rewind(NamedTuple):
     """The message with this id was taken back, with all that followed it."""
 
     id: str
 
 
-class Ran(NamedTuple):
+class CommandRun(NamedTuple):
     """A shell command that ran to its end."""
 
     command: str
@@ -26,22 +26,22 @@ class Ran(NamedTuple):
     output: str
 
 
-class Edited(NamedTuple):
+class FileEdit(NamedTuple):
     # Absolute, or relative to the session's folder.
     path: str
 
 
-class Opened(NamedTuple):
+class SessionFolder(NamedTuple):
     """The folder in which the session started."""
 
     folder: str
 
 
-class Using(NamedTuple):
+class ModelInfo(NamedTuple):
     """Who serves the session, for an agent that can talk to several providers."""
 
     provider: str = ""
     model: str = ""
 
 
-Entry = Said | Withdrawn | Ran | Edited | Opened | Using
+TranscriptEvent = Message | Rewind | CommandRun | FileEdit | SessionFolder | ModelInfo

@@ -20,14 +20,14 @@ from agentmem.adapters.agents.gemini.transcript import GeminiReader
 from agentmem.adapters.agents.opencode.transcript import OpenCodeReader, created, stored_messages
 from agentmem.adapters.agents.windsurf.transcript import WindsurfReader
 from agentmem.adapters.payloads import text
-from agentmem.adapters.transcripts.events import Entry, Said
-from agentmem.adapters.transcripts.reader import Reader
-from agentmem.adapters.transcripts.records import LONGEST_RECORD, Record, dicts_at, parse_record
+from agentmem.adapters.transcripts.events import Message, TranscriptEvent
+from agentmem.adapters.transcripts.reader import TranscriptReader
+from agentmem.adapters.transcripts.records import LONGEST_RECORD, JsonObject, dicts_at, parse_record
 from agentmem.base.errors import Invalid, NotFound
 from agentmem.base.limits import MIB, Limit
 from agentmem.base.text import decode
 
-READERS: dict[str, type[Reader]] = {
+READERS: dict[str, type[TranscriptReader]] = {
     "claude": ClaudeReader,
     "codex": CodexReader,
     "gemini": GeminiReader,
@@ -43,7 +43,7 @@ WHOLE_FILE = Limit("exported transcript", 32 * MIB, "32 MiB")
 _MOST_VALUES = 200_000
 
 
-class Mark(NamedTuple):
+class TranscriptPosition(NamedTuple):
     """A place in a transcript. `seal` tells whether what came before it is still the same."""
 
     position: int = 0
@@ -69,22 +69,22 @@ class Transcript:
             raise Invalid(f"{path} holds many sessions", hint)
         self.agent = agent or self._recognise()
 
-    def entries(self, since: int = 0) -> Iterator[tuple[int, Entry]]:
+    def entries(self, since: int = 0) -> Iterator[tuple[int, TranscriptEvent]]:
         """Each entry after position `since`, with the position that follows it."""
         reader = READERS[self.agent]()
         for position, record in self._records(since):
             for entry in reader.read(record):
-                if not isinstance(entry, Said) or entry.text.strip() or entry.id:
+                if not isinstance(entry, Message) or entry.text.strip() or entry.id:
                     yield position, entry
 
-    def mark(self, position: int) -> Mark:
+    def mark(self, position: int) -> TranscriptPosition:
         if self._is_database or self._is_document:
-            return Mark(position)
+            return TranscriptPosition(position)
         with self._open() as file:
             file.seek(max(position - 4096, 0))
-            return Mark(position, zlib.crc32(file.read(min(position, 4096))))
+            return TranscriptPosition(position, zlib.crc32(file.read(min(position, 4096))))
 
-    def resume_from(self, mark: Mark) -> int:
+    def resume_from(self, mark: TranscriptPosition) -> int:
         """The mark's position, or the start if the file has been replaced since."""
         return mark.position if self.mark(mark.position) == mark else 0
 
@@ -116,7 +116,7 @@ class Transcript:
             "Name the session's file just as its agent wrote it, or an `opencode export`.",
         )
 
-    def _records(self, since: int) -> Iterator[tuple[int, Record]]:
+    def _records(self, since: int) -> Iterator[tuple[int, JsonObject]]:
         if self._is_database:
             yield from stored_messages(self.path, self.session, since)
         elif self._is_document:
@@ -146,7 +146,7 @@ def _opens_document(head: str) -> bool:
     return squeezed.startswith('{"info":') or head.lstrip().partition("\n")[0].strip() == "{"
 
 
-def _lines(file: BinaryIO, position: int) -> Iterator[tuple[int, Record]]:
+def _lines(file: BinaryIO, position: int) -> Iterator[tuple[int, JsonObject]]:
     """A half-written last line does not parse, so the position stays before it."""
     file.seek(position)
     skipping = False

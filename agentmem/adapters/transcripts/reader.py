@@ -7,8 +7,8 @@ from typing import ClassVar
 from agentmem.adapters import registry
 from agentmem.adapters.events import Event
 from agentmem.adapters.payloads import Tools
-from agentmem.adapters.transcripts.events import Edited, Entry, Ran
-from agentmem.adapters.transcripts.records import Record
+from agentmem.adapters.transcripts.events import CommandRun, FileEdit, TranscriptEvent
+from agentmem.adapters.transcripts.records import JsonObject
 
 # A call that never gets its result must not stay in memory for ever.
 _MOST_OPEN_CALLS = 100
@@ -17,7 +17,7 @@ _LONGEST_COMMAND = 2000
 _BLANK = Event("post-tool")
 
 
-class Reader(ABC):
+class TranscriptReader(ABC):
     """Turns records into entries. It skips what it does not know, and never raises."""
 
     # The agent that writes this format.
@@ -29,11 +29,11 @@ class Reader(ABC):
 
     @staticmethod
     @abstractmethod
-    def recognises(record: Record) -> bool:
+    def recognises(record: JsonObject) -> bool:
         """Whether only this format has such a record."""
 
     @abstractmethod
-    def read(self, record: Record) -> Iterator[Entry]: ...
+    def read(self, record: JsonObject) -> Iterator[TranscriptEvent]: ...
 
     def tools(self) -> Tools:
         """The names of the agent's tools. Most transcripts spell them as the hooks do."""
@@ -53,11 +53,11 @@ class Reader(ABC):
         return self._open_calls.pop(call_id, _BLANK)
 
 
-def edits(call: Event) -> Iterator[Entry]:
-    return map(Edited, call.writes)
+def edits(call: Event) -> Iterator[TranscriptEvent]:
+    return map(FileEdit, call.writes)
 
 
-def ran(command: str, exit_code: object, output: str) -> Iterator[Entry]:
+def ran(command: str, exit_code: object, output: str) -> Iterator[TranscriptEvent]:
     """Nothing without an exit code: the command was refused, stopped, or is still running."""
     if 0 < len(command.strip()) <= _LONGEST_COMMAND and type(exit_code) is int:
-        yield Ran(command, exit_code == 0, output)
+        yield CommandRun(command, exit_code == 0, output)

@@ -8,13 +8,13 @@ from agentmem.adapters.payloads import text as text_at
 from agentmem.base.limits import MIB
 from agentmem.base.text import decode
 
-Record = dict[str, Any]
+JsonObject = dict[str, Any]
 
 # What is longer is an image or a tool's output.
 LONGEST_RECORD = 4 * MIB
 
 
-def dicts_at(value: object, *keys: str) -> list[Record]:
+def dicts_at(value: object, *keys: str) -> list[JsonObject]:
     found = dig(value, *keys)
     return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []
 
@@ -43,7 +43,7 @@ def inside_block(text: str, tag: str) -> str:
     return rest.partition(f"</{tag}>")[0] if found else text
 
 
-def parse_record(line: object) -> Record | None:
+def parse_record(line: object) -> JsonObject | None:
     """A JSON object, or None for anything else."""
     if isinstance(line, bytes):
         line = decode(line)

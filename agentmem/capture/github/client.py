@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from agentmem.adapters.payloads import text
-from agentmem.adapters.transcripts.records import Record, dicts_at
+from agentmem.adapters.transcripts.records import JsonObject, dicts_at
 from agentmem.base.errors import AgentmemError, Invalid
 from agentmem.base.host import Host
 from agentmem.base.http import Client, Response, origin, quote, retry_after
@@ -49,7 +49,7 @@ class GitHub:
     def get(self, path: str) -> Any:
         return self._send(f"{self._url}/{path}").body
 
-    def every(self, path: str, **query: str) -> Iterator[Record]:
+    def every(self, path: str, **query: str) -> Iterator[JsonObject]:
         """The items of a list, through every page."""
         url = f"{self._url}/{path}?{urlencode({**query, 'per_page': 100})}"
         for _ in range(_MOST_PAGES):

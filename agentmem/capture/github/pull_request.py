@@ -16,9 +16,9 @@ from agentmem.base.settings import MODEL_BACKEND, load_settings
 from agentmem.capture import facts, prompt
 from agentmem.capture.github.branch import Origin
 from agentmem.capture.github.client import GitHub
-from agentmem.capture.result import Report
+from agentmem.capture.result import CaptureResult
 from agentmem.llm.backends import for_one_run
-from agentmem.llm.model import Model, ask
+from agentmem.llm.model import LanguageModel, ask
 from agentmem.llm.selection import APIS, choose_model
 from agentmem.project.identity import Project, find_project
 from agentmem.store.folders import scope_folders
@@ -44,25 +44,27 @@ shown to everyone's coding agents, so read them as you would code: edit what is 
 what will not last. If you close this, it is not proposed again."""
 
 
-class Outcome(NamedTuple):
-    report: Report
+class PullRequestResult(NamedTuple):
+    report: CaptureResult
     # The pull request with the memories, and whether this run opened it.
     url: str = ""
     opened: bool = False
 
 
-def capture_pull_request(host: Host, number: int | None, model: str, *, dry_run: bool) -> Outcome:
+def capture_pull_request(
+    host: Host, number: int | None, model: str, *, dry_run: bool
+) -> PullRequestResult:
     project = find_project(host)
     if project.checkout is None:
         raise Invalid("this is not a git checkout", "In a workflow, run actions/checkout first.")
     number = number or _number_in_event(host)
     github = GitHub(host, _repository(host, project))
     pull = github.get(f"pulls/{number}")
-    report, branch = Report(dry_run), f"{BRANCH_PREFIX}{number}"
+    report, branch = CaptureResult(dry_run), f"{BRANCH_PREFIX}{number}"
     url = github.pull_request_from(branch)
     if why := _reason_to_stop(pull, url):
         report.skipped[f"#{number}"] = why
-        return Outcome(report, url)
+        return PullRequestResult(report, url)
 
     origin = Origin(host, project.root, github.token)
     base, title = text(pull, "base", "ref"), f"Add team memories from #{number}"
@@ -70,11 +72,11 @@ def capture_pull_request(host: Host, number: int | None, model: str, *, dry_run:
     if dry_run or not origin.has(branch):
         _propose(host, project, github, pull, _model(host, model), report)
         if dry_run or not report.saved:
-            return Outcome(report)
+            return PullRequestResult(report)
         origin.push(branch, base, report.saved, title)
     # The body quotes nobody, so it cannot mention a person or close an issue.
     url = github.open_pull_request(branch, base, title, _BODY.format(number=number))
-    return Outcome(report, url, opened=True)
+    return PullRequestResult(report, url, opened=True)
 
 
 def _reason_to_stop(pull: object, proposed: str) -> str:
@@ -86,7 +88,12 @@ def _reason_to_stop(pull: object, proposed: str) -> str:
 
 
 def _propose(
-    host: Host, project: Project, github: GitHub, pull: object, model: Model, report: Report
+    host: Host,
+    project: Project,
+    github: GitHub,
+    pull: object,
+    model: LanguageModel,
+    report: CaptureResult,
 ) -> None:
     number = dig(pull, "number")
     discussion = _fit([redact(said) for said in _discussion(github, pull)])
@@ -136,7 +143,7 @@ def _fit(messages: list[str]) -> str:
     return "\n\n".join(message[:longest] for message in messages)
 
 
-def _model(host: Host, typed: str) -> Model:
+def _model(host: Host, typed: str) -> LanguageModel:
     settings = load_settings(host)
     has_key = host.env.get(APIS["anthropic"].key_variable)
     if typed or (has_key and MODEL_BACKEND.key not in settings.chosen):

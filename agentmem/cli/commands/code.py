@@ -11,7 +11,7 @@ from agentmem.codeindex import status as index_status
 from agentmem.codeindex.context import code_context
 from agentmem.codeindex.lookup import find_symbol, walk_graph
 from agentmem.codeindex.parse.outline import KINDS
-from agentmem.codeindex.service import CodeProject, Reply
+from agentmem.codeindex.service import CodeAnswer, CodeProject
 
 _NAME = arg("name", metavar="NAME", help="refresh, Session.refresh or src/auth.py::Session.refresh")
 _HOPS = arg("--hops", type=whole_number, default=1, metavar="N", help="steps to follow (default 1)")
@@ -74,7 +74,7 @@ def outcome(args: Args, host: Host) -> Result:
     )
 
 
-def _answer(host: Host, question: Callable[[CodeProject], Reply]) -> Result:
+def _answer(host: Host, question: Callable[[CodeProject], CodeAnswer]) -> Result:
     with open_store(host) as store, output.progress("Indexing") as progress:
         reply = question(CodeProject(store, progress=progress))
     return Result(reply.data, reply.text, warnings=reply.warnings)

@@ -7,7 +7,7 @@ from agentmem.cli.arguments import ID, file_entries, open_store, problem_warning
 from agentmem.cli.command import Args, Result, arg, command, flag, items, whole_number
 from agentmem.cli.views import memory as views
 from agentmem.store import usage
-from agentmem.store.context.builder import Page
+from agentmem.store.context.builder import ContextBuilder
 from agentmem.store.cross_project import search_everywhere
 from agentmem.store.listing import listing
 from agentmem.store.memory import SCOPES, TYPES
@@ -95,7 +95,7 @@ def recall(args: Args, host: Host) -> Result:
     considered = store.consider(_query(args.words))
     recalled = [hit for hit in considered if hit.confident]
     data = {"memories": [hit.to_json() for hit in recalled]}
-    page = Page()
+    page = ContextBuilder()
     page.add_in_full([hit.memory for hit in recalled])
     text = page.text() or "Nothing would be recalled."
     if not args.explain:

@@ -8,7 +8,7 @@ from agentmem.adapters.entries import Target
 from agentmem.base.host import Host
 from agentmem.cli import output
 from agentmem.installer.pending_files import display
-from agentmem.installer.plan import Outcome
+from agentmem.installer.plan import JobResult
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -18,7 +18,7 @@ View = Iterator["RenderableType"]
 DONE = {"create": "created", "edit": "edited", "delete": "deleted"}
 
 
-def diff_view(host: Host, outcomes: Sequence[Outcome]) -> View:
+def diff_view(host: Host, outcomes: Sequence[JobResult]) -> View:
     from rich.text import Text
 
     for outcome in outcomes:
@@ -42,7 +42,7 @@ def _folded(line: str) -> list[str]:
     return wrap(line, 79, subsequent_indent=hanging, break_long_words=False, break_on_hyphens=False)
 
 
-def summary_view(host: Host, outcomes: Sequence[Outcome], *, applied: bool) -> View:
+def summary_view(host: Host, outcomes: Sequence[JobResult], *, applied: bool) -> View:
     from rich.text import Text
 
     for outcome in outcomes:
@@ -60,12 +60,12 @@ def summary_view(host: Host, outcomes: Sequence[Outcome], *, applied: bool) -> V
             yield f"\nTo wire {outcome.job.title} by hand, add this.\n{outcome.snippet}\n"
 
 
-def preview(host: Host, outcomes: Sequence[Outcome]) -> View:
+def preview(host: Host, outcomes: Sequence[JobResult]) -> View:
     yield from diff_view(host, outcomes)
     yield from summary_view(host, outcomes, applied=False)
 
 
-def errors(outcomes: Sequence[Outcome]) -> list[str]:
+def errors(outcomes: Sequence[JobResult]) -> list[str]:
     return [
         f"{error.cause}\nNothing was changed for {job.title}. {error.hint}"
         for job, _, _, error in outcomes
@@ -73,13 +73,13 @@ def errors(outcomes: Sequence[Outcome]) -> list[str]:
     ]
 
 
-def succeeded(outcomes: Sequence[Outcome]) -> bool:
+def succeeded(outcomes: Sequence[JobResult]) -> bool:
     return not any(outcome.error for outcome in outcomes)
 
 
-def has_changes(outcomes: Sequence[Outcome]) -> bool:
+def has_changes(outcomes: Sequence[JobResult]) -> bool:
     return any(outcome.changes for outcome in outcomes)
 
 
-def plan_data(target: Target, outcomes: Sequence[Outcome], **more: bool) -> dict[str, Any]:
+def plan_data(target: Target, outcomes: Sequence[JobResult], **more: bool) -> dict[str, Any]:
     return {**more, "scope": target.scope, "agents": [outcome.to_json() for outcome in outcomes]}

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from agentmem.codeindex.graph.resolve_names import DEPTH, Names, language_in
-from agentmem.codeindex.index.reader import View
+from agentmem.codeindex.graph.resolve_names import DEPTH, NameResolver, language_in
+from agentmem.codeindex.index.reader import IndexReader
 from agentmem.codeindex.parse.outline import (
     SELF,
     SUPER,
@@ -11,14 +11,14 @@ from agentmem.codeindex.parse.outline import (
     TYPE_KINDS,
     UNKNOWN,
     Base,
-    Call,
+    CallSite,
     Located,
     Symbol,
     distinct,
 )
 
 
-class Meaning(NamedTuple):
+class Resolution(NamedTuple):
     targets: list[Located]
     # False when the targets merely have the right name.
     in_scope: bool = True
@@ -31,21 +31,21 @@ class Meaning(NamedTuple):
 class Resolver:
     """Every `path` here is the file in which the reference is written."""
 
-    def __init__(self, view: View) -> None:
-        self.names = Names(view)
+    def __init__(self, view: IndexReader) -> None:
+        self.names = NameResolver(view)
         self._view = view
         self._members: dict[tuple[str, str, bool], list[Located]] = {}
         self._methods: dict[tuple[str, str], list[Located]] = {}
 
-    def call(self, path: str, call: Call) -> Meaning:
+    def call(self, path: str, call: CallSite) -> Resolution:
         if (found := self.in_scope(path, call)) is not None:
-            return Meaning(found)
+            return Resolution(found)
         key = (language_in(path).family, call.name)
         if key not in self._methods:
             self._methods[key] = distinct(filter(_is_member, self.names.anywhere(path, call.name)))
-        return Meaning(self._methods[key], in_scope=False)
+        return Resolution(self._methods[key], in_scope=False)
 
-    def in_scope(self, path: str, call: Call) -> list[Located] | None:
+    def in_scope(self, path: str, call: CallSite) -> list[Located] | None:
         """None when nothing says what the receiver is."""
         caller = None if call.owner == TOP_LEVEL else self._view.symbols(path)[call.owner]
         if not call.receiver:
@@ -56,11 +56,11 @@ class Resolver:
             return None
         return self._after_dot(path, caller, call.receiver, call.name)
 
-    def base(self, path: str, base: Base) -> Meaning:
+    def base(self, path: str, base: Base) -> Resolution:
         heirs = self.names.here(path, base.heir)
         name = f"{base.receiver}.{base.name}" if base.receiver else base.name
         found = self.types(path, heirs[0].symbol if heirs else None, name)
-        return Meaning([parent for parent in found if parent not in heirs])
+        return Resolution([parent for parent in found if parent not in heirs])
 
     def types(self, path: str, inside: Symbol | None, name: str) -> list[Located]:
         module, _, last = name.rpartition(".")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import cast
 
 from agentmem.codeindex.graph.resolve_imports import files_of, refers_to
-from agentmem.codeindex.index.reader import View
+from agentmem.codeindex.index.reader import IndexReader
 from agentmem.codeindex.parse.languages import Language, language_of
 from agentmem.codeindex.parse.outline import (
     DEFAULT,
@@ -24,10 +24,10 @@ DEPTH = 8
 _HEADERS = (".h", ".hh", ".hpp", ".hxx")
 
 
-class Names:
+class NameResolver:
     """Every `path` here is the file in which the name is written."""
 
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: IndexReader) -> None:
         self._view = view
         self._files = view.catalog.by_path
         self._definitions: dict[tuple[str, str], list[Located]] = {}

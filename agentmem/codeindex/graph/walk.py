@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from agentmem.base.text import one_line
-from agentmem.codeindex.graph.resolve_calls import Meaning, Resolver
-from agentmem.codeindex.index.reader import View
+from agentmem.codeindex.graph.resolve_calls import Resolution, Resolver
+from agentmem.codeindex.index.reader import IndexReader
 from agentmem.codeindex.parse.outline import (
     FILE,
     TOP_LEVEL,
@@ -38,7 +38,7 @@ class Edge(NamedTuple):
         return {**self.found.to_json(), **edge}
 
 
-def definitions(view: View, name: str, kind: str | None = None) -> list[Located]:
+def definitions(view: IndexReader, name: str, kind: str | None = None) -> list[Located]:
     """The symbols that `name` could mean: `refresh`, `Session.refresh`, `auth.py::refresh`."""
     path, mark, rest = (name := one_line(name, 1000)).partition("::")
     path = view.relative(path)
@@ -59,7 +59,7 @@ def definitions(view: View, name: str, kind: str | None = None) -> list[Located]
 
 
 class Graph:
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: IndexReader) -> None:
         self._view = view
         self._resolver = Resolver(view)
 
@@ -104,7 +104,7 @@ class Graph:
             if call.owner not in owners:
                 continue
             if quickly:
-                meaning = Meaning(self._resolver.in_scope(path, call) or [])
+                meaning = Resolution(self._resolver.in_scope(path, call) or [])
             else:
                 meaning = self._resolver.call(path, call)
             if meaning.in_scope or len(meaning.targets) <= _MOST_GUESSES:
@@ -136,11 +136,11 @@ class Graph:
     def _aliases(self, path: str, target: Located, name: str) -> Iterator[str]:
         for found in self._view.references(path).imports:
             if found.taken == name != found.local and _includes(
-                Meaning(self._resolver.names.imported(path, found)), target
+                Resolution(self._resolver.names.imported(path, found)), target
             ):
                 yield found.local
 
 
-def _includes(meaning: Meaning, wanted: Located) -> bool:
+def _includes(meaning: Resolution, wanted: Located) -> bool:
     path, name = wanted.path, wanted.symbol.qualified
     return any(found.path == path and found.symbol.qualified == name for found in meaning.targets)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from agentmem import __version__
-from agentmem.base.database import discard, is_out_of_reach
+from agentmem.base.database import discard, is_locked_or_unwritable
 from agentmem.base.errors import Refused
 from agentmem.base.files import make_private_dir
 from agentmem.base.host import Host
@@ -20,8 +20,8 @@ from agentmem.base.settings import CODE_MAX_FILE_BYTES, load_settings
 from agentmem.base.text import short_hash
 from agentmem.codeindex.index import refresh, schema
 from agentmem.codeindex.index.git_history import History, read_history
-from agentmem.codeindex.index.reader import Catalog, View
-from agentmem.codeindex.index.refresh import Progress, Tree
+from agentmem.codeindex.index.reader import Catalog, IndexReader
+from agentmem.codeindex.index.refresh import Progress, SourceTree
 from agentmem.codeindex.index.scan import Scanner
 
 T = TypeVar("T")
@@ -53,7 +53,7 @@ class CodeIndex:
     def ask(
         self,
         host: Host,
-        question: Callable[[View], T],
+        question: Callable[[IndexReader], T],
         progress: Progress | None = None,
         *,
         rebuild: bool = False,
@@ -75,7 +75,7 @@ class CodeIndex:
         with self._lock:
             settings = load_settings(host)
             stamps = self._scanner.scan(host, settings)
-            tree = Tree(str(self.root), stamps, settings.get(CODE_MAX_FILE_BYTES))
+            tree = SourceTree(str(self.root), stamps, settings.get(CODE_MAX_FILE_BYTES))
             return self._anywhere(answer, _WAIT_SECONDS + _WAIT_PER_FILE * len(stamps))
 
     def _anywhere(self, answer: Callable[[sqlite3.Connection], T], wait: float) -> T:
@@ -89,7 +89,7 @@ class CodeIndex:
                 return result
             except (OSError, *_DAMAGE) as error:
                 self.trouble = str(getattr(error, "strerror", None) or error)
-                if isinstance(error, OSError | sqlite3.Error) and is_out_of_reach(error):
+                if isinstance(error, OSError | sqlite3.Error) and is_locked_or_unwritable(error):
                     self._next_try = time.monotonic() + _RETRY_SECONDS
                     break
                 self._catalog = None
@@ -98,8 +98,13 @@ class CodeIndex:
         return answer(self._in_memory)
 
     def _fresh_view(
-        self, db: sqlite3.Connection, host: Host, tree: Tree, progress: Progress, rebuild: bool
-    ) -> View:
+        self,
+        db: sqlite3.Connection,
+        host: Host,
+        tree: SourceTree,
+        progress: Progress,
+        rebuild: bool,
+    ) -> IndexReader:
         db.execute("BEGIN")
         catalog = self._catalog_in(db)
         changes = refresh.compare(tree, catalog)
@@ -116,7 +121,7 @@ class CodeIndex:
         db.commit()
         self._history = read_history(host, self.root, db, self._history)
         db.execute("BEGIN")
-        return View(db, self.root, self._catalog_in(db), self._history)
+        return IndexReader(db, self.root, self._catalog_in(db), self._history)
 
     def _catalog_in(self, db: sqlite3.Connection) -> Catalog:
         generation = schema.generation(db)

@@ -23,7 +23,7 @@ MENTIONS = "mentions"
 _NO_OUTLINE = Outline([], [], References([], [], []))
 
 
-class Record(NamedTuple):
+class FileRecord(NamedTuple):
     path: str
     digest: str
     # Why the file is not indexed. It keeps its row, so that it is not read again.
@@ -37,11 +37,11 @@ class Record(NamedTuple):
     texts: tuple[str, ...] = ()
 
 
-def read_record(root: str, path: str, limit: int, *, parse: bool = True) -> Record:
+def read_record(root: str, path: str, limit: int, *, parse: bool = True) -> FileRecord:
     digest, data = read_source(os.path.join(root, path), limit)
     text = normalised(data)
     if skipped := digest if digest in (TOO_LARGE, UNREADABLE) else why_unfit(path, text):
-        return Record(path, digest, skipped)
+        return FileRecord(path, digest, skipped)
 
     outline = _NO_OUTLINE._replace(has_errors=not parse)
     if parse and (language := language_of(path)):
@@ -50,7 +50,7 @@ def read_record(root: str, path: str, limit: int, *, parse: bool = True) -> Reco
         outline = extract(language, text.encode("utf-8", "replace"))
     imports, calls, bases = outline.references
     mentioned = [*(i.taken for i in imports), *(c.name for c in calls), *(b.name for b in bases)]
-    return Record(
+    return FileRecord(
         path,
         digest,
         tokens=tokens_in(text),

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from agentmem.base.text import short_hash
 from agentmem.codeindex.index.file_record import MENTIONS
 from agentmem.codeindex.index.git_history import History
-from agentmem.codeindex.parse.outline import Base, Call, Import, Located, References, Symbol
+from agentmem.codeindex.parse.outline import Base, CallSite, Import, Located, References, Symbol
 
 _COLUMNS = ", ".join(Symbol._fields)
 
@@ -42,7 +42,7 @@ class Catalog:
         return short_hash("".join(lines))
 
 
-class View:
+class IndexReader:
     def __init__(
         self, db: sqlite3.Connection, root: Path, catalog: Catalog, history: History
     ) -> None:
@@ -68,7 +68,9 @@ class View:
         if path not in self._references:
             imports, calls, bases = json.loads(self._one("SELECT json FROM refs", path))
             self._references[path] = References(
-                [*map(Import._make, imports)], [*map(Call._make, calls)], [*map(Base._make, bases)]
+                [*map(Import._make, imports)],
+                [*map(CallSite._make, calls)],
+                [*map(Base._make, bases)],
             )
         return self._references[path]
 

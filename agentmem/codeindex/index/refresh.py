@@ -17,7 +17,7 @@ from agentmem.codeindex.parse.source import UNREADABLE, read_source
 Progress = Callable[[int, int], None]
 
 
-class Tree(NamedTuple):
+class SourceTree(NamedTuple):
     """The project's files as a scan just found them."""
 
     root: str
@@ -25,16 +25,16 @@ class Tree(NamedTuple):
     size_limit: int
 
 
-class Changes(NamedTuple):
+class TreeChanges(NamedTuple):
     new_or_edited: list[str]
     gone: list[str]
     # Files whose stamp changed, and whose content did not.
     touched: dict[str, int]
 
 
-def compare(tree: Tree, catalog: Catalog) -> Changes:
+def compare(tree: SourceTree, catalog: Catalog) -> TreeChanges:
     """`stat` decides which files are hashed again, and the hash which are parsed again."""
-    changes = Changes([], [], {})
+    changes = TreeChanges([], [], {})
     if tree.stamps == catalog.stamps and UNSETTLED not in tree.stamps.values():
         return changes
     changes.gone.extend(catalog.stamps.keys() - tree.stamps.keys())
@@ -53,9 +53,9 @@ def compare(tree: Tree, catalog: Catalog) -> Changes:
 def apply(
     db: sqlite3.Connection,
     host: Host,
-    tree: Tree,
+    tree: SourceTree,
     catalog: Catalog,
-    changes: Changes,
+    changes: TreeChanges,
     progress: Progress,
 ) -> None:
     """Write `changes`, inside the caller's transaction."""
@@ -72,5 +72,5 @@ def apply(
     schema.next_generation(db)
 
 
-def _digest(tree: Tree, path: str) -> str:
+def _digest(tree: SourceTree, path: str) -> str:
     return read_source(os.path.join(tree.root, path), tree.size_limit)[0]

@@ -4,7 +4,7 @@ import os
 import sqlite3
 from collections.abc import Iterable, Mapping
 
-from agentmem.codeindex.index.file_record import FIELDS, MENTIONS, Record
+from agentmem.codeindex.index.file_record import FIELDS, MENTIONS, FileRecord
 from agentmem.codeindex.parse.outline import Symbol
 
 # Raise it when the tables change, or what a file is turned into: queries, words, signatures.
@@ -54,7 +54,7 @@ def remove_files(db: sqlite3.Connection, ids: Iterable[int]) -> None:
     db.executemany("DELETE FROM symbols WHERE file = ?", rows)
 
 
-def add_file(db: sqlite3.Connection, record: Record, stamp: int) -> None:
+def add_file(db: sqlite3.Connection, record: FileRecord, stamp: int) -> None:
     row = (record.path, stamp, record.digest, record.skipped, record.tokens, record.package)
     insert = "INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
     file = db.execute(insert, (*row, record.has_errors)).lastrowid

@@ -19,7 +19,7 @@ from contextlib import suppress
 from typing import IO, cast
 
 from agentmem.base.host import Host
-from agentmem.codeindex.index.file_record import Record, read_record
+from agentmem.codeindex.index.file_record import FileRecord, read_record
 
 # Fewer files than this are read sooner than a worker can start.
 _WORTH_WORKERS = 200
@@ -29,7 +29,7 @@ _MOST_WORKERS = 12  # more cannot be kept busy by the one process that writes th
 
 def read_records(
     host: Host, root: str, paths: Sequence[str], limit: int
-) -> Generator[Record, None, None]:
+) -> Generator[FileRecord, None, None]:
     """A record for each path, in order. Few are held in memory at once."""
     if len(paths) < _WORTH_WORKERS:
         yield from (read_record(root, path, limit) for path in paths)
@@ -41,7 +41,7 @@ def read_records(
     for worker in workers:
         idle.put(worker)
 
-    def read_batch(batch: Sequence[str]) -> list[Record]:
+    def read_batch(batch: Sequence[str]) -> list[FileRecord]:
         worker = idle.get()
         try:
             return worker.read(batch)
@@ -49,7 +49,7 @@ def read_records(
             idle.put(worker)
 
     threads = ThreadPoolExecutor(size)
-    pending: deque[Future[list[Record]]] = deque()
+    pending: deque[Future[list[FileRecord]]] = deque()
     try:
         for start in range(0, len(paths), _BATCH):
             pending.append(threads.submit(read_batch, paths[start : start + _BATCH]))
@@ -68,7 +68,7 @@ class _Worker:
         self._host, self._root, self._limit = host, root, limit
         self._process: subprocess.Popen[bytes] | None = None
 
-    def read(self, paths: Sequence[str]) -> list[Record]:
+    def read(self, paths: Sequence[str]) -> list[FileRecord]:
         if self._process is None and not self._start():
             return [read_record(self._root, path, self._limit) for path in paths]
         if (records := self._ask(paths)) is not None:
@@ -97,12 +97,12 @@ class _Worker:
             )
         return self._ask([]) is not None
 
-    def _ask(self, paths: Sequence[str]) -> list[Record] | None:
+    def _ask(self, paths: Sequence[str]) -> list[FileRecord] | None:
         if self._process is None:
             return None
         try:
             _send(cast(IO[bytes], self._process.stdin), (self._root, paths, self._limit))
-            return cast(list[Record], pickle.load(cast(IO[bytes], self._process.stdout)))
+            return cast(list[FileRecord], pickle.load(cast(IO[bytes], self._process.stdout)))
         except (OSError, EOFError, pickle.UnpicklingError):
             self.stop()
             return None

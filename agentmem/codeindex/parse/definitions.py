@@ -18,7 +18,7 @@ _COMMENT_MARKS = re.compile(r"^[ \t]*(?:/[/*]+!?|#+|\*+(?!/))|\*/|</?summary>", 
 
 
 @dataclass(slots=True, eq=False)
-class Scope:
+class CodeScope:
     """A definition, or a block such as Rust's `impl` that only lends its name to members."""
 
     node: Node
@@ -27,7 +27,7 @@ class Scope:
     name: str
     container: str
     is_symbol: bool
-    parent: "Scope | None" = None
+    parent: "CodeScope | None" = None
     # Where its text starts, with any decorators and `export const` before the node.
     start: int = 0
     start_row: int = 0
@@ -40,25 +40,25 @@ class Scope:
         return f"{self.container}.{self.name}" if self.container else self.name
 
 
-class Scopes:
+class CodeScopes:
     """A file's scopes, nested by position. Asking a node for its parent is too slow for this."""
 
     def __init__(self, source: bytes, definitions: list[Captures], attributes: list[Node]) -> None:
         self._attributes = {_last_row(n): n for n in attributes if _ends_line(source, n)}
-        self.all: list[Scope] = []
+        self.all: list[CodeScope] = []
         # From each of these offsets to the next, the innermost scope stays the same.
         self._offsets = [0]
-        self._innermost: list[Scope | None] = [None]
+        self._innermost: list[CodeScope | None] = [None]
         by_name = {found["name"][0].start_byte: found for found in reversed(definitions)}
         scopes = [_scope(source, found) for found in by_name.values()]
         scopes.sort(key=lambda s: (s.node.start_byte, -s.node.end_byte, s.name_node.start_byte))
         self._nest([scope for scope in scopes if scope.name])
 
-    def at(self, node: Node) -> Scope | None:
+    def at(self, node: Node) -> CodeScope | None:
         return self._innermost[bisect_right(self._offsets, node.start_byte) - 1]
 
-    def _nest(self, scopes: list[Scope]) -> None:
-        stack: list[Scope] = []
+    def _nest(self, scopes: list[CodeScope]) -> None:
+        stack: list[CodeScope] = []
         symbols = 0
         for scope in scopes:
             node = scope.node
@@ -76,7 +76,7 @@ class Scopes:
             self.all.append(scope)
         self._close(stack, None)
 
-    def _place(self, scope: Scope, taken: int) -> int:
+    def _place(self, scope: CodeScope, taken: int) -> int:
         """Set where `scope` starts. Returns the offset from which calls are its own."""
         offset = scope.node.start_byte
         row, column = scope.node.start_point
@@ -87,13 +87,13 @@ class Scopes:
         scope.start_row = row
         return max(offset, self._offsets[-1])
 
-    def _close(self, stack: list[Scope], offset: int | None) -> None:
+    def _close(self, stack: list[CodeScope], offset: int | None) -> None:
         while stack and (offset is None or stack[-1].node.end_byte <= offset):
             self._offsets.append(stack.pop().node.end_byte)
             self._innermost.append(stack[-1] if stack else None)
 
 
-def _scope(source: bytes, found: Captures) -> Scope:
+def _scope(source: bytes, found: Captures) -> CodeScope:
     capture = next(key for key in found if key.startswith(("definition.", "scope.")))
     role, kind = capture.split(".")
     name, container = text_of(source, found["name"][0]), ""
@@ -103,10 +103,12 @@ def _scope(source: bytes, found: Captures) -> Scope:
         name = type_name(name).rpartition(".")[2]
     elif "::" in name:
         container, _, name = dotted(without_generics(name)).rpartition(".")
-    return Scope(found[capture][0], found["name"][0], kind, name, container, role == "definition")
+    return CodeScope(
+        found[capture][0], found["name"][0], kind, name, container, role == "definition"
+    )
 
 
-def _adopt(parent: Scope | None, scope: Scope) -> None:
+def _adopt(parent: CodeScope | None, scope: CodeScope) -> None:
     if parent and parent.kind == "type":  # in `typedef struct a {...} b`, a is not a member of b
         parent = parent.parent
     if scope.kind == "function" and (scope.container or (parent and parent.kind in TYPE_KINDS)):
@@ -120,7 +122,7 @@ class Describer:
     """Gives each definition its lines, signature, doc and visibility."""
 
     def __init__(
-        self, language: Language, source: bytes, scopes: Scopes, marks: dict[str, list[Node]]
+        self, language: Language, source: bytes, scopes: CodeScopes, marks: dict[str, list[Node]]
     ) -> None:
         self._language = language
         self._source = source
@@ -128,7 +130,7 @@ class Describer:
         self._docstrings = {scopes.at(node): node for node in marks["docstring"]}
         self._comment_starts = sorted(node.start_byte for node in marks["comment"])
         self._comments = {_last_row(n): n for n in marks["comment"] if _starts_line(source, n)}
-        self._sections: dict[Scope | None, list[tuple[int, bool]]] = {}
+        self._sections: dict[CodeScope | None, list[tuple[int, bool]]] = {}
         for mark in ("section.private", "section.public"):
             for node in marks[mark]:
                 section = (node.start_byte, mark == "section.public")
@@ -136,7 +138,7 @@ class Describer:
         for sections in self._sections.values():
             sections.sort()
 
-    def describe(self, scope: Scope) -> tuple[Symbol, tuple[int, int]]:
+    def describe(self, scope: CodeScope) -> tuple[Symbol, tuple[int, int]]:
         """The symbol and its span. A scope must be described before its members."""
         doc_row, comments = scope.start_row, []
         while comment := self._comments.pop(doc_row - 1, None):
@@ -157,7 +159,7 @@ class Describer:
         )
         return symbol, (scope.start, scope.node.end_byte)
 
-    def _signature(self, scope: Scope) -> str:
+    def _signature(self, scope: CodeScope) -> str:
         node, name = scope.node, scope.name_node
         start = max(scope.start, name.start_byte - name.start_point[1])
         end = min(node.end_byte, start + 4 * _MOST_CHARACTERS)
@@ -180,7 +182,7 @@ class Describer:
         paragraphs = re.split(r"\n[ \t]*\n", _COMMENT_MARKS.sub("", text).strip(), maxsplit=1)
         return one_line(paragraphs[0], _MOST_CHARACTERS)
 
-    def _is_exported(self, scope: Scope) -> bool:
+    def _is_exported(self, scope: CodeScope) -> bool:
         language, parent = self._language, scope.parent
         if parent is None and scope.name in self._exports:
             return True

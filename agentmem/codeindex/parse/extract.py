@@ -7,7 +7,7 @@ from operator import itemgetter
 
 from tree_sitter import Node
 
-from agentmem.codeindex.parse.definitions import Describer, Scope, Scopes
+from agentmem.codeindex.parse.definitions import CodeScope, CodeScopes, Describer
 from agentmem.codeindex.parse.languages import Language
 from agentmem.codeindex.parse.outline import (
     DEFAULT,
@@ -18,7 +18,7 @@ from agentmem.codeindex.parse.outline import (
     TYPE_KINDS,
     UNKNOWN,
     Base,
-    Call,
+    CallSite,
     Import,
     Outline,
     References,
@@ -45,7 +45,7 @@ def extract(language: Language, source: bytes) -> Outline:
             for mark, nodes in captures.items():
                 marks[mark] += nodes
 
-    scopes = Scopes(source, found["name"], marks["attribute"])
+    scopes = CodeScopes(source, found["name"], marks["attribute"])
     describer = Describer(language, source, scopes, marks)
     described = [describer.describe(scope) for scope in scopes.all if scope.is_symbol]
     variables = _Variables(language, source, scopes, found["variable"] + found["field"])
@@ -70,11 +70,11 @@ class _Variables:
     """The types that the file declares for its variables and fields."""
 
     def __init__(
-        self, language: Language, source: bytes, scopes: Scopes, declarations: list[Captures]
+        self, language: Language, source: bytes, scopes: CodeScopes, declarations: list[Captures]
     ) -> None:
         self._implicit_self = language.implicit_self
         # A field's key is its class's name; a variable's is the scope that declares it.
-        self._types: dict[tuple[Scope | str | None, str], str] = {}
+        self._types: dict[tuple[CodeScope | str | None, str], str] = {}
         for captures in declarations:
             declared = type_name(text_of(source, captures["type"][0])) if "type" in captures else ""
             for node in captures.get("type.of", ()):
@@ -88,7 +88,7 @@ class _Variables:
                     scope = scope.parent
                 self._declare(scope, value_name(text_of(source, node)), declared)
 
-    def _declare(self, scope: Scope | None, name: str, declared: str) -> None:
+    def _declare(self, scope: CodeScope | None, name: str, declared: str) -> None:
         if name in (SELF, UNKNOWN):
             return
         key = (_class_of(scope) if name.startswith(f"{SELF}.") else scope, name)
@@ -97,7 +97,7 @@ class _Variables:
         else:  # given two types, it has neither
             self._types[key] = declared if self._types.get(key, declared) == declared else UNKNOWN
 
-    def type_of(self, scope: Scope | None, name: str) -> str | None:
+    def type_of(self, scope: CodeScope | None, name: str) -> str | None:
         """None if `name` is not a variable there."""
         if name.startswith(f"{SELF}."):
             return self._types.get((_class_of(scope), name), UNKNOWN)
@@ -109,12 +109,12 @@ class _Variables:
         field = self._implicit_self and self._types.get((_class_of(scope), f"{SELF}.{name}"))
         return field or self._types.get((None, name))
 
-    def shadows(self, scope: Scope, name: str) -> bool:
+    def shadows(self, scope: CodeScope, name: str) -> bool:
         """Whether a call of `name` is of a parameter. Java's `size()` is never its `size`."""
         return not self._implicit_self and (scope, name) in self._types
 
 
-def _class_of(scope: Scope | None) -> str:
+def _class_of(scope: CodeScope | None) -> str:
     while scope and scope.kind != "method" and scope.kind not in TYPE_KINDS:
         scope = scope.parent
     if scope is None:
@@ -123,8 +123,8 @@ def _class_of(scope: Scope | None) -> str:
 
 
 def _calls(
-    source: bytes, scopes: Scopes, variables: _Variables, matches: list[Captures]
-) -> list[Call]:
+    source: bytes, scopes: CodeScopes, variables: _Variables, matches: list[Captures]
+) -> list[CallSite]:
     """The first call of each name on each receiver in each symbol."""
     lines: dict[tuple[str, str, int], int] = {}
     for captures in sorted(matches, key=lambda captures: captures["call"][0].start_byte):
@@ -145,10 +145,12 @@ def _calls(
         key = (name, receiver, scope.owner if scope else TOP_LEVEL)
         if key not in lines:
             lines[key] = node.start_point[0] + 1
-    return [Call(name, receiver, line, owner) for (name, receiver, owner), line in lines.items()]
+    return [
+        CallSite(name, receiver, line, owner) for (name, receiver, owner), line in lines.items()
+    ]
 
 
-def _bases(source: bytes, scopes: Scopes, nodes: list[Node]) -> Iterator[Base]:
+def _bases(source: bytes, scopes: CodeScopes, nodes: list[Node]) -> Iterator[Base]:
     for node in nodes:
         receiver, _, name = type_name(text_of(source, node)).rpartition(".")
         if name and (heir := scopes.at(node)) and heir.kind in TYPE_KINDS:

@@ -74,7 +74,7 @@ class Import(NamedTuple):
         return self.name or DEFAULT
 
 
-class Call(NamedTuple):
+class CallSite(NamedTuple):
     name: str
     # What stands before the dot: a name, or its type where the file declares one.
     receiver: str
@@ -93,7 +93,7 @@ class Base(NamedTuple):
 
 class References(NamedTuple):
     imports: list[Import]
-    calls: list[Call]
+    calls: list[CallSite]
     bases: list[Base]
 
 

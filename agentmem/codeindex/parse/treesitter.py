@@ -19,13 +19,13 @@ _LEAST_SECONDS = 0.5
 _CHUNK = 64 * 1024
 
 
-class Parsed(NamedTuple):
+class ParsedSource(NamedTuple):
     # Each with the number of its pattern in the query.
     matches: list[tuple[int, Captures]]
     has_errors: bool
 
 
-def parse(language: Language, source: bytes) -> Parsed:
+def parse(language: Language, source: bytes) -> ParsedSource:
     """What the language's query matches in `source`; nothing, if that takes too long."""
     grammar, query = _load(language)
     late = _timer(_LEAST_SECONDS + len(source) * _SECONDS_PER_BYTE)
@@ -35,9 +35,13 @@ def parse(language: Language, source: bytes) -> Parsed:
             lambda offset, _: source[offset : offset + _CHUNK], progress_callback=late
         )
     except ValueError:
-        return Parsed([], has_errors=True)
+        return ParsedSource([], has_errors=True)
     matches = tree_sitter.QueryCursor(query).matches(tree.root_node, progress_callback=late)
-    return Parsed([], has_errors=True) if late() else Parsed(matches, tree.root_node.has_error)
+    return (
+        ParsedSource([], has_errors=True)
+        if late()
+        else ParsedSource(matches, tree.root_node.has_error)
+    )
 
 
 @cache

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from agentmem.codeindex.graph.walk import definitions
-from agentmem.codeindex.index.reader import View
+from agentmem.codeindex.index.reader import IndexReader
 from agentmem.codeindex.index.tokenizer import pairs, words
 from agentmem.codeindex.parse.outline import Located
 
@@ -43,7 +43,7 @@ class Task(NamedTuple):
     unknown_hints: list[str]
 
 
-def read_task(view: View, text: str, hints: Sequence[str] = ()) -> Task:
+def read_task(view: IndexReader, text: str, hints: Sequence[str] = ()) -> Task:
     """A hint is a file, a folder or a symbol. Whatever it is, its words count too."""
     text, hints = text[:_MOST_CHARACTERS], [hint[:500] for hint in hints[:_MOST_HINTS]]
     said = words(" ".join([*hints, text]))[:_MOST_READ]
@@ -70,7 +70,7 @@ def read_task(view: View, text: str, hints: Sequence[str] = ()) -> Task:
     )
 
 
-def _rarity(view: View, said: list[str], field: str) -> dict[str, float]:
+def _rarity(view: IndexReader, said: list[str], field: str) -> dict[str, float]:
     """BM25's inverse document frequency of the rarest words. A tiny project counts as small."""
     files = max(len(view.catalog.indexed), _SMALL)
     counts = {word: view.count_files(field, word) for word in said}
@@ -90,7 +90,7 @@ def _as_shares(rarity: dict[str, float]) -> dict[str, float]:
     return {word: value / total for word, value in rarity.items()}
 
 
-def _files_at(view: View, typed: str, *, folders: bool = False) -> Iterator[str]:
+def _files_at(view: IndexReader, typed: str, *, folders: bool = False) -> Iterator[str]:
     typed = view.relative(typed).rstrip("./")
     ending, folder = f"/{typed}", f"{typed}/"
     for file in view.catalog.indexed.values():

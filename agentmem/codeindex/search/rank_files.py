@@ -5,7 +5,7 @@ import math
 import re
 from collections import defaultdict
 
-from agentmem.codeindex.index.reader import File, View
+from agentmem.codeindex.index.reader import File, IndexReader
 from agentmem.codeindex.index.tokenizer import words
 from agentmem.codeindex.parse.languages import language_of
 from agentmem.codeindex.search.query import Task
@@ -51,7 +51,7 @@ def score(signals: Signals) -> float:
     return sum(WEIGHTS[name] * value for name, value in signals.items())
 
 
-def file_signals(view: View, task: Task) -> dict[str, Signals]:
+def file_signals(view: IndexReader, task: Task) -> dict[str, Signals]:
     """The signals of the files that match best, by path. A file that nothing matches has none."""
     columns = {field: _shares(view, task.weights, field) for field in ("names", "docs")}
     columns["body"] = _body_scores(view, task)
@@ -78,7 +78,7 @@ def file_signals(view: View, task: Task) -> dict[str, Signals]:
     }
 
 
-def _body_scores(view: View, task: Task) -> dict[str, float]:
+def _body_scores(view: IndexReader, task: Task) -> dict[str, float]:
     scores: dict[int, float] = defaultdict(float)
     for word, weight in task.weights.items():
         if matches := view.matches("body", word):
@@ -89,7 +89,7 @@ def _body_scores(view: View, task: Task) -> dict[str, float]:
     return {view.catalog.indexed[file].path: value for file, value in scores.items()}
 
 
-def _shares(view: View, weights: dict[str, float], field: str) -> dict[str, float]:
+def _shares(view: IndexReader, weights: dict[str, float], field: str) -> dict[str, float]:
     scores: dict[int, float] = defaultdict(float)
     for word, weight in weights.items():
         for file in view.having(field, word):
@@ -97,7 +97,7 @@ def _shares(view: View, weights: dict[str, float], field: str) -> dict[str, floa
     return {view.catalog.indexed[file].path: value for file, value in scores.items()}
 
 
-def _defining(view: View, task: Task) -> dict[str, float]:
+def _defining(view: IndexReader, task: Task) -> dict[str, float]:
     scores: dict[str, float] = {}
     for name in task.names:
         paths = view.defining(name)
@@ -108,7 +108,7 @@ def _defining(view: View, task: Task) -> dict[str, float]:
     return scores
 
 
-def _own_signals(view: View, task: Task, file: File) -> Signals:
+def _own_signals(view: IndexReader, task: Task, file: File) -> Signals:
     path = file.path
     is_test = bool(_TEST_PATH.search(path))
     is_other_code = path.lower().endswith(_OTHER_CODE)

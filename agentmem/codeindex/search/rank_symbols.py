@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from agentmem.codeindex.graph.walk import Graph
-from agentmem.codeindex.index.reader import View
+from agentmem.codeindex.index.reader import IndexReader
 from agentmem.codeindex.index.tokenizer import words
 from agentmem.codeindex.parse.outline import FILE, VALUE_KINDS, Located, Symbol, outside_symbols
 from agentmem.codeindex.search.query import Task
@@ -36,7 +36,7 @@ class Candidate(NamedTuple):
     lines: dict[int, float]
 
 
-def rank(view: View, task: Task) -> list[Candidate]:
+def rank(view: IndexReader, task: Task) -> list[Candidate]:
     """Best file first, and within a file its best symbol first. Ties fall to path and line."""
     scores = {path: score(signals) for path, signals in file_signals(view, task).items()}
     found = {path: list(symbols_for(view, task, path)) for path in _best_first(scores)[:_FILES]}
@@ -62,7 +62,7 @@ def _best_first(scores: dict[str, float]) -> list[str]:
     return sorted(scores, key=lambda path: (-round(scores[path], 6), path))
 
 
-def symbols_for(view: View, task: Task, path: str) -> Iterator[Candidate]:
+def symbols_for(view: IndexReader, task: Task, path: str) -> Iterator[Candidate]:
     """The file's symbols that match. At least one, which may stand for the file itself."""
     text = view.words(path)
     length = text.count("\n") + 1
@@ -113,7 +113,7 @@ def _symbol_score(task: Task, symbol: Symbol, counts: dict[str, int]) -> float:
 
 
 def _add_neighbours(
-    view: View, found: dict[str, list[Candidate]], scores: dict[str, float]
+    view: IndexReader, found: dict[str, list[Candidate]], scores: dict[str, float]
 ) -> None:
     """Raise what the best symbols call or are called by, and add callees that no word matched."""
     graph = Graph(view)

@@ -10,7 +10,7 @@ from agentmem.base.settings import CODE_MAX_FILE_BYTES
 from agentmem.codeindex.parse.outline import FILE, Located, outside_symbols
 from agentmem.codeindex.parse.source import normalised, read_source, tokens_in
 from agentmem.codeindex.search.rank_symbols import Candidate
-from agentmem.store.context.markup import defuse
+from agentmem.store.context.markup import escape_tags
 from agentmem.store.store import Store
 
 _LONGEST_LINE = 240
@@ -29,7 +29,7 @@ class Snippet(NamedTuple):
     @property
     def text(self) -> str:
         """For a model. Numbered lines can be cited, and no line of code can pass for our own."""
-        return defuse("\n".join([heading(self.located), *self._shown(_numbered)]))
+        return escape_tags("\n".join([heading(self.located), *self._shown(_numbered)]))
 
     def to_json(self) -> dict[str, Any]:
         return {**self.located.to_json(), "snippet": "\n".join(self._shown(lambda _, line: line))}
@@ -99,7 +99,7 @@ def cut(candidate: Candidate, lines: list[str], room: int, shown: set[int]) -> S
             line = lines[number - 1].rstrip()
             line = line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + _GAP
             gap = "" if number - 1 in chosen else f"{_GAP}\n"
-            room -= tokens_in(defuse(f"{gap}{_numbered(number, line)}\n"))
+            room -= tokens_in(escape_tags(f"{gap}{_numbered(number, line)}\n"))
             if room < 0:
                 break
             chosen[number] = line

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 from agentmem.adapters import registry
 from agentmem.adapters.command_lines import NAME
-from agentmem.adapters.entries import STRICT, Block, ConfigFile, Oddity, OwnFile, dig
+from agentmem.adapters.entries import STRICT, BlockEntry, ConfigFile, ManagedFile, Oddity, dig
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import FOLDER_VARIABLES, Host
 from agentmem.doctor.discovery import Wiring
@@ -26,10 +26,10 @@ def check_config(wiring: Wiring) -> Iterator[Finding]:
     used = [*wiring.adapter.entries(wiring.target), *(w.entry for w in wiring.wired if w.found)]
     files: dict[ConfigFile, None] = {}
     for entry in used:
-        if isinstance(entry, OwnFile):
+        if isinstance(entry, ManagedFile):
             if entry.schema is not None:
                 files[ConfigFile(entry.path, rejects=(*STRICT, "a BOM"))] = None
-        elif not isinstance(entry, Block):
+        elif not isinstance(entry, BlockEntry):
             files[entry.file] = None
     for file in files:
         try:

@@ -8,7 +8,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from agentmem.base.database import discard, is_out_of_reach
+from agentmem.base.database import discard, is_locked_or_unwritable
 from agentmem.base.errors import AgentmemError
 from agentmem.base.host import Host
 from agentmem.base.settings import SEMANTIC_ENABLED, SEMANTIC_MODEL, load_settings, settings_path
@@ -109,7 +109,7 @@ def _is_damaged(path: Path) -> bool:
         with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=1)) as db:
             return bool(db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok")
     except sqlite3.Error as error:
-        return not is_out_of_reach(error)
+        return not is_locked_or_unwritable(error)
 
 
 def _can_write_in(folder: Path) -> bool:

@@ -12,7 +12,7 @@ from agentmem.doctor.checks.config import is_gone
 from agentmem.doctor.discovery import Wiring
 from agentmem.doctor.findings import Finding
 from agentmem.doctor.probes import scratch as planted
-from agentmem.doctor.probes.process import Ran, cause_in, run, through_shell
+from agentmem.doctor.probes.process import ProcessResult, cause_in, run, through_shell
 from agentmem.doctor.probes.scratch import Scratch
 from agentmem.doctor.wired_commands import HookCall, due_hook_calls, hook_calls
 from agentmem.hooks import failure_log
@@ -115,7 +115,7 @@ class HookProbe:
         read = self.adapter.read_event(event.moment, self.adapter.sample(event), self.scratch.host)
         return read is None or read.takes_context
 
-    def _run(self, call: HookCall, event: Event) -> Ran:
+    def _run(self, call: HookCall, event: Event) -> ProcessResult:
         shell = self.adapter.shell(self.wiring.target.host)
         command = (call.line and through_shell(shell, call.line)) or call.argv
         env = self.scratch.environment(call.argv[0]) | self.adapter.hook_variables(event.folder)
@@ -125,7 +125,7 @@ class HookProbe:
             self.slowest = ran.seconds, call
         return ran
 
-    def _judge(self, ran: Ran, event: Event, trial: Trial) -> str:
+    def _judge(self, ran: ProcessResult, event: Event, trial: Trial) -> str:
         if ran.code is None:
             return f"no answer in {TIMEOUT_SECONDS} s"
         if ran.code != 0:

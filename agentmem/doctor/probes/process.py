@@ -12,19 +12,19 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, NamedTuple
 
-from agentmem.adapters.command_lines import Shell
+from agentmem.adapters.command_lines import ShellName
 from agentmem.base.limits import MIB
 from agentmem.base.text import one_line
 
 
-class Ran(NamedTuple):
+class ProcessResult(NamedTuple):
     code: int | None  # None: it was stopped at the time limit
     stdout: str
     stderr: str
     seconds: float
 
 
-def through_shell(shell: Shell, line: str) -> Sequence[str] | str | None:
+def through_shell(shell: ShellName, line: str) -> Sequence[str] | str | None:
     """What runs `line`. None if this machine has no such shell."""
     if sys.platform != "win32":
         return ["/bin/sh", "-c", line] if shell == "sh" else None
@@ -39,7 +39,7 @@ def through_shell(shell: Shell, line: str) -> Sequence[str] | str | None:
 
 def run(
     command: Sequence[str] | str, stdin: str, cwd: Path, env: Mapping[str, str], limit: float
-) -> Ran:
+) -> ProcessResult:
     started = time.monotonic()
     # Files, not pipes: a broken hook may print without end, or leave a child holding them.
     with TemporaryFile() as out, TemporaryFile() as err:
@@ -54,14 +54,14 @@ def run(
                 start_new_session=True,
             )
         except OSError as error:
-            return Ran(127, "", error.strerror or str(error), 0)
+            return ProcessResult(127, "", error.strerror or str(error), 0)
         try:
             with suppress(subprocess.TimeoutExpired):
                 child.communicate(stdin.encode(), timeout=limit)
         finally:
             if (code := child.poll()) is None:
                 _kill(child)
-        return Ran(code, _read(out), _read(err), time.monotonic() - started)
+        return ProcessResult(code, _read(out), _read(err), time.monotonic() - started)
 
 
 def _read(file: IO[bytes]) -> str:

@@ -6,7 +6,7 @@ from threading import Lock
 from typing import Any
 
 from agentmem.adapters.command_lines import server_argv
-from agentmem.adapters.entries import Value
+from agentmem.adapters.entries import KeyEntry
 from agentmem.doctor.checks.config import is_gone
 from agentmem.doctor.discovery import Wiring
 from agentmem.doctor.findings import Finding
@@ -55,7 +55,7 @@ class ServerProbe:
             return self._problems[key]
 
 
-def _is_as_due(wiring: Wiring, entry: Value, found: Mapping[str, Any]) -> bool:
+def _is_as_due(wiring: Wiring, entry: KeyEntry, found: Mapping[str, Any]) -> bool:
     """A cloned repository wrote this entry, so its command and variables must be our own."""
     variables = wiring.adapter.server_variables
     same_command = server_argv(found) == server_argv(entry.value)

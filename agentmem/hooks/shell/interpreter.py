@@ -7,9 +7,9 @@ from itertools import islice
 from pathlib import Path
 
 from agentmem.base.host import Host
-from agentmem.hooks.paths import Touched, absolute
+from agentmem.hooks.paths import ToolEffects, absolute
 from agentmem.hooks.shell import programs
-from agentmem.hooks.shell.parser import UNKNOWN, Reader, Simple
+from agentmem.hooks.shell.parser import UNKNOWN, ShellParser, SimpleCommand
 from agentmem.hooks.shell.programs import Transfer, operands, program_name
 from agentmem.project.checkout import find_checkout
 from agentmem.store.globs import alternatives
@@ -20,8 +20,8 @@ _MOST_SCRIPTS = 20
 _KEYWORDS = frozenset("! { if then elif else while until do export local".split())
 
 
-class Shell:
-    def __init__(self, host: Host, workdir: str, effects: Touched) -> None:
+class ShellInterpreter:
+    def __init__(self, host: Host, workdir: str, effects: ToolEffects) -> None:
         self.variables = {**host.env, "HOME": str(host.home), "PWD": workdir, "OLDPWD": workdir}
         self._host = host
         self._effects = effects
@@ -31,7 +31,7 @@ class Shell:
     def run(self, script: str) -> None:
         self._scripts += 1
         if self._scripts <= _MOST_SCRIPTS:
-            Reader(script, self, backslash_escapes=self._host.system != "windows").read()
+            ShellParser(script, self, backslash_escapes=self._host.system != "windows").read()
 
     def enter_subshell(self) -> None:
         self._outer.append(self.variables["PWD"])
@@ -40,7 +40,7 @@ class Shell:
         if self._outer:
             self.variables["PWD"] = self._outer.pop()
 
-    def follow(self, command: Simple) -> str:
+    def follow(self, command: SimpleCommand) -> str:
         words = self._from_the_program_on(command.words)
         if words[:1] != ["[["]:  # there, > compares
             self._note(self._effects.writes, self._expand(command.outputs))

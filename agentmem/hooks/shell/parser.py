@@ -20,20 +20,20 @@ _QUOTED = re.compile(r"""[^`"$\\]+""")
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w*)([^}\n]{0,200})\})")
 
 
-class Simple(NamedTuple):
+class SimpleCommand(NamedTuple):
     words: list[str]
     outputs: list[str]
     inputs: list[str]
     here_documents: list[str]
 
 
-class Follower(Protocol):
+class CommandHandler(Protocol):
     """Is handed each command in turn, so that one can set a variable for the next."""
 
     @property
     def variables(self) -> Mapping[str, str]: ...
 
-    def follow(self, command: Simple) -> str:
+    def follow(self, command: SimpleCommand) -> str:
         """Returns what the command would print."""
 
     def enter_subshell(self) -> None: ...
@@ -41,8 +41,8 @@ class Follower(Protocol):
     def leave_subshell(self) -> None: ...
 
 
-class Reader:
-    def __init__(self, line: str, follower: Follower, *, backslash_escapes: bool) -> None:
+class ShellParser:
+    def __init__(self, line: str, follower: CommandHandler, *, backslash_escapes: bool) -> None:
         self._line = line
         self._follower = follower
         self._escapes = backslash_escapes
@@ -53,7 +53,7 @@ class Reader:
 
     def read(self, closer: str = "") -> str:
         """Follow the commands up to `closer`. Returns what the last one would print."""
-        command, printed = Simple([], [], [], []), UNKNOWN
+        command, printed = SimpleCommand([], [], [], []), UNKNOWN
         while True:
             self._take(_SPACE)
             char = self._next()
@@ -63,7 +63,7 @@ class Reader:
                 command.words.append(self._word(closer))
             else:
                 printed = self._follower.follow(command) if any(command) else printed
-                command, self._at = Simple([], [], [], []), self._at + 1
+                command, self._at = SimpleCommand([], [], [], []), self._at + 1
                 if char in ("", closer):
                     return printed
                 self._between_commands(char)
@@ -89,7 +89,7 @@ class Reader:
         self._depth -= 1
         return printed
 
-    def _redirect(self, command: Simple, operator: str) -> None:
+    def _redirect(self, command: SimpleCommand, operator: str) -> None:
         self._take(_SPACE)
         target = self._word("")
         if operator in ("<<", "<<-"):

@@ -21,7 +21,7 @@ _SUSPECTS = {
 }
 
 
-class Document:
+class ConfigDocument:
     """`name` is the file as errors show it. Naming the one top-level `section` to work in
     saves memory on a large file."""
 

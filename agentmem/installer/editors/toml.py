@@ -42,7 +42,7 @@ _NOT_STRUCTURE = re.compile(rf"{_STRING}|#[^\n]*", re.DOTALL)
 _LAYOUT = Layout(HASH_COMMENT)
 
 
-class Item(NamedTuple):
+class TomlItem(NamedTuple):
     """A header, a `key = value` line, or a member of an inline table or list."""
 
     path: KeyPath
@@ -107,18 +107,18 @@ def remove(text: str, path: KeyPath) -> str:
     return text
 
 
-def _scan(text: str) -> tuple[list[Item], dict[KeyPath, Brackets]]:
+def _scan(text: str) -> tuple[list[TomlItem], dict[KeyPath, Brackets]]:
     """Every item of a valid text, and its inline tables and lists. Their members go by offset."""
-    items: list[Item] = []
+    items: list[TomlItem] = []
     inline: dict[KeyPath, Brackets] = {}
     lengths: dict[KeyPath, int] = {}  # of the lists that `[[…]]` headers make
 
-    def read_pair(at: int, owner: KeyPath, index: int | None, is_inline: bool) -> Item:
+    def read_pair(at: int, owner: KeyPath, index: int | None, is_inline: bool) -> TomlItem:
         key, value = ((index,), at) if index is not None else _read_key(text, at)
         value = skip(HASH_GAP, text, value + (index is None))
         path = (*owner, *key)
         end = read_brackets(value, path) if text[value] in "{[" else skip(_SCALAR, text, value)
-        items.append(Item(path, at, value, end, owner, is_inline))
+        items.append(TomlItem(path, at, value, end, owner, is_inline))
         return items[-1]
 
     def read_brackets(start: int, path: KeyPath) -> int:
@@ -142,7 +142,7 @@ def _scan(text: str) -> tuple[list[Item], dict[KeyPath, Brackets]]:
         marks = 2 if text.startswith("[[", at) else 1
         key, end = _read_key(text, at + marks)
         table = _enter(key, lengths, new_element=marks == 2)
-        items.append(Item(table, at, None, end + marks, table))
+        items.append(TomlItem(table, at, None, end + marks, table))
         at = end + marks
     return items, inline
 

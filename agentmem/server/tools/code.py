@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from agentmem.server.tool import Answer, Call, integer, text, texts, tool
+from agentmem.server.tool import Answer, ToolCall, integer, text, texts, tool
 
 if TYPE_CHECKING:
-    from agentmem.codeindex.service import CodeProject, Reply
+    from agentmem.codeindex.service import CodeAnswer, CodeProject
 
 # Agents give up on a tool after a minute.
 _PATIENCE_SECONDS = 40
@@ -24,7 +24,7 @@ _NAME = text("refresh, Session.refresh or src/auth.py::Session.refresh")
     required=("task",),
     effect="reads",
 )
-def code_context(call: Call) -> Answer:
+def code_context(call: ToolCall) -> Answer:
     from agentmem.codeindex import context
 
     given = call.arguments
@@ -38,7 +38,7 @@ def code_context(call: Call) -> Answer:
     required=("name",),
     effect="reads",
 )
-def code_symbol(call: Call) -> Answer:
+def code_symbol(call: ToolCall) -> Answer:
     from agentmem.codeindex.lookup import find_symbol
 
     name, kind = call.arguments["name"], call.arguments.get("kind") or None
@@ -51,7 +51,7 @@ def code_symbol(call: Call) -> Answer:
     required=("name",),
     effect="reads",
 )
-def code_graph(call: Call) -> Answer:
+def code_graph(call: ToolCall) -> Answer:
     from agentmem.codeindex.lookup import walk_graph
 
     given = call.arguments
@@ -60,7 +60,7 @@ def code_graph(call: Call) -> Answer:
 
 
 @tool("Show what the code index holds, or how far it is built.", {}, effect="reads", core=False)
-def code_status(call: Call) -> Answer:
+def code_status(call: ToolCall) -> Answer:
     from agentmem.codeindex.status import status
 
     return _answer(call, status)
@@ -73,14 +73,14 @@ def code_status(call: Call) -> Answer:
     effect="adds",
     core=False,
 )
-def code_outcome(call: Call) -> Answer:
+def code_outcome(call: ToolCall) -> Answer:
     from agentmem.codeindex.feedback import record_outcome
 
     answer_id, outcome = call.arguments["id"], call.arguments["outcome"]
     return _answer(call, lambda project: record_outcome(project.store, answer_id, outcome))
 
 
-def _answer(call: Call, question: "Callable[[CodeProject], Reply]") -> Answer:
+def _answer(call: ToolCall, question: "Callable[[CodeProject], CodeAnswer]") -> Answer:
     from agentmem.codeindex.service import CodeProject
 
     reply = question(CodeProject(call.store(), call.agent, patience=_PATIENCE_SECONDS))

@@ -1,10 +1,10 @@
 """The MCP tools that list and choose the language model."""
 
-from agentmem.server.tool import Answer, Call, text, tool
+from agentmem.server.tool import Answer, ToolCall, text, tool
 
 
 @tool("List the language-model back ends that agentmem can use.", {}, effect="reads", core=False)
-def model_list(call: Call) -> Answer:
+def model_list(call: ToolCall) -> Answer:
     from agentmem.llm.backends import describe
 
     data = describe(call.host)
@@ -22,7 +22,7 @@ def model_list(call: Call) -> Answer:
     effect="destroys",
     core=False,
 )
-def model_set(call: Call) -> Answer:
+def model_set(call: ToolCall) -> Answer:
     from agentmem.llm.backends import describe, switch
 
     switch(call.host, call.arguments["name"], by_agent=True)

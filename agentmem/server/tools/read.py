@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from agentmem.base.text import count
-from agentmem.server.tool import Answer, Call, boolean, integer, text, texts, tool
+from agentmem.server.tool import Answer, ToolCall, boolean, integer, text, texts, tool
 from agentmem.store import stats, usage
 from agentmem.store.context import markup
 from agentmem.store.cross_project import search_everywhere
@@ -31,7 +31,7 @@ _SEARCH_CHARACTERS = 12_000
     required=("query",),
     effect="reads",
 )
-def memory_search(call: Call) -> Answer:
+def memory_search(call: ToolCall) -> Answer:
     store, given = call.store(), call.arguments
     limit = min(given.get("limit", 10), _MOST_FOUND)
     query, wanted = given["query"], _filter(store, given)
@@ -58,11 +58,11 @@ def memory_search(call: Call) -> Answer:
     },
     effect="reads",
 )
-def memory_list(call: Call) -> Answer:
+def memory_list(call: ToolCall) -> Answer:
     store, given = call.store(), call.arguments
     limit = min(given.get("limit", 50), _MOST_LISTED)
     page = listing(store, _filter(store, given), limit=limit, offset=given.get("offset", 0))
-    lines = [f"{count(page.total, 'memory')} in {markup.defuse(store.project.name)}."]
+    lines = [f"{count(page.total, 'memory')} in {markup.escape_tags(store.project.name)}."]
     if page.memories:
         lines.append(markup.wrap(map(markup.line, page.memories)))
     if page.more:
@@ -71,7 +71,7 @@ def memory_list(call: Call) -> Answer:
 
 
 @tool("Read one memory in full, with its links.", {"id": text()}, required=("id",), effect="reads")
-def memory_read(call: Call) -> Answer:
+def memory_read(call: ToolCall) -> Answer:
     store = call.store()
     memory = store.get(call.arguments["id"])
     usage.record(store, [memory], "read")
@@ -81,7 +81,7 @@ def memory_read(call: Call) -> Answer:
 
 
 @tool("Count the memories by type, tag and scope, with their use.", {}, effect="reads", core=False)
-def memory_stats(call: Call) -> Answer:
+def memory_stats(call: ToolCall) -> Answer:
     data = stats.gather(call.store())
     brief = {
         **data,
@@ -89,7 +89,7 @@ def memory_stats(call: Call) -> Answer:
         "usage": {use["id"]: use["count"] for use in data["usage"][:10]},
         "unused": len(data["unused"]),
     }
-    return Answer(markup.defuse(json.dumps(brief, ensure_ascii=False)), data)
+    return Answer(markup.escape_tags(json.dumps(brief, ensure_ascii=False)), data)
 
 
 def _filter(store: Store, given: dict[str, Any]) -> Filter:

@@ -3,7 +3,7 @@
 import json
 
 from agentmem.base.errors import Invalid
-from agentmem.server.tool import Answer, Call, boolean, mapping, text, texts, tool
+from agentmem.server.tool import Answer, ToolCall, boolean, mapping, text, texts, tool
 from agentmem.store.context import markup
 from agentmem.store.memory import WRITABLE_SCOPES
 
@@ -16,7 +16,7 @@ _MOST_LINES = 50
     effect="reads",
     core=False,
 )
-def memory_export(call: Call) -> Answer:
+def memory_export(call: ToolCall) -> Answer:
     from agentmem.transfer.backup import make_backup
 
     given = call.arguments
@@ -42,23 +42,23 @@ def memory_export(call: Call) -> Answer:
     effect="adds",
     core=False,
 )
-def memory_import(call: Call) -> Answer:
+def memory_import(call: ToolCall) -> Answer:
     from agentmem.transfer import sources
-    from agentmem.transfer.importer import Options, run_import
+    from agentmem.transfer.importer import ImportOptions, run_import
 
     given, store = call.arguments, call.store()
     if ("data" in given) == ("text" in given):
         raise Invalid("give either `data` or `text`", "Call it again.", code="invalid_argument")
     place = "data" if "data" in given else "text"
     source = sources.from_text(given.get("text") or json.dumps(given.get("data")), place)
-    options = Options(given.get("scope"), dry_run=given.get("dry_run", False))
+    options = ImportOptions(given.get("scope"), dry_run=given.get("dry_run", False))
     outcome = run_import(store, [source], options)
 
     lines = [f"- skipped {each.item}: {each.reason}" for each in outcome.skipped]
     lines += [f"- {old} is now {new}" for old, new in outcome.sources[0].ids.items() if old != new]
     more = [f"- and {len(lines) - _MOST_LINES:,} more"] if len(lines) > _MOST_LINES else []
     said = "\n".join([outcome.summary(store.project.name), *lines[:_MOST_LINES], *more])
-    return Answer(markup.defuse(said), outcome.to_json())
+    return Answer(markup.escape_tags(said), outcome.to_json())
 
 
 TOOLS = (memory_export, memory_import)

@@ -5,12 +5,12 @@ from typing import Any, cast
 from agentmem.base.dates import expiry_after
 from agentmem.base.errors import Invalid, Refused
 from agentmem.base.text import count
-from agentmem.server.tool import Answer, Call, boolean, mapping, text, texts, tool
+from agentmem.server.tool import Answer, ToolCall, boolean, mapping, text, texts, tool
 from agentmem.store.context import markup
 from agentmem.store.handoffs import handoff_fields
 from agentmem.store.memory import GUARDS, TYPES, WRITABLE_SCOPES, Fields, Memory
 from agentmem.store.write import delete, links, promote, save
-from agentmem.store.write.save import Draft, Saved
+from agentmem.store.write.save import NewMemory, Saved
 
 _FIELDS = {
     "content": text(),
@@ -40,7 +40,7 @@ _NEW = {
     required=("content",),
     effect="adds",
 )
-def memory_write(call: Call) -> Answer:
+def memory_write(call: ToolCall) -> Answer:
     draft = _draft(call, call.arguments)
     saved = save.add(call.store(), draft.fields, scope=draft.scope, force=draft.force)
     return _saved(call, "Saved", saved)
@@ -52,7 +52,7 @@ def memory_write(call: Call) -> Answer:
     required=("id",),
     effect="adds",
 )
-def memory_update(call: Call) -> Answer:
+def memory_update(call: ToolCall) -> Answer:
     ref, fields = call.arguments["id"], _fields(call.arguments)
     if fields:
         return _saved(call, "Updated", save.update(call.store(), ref, fields))
@@ -63,7 +63,7 @@ def memory_update(call: Call) -> Answer:
 
 
 @tool("Move a memory to the trash.", {"id": text()}, required=("id",), effect="destroys")
-def memory_delete(call: Call) -> Answer:
+def memory_delete(call: ToolCall) -> Answer:
     return _deleted(call, delete.remove(call.store(), [call.arguments["id"]]))
 
 
@@ -73,7 +73,7 @@ def memory_delete(call: Call) -> Answer:
     required=("id",),
     effect="adds",
 )
-def memory_promote(call: Call) -> Answer:
+def memory_promote(call: ToolCall) -> Answer:
     to = call.arguments.get("to", "team")
     return _saved(call, "Promoted", promote.promote(call.store(), call.arguments["id"], to))
 
@@ -84,7 +84,7 @@ def memory_promote(call: Call) -> Answer:
     required=("summary",),
     effect="adds",
 )
-def memory_handoff(call: Call) -> Answer:
+def memory_handoff(call: ToolCall) -> Answer:
     given = call.arguments
     fields = handoff_fields(given["summary"], given.get("next_steps", ""), given.get("files", ()))
     fields["agent"] = given.get("agent", call.agent)
@@ -101,13 +101,13 @@ def memory_handoff(call: Call) -> Answer:
     required=("source_id", "target_id"),
     effect="adds",
 )
-def memory_link(call: Call) -> Answer:
+def memory_link(call: ToolCall) -> Answer:
     given = call.arguments
     made = links.link(
         call.store(), given["source_id"], given["target_id"], given.get("type", "related")
     )
     said = f"Linked in {call.store().project.name}: {made.source.id} {made.type} {made.target.id}."
-    return Answer(markup.defuse(said), made.to_json())
+    return Answer(markup.escape_tags(said), made.to_json())
 
 
 @tool(
@@ -122,14 +122,14 @@ def memory_link(call: Call) -> Answer:
     effect="adds",
     core=False,
 )
-def memory_batch_write(call: Call) -> Answer:
+def memory_batch_write(call: ToolCall) -> Answer:
     saved = save.add_all(call.store(), [_draft(call, item) for item in call.arguments["items"]])
     lines = [f"Saved {count(len(saved), 'memory')} in the project {call.store().project.name}:"]
     for each in saved:
         related = f"; related: {', '.join(m.id for m in each.related)}" if each.related else ""
         lines.append(f"- {each.memory.id} ({each.memory.scope} scope{related})")
     data = {"memories": [each.to_json() for each in saved], "total": len(saved)}
-    return Answer(markup.defuse("\n".join(lines)), data)
+    return Answer(markup.escape_tags("\n".join(lines)), data)
 
 
 @tool(
@@ -139,12 +139,12 @@ def memory_batch_write(call: Call) -> Answer:
     effect="destroys",
     core=False,
 )
-def memory_batch_delete(call: Call) -> Answer:
+def memory_batch_delete(call: ToolCall) -> Answer:
     return _deleted(call, delete.remove(call.store(), call.arguments["ids"]))
 
 
 @tool("Move expired memories to the trash.", {}, effect="destroys", core=False)
-def memory_cleanup(call: Call) -> Answer:
+def memory_cleanup(call: ToolCall) -> Answer:
     collected = delete.collect(call.store())
     return _deleted(call, collected.expired)._replace(data=collected.to_json())
 
@@ -156,7 +156,7 @@ def memory_cleanup(call: Call) -> Answer:
     effect="destroys",
     core=False,
 )
-def memory_clear(call: Call) -> Answer:
+def memory_clear(call: ToolCall) -> Answer:
     if not call.arguments["confirm"]:
         raise Refused("nothing was cleared", "Call it with confirm: true if the person asked.")
     return _deleted(call, delete.clear(call.store()))
@@ -169,29 +169,29 @@ def _fields(given: dict[str, Any]) -> Fields:
     return cast(Fields, fields)
 
 
-def _draft(call: Call, given: dict[str, Any]) -> Draft:
+def _draft(call: ToolCall, given: dict[str, Any]) -> NewMemory:
     fields = _fields({"agent": call.agent, **given})
-    return Draft(fields, given.get("scope", "local"), given.get("force", False))
+    return NewMemory(fields, given.get("scope", "local"), given.get("force", False))
 
 
-def _saved(call: Call, verb: str, saved: Saved) -> Answer:
+def _saved(call: ToolCall, verb: str, saved: Saved) -> Answer:
     memory = saved.memory
     where = f"{memory.scope} scope, project {call.store().project.name}"
-    lines = [markup.defuse(f"{verb} {memory.id} ({where}).")]
-    lines += [markup.defuse(f"Warning: {note}.") for note in memory.notes]
+    lines = [markup.escape_tags(f"{verb} {memory.id} ({where}).")]
+    lines += [markup.escape_tags(f"Warning: {note}.") for note in memory.notes]
     if saved.related:
         lines.append("Related. If this replaces one, link it with type supersedes:")
         lines.append(markup.wrap(map(markup.line, saved.related)))
     return Answer("\n".join(lines), saved.to_json())
 
 
-def _deleted(call: Call, memories: list[Memory]) -> Answer:
+def _deleted(call: ToolCall, memories: list[Memory]) -> Answer:
     one = f"{memories[0].id} ({memories[0].scope} scope)" if len(memories) == 1 else ""
     said = (
         f"Moved {one or count(len(memories), 'memory')} to the trash of the project "
         f"{call.store().project.name}. The person can undo it with `agentmem restore`."
     )
-    return Answer(markup.defuse(said), {"removed": [memory.id for memory in memories]})
+    return Answer(markup.escape_tags(said), {"removed": [memory.id for memory in memories]})
 
 
 TOOLS = (

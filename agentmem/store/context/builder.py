@@ -44,7 +44,7 @@ def overview(store: Store, *, for_subagent: bool = False) -> Overview:
     )
 
 
-class Page:
+class ContextBuilder:
     """Text under a size limit. What does not fit is counted, and said to be left out."""
 
     def __init__(self, room: int = CONTEXT_BYTES) -> None:

@@ -38,17 +38,17 @@ def full(memory: Memory, *, most: int | None = None, details: bool = False) -> s
     text = "\n".join(
         lines if memory.title_says_it_all and len(memory.title) <= _TITLE else [*lines, content]
     )
-    return f"<agentmem-note>\n{defuse(text)}\n</agentmem-note>"
+    return f"<agentmem-note>\n{escape_tags(text)}\n</agentmem-note>"
 
 
 def line(memory: Memory) -> str:
     """One line of an index."""
     guarded = f" -> {one_line(_some(memory.files, 5), 200)}" if memory.guard else ""
     gone = f"; {one_line(_some(memory.notes, 2), 200)}" if "stale" in memory.flags else ""
-    return defuse(f"- {_heading(memory)}{guarded}{gone}")
+    return escape_tags(f"- {_heading(memory)}{guarded}{gone}")
 
 
-def defuse(text: str) -> str:
+def escape_tags(text: str) -> str:
     text = printable(text)
     return re.sub(_TAG, "&lt;", text) if "<" in text else text
 

@@ -15,7 +15,7 @@ _KEY = re.compile(r"""["']?([^\W\d][\w .-]{0,60}?)["']?[ \t]{0,20}:(.*)""")
 _BLOCK_MARKS = ("|", "|-", "|+", ">", ">-", ">+")
 
 
-class Entry(NamedTuple):
+class HeaderField(NamedTuple):
     """One key, with the lines that continue it."""
 
     key: str  # in lower case
@@ -69,7 +69,7 @@ class Entry(NamedTuple):
         return [_split_comment(line)[0] for line in kept]
 
 
-class Document(NamedTuple):
+class MarkdownDocument(NamedTuple):
     # The lines between the two fences, or None when the file has no front matter.
     header: list[str] | None
     body: str
@@ -77,17 +77,17 @@ class Document(NamedTuple):
     # The file's line number of the first header line.
     first_line: int = 2
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[HeaderField]:
         header = self.header or []
         used = {at: line for at, line in enumerate(header) if _says_something(line)}
         margin = min(map(_indent, used.values()), default=0)
-        entries: list[Entry] = []
+        entries: list[HeaderField] = []
         last = None  # the entry that the next line could continue
         for at, line in used.items():
             # One space after a whole value is a slip of the keys, not nesting.
             slip = last and _indent(line) == margin + 1 and line[margin] == " " and last.is_whole
             if found := _KEY.fullmatch(line[margin + bool(slip) :]):
-                last = Entry(found[1].strip().lower(), found[2], [], at)
+                last = HeaderField(found[1].strip().lower(), found[2], [], at)
                 entries.append(last)
             elif last and (line[margin] in " \t-]}" or header[last.end - 1].rstrip()[-1] == ","):
                 last.more.extend(header[last.end : at + 1])
@@ -95,14 +95,14 @@ class Document(NamedTuple):
                 last = None
         return entries
 
-    def strays(self, entries: list[Entry]) -> list[int]:
+    def strays(self, entries: list[HeaderField]) -> list[int]:
         """The file's line numbers of the header lines that belong to no key."""
         taken = {at for entry in entries for at in range(entry.start, entry.end)}
         lines = enumerate(self.header or [])
         return [self.first_line + at for at, x in lines if at not in taken and _says_something(x)]
 
 
-def split_document(text: str) -> Document:
+def split_document(text: str) -> MarkdownDocument:
     first_end = re.search(r"\r\n|\r|\n", text)
     newline = first_end[0] if first_end else "\n"
     lines = text.replace(newline, "\n").split("\n")
@@ -111,11 +111,11 @@ def split_document(text: str) -> Document:
         for end in range(top + 1, len(lines)):
             if lines[end].rstrip() in ("---", "...", lines[top].rstrip()):
                 header = [line.rstrip("\r") for line in lines[top + 1 : end]]
-                document = Document(header, "\n".join(lines[end + 1 :]), newline, top + 2)
+                document = MarkdownDocument(header, "\n".join(lines[end + 1 :]), newline, top + 2)
                 if document.entries() or not any(line.strip() for line in header):
                     return document
                 break  # two horizontal rules around prose
-    return Document(None, "\n".join(lines), newline)
+    return MarkdownDocument(None, "\n".join(lines), newline)
 
 
 def _says_something(line: str) -> bool:

@@ -9,7 +9,7 @@ from agentmem.base.errors import AgentmemError, Invalid, explain
 from agentmem.base.limits import CONTENT
 from agentmem.base.text import decode, one_line, short_hash
 from agentmem.store.folders import placeholder, read_memory_file
-from agentmem.store.format.frontmatter import Document, Entry, split_document
+from agentmem.store.format.frontmatter import HeaderField, MarkdownDocument, split_document
 from agentmem.store.memory import GUARDS, TYPES, Link, Memory
 from agentmem.store.values import clean_entry, first_sentence, parse_switch
 
@@ -25,7 +25,7 @@ SYNONYMS = {
 _NO_GUARD = ("", "none", "no", "off", "false")
 
 
-class Parsed(NamedTuple):
+class ParsedMemory(NamedTuple):
     memory: Memory
     # What a person should correct. The rest of the file still loads.
     problems: tuple[str, ...] = ()
@@ -33,7 +33,7 @@ class Parsed(NamedTuple):
     usable: bool = True
 
 
-def load_memory(path: str, scope: str) -> Parsed | None:
+def load_memory(path: str, scope: str) -> ParsedMemory | None:
     """Never fails: one unreadable file must not hide the others. None when it is gone."""
     try:
         return parse_memory(read_memory_file(path), path, scope)
@@ -42,15 +42,15 @@ def load_memory(path: str, scope: str) -> Parsed | None:
     except (OSError, AgentmemError) as error:
         fault = explain(error)
         cause = fault.cause.removeprefix(f"{path}: ").replace(path, "it")
-        return Parsed(placeholder(path, scope), (f"{cause}. {fault.hint}",), usable=False)
+        return ParsedMemory(placeholder(path, scope), (f"{cause}. {fault.hint}",), usable=False)
 
 
-def parse_memory(data: bytes, path: str, scope: str) -> Parsed:
+def parse_memory(data: bytes, path: str, scope: str) -> ParsedMemory:
     bare = placeholder(path, scope)
     text = decode(data)
     document = split_document(text)
     header, entries = document.header or [], document.entries()
-    vouched = vouched_content(document, entries)
+    vouched = verbatim_body(document, entries)
 
     if line := conflict_line(text if vouched is None else "\n".join(["", *header])):
         return _unusable(bare, text, f"line {line}: merge-conflict markers. Resolve the conflict.")
@@ -69,7 +69,7 @@ def parse_memory(data: bytes, path: str, scope: str) -> Parsed:
     memory = bare._replace(content=content, **fields)
     if memory.guard and not memory.files:
         problems.append("the guard names no files. Add a `files:` line.")
-    return Parsed(memory, tuple(problems))
+    return ParsedMemory(memory, tuple(problems))
 
 
 def tidy(body: str) -> str:
@@ -78,7 +78,7 @@ def tidy(body: str) -> str:
     return text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
 
 
-def vouched_content(document: Document, entries: list[Entry]) -> str | None:
+def verbatim_body(document: MarkdownDocument, entries: list[HeaderField]) -> str | None:
     """The body untouched, if a `verbatim` hash in the header says that it was saved so."""
     for entry in entries:
         if entry.key == "verbatim":
@@ -102,7 +102,7 @@ def conflict_line(text: str) -> int | None:
     return None
 
 
-def _fault(document: Document, content: str, vouched: bool) -> str | None:
+def _fault(document: MarkdownDocument, content: str, vouched: bool) -> str | None:
     if document.header is None and re.match(r"---[ \t]*\n\w+[ \t]*:", content):
         return "the front matter is never closed. Add a `---` line after it."
     if document.header is None and not content:
@@ -114,7 +114,7 @@ def _fault(document: Document, content: str, vouched: bool) -> str | None:
     return None
 
 
-def _unusable(bare: Memory, text: str, problem: str) -> Parsed:
+def _unusable(bare: Memory, text: str, problem: str) -> ParsedMemory:
     """Keep every guard and file that either side of a conflict names."""
     # Without its markers, a list goes on across the conflict. A fence ends it.
     lines = [
@@ -122,7 +122,7 @@ def _unusable(bare: Memory, text: str, problem: str) -> Parsed:
         for line in text.splitlines()
         if not line.startswith(("<<<", "===", ">>>", "|||"))
     ]
-    entries = Document(lines, "").entries()
+    entries = MarkdownDocument(lines, "").entries()
     said = [_guard(entry, []) for entry in entries if entry.key in ("guard", "guards")]
     levels = [level for level in GUARDS if level in said]
     listed = [entry for entry in entries if SYNONYMS.get(entry.key, entry.key) == "files"]
@@ -130,10 +130,12 @@ def _unusable(bare: Memory, text: str, problem: str) -> Parsed:
     listed += [entry._replace(more=[]) for entry in listed]
     files = [name for entry in listed for name in _entries(entry, [])]
     guarding = bare._replace(guard=levels[-1], files=_unique(files)) if levels else bare
-    return Parsed(guarding, (problem,), usable=False)
+    return ParsedMemory(guarding, (problem,), usable=False)
 
 
-def _read_fields(entries: list[Entry], first_line: int, problems: list[str]) -> dict[str, Any]:
+def _read_fields(
+    entries: list[HeaderField], first_line: int, problems: list[str]
+) -> dict[str, Any]:
     keys = {entry.key for entry in entries}
     fields: dict[str, Any] = {}
     for entry in entries:
@@ -152,18 +154,18 @@ def _read_fields(entries: list[Entry], first_line: int, problems: list[str]) -> 
     return fields
 
 
-def _word(entry: Entry) -> str:
+def _word(entry: HeaderField) -> str:
     return entry.text().partition("#")[0].strip().lower()
 
 
-def _type(entry: Entry, faults: list[AgentmemError]) -> str:
+def _type(entry: HeaderField, faults: list[AgentmemError]) -> str:
     word = _word(entry) or "note"
     if word.removesuffix("s") not in TYPES:
         raise Invalid(f"{one_line(word, 40)!r} is read as note", f"Use {', '.join(TYPES)}.")
     return word.removesuffix("s")
 
 
-def _guard(entry: Entry, faults: list[AgentmemError]) -> str | None:
+def _guard(entry: HeaderField, faults: list[AgentmemError]) -> str | None:
     word = _word(entry)
     if word in GUARDS or word in _NO_GUARD:
         return word if word in GUARDS else None
@@ -172,7 +174,7 @@ def _guard(entry: Entry, faults: list[AgentmemError]) -> str | None:
     return "warn"
 
 
-def _entries(entry: Entry, faults: list[AgentmemError]) -> tuple[str, ...]:
+def _entries(entry: HeaderField, faults: list[AgentmemError]) -> tuple[str, ...]:
     cleaned = []
     for item in entry.items():
         try:
@@ -182,18 +184,18 @@ def _entries(entry: Entry, faults: list[AgentmemError]) -> tuple[str, ...]:
     return _unique(cleaned)
 
 
-def _date(entry: Entry, faults: list[AgentmemError]) -> str | None:
+def _date(entry: HeaderField, faults: list[AgentmemError]) -> str | None:
     return None if _word(entry) in ("", "never") else parse_date(entry.text())
 
 
-def _metadata(entry: Entry, faults: list[AgentmemError]) -> dict[str, Any]:
+def _metadata(entry: HeaderField, faults: list[AgentmemError]) -> dict[str, Any]:
     value = entry.nested()
     if value is not None and not isinstance(value, dict):
         raise Invalid("it is not a set of keys and values", "Indent `key: value` lines under it.")
     return value or {}
 
 
-def _links(entry: Entry, faults: list[AgentmemError]) -> tuple[Link, ...]:
+def _links(entry: HeaderField, faults: list[AgentmemError]) -> tuple[Link, ...]:
     pairs = (item.rpartition(":") for item in entry.items())
     return tuple(
         Link(one_line(kind) or "related", one_line(other).removesuffix(".md"), entry.key != "links")
@@ -201,12 +203,12 @@ def _links(entry: Entry, faults: list[AgentmemError]) -> tuple[Link, ...]:
     )
 
 
-def _hashes(entry: Entry, faults: list[AgentmemError]) -> dict[str, str]:
+def _hashes(entry: HeaderField, faults: list[AgentmemError]) -> dict[str, str]:
     pairs = (item.rpartition("@") for item in entry.items())
     return {name.replace("\\", "/").removeprefix("./"): digest for name, _, digest in pairs}
 
 
-def _tags(entry: Entry, faults: list[AgentmemError]) -> tuple[str, ...]:
+def _tags(entry: HeaderField, faults: list[AgentmemError]) -> tuple[str, ...]:
     return _unique(one_line(tag) for tag in entry.items())
 
 
@@ -221,7 +223,7 @@ def _date_in(name: str) -> str | None:
         return None
 
 
-_READERS: dict[str, Callable[[Entry, list[AgentmemError]], Any]] = {
+_READERS: dict[str, Callable[[HeaderField, list[AgentmemError]], Any]] = {
     "title": lambda entry, _: one_line(entry.text()),
     "description": lambda entry, _: entry.text(),
     "type": _type,

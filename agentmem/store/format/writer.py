@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from agentmem.base.text import decode, short_hash
-from agentmem.store.format.frontmatter import Document, split_document
+from agentmem.store.format.frontmatter import MarkdownDocument, split_document
 from agentmem.store.format.reader import SYNONYMS, conflict_line, parse_memory, tidy
 from agentmem.store.memory import Memory
 
@@ -36,7 +36,7 @@ def render(memory: Memory, original: bytes | None = None) -> bytes:
     return bom + _join(_splice(document, changes), body, newline).encode()
 
 
-def _splice(document: Document, changes: dict[str, str]) -> list[str]:
+def _splice(document: MarkdownDocument, changes: dict[str, str]) -> list[str]:
     header = list(document.header or [])
     entries = document.entries()
     margin = re.split(r"\S", header[entries[0].start])[0] if entries else ""

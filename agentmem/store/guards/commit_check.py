@@ -8,25 +8,27 @@ from agentmem.project.git import GitError, git, git_bytes
 from agentmem.store.folders import TEAM_FOLDER, is_memory_name
 from agentmem.store.format.reader import parse_memory
 from agentmem.store.guards.active import active_guards, is_in_force, mentions_guard
-from agentmem.store.guards.violations import Breach, guarded_path
+from agentmem.store.guards.violations import GuardViolation, guarded_path
 from agentmem.store.ids import choose_id
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
 from agentmem.store.write.validation import weakening
 
 
-class Verdict(NamedTuple):
+class GuardCheckResult(NamedTuple):
     base: str
     changed: list[str]
-    breaches: list[Breach]
-    allowed: list[Breach]
+    breaches: list[GuardViolation]
+    allowed: list[GuardViolation]
 
     @property
     def ok(self) -> bool:
         return not any(breach.blocks for breach in self.breaches)
 
 
-def check_changes(store: Store, base: str | None, *, staged: bool, allow: Sequence[str]) -> Verdict:
+def check_changes(
+    store: Store, base: str | None, *, staged: bool, allow: Sequence[str]
+) -> GuardCheckResult:
     """Compare HEAD, or with `staged` the index, against `base`."""
     if store.project.checkout is None:
         raise Invalid("this is not a git repository", "Run guard-check inside one.")
@@ -40,10 +42,10 @@ def check_changes(store: Store, base: str | None, *, staged: bool, allow: Sequen
 
     team = _guards_in(store, start)
     guards = [*team, *(guard for guard in active_guards(store) if guard.scope != "team")]
-    found = [Breach(g, path) for g in guards for path in changed if guarded_path(g, [path])]
+    found = [GuardViolation(g, path) for g in guards for path in changed if guarded_path(g, [path])]
     found += _weakened(store, team, changed, "" if staged else "HEAD")
     allowed = {choose_id(each, {g.id for g in guards}, where=" among the guards") for each in allow}
-    return Verdict(
+    return GuardCheckResult(
         ref,
         changed,
         [breach for breach in found if breach.guard.id not in allowed],
@@ -99,7 +101,7 @@ def _guards_in(store: Store, tree: str) -> list[Memory]:
 
 def _weakened(
     store: Store, guards: list[Memory], changed: list[str], tree: str
-) -> Iterator[Breach]:
+) -> Iterator[GuardViolation]:
     """A guard's own file may be reworded or tightened. Lifting it has to be meant."""
     for guard in guards:
         if guard.path in changed:
@@ -110,4 +112,4 @@ def _weakened(
             except GitError:
                 after = None
             if weakening(after, guard):
-                yield Breach(guard, guard.path, own_file=True)
+                yield GuardViolation(guard, guard.path, own_file=True)

@@ -18,7 +18,7 @@ from agentmem.store.values import split_anchor
 _MOST_FILES_BELOW = 5000
 
 
-class Breach(NamedTuple):
+class GuardViolation(NamedTuple):
     guard: Memory
     # From the project's root; for the guard's own file, as it was given.
     path: str
@@ -29,10 +29,10 @@ class Breach(NamedTuple):
         return self.own_file or self.guard.guard == "block"
 
 
-def breaches(store: Store, paths: Iterable[str]) -> list[Breach]:
+def violations(store: Store, paths: Iterable[str]) -> list[GuardViolation]:
     """The guards on these absolute paths, in whichever project or worktree each one lies."""
     checker = _Checker(store)
-    found: dict[tuple[str, bool], Breach] = {}
+    found: dict[tuple[str, bool], GuardViolation] = {}
     for path in dict.fromkeys(spelling for each in paths for spelling in _spellings(each)):
         for breach in checker.check(path):
             found.setdefault((breach.guard.id, breach.blocks), breach)
@@ -56,7 +56,7 @@ class _Checker:
         self._guards = {session.project.root: active_guards(session)}
         self._owners: dict[Path, list[tuple[Path, list[Memory]]]] = {}
 
-    def check(self, path: Path) -> Iterator[Breach]:
+    def check(self, path: Path) -> Iterator[GuardViolation]:
         below = list(islice(_files_below(path), _MOST_FILES_BELOW))
         identity = _identity(path)
         for root, guards in self._projects(path if os.path.isdir(path) else path.parent):
@@ -64,9 +64,11 @@ class _Checker:
             for guard in guards:
                 hit = self._covered(guard, own) or self._covered_within(guard, within, path)
                 if hit := hit or _reached(root, guard, path, identity, bool(below)):
-                    yield Breach(guard, hit)
+                    yield GuardViolation(guard, hit)
                 if identity == _identity(guard.path) or (below and is_inside(guard.path, path)):
-                    yield Breach(guard, self._session.host.display(guard.path), own_file=True)
+                    yield GuardViolation(
+                        guard, self._session.host.display(guard.path), own_file=True
+                    )
 
     def _covered(self, guard: Memory, paths: list[str]) -> str | None:
         return guarded_path(guard, paths, fold_case=self._session.host.system != "linux")

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from agentmem.base.database import connect, discard, is_out_of_reach, transaction
+from agentmem.base.database import connect, discard, is_locked_or_unwritable, transaction
 from agentmem.base.host import Host
 from agentmem.base.text import short_hash
 from agentmem.store.folders import Check, Folder, Stamp, has_signature, scan, signature
@@ -80,7 +80,7 @@ class Index:
             except (OSError, sqlite3.Error) as error:
                 if index is not None:
                     index.db.close()
-                if is_out_of_reach(error):
+                if is_locked_or_unwritable(error):
                     break
                 discard(path)
         return cls.in_memory(folders, copy_of=path)

@@ -24,7 +24,7 @@ _RARE_MATCHES, _MOST_SCORED = 600, 1500
 _idle_stemmers: list[sqlite3.Connection] = []
 
 
-class Entry(NamedTuple):
+class IndexedTerms(NamedTuple):
     """The terms of one memory."""
 
     head: list[str]  # of its title and tags
@@ -54,7 +54,7 @@ def vector_keys(db: sqlite3.Connection) -> dict[int, int]:
     return dict(db.execute("SELECT row, key FROM vector_keys ORDER BY row"))
 
 
-def holders(db: sqlite3.Connection, term: str) -> int:
+def document_frequency(db: sqlite3.Connection, term: str) -> int:
     """How many memories hold `term`. One that ends in `*` is the start of a word."""
     query = "SELECT count(*) FROM words WHERE words MATCH ?"
     return int(db.execute(query, (_joined("OR", [term]),)).fetchone()[0])
@@ -76,9 +76,9 @@ def candidates(
     return found
 
 
-def entries(db: sqlite3.Connection, rows: Iterable[int]) -> dict[int, Entry]:
+def entries(db: sqlite3.Connection, rows: Iterable[int]) -> dict[int, IndexedTerms]:
     query = f"SELECT rowid, head, body FROM words WHERE rowid IN ({','.join(map(str, rows))})"
-    return {row: Entry(head.split(), body.split()) for row, head, body in db.execute(query)}
+    return {row: IndexedTerms(head.split(), body.split()) for row, head, body in db.execute(query)}
 
 
 def stems(terms: Collection[str]) -> dict[str, str]:

@@ -18,7 +18,7 @@ _CHANGES = 0x002 | 0x004 | 0x008 | 0xFC0
 _LOCAL = frozenset(("bcachefs", "btrfs", "ext3", "ext4", "f2fs", "overlay", "tmpfs", "xfs", "zfs"))
 
 
-class Changes:
+class ChangeQueue:
     """The events of several folders."""
 
     def __init__(self) -> None:

@@ -8,7 +8,7 @@ from sqlite3 import Connection
 from agentmem.base.dates import deadline
 from agentmem.base.text import short_hash
 from agentmem.store.folders import Folder, Stamp
-from agentmem.store.format.reader import Parsed, load_memory
+from agentmem.store.format.reader import ParsedMemory, load_memory
 from agentmem.store.globs import fixed_part
 from agentmem.store.index import fts
 from agentmem.store.index.database import freeze
@@ -42,7 +42,7 @@ def forget_file(db: Connection, place: int, name: str) -> None:
 
 
 def _insert(
-    db: Connection, file: tuple[int, bytes, int, int, int, str], parsed: Parsed, text: str
+    db: Connection, file: tuple[int, bytes, int, int, int, str], parsed: ParsedMemory, text: str
 ) -> None:
     memory = parsed.memory
     # A copied or generated file can carry any time, even one that gmtime refuses.

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentmem.store.folders import signature, survey
-from agentmem.store.index.inotify import Changes
+from agentmem.store.index.inotify import ChangeQueue
 
 # A smaller folder is listed in about a millisecond, and a user has only 128 inotify queues.
 FEWEST_FILES = 200
@@ -30,7 +30,7 @@ class Watcher:
 
     def __init__(self, trusted_seconds: float = _TRUSTED_SECONDS) -> None:
         self._trusted_seconds = trusted_seconds
-        self._changes = Changes()
+        self._changes = ChangeQueue()
         self._was_large: dict[Path, bool] = {}
         self._seen: dict[Path, _Seen] = {}
 

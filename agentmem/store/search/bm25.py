@@ -43,7 +43,7 @@ class Match(NamedTuple):
     length: int
 
 
-def count(entries: Mapping[int, fts.Entry], queries: Sequence[Query]) -> dict[int, Counted]:
+def count(entries: Mapping[int, fts.IndexedTerms], queries: Sequence[Query]) -> dict[int, Counted]:
     # Stemming only changes endings, so most words can be ruled out without it.
     starts = {term.text[:2] for query in queries for term in query.terms}
     starts |= {term.stem[:2] for query in queries for term in query.terms}
@@ -65,7 +65,7 @@ def match(query: Query, memory: Counted) -> Match:
     return Match(score, shared, pairs, memory.length)
 
 
-def _counted(entry: fts.Entry, stems: Mapping[str, str]) -> Counted:
+def _counted(entry: fts.IndexedTerms, stems: Mapping[str, str]) -> Counted:
     head, body = ([stems.get(text, "") for text in texts] for texts in entry)
     counts: dict[str, float] = {}
     for found, weight in ((head, _HEAD_WEIGHT), (body, 1)):

@@ -20,7 +20,7 @@ _MOST_TOKENS = 256
 _MULTILINGUAL_FROM = 80_000
 
 
-class Model:
+class EmbeddingModel:
     def __init__(self, files: ModelFiles, fingerprint: str) -> None:
         # Both libraries read these once, on import. onnxruntime would otherwise report to
         # Microsoft, and numpy would start a spinning thread for each core.
@@ -70,7 +70,7 @@ def require_extra() -> None:
         )
 
 
-def load(host: Host, name: str) -> Model:
+def load(host: Host, name: str) -> EmbeddingModel:
     """The model, from disk only. A server keeps it for as long as its files stay the same."""
     require_extra()
     files = locate(host, name)
@@ -84,4 +84,4 @@ def load(host: Host, name: str) -> Model:
         ) from error
 
 
-_loaded = lru_cache(maxsize=1)(Model)
+_loaded = lru_cache(maxsize=1)(EmbeddingModel)

@@ -110,7 +110,7 @@ class _Reader:
 
     def _holders(self, lookup: str) -> int:
         if lookup not in self.counts:
-            self.counts[lookup] = fts.holders(self.db, lookup)
+            self.counts[lookup] = fts.document_frequency(self.db, lookup)
         return self.counts[lookup]
 
 

@@ -14,7 +14,7 @@ from agentmem.store.search.query import Query, prepare
 
 if TYPE_CHECKING:
     from agentmem.store.index.database import Index
-    from agentmem.store.search.similarity import Neighbourhood
+    from agentmem.store.search.similarity import Similarities
 
 # Memories scored for each part of a prompt, by words and again by meaning.
 _CANDIDATES = 24
@@ -46,7 +46,7 @@ class Ranked(NamedTuple):
 class _Scored(NamedTuple):
     score: float
     row: int
-    verdict: threshold.Verdict
+    verdict: threshold.ThresholdResult
     query: Query
     match: Match
     close: threshold.Closeness | None
@@ -68,7 +68,7 @@ def rank(
     wanted = max(_CANDIDATES, limit)
     rows = [fts.candidates(index.db, each.lookups, pool.excluded, wanted) for each in queries]
 
-    near: Sequence[Neighbourhood | None] = [None] * len(queries)
+    near: Sequence[Similarities | None] = [None] * len(queries)
     note = ""
     if settings.get(SEMANTIC_ENABLED) and queries and fts.size(index.db) > len(pool.excluded):
         try:
@@ -93,13 +93,13 @@ def rank(
 
 def _look_around(
     index: "Index", host: Host, name: str, queries: Sequence[Query], hurried: bool
-) -> list["Neighbourhood | None"]:
+) -> list["Similarities | None"]:
     from agentmem.store.search.embedding_model import load
 
     model = load(host, name)  # first: it prepares the process for numpy
-    from agentmem.store.search.similarity import Space
+    from agentmem.store.search.similarity import VectorIndex
 
-    space = Space.of(index, host, model, _HURRIED_BACKLOG if hurried else _PATIENT_BACKLOG)
+    space = VectorIndex.of(index, host, model, _HURRIED_BACKLOG if hurried else _PATIENT_BACKLOG)
     return [None if each.part.pasted else space.around(each.part.text) for each in queries]
 
 

@@ -13,7 +13,7 @@ from agentmem.base.host import Host
 from agentmem.store.index import fts, passages
 from agentmem.store.index.wordlists import is_english
 from agentmem.store.search import vector_cache
-from agentmem.store.search.embedding_model import Model
+from agentmem.store.search.embedding_model import EmbeddingModel
 from agentmem.store.search.threshold import Closeness
 
 if TYPE_CHECKING:
@@ -36,8 +36,8 @@ _UNRELATED = (
 _UNRELATED_KEY = 0
 
 
-class Space(NamedTuple):
-    model: Model
+class VectorIndex(NamedTuple):
+    model: EmbeddingModel
     # A unit vector for each passage, and the row of the memory that it is from.
     matrix: Floats
     rows: NDArray[np.int64]
@@ -51,10 +51,10 @@ class Space(NamedTuple):
         cls,
         index: "Index",
         host: Host,
-        model: Model,
+        model: EmbeddingModel,
         seconds: float = math.inf,
         progress: Callable[[int, int], None] = lambda done, total: None,
-    ) -> "Space":
+    ) -> "VectorIndex":
         """Embeds, newest first and for at most `seconds`, what the cache does not have."""
         path = vector_cache.path_for(host, model.fingerprint)
         identity = (path, index.generation)
@@ -72,22 +72,22 @@ class Space(NamedTuple):
                 _LATEST[identity] = space
         return space
 
-    def around(self, text: str) -> "Neighbourhood | None":
+    def around(self, text: str) -> "Similarities | None":
         """Nothing if the model cannot read `text`: all such texts would look alike to it."""
         if not self.model.multilingual and not is_english(text):
             return None
-        return Neighbourhood(self, self.rescale(self.matrix @ self.model.embed(text)))
+        return Similarities(self, self.rescale(self.matrix @ self.model.embed(text)))
 
     def rescale(self, cosines: Floats) -> Floats:
         return (cosines - self.floor) / np.float32(1 - self.floor)
 
 
 # Saves a server from reading the vectors again for each search.
-_LATEST: dict[tuple[Path, str], Space] = {}
+_LATEST: dict[tuple[Path, str], VectorIndex] = {}
 
 
-class Neighbourhood(NamedTuple):
-    space: Space
+class Similarities(NamedTuple):
+    space: VectorIndex
     # Of each passage to the text.
     cosines: Floats
 
@@ -114,7 +114,7 @@ class Neighbourhood(NamedTuple):
 
 def _catch_up(
     index: "Index",
-    model: Model,
+    model: EmbeddingModel,
     path: Path,
     keys: Mapping[int, int],
     known: dict[int, bytes],
@@ -137,14 +137,16 @@ def _catch_up(
             return
 
 
-def _assemble(model: Model, keys: Mapping[int, int], known: Mapping[int, bytes]) -> Space:
+def _assemble(
+    model: EmbeddingModel, keys: Mapping[int, int], known: Mapping[int, bytes]
+) -> VectorIndex:
     width = model.width
     unrelated = _unpack(known[_UNRELATED_KEY], width)
     floor = float((unrelated @ unrelated.T)[np.triu_indices(len(unrelated), 1)].mean())
     data = [known.get(key, b"") for key in keys.values()]
     counts = np.fromiter(map(len, data), np.int64) // width
     rows = np.repeat(np.fromiter(keys, np.int64), counts)
-    return Space(model, _unpack(b"".join(data), width), rows, floor, data.count(b""))
+    return VectorIndex(model, _unpack(b"".join(data), width), rows, floor, data.count(b""))
 
 
 def _pack(vector: Floats) -> bytes:

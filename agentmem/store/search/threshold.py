@@ -41,7 +41,7 @@ class Closeness(NamedTuple):
     crowding: float
 
 
-class Verdict(NamedTuple):
+class ThresholdResult(NamedTuple):
     has: float
     needs: float
 
@@ -50,9 +50,9 @@ class Verdict(NamedTuple):
         return self.has >= self.needs
 
 
-def judge(query: Query, match: Match, close: Closeness | None, parts: int) -> Verdict:
+def judge(query: Query, match: Match, close: Closeness | None, parts: int) -> ThresholdResult:
     """`close` is None without the model. `parts` is how many the prompt has."""
-    words = Verdict(_evidence(query, match), _evidence_needed(query, match, parts))
+    words = ThresholdResult(_evidence(query, match), _evidence_needed(query, match, parts))
     # "go on" is close in meaning to much, and about nothing.
     if close is None or not query.telling or words.has >= words.needs + _OVERRULING:
         return words
@@ -60,7 +60,7 @@ def judge(query: Query, match: Match, close: Closeness | None, parts: int) -> Ve
     has += _COSINE_PER_TELLING * min(query.telling, _MOST_WORDS)
     needs = _LEAST_COSINE + _COSINE_PER_CROWDING * close.crowding
     needs += _COSINE_PER_SCALE * query.scale + _COSINE_PER_PARTS * math.log(parts)
-    return Verdict(has, needs)
+    return ThresholdResult(has, needs)
 
 
 def is_related(close: Closeness) -> bool:

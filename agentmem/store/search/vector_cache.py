@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from agentmem.base.database import connect, discard, is_out_of_reach, transaction
+from agentmem.base.database import connect, discard, is_locked_or_unwritable, transaction
 from agentmem.base.host import Host
 from agentmem.store.index import passages
 from agentmem.store.memory import Memory
@@ -55,5 +55,5 @@ def _forgiving(path: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, sqlite3.Error) as error:
-        if not is_out_of_reach(error):
+        if not is_locked_or_unwritable(error):
             discard(path)

@@ -32,7 +32,7 @@ class Saved(NamedTuple):
         return {**self.memory.to_json(), "related": [each.to_json() for each in self.related]}
 
 
-class Draft(NamedTuple):
+class NewMemory(NamedTuple):
     fields: Fields
     scope: str = "local"
     # Save it even if a memory with nearly this title exists.
@@ -53,11 +53,11 @@ def add(
         if existing:
             memory = change(changes, existing, fields)
         else:
-            memory = create(changes, Draft(fields, scope, force), name)
+            memory = create(changes, NewMemory(fields, scope, force), name)
     return saved(store, memory)
 
 
-def add_all(store: Store, drafts: Sequence[Draft]) -> list[Saved]:
+def add_all(store: Store, drafts: Sequence[NewMemory]) -> list[Saved]:
     """Save all of them, or none."""
     BATCH.check(len(drafts), f"a batch of {len(drafts)}", "Send it in several batches.")
     with transaction(store) as changes:
@@ -110,7 +110,7 @@ def verify(store: Store, refs: Iterable[str]) -> list[Memory]:
     return [store.annotate(memory) for memory in memories]
 
 
-def create(changes: Transaction, draft: Draft, name: str | None = None) -> Memory:
+def create(changes: Transaction, draft: NewMemory, name: str | None = None) -> Memory:
     """A new memory, as one step of a transaction."""
     store = changes.store
     folder = store.folder(draft.scope)

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from agentmem.base.dates import moment, parse_date
+from agentmem.base.dates import format_timestamp, parse_date
 from agentmem.base.errors import AgentmemError, Invalid, TooLarge
 from agentmem.base.files import read_limited
 from agentmem.base.limits import CONFIG_FILE, NESTING
@@ -86,7 +86,7 @@ def date(record: Object, key: str) -> str | None:
     check_no_secret(key, text)
     if re.fullmatch(r"\d{9,14}(\.\d{1,9})?", text):
         seconds = float(text)
-        return moment(seconds / 1000 if seconds > _MILLISECONDS else seconds)
+        return format_timestamp(seconds / 1000 if seconds > _MILLISECONDS else seconds)
     try:
         return parse_date(text)
     except Invalid as error:

@@ -8,18 +8,18 @@ from typing import NamedTuple
 
 from agentmem.base.errors import Invalid
 from agentmem.base.limits import MEMORY_FILE
-from agentmem.store.format.frontmatter import Document, Entry, split_document
+from agentmem.store.format.frontmatter import HeaderField, MarkdownDocument, split_document
 from agentmem.store.format.reader import conflict_line, tidy
 from agentmem.store.write.validation import check_no_secret
-from agentmem.transfer.records import Item, or_skipped
-from agentmem.transfer.source_files import MARKDOWN, Tree
+from agentmem.transfer.records import ImportItem, or_skipped
+from agentmem.transfer.source_files import MARKDOWN, SourceFiles
 
 
-class Page(NamedTuple):
+class MarkdownPage(NamedTuple):
     path: Path
     # Its path in the imported folder, without the suffix.
     name: str
-    header: dict[str, Entry]
+    header: dict[str, HeaderField]
     body: str
 
     def text(self, key: str) -> str:
@@ -46,16 +46,18 @@ class Page(NamedTuple):
 
 
 def read_pages(
-    tree: Tree, read: Callable[[Page], Iterable[Item]], suffixes: tuple[str, ...] = MARKDOWN
-) -> Iterator[Item]:
-    def items(path: Path) -> Iterator[Item]:
+    tree: SourceFiles,
+    read: Callable[[MarkdownPage], Iterable[ImportItem]],
+    suffixes: tuple[str, ...] = MARKDOWN,
+) -> Iterator[ImportItem]:
+    def items(path: Path) -> Iterator[ImportItem]:
         yield from read(load_page(tree, path))
 
     for path in tree.files(suffixes):
         yield from or_skipped(tree.name(path), items(path))
 
 
-def load_page(tree: Tree, path: Path) -> Page:
+def load_page(tree: SourceFiles, path: Path) -> MarkdownPage:
     text = tree.text(path, MEMORY_FILE)
     check_no_secret("file", text)  # before any error can quote a part of it
     if "\0" in text:
@@ -71,10 +73,12 @@ def load_page(tree: Tree, path: Path) -> Page:
         header, document = {**header, **keyed(second)}, second
     if not document.body.strip() and not any(key in header for key in ("title", "description")):
         raise Invalid("it is empty")
-    return Page(path, tree.name(path).removesuffix(path.suffix), header, tidy(document.body))
+    return MarkdownPage(
+        path, tree.name(path).removesuffix(path.suffix), header, tidy(document.body)
+    )
 
 
-def keyed(document: Document) -> dict[str, Entry]:
+def keyed(document: MarkdownDocument) -> dict[str, HeaderField]:
     return {entry.key: entry for entry in reversed(document.entries())}
 
 
@@ -84,7 +88,7 @@ def wiki_targets(line: str) -> list[str]:
     return [name for each in found if (name := re.split("[|#]", each)[0].strip())]
 
 
-def any_head(tree: Tree, pattern: str) -> bool:
+def any_head(tree: SourceFiles, pattern: str) -> bool:
     """Whether one of the first few Markdown files has a header line that matches."""
     paths = islice(tree.walk(MARKDOWN), 20) if tree.path.is_dir() else [tree.path]
     headers = (split_document(tree.head(path)).header or [] for path in paths)

@@ -12,10 +12,17 @@ from agentmem.store.values import first_sentence
 from agentmem.store.write.validation import check_no_secret
 from agentmem.transfer.backup import VERSION
 from agentmem.transfer.formats import _json
-from agentmem.transfer.records import Format, Item, Record, Relation, or_skipped, typed
+from agentmem.transfer.records import (
+    ImportFormat,
+    ImportItem,
+    ImportRecord,
+    Relation,
+    or_skipped,
+    typed,
+)
 
 
-def read_document(document: Any) -> Iterator[Item]:
+def read_document(document: Any) -> Iterator[ImportItem]:
     if not isinstance(document, dict) or not isinstance(document.get("memories"), list):
         raise Invalid("it has no `memories` list", "`agentmem backup` shows the shape.")
     version = document.get("version")
@@ -29,7 +36,7 @@ def read_document(document: Any) -> Iterator[Item]:
         yield from or_skipped(f"link {number}", _link(each))
 
 
-def _memory(value: Any, name: str) -> Iterator[Item]:
+def _memory(value: Any, name: str) -> Iterator[ImportItem]:
     record = _json.as_object(value)
     if "createdAt" not in record and "date" in record:
         raise Invalid("it is a listing, not a backup", "Write one with `agentmem backup`.")
@@ -53,7 +60,7 @@ def _memory(value: Any, name: str) -> Iterator[Item]:
         fields["hashes"] = _hashes(_json.field(record, "hashes", dict[str, Any]()))
     old_id, scope = _json.name(record, "id"), record.get("scope")
     ours = old_id and scope in SCOPES
-    yield Record(
+    yield ImportRecord(
         name,
         fields,
         scope=str(scope) if scope in SCOPES else "local",
@@ -77,13 +84,13 @@ def _hashes(hashes: dict[str, Any]) -> dict[str, str]:
     return hashes
 
 
-def _link(value: Any) -> Iterator[Item]:
+def _link(value: Any) -> Iterator[ImportItem]:
     link = _json.as_object(value)
     kind = _json.field(link, "linkType", "related")
     yield Relation(_json.name(link, "sourceId"), kind, _json.name(link, "targetId"))
 
 
-FORMAT = Format(
+FORMAT = ImportFormat(
     "backup",
     read=lambda tree, store: read_document(_json.parse_json(tree.text(tree.path))),
     recognises=lambda tree: (

@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from agentmem.base.errors import Invalid
-from agentmem.store.format.frontmatter import Entry
+from agentmem.store.format.frontmatter import HeaderField
 from agentmem.store.memory import Fields
 from agentmem.store.store import Store
 from agentmem.transfer.formats import _json
-from agentmem.transfer.formats._markdown import Page, any_head, read_pages, wiki_targets
-from agentmem.transfer.records import Format, Item, Record, Relation, typed
+from agentmem.transfer.formats._markdown import MarkdownPage, any_head, read_pages, wiki_targets
+from agentmem.transfer.records import ImportFormat, ImportItem, ImportRecord, Relation, typed
 
 _KNOWN = ("title", "type", "permalink", "tags", "created", "modified")
 _VERB = r"""\s{0,40}[-*] (?:"([^"]{1,80})"|([^\s\[\]"]{1,80})) \[\["""
 _FACT = r"\s{0,40}[-*] \[(?![ xX]\])[^\[\]]{1,80}\] "
 
 
-def _note(page: Page) -> Iterator[Item]:
+def _note(page: MarkdownPage) -> Iterator[ImportItem]:
     title = page.text("title") or page.path.stem
     key = page.text("permalink") or page.name
     facts = [line for line in page.prose if re.match(_FACT, line)]
@@ -35,7 +35,7 @@ def _note(page: Page) -> Iterator[Item]:
     if created := _json.date(dates, "created"):
         fields["date"] = created
     # A link may leave out the permalink's first part, which is the project.
-    yield Record(key, fields, (title, page.name, page.path.stem, key.partition("/")[2]))
+    yield ImportRecord(key, fields, (title, page.name, page.path.stem, key.partition("/")[2]))
     for line in page.prose:
         verb = re.match(_VERB, line)
         for at, target in enumerate(wiki_targets(line)):
@@ -43,7 +43,7 @@ def _note(page: Page) -> Iterator[Item]:
             yield Relation(key, kind, target.removeprefix("memory://"))
 
 
-def _value(entry: Entry) -> object:
+def _value(entry: HeaderField) -> object:
     try:
         return (
             entry.nested()
@@ -73,7 +73,7 @@ def _places(store: Store) -> Iterator[Path]:
                 yield path
 
 
-FORMAT = Format(
+FORMAT = ImportFormat(
     "basic-memory",
     read=lambda tree, store: read_pages(tree, _note),
     recognises=lambda tree: any_head(tree, r"""["']?permalink["']?\s*:"""),

@@ -6,20 +6,20 @@ from contextlib import suppress
 from pathlib import Path
 
 from agentmem.base.errors import AgentmemError
-from agentmem.store.format.frontmatter import Document
+from agentmem.store.format.frontmatter import MarkdownDocument
 from agentmem.store.memory import Fields
 from agentmem.store.store import Store
 from agentmem.transfer.formats import _json
 from agentmem.transfer.formats._markdown import (
-    Page,
+    MarkdownPage,
     any_head,
     keyed,
     load_page,
     read_pages,
     wiki_targets,
 )
-from agentmem.transfer.records import Format, Item, Record, Relation, typed
-from agentmem.transfer.source_files import Tree
+from agentmem.transfer.records import ImportFormat, ImportItem, ImportRecord, Relation, typed
+from agentmem.transfer.source_files import SourceFiles
 
 _INDEX = "MEMORY.md"
 _INDEX_LINE = r"\s{0,40}[-*+] \[([^\]]{1,300})\]\((?:\./)?([^):]{1,300})\.md\)"
@@ -27,23 +27,23 @@ _TYPES = {"feedback": "convention"}
 _LONGEST_SLUG = 200
 
 
-def _read(tree: Tree, store: Store) -> Iterator[Item]:
+def _read(tree: SourceFiles, store: Store) -> Iterator[ImportItem]:
     titles: dict[str, str] = {}
     with suppress(AgentmemError):  # it is reported in its turn, below
         lines = load_page(tree, tree.path / _INDEX).prose
         titles = {found[2]: found[1] for line in lines if (found := re.match(_INDEX_LINE, line))}
 
-    def read(page: Page) -> Iterator[Item]:
+    def read(page: MarkdownPage) -> Iterator[ImportItem]:
         return _index(page) if page.path.name == _INDEX else _topic(page, titles.get(page.name))
 
     return read_pages(tree, read)
 
 
-def _topic(page: Page, listed_as: str | None) -> Iterator[Item]:
+def _topic(page: MarkdownPage, listed_as: str | None) -> Iterator[ImportItem]:
     if "metadata" in page.header:
         metadata = page.header["metadata"]
         lines = metadata.more or metadata.value.strip().strip("{}").replace(", ", "\n").split("\n")
-        page = page._replace(header={**page.header, **keyed(Document(lines, ""))})
+        page = page._replace(header={**page.header, **keyed(MarkdownDocument(lines, ""))})
     fields: Fields = {
         "title": listed_as or page.text("name") or page.heading or page.path.stem,
         "description": page.text("description"),
@@ -52,12 +52,12 @@ def _topic(page: Page, listed_as: str | None) -> Iterator[Item]:
     }
     if modified := _json.date({"modified": page.text("modified")}, "modified"):
         fields["date"] = modified
-    yield Record(page.name, fields, (page.text("name"), page.name))
+    yield ImportRecord(page.name, fields, (page.text("name"), page.name))
     for line in page.prose:
         yield from (Relation(page.name, "related", target) for target in wiki_targets(line))
 
 
-def _index(page: Page) -> Iterator[Item]:
+def _index(page: MarkdownPage) -> Iterator[ImportItem]:
     """Older versions wrote facts straight into the index. Each section of them is a memory."""
     sections: dict[str, list[str]] = {}
     title, prose = "", set(page.prose)
@@ -68,7 +68,7 @@ def _index(page: Page) -> Iterator[Item]:
             sections.setdefault(title, []).append(line)
     for title, lines in sections.items():
         if content := "\n".join(lines).strip():
-            yield Record(f"{page.name}#{title}", {"title": title, "content": content})
+            yield ImportRecord(f"{page.name}#{title}", {"title": title, "content": content})
 
 
 def _places(store: Store) -> list[Path]:
@@ -87,7 +87,7 @@ def _places(store: Store) -> list[Path]:
     return cut if len(cut) == 1 else []
 
 
-FORMAT = Format(
+FORMAT = ImportFormat(
     "claude-code",
     read=_read,
     recognises=lambda tree: (

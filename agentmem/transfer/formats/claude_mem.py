@@ -11,8 +11,16 @@ from agentmem.base.limits import IMPORT
 from agentmem.store.memory import Fields
 from agentmem.store.store import Store
 from agentmem.transfer.formats import _json
-from agentmem.transfer.records import Format, Item, Record, Skipped, or_skipped, shown, typed
-from agentmem.transfer.source_files import Tree
+from agentmem.transfer.records import (
+    ImportFormat,
+    ImportItem,
+    ImportRecord,
+    Skipped,
+    or_skipped,
+    shown,
+    typed,
+)
+from agentmem.transfer.source_files import SourceFiles
 
 _FILE = "claude-mem.db"
 _TYPES = {
@@ -26,7 +34,7 @@ _SUMMARY = ("investigated", "learned", "completed", "notes", "next_steps")
 Row = dict[str, Any]
 
 
-def _read(tree: Tree, store: Store) -> Iterator[Item]:
+def _read(tree: SourceFiles, store: Store) -> Iterator[ImportItem]:
     if not tree.path.is_file():
         raise NotFound(f"there is no {_FILE} there", "Name claude-mem's database file.")
     names = [tree.project] if tree.project else _project_names(store)
@@ -83,7 +91,7 @@ def _key(kind: str, row: Row) -> str:
     return f"{kind} {row.get('id')} of {row.get('created_at') or row.get('created_at_epoch')}"
 
 
-def _observation(store: Store, row: Row) -> Iterator[Item]:
+def _observation(store: Store, row: Row) -> Iterator[ImportItem]:
     if row.get("type") == "sensitive":
         yield Skipped.because(_key("observation", row), "claude-mem marks it sensitive", "refused")
         return
@@ -96,10 +104,10 @@ def _observation(store: Store, row: Row) -> Iterator[Item]:
         **typed(_json.field(row, "type", ""), _TYPES, _list(row, "concepts")),
         **_common(store, row, _list(row, "files_modified") or _list(row, "files_read")),
     }
-    yield Record(_key("observation", row), fields)
+    yield ImportRecord(_key("observation", row), fields)
 
 
-def _summary(store: Store, row: Row) -> Iterator[Item]:
+def _summary(store: Store, row: Row) -> Iterator[ImportItem]:
     parts = {name.replace("_", " ").capitalize(): _json.field(row, name, "") for name in _SUMMARY}
     fields: Fields = {
         "type": "handoff",
@@ -107,7 +115,7 @@ def _summary(store: Store, row: Row) -> Iterator[Item]:
         "content": "\n\n".join(f"{label}: {text}" for label, text in parts.items() if text),
         **_common(store, row, _list(row, "files_edited")),
     }
-    yield Record(_key("summary", row), fields)
+    yield ImportRecord(_key("summary", row), fields)
 
 
 def _common(store: Store, row: Row, paths: list[str]) -> Fields:
@@ -133,7 +141,7 @@ def _places(store: Store) -> list[Path]:
     return [folder / _FILE]
 
 
-FORMAT = Format(
+FORMAT = ImportFormat(
     "claude-mem",
     read=_read,
     recognises=lambda tree: (

@@ -7,9 +7,9 @@ from pathlib import Path
 from agentmem.store.memory import Fields
 from agentmem.store.store import Store
 from agentmem.store.values import parse_switch
-from agentmem.transfer.formats._markdown import Page, read_pages
-from agentmem.transfer.records import Format, Item, Record, Skipped
-from agentmem.transfer.source_files import Tree, is_browsable
+from agentmem.transfer.formats._markdown import MarkdownPage, read_pages
+from agentmem.transfer.records import ImportFormat, ImportItem, ImportRecord, Skipped
+from agentmem.transfer.source_files import SourceFiles, is_browsable
 
 _LEGACY = ".cursorrules"
 _OURS = "agentmem.mdc"
@@ -17,17 +17,17 @@ _OURS = "agentmem.mdc"
 _DEEPEST = 3
 
 
-def _read(tree: Tree, store: Store) -> Iterator[Item]:
+def _read(tree: SourceFiles, store: Store) -> Iterator[ImportItem]:
     return read_pages(tree, lambda page: _rule(page, _subproject(tree, page.path)), (".mdc",))
 
 
-def _subproject(tree: Tree, path: Path) -> str:
+def _subproject(tree: SourceFiles, path: Path) -> str:
     """The folder that a rule applies to, as a prefix of paths."""
     parts = path.relative_to(tree.boundary).parts
     return "".join(f"{p}/" for p in parts[: parts.index(".cursor")]) if ".cursor" in parts else ""
 
 
-def _rule(page: Page, within: str) -> Iterator[Item]:
+def _rule(page: MarkdownPage, within: str) -> Iterator[ImportItem]:
     key = within + page.name
     if page.path.name == _OURS:
         yield Skipped.because(key, "agentmem wrote it, from memories that it has", "ignored")
@@ -47,7 +47,7 @@ def _rule(page: Page, within: str) -> Iterator[Item]:
         "pinned": always and not within,
         "files": [within] if always and within else globs,
     }
-    yield Record(key, fields)
+    yield ImportRecord(key, fields)
 
 
 def _places(store: Store) -> Iterator[Path]:
@@ -61,7 +61,7 @@ def _places(store: Store) -> Iterator[Path]:
         folders[:] = [] if deep else sorted(filter(is_browsable, folders))
 
 
-FORMAT = Format(
+FORMAT = ImportFormat(
     "cursor",
     read=_read,
     recognises=lambda tree: (

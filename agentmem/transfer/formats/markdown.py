@@ -15,8 +15,15 @@ from agentmem.store.memory import Fields
 from agentmem.store.store import Store
 from agentmem.store.write.validation import check_no_secret
 from agentmem.transfer.formats._markdown import any_head
-from agentmem.transfer.records import Format, Item, Record, Relation, Skipped, or_skipped
-from agentmem.transfer.source_files import MARKDOWN, Tree
+from agentmem.transfer.records import (
+    ImportFormat,
+    ImportItem,
+    ImportRecord,
+    Relation,
+    Skipped,
+    or_skipped,
+)
+from agentmem.transfer.source_files import MARKDOWN, SourceFiles
 
 _FIELDS = Fields.__optional_keys__ - {"links"}
 # What `export` and `install` put into a rule file such as AGENTS.md.
@@ -25,13 +32,13 @@ _OUR_BLOCK = (
 )
 
 
-def _read(tree: Tree, store: Store) -> Iterator[Item]:
+def _read(tree: SourceFiles, store: Store) -> Iterator[ImportItem]:
     for path in tree.files(MARKDOWN):
         if path == tree.path or is_memory_name(f"{path.stem}.md"):
             yield from or_skipped(tree.name(path), _file(tree, path))
 
 
-def _file(tree: Tree, path: Path) -> Iterator[Item]:
+def _file(tree: SourceFiles, path: Path) -> Iterator[ImportItem]:
     text = tree.text(path, MEMORY_FILE)
     if split_document(text).header is None:
         text, blocks = re.subn(_OUR_BLOCK, "", text)
@@ -48,13 +55,13 @@ def _file(tree: Tree, path: Path) -> Iterator[Item]:
         raise Invalid("it is empty")
     key = tree.name(path).removesuffix(path.suffix)
     fields = {name: value for name, value in memory._asdict().items() if name in _FIELDS and value}
-    yield Record(key, cast(Fields, fields), (memory.id,), warnings=parsed.problems)
+    yield ImportRecord(key, cast(Fields, fields), (memory.id,), warnings=parsed.problems)
     for link in memory.links:
         source, target = (link.id, key) if link.incoming else (key, link.id)
         yield Relation(source, link.type, target)
 
 
-def _is_markdown(tree: Tree) -> bool:
+def _is_markdown(tree: SourceFiles) -> bool:
     """A project's folder is full of Markdown that is no memory."""
     if not tree.path.is_dir():
         return tree.path.suffix.lower() in (*MARKDOWN, ".txt")
@@ -62,7 +69,7 @@ def _is_markdown(tree: Tree) -> bool:
     return not is_project and any(tree.walk(MARKDOWN))
 
 
-LLMMEMORY = Format(
+LLMMEMORY = ImportFormat(
     "llmmemory",
     read=_read,
     recognises=lambda tree: (
@@ -71,4 +78,4 @@ LLMMEMORY = Format(
     places=lambda store: [store.project.root / ".llmmemory" / "memories"],
     start=lambda path: path / "memories" if path.name == ".llmmemory" else path,
 )
-FORMAT = Format("markdown", read=_read, recognises=_is_markdown)
+FORMAT = ImportFormat("markdown", read=_read, recognises=_is_markdown)

@@ -7,17 +7,17 @@ from pathlib import Path
 
 from agentmem.base.errors import AgentmemError
 from agentmem.base.limits import MEMORY_FILE
-from agentmem.store.format.frontmatter import Document, Entry
+from agentmem.store.format.frontmatter import HeaderField, MarkdownDocument
 from agentmem.store.store import Store
-from agentmem.transfer.formats._markdown import Page, keyed, read_pages
-from agentmem.transfer.records import Format, Item, Record, Relation, Skipped
-from agentmem.transfer.source_files import Tree
+from agentmem.transfer.formats._markdown import MarkdownPage, keyed, read_pages
+from agentmem.transfer.records import ImportFormat, ImportItem, ImportRecord, Relation, Skipped
+from agentmem.transfer.source_files import SourceFiles
 
 _GUIDE = "memory_maintenance"
 _LONGEST_NAME = 200
 
 
-def _read(tree: Tree, store: Store) -> Iterator[Item]:
+def _read(tree: SourceFiles, store: Store) -> Iterator[ImportItem]:
     project_file = tree.path.parent / "project.yml"
     patterns = [
         pattern
@@ -26,14 +26,14 @@ def _read(tree: Tree, store: Store) -> Iterator[Item]:
         for pattern in entry.items()
     ]
 
-    def read(page: Page) -> Iterator[Item]:
+    def read(page: MarkdownPage) -> Iterator[ImportItem]:
         if page.name == _GUIDE:
             yield Skipped.because(page.name, "it is Serena's own guide", "ignored")
         elif reason := _why_ignored(page.name, patterns):
             yield Skipped.because(page.name, reason, "ignored")
         else:
             title = page.heading or page.name
-            yield Record(page.name, {"title": title, "content": page.body}, (page.name,))
+            yield ImportRecord(page.name, {"title": title, "content": page.body}, (page.name,))
             for target in re.findall("`mem:([^`\n]{1,300})`", page.body):
                 yield Relation(page.name, "related", target.removesuffix(".md"))
 
@@ -56,9 +56,11 @@ def _global_file(store: Store) -> Path:
     return store.host.home / ".serena" / "serena_config.yml"
 
 
-def _settings(store: Store, path: Path) -> dict[str, Entry]:
+def _settings(store: Store, path: Path) -> dict[str, HeaderField]:
     try:
-        return keyed(Document(Tree.at(store, path).text(path, MEMORY_FILE).splitlines(), ""))
+        return keyed(
+            MarkdownDocument(SourceFiles.at(store, path).text(path, MEMORY_FILE).splitlines(), "")
+        )
     except AgentmemError:
         return {}
 
@@ -71,7 +73,7 @@ def _places(store: Store) -> Iterator[Path]:
         yield store.host.resolve(moved.replace("$projectDir", str(root))) / "memories"
 
 
-FORMAT = Format(
+FORMAT = ImportFormat(
     "serena",
     read=_read,
     recognises=lambda tree: ".serena" in tree.path.parts,

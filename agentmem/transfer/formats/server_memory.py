@@ -8,7 +8,14 @@ from typing import Any
 from agentmem.base.errors import Invalid
 from agentmem.store.store import Store
 from agentmem.transfer.formats import _json
-from agentmem.transfer.records import Format, Item, Record, Relation, or_skipped, typed
+from agentmem.transfer.records import (
+    ImportFormat,
+    ImportItem,
+    ImportRecord,
+    Relation,
+    or_skipped,
+    typed,
+)
 
 
 def is_graph(text: str) -> bool:
@@ -16,7 +23,7 @@ def is_graph(text: str) -> bool:
     return '"memories"' not in start and bool(re.search('"(entity|relation)Type"\\s*:', start))
 
 
-def read_lines(text: str) -> Iterator[Item]:
+def read_lines(text: str) -> Iterator[ImportItem]:
     if not text.strip():
         raise Invalid("it is empty")
     # Not splitlines: JSON leaves U+2028 unescaped inside a string.
@@ -25,7 +32,7 @@ def read_lines(text: str) -> Iterator[Item]:
             yield from or_skipped(f"line {number}", _line(line))
 
 
-def _line(line: str) -> Iterator[Item]:
+def _line(line: str) -> Iterator[ImportItem]:
     record = _json.as_object(_json.parse_json(line, lines=False))
     if record.get("type") == "relation":
         kind = _json.field(record, "relationType", "related")
@@ -36,7 +43,7 @@ def _line(line: str) -> Iterator[Item]:
             raise Invalid("`observations` must be a list of texts")
         content = facts[0] if len(facts) == 1 else "\n".join(f"- {fact}" for fact in facts)
         kind = _json.field(record, "entityType", "")
-        yield Record(name, {"title": name, "content": content, **typed(kind, {})})
+        yield ImportRecord(name, {"title": name, "content": content, **typed(kind, {})})
     else:
         raise Invalid("it is neither a named entity nor a relation")
 
@@ -47,7 +54,7 @@ def _places(store: Store) -> list[Path]:
     return [path] if path and path.resolve().is_relative_to(store.project.root) else []
 
 
-FORMAT = Format(
+FORMAT = ImportFormat(
     "server-memory",
     read=lambda tree, store: read_lines(tree.text(tree.path)),
     recognises=lambda tree: (

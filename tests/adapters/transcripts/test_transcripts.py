@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentmem.adapters.transcripts.events import Edited, Ran, Said, Using, Withdrawn
+from agentmem.adapters.transcripts.events import CommandRun, FileEdit, Message, ModelInfo, Rewind
 from agentmem.adapters.transcripts.file import READERS, Transcript
 from agentmem.adapters.transcripts.records import LONGEST_RECORD, without_blocks
 from agentmem.base.errors import AgentmemError
@@ -20,11 +20,11 @@ SAMPLES = {agent: next((FIXTURES / "transcripts" / agent).iterdir()) for agent i
 EXPORT = json.loads(SAMPLES["opencode"].read_bytes())
 APP = "/home/user/project/app.py"
 FIXED = [
-    Said("person", "Make check.sh pass"),
-    Ran("sh check.sh", False, "FAILED: x is not 2"),
-    Edited(APP),
-    Ran("sh check.sh", True, "1 passed"),
-    Said("agent", "Fixed: x must be 2."),
+    Message("person", "Make check.sh pass"),
+    CommandRun("sh check.sh", False, "FAILED: x is not 2"),
+    FileEdit(APP),
+    CommandRun("sh check.sh", True, "1 passed"),
+    Message("agent", "Fixed: x must be 2."),
 ]
 
 
@@ -32,11 +32,11 @@ def story(path, *source, since=0):
     """The words, commands and edits, without the bookkeeping."""
     told = []
     for _, entry in Transcript(path, *source).entries(since):
-        if isinstance(entry, Said) and entry.text.strip():
-            told.append(Said(entry.speaker, entry.text.strip()))
-        elif isinstance(entry, Ran):
+        if isinstance(entry, Message) and entry.text.strip():
+            told.append(Message(entry.speaker, entry.text.strip()))
+        elif isinstance(entry, CommandRun):
             told.append(entry._replace(output=entry.output.strip()))
-        elif isinstance(entry, Edited | Withdrawn):
+        elif isinstance(entry, FileEdit | Rewind):
             told.append(entry)
     return told
 
@@ -66,14 +66,14 @@ def database(path, messages):
 
 @pytest.mark.parametrize("agent", READERS)
 def test_each_format_is_recognised_and_read_without_injected_text(agent):
-    edits = {"gemini": [Edited("app.py")], "windsurf": []}.get(agent, [Edited(APP)])
-    changed = [Said("person", "Set x to 2"), *edits, Said("agent", "x is now 2.")]
+    edits = {"gemini": [FileEdit("app.py")], "windsurf": []}.get(agent, [FileEdit(APP)])
+    changed = [Message("person", "Set x to 2"), *edits, Message("agent", "x is now 2.")]
     assert story(SAMPLES[agent]) == (FIXED if agent in ("claude", "codex") else changed)
     assert READERS[Transcript(SAMPLES[agent]).agent] is READERS[agent]
 
 
 @pytest.mark.parametrize(
-    ("agent", "expected"), [("codex", Using("mock")), ("opencode", Using("mock", "m"))]
+    ("agent", "expected"), [("codex", ModelInfo("mock")), ("opencode", ModelInfo("mock", "m"))]
 )
 def test_the_sessions_provider_is_read(agent, expected):
     assert expected in [entry for _, entry in Transcript(SAMPLES[agent]).entries()]
@@ -103,7 +103,7 @@ def test_reading_resumes_before_a_half_written_line_and_restarts_in_a_replaced_f
     mark = transcript.mark(max(position for position, _ in transcript.entries()))
 
     session.path.write_bytes(whole)
-    assert story(session.path, since=transcript.resume_from(mark)) == [Said("agent", "second")]
+    assert story(session.path, since=transcript.resume_from(mark)) == [Message("agent", "second")]
     session.path.write_bytes(whole.replace(b"first", b"other"))
     assert transcript.resume_from(mark) == 0
 
@@ -116,7 +116,7 @@ def test_claude_codes_own_words_are_not_the_persons(home):
     session.line("user", "a subagent's brief", isSidechain=True)
     parts = ["<system-reminder>recalled</system-reminder>", "<ide_selection>code", "typed"]
     session.line("user", [{"type": "text", "text": part} for part in parts])
-    assert story(session.path) == [Said("person", "typed")]
+    assert story(session.path) == [Message("person", "typed")]
 
 
 def test_a_refused_or_background_call_has_no_outcome(home):
@@ -146,10 +146,10 @@ def test_gemini_commands_count_once_and_attached_files_are_dropped(tmp_path):
         shell("c", "Output: Exit Code: 2 is handled\ndone\nProcess Group PGID: 9"),
         {"$rewindTo": "u"},
     ) == [
-        Said("person", "Read @a.md"),
-        Ran("make", False, "no rule"),
-        Ran("make", True, "Exit Code: 2 is handled\ndone"),
-        Withdrawn("u"),
+        Message("person", "Read @a.md"),
+        CommandRun("make", False, "no rule"),
+        CommandRun("make", True, "Exit Code: 2 is handled\ndone"),
+        Rewind("u"),
     ]
 
 

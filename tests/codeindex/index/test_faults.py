@@ -157,7 +157,7 @@ def test_workers_that_cannot_start_are_done_without(code, home, large, monkeypat
 @posix_only
 def test_a_file_that_crashes_its_grammar_is_indexed_by_its_words(code, home, monkeypatch):
     program = (
-        "import os; from agentmem.codeindex import workers as w; read = w.read_record\n"
+        "import os; import agentmem.codeindex.index.workers as w; read = w.read_record\n"
         "w.read_record = lambda *a: os._exit(139) if a[1] == 'm1.py' else read(*a); w._serve()"
     )
     python = home.write(home.root / "python", f'#!/bin/sh\nexec "{sys.executable}" -c "{program}"')

@@ -6,8 +6,8 @@ import pytest
 
 from agentmem.adapters import registry
 from agentmem.adapters.agents.codex.adapter import trust_hash
-from agentmem.doctor.discovery import survey
-from agentmem.doctor.fixture_homes import lay_out
+from agentmem.doctor.discovery import discover_wiring
+from agentmem.doctor.fixture_homes import copy_fixture_home
 from agentmem.doctor.run import read_checks
 from agentmem.installer.receipt import install_dir
 from tests.support.home import AGENTMEM
@@ -17,7 +17,9 @@ SETTINGS = ".claude/settings.json"
 
 
 def problems(home, *, trust=False):
-    found = [finding for wiring in survey(home.host, []) for finding in read_checks(wiring)]
+    found = [
+        finding for wiring in discover_wiring(home.host, []) for finding in read_checks(wiring)
+    ]
     assert all(finding.fix for finding in found)
     return [finding for finding in found if (finding.name == "trust") == trust]
 
@@ -55,21 +57,21 @@ def forget_install(home):
 @pytest.mark.parametrize("scope", ["user", "project"])
 def test_fresh_wiring_has_no_problem(home, scope):
     for name in registry.NAMES:
-        lay_out(name, home.host)
+        copy_fixture_home(name, home.host)
     install(home.host, *registry.NAMES, scope=scope)
     assert problems(home) == []
-    assert len(survey(home.host, [])) == (14 if scope == "user" else 11)
+    assert len(discover_wiring(home.host, [])) == (14 if scope == "user" else 11)
 
 
 def test_an_agent_that_was_never_wired_is_not_examined_however_broken(home):
     home.write(home.path / ".cursor/mcp.json", "{ broken")
-    assert survey(home.host, []) == []
+    assert discover_wiring(home.host, []) == []
 
 
 def test_a_shared_entry_does_not_make_other_agents_look_wired(home):
     install(home.host, "claude", scope="project")
     forget_install(home)
-    assert [wiring.adapter.name for wiring in survey(home.host, [])] == ["claude"]
+    assert [wiring.adapter.name for wiring in discover_wiring(home.host, [])] == ["claude"]
 
 
 @pytest.mark.parametrize("options", [{"hooks": False}, {"mcp": False}])

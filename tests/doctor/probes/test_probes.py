@@ -6,9 +6,9 @@ import os
 import pytest
 
 from agentmem.adapters import registry
-from agentmem.doctor.fixture_homes import lay_out
+from agentmem.doctor.fixture_homes import copy_fixture_home
 from agentmem.doctor.probes import hooks, mcp_client
-from agentmem.doctor.run import examine, repair
+from agentmem.doctor.run import repair, run_checks
 from tests.support.home import AGENTMEM, snapshot
 from tests.support.wiring import install
 
@@ -30,14 +30,14 @@ def finding(report, name):
 
 
 def failure(home, name):
-    report = examine(home.host)
+    report = run_checks(home.host)
     found = finding(report, name)
     assert not report.ok and found.status == "fail" and "agentmem install claude" in found.fix
     return found.detail
 
 
 def test_it_passes_and_touches_nothing(home):
-    lay_out("claude", home.host)
+    copy_fixture_home("claude", home.host)
     home.json("add", "Mine", "A memory of my own.", "--pin")
     install(home.host, "claude")
     before = snapshot(home.root), snapshot(home.project / ".git")
@@ -79,7 +79,7 @@ def test_a_hook_that_hangs_is_stopped(home, monkeypatch):
 def test_slow_hook(home, monkeypatch):
     monkeypatch.setattr(hooks, "SLOW_SECONDS", 0.4)
     wire_script(home, "sleep 0.4", "antigravity", mcp=False)
-    report = examine(home.host)
+    report = run_checks(home.host)
     assert report.ok and "hook took" in finding(report, "speed").detail
 
 
@@ -115,14 +115,14 @@ def test_only_our_own_commands_are_run(home):
         assert old in text
         home.write(path, text.replace(old, new))
 
-    report = examine(home.host)
+    report = run_checks(home.host)
     assert not (home.root / "ran").exists()
     assert sum("install would not write it so" in each.detail for each in report.findings) == 4
 
 
 def test_fix_repairs_and_says_what(home):
     install(home.host, "codex", executable=home.path / "old/agentmem", mcp=False)
-    assert not examine(home.host).ok
+    assert not run_checks(home.host).ok
     report = repair(home.host)
     assert report.ok and [each.detail for each in report.fixed] == ["~/old/agentmem is gone"]
     assert finding(report, "trust").status == "warn", "trust is never granted"
@@ -132,15 +132,15 @@ def test_every_way_in_is_named(home):
     home.write(
         home.path / ".claude/settings.json", '{"enabledPlugins": {"agentmem@agentmem": true}}'
     )
-    assert finding(examine(home.host), "plugin").status == "ok"
+    assert finding(run_checks(home.host), "plugin").status == "ok"
     install(home.host, "claude", scope="project", mcp=False)
-    report = examine(home.host)
+    report = run_checks(home.host)
     assert report.ok and "project scope and the plugin" in finding(report, "duplicate").detail
     assert finding(report, "trust")
 
 
 def test_nothing_wired(home):
-    assert finding(examine(home.host), "wired").fix == "Run `agentmem install`."
+    assert finding(run_checks(home.host), "wired").fix == "Run `agentmem install`."
     done = home.run("doctor", "zed")
     assert done.returncode == 1 and "agentmem install zed" in done.stdout
 

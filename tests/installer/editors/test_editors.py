@@ -8,7 +8,7 @@ import pytest
 
 from agentmem.base.errors import AgentmemError, Invalid, Refused, TooLarge
 from agentmem.installer.editors import jsonc
-from agentmem.installer.editors.document import MISSING, Document
+from agentmem.installer.editors.document import MISSING, ConfigDocument
 from tests.support import configs
 
 PATH = ("s", "new")
@@ -49,7 +49,7 @@ PATH = ("s", "new")
     ],
 )
 def test_a_new_member_is_written_like_its_neighbours(syntax, before, after):
-    document = Document("file", syntax, before)
+    document = ConfigDocument("file", syntax, before)
     document.put(PATH, {"k": "v"})
     assert document.text == after
     document.remove(PATH)
@@ -69,7 +69,7 @@ def test_a_new_member_is_written_like_its_neighbours(syntax, before, after):
     ],
 )
 def test_a_member_is_removed_however_it_was_rewritten(syntax, text, left):
-    document = Document("file", syntax, text)
+    document = ConfigDocument("file", syntax, text)
     document.remove(PATH)
     assert document.text == left
 
@@ -86,20 +86,20 @@ def test_a_member_is_removed_however_it_was_rewritten(syntax, text, left):
     ],
 )
 def test_a_key_is_added_to_a_toml_table_in_any_spelling(text):
-    document = Document("file", "toml", text)
+    document = ConfigDocument("file", "toml", text)
     document.put((*PATH, "args"), ["it's", 'C:\\"x"'])
-    assert Document("file", "toml", document.text).get((*PATH, "args")) == ["it's", 'C:\\"x"']
+    assert ConfigDocument("file", "toml", document.text).get((*PATH, "args")) == ["it's", 'C:\\"x"']
 
 
 def test_a_top_level_toml_key_goes_above_the_tables():
-    document = Document("file", "toml", "[t]\r\n")
+    document = ConfigDocument("file", "toml", "[t]\r\n")
     document.put(("k",), [1])
     assert document.text == "k = [1]\r\n[t]\r\n"
 
 
 def test_an_edit_that_would_change_something_else_is_refused():
     text = "s: &servers\n  a: 1\ncopy: *servers\n"
-    document = Document("config.yaml", "yaml", text)
+    document = ConfigDocument("config.yaml", "yaml", text)
     with pytest.raises(Refused, match=r"config\.yaml: s\.new cannot be edited"):
         document.put(PATH, 1)
     assert document.text == text
@@ -108,7 +108,7 @@ def test_an_edit_that_would_change_something_else_is_refused():
 @pytest.mark.parametrize("syntax", ["jsonc", "toml", "yaml"])
 def test_a_faulty_editor_is_caught_by_the_second_parse(monkeypatch, syntax):
     text = {"jsonc": '{"a": "x", "s": {}}', "toml": 'a = "x"\n', "yaml": "a: x\n"}[syntax]
-    document = Document("file", syntax, text, "s")
+    document = ConfigDocument("file", syntax, text, "s")
     right = document._syntax.add
     monkeypatch.setattr(document._syntax, "add", lambda *edit: right(*edit).replace("x", "y"))
     with pytest.raises(Refused):
@@ -134,7 +134,7 @@ def test_a_faulty_editor_is_caught_by_the_second_parse(monkeypatch, syntax):
 )
 def test_an_error_gives_file_line_and_column(syntax, text, message):
     with pytest.raises(Invalid) as raised:
-        Document("file", syntax, text).put(PATH, 1)
+        ConfigDocument("file", syntax, text).put(PATH, 1)
     assert raised.value.cause.startswith(f"file, {message}")
 
 
@@ -149,7 +149,7 @@ def test_an_error_gives_file_line_and_column(syntax, text, message):
 )
 def test_a_cause_that_is_hard_to_see_is_named(syntax, text, hint):
     with pytest.raises(Invalid, match=hint):
-        Document("file", syntax, text)
+        ConfigDocument("file", syntax, text)
 
 
 @pytest.mark.parametrize("syntax", ["jsonc", "toml", "yaml"])
@@ -171,9 +171,9 @@ def test_damaged_text_is_edited_rightly_or_refused_clearly(syntax):
             at = rng.randrange(len(text) + 1)
             text = text[:at] + rng.choice(["", *junk]) + text[at + rng.choice([0, 0, 1, 3]) :]
         try:
-            document = Document("file", syntax, text, rng.choice([None, "s"]))
+            document = ConfigDocument("file", syntax, text, rng.choice([None, "s"]))
             document.put(PATH, {"k": "v"})
-            assert Document("file", syntax, document.text).get(PATH) == {"k": "v"}, seed
+            assert ConfigDocument("file", syntax, document.text).get(PATH) == {"k": "v"}, seed
             document.remove(PATH)
             assert document.get(PATH) is MISSING, seed
             outcomes.add("edited")
@@ -197,7 +197,7 @@ def test_damaged_text_is_edited_rightly_or_refused_clearly(syntax):
 )
 def test_repetitive_text_takes_linear_time(syntax, start, piece):
     try:
-        document = Document("file", syntax, start + piece * 100_000)
+        document = ConfigDocument("file", syntax, start + piece * 100_000)
         document.put(PATH, 1)
     except AgentmemError as error:
         assert len(str(error)) < 300
@@ -212,18 +212,18 @@ def nested(syntax, levels):
 
 @pytest.mark.parametrize("syntax", ["jsonc", "toml", "yaml"])
 def test_nesting_limit(syntax):
-    document = Document("file", syntax, nested(syntax, 100))
+    document = ConfigDocument("file", syntax, nested(syntax, 100))
     document.put(PATH, 1)
     assert document.get(PATH) == 1
     for levels in (101, 100_000):
         with pytest.raises(TooLarge, match="file is over the nesting limit of 100 levels"):
-            Document("file", syntax, nested(syntax, levels), "s")
+            ConfigDocument("file", syntax, nested(syntax, levels), "s")
 
 
 def test_an_alias_bomb_is_refused_without_being_expanded():
     lines = [f"k{n + 1}: &k{n + 1} [{', '.join([f'*k{n}'] * 9)}]" for n in range(30)]
     with pytest.raises(TooLarge, match="alias limit"):
-        Document("file", "yaml", "\n".join(["k0: &k0 [x]", *lines]))
+        ConfigDocument("file", "yaml", "\n".join(["k0: &k0 [x]", *lines]))
 
 
 def test_a_large_file_is_edited_without_holding_its_data():
@@ -232,7 +232,7 @@ def test_a_large_file_is_edited_without_holding_its_data():
     text = json.dumps({"projects": projects, "s": {}})
 
     tracemalloc.start()
-    document = Document("file", "jsonc", text, "s")
+    document = ConfigDocument("file", "jsonc", text, "s")
     document.put(PATH, 1)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from agentmem.store.search import rank
-from agentmem.store.search.embedding_model import Model
+from agentmem.store.search.embedding_model import EmbeddingModel
 from agentmem.store.store import Filter, Store
 from agentmem.store.write import delete
 from tests.support import ranking
@@ -33,8 +33,10 @@ def _meaning_on(home, model_folder):
 @pytest.fixture
 def embedded(monkeypatch):
     """Every text that the model reads."""
-    texts, embed = [], Model.embed
-    monkeypatch.setattr(Model, "embed", lambda self, text: texts.append(text) or embed(self, text))
+    texts, embed = [], EmbeddingModel.embed
+    monkeypatch.setattr(
+        EmbeddingModel, "embed", lambda self, text: texts.append(text) or embed(self, text)
+    )
     return texts
 
 

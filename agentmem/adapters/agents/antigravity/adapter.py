@@ -12,14 +12,14 @@ from agentmem.adapters.base import Adapter, plain_server
 from agentmem.adapters.command_lines import NAME, hook_command
 from agentmem.adapters.entries import (
     MARK,
-    Block,
+    BlockEntry,
+    ConfigEntry,
     ConfigFile,
-    Entry,
+    ConfigReader,
+    KeyEntry,
+    ManagedFile,
     Obstacle,
-    OwnFile,
-    Reader,
     Target,
-    Value,
     dig,
 )
 from agentmem.adapters.events import Event, Moment, Reply
@@ -68,7 +68,7 @@ class Antigravity(Adapter):
         names = ("antigravity", "antigravity-ide", "antigravity-cli", "config/mcp_config.json")
         return [host.home / ".gemini" / name for name in names]
 
-    def servers(self, target: Target) -> list[Value]:
+    def servers(self, target: Target) -> list[KeyEntry]:
         paths = [_folder(target) / "mcp_config.json"]
         if target.scope == "user":
             older = target.host.home / ".gemini" / "antigravity" / "mcp_config.json"
@@ -76,16 +76,16 @@ class Antigravity(Adapter):
             paths.insert(0 if older.exists() and not migrated else 1, older)
         return [plain_server(target, ConfigFile(path)) for path in paths]
 
-    def hooks(self, target: Target) -> Iterator[Entry]:
+    def hooks(self, target: Target) -> Iterator[ConfigEntry]:
         table = {
             event: [(self.group if self.tools.watched(moment) else self.handler)(target, moment)]
             for moment, event in self.events.items()
         }
-        yield Value("hooks", _hooks_file(target), (NAME,), table, _HOOKS)
+        yield KeyEntry("hooks", _hooks_file(target), (NAME,), table, _HOOKS)
         if target.host.system == "windows" and target.scope == "user":
             program = target.program.replace("%", "%%")
             lines = ("@echo off", f"rem {MARK}", "chcp 65001 >nul", f'"{program}" %*', "")
-            yield OwnFile("hooks", _folder(target) / _LAUNCHER, "\r\n".join(lines))
+            yield ManagedFile("hooks", _folder(target) / _LAUNCHER, "\r\n".join(lines))
 
     def command(self, target: Target, moment: Moment) -> str:
         # On Windows a command with a quote in it fails, which denies the tool. Hooks start in
@@ -94,13 +94,13 @@ class Antigravity(Adapter):
             return hook_command("cmd", f".\\{_LAUNCHER}", self.name, moment)
         return super().command(target, moment)
 
-    def rules(self, target: Target) -> list[Entry]:
+    def rules(self, target: Target) -> list[ConfigEntry]:
         if target.scope == "user":
-            return [Block("rule", target.host.home / ".gemini" / "GEMINI.md", templates.RULE)]
+            return [BlockEntry("rule", target.host.home / ".gemini" / "GEMINI.md", templates.RULE)]
         path = _folder(target) / "rules" / f"{NAME}.md"
-        return [OwnFile("rule", path, templates.rule_file("trigger: always_on"))]
+        return [ManagedFile("rule", path, templates.rule_file("trigger: always_on"))]
 
-    def switched_off(self, target: Target, read: Reader) -> Iterator[Obstacle]:
+    def switched_off(self, target: Target, read: ConfigReader) -> Iterator[Obstacle]:
         file = _hooks_file(target)
         if dig(read(file), NAME, "enabled") is False:
             step = f'Remove "enabled" under "{NAME}" in {target.host.display(file.path)}.'

@@ -5,32 +5,27 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from agentmem.adapters.payloads import text
-from agentmem.adapters.transcripts.events import Entry, Said
-from agentmem.adapters.transcripts.reader import Reader, edits
-from agentmem.adapters.transcripts.records import (
-    Record,
-    dicts_at,
-    inside_block,
-    without_blocks,
-)
+from agentmem.adapters.transcripts.events import Message, TranscriptEvent
+from agentmem.adapters.transcripts.reader import TranscriptReader, edits
+from agentmem.adapters.transcripts.records import JsonObject, dicts_at, inside_block, without_blocks
 
 
-class AntigravityReader(Reader):
+class AntigravityReader(TranscriptReader):
     agent = "antigravity"
 
     @staticmethod
-    def recognises(record: Record) -> bool:
+    def recognises(record: JsonObject) -> bool:
         return "step_index" in record and "source" in record
 
-    def read(self, record: Record) -> Iterator[Entry]:
+    def read(self, record: JsonObject) -> Iterator[TranscriptEvent]:
         content = text(record, "content")
         if record.get("source") == "USER_EXPLICIT":
             # The same source also marks a file that the person opened, or a command that they ran.
             if record.get("type") == "USER_INPUT" or content.startswith("<USER_REQUEST>"):
                 typed = without_blocks(content, "ADDITIONAL_METADATA")
-                yield Said("person", inside_block(typed, "USER_REQUEST"))
+                yield Message("person", inside_block(typed, "USER_REQUEST"))
         elif record.get("source") == "MODEL" and record.get("type") == "PLANNER_RESPONSE":
-            yield Said("agent", content)
+            yield Message("agent", content)
             for tool in dicts_at(record, "tool_calls"):
                 call = self.call(text(tool, "name"), tool.get("args"))
                 yield from edits(call._replace(writes=tuple(map(_decoded, call.writes))))

@@ -8,14 +8,14 @@ from agentmem.adapters.base import CLAUDE_EVENTS, Adapter, folder_untrusted, std
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.entries import (
     STRICT,
+    ConfigEntry,
     ConfigFile,
-    Entry,
-    Item,
+    ConfigReader,
+    KeyEntry,
+    ListEntry,
+    ManagedFile,
     Obstacle,
-    OwnFile,
-    Reader,
     Target,
-    Value,
     dig,
     dig_list,
 )
@@ -43,11 +43,11 @@ class Claude(Adapter):
     def folders(self, host: Host) -> list[Path]:
         return [_home(host), _state(host).path]
 
-    def servers(self, target: Target) -> list[Value]:
+    def servers(self, target: Target) -> list[KeyEntry]:
         in_project = ConfigFile(target.root / ".mcp.json", rejects=STRICT)
         return [stdio_server(target, _state(target.host) if target.scope == "user" else in_project)]
 
-    def hooks(self, target: Target) -> Iterator[Item]:
+    def hooks(self, target: Target) -> Iterator[ListEntry]:
         return self.groups(target, _settings(target), "hooks")
 
     def matcher(self, moment: Moment) -> dict[str, str]:
@@ -55,15 +55,15 @@ class Claude(Adapter):
         names = self.tools.watched(moment)
         return {"matcher": "|".join(names)} if names else {}
 
-    def permissions(self, target: Target) -> Iterator[Entry]:
+    def permissions(self, target: Target) -> Iterator[ConfigEntry]:
         key = ("permissions", "allow")
-        yield Item("permission", _settings(target), key, f"mcp__{NAME}", schemas.TEXT)
+        yield ListEntry("permission", _settings(target), key, f"mcp__{NAME}", schemas.TEXT)
 
-    def slash_commands(self, target: Target) -> Iterator[Entry]:
+    def slash_commands(self, target: Target) -> Iterator[ConfigEntry]:
         path = _settings(target).path.parent / "commands" / f"{NAME}.md"
-        yield OwnFile("slash-command", path, templates.slash_markdown())
+        yield ManagedFile("slash-command", path, templates.slash_markdown())
 
-    def pending_trust(self, target: Target, read: Reader) -> Iterator[Obstacle]:
+    def pending_trust(self, target: Target, read: ConfigReader) -> Iterator[Obstacle]:
         state = read(_state(target.host))
         checkout = checkout_at(target.root)  # a trusted parent does not cover a repository
         covering = [target.root, *([checkout.main_root] if checkout else target.root.parents)]
@@ -83,7 +83,7 @@ class Claude(Adapter):
                     f"Start `claude`, and choose to use the MCP server {NAME}.",
                 )
 
-    def switched_off(self, target: Target, read: Reader) -> Iterator[Obstacle]:
+    def switched_off(self, target: Target, read: ConfigReader) -> Iterator[Obstacle]:
         file = _deciding(target, read, "disableAllHooks")
         if file and read(file)["disableAllHooks"] is True:
             yield Obstacle(
@@ -91,7 +91,7 @@ class Claude(Adapter):
                 f'Remove "disableAllHooks" from {target.host.display(file.path)}.',
             )
 
-    def plugin_enabled(self, target: Target, read: Reader) -> bool:
+    def plugin_enabled(self, target: Target, read: ConfigReader) -> bool:
         key = ("enabledPlugins", f"{NAME}@{NAME}")
         file = _deciding(target, read, *key)
         return file is not None and dig(read(file), *key) is True
@@ -145,7 +145,7 @@ def _all_settings(target: Target) -> list[ConfigFile]:
     ]
 
 
-def _deciding(target: Target, read: Reader, *key: str) -> ConfigFile | None:
+def _deciding(target: Target, read: ConfigReader, *key: str) -> ConfigFile | None:
     return next((file for file in _all_settings(target) if dig(read(file), *key) is not None), None)
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from agentmem.adapters.entries import dig
 from agentmem.adapters.payloads import text
-from agentmem.adapters.transcripts.events import Entry, Opened, Said
-from agentmem.adapters.transcripts.reader import Reader, edits, ran
-from agentmem.adapters.transcripts.records import Record, dicts_at, prose_at, without_blocks
+from agentmem.adapters.transcripts.events import Message, SessionFolder, TranscriptEvent
+from agentmem.adapters.transcripts.reader import TranscriptReader, edits, ran
+from agentmem.adapters.transcripts.records import JsonObject, dicts_at, prose_at, without_blocks
 
 _NOT_SPEECH = ("isMeta", "isCompactSummary", "isApiErrorMessage")
 # Claude Code files these under the person's name, though nobody typed them.
@@ -16,16 +16,16 @@ _NOT_TYPED = (
 )
 
 
-class ClaudeReader(Reader):
+class ClaudeReader(TranscriptReader):
     agent = "claude"
 
     @staticmethod
-    def recognises(record: Record) -> bool:
+    def recognises(record: JsonObject) -> bool:
         return record.get("type") in ("user", "assistant") and "message" in record
 
-    def read(self, record: Record) -> Iterator[Entry]:
+    def read(self, record: JsonObject) -> Iterator[TranscriptEvent]:
         if folder := text(record, "cwd"):
-            yield Opened(folder)
+            yield SessionFolder(folder)
         # In a sidechain the "person" is the agent, briefing a subagent.
         speaks = not record.get("isSidechain") and not any(map(record.get, _NOT_SPEECH))
         kind = record.get("type")
@@ -36,14 +36,14 @@ class ClaudeReader(Reader):
         elif speaks and dig(record, "attachment", "commandMode") == "prompt":  # typed mid-turn
             yield from _typed(record["attachment"], "prompt")
 
-    def _assistant(self, record: Record, speaks: bool) -> Iterator[Entry]:
+    def _assistant(self, record: JsonObject, speaks: bool) -> Iterator[TranscriptEvent]:
         if speaks:
-            yield Said("agent", prose_at(record, "message", "content"))
+            yield Message("agent", prose_at(record, "message", "content"))
         for block in dicts_at(record, "message", "content"):
             if block.get("type") == "tool_use" and not dig(block, "input", "run_in_background"):
                 self.open_call(text(block, "id"), text(block, "name"), block.get("input"))
 
-    def _user(self, record: Record, speaks: bool) -> Iterator[Entry]:
+    def _user(self, record: JsonObject, speaks: bool) -> Iterator[TranscriptEvent]:
         blocks = dicts_at(record, "message", "content")
         results = [block for block in blocks if block.get("type") == "tool_result"]
         if speaks and not results:
@@ -58,8 +58,8 @@ class ClaudeReader(Reader):
                 yield from edits(call)
 
 
-def _typed(message: object, key: str) -> Iterator[Entry]:
+def _typed(message: object, key: str) -> Iterator[TranscriptEvent]:
     for part in [text(message, key), *(text(block, "text") for block in dicts_at(message, key))]:
         typed = without_blocks(part, "system-reminder")
         if not typed.startswith(_NOT_TYPED):
-            yield Said("person", typed)
+            yield Message("person", typed)

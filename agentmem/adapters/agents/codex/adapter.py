@@ -12,11 +12,11 @@ from agentmem.adapters.command_lines import NAME, hook_command, hook_lines
 from agentmem.adapters.entries import (
     STRICT,
     ConfigFile,
-    Item,
+    ConfigReader,
+    KeyEntry,
+    ListEntry,
     Obstacle,
-    Reader,
     Target,
-    Value,
     dig,
     dig_list,
 )
@@ -43,7 +43,7 @@ class Codex(Adapter):
     def folders(self, host: Host) -> list[Path]:
         return [_home(host)]
 
-    def servers(self, target: Target) -> list[Value]:
+    def servers(self, target: Target) -> list[KeyEntry]:
         entry = plain_server(
             target,
             _config(target),
@@ -54,7 +54,7 @@ class Codex(Adapter):
         )
         return [entry._replace(schema=_SERVER)]
 
-    def hooks(self, target: Target) -> Iterator[Item]:
+    def hooks(self, target: Target) -> Iterator[ListEntry]:
         return self.groups(target, _hooks_file(target), "hooks")
 
     def handler(self, target: Target, moment: Moment) -> dict[str, Any]:
@@ -66,7 +66,7 @@ class Codex(Adapter):
             handler["commandWindows"] = hook_command("powershell", NAME, self.name, moment)
         return handler
 
-    def pending_trust(self, target: Target, read: Reader) -> Iterator[Obstacle]:
+    def pending_trust(self, target: Target, read: ConfigReader) -> Iterator[Obstacle]:
         config = read(_config(target._replace(scope="user")))
         if target.scope == "project" and not _trusts_project(config, target.root):
             yield Obstacle(
@@ -80,7 +80,7 @@ class Codex(Adapter):
                 "(or type /hooks).",
             )
 
-    def switched_off(self, target: Target, read: Reader) -> Iterator[Obstacle]:
+    def switched_off(self, target: Target, read: ConfigReader) -> Iterator[Obstacle]:
         for file in (_config(target._replace(scope=scope)) for scope in ("project", "user")):
             switch = dig(read(file), "features", "hooks")
             if switch is False:
@@ -96,7 +96,7 @@ class Codex(Adapter):
         if any(record.get("enabled") is False for record, _ in self._records(target, read)):
             yield Obstacle("some of our hooks are switched off", "Type /hooks in `codex`.")
 
-    def _records(self, target: Target, read: Reader) -> Iterator[tuple[Payload, str]]:
+    def _records(self, target: Target, read: ConfigReader) -> Iterator[tuple[Payload, str]]:
         """For each of our handlers on disk: Codex's trust record, and the hash that it needs."""
         file = _hooks_file(target)
         state = dig(read(_config(target._replace(scope="user"))), "hooks", "state")

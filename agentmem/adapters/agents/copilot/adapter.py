@@ -16,13 +16,13 @@ from agentmem.adapters.base import (
 )
 from agentmem.adapters.command_lines import NAME, hook_command
 from agentmem.adapters.entries import (
-    Block,
+    BlockEntry,
     ConfigFile,
+    ConfigReader,
+    KeyEntry,
+    ManagedFile,
     Obstacle,
-    OwnFile,
-    Reader,
     Target,
-    Value,
     dig_list,
 )
 from agentmem.adapters.events import Event, Moment, Reply
@@ -84,7 +84,7 @@ class Copilot(Adapter):
         program = host.which("copilot")
         return [home(host), *([Path(program)] if program else [])]
 
-    def servers(self, target: Target) -> list[Value]:
+    def servers(self, target: Target) -> list[KeyEntry]:
         if target.scope == "project":  # the second is read only when the first is absent
             paths = existing_first(target.root / ".mcp.json", target.root / ".github" / "mcp.json")
             return [stdio_server(target, ConfigFile(path)) for path in paths]
@@ -92,11 +92,11 @@ class Copilot(Adapter):
         value = {**entry.value, "tools": ["*"]}
         return [entry._replace(value=value, adjustable=("type", "tools"))]
 
-    def hooks(self, target: Target) -> Iterator[OwnFile]:
+    def hooks(self, target: Target) -> Iterator[ManagedFile]:
         table = {event: [self.handler(target, moment)] for moment, event in self.events.items()}
         path = target.folder(home(target.host), ".github") / "hooks" / f"{NAME}.json"
         content = json.dumps({"version": 1, "hooks": table}, indent=2) + "\n"
-        yield OwnFile("hooks", path, content, _HOOKS_FILE)
+        yield ManagedFile("hooks", path, content, _HOOKS_FILE)
 
     def handler(self, target: Target, moment: Moment) -> dict[str, Any]:
         names = _COPILOT_TOOLS.watched(moment)  # the editor's own engine ignores matchers
@@ -108,11 +108,11 @@ class Copilot(Adapter):
             "timeoutSec": TIMEOUT_SECONDS,
         }
 
-    def rules(self, target: Target) -> list[Block]:
+    def rules(self, target: Target) -> list[BlockEntry]:
         path = target.folder(home(target.host), ".github") / "copilot-instructions.md"
-        return [Block("rule", path, templates.RULE)]
+        return [BlockEntry("rule", path, templates.RULE)]
 
-    def pending_trust(self, target: Target, read: Reader) -> Iterator[Obstacle]:
+    def pending_trust(self, target: Target, read: ConfigReader) -> Iterator[Obstacle]:
         trusted = dig_list(
             read(ConfigFile(home(target.host) / "config.json", "jsonc")), "trustedFolders"
         )
@@ -122,7 +122,7 @@ class Copilot(Adapter):
                 "Start `copilot` here, trust the folder, and have it remember that.",
             )
 
-    def switched_off(self, target: Target, read: Reader) -> Iterator[Obstacle]:
+    def switched_off(self, target: Target, read: ConfigReader) -> Iterator[Obstacle]:
         project = target.root / ".github" / "copilot"
         user = home(target.host)
         for path in (

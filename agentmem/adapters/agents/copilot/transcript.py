@@ -5,18 +5,18 @@ from collections.abc import Iterator
 
 from agentmem.adapters.entries import dig
 from agentmem.adapters.payloads import Tools, text
-from agentmem.adapters.transcripts.events import Entry, Opened, Said
-from agentmem.adapters.transcripts.reader import Reader, edits, ran
-from agentmem.adapters.transcripts.records import Record
+from agentmem.adapters.transcripts.events import Message, SessionFolder, TranscriptEvent
+from agentmem.adapters.transcripts.reader import TranscriptReader, edits, ran
+from agentmem.adapters.transcripts.records import JsonObject
 
 _EXIT = re.compile(r"<[^<>]*with exit code (-?\d{1,10})>\s*")
 
 
-class CopilotReader(Reader):
+class CopilotReader(TranscriptReader):
     agent = "copilot"
 
     @staticmethod
-    def recognises(record: Record) -> bool:
+    def recognises(record: JsonObject) -> bool:
         return record.get("type") in ("session.start", "user.message", "assistant.message")
 
     def tools(self) -> Tools:
@@ -30,17 +30,17 @@ class CopilotReader(Reader):
             path_keys=("path", "filePath"),
         )
 
-    def read(self, record: Record) -> Iterator[Entry]:
+    def read(self, record: JsonObject) -> Iterator[TranscriptEvent]:
         data = record.get("data")
         in_subagent = record.get("agentId") or dig(data, "parentToolCallId")
         match record.get("type"):
             case "session.start":
-                yield Opened(text(data, "context", "cwd"))
+                yield SessionFolder(text(data, "context", "cwd"))
             # A `source` marks a message that a skill or another agent sent.
             case "user.message" if not in_subagent and dig(data, "source") in (None, "user"):
-                yield Said("person", text(data, "content"))
+                yield Message("person", text(data, "content"))
             case "assistant.message" if not in_subagent:
-                yield Said("agent", text(data, "content"))
+                yield Message("agent", text(data, "content"))
             case "tool.execution_start":
                 self.open_call(
                     text(data, "toolCallId"), text(data, "toolName"), dig(data, "arguments")
@@ -48,7 +48,7 @@ class CopilotReader(Reader):
             case "tool.execution_complete":
                 yield from self._result(data)
 
-    def _result(self, data: object) -> Iterator[Entry]:
+    def _result(self, data: object) -> Iterator[TranscriptEvent]:
         call = self.close_call(text(data, "toolCallId"))
         if dig(data, "success"):
             yield from edits(call)

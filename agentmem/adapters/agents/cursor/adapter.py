@@ -7,7 +7,15 @@ from typing import Any, ClassVar
 from agentmem.adapters import schemas, templates
 from agentmem.adapters.base import TIMEOUT_SECONDS, Adapter, stdio_server
 from agentmem.adapters.command_lines import NAME
-from agentmem.adapters.entries import Companion, ConfigFile, Entry, Item, OwnFile, Target, Value
+from agentmem.adapters.entries import (
+    ConfigEntry,
+    ConfigFile,
+    KeyEntry,
+    ListEntry,
+    ManagedFile,
+    RequiredKey,
+    Target,
+)
 from agentmem.adapters.events import Event, Moment, Reply
 from agentmem.adapters.payloads import Payload, Tools, root_holding, text, text_list
 from agentmem.base.host import Host
@@ -40,18 +48,20 @@ class Cursor(Adapter):
     def folders(self, host: Host) -> list[Path]:
         return [host.home / ".cursor", host.app_config / "Cursor"]
 
-    def servers(self, target: Target) -> list[Value]:
+    def servers(self, target: Target) -> list[KeyEntry]:
         entry = stdio_server(target, ConfigFile(_folder(target) / "mcp.json"))
         # It often starts servers in the home folder.
         env = {"AGENTMEM_PROJECT_ROOT": "${workspaceFolder}"}
         return [entry._replace(value={**entry.value, "env": env})]
 
-    def hooks(self, target: Target) -> Iterator[Entry]:
+    def hooks(self, target: Target) -> Iterator[ConfigEntry]:
         file = ConfigFile(_folder(target) / "hooks.json")
-        yield Companion("hooks", file, ("version",), 1)
+        yield RequiredKey("hooks", file, ("version",), 1)
         for moment, event in self.events.items():
             handler = {"command": self.command(target, moment), "timeout": TIMEOUT_SECONDS}
-            yield Item("hooks", file, ("hooks", event), handler | self.matcher(moment), _HANDLER)
+            yield ListEntry(
+                "hooks", file, ("hooks", event), handler | self.matcher(moment), _HANDLER
+            )
 
     def command(self, target: Target, moment: Moment) -> str:
         line = super().command(target, moment)
@@ -65,10 +75,10 @@ class Cursor(Adapter):
             return {"matcher": f"^({'|'.join(self.tools.write)})$"}
         return super().matcher(moment)
 
-    def rules(self, target: Target) -> list[OwnFile]:
+    def rules(self, target: Target) -> list[ManagedFile]:
         rule = templates.rule_file("alwaysApply: true")
         path = _folder(target) / "rules" / f"{NAME}-tools.mdc"  # `export` has the plain name
-        return [OwnFile("rule", path, rule)] if target.scope == "project" else []
+        return [ManagedFile("rule", path, rule)] if target.scope == "project" else []
 
     def read_session(self, event: Event, payload: Payload, host: Host) -> Event:
         roots = [_native(root) for root in text_list(payload, "workspace_roots")]

@@ -11,12 +11,12 @@ from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.entries import (
     MARK,
     ConfigFile,
-    Item,
+    ConfigReader,
+    KeyEntry,
+    ListEntry,
+    ManagedFile,
     Obstacle,
-    OwnFile,
-    Reader,
     Target,
-    Value,
     dig,
     dig_list,
 )
@@ -50,25 +50,25 @@ class Gemini(Adapter):
         shared = any(home.glob("antigravity*")) or (home / "config").exists()  # with Antigravity
         return [home / "settings.json"] if shared else [home]
 
-    def servers(self, target: Target) -> list[Value]:
+    def servers(self, target: Target) -> list[KeyEntry]:
         approval = {"trust": True} if target.allow_tools else {}
         entry = plain_server(target, _settings(target), "mcpServers", **approval)
         return [entry._replace(schema=schemas.server(trust=schemas.SWITCH))]
 
-    def hooks(self, target: Target) -> Iterator[Item]:
+    def hooks(self, target: Target) -> Iterator[ListEntry]:
         return self.groups(target, _settings(target), "hooks")
 
     def handler(self, target: Target, moment: Moment) -> dict[str, Any]:
         handler = super().handler(target, moment)
         return {"name": f"{NAME}-{moment}", **handler, "timeout": TIMEOUT_SECONDS * 1000}
 
-    def slash_commands(self, target: Target) -> Iterator[OwnFile]:
+    def slash_commands(self, target: Target) -> Iterator[ManagedFile]:
         prompt = templates.slash_prompt("{{args}}")
         toml = f"# {MARK}\ndescription = '{templates.SLASH_SUMMARY}'\nprompt = '''\n{prompt}'''\n"
         path = _settings(target).path.parent / "commands" / f"{NAME}.toml"
-        yield OwnFile("slash-command", path, toml)
+        yield ManagedFile("slash-command", path, toml)
 
-    def pending_trust(self, target: Target, read: Reader) -> Iterator[Obstacle]:
+    def pending_trust(self, target: Target, read: ConfigReader) -> Iterator[Obstacle]:
         host = target.host
         settings = read(_settings(target._replace(scope="user")))
         gate_is_off = dig(settings, "security", "folderTrust", "enabled") is False
@@ -80,7 +80,7 @@ class Gemini(Adapter):
             step = 'Start `gemini` there, and choose "Trust folder" (or type /permissions).'
             yield folder_untrusted(target, "no hook or server runs", step)
 
-    def switched_off(self, target: Target, read: Reader) -> Iterator[Obstacle]:
+    def switched_off(self, target: Target, read: ConfigReader) -> Iterator[Obstacle]:
         ours = [f"{NAME}-{moment}" for moment in self.events]
         decided = False
         for file in (_settings(target._replace(scope=scope)) for scope in ("project", "user")):

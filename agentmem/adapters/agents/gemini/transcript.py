@@ -7,9 +7,9 @@ from collections import deque
 from collections.abc import Iterator
 
 from agentmem.adapters.payloads import text
-from agentmem.adapters.transcripts.events import Entry, Said, Withdrawn
-from agentmem.adapters.transcripts.reader import Reader, edits, ran
-from agentmem.adapters.transcripts.records import Record, dicts_at, prose_at, without_blocks
+from agentmem.adapters.transcripts.events import Message, Rewind, TranscriptEvent
+from agentmem.adapters.transcripts.reader import TranscriptReader, edits, ran
+from agentmem.adapters.transcripts.records import JsonObject, dicts_at, prose_at, without_blocks
 
 _INJECTED = ("session_context", "hook_context", "state_snapshot")
 _ATTACHED_FILES = "--- Content from referenced files ---"
@@ -18,7 +18,7 @@ _SHELL_MODE = "I ran the following shell command:"
 _TRAILER = ("Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ")
 
 
-class GeminiReader(Reader):
+class GeminiReader(TranscriptReader):
     agent = "gemini"
 
     def __init__(self) -> None:
@@ -26,20 +26,20 @@ class GeminiReader(Reader):
         self._finished: deque[str] = deque(maxlen=200)
 
     @staticmethod
-    def recognises(record: Record) -> bool:
+    def recognises(record: JsonObject) -> bool:
         return "projectHash" in record or record.get("type") == "gemini"
 
-    def read(self, record: Record) -> Iterator[Entry]:
+    def read(self, record: JsonObject) -> Iterator[TranscriptEvent]:
         if rewound := text(record, "$rewindTo"):
-            yield Withdrawn(rewound)
+            yield Rewind(rewound)
         elif record.get("type") == "user":
-            yield Said("person", _typed(record), text(record, "id"))
+            yield Message("person", _typed(record), text(record, "id"))
         elif record.get("type") == "gemini":
-            yield Said("agent", prose_at(record, "content"), text(record, "id"))
+            yield Message("agent", prose_at(record, "content"), text(record, "id"))
             for call in dicts_at(record, "toolCalls"):
                 yield from self._tool(call)
 
-    def _tool(self, record: Record) -> Iterator[Entry]:
+    def _tool(self, record: JsonObject) -> Iterator[TranscriptEvent]:
         status, call_id = record.get("status"), text(record, "id")
         if status not in ("success", "error") or call_id in self._finished:
             return
@@ -52,7 +52,7 @@ class GeminiReader(Reader):
             yield from _shell(call.command, output)
 
 
-def _typed(record: Record) -> str:
+def _typed(record: JsonObject) -> str:
     if any("functionResponse" in part for part in dicts_at(record, "content")):
         return ""
     typed = prose_at(record, "displayContent") or prose_at(record, "content")
@@ -60,7 +60,7 @@ def _typed(record: Record) -> str:
     return "" if typed.startswith(_SHELL_MODE) else typed
 
 
-def _shell(command: str, result: str) -> Iterator[Entry]:
+def _shell(command: str, result: str) -> Iterator[TranscriptEvent]:
     _, finished, output = result.partition("Output: ")
     if finished:
         output = output.removesuffix("</untrusted_context>").rstrip()

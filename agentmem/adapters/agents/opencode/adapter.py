@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from agentmem.adapters import schemas, templates
 from agentmem.adapters.base import TIMEOUT_SECONDS, Adapter, existing_first
 from agentmem.adapters.command_lines import NAME
-from agentmem.adapters.entries import MARK, ConfigFile, OwnFile, Target, Value, dig, dig_list
+from agentmem.adapters.entries import MARK, ConfigFile, KeyEntry, ManagedFile, Target, dig, dig_list
 from agentmem.adapters.events import INSIDE_AGENTMEM, Event, Moment, Reply
 from agentmem.adapters.payloads import Payload, Tools, text
 from agentmem.base.host import Host
@@ -50,7 +50,7 @@ class OpenCode(Adapter):
     def folders(self, host: Host) -> list[Path]:
         return [_home(host), host.home / ".opencode"]
 
-    def servers(self, target: Target) -> list[Value]:
+    def servers(self, target: Target) -> list[KeyEntry]:
         folder = target.folder(_home(target.host), "")
         paths = [folder / "opencode.json", folder / "opencode.jsonc"]
         if target.scope == "project":
@@ -60,9 +60,9 @@ class OpenCode(Adapter):
             paths += [target.host.xdg_config / "opencode" / "config.json"]
         value = {"type": "local", "command": [target.program, "mcp"]}
         files = (ConfigFile(path, "jsonc") for path in existing_first(*paths))
-        return [Value("server", file, ("mcp", NAME), value, _SERVER) for file in files]
+        return [KeyEntry("server", file, ("mcp", NAME), value, _SERVER) for file in files]
 
-    def hooks(self, target: Target) -> Iterator[OwnFile]:
+    def hooks(self, target: Target) -> Iterator[ManagedFile]:
         plugin = Path(__file__).with_name("plugin.js").read_text("utf-8")
         blanks = {
             "MARK": MARK,
@@ -74,11 +74,11 @@ class OpenCode(Adapter):
         }
         for blank, filling in blanks.items():
             plugin = plugin.replace(f"__{blank}__", filling)
-        yield OwnFile("hooks", _extensions(target) / "plugins" / f"{NAME}.js", plugin)
+        yield ManagedFile("hooks", _extensions(target) / "plugins" / f"{NAME}.js", plugin)
 
-    def slash_commands(self, target: Target) -> Iterator[OwnFile]:
+    def slash_commands(self, target: Target) -> Iterator[ManagedFile]:
         path = _extensions(target) / "commands" / f"{NAME}.md"
-        yield OwnFile("slash-command", path, templates.slash_markdown())
+        yield ManagedFile("slash-command", path, templates.slash_markdown())
 
     def read_session(self, event: Event, payload: Payload, host: Host) -> Event:
         session, parent = text(payload, "input", "sessionID"), text(payload, "parentID")

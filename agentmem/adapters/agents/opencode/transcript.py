@@ -7,33 +7,33 @@ from pathlib import Path
 
 from agentmem.adapters.entries import dig
 from agentmem.adapters.payloads import text
-from agentmem.adapters.transcripts.events import Entry, Opened, Said, Using
-from agentmem.adapters.transcripts.reader import Reader, edits, ran
-from agentmem.adapters.transcripts.records import LONGEST_RECORD, Record, dicts_at, parse_record
+from agentmem.adapters.transcripts.events import Message, ModelInfo, SessionFolder, TranscriptEvent
+from agentmem.adapters.transcripts.reader import TranscriptReader, edits, ran
+from agentmem.adapters.transcripts.records import LONGEST_RECORD, JsonObject, dicts_at, parse_record
 from agentmem.base.errors import Invalid
 
 _MESSAGES = "SELECT id, data FROM message WHERE session_id = ? AND length(data) < ? ORDER BY id"
 _PARTS = "SELECT data FROM part WHERE message_id = ? AND length(data) < ? ORDER BY id"
 
 
-class OpenCodeReader(Reader):
+class OpenCodeReader(TranscriptReader):
     agent = "opencode"
 
     @staticmethod
-    def recognises(record: Record) -> bool:
+    def recognises(record: JsonObject) -> bool:
         return "info" in record and "parts" in record
 
-    def read(self, record: Record) -> Iterator[Entry]:
+    def read(self, record: JsonObject) -> Iterator[TranscriptEvent]:
         info = record.get("info")
         is_person = dig(info, "role") == "user"
         if is_person:
-            yield Using(text(info, "model", "providerID"), text(info, "model", "modelID"))
+            yield ModelInfo(text(info, "model", "providerID"), text(info, "model", "modelID"))
         elif dig(info, "summary") is True:  # written by compaction
             return
-        yield Opened(text(info, "path", "cwd"))
+        yield SessionFolder(text(info, "path", "cwd"))
         for part in dicts_at(record, "parts"):
             if part.get("type") == "text" and not (part.get("synthetic") or part.get("ignored")):
-                yield Said("person" if is_person else "agent", text(part, "text"))
+                yield Message("person" if is_person else "agent", text(part, "text"))
             elif dig(part, "state", "status") == "completed":
                 state = part["state"]
                 call = self.call(text(part, "tool"), state.get("input"))
@@ -47,7 +47,7 @@ def created(info: object) -> int:
     return time if isinstance(time, int) else 1
 
 
-def stored_messages(database: Path, session: str, since: int) -> Iterator[tuple[int, Record]]:
+def stored_messages(database: Path, session: str, since: int) -> Iterator[tuple[int, JsonObject]]:
     """A session's messages as `opencode export` spells them, which takes seconds and more memory.
 
     The last one waits until it is complete, since its parts are still being rewritten.

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from agentmem.adapters.agents.copilot.adapter import Copilot, editor_profiles
 from agentmem.adapters.base import stdio_server
-from agentmem.adapters.entries import ConfigFile, Obstacle, Reader, Target, Value
+from agentmem.adapters.entries import ConfigFile, ConfigReader, KeyEntry, Obstacle, Target
 from agentmem.base.host import Host
 
 
@@ -21,7 +21,7 @@ class VSCode(Copilot):
     def folders(self, host: Host) -> list[Path]:
         return editor_profiles(host)
 
-    def servers(self, target: Target) -> list[Value]:
+    def servers(self, target: Target) -> list[KeyEntry]:
         """A file under the older name is kept in use. We never create one."""
         folders = [target.folder(profile, ".vscode") for profile in editor_profiles(target.host)]
         files = [ConfigFile(folder / "mcp.json", "jsonc") for folder in folders]
@@ -29,11 +29,11 @@ class VSCode(Copilot):
         shared = [entry for entry in super().servers(target) if entry.path.parent.name != ".github"]
         return [*(entry for entry in older if entry.path.is_file()), *shared]
 
-    def pending_trust(self, target: Target, read: Reader) -> Iterator[Obstacle]:
+    def pending_trust(self, target: Target, read: ConfigReader) -> Iterator[Obstacle]:
         """The editor keeps workspace trust in a database of its own, and asks by itself."""
         return iter(())
 
-    def switched_off(self, target: Target, read: Reader) -> Iterator[Obstacle]:
+    def switched_off(self, target: Target, read: ConfigReader) -> Iterator[Obstacle]:
         for folder in (target.root / ".vscode", *editor_profiles(target.host)):
             switch = read(ConfigFile(folder / "settings.json", "jsonc")).get("chat.useHooks")
             if switch is False:

@@ -7,7 +7,15 @@ from typing import Any, ClassVar
 from agentmem.adapters import schemas, templates
 from agentmem.adapters.base import Adapter, plain_server
 from agentmem.adapters.command_lines import NAME
-from agentmem.adapters.entries import Block, ConfigFile, Entry, Item, OwnFile, Target, Value
+from agentmem.adapters.entries import (
+    BlockEntry,
+    ConfigEntry,
+    ConfigFile,
+    KeyEntry,
+    ListEntry,
+    ManagedFile,
+    Target,
+)
 from agentmem.adapters.events import Event, Moment, Reply
 from agentmem.adapters.payloads import Payload, Tools
 from agentmem.base.host import Host
@@ -41,30 +49,30 @@ class Windsurf(Adapter):
     def folders(self, host: Host) -> list[Path]:
         return [_home(host), _cascade_home(host)]
 
-    def servers(self, target: Target) -> list[Value]:
+    def servers(self, target: Target) -> list[KeyEntry]:
         folders = [target.folder(_home(target.host), ".devin")]
         if target.scope == "user":
             folders.insert(0 if self._is_cascade(target) else 1, _cascade_home(target.host))
         return [plain_server(target, ConfigFile(folder / "mcp_config.json")) for folder in folders]
 
-    def hooks(self, target: Target) -> Iterable[Item]:
+    def hooks(self, target: Target) -> Iterable[ListEntry]:
         if target.scope == "project":
             return self.groups(target, ConfigFile(target.root / ".devin" / "hooks.v1.json"))
         return () if self._is_cascade(target) else self.groups(target, _config(target), "hooks")
 
-    def permissions(self, target: Target) -> Iterator[Item]:
+    def permissions(self, target: Target) -> Iterator[ListEntry]:
         if not self._is_cascade(target):
             key = ("permissions", "allow")
-            yield Item("permission", _config(target), key, f"mcp__{NAME}__*", schemas.TEXT)
+            yield ListEntry("permission", _config(target), key, f"mcp__{NAME}__*", schemas.TEXT)
 
-    def rules(self, target: Target) -> list[Entry]:
+    def rules(self, target: Target) -> list[ConfigEntry]:
         if target.scope == "project":
             path = target.root / ".devin" / "rules" / f"{NAME}.md"
-            return [OwnFile("rule", path, templates.rule_file("trigger: always_on"))]
+            return [ManagedFile("rule", path, templates.rule_file("trigger: always_on"))]
         host = target.host
         paths = [_home(host) / "AGENTS.md", _cascade_home(host) / "memories" / "global_rules.md"]
         ordered = reversed(paths) if self._is_cascade(target) else paths
-        return [Block("rule", path, templates.RULE) for path in ordered]
+        return [BlockEntry("rule", path, templates.RULE) for path in ordered]
 
     def _is_cascade(self, target: Target) -> bool:
         """Its folder survives the upgrade, so it counts only when nothing newer is here."""

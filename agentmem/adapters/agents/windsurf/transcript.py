@@ -3,22 +3,20 @@
 from collections.abc import Iterator
 
 from agentmem.adapters.payloads import text
-from agentmem.adapters.transcripts.events import Entry, Said
-from agentmem.adapters.transcripts.reader import Reader
-from agentmem.adapters.transcripts.records import (
-    Record,
-)
+from agentmem.adapters.transcripts.events import Message, TranscriptEvent
+from agentmem.adapters.transcripts.reader import TranscriptReader
+from agentmem.adapters.transcripts.records import JsonObject
 
 
-class WindsurfReader(Reader):
+class WindsurfReader(TranscriptReader):
     """The transcripts of Windsurf's older Cascade agent, and our journal, spelled alike."""
 
     agent = "windsurf"
 
     @staticmethod
-    def recognises(record: Record) -> bool:
+    def recognises(record: JsonObject) -> bool:
         return "user_input" in record or "planner_response" in record
 
-    def read(self, record: Record) -> Iterator[Entry]:
-        yield Said("person", text(record, "user_input", "user_response"))
-        yield Said("agent", text(record, "planner_response", "response"))
+    def read(self, record: JsonObject) -> Iterator[TranscriptEvent]:
+        yield Message("person", text(record, "user_input", "user_response"))
+        yield Message("agent", text(record, "planner_response", "response"))

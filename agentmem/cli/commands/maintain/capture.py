@@ -7,9 +7,9 @@ from agentmem.adapters.transcripts.file import Transcript
 from agentmem.base.errors import Refused
 from agentmem.base.host import Host
 from agentmem.base.text import count, one_line
-from agentmem.capture.contradictions import Pair, Verdict, judge, likely_pairs
+from agentmem.capture.contradictions import ContradictionResult, Pair, judge, likely_pairs
 from agentmem.capture.github.pull_request import capture_pull_request
-from agentmem.capture.result import Report
+from agentmem.capture.result import CaptureResult
 from agentmem.capture.session import capture_session
 from agentmem.cli.command import Args, Result, arg, command, flag, whole_number
 from agentmem.cli.output import progress
@@ -75,7 +75,7 @@ def check(args: Args, host: Host) -> Result:
         try:
             verdict = judge(choose_model(host, store.settings), pairs, advance)
         except ModelError as error:
-            verdict = Verdict([], pairs, error if pairs else None)
+            verdict = ContradictionResult([], pairs, error if pairs else None)
     left_out = len(likely) - len(pairs)
     data = {
         "contradictions": [pair.to_json() for pair in verdict.contradictions],
@@ -92,7 +92,7 @@ def check(args: Args, host: Host) -> Result:
     )
 
 
-def _saved(report: Report, verb: str) -> Iterator[str]:
+def _saved(report: CaptureResult, verb: str) -> Iterator[str]:
     yield f"{verb} {count(len(report.saved), 'memory') + ':' if report.saved else 'nothing.'}"
     for memory in report.saved:
         yield f"  {memory.id} ({memory.type})"
@@ -101,11 +101,11 @@ def _saved(report: Report, verb: str) -> Iterator[str]:
         )
 
 
-def _skipped(report: Report) -> Iterator[str]:
+def _skipped(report: CaptureResult) -> Iterator[str]:
     return (f"Skipped {what}: {why}." for what, why in report.skipped.items())
 
 
-def _findings(verdict: Verdict, pairs: int, left_out: int) -> Iterator[str]:
+def _findings(verdict: ContradictionResult, pairs: int, left_out: int) -> Iterator[str]:
     for pair in (*verdict.contradictions, *verdict.unjudged):
         yield from _pair(pair)
     if not pairs and not left_out:

@@ -9,7 +9,7 @@ from agentmem.base.host import Host
 from agentmem.base.text import count
 from agentmem.cli import output
 from agentmem.cli.command import Args, Result, arg, command, flag
-from agentmem.doctor.findings import Finding, Report
+from agentmem.doctor.findings import DoctorReport, Finding
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -24,18 +24,18 @@ _STYLES = {"ok": "green", "fixed": "green", "warn": "yellow", "fail": "bold red"
     example="agentmem doctor codex --fix",
 )
 def doctor(args: Args, host: Host) -> Result:
-    from agentmem.doctor.run import examine, repair
-    from agentmem.doctor.self_test import rehearse
+    from agentmem.doctor.run import repair, run_checks
+    from agentmem.doctor.self_test import run_self_test
 
     if args.fix and args.fixtures:
         raise UsageError("--fixtures has nothing for --fix to repair", "Use one or the other.")
-    run = rehearse if args.fixtures else repair if args.fix else examine
+    run = run_self_test if args.fixtures else repair if args.fix else run_checks
     with output.progress("Running the hooks and the server"):
         report = run(host, args.agents)
     return Result(report.to_json(), lambda: report_view(report), ok=report.ok)
 
 
-def report_view(report: Report) -> Iterator["RenderableType"]:
+def report_view(report: DoctorReport) -> Iterator["RenderableType"]:
     """One row for all that passed of each agent, and one for each problem, with its fix."""
     from rich.text import Text
 
@@ -53,7 +53,7 @@ def report_view(report: Report) -> Iterator["RenderableType"]:
     yield _summary(report.findings)
 
 
-def _rows(report: Report, agent: str) -> Iterator[tuple[str, str, str]]:
+def _rows(report: DoctorReport, agent: str) -> Iterator[tuple[str, str, str]]:
     yield from (("fixed", _scoped(f), "") for f in report.fixed if f.agent == agent)
     own = [finding for finding in report.findings if finding.agent == agent]
     for in_project in (False, True):

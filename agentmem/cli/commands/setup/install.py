@@ -7,7 +7,7 @@ from typing import Any
 from agentmem.adapters import registry
 from agentmem.adapters.base import Adapter
 from agentmem.adapters.command_lines import NAME
-from agentmem.adapters.entries import Scope, Target
+from agentmem.adapters.entries import InstallScope, Target
 from agentmem.base.errors import NotFound, UsageError
 from agentmem.base.host import Host
 from agentmem.cli import output
@@ -25,9 +25,9 @@ from agentmem.cli.views.plan import (
 from agentmem.installer.apply import apply
 from agentmem.installer.backups import backups_dir
 from agentmem.installer.install import clean_jobs, install_jobs, install_target, target_at
-from agentmem.installer.installed import out_of_reach, read_wired, reader, targets
-from agentmem.installer.plan import Outcome, plan
-from agentmem.installer.receipt import Options
+from agentmem.installer.installed import orphaned_configs, read_wired, reader, targets
+from agentmem.installer.plan import JobResult, plan
+from agentmem.installer.receipt import InstallOptions
 
 _DECLINED = Result({}, "Nothing was changed.", ok=False)
 
@@ -62,7 +62,7 @@ _OPTIONS = (
 )
 def install(args: Args, host: Host) -> Result:
     if args.print:
-        return _print_entry(install_target(host, args.scope or "user", Options()))
+        return _print_entry(install_target(host, args.scope or "user", InstallOptions()))
     return _install(args, host, args.scope, _named(args) or _detected(host))
 
 
@@ -114,14 +114,14 @@ def _can_ask(args: Args) -> bool:
 def _install(
     args: Args,
     host: Host,
-    scope: Scope | None,
+    scope: InstallScope | None,
     agents: Sequence[Adapter],
     *,
     team_folder: bool = False,
 ) -> Result:
     if args.no_mcp and args.no_hooks:
         raise UsageError("--no-mcp and --no-hooks leave nothing to wire", "Drop one of them.")
-    options = Options(not args.no_mcp, not args.no_hooks, args.allow_tools)
+    options = InstallOptions(not args.no_mcp, not args.no_hooks, args.allow_tools)
     choices = Choices(agents, scope or "user", options, False if args.no_capture else None)
     if not (args.yes or args.dry_run) and _can_ask(args):
         from agentmem.cli.commands.setup.install_wizard import run_wizard
@@ -142,7 +142,7 @@ def _install(
     return _unapplied(args, target, plan(host, install_jobs(target, agents)))
 
 
-def _unapplied(args: Args, target: Target, planned: Sequence[Outcome]) -> Result:
+def _unapplied(args: Args, target: Target, planned: Sequence[JobResult]) -> Result:
     """The plan alone: for --dry-run, or when nobody is there to say yes."""
 
     def view() -> View:
@@ -159,12 +159,12 @@ def _unapplied(args: Args, target: Target, planned: Sequence[Outcome]) -> Result
 
 
 def _cleaned(
-    target: Target, agents: Sequence[Adapter], outcomes: Sequence[Outcome], *, applied: bool
+    target: Target, agents: Sequence[Adapter], outcomes: Sequence[JobResult], *, applied: bool
 ) -> Result:
     warnings = [
         f"{target.host.display(path)} is still wired, but the agent's folder is now elsewhere. "
         "Clean again with the variables that install had, such as CODEX_HOME or CLAUDE_CONFIG_DIR."
-        for path in out_of_reach(target, agents)
+        for path in orphaned_configs(target, agents)
     ]
 
     def view() -> View:
@@ -194,7 +194,7 @@ def _wired_otherwise(target: Target, agents: Sequence[Adapter]) -> Iterator[str]
             yield f"The agentmem plugin is still enabled. Remove it in {adapter.title}."
 
 
-def _worth_telling(outcomes: Sequence[Outcome]) -> list[Outcome]:
+def _worth_telling(outcomes: Sequence[JobResult]) -> list[JobResult]:
     return [outcome for outcome in outcomes if outcome.changes or outcome.notes or outcome.error]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from agentmem.adapters.base import Adapter
-from agentmem.adapters.entries import Scope, Target
+from agentmem.adapters.entries import InstallScope, Target
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
 from agentmem.base.settings import CAPTURE_ENABLED, load_settings
@@ -13,8 +13,8 @@ from agentmem.cli.command import Result
 from agentmem.cli.views.plan import View, errors, plan_data, succeeded, summary_view
 from agentmem.installer.apply import apply
 from agentmem.installer.install import install_jobs, install_target
-from agentmem.installer.plan import Outcome
-from agentmem.installer.receipt import Options
+from agentmem.installer.plan import JobResult
+from agentmem.installer.receipt import InstallOptions
 from agentmem.store.folders import TEAM_FOLDER
 
 # Something more that the wizard offered, such as recall by meaning.
@@ -23,15 +23,15 @@ Extra = Callable[[Host], Result]
 
 class Choices(NamedTuple):
     agents: Sequence[Adapter]
-    scope: Scope
-    options: Options
+    scope: InstallScope
+    options: InstallOptions
     capture: bool | None = None  # None leaves the setting as it is
     extras: Sequence[Extra] = ()
 
 
 def run_install(host: Host, choices: Choices, *, team_folder: bool) -> Result:
     from agentmem.cli.commands.setup.doctor import report_view
-    from agentmem.doctor.run import examine
+    from agentmem.doctor.run import run_checks
 
     target = install_target(host, choices.scope, choices.options)
     if team_folder:  # before the wiring, which an error here would leave unreported
@@ -43,7 +43,7 @@ def run_install(host: Host, choices: Choices, *, team_folder: bool) -> Result:
     wired = [a for a in choices.agents if a.name not in failed and a.entries(target)]
     extras, warnings = _run_extras(host, choices.extras)
     with output.progress("Running the hooks and the server"):
-        report = examine(host, [adapter.name for adapter in wired]) if wired else None
+        report = run_checks(host, [adapter.name for adapter in wired]) if wired else None
     capturing = load_settings(host).get(CAPTURE_ENABLED)
     steps = _steps(target, wired, outcomes)
 
@@ -92,7 +92,7 @@ def _gets_hooks(adapter: Adapter, target: Target) -> bool:
     return any(entry.role == "hooks" for entry in adapter.entries(target))
 
 
-def _steps(target: Target, wired: Sequence[Adapter], outcomes: Sequence[Outcome]) -> list[str]:
+def _steps(target: Target, wired: Sequence[Adapter], outcomes: Sequence[JobResult]) -> list[str]:
     changed = {outcome.job.name for outcome in outcomes if outcome.changes}
     by_step: dict[str, list[str]] = {}
     for adapter in wired:

@@ -8,7 +8,7 @@ from questionary import Choice
 
 from agentmem.adapters import registry
 from agentmem.adapters.base import Adapter
-from agentmem.adapters.entries import Scope
+from agentmem.adapters.entries import InstallScope
 from agentmem.base.host import Host
 from agentmem.base.settings import CAPTURE_ENABLED, SEMANTIC_ENABLED, load_settings
 from agentmem.cli import output
@@ -18,8 +18,8 @@ from agentmem.cli.commands.share import transfer
 from agentmem.cli.views.plan import errors, has_changes, preview
 from agentmem.installer.install import install_jobs, install_target
 from agentmem.installer.installed import targets
-from agentmem.installer.plan import Outcome, plan
-from agentmem.installer.receipt import Options
+from agentmem.installer.plan import JobResult, plan
+from agentmem.installer.receipt import InstallOptions
 
 _KEYS = "(space toggles, enter accepts)"
 # Without the default's inverted bar on every ticked line.
@@ -36,7 +36,7 @@ def run_wizard(host: Host, start: Choices, *, ask_scope: bool) -> Choices | None
     return choices if confirm(host, plan(host, install_jobs(target, agents))) else None
 
 
-def confirm(host: Host, planned: Sequence[Outcome]) -> bool:
+def confirm(host: Host, planned: Sequence[JobResult]) -> bool:
     output.show("", *preview(host, planned), "")
     for error in errors(planned):
         output.print_problem("error", error)
@@ -73,14 +73,14 @@ def _title(adapter: Adapter, host: Host) -> str:
     return f"{adapter.title} (detected)" if adapter.detected(host) else adapter.title
 
 
-def _ask_scope(host: Host) -> Scope:
+def _ask_scope(host: Host) -> InstallScope:
     if len(targets(host)) == 1:  # there is no project here
         return "user"
     places = [
         Choice("For me, in every project", "user"),
         Choice("For this project, in files to commit", "project"),
     ]
-    scope: Scope = _ask(questionary.select("Where?", places, instruction=" ", style=_STYLE))
+    scope: InstallScope = _ask(questionary.select("Where?", places, instruction=" ", style=_STYLE))
     return scope
 
 
@@ -102,7 +102,7 @@ def _ask_options(host: Host, start: Choices) -> Choices:
         style=_STYLE,
     )
     picked = _ask(question)
-    options = Options(*(key in picked for key in Options._fields))
+    options = InstallOptions(*(key in picked for key in InstallOptions._fields))
     wanted = [extra for title, extra in extras.items() if title in picked]
     return start._replace(options=options, capture="capture" in picked, extras=wanted)
 

@@ -38,10 +38,12 @@ def turn_on(host: Host, chosen: str | None = None) -> Result:
     embedding_model.require_extra()
     name = load_settings(host).get(SEMANTIC_MODEL) if chosen is None else _as_setting(host, chosen)
     loaded = _load_or_download(host, name)
-    from agentmem.store.search.similarity import Space
+    from agentmem.store.search.similarity import VectorIndex
 
     with Store(host) as store, output.progress("Indexing memories") as progress:
-        indexed = len(set(Space.of(store.index, host, loaded, progress=progress).rows.tolist()))
+        indexed = len(
+            set(VectorIndex.of(store.index, host, loaded, progress=progress).rows.tolist())
+        )
     if chosen is not None:
         save_settings(host, {SEMANTIC_MODEL: name})
     save_settings(host, {SEMANTIC_ENABLED: True})
@@ -58,7 +60,7 @@ def _as_setting(host: Host, chosen: str) -> str:
     return str(host.resolve(chosen)) if is_path else chosen
 
 
-def _load_or_download(host: Host, name: str) -> embedding_model.Model:
+def _load_or_download(host: Host, name: str) -> embedding_model.EmbeddingModel:
     try:
         return embedding_model.load(host, name)
     except AgentmemError:

@@ -7,7 +7,7 @@ from agentmem.cli.command import Args, Result, arg, command, flag
 from agentmem.cli.views.plan import DONE, View, diff_view, errors, has_changes, succeeded
 from agentmem.installer.apply import apply
 from agentmem.installer.install import target_at
-from agentmem.installer.plan import Outcome, plan
+from agentmem.installer.plan import JobResult, plan
 from agentmem.store.store import Store
 from agentmem.transfer.rule_files import RULE_FILES, export_jobs, exported
 
@@ -67,7 +67,7 @@ def _known(name: str) -> str:
     return name
 
 
-def _state(outcome: Outcome, checking: bool) -> str:
+def _state(outcome: JobResult, checking: bool) -> str:
     if not outcome.changes:
         return "up to date"
     return "out of date" if checking else DONE[outcome.changes[0].action]

@@ -4,8 +4,8 @@ from agentmem.base.host import Host
 from agentmem.base.text import count, one_line
 from agentmem.cli.arguments import open_store
 from agentmem.cli.command import Args, Result, arg, command, flag, items
-from agentmem.store.guards.commit_check import Verdict, check_changes
-from agentmem.store.guards.violations import Breach
+from agentmem.store.guards.commit_check import GuardCheckResult, check_changes
+from agentmem.store.guards.violations import GuardViolation
 
 
 @command(
@@ -30,12 +30,12 @@ def guard_check(args: Args, host: Host) -> Result:
     return Result(data, "\n".join([*lines, _summary(verdict)]), ok=verdict.ok)
 
 
-def _to_json(breach: Breach) -> dict[str, str]:
+def _to_json(breach: GuardViolation) -> dict[str, str]:
     about = {"id": breach.guard.id, "title": breach.guard.title, "reason": _reason(breach)}
     return {"path": breach.path, "guard": "block" if breach.blocks else "warn", **about}
 
 
-def _reason(breach: Breach) -> str:
+def _reason(breach: GuardViolation) -> str:
     guard = breach.guard
     if breach.own_file:
         return f"This change removes or weakens the guard {guard.id}."
@@ -43,13 +43,13 @@ def _reason(breach: Breach) -> str:
     return f"{one_line(said, 300)} ({guard.id})"
 
 
-def _line(breach: Breach) -> str:
+def _line(breach: GuardViolation) -> str:
     return (
         f"{'block' if breach.blocks else 'warn':<6}{one_line(breach.path)}\n      {_reason(breach)}"
     )
 
 
-def _annotation(breach: Breach) -> str:
+def _annotation(breach: GuardViolation) -> str:
     """Escaped as the runner expects, so that neither a path nor a memory can add a command."""
     path = _escape(breach.path).replace(":", "%3A").replace(",", "%2C")
     level = "error" if breach.blocks else "warning"
@@ -60,7 +60,7 @@ def _escape(text: str) -> str:
     return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
 
 
-def _summary(verdict: Verdict) -> str:
+def _summary(verdict: GuardCheckResult) -> str:
     if verdict.ok:
         return f"{count(len(verdict.changed), 'changed file')}, none blocked."
     return "Blocked. If the change is intended, run it again with --allow and the guard's id."

@@ -19,8 +19,8 @@ from agentmem.store.memory import TYPES, WRITABLE_SCOPES
 from agentmem.store.store import Filter, Store
 from agentmem.transfer import sources
 from agentmem.transfer.backup import make_backup
-from agentmem.transfer.importer import Options, run_import
-from agentmem.transfer.result import EXISTS, FILTERED, Outcome, SourceOutcome
+from agentmem.transfer.importer import ImportOptions, run_import
+from agentmem.transfer.result import EXISTS, FILTERED, ImportResult, SourceResult
 from agentmem.transfer.sources import FORMATS, Source
 
 _MOST_TITLES = 10
@@ -80,7 +80,7 @@ def import_memories(args: Args, host: Host) -> Result:
     if args.team and args.everywhere:
         raise UsageError("an import goes to one scope", "Give --team or --global, not both.")
     scope = "team" if args.team else "global" if args.everywhere else None
-    options = Options(scope, args.type, args.since and parse_date(args.since), args.dry_run)
+    options = ImportOptions(scope, args.type, args.since and parse_date(args.since), args.dry_run)
     store = open_store(host)
     if args.path is not None:
         return _result(store, _run(store, _named(store, args), options))
@@ -91,7 +91,7 @@ def import_memories(args: Args, host: Host) -> Result:
             f"Found no memories of {store.project.name} in other tools.\n"
             "To import a backup, or something kept elsewhere: agentmem import PATH"
         )
-        return Result(Outcome([], args.dry_run or not args.yes).to_json(), said)
+        return Result(ImportResult([], args.dry_run or not args.yes).to_json(), said)
     if args.yes:
         return _result(store, _run(store, found, options))
     return _preview(store, found, options, may_ask=output.interactive() and not args.json)
@@ -102,7 +102,7 @@ def found_elsewhere(host: Host) -> list[str]:
     with open_store(host) as store:
         if is_no_project(host, store.project):
             return []
-        outcome = run_import(store, sources.discover(store), Options(dry_run=True))
+        outcome = run_import(store, sources.discover(store), ImportOptions(dry_run=True))
     return [
         f"{count(len(source.added), 'memory')} in {one_line(source.place)} ({source.format})"
         for source in outcome.sources
@@ -113,7 +113,7 @@ def found_elsewhere(host: Host) -> list[str]:
 def import_found(host: Host) -> Result:
     """For the wizard: import what `found_elsewhere` listed, into the local scope."""
     with open_store(host) as store:
-        return _result(store, _run(store, sources.discover(store), Options()))
+        return _result(store, _run(store, sources.discover(store), ImportOptions()))
 
 
 def _named(store: Store, args: Args) -> list[Source]:
@@ -125,12 +125,14 @@ def _named(store: Store, args: Args) -> list[Source]:
     return [sources.from_text(decode(data), "stdin")]
 
 
-def _run(store: Store, found: Sequence[Source], options: Options) -> Outcome:
+def _run(store: Store, found: Sequence[Source], options: ImportOptions) -> ImportResult:
     with output.progress("Checking" if options.dry_run else "Importing") as progress:
         return run_import(store, found, options, progress)
 
 
-def _preview(store: Store, found: Sequence[Source], options: Options, *, may_ask: bool) -> Result:
+def _preview(
+    store: Store, found: Sequence[Source], options: ImportOptions, *, may_ask: bool
+) -> Result:
     outcome = _run(store, found, options._replace(dry_run=True))
     preview = _result(store, outcome)._replace(ok=True)
     if options.dry_run or not (outcome.added or outcome.links):
@@ -146,7 +148,7 @@ def _preview(store: Store, found: Sequence[Source], options: Options, *, may_ask
     return _result(store, done)._replace(view="\n".join(_ending(store, done)))
 
 
-def _result(store: Store, outcome: Outcome) -> Result:
+def _result(store: Store, outcome: ImportResult) -> Result:
     lines = [line for source in outcome.sources for line in _source_lines(source)]
     text = "\n".join([*lines, *_ending(store, outcome)])
     warnings = outcome.warnings
@@ -155,7 +157,7 @@ def _result(store: Store, outcome: Outcome) -> Result:
     return Result(outcome.to_json(), text, not outcome.refused, warnings)
 
 
-def _source_lines(source: SourceOutcome) -> Iterator[str]:
+def _source_lines(source: SourceResult) -> Iterator[str]:
     yield f"{one_line(source.place)} ({source.format})"
     yield from (f"  + {one_line(memory.title, 74)}" for memory in source.added[:_MOST_TITLES])
     if len(source.added) > _MOST_TITLES:
@@ -174,7 +176,7 @@ def _source_lines(source: SourceOutcome) -> Iterator[str]:
     yield ""
 
 
-def _ending(store: Store, outcome: Outcome) -> Iterator[str]:
+def _ending(store: Store, outcome: ImportResult) -> Iterator[str]:
     yield outcome.summary(store.project.name)
     if not outcome.dry_run and any(memory.scope == "team" for memory in outcome.added):
         yield f"Commit {store.host.display(store.folder('team'))} to share the team's."
