@@ -1,0 +1,1 @@
+"""The public Python API, on which the command line is built. Import its names from `agentmem`."""
