@@ -17,8 +17,9 @@ from agentmem.adapters.entries import (
     Target,
 )
 from agentmem.adapters.events import Event, Moment, Reply
-from agentmem.adapters.payloads import Payload, Tools, text
+from agentmem.adapters.payloads import Payload, Tools
 from agentmem.base.host import Host
+from agentmem.base.jsondata import text
 
 TIMEOUT_SECONDS = 10
 CLAUDE_EVENTS: Mapping[Moment, str] = {

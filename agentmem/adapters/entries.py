@@ -204,17 +204,3 @@ class Obstacle(NamedTuple):
 
     detail: str
     step: str
-
-
-def dig(data: object, *key: str) -> Any:
-    """The value at `key` in nested tables, or None."""
-    for name in key:
-        if not isinstance(data, Mapping):
-            return None
-        data = data.get(name)
-    return data
-
-
-def dig_list(data: object, *key: str) -> list[Any]:
-    value = dig(data, *key)
-    return value if isinstance(value, list) else []

@@ -11,10 +11,10 @@ from contextlib import suppress
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from agentmem.adapters.entries import dig
-from agentmem.adapters.payloads import text as text_at
 from agentmem.adapters.transcripts.events import ModelInfo
 from agentmem.base.host import Host
+from agentmem.base.jsondata import dig
+from agentmem.base.jsondata import text as text_at
 
 # In place of the agent's own system prompt, which is long and about writing code.
 _ROLE = "You turn text into JSON. You have no tools."

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from agentmem.adapters.entries import dig, dig_list
 from agentmem.adapters.events import Event, Moment
+from agentmem.base.jsondata import dig_list, text
 
 Payload = Mapping[str, Any]
 
@@ -44,15 +44,6 @@ class Tools(NamedTuple):
     def _paths(self, arguments: object) -> Iterator[str]:
         for edit in dig_list(arguments, "replacements") or [arguments]:
             yield from (path for key in self.path_keys if (path := text(edit, key)))
-
-
-def text(data: object, *key: str) -> str:
-    value = dig(data, *key)
-    return value if isinstance(value, str) else ""
-
-
-def text_list(data: object, *key: str) -> list[str]:
-    return [item for item in dig_list(data, *key) if isinstance(item, str)]
 
 
 def holds(folder: str, path: str) -> bool:

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agentmem.adapters.command_lines import parse_hook, server_argv
-from agentmem.adapters.entries import ConfigEntry, KeyEntry, ListEntry, ManagedFile, dig, dig_list
+from agentmem.adapters.entries import ConfigEntry, KeyEntry, ListEntry, ManagedFile
 from agentmem.adapters.events import Moment
+from agentmem.base.jsondata import dig, dig_list
 from agentmem.doctor.discovery import Wiring
 
 

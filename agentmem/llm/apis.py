@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from agentmem.adapters.entries import dig
-from agentmem.adapters.payloads import text as text_at
-from agentmem.adapters.transcripts.records import dicts_at
 from agentmem.base.errors import AgentmemError
 from agentmem.base.host import Host
 from agentmem.base.http import Client, Response, origin, quote, retry_after
+from agentmem.base.jsondata import dicts_at, dig
+from agentmem.base.jsondata import text as text_at
 from agentmem.llm.model import ModelError
 
 # Far more than any answer needs, because thinking counts too.

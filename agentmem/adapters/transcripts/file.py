@@ -19,11 +19,11 @@ from agentmem.adapters.agents.cursor.transcript import CursorReader
 from agentmem.adapters.agents.gemini.transcript import GeminiReader
 from agentmem.adapters.agents.opencode.transcript import OpenCodeReader, created, stored_messages
 from agentmem.adapters.agents.windsurf.transcript import WindsurfReader
-from agentmem.adapters.payloads import text
 from agentmem.adapters.transcripts.events import Message, TranscriptEvent
 from agentmem.adapters.transcripts.reader import TranscriptReader
-from agentmem.adapters.transcripts.records import LONGEST_RECORD, JsonObject, dicts_at, parse_record
+from agentmem.adapters.transcripts.records import LONGEST_RECORD, parse_record
 from agentmem.base.errors import Invalid, NotFound
+from agentmem.base.jsondata import JsonObject, dicts_at, text
 from agentmem.base.limits import MIB, Limit
 from agentmem.base.text import decode
 

@@ -8,7 +8,7 @@ from agentmem.adapters import registry
 from agentmem.adapters.events import Event
 from agentmem.adapters.payloads import Tools
 from agentmem.adapters.transcripts.events import CommandRun, FileEdit, TranscriptEvent
-from agentmem.adapters.transcripts.records import JsonObject
+from agentmem.base.jsondata import JsonObject
 
 # A call that never gets its result must not stay in memory for ever.
 _MOST_OPEN_CALLS = 100

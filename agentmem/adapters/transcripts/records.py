@@ -1,22 +1,14 @@
 """Picking values out of JSON of unknown shape. A wrong type is the same as a missing value."""
 
 import json
-from typing import Any
 
-from agentmem.adapters.entries import dig
-from agentmem.adapters.payloads import text as text_at
+from agentmem.base.jsondata import JsonObject, dicts_at
+from agentmem.base.jsondata import text as text_at
 from agentmem.base.limits import MIB
 from agentmem.base.text import decode
 
-JsonObject = dict[str, Any]
-
 # What is longer is an image or a tool's output.
 LONGEST_RECORD = 4 * MIB
-
-
-def dicts_at(value: object, *keys: str) -> list[JsonObject]:
-    found = dig(value, *keys)
-    return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []
 
 
 def prose_at(value: object, *keys: str) -> str:

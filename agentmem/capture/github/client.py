@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlencode
 
-from agentmem.adapters.payloads import text
-from agentmem.adapters.transcripts.records import JsonObject, dicts_at
 from agentmem.base.errors import AgentmemError, Invalid
 from agentmem.base.host import Host
 from agentmem.base.http import Client, Response, origin, quote, retry_after
+from agentmem.base.jsondata import JsonObject, dicts_at, text
 
 # Long enough to sit out a secondary rate limit twice.
 _TIMEOUT = 240

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from agentmem.adapters.entries import dig
-from agentmem.adapters.payloads import text
 from agentmem.adapters.transcripts.records import parse_record
 from agentmem.base.errors import Invalid, UsageError
 from agentmem.base.files import read_limited
 from agentmem.base.host import Host
+from agentmem.base.jsondata import dig, text
 from agentmem.base.limits import HOOK_PAYLOAD
 from agentmem.base.secrets import redact
 from agentmem.base.settings import MODEL_BACKEND, load_settings

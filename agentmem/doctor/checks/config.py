@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator
 
 from agentmem.adapters import registry
 from agentmem.adapters.command_lines import NAME
-from agentmem.adapters.entries import STRICT, BlockEntry, ConfigFile, ManagedFile, Oddity, dig
+from agentmem.adapters.entries import STRICT, BlockEntry, ConfigFile, ManagedFile, Oddity
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import FOLDER_VARIABLES, Host
+from agentmem.base.jsondata import dig
 from agentmem.doctor.discovery import Wiring
 from agentmem.doctor.findings import Finding
 from agentmem.doctor.wired_commands import hook_calls, programs, server_entries

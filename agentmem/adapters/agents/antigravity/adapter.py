@@ -20,11 +20,11 @@ from agentmem.adapters.entries import (
     ManagedFile,
     Obstacle,
     Target,
-    dig,
 )
 from agentmem.adapters.events import Event, Moment, Reply
-from agentmem.adapters.payloads import Payload, Tools, root_holding, text, text_list
+from agentmem.adapters.payloads import Payload, Tools, root_holding
 from agentmem.base.host import Host
+from agentmem.base.jsondata import dig, text, text_list
 from agentmem.base.limits import MIB
 
 _HOOKS = schemas.table(

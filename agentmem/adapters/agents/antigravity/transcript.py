@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 
-from agentmem.adapters.payloads import text
 from agentmem.adapters.transcripts.events import Message, TranscriptEvent
 from agentmem.adapters.transcripts.reader import TranscriptReader, edits
-from agentmem.adapters.transcripts.records import JsonObject, dicts_at, inside_block, without_blocks
+from agentmem.adapters.transcripts.records import inside_block, without_blocks
+from agentmem.base.jsondata import JsonObject, dicts_at, text
 
 
 class AntigravityReader(TranscriptReader):

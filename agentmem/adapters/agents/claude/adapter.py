@@ -16,12 +16,11 @@ from agentmem.adapters.entries import (
     ManagedFile,
     Obstacle,
     Target,
-    dig,
-    dig_list,
 )
 from agentmem.adapters.events import Event, Moment
-from agentmem.adapters.payloads import Payload, Tools, text
+from agentmem.adapters.payloads import Payload, Tools
 from agentmem.base.host import Host
+from agentmem.base.jsondata import dig, dig_list, text
 from agentmem.project.checkout import checkout_at
 
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from agentmem.adapters.entries import dig
-from agentmem.adapters.payloads import text
 from agentmem.adapters.transcripts.events import Message, SessionFolder, TranscriptEvent
 from agentmem.adapters.transcripts.reader import TranscriptReader, edits, ran
-from agentmem.adapters.transcripts.records import JsonObject, dicts_at, prose_at, without_blocks
+from agentmem.adapters.transcripts.records import prose_at, without_blocks
+from agentmem.base.jsondata import JsonObject, dicts_at, dig, text
 
 _NOT_SPEECH = ("isMeta", "isCompactSummary", "isApiErrorMessage")
 # Claude Code files these under the person's name, though nobody typed them.

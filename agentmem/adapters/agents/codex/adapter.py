@@ -17,12 +17,11 @@ from agentmem.adapters.entries import (
     ListEntry,
     Obstacle,
     Target,
-    dig,
-    dig_list,
 )
 from agentmem.adapters.events import Event, Moment
-from agentmem.adapters.payloads import Payload, Tools, text, text_list
+from agentmem.adapters.payloads import Payload, Tools
 from agentmem.base.host import FOLDER_VARIABLES, Host
+from agentmem.base.jsondata import dig, dig_list, text, text_list
 from agentmem.project.checkout import checkout_at
 
 _SERVER = schemas.server(

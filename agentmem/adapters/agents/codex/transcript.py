@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-from agentmem.adapters.entries import dig
-from agentmem.adapters.payloads import text, text_list
 from agentmem.adapters.transcripts.events import (
     FileEdit,
     Message,
@@ -12,7 +10,8 @@ from agentmem.adapters.transcripts.events import (
     TranscriptEvent,
 )
 from agentmem.adapters.transcripts.reader import TranscriptReader, ran
-from agentmem.adapters.transcripts.records import JsonObject, prose_at
+from agentmem.adapters.transcripts.records import prose_at
+from agentmem.base.jsondata import JsonObject, dig, text, text_list
 
 
 class CodexReader(TranscriptReader):

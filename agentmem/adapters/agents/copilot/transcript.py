@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from agentmem.adapters.entries import dig
-from agentmem.adapters.payloads import Tools, text
+from agentmem.adapters.payloads import Tools
 from agentmem.adapters.transcripts.events import Message, SessionFolder, TranscriptEvent
 from agentmem.adapters.transcripts.reader import TranscriptReader, edits, ran
-from agentmem.adapters.transcripts.records import JsonObject
+from agentmem.base.jsondata import JsonObject, dig, text
 
 _EXIT = re.compile(r"<[^<>]*with exit code (-?\d{1,10})>\s*")
 

@@ -17,8 +17,9 @@ from agentmem.adapters.entries import (
     Target,
 )
 from agentmem.adapters.events import Event, Moment, Reply
-from agentmem.adapters.payloads import Payload, Tools, root_holding, text, text_list
+from agentmem.adapters.payloads import Payload, Tools, root_holding
 from agentmem.base.host import Host
+from agentmem.base.jsondata import text, text_list
 
 _HANDLER = schemas.table(
     "command", command=schemas.TEXT, timeout=schemas.DURATION, matcher=schemas.TEXT

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from agentmem.adapters.payloads import Tools, text
+from agentmem.adapters.payloads import Tools
 from agentmem.adapters.transcripts.events import Message, TranscriptEvent
 from agentmem.adapters.transcripts.reader import TranscriptReader, edits
-from agentmem.adapters.transcripts.records import JsonObject, dicts_at, prose_at
+from agentmem.adapters.transcripts.records import prose_at
+from agentmem.base.jsondata import JsonObject, dicts_at, text
 
 
 class CursorReader(TranscriptReader):

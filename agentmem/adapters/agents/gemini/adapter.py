@@ -17,12 +17,11 @@ from agentmem.adapters.entries import (
     ManagedFile,
     Obstacle,
     Target,
-    dig,
-    dig_list,
 )
 from agentmem.adapters.events import Event, Moment, Reply
-from agentmem.adapters.payloads import Payload, Tools, holds, text
+from agentmem.adapters.payloads import Payload, Tools, holds
 from agentmem.base.host import Host
+from agentmem.base.jsondata import dig, dig_list, text
 
 
 class Gemini(Adapter):

@@ -6,10 +6,10 @@
 from collections import deque
 from collections.abc import Iterator
 
-from agentmem.adapters.payloads import text
 from agentmem.adapters.transcripts.events import Message, Rewind, TranscriptEvent
 from agentmem.adapters.transcripts.reader import TranscriptReader, edits, ran
-from agentmem.adapters.transcripts.records import JsonObject, dicts_at, prose_at, without_blocks
+from agentmem.adapters.transcripts.records import prose_at, without_blocks
+from agentmem.base.jsondata import JsonObject, dicts_at, text
 
 _INJECTED = ("session_context", "hook_context", "state_snapshot")
 _ATTACHED_FILES = "--- Content from referenced files ---"

@@ -9,10 +9,11 @@ from typing import Any, ClassVar
 from agentmem.adapters import schemas, templates
 from agentmem.adapters.base import TIMEOUT_SECONDS, Adapter, existing_first
 from agentmem.adapters.command_lines import NAME
-from agentmem.adapters.entries import MARK, ConfigFile, KeyEntry, ManagedFile, Target, dig, dig_list
+from agentmem.adapters.entries import MARK, ConfigFile, KeyEntry, ManagedFile, Target
 from agentmem.adapters.events import INSIDE_AGENTMEM, Event, Moment, Reply
-from agentmem.adapters.payloads import Payload, Tools, text
+from agentmem.adapters.payloads import Payload, Tools
 from agentmem.base.host import Host
+from agentmem.base.jsondata import dig, dig_list, text
 
 _SERVER = schemas.table(
     "type",

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from agentmem.adapters.entries import dig
-from agentmem.adapters.payloads import text
 from agentmem.adapters.transcripts.events import Message, ModelInfo, SessionFolder, TranscriptEvent
 from agentmem.adapters.transcripts.reader import TranscriptReader, edits, ran
-from agentmem.adapters.transcripts.records import LONGEST_RECORD, JsonObject, dicts_at, parse_record
+from agentmem.adapters.transcripts.records import LONGEST_RECORD, parse_record
 from agentmem.base.errors import Invalid
+from agentmem.base.jsondata import JsonObject, dicts_at, dig, text
 
 _MESSAGES = "SELECT id, data FROM message WHERE session_id = ? AND length(data) < ? ORDER BY id"
 _PARTS = "SELECT data FROM part WHERE message_id = ? AND length(data) < ? ORDER BY id"

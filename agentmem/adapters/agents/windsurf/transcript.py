@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from agentmem.adapters.payloads import text
 from agentmem.adapters.transcripts.events import Message, TranscriptEvent
 from agentmem.adapters.transcripts.reader import TranscriptReader
-from agentmem.adapters.transcripts.records import JsonObject
+from agentmem.base.jsondata import JsonObject, text
 
 
 class WindsurfReader(TranscriptReader):
