@@ -1,7 +1,6 @@
 """What one capture did."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,14 +20,9 @@ class CaptureResult:
     model: str = ""
     failure: AgentmemError | None = None
 
-    @contextmanager
-    def changes(self, store: Store) -> Iterator[Transaction]:
-        """A dry run goes through every rule of a real one, and only never commits."""
-        if self.dry_run:
-            yield Transaction(store)
-        else:
-            with transaction(store) as changes:
-                yield changes
+    def changes(self, store: Store) -> AbstractContextManager[Transaction]:
+        """Open the transaction for this capture's writes. A dry run's is never committed."""
+        return transaction(store, dry_run=self.dry_run)
 
     def to_json(self) -> dict[str, Any]:
         return {

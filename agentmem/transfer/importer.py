@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from typing import NamedTuple
 
 from agentmem.base.errors import AgentmemError, Refused
@@ -40,8 +39,7 @@ def run_import(
         store.folder(options.scope)  # one error for a scope that is not here, not one a record
     total = sum(len(source.items) for source in sources)
     steps = iter(range(1, total + 1))
-    # A dry run takes the very same steps, and never commits them.
-    with nullcontext(Transaction(store)) if options.dry_run else transaction(store) as changes:
+    with transaction(store, dry_run=options.dry_run) as changes:
         run = _Import(changes, options, lambda: progress(next(steps), total))
         return ImportResult([run.take(source) for source in sources], options.dry_run)
 

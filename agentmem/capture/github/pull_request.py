@@ -22,7 +22,7 @@ from agentmem.llm.selection import APIS, choose_model
 from agentmem.project.identity import Project, find_project
 from agentmem.store.folders import scope_folders
 from agentmem.store.store import Store
-from agentmem.store.write.transaction import Transaction
+from agentmem.store.write.transaction import transaction
 
 BRANCH_PREFIX = "agentmem/pr-"
 MOST_CHARACTERS = 120_000
@@ -110,8 +110,9 @@ def _propose(
         reply = ask(model, _INSTRUCTIONS, "\n\n".join(parts), _SCHEMA)
         report.model = model.name
         source = {"pull_request": text(pull, "html_url")}
-        changes = Transaction(store)  # never committed: the files go to the branch instead
-        facts.save_facts(changes, reply["memories"], report, scope="team", metadata=source)
+        # Always a dry run: the files go to the new branch, not to this checkout.
+        with transaction(store, dry_run=True) as changes:
+            facts.save_facts(changes, reply["memories"], report, scope="team", metadata=source)
 
 
 def _discussion(github: GitHub, pull: object) -> Iterator[str]:

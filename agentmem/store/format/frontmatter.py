@@ -77,6 +77,12 @@ class MarkdownDocument(NamedTuple):
     # The file's line number of the first header line.
     first_line: int = 2
 
+    @property
+    def has_unclosed_header(self) -> bool:
+        """Whether the text opens with `---` and a key, but has no closing `---`."""
+        opening = r"\s*---[ \t]*\r?\n\w+[ \t]*:"
+        return self.header is None and re.match(opening, self.body) is not None
+
     def entries(self) -> list[HeaderField]:
         header = self.header or []
         used = {at: line for at, line in enumerate(header) if _says_something(line)}

@@ -103,7 +103,7 @@ def conflict_line(text: str) -> int | None:
 
 
 def _fault(document: MarkdownDocument, content: str, vouched: bool) -> str | None:
-    if document.header is None and re.match(r"---[ \t]*\n\w+[ \t]*:", content):
+    if document.has_unclosed_header:
         return "the front matter is never closed. Add a `---` line after it."
     if document.header is None and not content:
         return "the file is empty. Write the memory in it, or delete it."

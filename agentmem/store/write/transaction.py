@@ -133,7 +133,14 @@ class Transaction:
 
 
 @contextmanager
-def transaction(store: Store) -> Iterator[Transaction]:
+def transaction(store: Store, *, dry_run: bool = False) -> Iterator[Transaction]:
+    """Collect changes under the write lock, and commit them when the block ends without error.
+
+    A dry run validates the changes in the same way, but takes no lock and never commits.
+    """
+    if dry_run:
+        yield Transaction(store)
+        return
     with journal.write_lock(store.host):
         store.close()  # decide on the files as they are now that nobody else can write
         changes = Transaction(store)

@@ -65,7 +65,7 @@ def load_page(tree: SourceFiles, path: Path) -> MarkdownPage:
     if line := conflict_line(text):
         raise Invalid(f"line {line}: merge-conflict markers", "Resolve the conflict.")
     document = split_document(text)
-    if document.header is None and re.match(r"\s*---[ \t]*\n\w+[ \t]*:", document.body):
+    if document.has_unclosed_header:
         raise Invalid("the front matter is never closed", "Add a `---` line after it.")
     header = keyed(document)
     # basic-memory can leave a stub above the real header.
