@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from agentmem.capture.facts import stems
 from agentmem.capture.prompt import is_settled, section, shown
 from agentmem.llm.model import LanguageModel, ModelError, ask
+from agentmem.store.index.title_key import title_key
 from agentmem.store.index.tokenizer import terms
 from agentmem.store.memory import Memory
 from agentmem.store.store import Filter, Store
-from agentmem.store.titles import title_key
 
 _NEIGHBOURS = 3
 # A query holds a few words that few memories share, so that it costs the same in any store.

@@ -10,10 +10,10 @@ from agentmem.base.text import printable
 from agentmem.capture.paths import project_paths
 from agentmem.capture.prompt import is_settled
 from agentmem.capture.result import CaptureResult
+from agentmem.store.index.title_key import title_key
 from agentmem.store.index.tokenizer import terms
 from agentmem.store.memory import AUTO_CAPTURE, TYPES, Fields, Memory
 from agentmem.store.store import Store
-from agentmem.store.titles import title_key
 from agentmem.store.write import save
 from agentmem.store.write.transaction import Transaction
 

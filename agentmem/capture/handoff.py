@@ -10,7 +10,7 @@ from agentmem.capture.activity import SessionActivity
 from agentmem.capture.edit_detection import is_unedited, with_digest
 from agentmem.capture.paths import project_paths, ran_here, uncommitted
 from agentmem.capture.result import CaptureResult
-from agentmem.store.handoffs import handoff_fields
+from agentmem.store.context.handoffs import handoff_fields
 from agentmem.store.memory import AUTO_CAPTURE, Fields, Memory
 from agentmem.store.store import Filter, Store
 from agentmem.store.write import save, trash

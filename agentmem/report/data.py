@@ -9,9 +9,10 @@ from typing import Any
 from agentmem.base.dates import format_timestamp
 from agentmem.base.secrets import redact
 from agentmem.base.text import printable
-from agentmem.store import stats, usage
+from agentmem.store import usage
 from agentmem.store.context.redaction import with_redacted_content
 from agentmem.store.memory import Memory
+from agentmem.store.read import stats
 from agentmem.store.store import Filter, Store
 
 

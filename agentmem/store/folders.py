@@ -41,7 +41,7 @@ def scope_folders(host: Host, project: Project) -> tuple[Folder, ...]:
     """The folders that a project sees. The first of each scope takes its writes."""
     store = host.store_dir
     folders = [Folder("local", store / name) for name in (project.id, project.other_id) if name]
-    if team_obstacle(host, project) is None:
+    if why_no_team_scope(host, project) is None:
         folders.append(Folder("team", project.root / TEAM_FOLDER))
     folders.append(Folder("global", store / "_global"))
     if project.remote:
@@ -50,7 +50,7 @@ def scope_folders(host: Host, project: Project) -> tuple[Folder, ...]:
     return tuple(folders)
 
 
-def team_obstacle(host: Host, project: Project) -> str | None:
+def why_no_team_scope(host: Host, project: Project) -> str | None:
     """Why this project cannot have team memories, if it cannot."""
     folder = project.root / TEAM_FOLDER
     if folder in (host.home_pointer.parent, host.store_dir):
@@ -78,10 +78,10 @@ def is_memory_name(name: str) -> bool:
 
 def scan(folder: Path) -> list[Stamp]:
     """Every memory file's stamp."""
-    return survey(folder).stamps
+    return scan_folder(folder).stamps
 
 
-def survey(folder: Path) -> FolderScan:
+def scan_folder(folder: Path) -> FolderScan:
     """This runs in every hook, so it is written for speed."""
     stamps, has_hard_link = [], False
     try:

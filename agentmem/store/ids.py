@@ -1,11 +1,35 @@
-"""From what someone typed to the memory that they mean."""
+"""Make memory ids from titles, and resolve what someone typed to an id."""
 
 import re
 from collections.abc import Collection
 
 from agentmem.base.errors import Invalid, NotFound, did_you_mean
-from agentmem.base.text import one_line
+from agentmem.base.text import one_line, short_hash
 from agentmem.store.memory import SCOPES
+
+_SLUG_LENGTH = 48
+
+
+def slug(title: str) -> str:
+    """A name that is valid on every OS. It differs for titles that differ in any real way."""
+    plain = fold(title).replace("++", "pp").replace("'", "")
+    plain = re.sub(r"(?<=[a-z])#", "sharp", plain)
+    whole = re.sub(r"[^a-z0-9]+", "-", plain).strip("-")
+    short = whole if len(whole) <= _SLUG_LENGTH else whole[:_SLUG_LENGTH].rpartition("-")[0]
+    lost = short != whole or any(char.isalnum() and not char.isascii() for char in plain)
+    if lost or not short:  # or two branches could give two memories one file name
+        return f"{short}-{short_hash(title)[:6]}".lstrip("-")
+    return short
+
+
+def fold(text: str) -> str:
+    """Return `text` in lower case and without accents."""
+    if text.isascii():
+        return text.lower()
+    import unicodedata  # every hook imports this module, and few get here
+
+    parts = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(char for char in parts if not "\u0300" <= char <= "\u036f")
 
 
 def split_scope(ref: str) -> tuple[str | None, str]:

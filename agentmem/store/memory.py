@@ -1,5 +1,6 @@
 """A memory as a value."""
 
+import json
 import os
 import time
 from collections.abc import Mapping, Sequence
@@ -87,6 +88,21 @@ class Memory(NamedTuple):
             for link in self.links
         ]
         return {**data, "metadata": dict(self.metadata), "links": links}
+
+
+def to_row(memory: Memory) -> str:
+    """Serialise a memory for the index, as a JSON array of its fields."""
+    plain = memory._replace(metadata=dict(memory.metadata), hashes=dict(memory.hashes))
+    return json.dumps(plain)
+
+
+def from_row(row: str) -> Memory:
+    """Read what `to_row` wrote. Raises ValueError or TypeError for anything else."""
+    memory = Memory(*json.loads(row))
+    links = tuple(Link(*link) for link in memory.links)
+    return memory._replace(
+        tags=tuple(memory.tags), files=tuple(memory.files), links=links, flags=(), notes=()
+    )
 
 
 class Fields(TypedDict, total=False):

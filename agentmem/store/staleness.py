@@ -106,7 +106,7 @@ class LinkedFiles:
             return ""
 
         def look() -> str:
-            from agentmem.store.git_renames import follow_rename
+            from agentmem.project.git_renames import follow_rename
 
             return follow_rename(self._host, checkout.root, path)
 

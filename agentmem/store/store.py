@@ -16,7 +16,7 @@ from agentmem.base.host import Host
 from agentmem.base.settings import RECALL_LIMIT, Settings, load_settings
 from agentmem.project.identity import Project, find_project
 from agentmem.store import journal
-from agentmem.store.folders import Check, Folder, has_signature, scope_folders, team_obstacle
+from agentmem.store.folders import Check, Folder, has_signature, scope_folders, why_no_team_scope
 from agentmem.store.ids import choose_id, split_scope
 from agentmem.store.index import queries
 from agentmem.store.index.database import Index, cache_path
@@ -48,7 +48,7 @@ class Hit(NamedTuple):
         return {**self.memory.to_json(), **ranking, **elsewhere}
 
 
-def survives_cache(
+def with_cache_recovery(
     read: "Callable[Concatenate[Store, P], T]",
 ) -> "Callable[Concatenate[Store, P], T]":
     """If the cache fails in the middle of a read, answer from the files instead."""
@@ -130,7 +130,7 @@ class Store:
                 return folder.path
         if scope == "team":
             raise Refused(
-                f"there is no team scope here: {team_obstacle(self.host, self.project)}",
+                f"there is no team scope here: {why_no_team_scope(self.host, self.project)}",
                 "Run this inside a project, or name one with --project.",
             )
         raise Invalid(f"memories cannot be saved in {scope!r}", "Use local, team or global.")
@@ -145,7 +145,7 @@ class Store:
                 file = real.relative_to(self.project.root).as_posix()
         return clean_entry(f"{file}::{symbol}" if symbol else file)
 
-    @survives_cache
+    @with_cache_recovery
     def find(self, ref: str) -> Memory:
         """The memory that `ref` names, as its file has it: no flags, and only its own links."""
         scope, name = split_scope(ref)
@@ -166,7 +166,7 @@ class Store:
                 raise Invalid(f"{self.host.display(problem.path)}: {problem.cause}")
         return self.annotate(memory)
 
-    @survives_cache
+    @with_cache_recovery
     def stored(
         self, wanted: Filter = _ANY, *, limit: int | None = None, offset: int = 0
     ) -> list[Memory]:
@@ -180,24 +180,24 @@ class Store:
         """Newest first."""
         return [self.annotate(m) for m in self.stored(wanted, limit=limit, offset=offset)]
 
-    @survives_cache
+    @with_cache_recovery
     def count(self, wanted: Filter = _ANY) -> int:
         where, values = queries.condition(self.index, wanted)
         query = f"SELECT count(*) FROM memories WHERE {where}"
         return int(self.index.db.execute(query, values).fetchone()[0])
 
-    @survives_cache
+    @with_cache_recovery
     def generation(self) -> str:
         """Changes whenever a memory does."""
         return self.index.generation
 
-    @survives_cache
+    @with_cache_recovery
     def titled(self, key: str) -> list[Memory]:
         """The memories in force whose titles have this `title_key`."""
         where, values = queries.condition(self.index, Filter(current=True))
         return list(self.index.select(f"WHERE title_key = ? AND {where}", (key, *values)).values())
 
-    @survives_cache
+    @with_cache_recovery
     def is_taken(self, memory_id: str) -> bool:
         return queries.is_taken(self.index, memory_id)
 
@@ -206,7 +206,7 @@ class Store:
         files = tuple(paths)
         return self.memories(Filter(files=files, current=True), limit=limit) if files else []
 
-    @survives_cache
+    @with_cache_recovery
     def search(
         self, query: str, wanted: Filter = _ANY, *, limit: int = 10, hurried: bool = False
     ) -> list[Hit]:
@@ -239,13 +239,13 @@ class Store:
         """What the prompt hook adds for a message."""
         return [hit for hit in self.consider(message) if hit.confident]
 
-    @survives_cache
+    @with_cache_recovery
     def problems(self) -> list[Problem]:
         """What a person should correct in the memory files."""
         with self.index.snapshot() as index:
             return queries.problems(index)
 
-    @survives_cache
+    @with_cache_recovery
     def annotate(self, memory: Memory) -> Memory:
         """The memory with its flags, and with its links from both ends."""
         drift = self.files.drift(memory)

@@ -3,8 +3,8 @@
 from collections.abc import Container, Iterable
 
 from agentmem.base.text import one_line, short_hash
+from agentmem.store.ids import slug
 from agentmem.store.memory import Memory
-from agentmem.store.titles import slug
 from agentmem.store.values import first_sentence
 from agentmem.store.write.save import is_valid_name
 from agentmem.transfer.records import ImportItem, ImportRecord

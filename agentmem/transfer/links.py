@@ -49,7 +49,7 @@ def add_links(
             source, target = resolve(relation.source), resolve(relation.target)
             if source is None or target is None:
                 raise NotFound(f"its {'target' if source else 'source'} was not imported")
-            holder, link = links.placed(changes.store, source, target, relation.type)
+            holder, link = links.place_link(changes.store, source, target, relation.type)
             wanted.setdefault(holder.path, (holder, {}))[1][link] = relation
         except AgentmemError as error:
             outcome.skipped.append(_skipped(relation, error))

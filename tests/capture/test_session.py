@@ -18,7 +18,7 @@ from agentmem.capture.conversation import MOST_CHARACTERS, ConversationTail
 from agentmem.capture.session import capture_session
 from agentmem.store import usage
 from agentmem.store.context import markup
-from agentmem.store.handoffs import handoff_fields, latest_handoff
+from agentmem.store.context.handoffs import handoff_fields, latest_handoff
 from agentmem.store.store import Filter, Store
 from agentmem.store.write import delete, promote, save
 from tests.support.fake_api import FakeModel

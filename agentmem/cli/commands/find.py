@@ -8,9 +8,9 @@ from agentmem.cli.command import Args, Result, arg, command, flag, items, whole_
 from agentmem.cli.views import memory as views
 from agentmem.store import usage
 from agentmem.store.context.builder import ContextBuilder
-from agentmem.store.cross_project import search_everywhere
-from agentmem.store.listing import listing
 from agentmem.store.memory import SCOPES, TYPES
+from agentmem.store.read.cross_project import search_everywhere
+from agentmem.store.read.listing import listing
 from agentmem.store.store import Filter, Hit, Store
 
 _FILTERS = (

@@ -5,11 +5,12 @@ from typing import Any
 
 from agentmem.base.text import count
 from agentmem.server.tool import Answer, ToolCall, boolean, integer, text, texts, tool
-from agentmem.store import stats, usage
+from agentmem.store import usage
 from agentmem.store.context import markup
-from agentmem.store.cross_project import search_everywhere
-from agentmem.store.listing import listing
 from agentmem.store.memory import SCOPES, TYPES
+from agentmem.store.read import stats
+from agentmem.store.read.cross_project import search_everywhere
+from agentmem.store.read.listing import listing
 from agentmem.store.store import Filter, Store
 
 _FILTERS = {"scope": text(enum=SCOPES), "type": text(enum=TYPES), "tags": texts()}

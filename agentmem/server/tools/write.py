@@ -7,7 +7,7 @@ from agentmem.base.errors import Invalid, Refused
 from agentmem.base.text import count
 from agentmem.server.tool import Answer, ToolCall, boolean, mapping, text, texts, tool
 from agentmem.store.context import markup
-from agentmem.store.handoffs import handoff_fields
+from agentmem.store.context.handoffs import handoff_fields
 from agentmem.store.memory import GUARDS, TYPES, WRITABLE_SCOPES, Fields, Memory
 from agentmem.store.write import delete, links, promote, save
 from agentmem.store.write.save import NewMemory, Saved

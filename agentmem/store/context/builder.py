@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from agentmem.base.text import count
 from agentmem.store.context import markup
-from agentmem.store.handoffs import latest_handoff
+from agentmem.store.context.handoffs import latest_handoff
 from agentmem.store.memory import Memory
 from agentmem.store.store import Filter, Store
 

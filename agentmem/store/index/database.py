@@ -1,6 +1,5 @@
 """The SQLite cache of one project's memory files. The files are the truth; this only keeps up."""
 
-import json
 import os
 import sqlite3
 import time
@@ -13,10 +12,10 @@ from agentmem.base.host import Host
 from agentmem.base.text import short_hash
 from agentmem.store.folders import Check, Folder, Stamp, has_signature, scan, signature
 from agentmem.store.index import fts
-from agentmem.store.memory import Link, Memory
+from agentmem.store.memory import Memory, from_row
 
-# Raise this when the tables, or what parsing makes of a file, change.
-_VERSION = 4
+# Raise this when the tables, `title_key`, or the result of parsing a file change.
+_VERSION = 5
 _SCHEMA = (
     "CREATE TABLE folders (path TEXT PRIMARY KEY, signature TEXT)",
     """CREATE TABLE memories (
@@ -145,7 +144,7 @@ class Index:
     def select(self, clauses: str, values: Sequence[object] = ()) -> dict[int, Memory]:
         """The memories of `SELECT … FROM memories` followed by `clauses`, by row, in order."""
         query = "SELECT row, (SELECT memory FROM texts t WHERE t.row = m.row) FROM memories m "
-        return {row: _thaw(text) for row, text in self.db.execute(query + clauses, values)}
+        return {row: _decode(text) for row, text in self.db.execute(query + clauses, values)}
 
     def load(self, rows: Iterable[int]) -> dict[int, Memory]:
         wanted = set(rows)
@@ -216,20 +215,11 @@ def _identity(path: Path | None) -> int | None:
     return None
 
 
-def freeze(memory: Memory) -> str:
-    plain = memory._replace(metadata=dict(memory.metadata), hashes=dict(memory.hashes))
-    return json.dumps(plain)
-
-
-def _thaw(text: str) -> Memory:
+def _decode(row: str) -> Memory:
     try:
-        memory = Memory(*json.loads(text))
+        return from_row(row)
     except (ValueError, TypeError) as error:
         raise sqlite3.DatabaseError("the cache holds a damaged memory") from error
-    links = tuple(Link(*link) for link in memory.links)
-    return memory._replace(
-        tags=tuple(memory.tags), files=tuple(memory.files), links=links, flags=(), notes=()
-    )
 
 
 def _may_change_unseen(stamp: Stamp, now: int) -> bool:

@@ -11,15 +11,15 @@ from agentmem.store.folders import Folder, Stamp
 from agentmem.store.format.reader import ParsedMemory, load_memory
 from agentmem.store.globs import fixed_part
 from agentmem.store.index import fts
-from agentmem.store.index.database import freeze
-from agentmem.store.titles import title_key
+from agentmem.store.index.title_key import title_key
+from agentmem.store.memory import to_row
 from agentmem.store.values import split_anchor
 
 
 def index_file(db: Connection, place: int, folder: Folder, stamp: Stamp) -> None:
     name = stamp[0]
     parsed = load_memory(os.path.join(folder.path, name), folder.scope)
-    text = freeze(parsed.memory) if parsed else ""
+    text = to_row(parsed.memory) if parsed else ""
     digest = short_hash(repr((text, parsed.problems))) if parsed else ""
     only_touched = db.execute(
         "UPDATE memories SET size = ?, mtime = ?, ctime = ? "

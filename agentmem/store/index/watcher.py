@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from agentmem.store.folders import signature, survey
+from agentmem.store.folders import scan_folder, signature
 from agentmem.store.index.inotify import ChangeQueue
 
 # A smaller folder is listed in about a millisecond, and a user has only 128 inotify queues.
@@ -49,7 +49,7 @@ class Watcher:
         self._seen.pop(folder, None)
         before = self._state(folder)
         watched = self._was_large.get(folder) and self._changes.watch(folder)
-        stamps, has_hard_link = survey(folder)
+        stamps, has_hard_link = scan_folder(folder)
         self._was_large[folder] = is_large = len(stamps) >= FEWEST_FILES
         found = signature(stamps)
         if watched and is_large and not has_hard_link and self._state(folder) == before:

@@ -18,7 +18,7 @@ _PREFIX_WEIGHT = 0.7
 _PAIR_WEIGHT = 0.15
 
 
-class Counted(NamedTuple):
+class StemCounts(NamedTuple):
     """A memory's stems, as far as they could matter to the queries."""
 
     counts: dict[str, float]
@@ -27,7 +27,7 @@ class Counted(NamedTuple):
     length: int
 
 
-class Shared(NamedTuple):
+class SharedTerm(NamedTuple):
     term: Term
     # False when one word is only the start of the other.
     exact: bool
@@ -37,13 +37,15 @@ class Shared(NamedTuple):
 class Match(NamedTuple):
     # BM25, scaled to compare across stores and queries: a good match has about 1.
     score: float
-    shared: list[Shared]
+    shared: list[SharedTerm]
     # The weight of the neighbours that both texts have.
     pairs: float
     length: int
 
 
-def count(entries: Mapping[int, fts.IndexedTerms], queries: Sequence[Query]) -> dict[int, Counted]:
+def count(
+    entries: Mapping[int, fts.IndexedTerms], queries: Sequence[Query]
+) -> dict[int, StemCounts]:
     # Stemming only changes endings, so most words can be ruled out without it.
     starts = {term.text[:2] for query in queries for term in query.terms}
     starts |= {term.stem[:2] for query in queries for term in query.terms}
@@ -52,26 +54,26 @@ def count(entries: Mapping[int, fts.IndexedTerms], queries: Sequence[Query]) -> 
     return {row: _counted(entry, stems) for row, entry in entries.items()}
 
 
-def match(query: Query, memory: Counted) -> Match:
+def match(query: Query, memory: StemCounts) -> Match:
     damping = _SATURATION * math.sqrt(memory.length / _USUAL_LENGTH)
     bm25, shared = 0.0, []
     for term, stem in _found(query.terms, memory.counts):
         exact, times = stem == term.stem, memory.counts[stem]
         weight = term.weight * (1 if exact else _PREFIX_WEIGHT)
         bm25 += weight * term.rarity * times * (_SATURATION + 1) / (times + damping)
-        shared.append(Shared(term, exact, stem in memory.head))
+        shared.append(SharedTerm(term, exact, stem in memory.head))
     pairs = _PAIR_WEIGHT * sum(query.pairs[pair] for pair in query.pairs if pair in memory.pairs)
     score = (bm25 / query.scale + pairs) / math.sqrt(max(sum(query.weights), 4))
     return Match(score, shared, pairs, memory.length)
 
 
-def _counted(entry: fts.IndexedTerms, stems: Mapping[str, str]) -> Counted:
+def _counted(entry: fts.IndexedTerms, stems: Mapping[str, str]) -> StemCounts:
     head, body = ([stems.get(text, "") for text in texts] for texts in entry)
     counts: dict[str, float] = {}
     for found, weight in ((head, _HEAD_WEIGHT), (body, 1)):
         for stem in filter(None, found):
             counts[stem] = counts.get(stem, 0) + weight
-    return Counted(counts, set(head), {*pairwise(head), *pairwise(body)}, len(head) + len(body))
+    return StemCounts(counts, set(head), {*pairwise(head), *pairwise(body)}, len(head) + len(body))
 
 
 def _found(terms: Sequence[Term], stems: Mapping[str, float]) -> Iterator[tuple[Term, str]]:

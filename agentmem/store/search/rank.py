@@ -9,7 +9,7 @@ from agentmem.base.settings import SEMANTIC_ENABLED, SEMANTIC_MODEL, Settings
 from agentmem.base.text import one_line
 from agentmem.store.index import fts
 from agentmem.store.search import split_prompt, threshold
-from agentmem.store.search.bm25 import Counted, Match, count, match
+from agentmem.store.search.bm25 import Match, StemCounts, count, match
 from agentmem.store.search.query import Query, prepare
 
 if TYPE_CHECKING:
@@ -105,7 +105,7 @@ def _look_around(
 
 def _score_part(
     query: Query,
-    memories: Mapping[int, Counted],
+    memories: Mapping[int, StemCounts],
     closeness: Mapping[int, threshold.Closeness],
     pool: Pool,
     parts: int,
@@ -118,7 +118,7 @@ def _score_part(
             continue
         score = _blend(found.score, close) if with_meaning else found.score
         score *= (_GLOBAL if row in pool.demoted else 1) * (_PASTED if query.part.pasted else 1)
-        verdict = threshold.judge(query, found, close, parts)
+        verdict = threshold.check_threshold(query, found, close, parts)
         scored.append(_Scored(score, row, verdict, query, found, close))
     if any(each.verdict.passes for each in scored):
         return scored

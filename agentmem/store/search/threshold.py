@@ -50,7 +50,9 @@ class ThresholdResult(NamedTuple):
         return self.has >= self.needs
 
 
-def judge(query: Query, match: Match, close: Closeness | None, parts: int) -> ThresholdResult:
+def check_threshold(
+    query: Query, match: Match, close: Closeness | None, parts: int
+) -> ThresholdResult:
     """`close` is None without the model. `parts` is how many the prompt has."""
     words = ThresholdResult(_evidence(query, match), _evidence_needed(query, match, parts))
     # "go on" is close in meaning to much, and about nothing.

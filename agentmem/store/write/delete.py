@@ -16,8 +16,8 @@ from agentmem.store.ids import choose_id, split_scope, without_date
 from agentmem.store.index.database import cache_folder
 from agentmem.store.journal import write_lock
 from agentmem.store.memory import Memory
+from agentmem.store.read.stats import unused
 from agentmem.store.search import vector_cache
-from agentmem.store.stats import unused
 from agentmem.store.store import Filter, Store
 from agentmem.store.write import trash, validation
 from agentmem.store.write.links import drop_links

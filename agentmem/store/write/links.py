@@ -32,7 +32,7 @@ def link(store: Store, source_ref: str, target_ref: str, kind: str) -> Linked:
 
 def connect(changes: Transaction, source: Memory, target: Memory, kind: str) -> None:
     """A link, as one step of a transaction."""
-    holder, new = placed(changes.store, source, target, kind)
+    holder, new = place_link(changes.store, source, target, kind)
     if new.type == "supersedes":  # it corrects a link the other way, which would hide both
         drop_links(changes, source, target.id, new.type)
         drop_links(changes, target, source.id, new.type)
@@ -40,7 +40,7 @@ def connect(changes: Transaction, source: Memory, target: Memory, kind: str) -> 
     change(changes, holder, {"links": [*holder.links, new]})
 
 
-def placed(store: Store, source: Memory, target: Memory, kind: str) -> tuple[Memory, Link]:
+def place_link(store: Store, source: Memory, target: Memory, kind: str) -> tuple[Memory, Link]:
     """Which of the two holds a link between them, and how."""
     kind = link_type(kind)
     if source.id == target.id:

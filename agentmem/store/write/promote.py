@@ -4,7 +4,7 @@ from agentmem.base.dates import today
 from agentmem.base.errors import Invalid, Refused
 from agentmem.store.memory import Fields, Link, Memory
 from agentmem.store.store import Store
-from agentmem.store.write.save import Saved, change, saved
+from agentmem.store.write.save import Saved, change, with_related
 from agentmem.store.write.transaction import Transaction, transaction
 
 
@@ -26,7 +26,7 @@ def promote(store: Store, ref: str, to: str, fields: Fields | None = None) -> Sa
             changes.put(new, old, copy=True)
         else:
             new = _move_to_team(changes, old, new)
-    return saved(store, new)
+    return with_related(store, new)
 
 
 def _move_to_team(changes: Transaction, old: Memory, new: Memory) -> Memory:

@@ -3,7 +3,7 @@
 from agentmem.base.dates import today
 from agentmem.store import usage
 from agentmem.store.memory import AUTO_CAPTURE, CANDIDATE, Fields, Memory
-from agentmem.store.stats import unused
+from agentmem.store.read.stats import unused
 from agentmem.store.store import Store
 from agentmem.store.write.save import update
 

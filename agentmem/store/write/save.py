@@ -11,10 +11,10 @@ from agentmem.base.limits import BATCH
 from agentmem.base.text import decode, one_line
 from agentmem.store.folders import read_memory_file
 from agentmem.store.format.reader import parse_memory
-from agentmem.store.ids import without_date
+from agentmem.store.ids import slug, without_date
+from agentmem.store.index.title_key import title_key
 from agentmem.store.memory import Fields, Memory
 from agentmem.store.store import Filter, Store
-from agentmem.store.titles import slug, title_key
 from agentmem.store.values import first_sentence
 from agentmem.store.write import validation
 from agentmem.store.write.transaction import Transaction, transaction
@@ -54,7 +54,7 @@ def add(
             memory = change(changes, existing, fields)
         else:
             memory = create(changes, NewMemory(fields, scope, force), name)
-    return saved(store, memory)
+    return with_related(store, memory)
 
 
 def add_all(store: Store, drafts: Sequence[NewMemory]) -> list[Saved]:
@@ -68,13 +68,13 @@ def add_all(store: Store, drafts: Sequence[NewMemory]) -> list[Saved]:
             except AgentmemError as error:
                 cause = f"item {number}: {error.cause}. No item was saved"
                 raise type(error)(cause, error.hint, code=error.code) from None
-    return [saved(store, memory) for memory in memories]
+    return [with_related(store, memory) for memory in memories]
 
 
 def update(store: Store, ref: str, fields: Fields) -> Saved:
     with transaction(store) as changes:
         memory = change(changes, changes.find(ref), fields)
-    return saved(store, memory)
+    return with_related(store, memory)
 
 
 def update_all(store: Store, refs: Iterable[str], fields: Fields) -> list[Memory]:
@@ -96,7 +96,7 @@ def rewrite(store: Store, old: Memory, before: bytes, after: bytes) -> Saved:
         looked = (parsed.memory.content, parsed.memory.files) != (old.content, old.files)
         fields: Fields = {"files": parsed.memory.files} if looked else {}
         memory = change(changes, parsed.memory, {**fields, "updated": today()})
-    return saved(store, memory)
+    return with_related(store, memory)
 
 
 def verify(store: Store, refs: Iterable[str]) -> list[Memory]:
@@ -139,7 +139,7 @@ def change(changes: Transaction, old: Memory, fields: Fields) -> Memory:
     return new
 
 
-def saved(store: Store, memory: Memory) -> Saved:
+def with_related(store: Store, memory: Memory) -> Saved:
     about = f"{memory.title}\n{memory.content[:1000]}"
     hits = store.search(about, Filter(current=True), limit=_MOST_RELATED + 1, hurried=True)
     # Beside the memory's match with itself, half as good a match is close.

@@ -6,8 +6,8 @@ from typing import Any
 
 from agentmem.base.errors import Invalid
 from agentmem.base.text import short_hash
+from agentmem.store.ids import slug
 from agentmem.store.memory import SCOPES, Fields
-from agentmem.store.titles import slug
 from agentmem.store.values import first_sentence
 from agentmem.store.write.validation import check_no_secret
 from agentmem.transfer.backup import VERSION

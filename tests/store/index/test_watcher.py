@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from agentmem.store.folders import scan, signature, survey
+from agentmem.store.folders import scan, scan_folder, signature
 from agentmem.store.index import inotify
 from agentmem.store.index import watcher as watch
 from agentmem.store.index.watcher import FEWEST_FILES, Watcher
@@ -41,7 +41,7 @@ def folder(tmp_path):
 def lists(monkeypatch):
     """Whether a watcher that has seen a folder a few times still lists it."""
     listed = []
-    monkeypatch.setattr(watch, "survey", lambda path: listed.append(path) or survey(path))
+    monkeypatch.setattr(watch, "scan_folder", lambda path: listed.append(path) or scan_folder(path))
 
     def still_lists(watcher, folder):
         known = settle(watcher, folder)
@@ -182,13 +182,13 @@ def test_another_call_cannot_take_the_event_of_an_edit_during_a_listing(folder, 
     watcher.has_signature(folder, known)
 
     def overtaken(path):
-        monkeypatch.setattr(watch, "survey", survey)
-        listing = survey(path)
+        monkeypatch.setattr(watch, "scan_folder", scan_folder)
+        listing = scan_folder(path)
         rewrite(folder / "1.md")
         watcher.has_signature(folder.parent, "")
         return listing
 
-    monkeypatch.setattr(watch, "survey", overtaken)
+    monkeypatch.setattr(watch, "scan_folder", overtaken)
     watcher.has_signature(folder, known)
     assert not watcher.has_signature(folder, known)
 
@@ -199,13 +199,13 @@ def test_a_folder_that_was_away_during_a_listing_is_not_taken_for_empty(folder, 
 
     def while_away(path):
         away = folder.parent.rename(folder.parent.with_name("away"))
-        listing = survey(path)
+        listing = scan_folder(path)
         away.rename(folder.parent)
         return listing
 
-    monkeypatch.setattr(watch, "survey", while_away)
+    monkeypatch.setattr(watch, "scan_folder", while_away)
     assert watcher.has_signature(folder, empty)
-    monkeypatch.setattr(watch, "survey", survey)
+    monkeypatch.setattr(watch, "scan_folder", scan_folder)
     assert not watcher.has_signature(folder, empty)
 
 

@@ -9,7 +9,7 @@ from agentmem.cli import output
 from agentmem.cli.arguments import open_store, problem_warnings
 from agentmem.cli.command import Args, Result, arg, command, whole_number
 from agentmem.cli.views import memory as views
-from agentmem.store.stats import UNUSED_DAYS, gather
+from agentmem.store.read.stats import UNUSED_DAYS, gather
 from agentmem.store.write import delete
 from agentmem.store.write.trash import KEPT_DAYS
 

@@ -12,7 +12,7 @@ from agentmem.cli.arguments import ID, file_entries, open_store
 from agentmem.cli.command import Args, Result, arg, command, flag, items
 from agentmem.cli.views import memory
 from agentmem.project.identity import is_no_project
-from agentmem.store.handoffs import handoff_fields
+from agentmem.store.context.handoffs import handoff_fields
 from agentmem.store.memory import GUARDS, TYPES, Fields
 from agentmem.store.store import Store
 from agentmem.store.write import save

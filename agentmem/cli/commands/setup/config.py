@@ -7,7 +7,7 @@ from agentmem.base.settings import SETTINGS, load_settings, setting_named, setti
 from agentmem.cli.arguments import open_store
 from agentmem.cli.command import Args, Result, arg, command
 from agentmem.cli.views import memory
-from agentmem.store.folders import team_obstacle
+from agentmem.store.folders import why_no_team_scope
 
 
 @command(example="agentmem path")
@@ -26,7 +26,7 @@ def path(args: Args, host: Host) -> Result:
         "org": orgs,
         **{name: str(where) for name, where in own.items()},
     }
-    no_team = f"none: {team_obstacle(host, project)}"
+    no_team = f"none: {why_no_team_scope(host, project)}"
     rows = [
         ("project", f"{project.name} ({host.display(project.root)})"),
         *(

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from agentmem.store.handoffs import latest_handoff
+from agentmem.store.context.handoffs import latest_handoff
 from agentmem.store.memory import Memory
 from agentmem.store.store import Filter, Store
 
