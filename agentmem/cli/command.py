@@ -1,7 +1,7 @@
 """What a command is: arguments in, a Result out. Text and JSON are two renderings of it."""
 
 import argparse
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agentmem.base.host import Host
@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
 Args = argparse.Namespace
+# The lines and tables that a command shows to a person.
+View = Iterator["RenderableType"]
 
 
 class Result(NamedTuple):

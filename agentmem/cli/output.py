@@ -1,19 +1,21 @@
-"""Everything that reaches the terminal passes through here, and loses its control characters."""
+"""Writes a command's output, to the terminal (without control characters) or to a file."""
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from agentmem.base.errors import Invalid
+from agentmem.base.files import write_atomically
+from agentmem.base.host import Host
+from agentmem.base.progress import Progress
 from agentmem.base.text import printable
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
     from rich.table import Table
-
-# Called with how much is done, and how much there is in all.
-Progress = Callable[[int, int], None]
 
 
 def interactive() -> bool:
@@ -71,6 +73,18 @@ def progress(label: str) -> Iterator[Progress]:
     with rich.progress.Progress(console=_console(stderr=True), transient=True) as bar:
         task = bar.add_task(label, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def write_private(host: Host, typed: str, text: str) -> Path:
+    """Write `text` to the path that the person typed. A new file is readable by its owner only.
+
+    A symlink is refused, since a cloned repository could point one at any file.
+    """
+    path = host.resolve(typed)
+    if path.is_symlink() or (path.exists() and not path.is_file()):
+        raise Invalid(f"{host.display(path)} is not a regular file", "Name a file to write.")
+    write_atomically(path, text.encode(), mode=0o600)
+    return path
 
 
 def _console(*, stderr: bool = False) -> "Console":

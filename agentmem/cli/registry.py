@@ -46,14 +46,16 @@ SECTIONS: dict[str, dict[str, CommandSpec]] = {
         "restore": CommandSpec("remember.change:restore", "Undo a memory's last delete or update"),
     },
     "Find": {
-        "list": CommandSpec("find:list_memories", "List memories, newest first"),
-        "search": CommandSpec("find:search", "Search memories"),
-        "recall": CommandSpec("find:recall", "Show what the prompt hook would add for a message"),
-        "show": CommandSpec("find:show", "Show one memory"),
+        "list": CommandSpec("find.memories:list_memories", "List memories, newest first"),
+        "search": CommandSpec("find.memories:search", "Search memories"),
+        "recall": CommandSpec(
+            "find.memories:recall", "Show what the prompt hook would add for a message"
+        ),
+        "show": CommandSpec("find.memories:show", "Show one memory"),
     },
     "Share": {
         "promote": CommandSpec(
-            "remember.change:promote", "Move a memory to the team, or copy it to global"
+            "share.promote:promote", "Move a memory to the team, or copy it to global"
         ),
         "export": CommandSpec(
             "share.export:export", "Write team memories into rule files such as AGENTS.md"
@@ -90,18 +92,20 @@ SECTIONS: dict[str, dict[str, CommandSpec]] = {
         ),
     },
     "Code": {
-        "code context": CommandSpec("code:context", "Show the symbols that matter for a task"),
-        "code symbol": CommandSpec("code:symbol", "Find a symbol's definition"),
-        "code callers": CommandSpec("code:callers", "Show what calls a symbol"),
-        "code callees": CommandSpec("code:callees", "Show what a symbol calls"),
-        "code status": CommandSpec("code:status", "Show the state of the code index"),
-        "code reindex": CommandSpec("code:reindex", "Build the code index from nothing"),
-        "code stats": CommandSpec("code:stats", "Show how well code context has done"),
-        "code outcome": CommandSpec("code:outcome", "Record whether an answer helped"),
+        "code context": CommandSpec(
+            "code.index:context", "Show the symbols that matter for a task"
+        ),
+        "code symbol": CommandSpec("code.index:symbol", "Find a symbol's definition"),
+        "code callers": CommandSpec("code.index:callers", "Show what calls a symbol"),
+        "code callees": CommandSpec("code.index:callees", "Show what a symbol calls"),
+        "code status": CommandSpec("code.index:status", "Show the state of the code index"),
+        "code reindex": CommandSpec("code.index:reindex", "Build the code index from nothing"),
+        "code stats": CommandSpec("code.index:stats", "Show how well code context has done"),
+        "code outcome": CommandSpec("code.index:outcome", "Record whether an answer helped"),
     },
     "Run by agents": {
-        "mcp": CommandSpec("serve:mcp", "Run the MCP server on stdin and stdout"),
-        "hook": CommandSpec("serve:hook", "Answer one hook event, read from stdin"),
+        "mcp": CommandSpec("agents.serve:mcp", "Run the MCP server on stdin and stdout"),
+        "hook": CommandSpec("agents.serve:hook", "Answer one hook event, read from stdin"),
     },
 }
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
 from agentmem.base.errors import AgentmemError
+from agentmem.base.progress import Progress
 from agentmem.codeindex.index.code_index import CodeIndex, open_index
 from agentmem.codeindex.index.reader import IndexReader
-from agentmem.codeindex.index.refresh import Progress
 from agentmem.store.store import Store
 
 T = TypeVar("T")

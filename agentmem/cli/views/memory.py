@@ -1,19 +1,17 @@
 """How memories look to a person."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from agentmem.base.text import one_line
+from agentmem.cli.command import View
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
 from agentmem.store.write.save import Saved
 
 if TYPE_CHECKING:
-    from rich.console import RenderableType
     from rich.text import Text
-
-View = Iterator["RenderableType"]
 
 
 def labels(memory: Memory) -> list[str]:

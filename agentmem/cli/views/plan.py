@@ -1,19 +1,15 @@
 """Showing planned or applied changes to a person."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from textwrap import wrap
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from agentmem.adapters.entries import Target
 from agentmem.base.host import Host
 from agentmem.cli import output
+from agentmem.cli.command import View
 from agentmem.installer.pending_files import display
 from agentmem.installer.plan import JobResult
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
-
-View = Iterator["RenderableType"]
 
 DONE = {"create": "created", "edit": "edited", "delete": "deleted"}
 

@@ -2,19 +2,17 @@
 
 import os
 import sqlite3
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import closing
 from typing import NamedTuple
 
 from agentmem.base.host import Host
+from agentmem.base.progress import Progress
 from agentmem.codeindex.index import schema
 from agentmem.codeindex.index.reader import Catalog
 from agentmem.codeindex.index.scan import UNSETTLED
 from agentmem.codeindex.index.workers import read_records
 from agentmem.codeindex.parse.source import UNREADABLE, read_source
-
-# Called with how many files are done, and how many there are in all.
-Progress = Callable[[int, int], None]
 
 
 class SourceTree(NamedTuple):

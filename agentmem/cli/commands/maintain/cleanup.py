@@ -7,8 +7,7 @@ from agentmem.base.host import Host
 from agentmem.base.text import count
 from agentmem.cli import output
 from agentmem.cli.arguments import open_store, problem_warnings
-from agentmem.cli.command import Args, Result, arg, command, whole_number
-from agentmem.cli.views import memory as views
+from agentmem.cli.command import Args, Result, View, arg, command, whole_number
 from agentmem.store.read.stats import UNUSED_DAYS, gather
 from agentmem.store.write import delete
 from agentmem.store.write.trash import KEPT_DAYS
@@ -43,7 +42,7 @@ def gc(args: Args, host: Host) -> Result:
     return Result(done.to_json(), "\n".join(lines) or "Nothing to remove.")
 
 
-def _stats_view(project: str, data: dict[str, Any]) -> views.View:
+def _stats_view(project: str, data: dict[str, Any]) -> View:
     from rich.filesize import decimal
 
     span = f", {data['oldest']} to {data['newest']}" if data["oldest"] else ""

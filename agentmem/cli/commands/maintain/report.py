@@ -4,7 +4,7 @@ from agentmem.base.host import Host
 from agentmem.base.text import count
 from agentmem.cli.arguments import open_store, problem_warnings
 from agentmem.cli.command import Args, Result, arg, command
-from agentmem.cli.private_file import write_private
+from agentmem.cli.output import write_private
 from agentmem.report.data import gather
 from agentmem.report.page import build_page
 from agentmem.store.memory import SCOPES

@@ -7,7 +7,7 @@ from agentmem.base.host import Host
 from agentmem.base.text import count
 from agentmem.cli import output
 from agentmem.cli.arguments import open_store
-from agentmem.cli.command import Args, Result, command
+from agentmem.cli.command import Args, Result, View, command
 from agentmem.cli.external_editor import edit_by_hand
 from agentmem.cli.views import memory as views
 from agentmem.store.memory import Memory
@@ -40,7 +40,7 @@ def review(args: Args, host: Host) -> Result:
         return Result(data, "Nothing needs you.")
     if args.json or not output.interactive():
 
-        def view() -> views.View:
+        def view() -> View:
             yield from (views.entry(memory, [f"why: {', '.join(why)}"]) for memory, why in waiting)
             yield "\nRun `agentmem review` in a terminal to go through them."
 

@@ -6,7 +6,6 @@ from agentmem.cli.command import Args, Result, arg, command, flag
 from agentmem.cli.views import memory as views
 from agentmem.store.memory import Memory
 from agentmem.store.write import delete, links, save
-from agentmem.store.write import promote as promotion
 from agentmem.store.write.trash import KEPT_DAYS
 
 _ENDS = (
@@ -78,17 +77,6 @@ def restore(args: Args, host: Host) -> Result:
     memory = delete.restore(open_store(host), args.id)
     expired = [f"it has expired. To keep it: agentmem edit {memory.id} --ttl never"]
     return _changed("Restored", [memory])._replace(warnings=expired * ("expired" in memory.flags))
-
-
-@command(
-    ID,
-    arg("--to", choices=("team", "global"), default="team", help="team moves it; global copies it"),
-    example="agentmem promote use-pnpm",
-)
-def promote(args: Args, host: Host) -> Result:
-    store = open_store(host)
-    saved = promotion.promote(store, args.id, args.to)
-    return Result(saved.to_json(), views.saved_text(store, "Promoted", saved._replace(related=())))
 
 
 def _changed(verb: str, memories: list[Memory]) -> Result:

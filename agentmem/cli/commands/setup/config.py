@@ -5,8 +5,7 @@ import json
 from agentmem.base.host import Host
 from agentmem.base.settings import SETTINGS, load_settings, setting_named, settings_path
 from agentmem.cli.arguments import open_store
-from agentmem.cli.command import Args, Result, arg, command
-from agentmem.cli.views import memory
+from agentmem.cli.command import Args, Result, View, arg, command
 from agentmem.store.folders import why_no_team_scope
 
 
@@ -64,7 +63,7 @@ def _all_settings(host: Host) -> Result:
     settings = load_settings(host)
     values = {key: settings.get(setting) for key, setting in SETTINGS.items()}
 
-    def view() -> memory.View:
+    def view() -> View:
         from rich.text import Text
 
         for key, setting in SETTINGS.items():

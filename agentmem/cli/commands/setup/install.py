@@ -11,10 +11,9 @@ from agentmem.adapters.entries import InstallScope, Target
 from agentmem.base.errors import NotFound, UsageError
 from agentmem.base.host import Host
 from agentmem.cli import output
-from agentmem.cli.command import Args, Result, arg, command, flag, items
+from agentmem.cli.command import Args, Result, View, arg, command, flag, items
 from agentmem.cli.commands.setup.install_apply import Choices, run_install
 from agentmem.cli.views.plan import (
-    View,
     errors,
     has_changes,
     plan_data,

@@ -9,8 +9,8 @@ from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
 from agentmem.base.settings import CAPTURE_ENABLED, load_settings
 from agentmem.cli import output
-from agentmem.cli.command import Result
-from agentmem.cli.views.plan import View, errors, plan_data, succeeded, summary_view
+from agentmem.cli.command import Result, View
+from agentmem.cli.views.plan import errors, plan_data, succeeded, summary_view
 from agentmem.installer.apply import apply
 from agentmem.installer.install import install_jobs, install_target
 from agentmem.installer.plan import JobResult

@@ -9,8 +9,7 @@ from agentmem.adapters.entries import Target
 from agentmem.base.host import Host
 from agentmem.base.settings import CAPTURE_ENABLED, load_settings
 from agentmem.cli import output
-from agentmem.cli.command import Args, Result, arg, command
-from agentmem.cli.views.plan import View
+from agentmem.cli.command import Args, Result, View, arg, command
 from agentmem.installer.installed import read_wired, reader, targets, wired_moments
 
 # What each moment gives, in the words of the table.

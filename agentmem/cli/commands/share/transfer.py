@@ -13,7 +13,7 @@ from agentmem.base.text import count, decode, one_line
 from agentmem.cli import output
 from agentmem.cli.arguments import open_store, problem_warnings
 from agentmem.cli.command import Args, Result, arg, command, flag, items
-from agentmem.cli.private_file import write_private
+from agentmem.cli.output import write_private
 from agentmem.project.identity import is_no_project
 from agentmem.store.memory import TYPES, WRITABLE_SCOPES
 from agentmem.store.store import Filter, Store

@@ -4,7 +4,7 @@ from agentmem.base.errors import UsageError
 from agentmem.base.host import Host
 from agentmem.base.text import count
 from agentmem.cli.arguments import ID, file_entries, open_store, problem_warnings
-from agentmem.cli.command import Args, Result, arg, command, flag, items, whole_number
+from agentmem.cli.command import Args, Result, View, arg, command, flag, items, whole_number
 from agentmem.cli.views import memory as views
 from agentmem.store import usage
 from agentmem.store.context.builder import ContextBuilder
@@ -39,7 +39,7 @@ def list_memories(args: Args, host: Host) -> Result:
     limit = args.limit if args.limit is not None or args.json else _SCREENFUL
     page = listing(store, wanted, limit=limit, offset=args.offset, stale=args.stale)
 
-    def view() -> views.View:
+    def view() -> View:
         yield from map(views.entry, page.memories)
         if page.more:
             yield f"\n{page.more:,} more: add --offset {page.total - page.more}"
@@ -73,7 +73,7 @@ def search(args: Args, host: Host) -> Result:
     found = [hit for hit in found if not args.stale or {"stale", "changed"} & {*hit.memory.flags}]
     hits, more = found[args.offset : end], len(found) > end
 
-    def view() -> views.View:
+    def view() -> View:
         yield from (views.entry(hit.memory, views.excerpt(hit.memory)) for hit in hits)
         if more:
             yield f"\nThere are more: add --offset {end}"
@@ -101,7 +101,7 @@ def recall(args: Args, host: Host) -> Result:
     if not args.explain:
         return Result(data, text, warnings=problem_warnings(store))
 
-    def view() -> views.View:
+    def view() -> View:
         yield text
         yield "" if considered else "No memory has anything in common with this message."
         yield from (views.entry(hit.memory, _reason(hit)) for hit in considered)

@@ -1,0 +1,1 @@
+"""Commands that query the code index."""
