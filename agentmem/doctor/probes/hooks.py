@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from agentmem.adapters.base import TIMEOUT_SECONDS
 from agentmem.adapters.events import NOTHING, Event, Moment, Reply
+from agentmem.base.process import ProcessResult
 from agentmem.base.text import count, one_line
 from agentmem.doctor.checks.config import is_gone
 from agentmem.doctor.discovery import Wiring
 from agentmem.doctor.findings import Finding
 from agentmem.doctor.probes import scratch as planted
-from agentmem.doctor.probes.process import ProcessResult, cause_in, run, through_shell
+from agentmem.doctor.probes.process import cause_in, run, through_shell
 from agentmem.doctor.probes.scratch import Scratch
 from agentmem.doctor.wired_commands import HookCall, due_hook_calls, hook_calls
 from agentmem.hooks import failure_log

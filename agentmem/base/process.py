@@ -1,0 +1,103 @@
+"""Run a child process with a deadline, and end everything that it started."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, NamedTuple
+
+from agentmem.base.limits import MIB, Limit
+
+_POLL_SECONDS = 0.02
+
+
+class ProcessResult(NamedTuple):
+    code: int | None  # None: it was stopped at the time limit
+    stdout: str
+    stderr: str
+    seconds: float
+
+
+def run_process(
+    command: Sequence[str] | str,
+    *,
+    stdin: str,
+    cwd: Path,
+    env: Mapping[str, str],
+    timeout: float,
+    output_limit: Limit | None = None,
+) -> ProcessResult:
+    """Run `command` for at most `timeout` seconds, then kill what is left of its process group.
+
+    Raises OSError if it cannot start, and TooLarge if it prints more than `output_limit`.
+    Without a limit, the result holds the first MiB of each stream.
+    """
+    started = time.monotonic()
+    # Files, not pipes: a pipe stays open for as long as any grandchild holds it.
+    with TemporaryFile() as source, TemporaryFile() as out, TemporaryFile() as err:
+        source.write(stdin.encode("utf-8", "replace"))
+        source.seek(0)
+        with _signals_as_interrupts():
+            child = subprocess.Popen(
+                command,
+                cwd=cwd,
+                env=env,
+                stdin=source,
+                stdout=out,
+                stderr=err,
+                start_new_session=True,
+            )
+            try:
+                while child.poll() is None and time.monotonic() - started < timeout:
+                    with suppress(subprocess.TimeoutExpired):
+                        child.wait(_POLL_SECONDS)
+                    if output_limit:
+                        size = max(os.fstat(file.fileno()).st_size for file in (out, err))
+                        output_limit.check(size, "the output")
+                code = child.returncode
+            finally:
+                _kill_with_descendants(child, env)
+        most = output_limit.most if output_limit else MIB
+        return ProcessResult(code, _read(out, most), _read(err, most), time.monotonic() - started)
+
+
+@contextmanager
+def _signals_as_interrupts() -> Iterator[None]:
+    """Raise KeyboardInterrupt for the signals that would otherwise kill this process at once.
+
+    The child has a session of its own, so without the cleanup it would outlive us.
+    """
+    stops = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+    in_main = threading.current_thread() is threading.main_thread()
+    fatal = [each for each in stops if in_main and signal.getsignal(each) == signal.SIG_DFL]
+    for each in fatal:
+        signal.signal(each, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for each in fatal:
+            signal.signal(each, signal.SIG_DFL)
+
+
+def _kill_with_descendants(child: "subprocess.Popen[bytes]", env: Mapping[str, str]) -> None:
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, signal.SIGKILL)
+    elif child.poll() is None:
+        taskkill = Path(env.get("SYSTEMROOT", r"C:\Windows"), "System32", "taskkill.exe")
+        command = [str(taskkill), "/T", "/F", "/PID", str(child.pid)]
+        with suppress(OSError):
+            subprocess.run(command, env=env, capture_output=True)
+        child.kill()
+    child.wait()
+
+
+def _read(file: IO[bytes], most: int) -> str:
+    file.seek(0)
+    return file.read(most).decode("utf-8", "replace")
