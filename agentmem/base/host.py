@@ -50,19 +50,21 @@ class Host(NamedTuple):
         return str(path)
 
     def which(self, command: str) -> str | None:
-        """Like shutil.which, but never in the current folder, which may be a stranger's clone."""
-        folders = filter(os.path.isabs, self.env.get("PATH", "").split(os.pathsep))
-        has_folder = os.path.dirname(command)
-        paths = (
-            [str(self.resolve(command))]
-            if has_folder
-            else [os.path.join(f, command) for f in folders]
-        )
+        """Find a program on PATH, but never in the current folder, which may be untrusted."""
+        import shutil  # slow to import, and hooks seldom need it
+
+        if os.path.dirname(command):
+            paths = [str(self.resolve(command))]
+        else:
+            folders = filter(os.path.isabs, self.env.get("PATH", "").split(os.pathsep))
+            paths = [os.path.join(folder, command) for folder in folders]
+        # On Windows, shutil.which looks for a bare name in the current folder first, so it gets
+        # whole paths. Before Python 3.12 it does not add PATHEXT's extensions to those.
         endings = [""]
         if os.name == "nt" and not os.path.splitext(command)[1]:
             endings = self.env.get("PATHEXT", ".EXE;.BAT;.CMD").split(";")
-        names = (path + ending for path in paths for ending in endings)
-        return next((n for n in names if os.path.isfile(n) and os.access(n, os.X_OK)), None)
+        found = (shutil.which(path + ending) for path in paths for ending in endings)
+        return next(filter(None, found), None)
 
     # platformdirs would give the folders below, but it reads os.environ and only knows this OS.
 

@@ -2,13 +2,7 @@
 
 import codecs
 import re
-import sys
-from importlib import import_module
-
-try:  # hashlib loads OpenSSL, a twentieth of a hook's time. `random` avoids it the same way.
-    _sha256 = import_module("_sha2" if sys.version_info >= (3, 12) else "_sha256").sha256
-except ImportError:
-    _sha256 = import_module("hashlib").sha256
+from hashlib import sha256
 
 _BOMS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -62,7 +56,7 @@ def count(number: int, noun: str, plural: str = "") -> str:
 def short_hash(data: str | bytes) -> str:
     """12 hex digits of SHA-256: how files, projects and texts are fingerprinted."""
     raw = data.encode("utf-8", "surrogatepass") if isinstance(data, str) else data
-    return str(_sha256(raw).hexdigest()[:12])
+    return sha256(raw).hexdigest()[:12]
 
 
 def unmarked_utf16(start: bytes) -> str | None:
