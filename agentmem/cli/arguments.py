@@ -4,14 +4,13 @@ import os
 from collections.abc import Iterable
 
 from agentmem.base.host import Host
-from agentmem.cli.command import arg
+from agentmem.cli_grammar.memory_commands import ID as ID
+from agentmem.cli_grammar.memory_commands import IDS as IDS
 from agentmem.codeindex.parse.symbol_hash import symbol_hash
 from agentmem.store.globs import fixed_part
 from agentmem.store.store import Store
 from agentmem.store.values import split_anchor
 
-ID = arg("id", metavar="ID", help="a memory's id, its start, or its slug without the date")
-IDS = arg("ids", nargs="+", metavar="ID", help="ids, their starts, or slugs without the date")
 _MOST_WARNINGS = 10
 
 

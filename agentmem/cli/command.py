@@ -5,6 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agentmem.base.host import Host
+from agentmem.cli_grammar.arguments import Argument as Argument
+from agentmem.cli_grammar.arguments import arg as arg
+from agentmem.cli_grammar.arguments import flag as flag
+from agentmem.cli_grammar.arguments import items as items
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -26,11 +30,6 @@ class Result(NamedTuple):
     errors: Sequence[str] = ()
 
 
-class Argument(NamedTuple):
-    names: tuple[str, ...]
-    options: dict[str, Any]
-
-
 CommandFunction = Callable[[Args, Host], Result]
 
 
@@ -49,27 +48,7 @@ def command(
     return lambda run: Command(run, example, arguments, free_text)
 
 
-def arg(*names: str, help: str, **options: Any) -> Argument:
-    """An argument, in argparse's terms. The metavars ID and AGENT get shell completion."""
-    return Argument(names, {"help": help, **options})
-
-
-def flag(*names: str, help: str) -> Argument:
-    return arg(*names, action="store_true", help=help)
-
-
-def items(*names: str, help: str, metavar: str) -> Argument:
-    """An option that takes a comma-separated list, and may be repeated."""
-    return arg(*names, type=_split_commas, action="extend", metavar=metavar, help=help)
-
-
 def whole_number(text: str) -> int:
     if not text.isdecimal():
         raise argparse.ArgumentTypeError(f"expected a whole number, 0 or more, not {text!r}")
     return int(text)
-
-
-def _split_commas(text: str) -> list[str]:
-    from agentmem.store.values import split_list
-
-    return split_list(text)

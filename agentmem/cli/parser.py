@@ -4,13 +4,10 @@ import argparse
 from typing import NoReturn
 
 from agentmem.base.errors import UsageError, did_you_mean
-from agentmem.cli.command import Args, Command, arg, flag
+from agentmem.cli.command import Args, Command
 from agentmem.cli.registry import ALIASES, COMMANDS, SECTIONS
-
-COMMON = (
-    flag("--json", help="print one JSON object, for programs"),
-    arg("--project", metavar="PATH", help="use this project instead of the current folder's"),
-)
+from agentmem.cli_grammar.command_line import COMMON as COMMON
+from agentmem.cli_grammar.command_line import split_name
 
 
 class Parser(argparse.ArgumentParser):
@@ -20,20 +17,11 @@ class Parser(argparse.ArgumentParser):
 
 def split_command(words: list[str]) -> tuple[str, list[str]]:
     """The command's name and the other words. The name is a group's, or empty, if it is partial."""
-    before: list[str] = []
-    while words and words[0].partition("=")[0] in ("--json", "--project"):
-        taken = 2 if words[0] == "--project" else 1
-        before, words = [*before, *words[:taken]], words[taken:]
-    if not words or words[0].startswith("-"):
-        return "", [*before, *words]
-
-    name, rest = ALIASES.get(words[0], words[0]), words[1:]
-    if members(name) and rest and not rest[0].startswith("-"):
-        name, rest = f"{name} {rest[0]}", rest[1:]
-    if name not in COMMANDS and not members(name):
+    name, rest = split_name(words)
+    if name and name not in COMMANDS and not members(name):
         hint = did_you_mean(name, [*COMMANDS, *ALIASES]) or "`agentmem --help` lists the commands."
         raise UsageError(f"there is no command {name!r}", hint)
-    return name, [*before, *rest]
+    return name, rest
 
 
 def members(group: str) -> list[str]:

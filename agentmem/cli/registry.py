@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from agentmem.cli.command import Command
+from agentmem.cli_grammar.command_line import ALIASES as ALIASES
 
 
 class CommandSpec(NamedTuple):
@@ -110,4 +111,3 @@ SECTIONS: dict[str, dict[str, CommandSpec]] = {
 }
 
 COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in section.items()}
-ALIASES = {"uninstall": "clean", "forget": "rm"}

@@ -85,6 +85,7 @@ class ShellInterpreter:
             name, args = self._git_command(args)
         if re.fullmatch(r"python[\d.]*|py|uv|pipx", name) and "agentmem" in args[:4]:
             name, args = "agentmem", args[args.index("agentmem") + 1 :]
+            args = args[1:] if args[:1] == ["--"] else args  # it may be meant for the launcher
         for script in programs.scripts(name, args, here_documents):
             self.run(script)
 

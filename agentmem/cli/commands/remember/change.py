@@ -1,9 +1,10 @@
 """Small changes to memories that exist."""
 
 from agentmem.base.host import Host
-from agentmem.cli.arguments import ID, IDS, open_store
-from agentmem.cli.command import Args, Result, arg, command, flag
+from agentmem.cli.arguments import IDS, open_store
+from agentmem.cli.command import Args, Result, arg, command
 from agentmem.cli.views import memory as views
+from agentmem.cli_grammar.memory_commands import RESTORE, RM
 from agentmem.store.memory import Memory
 from agentmem.store.write import delete, links, save
 from agentmem.store.write.trash import KEPT_DAYS
@@ -56,11 +57,7 @@ def unlink(args: Args, host: Host) -> Result:
     return Result({"removed": removed}, "Unlinked.")
 
 
-@command(
-    IDS,
-    flag("--purge", help="erase for good, from the trash and the caches too"),
-    example="agentmem rm use-pnpm",
-)
+@command(*RM, example="agentmem rm use-pnpm")
 def rm(args: Args, host: Host) -> Result:
     store = open_store(host)
     if args.purge:
@@ -72,7 +69,7 @@ def rm(args: Args, host: Host) -> Result:
     return Result({"removed": ids, "purged": False}, "\n".join(lines))
 
 
-@command(ID, example="agentmem restore use-pnpm")
+@command(*RESTORE, example="agentmem restore use-pnpm")
 def restore(args: Args, host: Host) -> Result:
     memory = delete.restore(open_store(host), args.id)
     expired = [f"it has expired. To keep it: agentmem edit {memory.id} --ttl never"]

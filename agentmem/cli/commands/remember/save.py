@@ -8,37 +8,21 @@ from agentmem.base.errors import UsageError
 from agentmem.base.host import Host
 from agentmem.base.limits import CONTENT, MEMORY_FILE
 from agentmem.base.text import decode
-from agentmem.cli.arguments import ID, file_entries, open_store
-from agentmem.cli.command import Args, Result, arg, command, flag, items
+from agentmem.cli.arguments import file_entries, open_store
+from agentmem.cli.command import Args, Result, arg, command
 from agentmem.cli.views import memory
+from agentmem.cli_grammar.memory_commands import ADD, EDIT, FILES
 from agentmem.project.identity import is_no_project
 from agentmem.store.context.handoffs import handoff_fields
-from agentmem.store.memory import GUARDS, TYPES, Fields
+from agentmem.store.memory import Fields
 from agentmem.store.store import Store
 from agentmem.store.write import save
 from agentmem.store.write.promote import promote
 from agentmem.store.write.save import Saved
 
-_FILES = items("--files", metavar="PATHS", help="paths, globs or path::Symbol that it is about")
-_FIELDS = (
-    arg("--type", type=str.lower, choices=TYPES, metavar="TYPE", help=", ".join(TYPES)),
-    _FILES,
-    items("--tags", metavar="TAGS", help="tags, separated by commas"),
-    arg("--description", metavar="TEXT", help="one line that says more than the title"),
-    arg("--pin", dest="pinned", action="store_const", const=True, help="show at every start"),
-    arg("--guard", choices=(*GUARDS, "none"), help="stop agents from editing its files"),
-    flag("--team", help="keep it in the repository, to share through git"),
-    arg("--global", dest="everywhere", action="store_true", help="see it in every project"),
-    arg("--ttl", metavar="TIME", help="expire after 30s, 15m, 12h, 7d… or never"),
-    arg("--meta", action="append", metavar="K=V", help="set metadata; K= removes a key"),
-    flag("--force", help="save even if a memory has nearly this title"),
-)
-
 
 @command(
-    arg("words", nargs="*", metavar="[TITLE] CONTENT", help="CONTENT of - reads stdin"),
-    *_FIELDS,
-    arg("--name", metavar="ID", help="use this id, and update the memory if it exists"),
+    *ADD,
     example='agentmem add "Use pnpm" "npm breaks the workspace links." --type convention',
 )
 def add(args: Args, host: Host) -> Result:
@@ -59,10 +43,7 @@ def add(args: Args, host: Host) -> Result:
 
 
 @command(
-    ID,
-    arg("--title", help="a new title"),
-    arg("--content", help="new content; - reads stdin"),
-    *_FIELDS,
+    *EDIT,
     example="agentmem edit use-pnpm --tags tooling   # with no flag, opens $EDITOR",
 )
 def edit(args: Args, host: Host) -> Result:
@@ -89,7 +70,7 @@ def edit(args: Args, host: Host) -> Result:
 @command(
     arg("summary", metavar="SUMMARY", help="where the work stands; - reads stdin"),
     arg("next", nargs="?", default="", metavar="NEXT", help="what to do next"),
-    _FILES,
+    FILES,
     example='agentmem handoff "Login works, logout does not" "Fix the cookie path"',
 )
 def handoff(args: Args, host: Host) -> Result:

@@ -1,0 +1,35 @@
+"""The arguments of the commands that can change or remove an existing memory."""
+
+from agentmem.cli_grammar.arguments import arg, flag, items
+from agentmem.store.memory import GUARDS, TYPES
+
+ID = arg("id", metavar="ID", help="a memory's id, its start, or its slug without the date")
+IDS = arg("ids", nargs="+", metavar="ID", help="ids, their starts, or slugs without the date")
+FILES = items("--files", metavar="PATHS", help="paths, globs or path::Symbol that it is about")
+_FIELDS = (
+    arg("--type", type=str.lower, choices=TYPES, metavar="TYPE", help=", ".join(TYPES)),
+    FILES,
+    items("--tags", metavar="TAGS", help="tags, separated by commas"),
+    arg("--description", metavar="TEXT", help="one line that says more than the title"),
+    arg("--pin", dest="pinned", action="store_const", const=True, help="show at every start"),
+    arg("--guard", choices=(*GUARDS, "none"), help="stop agents from editing its files"),
+    flag("--team", help="keep it in the repository, to share through git"),
+    arg("--global", dest="everywhere", action="store_true", help="see it in every project"),
+    arg("--ttl", metavar="TIME", help="expire after 30s, 15m, 12h, 7d… or never"),
+    arg("--meta", action="append", metavar="K=V", help="set metadata; K= removes a key"),
+    flag("--force", help="save even if a memory has nearly this title"),
+)
+
+ADD = (
+    arg("words", nargs="*", metavar="[TITLE] CONTENT", help="CONTENT of - reads stdin"),
+    *_FIELDS,
+    arg("--name", metavar="ID", help="use this id, and update the memory if it exists"),
+)
+EDIT = (
+    ID,
+    arg("--title", help="a new title"),
+    arg("--content", help="new content; - reads stdin"),
+    *_FIELDS,
+)
+RM = (IDS, flag("--purge", help="erase for good, from the trash and the caches too"))
+RESTORE = (ID,)
