@@ -21,7 +21,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
-      - run: scripts/test
+      - run: scripts/test ${{ matrix.python != '3.11' && '--no-cov' || '' }}
         shell: bash
         env:
           PYTHON: python
