@@ -1,1 +1,1 @@
-"""Transcripts and pull requests in, proposed memories out."""
+"""Create memories from session transcripts and pull requests, and find contradictions."""

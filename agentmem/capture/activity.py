@@ -1,4 +1,4 @@
-"""What a session did: the commands that an edit fixed, and the work that is still open."""
+"""Track what a session did: its last request, edited files, and failed and fixed commands."""
 
 import re
 from dataclasses import dataclass, field
@@ -15,23 +15,25 @@ from agentmem.adapters.transcripts.events import (
 from agentmem.base.secrets import redact
 from agentmem.base.text import one_line, printable
 
-# For these a failure is an answer, such as "not found", and no fault that an edit could fix.
-_LOOK_UP = re.compile(
+# Read-only commands. Their failure is a result, such as "not found", not an error to fix.
+_LOOKUP_COMMAND = re.compile(
     r"\s*(cat|cd|cmp|diff|echo|find|grep|head|ls|rg|sed|stat|tail|test|wc|which|\["
     r"|git (diff|grep|log))(\s|$)"
 )
 _QUOTED = re.compile(r"""(["']).*?\1""")
-_TROUBLE = re.compile(r"(?i)error|\bfail|exception|fatal|panic|not found|cannot|denied")
-_COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-_ERROR_LINES = 8
-# A request this short, such as "yes, go on", only makes sense after the one before it.
-_TERSE = 25
-_REQUEST_WORDS = 150
-_MOST_FILES = 20
-_MOST_COMMANDS = 20
+_ERROR_WORDS = re.compile(r"(?i)error|\bfail|exception|fatal|panic|not found|cannot|denied")
+_ANSI_ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_MAX_ERROR_LINES = 8
+# A shorter message, such as "yes, go on", is a follow-up to the previous request.
+_MIN_REQUEST_LENGTH = 25
+_MAX_REQUEST_WORDS = 150
+_MAX_FILES = 20
+_MAX_COMMANDS = 20
 
 
 class Fix(NamedTuple):
+    """A command that failed with `error`, and passed after `paths` were edited."""
+
     command: str
     error: str
     paths: tuple[str, ...]
@@ -39,7 +41,10 @@ class Fix(NamedTuple):
 
 @dataclass
 class SessionActivity:
-    """Bounded, free of secrets and plain JSON, since it is kept between a session's captures."""
+    """A running summary of a session, stored in its checkpoint between captures.
+
+    It is therefore bounded in size and free of secrets, and its field names are stored JSON keys.
+    """
 
     folder: str = ""
     provider: str = ""
@@ -51,60 +56,64 @@ class SessionActivity:
     errors: dict[str, str] = field(default_factory=dict)
     edits_since: dict[str, list[str]] = field(default_factory=dict)
 
-    def see(self, entry: TranscriptEvent) -> Fix | None:
+    def record(self, entry: TranscriptEvent) -> Fix | None:
+        """Update the summary. Return a fix if this event is a failed command now passing."""
         if isinstance(entry, CommandRun):
-            return self._ran(entry)
+            return self._record_command(entry)
         if isinstance(entry, FileEdit):
-            self._edited(redact(entry.path[:1000]))
+            self._record_edit(redact(entry.path[:1000]))
         elif isinstance(entry, Message) and entry.speaker == "person" and entry.text.strip():
-            self._asked(entry.text)
+            self._record_request(entry.text)
         elif isinstance(entry, SessionFolder):
             self.folder = self.folder or entry.folder
         elif isinstance(entry, ModelInfo):
             self.provider, self.model = entry.provider or self.provider, entry.model or self.model
         return None
 
-    def _asked(self, text: str) -> None:
-        # Cut between words first, which splits no token and spares searching a pasted log.
-        words = text.split(maxsplit=_REQUEST_WORDS)[:_REQUEST_WORDS]
-        request = one_line(redact(_COLOURS.sub("", " ".join(words))), 600)
-        if self.request and len(request) < _TERSE:
+    see = record  # its name in 0.1.0
+
+    def _record_request(self, text: str) -> None:
+        # Truncate at a word boundary first, so no secret is split and no long log is scanned.
+        words = text.split(maxsplit=_MAX_REQUEST_WORDS)[:_MAX_REQUEST_WORDS]
+        request = one_line(redact(_ANSI_ESCAPE.sub("", " ".join(words))), 600)
+        if self.request and len(request) < _MIN_REQUEST_LENGTH:
             self.follow_up = request
         else:
             self.request, self.follow_up = request, ""
 
-    def _edited(self, path: str) -> None:
+    def _record_edit(self, path: str) -> None:
         for paths in (self.touched, *self.edits_since.values()):
-            paths[:] = [*(other for other in paths if other != path), path][-_MOST_FILES:]
+            paths[:] = [*(other for other in paths if other != path), path][-_MAX_FILES:]
 
-    def _ran(self, ran: CommandRun) -> Fix | None:
-        command = one_line(redact(ran.command)).removesuffix(" 2>&1")
-        if ran.passed:
+    def _record_command(self, run: CommandRun) -> Fix | None:
+        command = one_line(redact(run.command)).removesuffix(" 2>&1")
+        if run.passed:
             error, paths = self.errors.pop(command, ""), self.edits_since.pop(command, [])
             return Fix(command, error, tuple(paths)) if paths else None
-        if command not in self.errors and not _only_looks(command):
-            self.errors[command], self.edits_since[command] = _excerpt(ran.output), []
-            drop_oldest(self.errors, _MOST_COMMANDS)
-            drop_oldest(self.edits_since, _MOST_COMMANDS)
+        if command not in self.errors and not _is_lookup(command):
+            self.errors[command], self.edits_since[command] = _error_excerpt(run.output), []
+            drop_oldest(self.errors, _MAX_COMMANDS)
+            drop_oldest(self.edits_since, _MAX_COMMANDS)
         return None
 
 
 def drop_oldest(items: dict[str, Any], keep: int) -> None:
+    """Remove the first-inserted items until at most `keep` remain."""
     while len(items) > keep:
         del items[next(iter(items))]
 
 
-def _only_looks(command: str) -> bool:
-    """Whether each step of a command is a look-up, or a pipe through one."""
+def _is_lookup(command: str) -> bool:
+    """Whether every step of a command is a lookup, or a pipeline that contains one."""
     steps = filter(str.strip, re.split(r"&&|\|\||;", _QUOTED.sub("", command)))
-    return all(any(map(_LOOK_UP.match, step.split("|"))) for step in steps)
+    return all(any(map(_LOOKUP_COMMAND.match, step.split("|"))) for step in steps)
 
 
-def _excerpt(output: str) -> str:
-    """The lines that speak of trouble, or failing those the last ones."""
-    clean = redact(printable(_COLOURS.sub("", output).replace("\r", "\n")))
+def _error_excerpt(output: str) -> str:
+    """Return the output lines that mention an error, or else the last lines."""
+    clean = redact(printable(_ANSI_ESCAPE.sub("", output).replace("\r", "\n")))
     lines = [line.rstrip()[:200] for line in clean.split("\n") if line.strip()]
-    telling = [line for line in lines if _TROUBLE.search(line)]
-    if len(lines) <= _ERROR_LINES or not telling:
-        return "\n".join(lines[-_ERROR_LINES:])
-    return "\n".join(list(dict.fromkeys(telling))[:_ERROR_LINES])
+    error_lines = [line for line in lines if _ERROR_WORDS.search(line)]
+    if len(lines) <= _MAX_ERROR_LINES or not error_lines:
+        return "\n".join(lines[-_MAX_ERROR_LINES:])
+    return "\n".join(list(dict.fromkeys(error_lines))[:_MAX_ERROR_LINES])

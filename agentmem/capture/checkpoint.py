@@ -1,9 +1,10 @@
-"""What this machine remembers between captures: how far each got, and today's model runs."""
+"""State kept between captures: each session's checkpoint, and today's count of model runs."""
 
 import json
 import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from operator import attrgetter
 from pathlib import Path
 
 from agentmem.adapters.transcripts.file import Transcript, TranscriptPosition
@@ -16,36 +17,69 @@ from agentmem.capture.activity import SessionActivity
 from agentmem.capture.pending import capture_dir, sessions_dir
 from agentmem.store.store import Store
 
-_KEPT_DAYS = 30
+_RETENTION_DAYS = 30
+
+
+# The JSON key of each field of `Checkpoint`. Files written by earlier releases use these keys.
+_STORED_KEYS = {
+    "activity": "work",
+    "scanned_to": "worked",
+    "sent_to": "told",
+    "attempted_to": "tried",
+    "unfinished": "unfinished",
+}
+
+
+def _alias(name: str) -> property:
+    return property(attrgetter(name), lambda self, value: setattr(self, name, value))
 
 
 @dataclass
 class Checkpoint:
-    work: SessionActivity = field(default_factory=SessionActivity)
-    # How far `work` goes, and how far a model has read, which may be less.
-    worked: TranscriptPosition = field(default_factory=TranscriptPosition)
-    told: TranscriptPosition = field(default_factory=TranscriptPosition)
+    """How far a session has been captured, so that the next capture reads only what is new."""
+
+    activity: SessionActivity = field(default_factory=SessionActivity)
+    # The end of the events that `activity` covers.
+    scanned_to: TranscriptPosition = field(default_factory=TranscriptPosition)
+    # The end of the conversation that a model has answered about. It may be behind `scanned_to`.
+    sent_to: TranscriptPosition = field(default_factory=TranscriptPosition)
     # Where the transcript ended when a model was last asked, whether or not it answered.
-    tried: int = 0
-    # What the model last said is unfinished.
+    attempted_to: int = 0
+    # The model's latest summary of unfinished work.
     unfinished: str = ""
+
+    # The field names of 0.1.0.
+    work = _alias("activity")
+    worked = _alias("scanned_to")
+    told = _alias("sent_to")
+    tried = _alias("attempted_to")
 
     @classmethod
     def load(cls, path: Path, transcript: Transcript) -> "Checkpoint":
-        """From the start, if the record is missing or damaged, or the transcript is another."""
+        """Read a checkpoint.
+
+        Return an empty one if the file is missing or damaged, or the transcript has been replaced.
+        """
         with suppress(OSError, ValueError, TypeError, KeyError):
-            data = json.loads(path.read_bytes())
-            marks = {name: TranscriptPosition(*data[name]) for name in ("worked", "told")}
-            if transcript.resume_from(marks["worked"]):
-                return cls(**{**data, **marks, "work": SessionActivity(**data["work"])})
+            stored = json.loads(path.read_bytes())
+            values = {name: stored[key] for name, key in _STORED_KEYS.items()}
+            values["activity"] = SessionActivity(**values["activity"])
+            for name in ("scanned_to", "sent_to"):
+                values[name] = TranscriptPosition(*values[name])
+            if transcript.resume_from(values["scanned_to"]):
+                return cls(**values)
         return cls()
 
     def save(self, path: Path) -> None:
-        write_atomically(path, json.dumps(asdict(self)).encode(), mode=0o600)
+        stored = {_STORED_KEYS[name]: value for name, value in asdict(self).items()}
+        write_atomically(path, json.dumps(stored).encode(), mode=0o600)
 
 
 def checkpoint_path(store: Store, transcript: Transcript) -> Path:
-    """The same for a hook and for `agentmem capture`, so that each resumes after the other."""
+    """Return the path of a session's checkpoint.
+
+    A hook and `agentmem capture` get the same path, so each resumes where the other stopped.
+    """
     name = short_hash(f"{store.project.id}\n{transcript.path.resolve()}\n{transcript.session}")
     return sessions_dir(store.host) / f"{name}.json"
 
@@ -64,7 +98,8 @@ def take_model_run(host: Host, daily_limit: int) -> bool:
 
 
 def forget_old_sessions(host: Host) -> None:
+    """Delete the state files of sessions that are past the retention period."""
     for path in capture_dir(host).glob("*/*"):
         with suppress(OSError):
-            if time.time() - path.stat().st_mtime > _KEPT_DAYS * DAY:
+            if time.time() - path.stat().st_mtime > _RETENTION_DAYS * DAY:
                 path.unlink()

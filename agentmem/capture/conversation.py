@@ -1,4 +1,4 @@
-"""The end of what the person and the agent said, which is all of a session that a model sees."""
+"""Keep the end of a session's conversation, which is the part that is sent to a model."""
 
 from collections import OrderedDict
 from itertools import count
@@ -8,41 +8,47 @@ from agentmem.base.secrets import redact
 
 MOST_CHARACTERS = 40_000
 LEAST_CHARACTERS = 500
-# A message without words still costs memory, since its id is kept for a rewind.
-_MOST_MESSAGES = 5000
+# Empty messages are kept too, since a rewind may name their id, so the count needs a limit.
+_MAX_MESSAGES = 5000
 
 
 class ConversationTail:
-    """Holds only the messages that reach into the last MOST_CHARACTERS."""
+    """A buffer of the latest messages, just enough to fill the character limit."""
 
     def __init__(self) -> None:
         self._messages: OrderedDict[str | int, Message] = OrderedDict()
         self._numbers = count()
         self.size = 0
 
-    def hear(self, entry: TranscriptEvent) -> None:
+    def add(self, entry: TranscriptEvent) -> None:
+        """Add or update a message, or apply a rewind. Other events are ignored."""
         if isinstance(entry, Message):
             key = entry.id or next(self._numbers)
             earlier = self._messages.get(key)
             self.size += len(entry.text) - (len(earlier.text) if earlier else 0)
             self._messages[key] = entry
-            while self._oldest_is_out_of_reach():
+            while self._can_drop_oldest():
                 self.size -= len(self._messages.popitem(last=False)[1].text)
         elif isinstance(entry, Rewind):
             while self._messages:
-                key, said = self._messages.popitem()
-                self.size -= len(said.text)
+                key, message = self._messages.popitem()
+                self.size -= len(message.text)
                 if key == entry.id:
                     break
 
+    hear = add  # its name in 0.1.0
+
     def without_secrets(self) -> tuple[str, bool]:
-        """The text, and whether it held any. It is cut last, or half a secret could remain."""
-        spoken = [said for said in self._messages.values() if said.text.strip()]
-        raw = [f"{said.speaker.capitalize()}: {said.text.strip()}" for said in spoken]
+        """Return the redacted text, and whether anything was redacted.
+
+        Truncation comes after redaction, since half of a secret would not be recognised.
+        """
+        non_empty = [message for message in self._messages.values() if message.text.strip()]
+        raw = [f"{message.speaker.capitalize()}: {message.text.strip()}" for message in non_empty]
         clean = [redact(message) for message in raw]
         return "\n\n".join(clean)[-MOST_CHARACTERS:], clean != raw
 
-    def _oldest_is_out_of_reach(self) -> bool:
+    def _can_drop_oldest(self) -> bool:
         oldest = next(iter(self._messages.values()))
-        too_many = len(self._messages) > _MOST_MESSAGES
+        too_many = len(self._messages) > _MAX_MESSAGES
         return too_many or self.size - len(oldest.text) >= MOST_CHARACTERS

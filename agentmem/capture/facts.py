@@ -1,4 +1,4 @@
-"""Durable facts that a model proposes: asking for them, and deciding which are saved."""
+"""The prompt rules and reply schema for facts that a model proposes, and the saving of them."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -57,28 +57,34 @@ def save_facts(
     deleted: Sequence[Memory] = (),
     metadata: dict[str, str] | None = None,
 ) -> None:
+    """Add proposed facts to a transaction, and record each in `report` as saved or skipped.
+
+    A fact is skipped if it mentions a secret, or repeats a stored memory or one of `deleted`.
+    """
     store = changes.store
     for number, fact in enumerate(facts[:MOST_FACTS], 1):
-        what = f"fact {number}"
+        label = f"fact {number}"
         fields: Fields = {
             "title": printable(fact["title"]),
             "content": printable(fact["content"]),
             "type": fact.get("type", "learning"),
-            "files": _existing(store, fact.get("files", ())),
+            "files": _existing_paths(store, fact.get("files", ())),
             "agent": AUTO_CAPTURE,
             "metadata": metadata or {},
         }
         if "[redacted]" in fact["title"] + fact["content"]:
-            report.skipped[what] = "it is about a secret"
-        elif twin := _twin(fields, [*changes.pending(), *_neighbours(store, fields)]):
-            report.skipped[what] = f"it repeats {twin.id}"
-        elif _twin(fields, deleted):
-            report.skipped[what] = "it repeats a memory that was deleted"
+            report.skipped[label] = "it is about a secret"
+        elif duplicate := _find_duplicate(
+            fields, [*changes.pending(), *_similar_memories(store, fields)]
+        ):
+            report.skipped[label] = f"it repeats {duplicate.id}"
+        elif _find_duplicate(fields, deleted):
+            report.skipped[label] = "it repeats a memory that was deleted"
         else:
             try:
                 report.saved.append(save.create(changes, save.NewMemory(fields, scope, force=True)))
             except AgentmemError as error:
-                report.skipped[what] = error.cause
+                report.skipped[label] = error.cause
     if len(facts) > MOST_FACTS:
         report.skipped[f"{len(facts) - MOST_FACTS} more"] = (
             f"one run saves at most {MOST_FACTS} facts"
@@ -86,30 +92,39 @@ def save_facts(
 
 
 def stems(text: str) -> set[str]:
+    """Return the stemmed words of the start of a text."""
     return {title_key(term) for term in terms(text[:4000])}
 
 
-def _existing(store: Store, paths: Iterable[str]) -> list[str]:
-    """Models invent paths, and a link to a missing file would flag the memory as stale."""
+def _existing_paths(store: Store, paths: Iterable[str]) -> list[str]:
+    """Keep the paths that exist in the project.
+
+    Models invent paths, and a link to a missing file would flag the memory as stale.
+    """
     root = store.project.root
     entries = project_paths(store, paths, "")
     return [e for e in entries if is_inside(root / e, root) and os.path.exists(root / e)]
 
 
-def _neighbours(store: Store, fields: Fields) -> list[Memory]:
-    """Superseded ones too, or an old transcript would bring back what was since replaced."""
+def _similar_memories(store: Store, fields: Fields) -> list[Memory]:
+    """Find stored memories with the same title or similar text.
+
+    Superseded ones are included, or an old transcript would bring back a fact that was replaced.
+    """
     hits = store.search(f"{fields['title']}\n{fields['content']}", hurried=True)
     return [*store.titled(title_key(fields["title"])), *(hit.memory for hit in hits)]
 
 
-def _twin(fields: Fields, others: Iterable[Memory]) -> Memory | None:
-    """One with the same title, or with mostly the same words and no other number."""
+def _find_duplicate(fields: Fields, others: Iterable[Memory]) -> Memory | None:
+    """Find a memory with the same title, or with mostly the same words and numbers."""
     key, new = title_key(fields["title"]), stems(f"{fields['title']}\n{fields['content']}")
     for memory in filter(is_settled, others):
         old = stems(f"{memory.title}\n{memory.content}")
         shared, (fewer, more) = len(new & old), sorted((len(new), len(old)))
-        alike = shared > 0 and shared >= 0.7 * fewer and shared >= 0.3 * more
-        renumbered = all(any(word.isdigit() for word in only) for only in (new - old, old - new))
-        if title_key(memory.title) == key or (alike and not renumbered):
+        similar = shared > 0 and shared >= 0.7 * fewer and shared >= 0.3 * more
+        numbers_differ = all(
+            any(word.isdigit() for word in only) for only in (new - old, old - new)
+        )
+        if title_key(memory.title) == key or (similar and not numbers_differ):
             return memory
     return None

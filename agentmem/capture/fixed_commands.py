@@ -1,4 +1,7 @@
-"""Guesses at gotchas. Red, then green is also ordinary work, so they must earn their place."""
+"""Save a provisional memory, a candidate, when a failing command passes after an edit.
+
+That sequence is often ordinary work, so a candidate expires unless it is recalled or edited.
+"""
 
 from collections.abc import Iterable
 
@@ -17,38 +20,41 @@ LIFETIME = "14d"
 
 
 def save_candidates(store: Store, fixes: Iterable[Fix], report: CaptureResult) -> None:
-    """One for each command. Their paths are already relative to the project."""
+    """Create or update one candidate per command. Paths must be relative to the project."""
     with report.changes(store) as changes:
-        known = _by_command(store.stored(Filter(type="gotcha", include_expired=True)))
+        existing = _by_command(store.stored(Filter(type="gotcha", include_expired=True)))
         deleted = _by_command(trash.deleted(store))
         for number, fix in enumerate(fixes, 1):
-            what, old = f"candidate {number}", known.get(fix.command)
+            label, old = f"candidate {number}", existing.get(fix.command)
             try:
-                if old and not (_is_waiting(old) and is_unedited(old)):
-                    report.skipped[what] = f"{old.id} is about the same command"
+                if old and not (_is_provisional(old) and is_unedited(old)):
+                    report.skipped[label] = f"{old.id} is about the same command"
                 elif old:
                     report.saved.append(save.change(changes, old, _fields(fix)))
                 elif fix.command in deleted:
-                    report.skipped[what] = "the one about this command was deleted"
+                    report.skipped[label] = "the one about this command was deleted"
                 else:
-                    draft = save.NewMemory(_fields(fix), force=True)
-                    report.saved.append(save.create(changes, draft))
+                    new = save.NewMemory(_fields(fix), force=True)
+                    report.saved.append(save.create(changes, new))
             except Refused as error:
-                report.skipped[what] = error.cause
+                report.skipped[label] = error.cause
 
 
 def keep_used_candidates(store: Store) -> None:
-    """Lift the expiry of candidates that were recalled or edited. Hooks never write."""
+    """Remove the expiry from candidates that were recalled or edited.
+
+    This is done here rather than on recall, because hooks never write memories.
+    """
     tagged = store.stored(Filter(scope="local", tags=[CANDIDATE], include_expired=True))
-    waiting = [memory for memory in tagged if _is_waiting(memory) and not memory.guard]
-    used = usage.by_id(store) if waiting else {}
+    provisional = [memory for memory in tagged if _is_provisional(memory) and not memory.guard]
+    used = usage.by_id(store) if provisional else {}
     recalled = {memory_id for memory_id, use in used.items() if "recalled" in use.times}
-    kept = [f"local:{m.id}" for m in waiting if m.id in recalled or not is_unedited(m)]
+    kept = [f"local:{m.id}" for m in provisional if m.id in recalled or not is_unedited(m)]
     if kept:
         save.update_all(store, kept, {"expires": None})
 
 
-def _is_waiting(memory: Memory) -> bool:
+def _is_provisional(memory: Memory) -> bool:
     return memory.is_candidate and memory.scope == "local" and memory.expires is not None
 
 

@@ -1,4 +1,4 @@
-"""The automatic handoff of a session that ends mid-work."""
+"""Save a handoff automatically for a session that ends with unfinished work."""
 
 import os
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from agentmem.store.memory import AUTO_CAPTURE, Fields, Memory
 from agentmem.store.store import Filter, Store
 from agentmem.store.write import save, trash
 
-_WHAT = "a handoff"
+_REPORT_LABEL = "a handoff"
 
 
 class SessionSpan(NamedTuple):
@@ -33,26 +33,26 @@ class SessionSpan(NamedTuple):
 def save_handoff(
     store: Store, span: SessionSpan, work: SessionActivity, unfinished: str, report: CaptureResult
 ) -> None:
-    """Save or refresh this session's handoff, or take it back once the work is done."""
+    """Create or update this session's handoff, or remove it once the work is done."""
     fields = _fields(store, work, unfinished)
-    # The model's note makes this the second time in one run.
+    # This runs again after the model answers, so drop the first call's entries from the report.
     report.saved = [memory for memory in report.saved if memory.type != "handoff"]
-    report.skipped.pop(_WHAT, None)
+    report.skipped.pop(_REPORT_LABEL, None)
     with report.changes(store) as changes:
         stored = store.stored(Filter(scope="local", type="handoff"))
         on_branch = [
             m for m in stored if m.metadata.get("branch", "") in (store.project.branch, "")
         ]
         own = [m for m in stored if m.metadata.get("session") == span.name and is_unedited(m)]
-        # One on a branch that the session has left is out of date, whatever happened since.
+        # Remove this session's handoffs on branches that it has left: they are out of date.
         current = next((m for m in own if m in on_branch), None) if fields else None
         for memory in own:
             if memory is not current:
                 changes.remove(memory, "replaced")
         if fields is None:
-            report.skipped[_WHAT] = "no work is left open"
-        elif obstacle := _obstacle(store, span, on_branch, fields):
-            report.skipped[_WHAT] = obstacle
+            report.skipped[_REPORT_LABEL] = "no work is left open"
+        elif reason := _reason_to_skip(store, span, on_branch, fields):
+            report.skipped[_REPORT_LABEL] = reason
         else:
             fields = with_digest(
                 {**fields, "metadata": {"session": span.name, "as_of": span.as_of}}
@@ -63,10 +63,13 @@ def save_handoff(
                 else:
                     report.saved.append(save.create(changes, save.NewMemory(fields)))
             except Refused as error:
-                report.skipped[_WHAT] = error.cause
+                report.skipped[_REPORT_LABEL] = error.cause
 
 
-def _obstacle(store: Store, span: SessionSpan, on_branch: list[Memory], fields: Fields) -> str:
+def _reason_to_skip(
+    store: Store, span: SessionSpan, on_branch: list[Memory], fields: Fields
+) -> str:
+    """Return why the handoff must not be saved, or an empty string if it may be."""
     for memory in on_branch:
         if memory.pinned:
             return f"{memory.id} is pinned"
@@ -81,10 +84,11 @@ def _obstacle(store: Store, span: SessionSpan, on_branch: list[Memory], fields: 
 
 
 def _fields(store: Store, work: SessionActivity, unfinished: str) -> Fields | None:
+    """Build the handoff's fields, or return None if no work is unfinished."""
     touched = project_paths(store, work.touched, work.folder)
-    still_open = uncommitted(store, touched) if ran_here(store, work.folder) else touched
+    pending_files = uncommitted(store, touched) if ran_here(store, work.folder) else touched
     failing = [f"`{one_line(command, 100)}`" for command in work.errors]
-    if not still_open and not unfinished:
+    if not pending_files and not unfinished:
         return None
     facts = {
         "Last request": " Then: ".join(filter(None, (work.request, work.follow_up))),
@@ -95,5 +99,5 @@ def _fields(store: Store, work: SessionActivity, unfinished: str) -> Fields | No
     lines = "\n".join(f"{label}: {value}" for label, value in facts.items() if value)
     fields = handoff_fields(f"{unfinished}\n\n{lines}".strip(), files=touched)
     title = one_line(f"Left off at: {work.request or ', '.join(touched)}", 80)
-    # A handoff is shown for a week from its date, and a session can be resumed later than that.
+    # Reset the date: a handoff is shown for a week, and a session can be resumed after that.
     return {**fields, "title": title, "agent": AUTO_CAPTURE, "date": today()}

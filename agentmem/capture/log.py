@@ -1,4 +1,4 @@
-"""`capture.log`: a line for each run, since capture works where nobody is watching."""
+"""Write and read `capture.log`, which has one line per run, as capture has no terminal."""
 
 import time
 from contextlib import suppress
@@ -12,7 +12,7 @@ from agentmem.base.text import one_line
 from agentmem.capture.result import CaptureResult
 from agentmem.store.store import Store
 
-_FAILED, _ANSWERED, _QUIET = "failed", "ok", "ok-no-model"
+_FAILED, _OK_WITH_MODEL, _OK_WITHOUT_MODEL = "failed", "ok", "ok-no-model"
 
 
 def log_path(store: Store) -> Path:
@@ -20,7 +20,8 @@ def log_path(store: Store) -> Path:
 
 
 def record(store: Store, agent: str, report: CaptureResult) -> None:
-    status = _FAILED if report.failure else _ANSWERED if report.model else _QUIET
+    """Append a line that says what a run saved and skipped, and whether it failed."""
+    status = _FAILED if report.failure else _OK_WITH_MODEL if report.model else _OK_WITHOUT_MODEL
     parts = [
         *([str(report.failure).replace("\n", ". ", 1)] if report.failure else []),
         *([f"asked {report.model}"] if report.model else []),
@@ -32,14 +33,17 @@ def record(store: Store, agent: str, report: CaptureResult) -> None:
 
 
 def last_failure(store: Store) -> str | None:
-    """The last failed run, unless a later one did all that the settings ask for."""
+    """Describe the last failed run, or return None if a later run succeeded.
+
+    If a model is configured, only a run in which the model answered counts as a success.
+    """
     wants_model = store.settings.get(MODEL_BACKEND) != "none"
     with suppress(OSError):
         for line in reversed(log_path(store).read_text("utf-8", "replace").split("\n")):
             when, _, rest = line.partition(" ")
-            status, _, what = rest.partition(" ")
+            status, _, details = rest.partition(" ")
             if status == _FAILED:
-                return one_line(f"{when}, {what.partition(' | ')[0]}")
-            if status == _ANSWERED or (status == _QUIET and not wants_model):
+                return one_line(f"{when}, {details.partition(' | ')[0]}")
+            if status == _OK_WITH_MODEL or (status == _OK_WITHOUT_MODEL and not wants_model):
                 break
     return None

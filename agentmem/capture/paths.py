@@ -1,4 +1,4 @@
-"""A transcript's paths as the project's, and which of them are still uncommitted."""
+"""Convert a transcript's paths to project paths, and find which have uncommitted changes."""
 
 import os
 from collections.abc import Iterable
@@ -11,7 +11,10 @@ from agentmem.store.store import Store
 
 
 def project_paths(store: Store, paths: Iterable[str], folder: str) -> tuple[str, ...]:
-    """Those of `paths` that lie in the project, for a session that started in `folder`."""
+    """Return the `paths` inside the project, relative to its root.
+
+    `folder` is where the session started.
+    """
     root = store.project.root
     entries = []
     for path in paths:
@@ -25,13 +28,14 @@ def project_paths(store: Store, paths: Iterable[str], folder: str) -> tuple[str,
 
 
 def ran_here(store: Store, folder: str) -> bool:
+    """Whether a session's folder is inside this checkout. An unknown folder counts as inside."""
     with suppress(ValueError):
         return not folder or is_inside(folder, store.project.root)
     return False
 
 
 def uncommitted(store: Store, paths: tuple[str, ...]) -> tuple[str, ...]:
-    """Without git to ask, every one of them."""
+    """Return the paths with uncommitted changes, or all of them if git cannot tell."""
     if not paths or store.project.checkout is None:
         return paths
     words = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", *paths)

@@ -1,4 +1,4 @@
-"""A session that waits to be captured, and the files that this machine keeps about it."""
+"""Sessions waiting to be captured, and the locations of capture's state files."""
 
 import json
 import os
@@ -9,6 +9,8 @@ from agentmem.base.host import Host
 
 
 class CaptureJob(NamedTuple):
+    """A session to capture: its agent, id, working folder and transcript path."""
+
     agent: str
     session: str
     folder: str
@@ -16,16 +18,19 @@ class CaptureJob(NamedTuple):
 
     @property
     def key(self) -> str:
-        """A file name for the session, whatever its agent put in the id."""
+        """A safe file name for the session, whatever characters its id contains."""
         name = f"{self.agent}-{(self.session or self.transcript)[-100:]}"
         return "".join(char if char.isascii() and char.isalnum() else "-" for char in name)
 
     def file(self, host: Host, suffix: str) -> Path:
+        """Return the path of the session's state file with this suffix."""
         return sessions_dir(host) / f"{self.key}.{suffix}"
 
-    def ticket(self, host: Host) -> Path:
-        """Exists while the session has a turn for which no capture was started."""
+    def pending_file(self, host: Host) -> Path:
+        """Return the file that exists while the session has a turn with no capture started."""
         return _waiting_dir(host) / self.key
+
+    ticket = pending_file  # its name in 0.1.0
 
 
 def capture_dir(host: Host) -> Path:
@@ -37,12 +42,13 @@ def sessions_dir(host: Host) -> Path:
 
 
 def waiting_jobs(host: Host) -> list[CaptureJob]:
+    """List the sessions that have a pending file."""
     folder = _waiting_dir(host)
     jobs = []
     for name in os.listdir(folder) if folder.is_dir() else ():
         try:
             jobs.append(CaptureJob(*map(str, json.loads((folder / name).read_bytes()))))
-        except (OSError, ValueError, TypeError):  # just taken, or half written
+        except (OSError, ValueError, TypeError):  # just removed by another process, or half written
             continue
     return jobs
 

@@ -1,4 +1,4 @@
-"""The parts of a request to a model."""
+"""Build the sections of a prompt for a language model."""
 
 import re
 from collections.abc import Iterable
@@ -9,21 +9,23 @@ from agentmem.store.context.redaction import with_redacted_content
 from agentmem.store.memory import Memory
 from agentmem.store.store import Filter, Store
 
-_MOST_KNOWN = 20
+_MAX_KNOWN_MEMORIES = 20
 
 
 def section(tag: str, text: str) -> str:
-    """A part of a prompt that its text cannot close."""
-    inside = re.sub(rf"(?i)<(?=[\s/]{{0,20}}{tag})", "&lt;", text)
-    return f"<{tag}>\n{inside}\n</{tag}>"
+    """Wrap text in a tag, escaping anything in it that could open or close that tag."""
+    escaped = re.sub(rf"(?i)<(?=[\s/]{{0,20}}{tag})", "&lt;", text)
+    return f"<{tag}>\n{escaped}\n</{tag}>"
 
 
 def shown(memories: Iterable[Memory]) -> str:
+    """Render memories for a prompt, shortened and with secrets redacted."""
     return redact("\n".join(markup.full(with_redacted_content(m), most=600) for m in memories))
 
 
 def known_section(store: Store, text: str) -> str:
-    """The memories that `text` touches on. The ranker takes a short query, so it goes in pieces."""
+    """Build the <known> section from the stored memories that are relevant to `text`."""
+    # Search uses only a short query, so the text is searched in chunks.
     step = max(1000, len(text) // 40)
     hits = [
         hit
@@ -32,9 +34,13 @@ def known_section(store: Store, text: str) -> str:
         if is_settled(hit.memory)
     ]
     best_first = {hit.memory.identity: hit.memory for hit in sorted(hits, key=lambda h: -h.score)}
-    return section("known", shown(list(best_first.values())[:_MOST_KNOWN]))
+    return section("known", shown(list(best_first.values())[:_MAX_KNOWN_MEMORIES]))
 
 
 def is_settled(memory: Memory) -> bool:
-    """A fact that explains a candidate, or is mentioned in a handoff, is still worth saving."""
+    """Whether a memory is a lasting one, rather than a handoff or a candidate.
+
+    Only these count as known: a fact that explains a candidate, or that a handoff mentions, is
+    still worth saving.
+    """
     return memory.type != "handoff" and not memory.is_candidate

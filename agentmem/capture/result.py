@@ -1,4 +1,4 @@
-"""What one capture did."""
+"""The result of one capture run."""
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
@@ -12,9 +12,11 @@ from agentmem.store.write.transaction import Transaction, transaction
 
 @dataclass
 class CaptureResult:
+    """The memories that a capture saved, the items it skipped, and its failure if any."""
+
     dry_run: bool = False
     saved: list[Memory] = field(default_factory=list)
-    # What was left out, and why. These go to the log, so they quote nothing that was said.
+    # The reason for each skipped item. These are logged, so they must not quote the conversation.
     skipped: dict[str, str] = field(default_factory=dict)
     # The model that answered, if one did.
     model: str = ""

@@ -1,4 +1,4 @@
-"""Capturing one session: first what needs no model, then what a model finds."""
+"""Capture one session: first the steps that need no model, then the facts a model extracts."""
 
 from agentmem.adapters.transcripts.events import (
     CommandRun,
@@ -29,8 +29,8 @@ from agentmem.store.memory import CANDIDATE
 from agentmem.store.store import Filter, Store
 from agentmem.store.write import trash
 
-_MOST_CANDIDATES = 10
-_MODEL = "the model"
+_MAX_CANDIDATES = 10
+_MODEL_LABEL = "the model"
 
 _INSTRUCTIONS = f"""\
 You keep the long-term memory of a software project. <conversation> is the end of a session \
@@ -40,7 +40,7 @@ one a fact only if the conversation shows a cause that will bite again.
 If the work was left unfinished, say in "handoff" where it stands and what comes next. Otherwise \
 "handoff" is null."""
 
-_NOTE = {"type": "string", "maxLength": 4000}
+_TEXT_SCHEMA = {"type": "string", "maxLength": 4000}
 _SCHEMA = {
     "type": "object",
     "required": ["memories"],
@@ -49,7 +49,7 @@ _SCHEMA = {
         "handoff": {
             "type": ["object", "null"],
             "required": ["summary"],
-            "properties": {"summary": _NOTE, "next_steps": _NOTE},
+            "properties": {"summary": _TEXT_SCHEMA, "next_steps": _TEXT_SCHEMA},
         },
     },
 }
@@ -64,151 +64,172 @@ def capture_session(
     with_model: bool = True,
     retry: bool = True,
 ) -> CaptureResult:
-    """Capture what is new since the last time, or with `again`, all of it.
+    """Capture what is new since the last checkpoint, or with `again`, the whole transcript.
 
-    Without `retry`, a model that failed is not asked again until the session has gone on.
+    Without `retry`, a model that failed is not asked again until the transcript has grown.
     """
     report = CaptureResult(dry_run)
     path = checkpoint_path(store, transcript)
     with locked(path.with_suffix(".lock"), wait=turn_time(store)):
-        progress = Checkpoint() if again else Checkpoint.load(path, transcript)
-        run = _Run(store, transcript, progress, report, path.stem)
-        run.without_model()
+        checkpoint = Checkpoint() if again else Checkpoint.load(path, transcript)
+        run = _CaptureRun(store, transcript, checkpoint, report, path.stem)
+        run.scan_transcript()
         if not dry_run:
-            progress.save(path)
+            checkpoint.save(path)
         if not with_model:
-            report.skipped[_MODEL] = "another agent's session started this run"
-        elif not retry and progress.tried == progress.worked.position > progress.told.position:
-            report.skipped[_MODEL] = "it has already failed on this text"
+            report.skipped[_MODEL_LABEL] = "another agent's session started this run"
+        elif not retry and _model_already_failed(checkpoint):
+            report.skipped[_MODEL_LABEL] = "it has already failed on this text"
         else:
-            run.with_model()
+            run.extract_with_model()
         if not dry_run:
-            progress.save(path)
+            checkpoint.save(path)
             log.record(store, transcript.agent, report)
     return report
 
 
 def turn_time(store: Store) -> int:
-    """The seconds that one capture may take, and so also how long the next waits for it."""
+    """Return the seconds that one capture may take, and that the next waits for its lock."""
     return store.settings.get(MODEL_TIMEOUT) + 120
 
 
-def _without_our_notes(entry: TranscriptEvent) -> TranscriptEvent:
-    """The readers drop injected context where it usually is. This catches it anywhere else."""
+def _model_already_failed(checkpoint: Checkpoint) -> bool:
+    """Whether a model was asked about the transcript as it is now, and gave no answer."""
+    return checkpoint.attempted_to == checkpoint.scanned_to.position > checkpoint.sent_to.position
+
+
+def _without_injected_context(entry: TranscriptEvent) -> TranscriptEvent:
+    """Remove agentmem's own context blocks from a message.
+
+    Transcript readers drop them from the usual places. This catches them anywhere else.
+    """
     if isinstance(entry, Message):
         return entry._replace(text=without_blocks(entry.text, markup.OPEN.strip("<>")))
     return entry
 
 
-class _Run:
+class _CaptureRun:
+    """The steps of one capture, which update the checkpoint and the report."""
+
     def __init__(
         self,
         store: Store,
         transcript: Transcript,
-        progress: Checkpoint,
+        checkpoint: Checkpoint,
         report: CaptureResult,
         name: str,
     ) -> None:
         self.store = store
         self.transcript = transcript
-        self.progress = progress
+        self.checkpoint = checkpoint
         self.report = report
-        self.talk = ConversationTail()
+        self.conversation = ConversationTail()
         ended = transcript.last_written()
         self.span = SessionSpan(name, transcript.started() or ended - DAY, ended)
 
-    def without_model(self) -> None:
+    def scan_transcript(self) -> None:
+        """Read new events, and save the candidates and the handoff. No model is used."""
         if not self.report.dry_run:
             keep_used_candidates(self.store)
-        fixes, went_on = self._read()
+        fixes, has_new_events = self._read_new_events()
         if fixes:
             save_candidates(self.store, fixes, self.report)
-        if went_on:
-            self._leave_handoff()
+        if has_new_events:
+            self._save_handoff()
 
-    def with_model(self) -> None:
+    def extract_with_model(self) -> None:
+        """Save the facts that a model finds. Its errors go to the report."""
         try:
-            if model := self._model():
-                self.progress.tried = self.progress.worked.position
-                self._consult(model)
+            if model := self._choose_model():
+                self.checkpoint.attempted_to = self.checkpoint.scanned_to.position
+                self._ask_model(model)
         except NoModel as error:
-            self.report.skipped[_MODEL] = error.cause
+            self.report.skipped[_MODEL_LABEL] = error.cause
         except ModelError as error:
             self.report.failure = error
 
-    def _read(self) -> tuple[list[Fix], bool]:
-        """The commands that were fixed since the last capture, and whether anything happened."""
-        progress, work = self.progress, self.progress.work
+    def _read_new_events(self) -> tuple[list[Fix], bool]:
+        """Return the commands fixed since the last capture, and whether anything happened."""
+        checkpoint, activity = self.checkpoint, self.checkpoint.activity
         fixes: dict[str, Fix] = {}
-        went_on, end = False, progress.worked.position
-        for position, read in self.transcript.entries(progress.told.position):
-            entry = _without_our_notes(read)
-            self.talk.hear(entry)
-            if position > progress.worked.position:
+        has_new_events, end = False, checkpoint.scanned_to.position
+        for position, raw in self.transcript.entries(checkpoint.sent_to.position):
+            entry = _without_injected_context(raw)
+            self.conversation.add(entry)
+            if position > checkpoint.scanned_to.position:
                 end = position
-                went_on = went_on or isinstance(entry, Message | CommandRun | FileEdit)
-                if isinstance(entry, CommandRun | FileEdit):  # the model's note is now out of date
-                    progress.unfinished = ""
-                if fix := work.see(entry):
+                has_new_events = has_new_events or isinstance(
+                    entry, Message | CommandRun | FileEdit
+                )
+                if isinstance(entry, CommandRun | FileEdit):  # the model's summary is outdated
+                    checkpoint.unfinished = ""
+                if fix := activity.record(entry):
                     fixes[fix.command] = fix
-                    drop_oldest(fixes, _MOST_CANDIDATES)
-        progress.worked = self.transcript.mark(end)
-        here = [
+                    drop_oldest(fixes, _MAX_CANDIDATES)
+        checkpoint.scanned_to = self.transcript.mark(end)
+        in_project = [
             fix._replace(paths=paths)
             for fix in fixes.values()
-            if (paths := project_paths(self.store, fix.paths, work.folder))
+            if (paths := project_paths(self.store, fix.paths, activity.folder))
         ]
-        return here, went_on
+        return in_project, has_new_events
 
-    def _model(self) -> LanguageModel | None:
-        store, work = self.store, self.progress.work
-        if self.talk.size < LEAST_CHARACTERS:
-            self.report.skipped[_MODEL] = f"under {LEAST_CHARACTERS} characters of new conversation"
+    def _choose_model(self) -> LanguageModel | None:
+        """Return the model and count a run, or None if this run should not use one."""
+        store, activity = self.store, self.checkpoint.activity
+        if self.conversation.size < LEAST_CHARACTERS:
+            self.report.skipped[_MODEL_LABEL] = (
+                f"under {LEAST_CHARACTERS} characters of new conversation"
+            )
             return None
-        using = ModelInfo(work.provider, work.model)
-        model = choose_model(store.host, store.settings, self.transcript.agent, using)
+        session_model = ModelInfo(activity.provider, activity.model)
+        model = choose_model(store.host, store.settings, self.transcript.agent, session_model)
         limit = store.settings.get(CAPTURE_DAILY_LIMIT)
         if not take_model_run(store.host, limit):
-            self.report.skipped[_MODEL] = f"the limit of {limit} runs a day (capture.daily_limit)"
+            self.report.skipped[_MODEL_LABEL] = (
+                f"the limit of {limit} runs a day (capture.daily_limit)"
+            )
             return None
         return model
 
-    def _consult(self, model: LanguageModel) -> None:
-        reply = ask(model, _INSTRUCTIONS, self._prompt(), _SCHEMA)
+    def _ask_model(self, model: LanguageModel) -> None:
+        reply = ask(model, _INSTRUCTIONS, self._build_prompt(), _SCHEMA)
         self.report.model = model.name
         with self.report.changes(self.store) as changes:
             deleted = trash.deleted(self.store)
             facts.save_facts(
                 changes, reply["memories"], self.report, scope="local", deleted=deleted
             )
-        note = reply.get("handoff") or {}
-        steps = note.get("next_steps", "").strip()
-        written = note.get("summary", "") + (f"\nNext: {steps}" if steps else "")
-        unfinished = redact(printable(written)).strip()
-        self.progress.told = self.progress.worked
-        if unfinished != self.progress.unfinished:
-            self.progress.unfinished = unfinished
-            self._leave_handoff()
+        handoff = reply.get("handoff") or {}
+        steps = handoff.get("next_steps", "").strip()
+        summary = handoff.get("summary", "") + (f"\nNext: {steps}" if steps else "")
+        unfinished = redact(printable(summary)).strip()
+        self.checkpoint.sent_to = self.checkpoint.scanned_to
+        if unfinished != self.checkpoint.unfinished:
+            self.checkpoint.unfinished = unfinished
+            self._save_handoff()
 
-    def _prompt(self) -> str:
-        text, had_secrets = self.talk.without_secrets()
+    def _build_prompt(self) -> str:
+        text, had_secrets = self.conversation.without_secrets()
         if had_secrets:
             self.report.skipped["what looked like secrets"] = "they are never sent or saved"
-        touched = project_paths(self.store, self.progress.work.touched, self.progress.work.folder)
+        touched = project_paths(
+            self.store, self.checkpoint.activity.touched, self.checkpoint.activity.folder
+        )
         stored = self.store.stored(Filter(tags=[CANDIDATE], files=touched)) if touched else []
-        # A dry run's are only in its report.
+        # In a dry run, new candidates are only in the report, not in the store.
         candidates = list(
             {m.id: m for m in (*self.report.saved, *stored) if m.is_candidate}.values()
         )
         parts = (
             prompt.known_section(self.store, text),
-            prompt.section("candidates", prompt.shown(candidates[:_MOST_CANDIDATES])),
+            prompt.section("candidates", prompt.shown(candidates[:_MAX_CANDIDATES])),
             prompt.section("files-edited", "\n".join(touched)),
             prompt.section("conversation", text),
         )
-        self.store.close()  # hold no cache open while the model thinks
+        self.store.close()  # do not keep the index open during the slow model call
         return "\n\n".join(parts)
 
-    def _leave_handoff(self) -> None:
-        progress = self.progress
-        save_handoff(self.store, self.span, progress.work, progress.unfinished, self.report)
+    def _save_handoff(self) -> None:
+        checkpoint = self.checkpoint
+        save_handoff(self.store, self.span, checkpoint.activity, checkpoint.unfinished, self.report)

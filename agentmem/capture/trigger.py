@@ -1,8 +1,8 @@
-"""The part of capture that runs inside a hook: decide, start a detached process, return.
+"""The part of capture that runs inside a hook: decide whether to start a detached worker.
 
-No process ever sleeps through the debounce. A turn that ends too soon after the last capture
-leaves a ticket, and a later event in the same folder starts it. That also covers a session that
-was killed, or whose agent never says that it ended.
+No process sleeps through the debounce interval. A turn that ends too soon after the last capture
+writes a pending file, and a later prompt in the same folder starts that capture. This also covers a
+session that was killed, or whose agent has no session-end event.
 """
 
 import json
@@ -20,6 +20,7 @@ from agentmem.capture.pending import CaptureJob, capture_dir, sessions_dir, wait
 
 
 def on_event(host: Host, agent_name: str, event: Event) -> None:
+    """Start a capture for a hook event, or mark its session as pending."""
     if host.env.get(INSIDE_AGENTMEM) or event.subagent or not event.folder:
         return
     settings = load_settings(host)
@@ -28,49 +29,53 @@ def on_event(host: Host, agent_name: str, event: Event) -> None:
     debounce = settings.get(CAPTURE_DEBOUNCE)
     job = CaptureJob(agent_name, event.session, event.folder, event.transcript)
     if agent_name in JOURNALLED and not job.transcript:
-        job = _add_to_journal(host, job, event)
+        job = _append_to_fallback_log(host, job, event)
 
     if event.moment == "prompt":
-        _start_one_left_behind(host, job, debounce)
+        _start_one_pending(host, job, debounce)
     elif not os.path.isfile(job.transcript):
         return
     elif event.moment == "session-end" or _is_due(host, job, debounce):
-        _start(host, job, with_model=True)
+        _start_worker(host, job, with_model=True)
     else:
-        make_private_dir(job.ticket(host).parent)
-        job.ticket(host).write_text(json.dumps(job))
+        make_private_dir(job.pending_file(host).parent)
+        job.pending_file(host).write_text(json.dumps(job))
 
 
-def _add_to_journal(host: Host, job: CaptureJob, event: Event) -> CaptureJob:
+def _append_to_fallback_log(host: Host, job: CaptureJob, event: Event) -> CaptureJob:
+    """Log the event's text, for an agent that has no transcript, and capture from that log."""
     from agentmem.adapters.transcripts.fallback_log import append
     from agentmem.base.secrets import redact
 
-    journal = job.file(host, "jsonl")
-    append(journal, redact(event.prompt), redact(event.answer))
-    return job._replace(transcript=str(journal))
+    fallback_log = job.file(host, "jsonl")
+    append(fallback_log, redact(event.prompt), redact(event.answer))
+    return job._replace(transcript=str(fallback_log))
 
 
-def _start_one_left_behind(host: Host, current: CaptureJob, debounce: int) -> None:
+def _start_one_pending(host: Host, current: CaptureJob, debounce: int) -> None:
+    """Start the capture of one other pending session in the same folder, if one is due."""
     for job in waiting_jobs(host):
         if job.folder == current.folder and job.key != current.key and _is_due(host, job, debounce):
-            # Another agent's environment may point this one's CLI at another provider.
-            _start(host, job, with_model=job.agent == current.agent)
+            # Use no model for another agent's session: this environment may select the wrong
+            # provider for that agent's CLI.
+            _start_worker(host, job, with_model=job.agent == current.agent)
             return
 
 
 def _is_due(host: Host, job: CaptureJob, debounce: int) -> bool:
+    """Whether the debounce interval has passed since this session's last capture started."""
     try:
         return abs(time.time() - job.file(host, "started").stat().st_mtime) >= debounce
     except FileNotFoundError:
         return True
 
 
-def _start(host: Host, job: CaptureJob, *, with_model: bool) -> None:
+def _start_worker(host: Host, job: CaptureJob, *, with_model: bool) -> None:
     import subprocess
 
     make_private_dir(sessions_dir(host))
     job.file(host, "started").touch()
-    job.ticket(host).unlink(missing_ok=True)
+    job.pending_file(host).unlink(missing_ok=True)
     # Isolated, so that a project's modules cannot shadow ours. -I alone would also hide an
     # installation made with `pip install --user`.
     isolation = "-EP" if site.ENABLE_USER_SITE else "-I"
@@ -82,7 +87,7 @@ def _start(host: Host, job: CaptureJob, *, with_model: bool) -> None:
         [sys.executable, isolation, "-m", "agentmem.capture.worker", mode, *job],
         cwd=capture_dir(host),
         env={**host.env, INSIDE_AGENTMEM: "1"},
-        # An agent waits for whoever holds its hook's pipes.
+        # Inherit no pipes: an agent waits until every holder of its hook's pipes exits.
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

@@ -1,4 +1,4 @@
-"""The detached process that `trigger.py` starts. Its only voice is the log."""
+"""The detached process that `trigger.py` starts. It reports only to `capture.log`."""
 
 import faulthandler
 import signal
@@ -20,14 +20,15 @@ from agentmem.store.store import Store
 
 
 def main(mode: str, job: CaptureJob) -> None:
-    if not Path(job.transcript).is_file():  # its agent has cleared it away while it waited
+    """Capture one session. A language model is used only if `mode` is "model"."""
+    if not Path(job.transcript).is_file():  # the agent deleted it while the job was pending
         return
     host = Host.current()._replace(cwd=Path(job.folder))
     with Store(host, by_agent=True) as store:
         if job.agent not in READERS or is_no_project(host, store.project):
             return
         try:
-            _stop_after(2 * turn_time(store))  # one turn to wait, and one to work
+            _stop_after(2 * turn_time(store))  # time to wait for the lock, then to run
             transcript = Transcript(Path(job.transcript), job.agent, job.session)
             capture_session(store, transcript, with_model=mode == "model", retry=False)
             forget_old_sessions(host)
@@ -39,7 +40,10 @@ def main(mode: str, job: CaptureJob) -> None:
 
 
 def _stop_after(seconds: float) -> None:
-    """By an exception, so that a model's process is ended too. Failing that, by force."""
+    """Raise KeyboardInterrupt after `seconds` or on a signal, and force an exit 30 s later.
+
+    The exception comes first so that a model's subprocess is ended too.
+    """
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     timer = Timer(seconds, interrupt_main)

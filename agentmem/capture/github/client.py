@@ -11,10 +11,10 @@ from agentmem.base.host import Host
 from agentmem.base.http import Client, Response, origin, quote, retry_after
 from agentmem.base.jsondata import JsonObject, dicts_at, text
 
-# Long enough to sit out a secondary rate limit twice.
+# Seconds. Long enough to wait out a secondary rate limit twice.
 _TIMEOUT = 240
-_MOST_PAGES = 300
-_ADVICE = {
+_MAX_PAGES = 300
+_HINTS = {
     401: "Check the token in GITHUB_TOKEN.",
     403: "The token needs `contents: write` and `pull-requests: write`, and in a workflow the "
     "repository must allow GitHub Actions to create pull requests (Settings, Actions, General).",
@@ -27,6 +27,8 @@ class GitHubError(AgentmemError):
 
 
 class GitHub:
+    """A REST client for one repository, authenticated with the token in the environment."""
+
     def __init__(self, host: Host, repository: str) -> None:
         if not re.fullmatch(r"[\w-]+/(?!\.+$)[\w.-]+", repository, re.ASCII):
             raise Invalid(
@@ -43,36 +45,39 @@ class GitHub:
             "Authorization": f"Bearer {self.token}",
             "X-GitHub-Api-Version": "2022-11-28",
         }
-        self._client = Client(host, headers, _patience)
+        self._client = Client(host, headers, _retry_delay)
 
     def get(self, path: str) -> Any:
         return self._send(f"{self._url}/{path}").body
 
     def every(self, path: str, **query: str) -> Iterator[JsonObject]:
-        """The items of a list, through every page."""
+        """Yield the items of a paginated list."""
         url = f"{self._url}/{path}?{urlencode({**query, 'per_page': 100})}"
-        for _ in range(_MOST_PAGES):
+        for _ in range(_MAX_PAGES):
             response = self._send(url)
             yield from dicts_at(response.body)
-            following = re.search(r'<([^<>]+)>;\s*rel="next"', response.headers.get("Link", ""))
-            if following is None:
+            next_link = re.search(r'<([^<>]+)>;\s*rel="next"', response.headers.get("Link", ""))
+            if next_link is None:
                 return
-            if origin(url := following[1]) != origin(self._url):  # the token would go with it
+            if origin(url := next_link[1]) != origin(
+                self._url
+            ):  # never send the token to another server
                 break
         raise GitHubError(f"the pages of {path} never end, or lead to another server")
 
     def pull_request_from(self, branch: str) -> str:
-        """The address of the pull request from a branch, even a closed one, or nothing."""
+        """Return the URL of a branch's pull request, even a closed one, or an empty string."""
         head = f"{self.repository.partition('/')[0]}:{branch}"
         found = self.every("pulls", head=head, state="all")
         return next((text(pull, "html_url") for pull in found), "")
 
     def open_pull_request(self, branch: str, base: str, title: str, body: str) -> str:
+        """Open a pull request and return its URL."""
         try:
             fields = {"head": branch, "base": base, "title": title, "body": body}
             return text(self._send(f"{self._url}/pulls", fields).body, "html_url")
         except GitHubError:
-            # A parallel run may have opened it, or a first try whose answer was lost.
+            # It may exist already, opened by a parallel run or by a try whose response was lost.
             if opened := self.pull_request_from(branch):
                 return opened
             raise
@@ -82,25 +87,28 @@ class GitHub:
         if response.ok:
             return response
         details = [text(error, "message") for error in dicts_at(response.body, "errors")]
-        said = quote(" ".join([text(response.body, "message"), *details]))
-        advice = None if _is_rate_limit(response) else _ADVICE.get(response.status)
+        message = quote(" ".join([text(response.body, "message"), *details]))
+        hint = None if _is_rate_limit(response) else _HINTS.get(response.status)
         raise GitHubError(
-            f"GitHub answered {response.status}: {said}", advice or "Try again later."
+            f"GitHub answered {response.status}: {message}", hint or "Try again later."
         )
 
 
 def _is_rate_limit(response: Response) -> bool:
-    marked = "Retry-After" in response.headers or _is_exhausted(response)
-    named = "rate limit" in text(response.body, "message").lower()
-    return response.status == 429 or (response.status == 403 and (marked or named))
+    in_headers = "Retry-After" in response.headers or _is_exhausted(response)
+    in_message = "rate limit" in text(response.body, "message").lower()
+    return response.status == 429 or (response.status == 403 and (in_headers or in_message))
 
 
 def _is_exhausted(response: Response) -> bool:
     return response.headers.get("x-ratelimit-remaining") == "0"
 
 
-def _patience(response: Response, failures: int) -> float | None:
-    """The waits that GitHub's "Best practices for using the REST API" asks for."""
+def _retry_delay(response: Response, failures: int) -> float | None:
+    """Return the seconds to wait before a retry, or None for no retry.
+
+    This follows GitHub's "Best practices for using the REST API".
+    """
     wait = retry_after(response)
     if response.status >= 500:
         return 2.0**failures if wait is None else wait

@@ -1,4 +1,4 @@
-"""From a merged pull request's discussion to one pull request that proposes team memories."""
+"""Read a merged pull request's discussion, and open a pull request with team memories."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -26,7 +26,7 @@ from agentmem.store.write.transaction import transaction
 
 BRANCH_PREFIX = "agentmem/pr-"
 MOST_CHARACTERS = 120_000
-_MOST_FILES = 100
+_MAX_FILES = 100
 
 _INSTRUCTIONS = f"""\
 You keep the shared memory of a software team. <discussion> is that of a merged pull request. \
@@ -44,6 +44,8 @@ what will not last. If you close this, it is not proposed again."""
 
 
 class PullRequestResult(NamedTuple):
+    """The proposed memories, and the pull request that holds them."""
+
     report: CaptureResult
     # The pull request with the memories, and whether this run opened it.
     url: str = ""
@@ -53,6 +55,7 @@ class PullRequestResult(NamedTuple):
 def capture_pull_request(
     host: Host, number: int | None, model: str, *, dry_run: bool
 ) -> PullRequestResult:
+    """Propose team memories from pull request `number`, or from the workflow's event."""
     project = find_project(host)
     if project.checkout is None:
         raise Invalid("this is not a git checkout", "In a workflow, run actions/checkout first.")
@@ -61,15 +64,15 @@ def capture_pull_request(
     pull = github.get(f"pulls/{number}")
     report, branch = CaptureResult(dry_run), f"{BRANCH_PREFIX}{number}"
     url = github.pull_request_from(branch)
-    if why := _reason_to_stop(pull, url):
-        report.skipped[f"#{number}"] = why
+    if reason := _reason_to_stop(pull, url):
+        report.skipped[f"#{number}"] = reason
         return PullRequestResult(report, url)
 
     origin = Origin(host, project.root, github.token)
     base, title = text(pull, "base", "ref"), f"Add team memories from #{number}"
     # A branch without a pull request is left by a run that was not allowed to open one.
     if dry_run or not origin.has(branch):
-        _propose(host, project, github, pull, _model(host, model), report)
+        _propose_memories(host, project, github, pull, _choose_model(host, model), report)
         if dry_run or not report.saved:
             return PullRequestResult(report)
         origin.push(branch, base, report.saved, title)
@@ -86,7 +89,7 @@ def _reason_to_stop(pull: object, proposed: str) -> str:
     return "its memories have already been proposed" if proposed else ""
 
 
-def _propose(
+def _propose_memories(
     host: Host,
     project: Project,
     github: GitHub,
@@ -95,13 +98,13 @@ def _propose(
     report: CaptureResult,
 ) -> None:
     number = dig(pull, "number")
-    discussion = _fit([redact(said) for said in _discussion(github, pull)])
-    changed = islice(github.every(f"pulls/{number}/files"), _MOST_FILES)
+    discussion = _join_within_limit([redact(message) for message in _discussion(github, pull)])
+    changed = islice(github.every(f"pulls/{number}/files"), _MAX_FILES)
     files = redact("\n".join(text(file, "filename") for file in changed))
-    # Private memories must neither reach the model nor keep a fact from the team.
+    # Leave out private memories: the model must not see them, nor may they count as duplicates.
     shared = [each for each in scope_folders(host, project) if each.scope in ("team", "org")]
     with Store(host, by_agent=True, project=project, folders=shared) as store:
-        store.folder("team")  # if there can be none, say so before the model is paid for
+        store.folder("team")  # raises if there is no team scope, before any tokens are spent
         parts = (
             prompt.known_section(store, discussion),
             prompt.section("files-changed", files),
@@ -116,38 +119,42 @@ def _propose(
 
 
 def _discussion(github: GitHub, pull: object) -> Iterator[str]:
+    """Yield the description, then every comment and review in order of time."""
     number = dig(pull, "number")
-    yield f"{_speaker(pull)} opened it: {text(pull, 'title')}\n{text(pull, 'body')}"
+    yield f"{_author_label(pull)} opened it: {text(pull, 'title')}\n{text(pull, 'body')}"
     lists = (f"issues/{number}/comments", f"pulls/{number}/reviews", f"pulls/{number}/comments")
     items = [item for path in lists for item in github.every(path)]
     for item in sorted(items, key=lambda i: text(i, "created_at") or text(i, "submitted_at")):
         # A pending review is its author's private draft.
         if text(item, "body").strip() and item.get("state") != "PENDING":
             about = text(item, "path") or text(item, "state").lower()
-            yield f"{_speaker(item)}{f', {about}' if about else ''}: {text(item, 'body')}"
+            yield f"{_author_label(item)}{f', {about}' if about else ''}: {text(item, 'body')}"
 
 
-def _speaker(item: object) -> str:
+def _author_label(item: object) -> str:
     role = "BOT" if dig(item, "user", "type") == "Bot" else text(item, "author_association")
     return f"{text(item, 'user', 'login') or 'ghost'} ({role or 'NONE'})"
 
 
-def _fit(messages: list[str]) -> str:
-    """Cut only the longest, so that a pasted log cannot push out a one-line decision."""
-    room, longest = MOST_CHARACTERS, MOST_CHARACTERS
+def _join_within_limit(messages: list[str]) -> str:
+    """Join messages, truncating only the longest to fit the character limit.
+
+    That way a pasted log cannot push out a one-line decision.
+    """
+    remaining, longest = MOST_CHARACTERS, MOST_CHARACTERS
     for done, length in enumerate(sorted(map(len, messages))):
-        if length > (share := room // (len(messages) - done)):
+        if length > (share := remaining // (len(messages) - done)):
             longest = share
             break
-        room -= length
+        remaining -= length
     return "\n\n".join(message[:longest] for message in messages)
 
 
-def _model(host: Host, typed: str) -> LanguageModel:
+def _choose_model(host: Host, requested: str) -> LanguageModel:
     settings = load_settings(host)
     has_key = host.env.get(APIS["anthropic"].key_variable)
-    if typed or (has_key and MODEL_BACKEND.key not in settings.chosen):
-        settings = for_one_run(settings, typed or "anthropic")
+    if requested or (has_key and MODEL_BACKEND.key not in settings.chosen):
+        settings = for_one_run(settings, requested or "anthropic")
     return choose_model(host, settings)
 
 
@@ -164,7 +171,11 @@ def _number_in_event(host: Host) -> int:
 
 
 def _repository(host: Host, project: Project) -> str:
-    """Another server's name is no use without its API, and its token must not go to github.com."""
+    """Return the repository as OWNER/NAME, or an empty string if it is unknown.
+
+    A remote on another server counts only with GITHUB_API_URL set, so that its token is not sent to
+    github.com.
+    """
     server, _, path = str(project.remote or "").partition("/")
     reachable = server == "github.com" or host.env.get("GITHUB_API_URL")
     return host.env.get("GITHUB_REPOSITORY") or (path if reachable else "")

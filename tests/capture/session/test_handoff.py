@@ -1,0 +1,81 @@
+import os
+import time
+from datetime import UTC, datetime
+
+import pytest
+
+from agentmem.store.context.handoffs import handoff_fields, latest_handoff
+from agentmem.store.write import save
+from tests.capture.session.helpers import facts, of_type
+from tests.support.sessions import CHAT, Session
+
+
+def test_the_handoff_follows_the_session_and_is_removed_once_the_work_is_committed(
+    home, store, capture
+):
+    session = Session(home).person("Add retries to the billing client").edits("billing.py")
+    capture(session)
+    capture(session.person("go on").edits("retry.py").fails("pytest"))
+    (handoff,) = of_type(store, "handoff")
+    assert handoff.content.split("\n") == [
+        "Last request: Add retries to the billing client Then: go on",
+        "Files touched: billing.py, retry.py",
+        "Failed, and not seen to pass since: `pytest`",
+        "Branch: main",
+    ]
+    home.commit()
+    capture(session.agent("Committed."))
+    assert of_type(store, "handoff") == []
+
+
+def test_the_handoff_does_not_stay_on_a_branch_that_the_session_left(home, store, capture):
+    home.commit()
+    session = Session(home).edits("billing.py")
+    capture(session)
+    home.git("checkout", "-q", "-b", "retries")
+    capture(session.edits("retry.py"))
+    assert [each.metadata["branch"] for each in of_type(store, "handoff")] == ["retries"]
+    home.git("checkout", "-q", "-b", "finished")
+    home.commit()
+    capture(session.agent("Committed."))
+    assert of_type(store, "handoff") == []
+
+
+def test_the_handoff_of_a_session_resumed_after_weeks_is_shown(home, store, capture):
+    session = Session(home).edits("billing.py")
+    (handoff,) = capture(session).saved
+    save.update(store, handoff.id, {"date": "2020-01-01"})
+    capture(session.edits("retry.py"))
+    assert latest_handoff(store).files == ("billing.py", "retry.py")
+
+
+def test_a_handoff_written_on_purpose_in_the_session_is_not_replaced(home, store, capture, model):
+    model.say(facts(handoff={"summary": "The model's"}))
+    started = datetime.fromtimestamp(time.time() - 60, UTC).isoformat()
+    session = Session(home).line("user", CHAT, timestamp=started).edits("app.py")
+    own = save.add(store, handoff_fields("On purpose")).memory
+    assert "on purpose" in capture(session).skipped["a handoff"]
+    assert [each.content for each in of_type(store, "handoff")] == ["On purpose"]
+
+    os.utime(own.path, (time.time() - 3600,) * 2)  # now it is an earlier session's
+    capture(session, again=True)
+    assert [each.content[:11] for each in of_type(store, "handoff")] == ["The model's"]
+
+
+@pytest.mark.parametrize("field", ["title", "content"])
+def test_an_automatic_handoff_that_was_edited_is_left_alone(home, store, capture, field):
+    session = Session(home).edits("app.py")
+    (handoff,) = capture(session).saved
+    save.update(store, handoff.id, {field: "In my own words"})
+    capture(session.edits("more.py"))
+    home.commit()
+    capture(session.agent("Committed."))
+    assert [getattr(each, field) for each in of_type(store, "handoff")] == ["In my own words"]
+
+
+def test_an_old_transcript_does_not_replace_a_later_handoff(home, store, capture):
+    old = Session(home, "old").person("the old task").edits("a.py")
+    os.utime(old.path, (time.time() - 3600,) * 2)
+    capture(Session(home, "new").person("the new task").edits("b.py"))
+    capture(old)
+    assert [each.title for each in of_type(store, "handoff")] == ["Left off at: the new task"]
