@@ -1,1 +1,1 @@
-"""Memories out as a backup, and in from a backup or from another tool."""
+"""Back up memories, import them from a backup or another tool, and export rule files."""

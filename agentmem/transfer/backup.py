@@ -1,4 +1,4 @@
-"""A project's memories and links as one JSON document. `formats/backup.py` reads it back."""
+"""Build a backup: a project's memories and links as JSON. `formats/backup.py` reads it."""
 
 import time
 from collections.abc import Sequence
@@ -17,10 +17,13 @@ VERSION = 1
 def make_backup(
     store: Store, *, scope: str | None = None, tags: Sequence[str] = (), expired: bool = False
 ) -> dict[str, Any]:
-    """Oldest first. Org memories belong to their repository, so only links to them are kept."""
+    """Return the backup document, with the oldest memory first.
+
+    Org memories belong to their own repository, so only links to them are included.
+    """
     found = store.stored(Filter(scope=scope, tags=tags, include_expired=expired))
     memories = [memory for memory in reversed(found) if memory.scope != "org"]
-    ends = {memory.id for memory in (*memories, *store.stored(Filter(scope="org")))}
+    linkable_ids = {memory.id for memory in (*memories, *store.stored(Filter(scope="org")))}
     return {
         "version": VERSION,
         "exportedAt": format_timestamp(int(time.time())),
@@ -36,7 +39,7 @@ def make_backup(
             }
             for memory in memories
             for link in memory.links
-            if link.id in ends
+            if link.id in linkable_ids
         ],
     }
 
@@ -59,15 +62,15 @@ def _record(memory: Memory) -> dict[str, Any]:
         "createdAt": memory.date,
         "updatedAt": memory.updated,
         "expiresAt": memory.expires,
-        **_hand_written(memory),
+        **_original_file(memory),
     }
 
 
-def _hand_written(memory: Memory) -> dict[str, str]:
-    """The file itself, if it has lines that the fields do not hold, such as comments."""
+def _original_file(memory: Memory) -> dict[str, str]:
+    """Return the file's text under `file`, if it has more than the fields, such as comments."""
     try:
         text = decode(read_memory_file(memory.path))
     except FileNotFoundError:
         return {}
-    ours = set(render(memory).decode().splitlines())
-    return {} if ours.issuperset(text.splitlines()) else {"file": text}
+    rendered = set(render(memory).decode().splitlines())
+    return {} if rendered.issuperset(text.splitlines()) else {"file": text}

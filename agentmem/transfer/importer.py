@@ -1,4 +1,4 @@
-"""Sources into the store, in one transaction. A memory that is already there is never replaced."""
+"""Import sources into the store in one transaction, never replacing an existing memory."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -21,10 +21,12 @@ from agentmem.transfer.sources import Source
 
 
 class ImportOptions(NamedTuple):
-    # With none, a backup's memories return to their scopes, and all others are local.
+    """Which records to import, and into which scope."""
+
+    # If None, a backup's memories return to their scopes, and all others are local.
     scope: str | None = None
     type: str | None = None
-    # The earliest day to take.
+    # Skip records from before this day.
     since: str | None = None
     dry_run: bool = False
 
@@ -35,16 +37,17 @@ def run_import(
     options: ImportOptions,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> ImportResult:
+    """Import the sources' memories and links. A bad record is skipped and reported."""
     if options.scope:
-        store.folder(options.scope)  # one error for a scope that is not here, not one a record
+        store.folder(options.scope)  # raise once for an unavailable scope, not per record
     total = sum(len(source.items) for source in sources)
     steps = iter(range(1, total + 1))
     with transaction(store, dry_run=options.dry_run) as changes:
-        run = _Import(changes, options, lambda: progress(next(steps), total))
-        return ImportResult([run.take(source) for source in sources], options.dry_run)
+        run = _Importer(changes, options, lambda: progress(next(steps), total))
+        return ImportResult([run.import_source(source) for source in sources], options.dry_run)
 
 
-class _Import:
+class _Importer:
     def __init__(
         self, changes: Transaction, options: ImportOptions, step: Callable[[], None]
     ) -> None:
@@ -52,49 +55,49 @@ class _Import:
         self.options = options
         self.step = step
         stored = changes.store.stored(Filter(include_expired=True))
-        self.known = DuplicateFinder(stored)
+        self.duplicates = DuplicateFinder(stored)
         self.guards = [memory for memory in stored if memory.guard]
 
-    def take(self, source: Source) -> SourceResult:
-        outcome = SourceResult(source.format, source.place)
+    def import_source(self, source: Source) -> SourceResult:
+        result = SourceResult(source.format, source.place)
         names, relations = SourceNames(), []
-        namesakes = set() if self.options.scope else namesakes_in(source.items)
+        shared_ids = set() if self.options.scope else namesakes_in(source.items)
         for item in source.items:
             self.step()
             if isinstance(item, Relation):
                 relations.append(item)
             elif isinstance(item, Skipped):
-                outcome.skipped.append(item)
-            elif memory := self._take_record(item, outcome, namesakes):
+                result.skipped.append(item)
+            elif memory := self._import_record(item, result, shared_ids):
                 names.add(item, memory)
-                outcome.ids.setdefault(shown(item.key, 400), memory.id)
+                result.ids.setdefault(shown(item.key, 400), memory.id)
 
         def resolve(name: str) -> Memory | None:
-            # Only a backup's links hold our ids, such as that of an org memory.
-            return names.find(name) or (self.known.with_id(name) if names.has_ids else None)
+            # Only a backup's links can name a stored memory by id, such as an org memory.
+            return names.find(name) or (self.duplicates.with_id(name) if names.has_ids else None)
 
-        add_links(self.changes, relations, resolve, outcome)
-        return outcome
+        add_links(self.changes, relations, resolve, result)
+        return result
 
-    def _take_record(
-        self, record: ImportRecord, outcome: SourceResult, namesakes: set[str]
+    def _import_record(
+        self, record: ImportRecord, result: SourceResult, shared_ids: set[str]
     ) -> Memory | None:
         record = record._replace(scope=self.options.scope or record.scope)
-        origin = origin_of(outcome.format, outcome.place, record.key)
-        if reason := _why_filtered(record.fields, self.options):
-            outcome.skipped.append(Skipped.because(record.key, reason, FILTERED))
+        origin = origin_of(result.format, result.place, record.key)
+        if reason := _filter_reason(record.fields, self.options):
+            result.skipped.append(Skipped.because(record.key, reason, FILTERED))
             return None
-        if existing := self.known.find(record, origin, namesakes):
-            outcome.skipped.append(_already_here(record, existing))
+        if existing := self.duplicates.find(record, origin, shared_ids):
+            result.skipped.append(_skipped_as_existing(record, existing))
             return existing
         try:
             memory = self._create(record, origin)
         except AgentmemError as error:
-            outcome.skipped.append(Skipped.failed(record.key, error))
+            result.skipped.append(Skipped.failed(record.key, error))
             return None
-        self.known.add(memory)
-        outcome.added.append(memory)
-        outcome.warnings += [shown(f"{record.key}: {each}", 400) for each in record.warnings]
+        self.duplicates.add(memory)
+        result.added.append(memory)
+        result.warnings += [shown(f"{record.key}: {each}", 400) for each in record.warnings]
         return memory
 
     def _create(self, record: ImportRecord, origin: str) -> Memory:
@@ -108,39 +111,41 @@ class _Import:
         if name and os.path.lexists(path):
             raise Refused("a file that cannot be read has its id", "`agentmem doctor` names it.")
         if name and changes.store.by_agent:
-            self._check_agent_may_name(name)
+            self._check_agent_may_use_id(name)
 
-        # A new memory would replace the branch's handoff, lose its null metadata, and not share
-        # an id with its global copy. So it is made as a note, and then given all that back.
-        twin = self.known.with_id(name) if name else None
+        # `create` would replace the branch's handoff, drop null metadata, and refuse the id of a
+        # global copy. So create a plain note first, then restore the type, metadata and id.
+        same_id = self.duplicates.with_id(name) if name else None
         plain: Fields = {**fields, "metadata": metadata, "type": kind.replace("handoff", "note")}
-        made = create(changes, NewMemory(plain, record.scope, force=True), None if twin else name)
-        memory = made._replace(type=kind, metadata=metadata)
-        if name and twin:
+        created = create(
+            changes, NewMemory(plain, record.scope, force=True), None if same_id else name
+        )
+        memory = created._replace(type=kind, metadata=metadata)
+        if name and same_id:
             memory = memory._replace(id=name, path=str(path))
-        if memory != made:
-            _replace(changes, made, memory)
+        if memory != created:
+            _replace(changes, created, memory)
         if record.file:
-            _keep_own_lines(changes, memory, record.file)
+            _restore_original_file(changes, memory, record.file)
         return memory
 
-    def _check_agent_may_name(self, name: str) -> None:
-        """Links go by id, so whoever chooses one could stand in for a guard, or supersede one."""
+    def _check_agent_may_use_id(self, name: str) -> None:
+        """Refuse an id that would let an agent shadow or supersede a guard, as links use ids."""
         for guard in self.guards:
             if guard.id.lower() == name.lower() or Link("supersedes", name, True) in guard.links:
                 validation.check_agent_may_supersede(guard)
 
 
-def _replace(changes: Transaction, made: Memory, memory: Memory) -> None:
+def _replace(changes: Transaction, created: Memory, memory: Memory) -> None:
     try:
-        changes.put(memory, made)
+        changes.put(memory, created)
     except AgentmemError:
-        changes.remove(made, None)  # what is listed as skipped must not be saved
+        changes.remove(created, None)  # a record reported as skipped must not be saved
         raise
 
 
-def _keep_own_lines(changes: Transaction, memory: Memory, file: str) -> None:
-    """A person's comments and keys come back, provided that the file says what was checked."""
+def _restore_original_file(changes: Transaction, memory: Memory, file: str) -> None:
+    """Restore hand-written comments and keys, if the file parses to the validated memory."""
     data = render(memory, file.encode("utf-8", "replace"))
     if len(data) <= MEMORY_FILE.most:
         parsed = parse_memory(data, memory.path, memory.scope)
@@ -148,7 +153,7 @@ def _keep_own_lines(changes: Transaction, memory: Memory, file: str) -> None:
             changes.put_back(memory, data, None)
 
 
-def _why_filtered(fields: Fields, options: ImportOptions) -> str | None:
+def _filter_reason(fields: Fields, options: ImportOptions) -> str | None:
     if options.type and fields.get("type", "note") != options.type:
         return f"it is not a {options.type}"
     day = fields.get("updated") or fields.get("date")
@@ -157,7 +162,7 @@ def _why_filtered(fields: Fields, options: ImportOptions) -> str | None:
     return None
 
 
-def _already_here(record: ImportRecord, existing: Memory) -> Skipped:
+def _skipped_as_existing(record: ImportRecord, existing: Memory) -> Skipped:
     if existing.content == record.fields.get("content", ""):
         is_private = (existing.scope, record.scope) == ("local", "team")
         hint = ", in the local scope. `agentmem promote` shares it." if is_private else ""

@@ -1,4 +1,4 @@
-"""A source's links, once its memories have their ids."""
+"""Import a source's links, after its memories have been given ids."""
 
 import unicodedata
 from collections.abc import Callable, Iterable
@@ -13,7 +13,7 @@ from agentmem.transfer.result import SourceResult
 
 
 class SourceNames:
-    """What one source calls its memories. A key is exact; people type an alias in any case."""
+    """Map a source's names to memories. Keys match exactly, and aliases in any case."""
 
     def __init__(self) -> None:
         self._keys: dict[str, Memory] = {}
@@ -24,15 +24,15 @@ class SourceNames:
         if record.key not in self._keys or memory.scope != "global":
             self._keys[record.key] = memory
         for alias in filter(None, record.aliases):
-            self._aliases.setdefault(_loosely(alias), memory)
+            self._aliases.setdefault(_normalise(alias), memory)
         self.has_ids = self.has_ids or record.id == record.key
 
     def find(self, name: str) -> Memory | None:
-        return self._keys.get(name) or self._aliases.get(_loosely(name))
+        return self._keys.get(name) or self._aliases.get(_normalise(name))
 
 
-def _loosely(name: str) -> str:
-    """macOS spells the accents in a file's name as separate characters."""
+def _normalise(name: str) -> str:
+    """Fold case and compose accents, which macOS stores as separate characters in file names."""
     return unicodedata.normalize("NFC", name.casefold())
 
 
@@ -42,23 +42,23 @@ def add_links(
     resolve: Callable[[str], Memory | None],
     outcome: SourceResult,
 ) -> None:
-    """Each file is written once, however many links it holds."""
-    wanted: dict[str, tuple[Memory, dict[Link, Relation]]] = {}
+    """Add the relations as links, writing each file once. Failures are reported as skipped."""
+    by_file: dict[str, tuple[Memory, dict[Link, Relation]]] = {}
     for relation in dict.fromkeys(relations):
         try:
             source, target = resolve(relation.source), resolve(relation.target)
             if source is None or target is None:
                 raise NotFound(f"its {'target' if source else 'source'} was not imported")
-            holder, link = links.place_link(changes.store, source, target, relation.type)
-            wanted.setdefault(holder.path, (holder, {}))[1][link] = relation
+            owner, link = links.place_link(changes.store, source, target, relation.type)
+            by_file.setdefault(owner.path, (owner, {}))[1][link] = relation
         except AgentmemError as error:
             outcome.skipped.append(_skipped(relation, error))
 
     new = {memory.path for memory in outcome.added}
-    for holder, held in wanted.values():
-        old = changes.latest(holder)
-        had = set(old.links)
-        missing = [link for link in held if link not in had]
+    for owner, owner_links in by_file.values():
+        old = changes.latest(owner)
+        existing = set(old.links)
+        missing = [link for link in owner_links if link not in existing]
         if not missing:
             continue
         updated = old.updated if old.path in new else today()
@@ -66,7 +66,7 @@ def add_links(
             changes.put(old._replace(links=(*old.links, *missing), updated=updated), old)
             outcome.links += len(missing)
         except AgentmemError as error:
-            outcome.skipped += [_skipped(held[link], error) for link in missing]
+            outcome.skipped += [_skipped(owner_links[link], error) for link in missing]
 
 
 def _skipped(relation: Relation, error: AgentmemError) -> Skipped:

@@ -1,4 +1,4 @@
-"""What every reader makes of its format, and what a format is."""
+"""The items that every format's reader yields, and the definition of a format."""
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -13,7 +13,9 @@ from agentmem.transfer.source_files import SourceFiles
 
 
 class ImportRecord(NamedTuple):
-    # Its name in the source. A second import knows it by this, unless it brings an `id`.
+    """One memory, as read from a source."""
+
+    # Its name in the source. A later import recognises it by this, unless it has an `id`.
     key: str
     fields: Fields
     # Other names that the source's links may use for it.
@@ -22,17 +24,21 @@ class ImportRecord(NamedTuple):
     id: str | None = None
     # The whole memory file, if a person wrote comments or keys of their own into it.
     file: str | None = None
-    # What could not be read as it was written.
+    # Problems in the source that did not prevent reading it.
     warnings: tuple[str, ...] = ()
 
 
 class Relation(NamedTuple):
+    """A link between two records, by their names in the source."""
+
     source: str
     type: str
     target: str
 
 
 class Skipped(NamedTuple):
+    """An item that was not imported, and why. The field names are JSON keys."""
+
     item: str
     reason: str
     code: str
@@ -50,22 +56,27 @@ ImportItem = ImportRecord | Relation | Skipped
 
 
 class ImportFormat(NamedTuple):
+    """How to find, recognise and read one tool's memories."""
+
     name: str
     read: Callable[[SourceFiles, Store], Iterable[ImportItem]]
     recognises: Callable[[SourceFiles], bool]
-    # Where the tool would keep the memories of the store's project.
+    # The paths where the tool would keep this project's memories.
     places: Callable[[Store], Iterable[Path]] = lambda store: ()
-    # Where to read, given a path that may be the tool's whole folder.
+    # Maps a path, which may be the tool's whole folder, to the file or folder to read.
     start: Callable[[Path], Path] = lambda path: path
 
 
 def shown(text: str, most: int) -> str:
-    """A source's text, fit to print. Secrets go first, since a cut one is not recognised."""
+    """Return a source's text as one redacted line of limited length, safe to print.
+
+    Redaction comes first, since a truncated secret would not be recognised.
+    """
     return one_line(redact(one_line(redact(text))), most)
 
 
 def or_skipped(name: str, items: Iterable[ImportItem]) -> Iterator[ImportItem]:
-    """What one record yields as it is read, or else why it could not be."""
+    """Yield all the items of one record, or a single `Skipped` if reading it fails."""
     try:
         yield from list(items)
     except AgentmemError as error:
@@ -73,7 +84,10 @@ def or_skipped(name: str, items: Iterable[ImportItem]) -> Iterator[ImportItem]:
 
 
 def typed(kind: str, meanings: dict[str, str], tags: Iterable[str] = ()) -> Fields:
-    """Our nearest type for another tool's. Its own word stays, as a tag."""
+    """Return the `type` and `tags` fields for another tool's type name.
+
+    A name that is not one of our types is mapped through `meanings`, and kept as a tag.
+    """
     word = kind.strip().lower()
     if word in TYPES:
         return {"type": word, "tags": list(tags)}

@@ -1,4 +1,4 @@
-"""What an import did, or would do."""
+"""The result of an import, or of its dry run."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,18 +7,20 @@ from agentmem.base.text import count
 from agentmem.store.memory import Memory
 from agentmem.transfer.records import Skipped
 
-# The codes of items that were left out as intended. Any other needs a person's eye.
+# The codes of items that were skipped on purpose. Any other code is a problem to report.
 EXISTS, FILTERED = "exists", "filtered"
 _INTENDED = (EXISTS, FILTERED, "ignored", "replaced")
 
 
 @dataclass
 class SourceResult:
+    """What was imported from one source, and what was skipped."""
+
     format: str
     place: str
     added: list[Memory] = field(default_factory=list)
     links: int = 0
-    # From its name in the source to its id here, also for what was here before.
+    # Maps each record's name in the source to its memory's id, including existing memories.
     ids: dict[str, str] = field(default_factory=dict)
     skipped: list[Skipped] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -26,6 +28,8 @@ class SourceResult:
 
 @dataclass
 class ImportResult:
+    """The results of all the sources of one import."""
+
     sources: list[SourceResult]
     dry_run: bool
 
@@ -47,9 +51,9 @@ class ImportResult:
 
     @property
     def refused(self) -> bool:
-        """Whether something was wrong, and nothing was of use."""
-        faults = any(each.code not in _INTENDED for each in self.skipped)
-        return faults and not any(source.ids for source in self.sources)
+        """Whether an item was rejected, and none was imported or already present."""
+        has_errors = any(each.code not in _INTENDED for each in self.skipped)
+        return has_errors and not any(source.ids for source in self.sources)
 
     def summary(self, project: str) -> str:
         scopes = ", ".join(sorted({memory.scope for memory in self.added}))

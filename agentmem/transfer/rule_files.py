@@ -1,4 +1,4 @@
-"""Team memories as the rule files that agents read without agentmem."""
+"""Export memories to rule files, such as AGENTS.md, which agents read without agentmem."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -27,7 +27,7 @@ RULE_FILES = {
 START, END = "<!-- agentmem:start -->", "<!-- agentmem:end -->"
 
 _NOTICE = "<!-- Written by `agentmem export`. Change the memories in .agentmem/, not this text. -->"
-# A `.mdc` rule needs front matter, so that file is wholly ours.
+# A `.mdc` rule needs front matter, so agentmem writes that whole file rather than a block.
 _FRONT_MATTER = (
     "---\ndescription: What the team has learned about this project\nalwaysApply: true\n---"
 )
@@ -37,11 +37,11 @@ _SECTIONS = {
     "decision": "Decisions",
     "gotcha": "Gotchas",
 }
-_GUARDS = {"block": "Do not change", "warn": "Ask before you change"}
+_GUARD_LABELS = {"block": "Do not change", "warn": "Ask before you change"}
 
 
 def exported(store: Store, scopes: Sequence[str]) -> list[Memory]:
-    """In an order that is the same in every clone."""
+    """Return the memories that belong in a rule file, in the same order in every clone."""
     memories = (
         memory
         for scope in scopes
@@ -51,6 +51,7 @@ def exported(store: Store, scopes: Sequence[str]) -> list[Memory]:
 
 
 def export_jobs(root: Path, targets: Sequence[str], memories: Sequence[Memory]) -> list[InstallJob]:
+    """Return one installer job for each target's rule file."""
     text = _render(memories)
     return [
         InstallJob(name, RULE_FILES[name], partial(_export, root / RULE_FILES[name], text), root)
@@ -58,30 +59,30 @@ def export_jobs(root: Path, targets: Sequence[str], memories: Sequence[Memory]) 
     ]
 
 
-def _export(path: Path, text: str, draft: PendingFiles) -> None:
+def _export(path: Path, text: str, pending: PendingFiles) -> None:
     if path.suffix == ".mdc":
-        _export_whole(draft, path, text)
+        _export_whole_file(pending, path, text)
     elif text:
-        add_entry(draft, BlockEntry("rule", path, text, START, END))
+        add_entry(pending, BlockEntry("rule", path, text, START, END))
     else:
-        remove_entries(draft, [BlockEntry("rule", path, text, START, END)])
+        remove_entries(pending, [BlockEntry("rule", path, text, START, END)])
 
 
-def _export_whole(draft: PendingFiles, path: Path, text: str) -> None:
-    file = open_to_write(draft, path) if text else draft.open(path)
+def _export_whole_file(pending: PendingFiles, path: Path, text: str) -> None:
+    file = open_to_write(pending, path) if text else pending.open(path)
     old, is_ours = split_lines(file.text), _NOTICE in file.text
     if text:
-        # The name is ours, but a link under it could lead to any file of the project.
+        # A symlink with our file's name could point to any file in the project.
         if file.exists and path.is_symlink() and not is_ours:
             raise foreign(file.name)
         whole = f"{_FRONT_MATTER}\n\n{text}"
-        if old != split_lines(whole):  # git may have given it other line ends
+        if old != split_lines(whole):  # by lines, since git may have changed line endings
             file.hunks.append(text_hunk("", old, split_lines(whole)))
             file.write(whole)
     elif is_ours:
         file.hunks.append(text_hunk("", old, []))
         file.delete()
-        draft.receipt.files.pop(file.real, None)
+        pending.receipt.files.pop(file.real, None)
 
 
 def _section(memory: Memory) -> str:
@@ -95,22 +96,22 @@ def _render(memories: Sequence[Memory]) -> str:
     for section, heading in _SECTIONS.items():
         if members := [memory for memory in memories if _section(memory) == section]:
             lines += ["", f"### {heading}"]
-            lines += [line for memory in members for line in ("", *_item(memory))]
+            lines += [line for memory in members for line in ("", *_list_item(memory))]
     return "\n".join(lines) + "\n"
 
 
-def _item(memory: Memory) -> Iterator[str]:
-    """A list item. Its indentation keeps the content's own headings and fences inside it."""
-    yield f"- **{one_line(_safe(memory.title))}**"
+def _list_item(memory: Memory) -> Iterator[str]:
+    """Render a memory as a list item, indented so that its headings and fences stay inside."""
+    yield f"- **{one_line(_sanitise(memory.title))}**"
     if memory.files:
-        files = ", ".join(f"`{one_line(_safe(entry))}`" for entry in memory.files)
-        yield f"  ({_GUARDS.get(memory.guard or '', 'Files:')} {files})"
-    content = _safe(memory.content).strip("\n")
+        files = ", ".join(f"`{one_line(_sanitise(entry))}`" for entry in memory.files)
+        yield f"  ({_GUARD_LABELS.get(memory.guard or '', 'Files:')} {files})"
+    content = _sanitise(memory.content).strip("\n")
     if content.rstrip(". ") not in ("", memory.title.rstrip(".")):
         yield ""
         yield from (f"  {line}".rstrip() for line in split_lines(content))
 
 
-def _safe(text: str) -> str:
-    """A hand-written memory was never checked for secrets, and this text gets committed."""
+def _sanitise(text: str) -> str:
+    """Redact secrets and escape tags: hand-written text is unchecked, and this is committed."""
     return escape_tags(redact("\n".join(split_lines(text))))

@@ -1,4 +1,4 @@
-"""Reading the file or folder that is imported, within the size limit and within its repository."""
+"""Read the files of an import, within the size limit and without leaving their repository."""
 
 import os
 from collections.abc import Iterator
@@ -17,15 +17,17 @@ _HEAD_BYTES = 4096
 
 
 class SourceFiles(NamedTuple):
+    """The file or folder being imported, and the boundary that reads must stay inside."""
+
     path: Path
-    # No symlink is followed out of this folder: a cloned repository could aim one anywhere.
+    # No symlink is followed out of this folder: one in a cloned repository could point anywhere.
     boundary: Path
     # For a format that holds many projects: the one to read, if it has another name here.
     project: str | None = None
 
     @classmethod
     def at(cls, store: Store, path: Path) -> "SourceFiles":
-        """Bounded by the project that `path` is in, or else by `path` itself."""
+        """Use the project that contains `path` as the boundary, or else `path` itself."""
         for folder in path.parents:
             if store.host.home.is_relative_to(folder):
                 break
@@ -34,12 +36,13 @@ class SourceFiles(NamedTuple):
         return cls(path, path)
 
     def check(self, path: Path) -> None:
+        """Refuse a path that leads out of the boundary, into .git or to another file type."""
         if not is_inside(path, self.boundary) or is_inside(path, self.boundary / ".git"):
             raise Refused(
                 "it is behind a symlink that leads out of its folder or repository",
                 "If you trust what it points to, import that by its own path.",
             )
-        # Rules are often a link to AGENTS.md. A link to .env is no rule.
+        # Allow a symlink to a file such as AGENTS.md, but not to one such as .env.
         if path != self.boundary and path.is_symlink() and path.is_file():
             target = path.resolve()
             if target.suffix.lower() not in (*MARKDOWN, path.suffix.lower() or ".mdc"):
@@ -53,7 +56,7 @@ class SourceFiles(NamedTuple):
             raise explain(error) from None
 
     def head(self, path: Path) -> str:
-        """Enough of a file to tell its format. Nothing, if it may not be read."""
+        """Return the start of a file, to detect its format. Empty if it cannot be read."""
         try:
             self.check(path)
             if not path.is_file():
@@ -64,10 +67,11 @@ class SourceFiles(NamedTuple):
             return ""
 
     def name(self, path: Path) -> str:
+        """Return a file's path relative to the imported folder."""
         return path.name if path == self.path else path.relative_to(self.path).as_posix()
 
     def files(self, suffixes: tuple[str, ...]) -> list[Path]:
-        """In a stable order. A folder that may not be entered is listed, so it gets reported."""
+        """List the files to import, sorted, and check their total size."""
         if not self.path.is_dir():
             return [self.path]
         files, size = [], 0
@@ -78,6 +82,10 @@ class SourceFiles(NamedTuple):
         return sorted(files)
 
     def walk(self, suffixes: tuple[str, ...]) -> Iterator[Path]:
+        """Yield the files with these suffixes, entering each real folder once.
+
+        A folder outside the boundary is yielded instead of entered, so that it gets reported.
+        """
         seen = {os.path.realpath(self.path)}
         for folder, folders, names in os.walk(self.path, followlinks=True):
             entered = []
@@ -95,4 +103,5 @@ class SourceFiles(NamedTuple):
 
 
 def is_browsable(folder_name: str) -> bool:
+    """Whether a folder is searched. Hidden, dependency and archive-metadata folders are not."""
     return not folder_name.startswith(".") and folder_name not in ("node_modules", "__MACOSX")

@@ -1,4 +1,4 @@
-"""From a path, a text or nothing at all to the sources that can be imported."""
+"""Find and read the sources to import: from a path, from text, or by discovery."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -22,7 +22,7 @@ from agentmem.transfer.formats._json import parse_json
 from agentmem.transfer.records import ImportFormat, ImportItem, Skipped
 from agentmem.transfer.source_files import SourceFiles
 
-# The first that recognises a path reads it, so the surest signs come first.
+# The first format that recognises a path reads it, so the most specific come first.
 FORMATS = {
     each.name: each
     for each in (
@@ -34,8 +34,10 @@ FORMATS["agent-memory-mcp"] = backup.FORMAT
 
 
 class Source(NamedTuple):
+    """The items read from one file or folder."""
+
     format: str
-    # Where it is, for people.
+    # Its location, as shown to the user.
     place: str
     items: list[ImportItem]
 
@@ -43,15 +45,15 @@ class Source(NamedTuple):
 def from_path(
     store: Store, path: Path, format_name: str | None = None, project: str | None = None
 ) -> list[Source]:
-    """A file or folder in one format, or all that another project's folder holds."""
+    """Read a file or folder in one format, or every source in another project's folder."""
     place = store.host.display(path)
     if not path.exists():
         raise NotFound(f"{place} does not exist", "Check the path.")
     tree = SourceFiles.at(store, path)._replace(project=project)
     try:
         tree.check(path)
-        if format_name is None and (held := _held_by(store, path)):
-            return held
+        if format_name is None and (found := _sources_in_project(store, path)):
+            return found
         return [_read(store, FORMATS[format_name] if format_name else _recognise(tree), tree)]
     except AgentmemError as error:
         cause = error.cause.replace(str(path), "it")
@@ -60,7 +62,7 @@ def from_path(
 
 
 def from_text(text: str, place: str) -> Source:
-    """A backup, or server-memory's lines."""
+    """Read text that is a backup, or server-memory's JSON lines."""
     IMPORT.check(len(text), place)
     if server_memory.is_graph(text):
         return Source(server_memory.FORMAT.name, place, list(server_memory.read_lines(text)))
@@ -71,13 +73,14 @@ def from_text(text: str, place: str) -> Source:
 def discover(
     store: Store, format_name: str | None = None, project: str | None = None
 ) -> list[Source]:
-    """What other tools keep for this project."""
+    """Find and read the memories that other tools keep for this project."""
     formats = [FORMATS[format_name]] if format_name else dict.fromkeys(FORMATS.values())
     places = [(each, path) for each in formats for path in each.places(store)]
     return list(_read_all(store, places, project, within=store))
 
 
-def _held_by(store: Store, folder: Path) -> list[Source]:
+def _sources_in_project(store: Store, folder: Path) -> list[Source]:
+    """Read the sources that other tools keep inside a project's folder."""
     if not folder.is_dir():
         return []
     other = Store(store.host, project=store.project._replace(root=folder), folders=())
@@ -89,7 +92,7 @@ def _held_by(store: Store, folder: Path) -> list[Source]:
 def _read_all(
     store: Store, places: Iterable[tuple[ImportFormat, Path]], project: str | None, *, within: Store
 ) -> Iterator[Source]:
-    """One source that cannot be read is reported, and does not hide the others."""
+    """Read each source that exists. An unreadable one is reported, and the rest continue."""
     for each, path in dict.fromkeys(places):
         if not os.path.exists(path):
             continue
@@ -100,7 +103,7 @@ def _read_all(
             continue
         except (AgentmemError, OSError) as error:
             skipped = Skipped.failed(path.name, explain(error))
-            source = Source(each.name, _place(store, path), [skipped])
+            source = Source(each.name, _display_path(store, path), [skipped])
         if source.items:
             yield source
 
@@ -108,10 +111,10 @@ def _read_all(
 def _read(store: Store, chosen: ImportFormat, tree: SourceFiles) -> Source:
     tree = tree._replace(path=chosen.start(tree.path))
     tree.check(tree.path)
-    return Source(chosen.name, _place(store, tree.path), list(chosen.read(tree, store)))
+    return Source(chosen.name, _display_path(store, tree.path), list(chosen.read(tree, store)))
 
 
-def _place(store: Store, path: Path) -> str:
+def _display_path(store: Store, path: Path) -> str:
     if store.project.root in path.parents:
         return path.relative_to(store.project.root).as_posix()
     return store.host.display(path)

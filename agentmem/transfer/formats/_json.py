@@ -1,6 +1,7 @@
-"""JSON and its values. No error here quotes a value, which could be a secret.
+"""Parse JSON and read typed values from it, with errors that never quote a value.
 
-jsonschema would, and would take longer over 100,000 records than importing them does.
+A value could be a secret. jsonschema quotes values, and would take longer to validate 100,000
+records than importing them does.
 """
 
 import json
@@ -20,12 +21,13 @@ from agentmem.store.write.validation import check_no_secret
 T = TypeVar("T")
 Object = Mapping[str, Any]
 
-_KINDS = {str: "text", bool: "true or false", dict: "an object", list: "a list"}
+_TYPE_NAMES = {str: "text", bool: "true or false", dict: "an object", list: "a list"}
 # As seconds this is the year 5138, so a larger Unix time is in milliseconds.
-_MILLISECONDS = 10**11
+_MILLISECONDS_THRESHOLD = 10**11
 
 
 def parse_json(text: str, *, lines: bool = True) -> Any:
+    """Parse JSON, or raise an error with the position. Without `lines`, give only the column."""
     if not text.strip():
         raise Invalid("it is empty")
     try:
@@ -41,7 +43,7 @@ def parse_json(text: str, *, lines: bool = True) -> Any:
 
 
 def tool_settings(path: Path) -> Object:
-    """Another tool's JSON settings. Whether they are broken is that tool's business."""
+    """Read another tool's JSON settings. A missing or broken file counts as empty."""
     try:
         return as_object(parse_json(decode(read_limited(path, CONFIG_FILE))))
     except (OSError, AgentmemError):
@@ -55,20 +57,21 @@ def as_object(value: Any) -> Object:
 
 
 def field(record: Object, key: str, default: T) -> T:
-    """A value of the same type as `default`, which stands in for a missing or null one."""
+    """Return a value that must have the type of `default`, or `default` if missing or null."""
     value = record.get(key)
     if value is not None and not isinstance(value, type(default)):
-        raise Invalid(f"`{key}` must be {_KINDS[type(default)]}")
+        raise Invalid(f"`{key}` must be {_TYPE_NAMES[type(default)]}")
     return default if value is None else value
 
 
 def name(record: Object, key: str) -> str:
-    """An id, which some tools write as a number."""
+    """Read an id as text. Some tools write ids as numbers."""
     value = record.get(key)
     return str(value) if type(value) is int else field(record, key, "")
 
 
 def texts(record: Object, key: str) -> list[str]:
+    """Read a list of strings, which may be written as one comma-separated string."""
     value = record.get(key) or []
     if isinstance(value, str):
         return split_list(value)
@@ -78,7 +81,7 @@ def texts(record: Object, key: str) -> list[str]:
 
 
 def date(record: Object, key: str) -> str | None:
-    """A date as people write it, or a Unix time."""
+    """Read a date that is written as text or as a Unix time."""
     value = record.get(key)
     if value is None or value == "":
         return None
@@ -86,7 +89,7 @@ def date(record: Object, key: str) -> str | None:
     check_no_secret(key, text)
     if re.fullmatch(r"\d{9,14}(\.\d{1,9})?", text):
         seconds = float(text)
-        return format_timestamp(seconds / 1000 if seconds > _MILLISECONDS else seconds)
+        return format_timestamp(seconds / 1000 if seconds > _MILLISECONDS_THRESHOLD else seconds)
     try:
         return parse_date(text)
     except Invalid as error:

@@ -1,4 +1,4 @@
-"""What the Markdown formats share: a file as its header and its text."""
+"""Read Markdown files as front matter and body, for the formats that are based on Markdown."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -16,6 +16,8 @@ from agentmem.transfer.source_files import MARKDOWN, SourceFiles
 
 
 class MarkdownPage(NamedTuple):
+    """One Markdown file of a source, with its front matter parsed."""
+
     path: Path
     # Its path in the imported folder, without the suffix.
     name: str
@@ -50,6 +52,8 @@ def read_pages(
     read: Callable[[MarkdownPage], Iterable[ImportItem]],
     suffixes: tuple[str, ...] = MARKDOWN,
 ) -> Iterator[ImportItem]:
+    """Apply `read` to each Markdown file. A file that fails is reported as skipped."""
+
     def items(path: Path) -> Iterator[ImportItem]:
         yield from read(load_page(tree, path))
 
@@ -58,8 +62,9 @@ def read_pages(
 
 
 def load_page(tree: SourceFiles, path: Path) -> MarkdownPage:
+    """Read one file, refusing a secret, binary data, a merge conflict or an empty file."""
     text = tree.text(path, MEMORY_FILE)
-    check_no_secret("file", text)  # before any error can quote a part of it
+    check_no_secret("file", text)  # first, since a later error may quote the text
     if "\0" in text:
         raise Invalid("it is not a text file")
     if line := conflict_line(text):
@@ -79,6 +84,7 @@ def load_page(tree: SourceFiles, path: Path) -> MarkdownPage:
 
 
 def keyed(document: MarkdownDocument) -> dict[str, HeaderField]:
+    """Return the header's fields by key. If a key is repeated, the first wins."""
     return {entry.key: entry for entry in reversed(document.entries())}
 
 

@@ -1,4 +1,4 @@
-"""Our own backups, and agent-memory-mcp's exports, whose shape they extend."""
+"""Read agentmem's backups, and agent-memory-mcp's exports, whose format they extend."""
 
 import re
 from collections.abc import Iterator
@@ -23,14 +23,15 @@ from agentmem.transfer.records import (
 
 
 def read_document(document: Any) -> Iterator[ImportItem]:
+    """Yield the memories and links of a parsed backup."""
     if not isinstance(document, dict) or not isinstance(document.get("memories"), list):
         raise Invalid("it has no `memories` list", "`agentmem backup` shows the shape.")
     version = document.get("version")
     if "project" in document and isinstance(version, int) and version > VERSION:
         raise Invalid("it was written by a newer agentmem", "Upgrade, then import it again.")
     for number, each in enumerate(document["memories"], 1):
-        known = each.get("id") if isinstance(each, dict) else None
-        name = str(known) if known and isinstance(known, str | int) else f"memory {number}"
+        given_id = each.get("id") if isinstance(each, dict) else None
+        name = str(given_id) if given_id and isinstance(given_id, str | int) else f"memory {number}"
         yield from or_skipped(name, _memory(each, name))
     for number, each in enumerate(_json.field(document, "links", list[Any]()), 1):
         yield from or_skipped(f"link {number}", _link(each))
@@ -59,21 +60,21 @@ def _memory(value: Any, name: str) -> Iterator[ImportItem]:
     if "hashes" in record:
         fields["hashes"] = _hashes(_json.field(record, "hashes", dict[str, Any]()))
     old_id, scope = _json.name(record, "id"), record.get("scope")
-    ours = old_id and scope in SCOPES
+    is_our_backup = old_id and scope in SCOPES
     yield ImportRecord(
         name,
         fields,
         scope=str(scope) if scope in SCOPES else "local",
-        id=old_id if ours else _readable_id(old_id, fields),
-        file=_json.field(record, "file", "") if ours else None,
+        id=old_id if is_our_backup else _readable_id(old_id, fields),
+        file=_json.field(record, "file", "") if is_our_backup else None,
     )
 
 
 def _readable_id(old_id: str, fields: Fields) -> str:
-    """In place of a UUID. It is the same each time, so no key has to go into the metadata."""
+    """Build a readable id to replace a UUID. It is stable, so a second import matches it."""
     title = slug(fields["title"] or first_sentence(fields["content"]))
-    mark = short_hash(old_id or fields["content"])[:6]
-    return f"{(fields['date'] or '')[:10]}-{title}-{mark}".lstrip("-")
+    suffix = short_hash(old_id or fields["content"])[:6]
+    return f"{(fields['date'] or '')[:10]}-{title}-{suffix}".lstrip("-")
 
 
 def _hashes(hashes: dict[str, Any]) -> dict[str, str]:

@@ -12,16 +12,16 @@ from agentmem.transfer.formats import _json
 from agentmem.transfer.formats._markdown import MarkdownPage, any_head, read_pages, wiki_targets
 from agentmem.transfer.records import ImportFormat, ImportItem, ImportRecord, Relation, typed
 
-_KNOWN = ("title", "type", "permalink", "tags", "created", "modified")
-_VERB = r"""\s{0,40}[-*] (?:"([^"]{1,80})"|([^\s\[\]"]{1,80})) \[\["""
-_FACT = r"\s{0,40}[-*] \[(?![ xX]\])[^\[\]]{1,80}\] "
+_STANDARD_KEYS = ("title", "type", "permalink", "tags", "created", "modified")
+_RELATION_LINE = r"""\s{0,40}[-*] (?:"([^"]{1,80})"|([^\s\[\]"]{1,80})) \[\["""
+_OBSERVATION_LINE = r"\s{0,40}[-*] \[(?![ xX]\])[^\[\]]{1,80}\] "
 
 
 def _note(page: MarkdownPage) -> Iterator[ImportItem]:
     title = page.text("title") or page.path.stem
     key = page.text("permalink") or page.name
-    facts = [line for line in page.prose if re.match(_FACT, line)]
-    tags = [tag for line in facts for tag in re.findall(r"(?<!\S)#([^\W\d][\w/-]*)", line)]
+    observations = [line for line in page.prose if re.match(_OBSERVATION_LINE, line)]
+    tags = [tag for line in observations for tag in re.findall(r"(?<!\S)#([^\W\d][\w/-]*)", line)]
     dates = {name: page.text(name) for name in ("created", "modified")}
     fields: Fields = {
         "title": title,
@@ -29,7 +29,9 @@ def _note(page: MarkdownPage) -> Iterator[ImportItem]:
         **typed(page.text("type"), {}, [*page.items("tags"), *tags]),
         "updated": _json.date(dates, "modified"),
         "metadata": {
-            name: _value(entry) for name, entry in sorted(page.header.items()) if name not in _KNOWN
+            name: _value(entry)
+            for name, entry in sorted(page.header.items())
+            if name not in _STANDARD_KEYS
         },
     }
     if created := _json.date(dates, "created"):
@@ -37,7 +39,7 @@ def _note(page: MarkdownPage) -> Iterator[ImportItem]:
     # A link may leave out the permalink's first part, which is the project.
     yield ImportRecord(key, fields, (title, page.name, page.path.stem, key.partition("/")[2]))
     for line in page.prose:
-        verb = re.match(_VERB, line)
+        verb = re.match(_RELATION_LINE, line)
         for at, target in enumerate(wiki_targets(line)):
             kind = verb[1] or verb[2] if verb and at == 0 else "links_to"
             yield Relation(key, kind, target.removeprefix("memory://"))
@@ -55,7 +57,7 @@ def _value(entry: HeaderField) -> object:
 
 
 def _places(store: Store) -> Iterator[Path]:
-    """Its projects that have this one's name, or are kept inside it."""
+    """Yield basic-memory's projects that have this project's name, or are inside it."""
     host = store.host
     xdg = host.path_from("XDG_CONFIG_HOME")
     usual = [*([xdg / "basic-memory"] if xdg else []), host.home / ".basic-memory"]

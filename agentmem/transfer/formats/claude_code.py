@@ -24,12 +24,12 @@ from agentmem.transfer.source_files import SourceFiles
 _INDEX = "MEMORY.md"
 _INDEX_LINE = r"\s{0,40}[-*+] \[([^\]]{1,300})\]\((?:\./)?([^):]{1,300})\.md\)"
 _TYPES = {"feedback": "convention"}
-_LONGEST_SLUG = 200
+_MAX_SLUG_LENGTH = 200
 
 
 def _read(tree: SourceFiles, store: Store) -> Iterator[ImportItem]:
     titles: dict[str, str] = {}
-    with suppress(AgentmemError):  # it is reported in its turn, below
+    with suppress(AgentmemError):  # `read_pages` reports a broken index below
         lines = load_page(tree, tree.path / _INDEX).prose
         titles = {found[2]: found[1] for line in lines if (found := re.match(_INDEX_LINE, line))}
 
@@ -39,13 +39,13 @@ def _read(tree: SourceFiles, store: Store) -> Iterator[ImportItem]:
     return read_pages(tree, read)
 
 
-def _topic(page: MarkdownPage, listed_as: str | None) -> Iterator[ImportItem]:
+def _topic(page: MarkdownPage, index_title: str | None) -> Iterator[ImportItem]:
     if "metadata" in page.header:
         metadata = page.header["metadata"]
         lines = metadata.more or metadata.value.strip().strip("{}").replace(", ", "\n").split("\n")
         page = page._replace(header={**page.header, **keyed(MarkdownDocument(lines, ""))})
     fields: Fields = {
-        "title": listed_as or page.text("name") or page.heading or page.path.stem,
+        "title": index_title or page.text("name") or page.heading or page.path.stem,
         "description": page.text("description"),
         "content": page.body,
         **typed(page.text("type"), _TYPES),
@@ -58,7 +58,7 @@ def _topic(page: MarkdownPage, listed_as: str | None) -> Iterator[ImportItem]:
 
 
 def _index(page: MarkdownPage) -> Iterator[ImportItem]:
-    """Older versions wrote facts straight into the index. Each section of them is a memory."""
+    """Yield one memory per section of MEMORY.md, where older versions wrote facts directly."""
     sections: dict[str, list[str]] = {}
     title, prose = "", set(page.prose)
     for line in page.body.split("\n"):
@@ -74,17 +74,17 @@ def _index(page: MarkdownPage) -> Iterator[ImportItem]:
 def _places(store: Store) -> list[Path]:
     host, project = store.host, store.project
     folder = host.path_from("CLAUDE_CONFIG_DIR") or host.home / ".claude"
-    # Only the person's own settings: a repository's could name any folder.
-    moved = _json.tool_settings(folder / "settings.json").get("autoMemoryDirectory")
-    if moved and isinstance(moved, str):
-        return [host.resolve(moved)]
+    # Read only the user's settings, since a repository's could name any folder.
+    custom = _json.tool_settings(folder / "settings.json").get("autoMemoryDirectory")
+    if custom and isinstance(custom, str):
+        return [host.resolve(custom)]
     root = project.checkout.main_root if project.checkout else project.root
     # JavaScript counts a character beyond U+FFFF as two.
     slug = re.sub("[^A-Za-z0-9]", lambda char: "--" if char[0] > "\uffff" else "-", str(root))
-    if len(slug) <= _LONGEST_SLUG:
+    if len(slug) <= _MAX_SLUG_LENGTH:
         return [folder / "projects" / slug / "memory"]
-    cut = list(folder.glob(f"projects/{slug[:_LONGEST_SLUG]}*/memory"))
-    return cut if len(cut) == 1 else []
+    matches = list(folder.glob(f"projects/{slug[:_MAX_SLUG_LENGTH]}*/memory"))
+    return matches if len(matches) == 1 else []
 
 
 FORMAT = ImportFormat(

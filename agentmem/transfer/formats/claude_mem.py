@@ -29,7 +29,7 @@ _TYPES = {
     "security_note": "gotcha",
     "discovery": "learning",
 }
-_SUMMARY = ("investigated", "learned", "completed", "notes", "next_steps")
+_SUMMARY_COLUMNS = ("investigated", "learned", "completed", "notes", "next_steps")
 
 Row = dict[str, Any]
 
@@ -63,16 +63,19 @@ def _project_names(store: Store) -> list[str]:
 
 
 def _rows(db: sqlite3.Connection, table: str, names: list[str]) -> list[Row]:
-    """Oldest first. The limit is on these rows: most of the file is sessions, never read."""
+    """Return a table's rows for these projects, oldest first.
+
+    The size limit applies to these rows, not to the file, most of which is session data.
+    """
     columns = [column[1] for column in db.execute(f"PRAGMA table_info({table})")]
-    claims = [column for column in ("project", "merged_into_project") if column in columns]
-    if not claims:
+    project_columns = [column for column in ("project", "merged_into_project") if column in columns]
+    if not project_columns:
         return []
-    where = " OR ".join(f"{column} IN ({','.join('?' * len(names))})" for column in claims)
+    where = " OR ".join(f"{column} IN ({','.join('?' * len(names))})" for column in project_columns)
     order = "created_at_epoch, id" if "created_at_epoch" in columns else "id"
     rows, size = [], 0
     query = f"SELECT * FROM {table} WHERE {where} ORDER BY {order}"
-    for values in db.execute(query, names * len(claims)):
+    for values in db.execute(query, names * len(project_columns)):
         size += sum(len(value) for value in values if isinstance(value, str | bytes))
         IMPORT.check(size, "this project's part of the database")
         rows.append(dict(zip(columns, values, strict=False)))
@@ -87,7 +90,7 @@ def _no_such_project(db: sqlite3.Connection, names: list[str]) -> NotFound:
 
 
 def _key(kind: str, row: Row) -> str:
-    """Row numbers start again on another machine, so the time is part of the key."""
+    """Build a row's key. It includes the time, since row ids repeat across machines."""
     return f"{kind} {row.get('id')} of {row.get('created_at') or row.get('created_at_epoch')}"
 
 
@@ -102,23 +105,25 @@ def _observation(store: Store, row: Row) -> Iterator[ImportItem]:
         "description": _json.field(row, "subtitle", ""),
         "content": "\n\n".join(filter(None, [body, facts])),
         **typed(_json.field(row, "type", ""), _TYPES, _list(row, "concepts")),
-        **_common(store, row, _list(row, "files_modified") or _list(row, "files_read")),
+        **_files_and_date(store, row, _list(row, "files_modified") or _list(row, "files_read")),
     }
     yield ImportRecord(_key("observation", row), fields)
 
 
 def _summary(store: Store, row: Row) -> Iterator[ImportItem]:
-    parts = {name.replace("_", " ").capitalize(): _json.field(row, name, "") for name in _SUMMARY}
+    parts = {
+        name.replace("_", " ").capitalize(): _json.field(row, name, "") for name in _SUMMARY_COLUMNS
+    }
     fields: Fields = {
         "type": "handoff",
         "title": _json.field(row, "request", ""),
         "content": "\n\n".join(f"{label}: {text}" for label, text in parts.items() if text),
-        **_common(store, row, _list(row, "files_edited")),
+        **_files_and_date(store, row, _list(row, "files_edited")),
     }
     yield ImportRecord(_key("summary", row), fields)
 
 
-def _common(store: Store, row: Row, paths: list[str]) -> Fields:
+def _files_and_date(store: Store, row: Row, paths: list[str]) -> Fields:
     files = []
     for path in paths:
         try:

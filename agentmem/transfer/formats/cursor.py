@@ -12,9 +12,9 @@ from agentmem.transfer.records import ImportFormat, ImportItem, ImportRecord, Sk
 from agentmem.transfer.source_files import SourceFiles, is_browsable
 
 _LEGACY = ".cursorrules"
-_OURS = "agentmem.mdc"
+_EXPORTED_FILE = "agentmem.mdc"
 # How far below the project's root a subproject's rules are looked for.
-_DEEPEST = 3
+_MAX_DEPTH = 3
 
 
 def _read(tree: SourceFiles, store: Store) -> Iterator[ImportItem]:
@@ -27,15 +27,15 @@ def _subproject(tree: SourceFiles, path: Path) -> str:
     return "".join(f"{p}/" for p in parts[: parts.index(".cursor")]) if ".cursor" in parts else ""
 
 
-def _rule(page: MarkdownPage, within: str) -> Iterator[ImportItem]:
-    key = within + page.name
-    if page.path.name == _OURS:
+def _rule(page: MarkdownPage, prefix: str) -> Iterator[ImportItem]:
+    key = prefix + page.name
+    if page.path.name == _EXPORTED_FILE:
         yield Skipped.because(key, "agentmem wrote it, from memories that it has", "ignored")
         return
     legacy = page.path.name == _LEGACY
     always = legacy or parse_switch(page.text("alwaysapply").partition("#")[0])
     globs = [
-        within + ("**/" if within and "/" not in glob else "") + glob.lstrip("/")
+        prefix + ("**/" if prefix and "/" not in glob else "") + glob.lstrip("/")
         for glob in page.items("globs")
         if not glob.startswith("!")
     ]
@@ -44,8 +44,8 @@ def _rule(page: MarkdownPage, within: str) -> Iterator[ImportItem]:
         "title": "Cursor rules" if legacy else page.path.stem,
         "description": page.text("description"),
         "content": page.body,
-        "pinned": always and not within,
-        "files": [within] if always and within else globs,
+        "pinned": always and not prefix,
+        "files": [prefix] if always and prefix else globs,
     }
     yield ImportRecord(key, fields)
 
@@ -53,12 +53,12 @@ def _rule(page: MarkdownPage, within: str) -> Iterator[ImportItem]:
 def _places(store: Store) -> Iterator[Path]:
     root = store.project.root
     yield root / _LEGACY
-    deepest = len(root.parts) + (_DEEPEST if store.project.recognised else 0)
+    max_parts = len(root.parts) + (_MAX_DEPTH if store.project.recognised else 0)
     for folder, folders, _ in os.walk(root):
         if ".cursor" in folders:
             yield Path(folder, ".cursor", "rules")
-        deep = len(Path(folder).parts) >= deepest
-        folders[:] = [] if deep else sorted(filter(is_browsable, folders))
+        at_limit = len(Path(folder).parts) >= max_parts
+        folders[:] = [] if at_limit else sorted(filter(is_browsable, folders))
 
 
 FORMAT = ImportFormat(

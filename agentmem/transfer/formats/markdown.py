@@ -27,7 +27,7 @@ from agentmem.transfer.source_files import MARKDOWN, SourceFiles
 
 _FIELDS = Fields.__optional_keys__ - {"links"}
 # What `export` and `install` put into a rule file such as AGENTS.md.
-_OUR_BLOCK = (
+_GENERATED_BLOCK = (
     r"(?ms)^<!-- agentmem:([\w:]*)start -->(?:(?!^<!-- agentmem:).)*^<!-- agentmem:\1end -->"
 )
 
@@ -41,7 +41,7 @@ def _read(tree: SourceFiles, store: Store) -> Iterator[ImportItem]:
 def _file(tree: SourceFiles, path: Path) -> Iterator[ImportItem]:
     text = tree.text(path, MEMORY_FILE)
     if split_document(text).header is None:
-        text, blocks = re.subn(_OUR_BLOCK, "", text)
+        text, blocks = re.subn(_GENERATED_BLOCK, "", text)
         if blocks and not text.strip():
             yield Skipped.because(tree.name(path), "agentmem wrote all of it", "ignored")
             return
@@ -62,7 +62,7 @@ def _file(tree: SourceFiles, path: Path) -> Iterator[ImportItem]:
 
 
 def _is_markdown(tree: SourceFiles) -> bool:
-    """A project's folder is full of Markdown that is no memory."""
+    """Whether this is a Markdown file or folder. A project's root is not: it holds docs."""
     if not tree.path.is_dir():
         return tree.path.suffix.lower() in (*MARKDOWN, ".txt")
     is_project = any((tree.path / marker).exists() for marker in (".git", *MARKERS))

@@ -14,7 +14,7 @@ from agentmem.transfer.records import ImportFormat, ImportItem, ImportRecord, Re
 from agentmem.transfer.source_files import SourceFiles
 
 _GUIDE = "memory_maintenance"
-_LONGEST_NAME = 200
+_MAX_NAME_LENGTH = 200
 
 
 def _read(tree: SourceFiles, store: Store) -> Iterator[ImportItem]:
@@ -29,7 +29,7 @@ def _read(tree: SourceFiles, store: Store) -> Iterator[ImportItem]:
     def read(page: MarkdownPage) -> Iterator[ImportItem]:
         if page.name == _GUIDE:
             yield Skipped.because(page.name, "it is Serena's own guide", "ignored")
-        elif reason := _why_ignored(page.name, patterns):
+        elif reason := _ignore_reason(page.name, patterns):
             yield Skipped.because(page.name, reason, "ignored")
         else:
             title = page.heading or page.name
@@ -40,14 +40,14 @@ def _read(tree: SourceFiles, store: Store) -> Iterator[ImportItem]:
     return read_pages(tree, read)
 
 
-def _why_ignored(name: str, patterns: list[str]) -> str | None:
+def _ignore_reason(name: str, patterns: list[str]) -> str | None:
     for pattern in patterns:
-        # A repository wrote this, and `re` cannot be stopped once a pattern backtracks.
+        # Refuse complex patterns: they come from a repository, and `re` has no timeout.
         repeats = len(re.findall(r"[*+{]", pattern)) + len(re.findall(r"[?|]", pattern)) / 4
         if repeats > 3 or re.search(r"\)[*+{]|\(\?[^:]", pattern):
             return "one of Serena's ignored_memory_patterns is too intricate to run safely"
         with suppress(re.error, OverflowError, RecursionError):
-            if re.fullmatch(pattern, name[:_LONGEST_NAME]):
+            if re.fullmatch(pattern, name[:_MAX_NAME_LENGTH]):
                 return "it matches Serena's ignored_memory_patterns"
     return None
 
@@ -69,8 +69,8 @@ def _places(store: Store) -> Iterator[Path]:
     root = store.project.root
     yield root / ".serena" / "memories"
     if entry := _settings(store, _global_file(store)).get("project_serena_folder_location"):
-        moved = entry.text().replace("$projectFolderName", root.name)
-        yield store.host.resolve(moved.replace("$projectDir", str(root))) / "memories"
+        custom = entry.text().replace("$projectFolderName", root.name)
+        yield store.host.resolve(custom.replace("$projectDir", str(root))) / "memories"
 
 
 FORMAT = ImportFormat(

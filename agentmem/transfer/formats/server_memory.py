@@ -19,11 +19,13 @@ from agentmem.transfer.records import (
 
 
 def is_graph(text: str) -> bool:
+    """Whether a text starts like server-memory's graph, rather than a backup."""
     start = text[:4096].lstrip()
     return '"memories"' not in start and bool(re.search('"(entity|relation)Type"\\s*:', start))
 
 
 def read_lines(text: str) -> Iterator[ImportItem]:
+    """Yield a record for each entity, and a link for each relation."""
     if not text.strip():
         raise Invalid("it is empty")
     # Not splitlines: JSON leaves U+2028 unescaped inside a string.
@@ -49,7 +51,7 @@ def _line(line: str) -> Iterator[ImportItem]:
 
 
 def _places(store: Store) -> list[Path]:
-    """The graph names no project, so it is this one's only if it is kept here."""
+    """Return the graph's file if it is inside this project, since a graph names no project."""
     path = store.host.path_from("MEMORY_FILE_PATH")
     return [path] if path and path.resolve().is_relative_to(store.project.root) else []
 
