@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from agentmem.base.progress import Progress
 from agentmem.capture.facts import stems
-from agentmem.capture.prompt import is_settled, section, shown
+from agentmem.capture.prompt import is_durable, render_memories, section
 from agentmem.llm.model import LanguageModel, ModelError, ask
 from agentmem.store.index.title_key import title_key
 from agentmem.store.index.tokenizer import terms
@@ -51,7 +51,7 @@ class ContradictionResult(NamedTuple):
 
 def likely_pairs(store: Store, progress: Progress = lambda done, total: None) -> list[Pair]:
     """Pair each memory with its nearest neighbours, the most similar pairs first."""
-    stored = filter(is_settled, store.stored(Filter(current=True)))
+    stored = filter(is_durable, store.stored(Filter(current=True)))
     # Global memories sort first, so a project's memory overwrites its global copy.
     distinct = {m.identity: m for m in sorted(stored, key=lambda m: m.scope != "global")}
     memories = {memory.path: memory for memory in distinct.values()}
@@ -101,7 +101,7 @@ def _judge_batch(model: LanguageModel, pairs: Sequence[Pair]) -> list[Pair]:
     listed = {"contradictions": {"type": "array", "items": item}}
     schema = {"type": "object", "required": list(listed), "properties": listed}
     text = "\n\n".join(
-        section("pair", f"Pair {number}\n{shown([pair.a, pair.b])}")
+        section("pair", f"Pair {number}\n{render_memories([pair.a, pair.b])}")
         for number, pair in enumerate(pairs, 1)
     )
     reply = ask(model, _INSTRUCTIONS, text, schema)["contradictions"]

@@ -8,7 +8,7 @@ from agentmem.base.errors import AgentmemError
 from agentmem.base.files import is_inside
 from agentmem.base.text import printable
 from agentmem.capture.paths import project_paths
-from agentmem.capture.prompt import is_settled
+from agentmem.capture.prompt import is_durable
 from agentmem.capture.result import CaptureResult
 from agentmem.store.index.title_key import title_key
 from agentmem.store.index.tokenizer import terms
@@ -17,10 +17,10 @@ from agentmem.store.store import Store
 from agentmem.store.write import save
 from agentmem.store.write.transaction import Transaction
 
-MOST_FACTS = 5
+MAX_FACTS = 5
 
 RULES = f"""\
-List in "memories" at most {MOST_FACTS} durable facts that a coding agent would need in this \
+List in "memories" at most {MAX_FACTS} durable facts that a coding agent would need in this \
 project months from now, the most valuable first: a decision and its reason, a convention, a trap \
 and the way around it, a preference that a person stated. Most often there are none, and an empty \
 list is the right answer.
@@ -62,7 +62,7 @@ def save_facts(
     A fact is skipped if it mentions a secret, or repeats a stored memory or one of `deleted`.
     """
     store = changes.store
-    for number, fact in enumerate(facts[:MOST_FACTS], 1):
+    for number, fact in enumerate(facts[:MAX_FACTS], 1):
         label = f"fact {number}"
         fields: Fields = {
             "title": printable(fact["title"]),
@@ -85,9 +85,9 @@ def save_facts(
                 report.saved.append(save.create(changes, save.NewMemory(fields, scope, force=True)))
             except AgentmemError as error:
                 report.skipped[label] = error.cause
-    if len(facts) > MOST_FACTS:
-        report.skipped[f"{len(facts) - MOST_FACTS} more"] = (
-            f"one run saves at most {MOST_FACTS} facts"
+    if len(facts) > MAX_FACTS:
+        report.skipped[f"{len(facts) - MAX_FACTS} more"] = (
+            f"one run saves at most {MAX_FACTS} facts"
         )
 
 
@@ -118,7 +118,7 @@ def _similar_memories(store: Store, fields: Fields) -> list[Memory]:
 def _find_duplicate(fields: Fields, others: Iterable[Memory]) -> Memory | None:
     """Find a memory with the same title, or with mostly the same words and numbers."""
     key, new = title_key(fields["title"]), stems(f"{fields['title']}\n{fields['content']}")
-    for memory in filter(is_settled, others):
+    for memory in filter(is_durable, others):
         old = stems(f"{memory.title}\n{memory.content}")
         shared, (fewer, more) = len(new & old), sorted((len(new), len(old)))
         similar = shared > 0 and shared >= 0.7 * fewer and shared >= 0.3 * more

@@ -30,7 +30,9 @@ class CaptureJob(NamedTuple):
         """Return the file that exists while the session has a turn with no capture started."""
         return _waiting_dir(host) / self.key
 
-    ticket = pending_file  # its name in 0.1.0
+    def ticket(self, host: Host) -> Path:
+        """The name of `pending_file` in 0.1.0."""
+        return self.pending_file(host)
 
 
 def capture_dir(host: Host) -> Path:

@@ -18,7 +18,7 @@ def section(tag: str, text: str) -> str:
     return f"<{tag}>\n{escaped}\n</{tag}>"
 
 
-def shown(memories: Iterable[Memory]) -> str:
+def render_memories(memories: Iterable[Memory]) -> str:
     """Render memories for a prompt, shortened and with secrets redacted."""
     return redact("\n".join(markup.full(with_redacted_content(m), most=600) for m in memories))
 
@@ -31,13 +31,13 @@ def known_section(store: Store, text: str) -> str:
         hit
         for start in range(0, len(text), step)
         for hit in store.search(text[start : start + step], Filter(current=True), hurried=True)
-        if is_settled(hit.memory)
+        if is_durable(hit.memory)
     ]
     best_first = {hit.memory.identity: hit.memory for hit in sorted(hits, key=lambda h: -h.score)}
-    return section("known", shown(list(best_first.values())[:_MAX_KNOWN_MEMORIES]))
+    return section("known", render_memories(list(best_first.values())[:_MAX_KNOWN_MEMORIES]))
 
 
-def is_settled(memory: Memory) -> bool:
+def is_durable(memory: Memory) -> bool:
     """Whether a memory is a lasting one, rather than a handoff or a candidate.
 
     Only these count as known: a fact that explains a candidate, or that a handoff mentions, is

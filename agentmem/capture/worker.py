@@ -11,10 +11,10 @@ from agentmem.adapters.transcripts.file import READERS, Transcript
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
 from agentmem.capture import log
-from agentmem.capture.checkpoint import forget_old_sessions
 from agentmem.capture.pending import CaptureJob
 from agentmem.capture.result import CaptureResult
-from agentmem.capture.session import capture_session, turn_time
+from agentmem.capture.session.checkpoint import delete_old_session_files
+from agentmem.capture.session.run import capture_session, capture_timeout
 from agentmem.project.identity import is_no_project
 from agentmem.store.store import Store
 
@@ -28,10 +28,10 @@ def main(mode: str, job: CaptureJob) -> None:
         if job.agent not in READERS or is_no_project(host, store.project):
             return
         try:
-            _stop_after(2 * turn_time(store))  # time to wait for the lock, then to run
+            _stop_after(2 * capture_timeout(store))  # time to wait for the lock, then to run
             transcript = Transcript(Path(job.transcript), job.agent, job.session)
             capture_session(store, transcript, with_model=mode == "model", retry=False)
-            forget_old_sessions(host)
+            delete_old_session_files(host)
         except KeyboardInterrupt:
             stopped = AgentmemError("it ran out of time or was stopped", "The next run resumes.")
             log.record(store, job.agent, CaptureResult(failure=stopped))

@@ -57,7 +57,7 @@ class DuplicateFinder:
         return next(filter(None, found), None)
 
 
-def namesakes_in(items: Iterable[ImportItem]) -> set[str]:
+def ids_in_both_scopes(items: Iterable[ImportItem]) -> set[str]:
     """Return the ids that the source uses for both a local and a team memory.
 
     That happens when a teammate chooses the same title on the same day.

@@ -13,9 +13,15 @@ from agentmem.store.store import Filter, Store
 from agentmem.store.write import validation
 from agentmem.store.write.save import NewMemory, create
 from agentmem.store.write.transaction import Transaction, transaction
-from agentmem.transfer.duplicates import ORIGIN, DuplicateFinder, file_name, namesakes_in, origin_of
+from agentmem.transfer.duplicates import (
+    ORIGIN,
+    DuplicateFinder,
+    file_name,
+    ids_in_both_scopes,
+    origin_of,
+)
 from agentmem.transfer.links import SourceNames, add_links
-from agentmem.transfer.records import ImportRecord, Relation, Skipped, shown
+from agentmem.transfer.records import ImportRecord, Relation, Skipped, safe_excerpt
 from agentmem.transfer.result import EXISTS, FILTERED, ImportResult, SourceResult
 from agentmem.transfer.sources import Source
 
@@ -61,7 +67,7 @@ class _Importer:
     def import_source(self, source: Source) -> SourceResult:
         result = SourceResult(source.format, source.place)
         names, relations = SourceNames(), []
-        shared_ids = set() if self.options.scope else namesakes_in(source.items)
+        shared_ids = set() if self.options.scope else ids_in_both_scopes(source.items)
         for item in source.items:
             self.step()
             if isinstance(item, Relation):
@@ -70,7 +76,7 @@ class _Importer:
                 result.skipped.append(item)
             elif memory := self._import_record(item, result, shared_ids):
                 names.add(item, memory)
-                result.ids.setdefault(shown(item.key, 400), memory.id)
+                result.ids.setdefault(safe_excerpt(item.key, 400), memory.id)
 
         def resolve(name: str) -> Memory | None:
             # Only a backup's links can name a stored memory by id, such as an org memory.
@@ -97,7 +103,7 @@ class _Importer:
             return None
         self.duplicates.add(memory)
         result.added.append(memory)
-        result.warnings += [shown(f"{record.key}: {each}", 400) for each in record.warnings]
+        result.warnings += [safe_excerpt(f"{record.key}: {each}", 400) for each in record.warnings]
         return memory
 
     def _create(self, record: ImportRecord, origin: str) -> Memory:

@@ -45,7 +45,7 @@ class Skipped(NamedTuple):
 
     @classmethod
     def because(cls, item: str, reason: str, code: str) -> "Skipped":
-        return cls(shown(item, 160), shown(reason, 400), code)
+        return cls(safe_excerpt(item, 160), safe_excerpt(reason, 400), code)
 
     @classmethod
     def failed(cls, item: str, error: AgentmemError) -> "Skipped":
@@ -67,7 +67,7 @@ class ImportFormat(NamedTuple):
     start: Callable[[Path], Path] = lambda path: path
 
 
-def shown(text: str, most: int) -> str:
+def safe_excerpt(text: str, most: int) -> str:
     """Return a source's text as one redacted line of limited length, safe to print.
 
     Redaction comes first, since a truncated secret would not be recognised.
@@ -83,7 +83,7 @@ def or_skipped(name: str, items: Iterable[ImportItem]) -> Iterator[ImportItem]:
         yield Skipped.failed(name, error)
 
 
-def typed(kind: str, meanings: dict[str, str], tags: Iterable[str] = ()) -> Fields:
+def type_and_tags(kind: str, meanings: dict[str, str], tags: Iterable[str] = ()) -> Fields:
     """Return the `type` and `tags` fields for another tool's type name.
 
     A name that is not one of our types is mapped through `meanings`, and kept as a tag.

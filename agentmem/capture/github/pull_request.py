@@ -25,7 +25,7 @@ from agentmem.store.store import Store
 from agentmem.store.write.transaction import transaction
 
 BRANCH_PREFIX = "agentmem/pr-"
-MOST_CHARACTERS = 120_000
+MAX_CHARACTERS = 120_000
 _MAX_FILES = 100
 
 _INSTRUCTIONS = f"""\
@@ -141,7 +141,7 @@ def _join_within_limit(messages: list[str]) -> str:
 
     That way a pasted log cannot push out a one-line decision.
     """
-    remaining, longest = MOST_CHARACTERS, MOST_CHARACTERS
+    remaining, longest = MAX_CHARACTERS, MAX_CHARACTERS
     for done, length in enumerate(sorted(map(len, messages))):
         if length > (share := remaining // (len(messages) - done)):
             longest = share

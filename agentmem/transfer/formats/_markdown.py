@@ -72,10 +72,10 @@ def load_page(tree: SourceFiles, path: Path) -> MarkdownPage:
     document = split_document(text)
     if document.has_unclosed_header:
         raise Invalid("the front matter is never closed", "Add a `---` line after it.")
-    header = keyed(document)
+    header = header_fields(document)
     # basic-memory can leave a stub above the real header.
     if "permalink" in header and (second := split_document(document.body)).entries():
-        header, document = {**header, **keyed(second)}, second
+        header, document = {**header, **header_fields(second)}, second
     if not document.body.strip() and not any(key in header for key in ("title", "description")):
         raise Invalid("it is empty")
     return MarkdownPage(
@@ -83,7 +83,7 @@ def load_page(tree: SourceFiles, path: Path) -> MarkdownPage:
     )
 
 
-def keyed(document: MarkdownDocument) -> dict[str, HeaderField]:
+def header_fields(document: MarkdownDocument) -> dict[str, HeaderField]:
     """Return the header's fields by key. If a key is repeated, the first wins."""
     return {entry.key: entry for entry in reversed(document.entries())}
 
@@ -94,7 +94,7 @@ def wiki_targets(line: str) -> list[str]:
     return [name for each in found if (name := re.split("[|#]", each)[0].strip())]
 
 
-def any_head(tree: SourceFiles, pattern: str) -> bool:
+def any_header_matches(tree: SourceFiles, pattern: str) -> bool:
     """Whether one of the first few Markdown files has a header line that matches."""
     paths = islice(tree.walk(MARKDOWN), 20) if tree.path.is_dir() else [tree.path]
     headers = (split_document(tree.head(path)).header or [] for path in paths)

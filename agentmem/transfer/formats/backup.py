@@ -18,7 +18,7 @@ from agentmem.transfer.records import (
     ImportRecord,
     Relation,
     or_skipped,
-    typed,
+    type_and_tags,
 )
 
 
@@ -44,7 +44,7 @@ def _memory(value: Any, name: str) -> Iterator[ImportItem]:
     if record.get("content") is None:
         raise Invalid("it has no `content`")
     fields: Fields = {
-        **typed(_json.field(record, "type", "note"), {}, _json.texts(record, "tags")),
+        **type_and_tags(_json.field(record, "type", "note"), {}, _json.texts(record, "tags")),
         "title": _json.field(record, "title", ""),
         "description": _json.field(record, "description", ""),
         "content": _json.field(record, "content", ""),

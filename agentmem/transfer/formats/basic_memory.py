@@ -9,8 +9,19 @@ from agentmem.store.format.frontmatter import HeaderField
 from agentmem.store.memory import Fields
 from agentmem.store.store import Store
 from agentmem.transfer.formats import _json
-from agentmem.transfer.formats._markdown import MarkdownPage, any_head, read_pages, wiki_targets
-from agentmem.transfer.records import ImportFormat, ImportItem, ImportRecord, Relation, typed
+from agentmem.transfer.formats._markdown import (
+    MarkdownPage,
+    any_header_matches,
+    read_pages,
+    wiki_targets,
+)
+from agentmem.transfer.records import (
+    ImportFormat,
+    ImportItem,
+    ImportRecord,
+    Relation,
+    type_and_tags,
+)
 
 _STANDARD_KEYS = ("title", "type", "permalink", "tags", "created", "modified")
 _RELATION_LINE = r"""\s{0,40}[-*] (?:"([^"]{1,80})"|([^\s\[\]"]{1,80})) \[\["""
@@ -26,7 +37,7 @@ def _note(page: MarkdownPage) -> Iterator[ImportItem]:
     fields: Fields = {
         "title": title,
         "content": page.body,
-        **typed(page.text("type"), {}, [*page.items("tags"), *tags]),
+        **type_and_tags(page.text("type"), {}, [*page.items("tags"), *tags]),
         "updated": _json.date(dates, "modified"),
         "metadata": {
             name: _value(entry)
@@ -78,6 +89,6 @@ def _places(store: Store) -> Iterator[Path]:
 FORMAT = ImportFormat(
     "basic-memory",
     read=lambda tree, store: read_pages(tree, _note),
-    recognises=lambda tree: any_head(tree, r"""["']?permalink["']?\s*:"""),
+    recognises=lambda tree: any_header_matches(tree, r"""["']?permalink["']?\s*:"""),
     places=_places,
 )

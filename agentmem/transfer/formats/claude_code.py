@@ -12,13 +12,19 @@ from agentmem.store.store import Store
 from agentmem.transfer.formats import _json
 from agentmem.transfer.formats._markdown import (
     MarkdownPage,
-    any_head,
-    keyed,
+    any_header_matches,
+    header_fields,
     load_page,
     read_pages,
     wiki_targets,
 )
-from agentmem.transfer.records import ImportFormat, ImportItem, ImportRecord, Relation, typed
+from agentmem.transfer.records import (
+    ImportFormat,
+    ImportItem,
+    ImportRecord,
+    Relation,
+    type_and_tags,
+)
 from agentmem.transfer.source_files import SourceFiles
 
 _INDEX = "MEMORY.md"
@@ -43,12 +49,12 @@ def _topic(page: MarkdownPage, index_title: str | None) -> Iterator[ImportItem]:
     if "metadata" in page.header:
         metadata = page.header["metadata"]
         lines = metadata.more or metadata.value.strip().strip("{}").replace(", ", "\n").split("\n")
-        page = page._replace(header={**page.header, **keyed(MarkdownDocument(lines, ""))})
+        page = page._replace(header={**page.header, **header_fields(MarkdownDocument(lines, ""))})
     fields: Fields = {
         "title": index_title or page.text("name") or page.heading or page.path.stem,
         "description": page.text("description"),
         "content": page.body,
-        **typed(page.text("type"), _TYPES),
+        **type_and_tags(page.text("type"), _TYPES),
     }
     if modified := _json.date({"modified": page.text("modified")}, "modified"):
         fields["date"] = modified
@@ -93,7 +99,7 @@ FORMAT = ImportFormat(
     recognises=lambda tree: (
         (tree.path / _INDEX).is_file()
         or (tree.path.parent / _INDEX).is_file()
-        or any_head(tree, r"node_type\s*:|type\s*:\s*(user|feedback|project|reference)$")
+        or any_header_matches(tree, r"node_type\s*:|type\s*:\s*(user|feedback|project|reference)$")
     ),
     places=_places,
 )

@@ -17,8 +17,8 @@ from agentmem.transfer.records import (
     ImportRecord,
     Skipped,
     or_skipped,
-    shown,
-    typed,
+    safe_excerpt,
+    type_and_tags,
 )
 from agentmem.transfer.source_files import SourceFiles
 
@@ -84,7 +84,7 @@ def _rows(db: sqlite3.Connection, table: str, names: list[str]) -> list[Row]:
 
 def _no_such_project(db: sqlite3.Connection, names: list[str]) -> NotFound:
     found = db.execute("SELECT DISTINCT project FROM observations ORDER BY 1 LIMIT 20")
-    known = ", ".join(shown(str(name), 60) for (name,) in found)
+    known = ", ".join(safe_excerpt(str(name), 60) for (name,) in found)
     hint = f"Choose one with --source-project: {known}" if known else "It holds no observations."
     return NotFound(f"it holds nothing for the project {names[0]}", hint)
 
@@ -104,7 +104,7 @@ def _observation(store: Store, row: Row) -> Iterator[ImportItem]:
         "title": _json.field(row, "title", ""),
         "description": _json.field(row, "subtitle", ""),
         "content": "\n\n".join(filter(None, [body, facts])),
-        **typed(_json.field(row, "type", ""), _TYPES, _list(row, "concepts")),
+        **type_and_tags(_json.field(row, "type", ""), _TYPES, _list(row, "concepts")),
         **_files_and_date(store, row, _list(row, "files_modified") or _list(row, "files_read")),
     }
     yield ImportRecord(_key("observation", row), fields)

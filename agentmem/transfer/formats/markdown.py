@@ -14,7 +14,7 @@ from agentmem.store.format.reader import parse_memory
 from agentmem.store.memory import Fields
 from agentmem.store.store import Store
 from agentmem.store.write.validation import check_no_secret
-from agentmem.transfer.formats._markdown import any_head
+from agentmem.transfer.formats._markdown import any_header_matches
 from agentmem.transfer.records import (
     ImportFormat,
     ImportItem,
@@ -73,7 +73,8 @@ LLMMEMORY = ImportFormat(
     "llmmemory",
     read=_read,
     recognises=lambda tree: (
-        ".llmmemory" in tree.path.parts or (_is_markdown(tree) and any_head(tree, r"name\s*:"))
+        ".llmmemory" in tree.path.parts
+        or (_is_markdown(tree) and any_header_matches(tree, r"name\s*:"))
     ),
     places=lambda store: [store.project.root / ".llmmemory" / "memories"],
     start=lambda path: path / "memories" if path.name == ".llmmemory" else path,

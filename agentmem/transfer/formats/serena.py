@@ -9,7 +9,7 @@ from agentmem.base.errors import AgentmemError
 from agentmem.base.limits import MEMORY_FILE
 from agentmem.store.format.frontmatter import HeaderField, MarkdownDocument
 from agentmem.store.store import Store
-from agentmem.transfer.formats._markdown import MarkdownPage, keyed, read_pages
+from agentmem.transfer.formats._markdown import MarkdownPage, header_fields, read_pages
 from agentmem.transfer.records import ImportFormat, ImportItem, ImportRecord, Relation, Skipped
 from agentmem.transfer.source_files import SourceFiles
 
@@ -58,7 +58,7 @@ def _global_file(store: Store) -> Path:
 
 def _settings(store: Store, path: Path) -> dict[str, HeaderField]:
     try:
-        return keyed(
+        return header_fields(
             MarkdownDocument(SourceFiles.at(store, path).text(path, MEMORY_FILE).splitlines(), "")
         )
     except AgentmemError:

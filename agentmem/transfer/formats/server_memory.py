@@ -14,7 +14,7 @@ from agentmem.transfer.records import (
     ImportRecord,
     Relation,
     or_skipped,
-    typed,
+    type_and_tags,
 )
 
 
@@ -45,7 +45,7 @@ def _line(line: str) -> Iterator[ImportItem]:
             raise Invalid("`observations` must be a list of texts")
         content = facts[0] if len(facts) == 1 else "\n".join(f"- {fact}" for fact in facts)
         kind = _json.field(record, "entityType", "")
-        yield ImportRecord(name, {"title": name, "content": content, **typed(kind, {})})
+        yield ImportRecord(name, {"title": name, "content": content, **type_and_tags(kind, {})})
     else:
         raise Invalid("it is neither a named entity nor a relation")
 

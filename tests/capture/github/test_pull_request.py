@@ -5,7 +5,7 @@ import pytest
 
 from agentmem.base.errors import AgentmemError
 from agentmem.capture.github.branch import Origin
-from agentmem.capture.github.pull_request import MOST_CHARACTERS, capture_pull_request
+from agentmem.capture.github.pull_request import MAX_CHARACTERS, capture_pull_request
 from agentmem.store.store import Store
 from agentmem.store.write import save
 from tests.support.fake_api import FakeModel
@@ -126,7 +126,7 @@ def test_its_text_stays_data(home, github, model):
         assert "::" not in done.stdout + done.stderr and "##[" not in done.stdout + done.stderr
     prompt = model.prompts[0]
     assert secret not in prompt and prompt.count("</discussion>") == 1
-    assert "The decision." in prompt and len(prompt) < MOST_CHARACTERS + 1000
+    assert "The decision." in prompt and len(prompt) < MAX_CHARACTERS + 1000
     assert "@someone" not in str(github.opened) + github.git("log", BRANCH)
     assert not (home.project / "ran").exists()
     assert TOKEN not in (home.project / ".git/config").read_text()

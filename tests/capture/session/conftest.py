@@ -1,7 +1,7 @@
 import pytest
 
 from agentmem.adapters.transcripts.file import Transcript
-from agentmem.capture.session import capture_session
+from agentmem.capture.session.run import capture_session
 from agentmem.store.store import Store
 from tests.support.fake_api import FakeModel
 

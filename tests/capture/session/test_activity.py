@@ -1,7 +1,7 @@
 import pytest
 
 from agentmem.adapters.transcripts.events import CommandRun, FileEdit
-from agentmem.capture.activity import SessionActivity
+from agentmem.capture.session.activity import SessionActivity
 
 
 @pytest.mark.parametrize(

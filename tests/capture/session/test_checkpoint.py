@@ -2,9 +2,9 @@ import json
 
 from agentmem.adapters.transcripts.events import CommandRun, FileEdit, Message
 from agentmem.adapters.transcripts.file import Transcript
-from agentmem.capture.activity import SessionActivity
-from agentmem.capture.checkpoint import Checkpoint
-from agentmem.capture.conversation import ConversationTail
+from agentmem.capture.session.activity import SessionActivity
+from agentmem.capture.session.checkpoint import Checkpoint
+from agentmem.capture.session.conversation import ConversationTail
 from tests.support.sessions import Session
 
 

@@ -1,5 +1,5 @@
 from agentmem.adapters.transcripts.events import Message, Rewind
-from agentmem.capture.conversation import ConversationTail
+from agentmem.capture.session.conversation import ConversationTail
 
 
 def test_a_message_that_grew_or_was_rewound_is_kept_in_its_final_form():

@@ -9,7 +9,7 @@ from agentmem.base.dates import DAY, deadline
 from agentmem.base.settings import CAPTURE_DAILY_LIMIT, MODEL_BACKEND, MODEL_TIMEOUT
 from agentmem.base.settings_writer import save_settings
 from agentmem.capture import log
-from agentmem.capture.conversation import MOST_CHARACTERS
+from agentmem.capture.session.conversation import MAX_CHARACTERS
 from agentmem.store.context import markup
 from agentmem.store.store import Store
 from agentmem.store.write import delete, promote, save
@@ -51,7 +51,7 @@ def test_the_model_gets_the_conversation_the_candidates_and_what_is_known(
     capture(session)
     (prompt,) = model.prompts
     conversation = prompt.partition("<conversation>\n")[2].removesuffix("\n</conversation>")
-    assert len(conversation) == MOST_CHARACTERS
+    assert len(conversation) == MAX_CHARACTERS
     assert conversation.endswith(f"Agent: {CHAT.strip()}")
     assert "FAILED: x is not 2" in prompt.removesuffix(conversation)
     assert "back off for a minute" in prompt

@@ -10,7 +10,7 @@ from agentmem.base.text import count, one_line
 from agentmem.capture.contradictions import ContradictionResult, Pair, judge, likely_pairs
 from agentmem.capture.github.pull_request import capture_pull_request
 from agentmem.capture.result import CaptureResult
-from agentmem.capture.session import capture_session
+from agentmem.capture.session.run import capture_session
 from agentmem.cli.command import Args, Result, arg, command, flag, whole_number
 from agentmem.cli.output import progress
 from agentmem.llm.model import ModelError, NoModel

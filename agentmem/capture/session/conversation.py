@@ -6,8 +6,8 @@ from itertools import count
 from agentmem.adapters.transcripts.events import Message, Rewind, TranscriptEvent
 from agentmem.base.secrets import redact
 
-MOST_CHARACTERS = 40_000
-LEAST_CHARACTERS = 500
+MAX_CHARACTERS = 40_000
+MIN_CHARACTERS = 500
 # Empty messages are kept too, since a rewind may name their id, so the count needs a limit.
 _MAX_MESSAGES = 5000
 
@@ -46,9 +46,9 @@ class ConversationTail:
         non_empty = [message for message in self._messages.values() if message.text.strip()]
         raw = [f"{message.speaker.capitalize()}: {message.text.strip()}" for message in non_empty]
         clean = [redact(message) for message in raw]
-        return "\n\n".join(clean)[-MOST_CHARACTERS:], clean != raw
+        return "\n\n".join(clean)[-MAX_CHARACTERS:], clean != raw
 
     def _can_drop_oldest(self) -> bool:
         oldest = next(iter(self._messages.values()))
         too_many = len(self._messages) > _MAX_MESSAGES
-        return too_many or self.size - len(oldest.text) >= MOST_CHARACTERS
+        return too_many or self.size - len(oldest.text) >= MAX_CHARACTERS

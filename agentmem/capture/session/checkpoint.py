@@ -13,8 +13,8 @@ from agentmem.base.files import write_atomically
 from agentmem.base.host import Host
 from agentmem.base.locks import locked
 from agentmem.base.text import short_hash
-from agentmem.capture.activity import SessionActivity
 from agentmem.capture.pending import capture_dir, sessions_dir
+from agentmem.capture.session.activity import SessionActivity
 from agentmem.store.store import Store
 
 _RETENTION_DAYS = 30
@@ -84,7 +84,7 @@ def checkpoint_path(store: Store, transcript: Transcript) -> Path:
     return sessions_dir(store.host) / f"{name}.json"
 
 
-def take_model_run(host: Host, daily_limit: int) -> bool:
+def reserve_model_run(host: Host, daily_limit: int) -> bool:
     """Count a run against today's limit, for all projects together. False if none is left."""
     path = capture_dir(host) / "model-runs.json"
     with locked(path.with_suffix(".lock")):
@@ -97,7 +97,7 @@ def take_model_run(host: Host, daily_limit: int) -> bool:
         return used < daily_limit
 
 
-def forget_old_sessions(host: Host) -> None:
+def delete_old_session_files(host: Host) -> None:
     """Delete the state files of sessions that are past the retention period."""
     for path in capture_dir(host).glob("*/*"):
         with suppress(OSError):

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from agentmem.base.dates import expiry_after
 from agentmem.base.errors import Refused
 from agentmem.base.text import one_line
-from agentmem.capture.activity import Fix
-from agentmem.capture.edit_detection import is_unedited, with_digest
 from agentmem.capture.result import CaptureResult
+from agentmem.capture.session.activity import FixedCommand
+from agentmem.capture.session.edit_detection import is_unedited, with_digest
 from agentmem.store import usage
 from agentmem.store.memory import AUTO_CAPTURE, CANDIDATE, Fields, Memory
 from agentmem.store.store import Filter, Store
@@ -19,7 +19,7 @@ from agentmem.store.write import save, trash
 LIFETIME = "14d"
 
 
-def save_candidates(store: Store, fixes: Iterable[Fix], report: CaptureResult) -> None:
+def save_candidates(store: Store, fixes: Iterable[FixedCommand], report: CaptureResult) -> None:
     """Create or update one candidate per command. Paths must be relative to the project."""
     with report.changes(store) as changes:
         existing = _by_command(store.stored(Filter(type="gotcha", include_expired=True)))
@@ -62,7 +62,7 @@ def _by_command(memories: Iterable[Memory]) -> dict[str, Memory]:
     return {str(m.metadata["command"]): m for m in memories if "command" in m.metadata}
 
 
-def _fields(fix: Fix) -> Fields:
+def _fields(fix: FixedCommand) -> Fields:
     more = f" and {len(fix.paths) - 1} more" if len(fix.paths) > 1 else ""
     changed = f"{fix.paths[-1].rpartition('/')[2]}{more}"
     error = "".join(f"\n    {line}" for line in fix.error.split("\n"))

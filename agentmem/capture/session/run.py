@@ -15,13 +15,13 @@ from agentmem.base.secrets import redact
 from agentmem.base.settings import CAPTURE_DAILY_LIMIT, MODEL_TIMEOUT
 from agentmem.base.text import printable
 from agentmem.capture import facts, log, prompt
-from agentmem.capture.activity import Fix, drop_oldest
-from agentmem.capture.checkpoint import Checkpoint, checkpoint_path, take_model_run
-from agentmem.capture.conversation import LEAST_CHARACTERS, ConversationTail
-from agentmem.capture.fixed_commands import keep_used_candidates, save_candidates
-from agentmem.capture.handoff import SessionSpan, save_handoff
 from agentmem.capture.paths import project_paths
 from agentmem.capture.result import CaptureResult
+from agentmem.capture.session.activity import FixedCommand, drop_oldest
+from agentmem.capture.session.checkpoint import Checkpoint, checkpoint_path, reserve_model_run
+from agentmem.capture.session.conversation import MIN_CHARACTERS, ConversationTail
+from agentmem.capture.session.fixed_commands import keep_used_candidates, save_candidates
+from agentmem.capture.session.handoff import SessionSpan, save_handoff
 from agentmem.llm.model import LanguageModel, ModelError, NoModel, ask
 from agentmem.llm.selection import choose_model
 from agentmem.store.context import markup
@@ -70,7 +70,7 @@ def capture_session(
     """
     report = CaptureResult(dry_run)
     path = checkpoint_path(store, transcript)
-    with locked(path.with_suffix(".lock"), wait=turn_time(store)):
+    with locked(path.with_suffix(".lock"), wait=capture_timeout(store)):
         checkpoint = Checkpoint() if again else Checkpoint.load(path, transcript)
         run = _CaptureRun(store, transcript, checkpoint, report, path.stem)
         run.scan_transcript()
@@ -88,7 +88,7 @@ def capture_session(
     return report
 
 
-def turn_time(store: Store) -> int:
+def capture_timeout(store: Store) -> int:
     """Return the seconds that one capture may take, and that the next waits for its lock."""
     return store.settings.get(MODEL_TIMEOUT) + 120
 
@@ -148,19 +148,17 @@ class _CaptureRun:
         except ModelError as error:
             self.report.failure = error
 
-    def _read_new_events(self) -> tuple[list[Fix], bool]:
+    def _read_new_events(self) -> tuple[list[FixedCommand], bool]:
         """Return the commands fixed since the last capture, and whether anything happened."""
         checkpoint, activity = self.checkpoint, self.checkpoint.activity
-        fixes: dict[str, Fix] = {}
+        fixes: dict[str, FixedCommand] = {}
         has_new_events, end = False, checkpoint.scanned_to.position
         for position, raw in self.transcript.entries(checkpoint.sent_to.position):
             entry = _without_injected_context(raw)
             self.conversation.add(entry)
             if position > checkpoint.scanned_to.position:
                 end = position
-                has_new_events = has_new_events or isinstance(
-                    entry, Message | CommandRun | FileEdit
-                )
+                has_new_events |= isinstance(entry, Message | CommandRun | FileEdit)
                 if isinstance(entry, CommandRun | FileEdit):  # the model's summary is outdated
                     checkpoint.unfinished = ""
                 if fix := activity.record(entry):
@@ -177,15 +175,15 @@ class _CaptureRun:
     def _choose_model(self) -> LanguageModel | None:
         """Return the model and count a run, or None if this run should not use one."""
         store, activity = self.store, self.checkpoint.activity
-        if self.conversation.size < LEAST_CHARACTERS:
+        if self.conversation.size < MIN_CHARACTERS:
             self.report.skipped[_MODEL_LABEL] = (
-                f"under {LEAST_CHARACTERS} characters of new conversation"
+                f"under {MIN_CHARACTERS} characters of new conversation"
             )
             return None
         session_model = ModelInfo(activity.provider, activity.model)
         model = choose_model(store.host, store.settings, self.transcript.agent, session_model)
         limit = store.settings.get(CAPTURE_DAILY_LIMIT)
-        if not take_model_run(store.host, limit):
+        if not reserve_model_run(store.host, limit):
             self.report.skipped[_MODEL_LABEL] = (
                 f"the limit of {limit} runs a day (capture.daily_limit)"
             )
@@ -223,7 +221,7 @@ class _CaptureRun:
         )
         parts = (
             prompt.known_section(self.store, text),
-            prompt.section("candidates", prompt.shown(candidates[:_MAX_CANDIDATES])),
+            prompt.section("candidates", prompt.render_memories(candidates[:_MAX_CANDIDATES])),
             prompt.section("files-edited", "\n".join(touched)),
             prompt.section("conversation", text),
         )

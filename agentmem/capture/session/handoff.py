@@ -6,10 +6,10 @@ from typing import NamedTuple
 from agentmem.base.dates import format_timestamp, today
 from agentmem.base.errors import Refused
 from agentmem.base.text import one_line
-from agentmem.capture.activity import SessionActivity
-from agentmem.capture.edit_detection import is_unedited, with_digest
 from agentmem.capture.paths import project_paths, ran_here, uncommitted
 from agentmem.capture.result import CaptureResult
+from agentmem.capture.session.activity import SessionActivity
+from agentmem.capture.session.edit_detection import is_unedited, with_digest
 from agentmem.store.context.handoffs import handoff_fields
 from agentmem.store.memory import AUTO_CAPTURE, Fields, Memory
 from agentmem.store.store import Filter, Store

@@ -31,7 +31,7 @@ _MAX_FILES = 20
 _MAX_COMMANDS = 20
 
 
-class Fix(NamedTuple):
+class FixedCommand(NamedTuple):
     """A command that failed with `error`, and passed after `paths` were edited."""
 
     command: str
@@ -56,7 +56,7 @@ class SessionActivity:
     errors: dict[str, str] = field(default_factory=dict)
     edits_since: dict[str, list[str]] = field(default_factory=dict)
 
-    def record(self, entry: TranscriptEvent) -> Fix | None:
+    def record(self, entry: TranscriptEvent) -> FixedCommand | None:
         """Update the summary. Return a fix if this event is a failed command now passing."""
         if isinstance(entry, CommandRun):
             return self._record_command(entry)
@@ -85,11 +85,11 @@ class SessionActivity:
         for paths in (self.touched, *self.edits_since.values()):
             paths[:] = [*(other for other in paths if other != path), path][-_MAX_FILES:]
 
-    def _record_command(self, run: CommandRun) -> Fix | None:
+    def _record_command(self, run: CommandRun) -> FixedCommand | None:
         command = one_line(redact(run.command)).removesuffix(" 2>&1")
         if run.passed:
             error, paths = self.errors.pop(command, ""), self.edits_since.pop(command, [])
-            return Fix(command, error, tuple(paths)) if paths else None
+            return FixedCommand(command, error, tuple(paths)) if paths else None
         if command not in self.errors and not _is_lookup(command):
             self.errors[command], self.edits_since[command] = _error_excerpt(run.output), []
             drop_oldest(self.errors, _MAX_COMMANDS)
