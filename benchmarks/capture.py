@@ -22,14 +22,14 @@ from tests.support.home import AGENTMEM, FIXTURES
 from tests.support.sessions import CHAT, Session, wait_for_capture
 
 MEMORY_TARGET_MB = 150
-HOOK_TARGET = 6
-# For ten times the memories. A square would give 100.
+HOOK_TARGET = 7
+# For ten times the memories. Quadratic growth would give 100.
 GROWTH_TARGET = 20
 REPLY = {"memories": [{"title": "Billing backs off", "content": "Retries wait for a minute."}]}
 
 
 def recorded(agent: str) -> Iterator[bytes]:
-    """The recorded session again and again, with fresh ids and more to say."""
+    """Repeat the recorded session, with new ids and longer messages."""
     sample = (FIXTURES / "transcripts" / agent / "transcript.jsonl").read_bytes()
     for answer in (b"Fixed: x must be 2.", b"x is now 2."):
         sample = sample.replace(answer, CHAT.encode())

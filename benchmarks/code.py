@@ -37,7 +37,7 @@ class Case(NamedTuple):
 
 
 def cases(host: Host) -> Iterator[Case]:
-    """Newest first: each commit that is no merge, and edits or deletes a source file."""
+    """List the non-merge commits that edit or delete a source file, newest first."""
     log = git(host, host.cwd, "log", "--min-parents=1", "--no-merges", "--format=%H %P %s")
     for line in log.split("\n"):
         commit, parent, subject = line.split(" ", 2)

@@ -71,7 +71,7 @@ def watching_memory(peaks: list[int]) -> Iterator[None]:
 
 
 def first_index(server: Server, task: str) -> tuple[float, float]:
-    """Its seconds, and the median seconds of a memory tool that is called meanwhile."""
+    """Time the first index, and the median call of a memory tool while it runs."""
     whole, meanwhile = [], []
     with timed(whole):
         while True:

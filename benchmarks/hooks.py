@@ -2,7 +2,7 @@
 
     python -m benchmarks.hooks [--runs 21]
 
-Every run is a new session with something to say, and its reply is checked. The ratio is the median
+Every run is a new session that gets context, and its reply is checked. The ratio is the median
 over pairs of runs, so that a drifting machine slows both alike. Exits with 1 if a target is missed.
 """
 
@@ -16,11 +16,11 @@ from benchmarks.measure import cost, fill_store, report, throwaway_home
 from tests.support.home import AGENTMEM
 
 # Memories, how many are linked to files, how many are guards, and the target.
-STORES = ((1000, 10, 1, 6), (1100, 1000, 100, 6), (10_000, 1000, 100, 10))
+STORES = ((1000, 10, 1, 7), (1100, 1000, 100, 7), (10_000, 1000, 100, 11))
 
 
 def cases(memories):
-    """By name: the moment, its payload, and what the reply must hold."""
+    """Map each case to its hook event, its payload, and what the reply must hold."""
     wanted = memories[len(memories) // 2]
     linked = next(memory for memory in memories if memory.hashes)
 

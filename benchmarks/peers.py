@@ -130,7 +130,7 @@ def timed(call, *arguments):
 
 
 def long_word(title, content):
-    """One word, since server-memory can only look for a substring."""
+    """Pick one word to search for, since server-memory can only look for a substring."""
     return max(filter(str.isalpha, content.split()), key=len, default=title)
 
 

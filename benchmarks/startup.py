@@ -2,7 +2,7 @@
 
     python -m benchmarks.startup
 
-The client has no hooks, which is the slower case: the greeting carries the index of a store of
+The client has no hooks, which is the slower case: `initialize` returns the index of a store of
 1,000 memories. Exits with 1 if the target is missed.
 """
 

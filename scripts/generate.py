@@ -1,4 +1,4 @@
-"""Writes what comes from the adapters: the Claude Code plugin, and the tables of docs/agents.md.
+"""Generate the Claude Code plugin and the tables of docs/agents.md from the adapters.
 
 Run `python -m scripts.generate` after changing an adapter. A test fails until you do.
 """

@@ -1,4 +1,4 @@
-"""Install agentmem in a lasting environment of its own, then run `agentmem install`.
+"""Install agentmem in a permanent environment of its own, then run `agentmem install`.
 
 Uses uv or pipx if there is one, and otherwise a venv. Run it again to upgrade.
 Every other argument, such as --yes or an agent's name, goes to `agentmem install`.
@@ -14,12 +14,12 @@ from pathlib import Path
 
 PACKAGE = "agentmem-cli"
 PROGRAM = "agentmem.exe" if os.name == "nt" else "agentmem"
-# Of the `semantic` extra. Without a wheel these take a compiler and many minutes.
+# Packages of the `semantic` extra that need a compiler and many minutes if they have no wheel.
 WHEELS_ONLY = ("numpy", "onnxruntime", "tokenizers")
 
 
 class Failed(Exception):
-    """Holds what the command printed."""
+    """An install step failed. The message is what the command printed."""
 
 
 def say(text: str) -> None:
@@ -83,7 +83,7 @@ class Venv:
     def install(self, requirement: str) -> Path:
         upgrading, pip = self.has_it(), self._pip()
         run(*pip, "install", f"--only-binary={','.join(WHEELS_ONLY)}", requirement)
-        if upgrading:  # pip passes over new code that has the old version
+        if upgrading:  # pip skips new code that has the old version
             run(*pip, "install", "--force-reinstall", "--no-deps", requirement)
         return self._link()
 
@@ -114,7 +114,7 @@ Installer = Uv | Pipx | Venv
 
 
 def installers() -> list[Installer]:
-    """The one that has it already, since the wired path must not move. Else the best one here."""
+    """Prefer the installer that already has agentmem, so that the wired path does not move."""
     usable: list[Installer] = []
     for installer in (Uv(), Pipx(), Venv()):
         try:

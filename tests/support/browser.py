@@ -1,4 +1,4 @@
-"""Headless Chromium through ChromeDriver. The few calls needed do not earn Selenium's weight."""
+"""Headless Chromium through ChromeDriver. These few calls do not justify adding Selenium."""
 
 import http.client
 import json

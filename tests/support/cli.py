@@ -59,7 +59,7 @@ class Cli:
         return reply.get("hookSpecificOutput", {}).get("additionalContext", "")
 
     def decision(self, tool, *, agent="claude", **tool_input):
-        """`deny`, `ask`, or None when the hook has no opinion."""
+        """`deny`, `ask`, or None when the hook makes no decision."""
         reply = self.hook("pre-tool", agent=agent, tool_name=tool, tool_input=tool_input)
         return reply.get("hookSpecificOutput", {}).get("permissionDecision")
 

@@ -14,7 +14,7 @@ from agentmem.store.store import Store
 
 
 class Code:
-    """Asks about a home's project as a server would: a new Store each time, and one index."""
+    """Queries a home's project as a server would: a new Store each time, and one index."""
 
     def __init__(self, home):
         self.home = home

@@ -68,7 +68,7 @@ class Trial:
         return done.returncode != 0
 
     def check(self):
-        """All is old or new, and the next command needs no repair."""
+        """Check that each file is wholly old or new, and that the next command works."""
         found = self._state()
         if self.wiring:
             for name in {*self.before, *self.after, *found}:

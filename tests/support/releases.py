@@ -1,4 +1,4 @@
-"""Freezing what this version stores, wires and offers, and thawing it in another home.
+"""Snapshot what this version stores, wires and offers, and restore that in another home.
 
 python -m tests.support.releases     writes fixtures/releases/VERSION
 """

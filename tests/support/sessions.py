@@ -6,7 +6,7 @@ import sys
 import time
 from itertools import count
 
-# Enough talk to be worth a model run.
+# Enough message text for capture to call the model.
 CHAT = "We went through the billing retries and agreed how they should back off. " * 8
 
 
