@@ -1,4 +1,4 @@
-"""Running git. Hooks avoid it: `checkout.py` reads what they need from `.git` itself."""
+"""Run git. Hooks seldom do, since `checkout.py` caches the answers that they need."""
 
 import subprocess
 from pathlib import Path
@@ -7,13 +7,15 @@ from agentmem.base.errors import AgentmemError
 from agentmem.base.host import Host
 from agentmem.base.text import one_line
 
-# A repository's own config must not make our read-only questions run its programs.
-_INERT = ("-c", "core.fsmonitor=false", "-c", "log.showSignature=false")
+# A repository's own config must not make our read-only commands run its programs.
+_SAFE_CONFIG = ("-c", "core.fsmonitor=false", "-c", "log.showSignature=false")
 # Git sets these for its hooks. They describe the hook's repository, not the one that we name.
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE")
 
 
 class GitError(AgentmemError):
+    """Git is missing, failed or timed out."""
+
     code = "git"
 
 
@@ -25,14 +27,14 @@ def git_bytes(
     timeout: float = 60,
     env: dict[str, str] | None = None,
 ) -> bytes:
-    """The output of `git args…` run in `folder`, with `env` added. Never prompts."""
+    """Run `git args…` in `folder`, with `env` added, and return its output. Never prompts."""
     program = host.which("git")
     if program is None:
         raise GitError("git is not on PATH", "Install git, then try again.", code="no_git")
     inherited = {k: v for k, v in host.env.items() if k not in _REPOSITORY_VARIABLES}
     try:
         done = subprocess.run(
-            [program, *_INERT, *args],
+            [program, *_SAFE_CONFIG, *args],
             cwd=folder,
             env={**inherited, "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", **(env or {})},
             input=stdin,
@@ -42,14 +44,14 @@ def git_bytes(
     except subprocess.TimeoutExpired:
         raise GitError(f"git {args[0]} took more than {timeout:g} s", "Try again.") from None
     if done.returncode != 0:
-        said = one_line(done.stderr.decode("utf-8", "replace"), 400)
-        raise GitError(f"git {args[0]} failed: {said or f'exit {done.returncode}'}")
+        message = one_line(done.stderr.decode("utf-8", "replace"), 400)
+        raise GitError(f"git {args[0]} failed: {message or f'exit {done.returncode}'}")
     return done.stdout
 
 
 def git(
     host: Host, folder: Path, *args: str, timeout: float = 60, env: dict[str, str] | None = None
 ) -> str:
-    """`git_bytes` as text, without the final newline."""
+    """Like `git_bytes`, but return text without the final newline."""
     output = git_bytes(host, folder, *args, timeout=timeout, env=env)
     return output.decode("utf-8", "surrogateescape").removesuffix("\n")

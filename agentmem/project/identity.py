@@ -14,10 +14,13 @@ from agentmem.project.remotes import Remote, parse_remote
 
 MARKERS = (".agentmem", "package.json", "pyproject.toml", "Cargo.toml", "go.mod")
 _ID_FILE = "agentmem-id"
-_CLAIM_FILE = ".claimed-by"
+# In a store folder that is named after a path: the inode of the repository that it belongs to.
+_OWNER_FILE = ".claimed-by"
 
 
 class Project(NamedTuple):
+    """A folder that has memories of its own."""
+
     id: str
     root: Path
     checkout: Checkout | None = None
@@ -26,6 +29,8 @@ class Project(NamedTuple):
     recognised: bool = True
     # The id that other clones of its remote use, when this one began under another.
     other_id: str | None = None
+    # The machine on which to ask git for the branch.
+    host: Host | None = None
 
     @property
     def name(self) -> str:
@@ -36,33 +41,35 @@ class Project(NamedTuple):
         """The branch; for a detached HEAD, a name for the worktree."""
         if self.checkout is None:
             return ""
-        return self.checkout.branch() or f"(detached in {self.root.name})"
+        return self.checkout.branch(self.host) or f"(detached in {self.root.name})"
 
 
 def find_project(host: Host) -> Project:
+    """Find the project of --project, AGENTMEM_PROJECT_ROOT or the current folder."""
     pinned = host.path_from("AGENTMEM_PROJECT_ROOT")
     project = project_at(host, host.project or pinned or host.cwd)
     if pinned and not host.project and project.checkout is None:
-        return _plain(Path(os.path.realpath(pinned)), recognised=True)
+        return _folder_project(Path(os.path.realpath(pinned)), recognised=True)
     return project
 
 
 def project_at(host: Host, folder: Path) -> Project:
+    """Find the project that `folder` belongs to. Nothing is written to it or to the store."""
     start, home = Path(os.path.realpath(folder)), Path(os.path.realpath(host.home))
     checkout = find_checkout(start)
-    # A dotfiles repository in the home folder would otherwise swallow every project below it.
+    # A dotfiles repository in the home folder must not become the project of every folder below it.
     if checkout and not home.is_relative_to(checkout.root):
         return _from_checkout(host, checkout)
     for candidate in (start, *start.parents):
         if home.is_relative_to(candidate):
             break
         if any(os.path.exists(candidate / marker) for marker in MARKERS):
-            return _plain(candidate, recognised=True)
-    return _plain(start, recognised=False)
+            return _folder_project(candidate, recognised=True)
+    return _folder_project(start, recognised=False)
 
 
 def is_no_project(host: Host, project: Project) -> bool:
-    """Whether saving here would be a guess: the home folder, `/`, a folder of repositories."""
+    """Whether this is no project at all: the home folder, `/`, or a folder of repositories."""
     if project.recognised:
         return False
     if project.root.parent == project.root or host.home.resolve().is_relative_to(project.root):
@@ -73,17 +80,35 @@ def is_no_project(host: Host, project: Project) -> bool:
 
 
 def record_identity(host: Host, project: Project) -> None:
-    """Write the id into the repository's `.git`, so that it survives a move or a new remote."""
-    checkout = project.checkout
-    if checkout is None or _read_id(checkout.common_dir / _ID_FILE):
+    """Record the id of a project that has memories, so that it survives a move or a new remote."""
+    if project.checkout is None or not (host.store_dir / project.id).is_dir():
         return
+    project.checkout.origin(host)  # caches the answer, in case there was no cache folder before
     with suppress(OSError):  # a read-only checkout keeps its derived id
-        write_atomically(checkout.common_dir / _ID_FILE, f"{project.id}\n".encode())
-        if project.id == _id_of_path(host, checkout):
-            write_atomically(host.store_dir / project.id / _CLAIM_FILE, _claim(checkout))
+        _record_id(host, project.checkout, project.id)
+    if project.remote:
+        with suppress(OSError):
+            _record_alias(host, project.remote, project.id)
+
+
+def _record_id(host: Host, checkout: Checkout, project_id: str) -> None:
+    """Write the id into the repository's `.git`, unless one is there."""
+    if _read_id(checkout.common_dir / _ID_FILE) is None:
+        write_atomically(checkout.common_dir / _ID_FILE, f"{project_id}\n".encode())
+        if project_id == _id_of_path(host, checkout):
+            write_atomically(host.store_dir / project_id / _OWNER_FILE, _inode_line(checkout))
+
+
+def _record_alias(host: Host, remote: Remote, project_id: str) -> None:
+    """Point a remote that has no memories yet at this id, so that later clones find these."""
+    if not (host.store_dir / _id_of_remote(host, remote)).is_dir():
+        alias = _alias_path(host, remote)
+        make_private_dir(alias.parent)
+        write_atomically(alias, f"{project_id}\n".encode())
 
 
 def make_id(name: str, identity: str) -> str:
+    """Make a folder name from a readable `name` and a hash of `identity`."""
     slug = re.sub(r"[^a-z0-9]+", "-", name.lower())[:40].strip("-") or "project"
     return f"{slug}-{short_hash(identity)}"
 
@@ -92,46 +117,49 @@ def is_id(text: str) -> bool:
     return re.fullmatch(r"[a-z0-9][a-z0-9-]*-[0-9a-f]{12}", text) is not None
 
 
-def _plain(root: Path, *, recognised: bool) -> Project:
+def _folder_project(root: Path, *, recognised: bool) -> Project:
     return Project(make_id(root.name, os.path.normcase(root)), root, recognised=recognised)
 
 
 def _from_checkout(host: Host, checkout: Checkout) -> Project:
-    recorded = _read_id(checkout.common_dir / _ID_FILE)
-    url = checkout.origin()
+    own = _read_id(checkout.common_dir / _ID_FILE)
+    url = checkout.origin(host)
     if not url:
-        return Project(recorded or _id_of_path(host, checkout), checkout.root, checkout)
+        return Project(own or _id_of_path(host, checkout), checkout.root, checkout, host=host)
 
     remote = parse_remote(url, Path(os.path.realpath(checkout.main_root)).as_posix())
-    derived = make_id(remote.name, str(remote))
-    alias = host.store_dir / "_aliases" / derived
-    shared = _read_id(alias) or derived
-    if recorded is None:  # it may have had memories before it was a repository
+    shared = _id_of_remote(host, remote)
+    if own is None:  # it may have had memories before it was a repository
         earlier = _id_of_path(host, checkout)
-        recorded = earlier if (host.store_dir / earlier).is_dir() else shared
-        if (host.store_dir / recorded).is_dir():
-            record_identity(host, Project(recorded, checkout.root, checkout))
-    if recorded == shared:
-        return Project(shared, checkout.root, checkout, remote)
-    if (host.store_dir / shared).is_dir():
-        return Project(recorded, checkout.root, checkout, remote, other_id=shared)
-    with suppress(OSError):  # the remote is new: let later clones of it find these memories
-        make_private_dir(alias.parent)
-        write_atomically(alias, f"{recorded}\n".encode())
-    return Project(recorded, checkout.root, checkout, remote)
+        own = earlier if (host.store_dir / earlier).is_dir() else shared
+    other = shared if own != shared and (host.store_dir / shared).is_dir() else None
+    return Project(own, checkout.root, checkout, remote, other_id=other, host=host)
+
+
+def _id_of_remote(host: Host, remote: Remote) -> str:
+    """Return the id that new clones of `remote` get."""
+    alias = _alias_path(host, remote)
+    return _read_id(alias) or alias.name
+
+
+def _alias_path(host: Host, remote: Remote) -> Path:
+    return host.store_dir / "_aliases" / make_id(remote.name, str(remote))
 
 
 def _id_of_path(host: Host, checkout: Checkout) -> str:
-    """A repository that moved away keeps this path's id, so the next one here gets another."""
+    """Derive an id from the checkout's path.
+
+    A repository that moved away keeps this path's id, so the next one here gets another.
+    """
     root = Path(os.path.realpath(checkout.main_root))
-    plain = _plain(root, recognised=True).id
+    plain = _folder_project(root, recognised=True).id
     with suppress(OSError):
-        if (host.store_dir / plain / _CLAIM_FILE).read_bytes() != _claim(checkout):
-            return make_id(root.name, f"{root} {_claim(checkout)!r}")
+        if (host.store_dir / plain / _OWNER_FILE).read_bytes() != _inode_line(checkout):
+            return make_id(root.name, f"{root} {_inode_line(checkout)!r}")
     return plain
 
 
-def _claim(checkout: Checkout) -> bytes:
+def _inode_line(checkout: Checkout) -> bytes:
     return f"{checkout.main_root.stat().st_ino}\n".encode()
 
 

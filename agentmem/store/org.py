@@ -43,7 +43,7 @@ class Org(NamedTuple):
 def subscribed(host: Host) -> list[Org]:
     clones = (clone for owner in org_clones(host.store_dir / "_org") for clone in org_clones(owner))
     checkouts = filter(None, map(checkout_at, clones))
-    return [Org(checkout.origin(), checkout.root) for checkout in checkouts]
+    return [Org(checkout.origin(host), checkout.root) for checkout in checkouts]
 
 
 def subscribe(host: Host, url: str) -> Org:
