@@ -70,7 +70,7 @@ def test_a_global_copy_makes_no_further_pairs(home):
     assert sorted(map(sorted, ids(pairs))) == [["port-a", "port-b"], ["spaces", "tabs"]]
 
 
-def test_pairs_grow_with_the_store_and_twins_come_first(home):
+def test_pairs_grow_with_the_store_and_the_most_similar_come_first(home):
     add_twins(home, 120)
     with Store(home.host) as store:
         pairs = likely_pairs(store)

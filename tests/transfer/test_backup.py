@@ -67,7 +67,7 @@ def test_a_memory_comes_back_beside_its_global_copy(lived_in):
 
 
 @pytest.mark.parametrize("has_the_teams", [False, True])
-def test_namesakes_in_two_scopes_both_come_back(home, tmp_path, has_the_teams):
+def test_memories_with_one_id_in_two_scopes_are_both_restored(home, tmp_path, has_the_teams):
     run(home.host, "add", "Use pnpm 8", "--name=pnpm")
     home.write(".agentmem/pnpm.md", "---\ntitle: Use pnpm 9\n---\n\nA teammate's.\n")
     file = run(home.host, "backup", "b.json").data["path"]
@@ -79,7 +79,7 @@ def test_namesakes_in_two_scopes_both_come_back(home, tmp_path, has_the_teams):
     assert run(fresh.host, "import", file).data["imported"] == 0
 
 
-def test_an_agent_cannot_import_a_namesake_of_a_guard(home):
+def test_an_agent_cannot_import_a_memory_with_a_guards_id(home):
     run(home.host, "add", "Ask first", "--name=schema", "--team", "--guard=block", "--files=db")
     before = everything(home.host)
     both = [{"id": "schema", "scope": scope, "content": "Go ahead"} for scope in ("local", "team")]

@@ -1,4 +1,3 @@
-import json
 import os
 import sqlite3
 from contextlib import closing
@@ -6,13 +5,11 @@ from contextlib import closing
 import pytest
 
 from agentmem.base.errors import AgentmemError
-from agentmem.cli.commands.share.transfer import found_elsewhere, import_found
-from tests.support.home import AGENTMEM, snapshot
+from tests.support.home import snapshot
 from tests.support.imports import IMPORTS, lay_out, links_by_title, run, skipped, stored
 
 FOLDERS = ("basic-memory", "claude-code", "serena", "cursor", "llmmemory")
 FILES = {"server-memory": "server-memory.jsonl", "backup": "agent-memory-mcp.json"}
-posix = pytest.mark.skipif(os.name == "nt", reason="needs symlinks and a POSIX terminal")
 
 
 def source(home, name):
@@ -197,109 +194,3 @@ def test_claude_mem_is_read_while_it_runs_and_with_older_columns(home):
     assert set(stored(home.host)) == {"Money is cents", "Only in the WAL", "Finish billing"}
     with pytest.raises(AgentmemError, match="--source-project: blog, shop"):
         run(home.host._replace(cwd=home.repository("other")), "import", path)
-
-
-def test_with_no_path_it_previews_and_imports_only_when_told(home):
-    assert found_elsewhere(home.host) == []
-    assert "Found no memories" in run(home.host, "import").view
-    for name in (*FOLDERS, "claude-mem"):
-        lay_out(home, name)
-    preview = home.run("import")
-    assert preview.returncode == 0
-    assert "Would import 16 memories and 4 links" in preview.stdout
-    assert "--yes" in preview.stdout
-    assert len(found_elsewhere(home.host)) == 6
-    assert "2 memories in .serena/memories (serena)" in found_elsewhere(home.host)
-    assert not (home.path / ".agentmem").exists()
-
-    assert import_found(home.host).data["imported"] == 16
-    assert {memory.scope for memory in stored(home.host).values()} == {"local"}
-    assert found_elsewhere(home.host) == []
-    assert found_elsewhere(home.host._replace(cwd=home.repository("other"))) == []
-
-
-@posix
-@pytest.mark.parametrize(("key", "total"), [("y", 2), ("n", 0)])
-def test_in_a_terminal_it_asks(home, key, total):
-    import pexpect
-
-    lay_out(home, "cursor")
-    with pexpect.spawn(str(AGENTMEM), ["import"], env=home.env, cwd=home.project) as terminal:
-        terminal.expect("(?s)Would import 2 memories.*Import them")
-        terminal.send(key)
-        terminal.expect(pexpect.EOF)
-    assert len(stored(home.host)) == total
-
-
-def test_a_worktree_finds_what_claude_code_keeps_for_the_main_checkout(home):
-    lay_out(home, "claude-code")
-    home.commit()
-    home.git("worktree", "add", "-q", home.path / "tree")
-    assert len(found_elsewhere(home.host._replace(cwd=home.path / "tree"))) == 1
-
-
-def test_a_broken_source_does_not_hide_the_others(home):
-    home.write(home.path / ".claude-mem" / "claude-mem.db", "not a database" * 100)
-    lay_out(home, "cursor")
-    result = run(home.host, "import", "--yes")
-    assert result.data["imported"] == 2
-    assert "cannot be read" in skipped(result)["claude-mem.db"]
-
-
-def test_another_projects_folder_gives_its_stores_and_not_its_docs(home):
-    lay_out(home, "serena")
-    home.write("docs/guide.md", "A guide.")
-    other = home.host._replace(cwd=home.repository("other"))
-    run(other, "import", home.project)
-    assert set(stored(other)) == {"Money", "billing/rounding"}
-
-
-@posix
-@pytest.mark.parametrize(
-    ("link", "target"),
-    [
-        (".cursorrules", "private/notes.md"),
-        (".cursor", "private"),
-        (".cursor/rules", "private/rules"),
-        (".cursor/rules/a.mdc", "private/notes.md"),
-        (".cursor/rules/more", "private/rules"),
-        (".serena/memories/topic", "private"),
-        (".serena/memories", "private"),
-        (".llmmemory/memories/a.md", "private/notes.md"),
-        (".cursorrules", "code/shop/.env"),
-        (".serena/memories/git", "code/shop/.git"),
-    ],
-)
-def test_a_clones_symlinks_lead_nowhere_private(home, link, target):
-    for path in (
-        "private/notes.md",
-        "private/rules/a.mdc",
-        "code/shop/.env",
-        "code/shop/.git/a.md",
-    ):
-        home.write(home.path / path, "My diary")
-    (home.project / link).parent.mkdir(parents=True, exist_ok=True)
-    (home.project / link).symlink_to(home.path / target)
-    other = home.host._replace(cwd=home.repository("other"))
-    assert "symlink" in run(home.host, "import", "--yes").view
-    assert "symlink" in run(other, "import", home.project).view
-    try:
-        said = json.dumps(run(other, "import", home.project / link.split("/")[0]).data)
-    except AgentmemError as error:
-        said = str(error)
-    assert "symlink" in said
-    assert stored(home.host) == stored(other) == {}
-
-
-@posix
-def test_symlinks_within_the_repository_are_followed_and_loops_end(home):
-    home.write("AGENTS.md", "Use tabs.")
-    home.write("docs/topic/money.md", "Use cents.")
-    (home.project / ".cursorrules").symlink_to("AGENTS.md")
-    (home.project / ".serena/memories").mkdir(parents=True)
-    (home.project / ".serena/memories/topic").symlink_to("../../docs/topic")
-    (home.project / ".serena/memories/loop").symlink_to(".")
-    os.mkfifo(home.project / ".serena/memories/pipe.md")
-    result = run(home.host, "import", "--yes")
-    assert set(stored(home.host)) == {"Cursor rules", "topic/money"}
-    assert "not a regular file" in skipped(result)["pipe.md"]

@@ -104,7 +104,7 @@ def test_no_memory_can_end_the_block_or_carry_a_secret_or_an_escape(home):
     assert rules.read_text() == "above\nbelow\n"
 
 
-def test_export_and_the_fallback_rule_share_a_file_in_peace(home, pnpm):
+def test_export_and_the_fallback_rule_can_share_a_file(home, pnpm):
     run(home, "agents", "cursor")
     exported = exact_state(home.project)
     install(home.host, "zed", "cursor", scope="project", hooks=False)
