@@ -2,11 +2,14 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from agentmem.base.files import make_private_dir
+
+T = TypeVar("T")
 
 
 def connect(path: Path | None, *, wait: float = 1.0) -> sqlite3.Connection:
@@ -46,22 +49,43 @@ def discard(path: Path) -> None:
             os.unlink(f"{path}{suffix}")
 
 
+def with_recovery(
+    path: Path,
+    use: Callable[[], T],
+    fallback: Callable[[], T],
+    errors: tuple[type[Exception], ...] = (OSError, sqlite3.Error),
+) -> T:
+    """Return `use()`, which works on the database at `path` and closes it if it fails.
+
+    A damaged database is deleted, and `use` runs once more to build a new one. If that fails
+    too, or the file is locked or unwritable, return `fallback()`.
+    """
+    for _ in range(2):
+        try:
+            return use()
+        except errors as error:
+            if not _discard_if_damaged(path, error):
+                break
+    return fallback()
+
+
+def _discard_if_damaged(path: Path, error: Exception) -> bool:
+    if is_locked_or_unwritable(error):
+        return False
+    discard(path)
+    return True
+
+
 @contextmanager
 def state_database(path: Path, schema: Sequence[str]) -> Iterator[sqlite3.Connection]:
     """One transaction on a small state file, or on an empty stand-in when it cannot be had."""
-    try:
-        db = _begin(path, schema)
-    except (OSError, sqlite3.Error) as error:
-        if not is_locked_or_unwritable(error):
-            discard(path)
-        db = _begin(None, schema)
+    db = with_recovery(path, lambda: _begin(path, schema), lambda: _begin(None, schema))
     try:
         yield db
         with suppress(sqlite3.Error):
             db.commit()
     except sqlite3.Error as error:
-        if not is_locked_or_unwritable(error):
-            discard(path)
+        _discard_if_damaged(path, error)  # only the caller can run its block again
         raise
     finally:
         db.close()

@@ -1,4 +1,4 @@
-"""Days and moments. Their stored forms are 2026-10-31 and 2026-10-31T09:00:00Z."""
+"""Parse and format dates, which are stored as 2026-10-31 or 2026-10-31T09:00:00Z."""
 
 import math
 import re
@@ -19,7 +19,6 @@ _UNITS = {
     **dict.fromkeys(("w", "week", "weeks"), 7 * DAY),
 }
 _LONGEST_TTL = 100 * 366 * DAY
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 
 def today() -> str:
@@ -27,21 +26,21 @@ def today() -> str:
 
 
 def format_timestamp(seconds: float) -> str:
-    return _spell(datetime.fromtimestamp(seconds, UTC))
+    return _format_utc(datetime.fromtimestamp(seconds, UTC))
 
 
 def to_seconds(stored: str) -> float:
-    """A stored date as a Unix time. A day counts from its start, in UTC."""
+    """Convert a stored date to a Unix time. A day counts from its start, in UTC."""
     return datetime.fromisoformat(stored).replace(tzinfo=UTC).timestamp()
 
 
 def deadline(expires: str) -> float:
-    """When a memory stops counting. One that expires on a day lasts through that day."""
+    """Return the Unix time of expiry. A date without a time lasts to the end of its day."""
     return to_seconds(expires) + (0 if "T" in expires else DAY)
 
 
 def expiry_after(ttl: str | float) -> str | None:
-    """The moment `ttl` (30s, 15m, 12h, 7d, or seconds) from now; None for `never`."""
+    """Return the timestamp `ttl` (30s, 15m, 12h, 7d, or seconds) from now; None for `never`."""
     text = str(ttl).strip().lower()
     if text in ("never", "none", ""):
         return None
@@ -56,39 +55,46 @@ def expiry_after(ttl: str | float) -> str | None:
 
 
 def parse_date(text: str) -> str:
-    """The stored form of a date in any spelling that has only one reading."""
+    """Return the stored form of a date in any format. An ambiguous date is refused."""
     text = text.strip()
     with suppress(ValueError, OverflowError):
         if len(text) <= 10:
             return date.fromisoformat(text).isoformat()
-        return _spell(datetime.fromisoformat(text.upper().replace(" UTC", "Z")))
-    with suppress(ValueError, OverflowError):
-        return _spelled_out(text[:80]).isoformat()
+        return _format_utc(datetime.fromisoformat(text.upper().replace(" UTC", "Z")))
+    with suppress(ValueError, ArithmeticError):
+        return _parse_prose(text[:80]).isoformat()
     raise Invalid(f"{one_line(text, 40)!r} is not a date", "Write it as 2026-10-31.")
 
 
-def _spell(when: datetime) -> str:
+def _format_utc(when: datetime) -> str:
     when = when.astimezone(UTC) if when.tzinfo else when
     precision = "milliseconds" if when.microsecond else "seconds"
     return when.replace(tzinfo=None).isoformat(timespec=precision) + "Z"
 
 
-def _spelled_out(text: str) -> date:
-    plain = re.sub(r"\d{1,2}:\d\d.*", "", text.lower())
-    months = [word[:3] for word in re.findall("[a-z]{3,}", plain) if word[:3] in _MONTHS]
-    parts = re.findall(r"\d+", plain)
-    if months:
-        first, second = parts
-        year, day = (first, second) if len(first) == 4 else (second, first)
-        return date(_year(year), _MONTHS.index(months[0]) + 1, int(day))
-    first, second, third = parts
-    if len(first) == 4:
-        return date(int(first), int(second), int(third))
-    a, b = int(first), int(second)
-    if a != b and max(a, b) <= 12:
+def _parse_prose(text: str) -> date:
+    """Parse a date that is not in ISO form, reading it both day first and month first."""
+    from dateutil import parser  # hooks import this module, and rarely get here
+
+    class Rules(parser.parserinfo):
+        JUMP = [*parser.parserinfo.JUMP, *"_年月日년월일"]  # noqa: RUF012
+
+        def convertyear(self, year: int, century_specified: bool = False) -> int:
+            # dateutil would read `expires: 31/12/99` as 1999, and so lift a guard.
+            return year + 2000 if year < 100 else year
+
+    def read(day_first: bool) -> date:
+        # dateutil takes missing parts from the default, so two defaults show whether any are.
+        one, other = (
+            parser.parse(text, Rules(day_first), default=default, fuzzy=True, ignoretz=True)
+            for default in (datetime(2000, 1, 1), datetime(2004, 3, 20))
+        )
+        if one.date() != other.date():
+            raise ValueError("the day, month or year is missing")
+        return one.date()
+
+    starts_with_year = re.match(r"\D*\d{4}", text)  # nobody writes year, day, month
+    readings = {read(False)} if starts_with_year else {read(False), read(True)}
+    if len(readings) > 1:
         raise Invalid(f"{text!r} could be day first or month first", "Write it as 2026-10-31.")
-    return date(_year(third), min(a, b), max(a, b))
-
-
-def _year(digits: str) -> int:
-    return int(digits) + (2000 if len(digits) == 2 else 0)
+    return readings.pop()

@@ -1,25 +1,25 @@
 """Which handler answers an event. Each is imported on demand: imports are most of a hook's cost."""
 
 import sqlite3
+from functools import partial
 from pathlib import Path
 
 from agentmem.adapters.events import NOTHING, Event, Reply
+from agentmem.base.database import with_recovery
 from agentmem.base.host import Host
 from agentmem.codeindex.parse.symbol_hash import symbol_hash
 from agentmem.hooks.paths import absolute
+from agentmem.hooks.session_state import open_session, state_path
 
 
 def handle(host: Host, event: Event) -> Reply:
-    try:
-        return _route(host, event)
-    except sqlite3.DatabaseError:  # the session's state was damaged, and is now discarded
-        return _route(host, event)
+    answer = partial(_route, host, event)
+    # Damage to the session state can show anywhere in a handler, so the whole handler is repeated.
+    return with_recovery(state_path(host), answer, answer, (sqlite3.DatabaseError,))
 
 
 def _route(host: Host, event: Event) -> Reply:
     if event.moment == "session-end":
-        from agentmem.hooks.session_state import open_session
-
         with open_session(host, event) as session:
             session.end()
         return NOTHING

@@ -5,6 +5,7 @@ import sqlite3
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from agentmem.adapters.events import Event
@@ -123,7 +124,11 @@ def _is_echo(start: dict[str, Any], last: dict[str, Any] | None) -> bool:
     return last["source"] in (start["source"], "")  # a prompt stood in for it
 
 
+def state_path(host: Host) -> Path:
+    return host.state_dir / "sessions.db"
+
+
 @contextmanager
 def open_session(host: Host, event: Event) -> Iterator[Session]:
-    with state_database(host.state_dir / "sessions.db", _SCHEMA) as db:
+    with state_database(state_path(host), _SCHEMA) as db:
         yield Session(db, event)

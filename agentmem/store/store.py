@@ -10,7 +10,7 @@ from functools import cached_property, wraps
 from pathlib import Path
 from typing import Concatenate, NamedTuple, ParamSpec, Self, TypeVar
 
-from agentmem.base.database import discard, is_locked_or_unwritable
+from agentmem.base.database import with_recovery
 from agentmem.base.errors import Invalid, Refused
 from agentmem.base.host import Host
 from agentmem.base.settings import RECALL_LIMIT, Settings, load_settings
@@ -51,19 +51,24 @@ class Hit(NamedTuple):
 def with_cache_recovery(
     read: "Callable[Concatenate[Store, P], T]",
 ) -> "Callable[Concatenate[Store, P], T]":
-    """If the cache fails in the middle of a read, answer from the files instead."""
+    """Decorate a read so that it is repeated on a new index if the cache fails during it."""
 
     @wraps(read)
     def attempt(store: "Store", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        try:
-            return read(store, *args, **kwargs)
-        except sqlite3.Error as error:
-            if store._index is not None:
-                store._index.db.close()
-            if not is_locked_or_unwritable(error):
-                discard(store.cache_path)
+        def from_cache() -> T:
+            try:
+                return read(store, *args, **kwargs)
+            except sqlite3.Error:
+                if store._index is not None:
+                    store._index.db.close()
+                    store._index = None
+                raise
+
+        def from_memory() -> T:
             store._index = Index.in_memory(store.folders)
             return read(store, *args, **kwargs)
+
+        return with_recovery(store.cache_path, from_cache, from_memory, (sqlite3.Error,))
 
     return attempt
 

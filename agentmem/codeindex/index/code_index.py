@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from agentmem import __version__
-from agentmem.base.database import discard, is_locked_or_unwritable
+from agentmem.base.database import discard, is_locked_or_unwritable, with_recovery
 from agentmem.base.errors import Refused
 from agentmem.base.files import make_private_dir
 from agentmem.base.host import Host
@@ -81,22 +81,30 @@ class CodeIndex:
 
     def _anywhere(self, answer: Callable[[sqlite3.Connection], T], wait: float) -> T:
         """Answer from the cache; from a new cache if it is damaged; or else from memory."""
-        for _ in range(2 if time.monotonic() >= self._next_try else 0):
+        errors = (OSError, *_DAMAGE)
+
+        def from_file() -> T:
             try:
                 make_private_dir(self.path.parent)
                 with closing(schema.connect(str(self.path), wait)) as db:
                     result = answer(db)
-                self._in_memory, self.trouble = None, ""
-                return result
-            except (OSError, *_DAMAGE) as error:
+            except errors as error:
                 self.trouble = str(getattr(error, "strerror", None) or error)
-                if isinstance(error, OSError | sqlite3.Error) and is_locked_or_unwritable(error):
+                if is_locked_or_unwritable(error):
                     self._next_try = time.monotonic() + _RETRY_SECONDS
-                    break
-                self._catalog = None
-                discard(self.path)
-        self._in_memory = self._in_memory or schema.connect(":memory:")
-        return answer(self._in_memory)
+                else:
+                    self._catalog = None
+                raise
+            self._in_memory, self.trouble = None, ""
+            return result
+
+        def from_memory() -> T:
+            self._in_memory = self._in_memory or schema.connect(":memory:")
+            return answer(self._in_memory)
+
+        if time.monotonic() < self._next_try:
+            return from_memory()
+        return with_recovery(self.path, from_file, from_memory, errors)
 
     def _fresh_view(
         self,

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from agentmem.base.database import connect, discard, is_locked_or_unwritable, transaction
+from agentmem.base.database import connect, transaction, with_recovery
 from agentmem.base.host import Host
 from agentmem.base.text import short_hash
 from agentmem.store.folders import Check, Folder, Stamp, has_signature, scan, signature
@@ -70,19 +70,17 @@ class Index:
 
     @classmethod
     def open(cls, path: Path, folders: Sequence[Folder], check: Check = has_signature) -> "Index":
-        """An index that matches the files, whatever state the cache is in."""
-        for _ in range(2):
-            index = None
+        """Return an index that matches the files, whatever state the cache is in."""
+
+        def from_file() -> Index:
+            index = _take_idle(path) or cls(path, folders)
             try:
-                index = _take_idle(path) or cls(path, folders)
                 return index.refresh(check)
-            except (OSError, sqlite3.Error) as error:
-                if index is not None:
-                    index.db.close()
-                if is_locked_or_unwritable(error):
-                    break
-                discard(path)
-        return cls.in_memory(folders, copy_of=path)
+            except BaseException:
+                index.db.close()
+                raise
+
+        return with_recovery(path, from_file, lambda: cls.in_memory(folders, copy_of=path))
 
     @classmethod
     def in_memory(cls, folders: Sequence[Folder], copy_of: Path | None = None) -> "Index":

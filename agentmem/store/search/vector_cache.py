@@ -1,11 +1,11 @@
 """The cache of embeddings: one SQLite file a model, shared by all projects and keyed by content."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Mapping
+from contextlib import closing
 from pathlib import Path
 
-from agentmem.base.database import connect, discard, is_locked_or_unwritable, transaction
+from agentmem.base.database import connect, discard, transaction, with_recovery
 from agentmem.base.host import Host
 from agentmem.store.index import passages
 from agentmem.store.memory import Memory
@@ -20,16 +20,25 @@ def path_for(host: Host, fingerprint: str) -> Path:
 def read(path: Path, keys: Iterable[int]) -> dict[int, bytes]:
     """The vectors that the cache has for `keys`, or none when it cannot be read."""
     query = "SELECT value, data FROM json_each(?) CROSS JOIN vectors ON vectors.key = value"
-    with _forgiving(path), closing(connect(path, wait=0.2)) as db:
-        db.execute(_SCHEMA)
-        return dict(db.execute(query, (str(sorted(keys)),)))
-    return {}
+    wanted = str(sorted(keys))
+
+    def select() -> dict[int, bytes]:
+        with closing(connect(path, wait=0.2)) as db:
+            db.execute(_SCHEMA)
+            return dict(db.execute(query, (wanted,)))
+
+    return with_recovery(path, select, dict)
 
 
 def write(path: Path, vectors: Mapping[int, bytes]) -> None:
-    with _forgiving(path), closing(connect(path, wait=0.2)) as db, transaction(db):
-        db.execute(_SCHEMA)
-        db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", vectors.items())
+    """Add vectors to the cache. If it cannot be written, they are computed again next time."""
+
+    def insert() -> None:
+        with closing(connect(path, wait=0.2)) as db, transaction(db):
+            db.execute(_SCHEMA)
+            db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", vectors.items())
+
+    with_recovery(path, insert, lambda: None)
 
 
 def forget(host: Host, memories: Iterable[Memory]) -> None:
@@ -47,13 +56,3 @@ def forget(host: Host, memories: Iterable[Memory]) -> None:
 
 def _folder(host: Host) -> Path:
     return host.cache_dir / "vectors"
-
-
-@contextmanager
-def _forgiving(path: Path) -> Iterator[None]:
-    """A cache that fails costs only time. A damaged one is started again."""
-    try:
-        yield
-    except (OSError, sqlite3.Error) as error:
-        if not is_locked_or_unwritable(error):
-            discard(path)
