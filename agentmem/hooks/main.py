@@ -15,7 +15,6 @@ from agentmem.adapters.events import INSIDE_AGENTMEM, NOTHING, Event, Reply
 from agentmem.base.errors import Invalid
 from agentmem.base.host import Host
 from agentmem.base.limits import HOOK_PAYLOAD
-from agentmem.base.text import decode
 
 _UNAVAILABLE = "agentmem: memory is unavailable in this session. Run `agentmem doctor`."
 
@@ -57,7 +56,7 @@ def _read_payload(stdin: BinaryIO) -> dict[str, Any]:
     data = b"{}" if stdin.isatty() else stdin.read(HOOK_PAYLOAD.most + 1)
     HOOK_PAYLOAD.check(len(data), "the payload")
     try:
-        payload = json.loads(decode(data).strip() or "{}")
+        payload = json.loads(data) if data.strip() else {}
     except (ValueError, RecursionError) as error:
         raise Invalid(f"the payload is not JSON ({error})") from None
     if not isinstance(payload, dict):

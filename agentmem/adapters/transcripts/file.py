@@ -25,7 +25,7 @@ from agentmem.adapters.transcripts.records import LONGEST_RECORD, parse_record
 from agentmem.base.errors import Invalid, NotFound
 from agentmem.base.jsondata import JsonObject, dicts_at, text
 from agentmem.base.limits import MIB, Limit
-from agentmem.base.text import decode
+from agentmem.base.text import decode, detect_encoding
 
 READERS: dict[str, type[TranscriptReader]] = {
     "claude": ClaudeReader,
@@ -41,6 +41,7 @@ READERS: dict[str, type[TranscriptReader]] = {
 # For what cannot be streamed: one JSON document, or text that was saved again as UTF-16.
 WHOLE_FILE = Limit("exported transcript", 32 * MIB, "32 MiB")
 _MOST_VALUES = 200_000
+_WIDE = ("utf-16", "utf-32")
 
 
 class TranscriptPosition(NamedTuple):
@@ -61,7 +62,7 @@ class Transcript:
             head = file.read(4096)
         self.path = path
         self._is_database = head.startswith(b"SQLite format 3\0")
-        self._is_wide = not self._is_database and b"\0" in head[:8]
+        self._is_wide = not self._is_database and detect_encoding(head).startswith(_WIDE)
         self._is_document = not self._is_database and _opens_document(decode(head))
         self.session = session if self._is_database else ""
         if self._is_database and not session:

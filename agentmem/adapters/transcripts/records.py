@@ -5,7 +5,6 @@ import json
 from agentmem.base.jsondata import JsonObject, dicts_at
 from agentmem.base.jsondata import text as text_at
 from agentmem.base.limits import MIB
-from agentmem.base.text import decode
 
 # What is longer is an image or a tool's output.
 LONGEST_RECORD = 4 * MIB
@@ -37,10 +36,8 @@ def inside_block(text: str, tag: str) -> str:
 
 def parse_record(line: object) -> JsonObject | None:
     """A JSON object, or None for anything else."""
-    if isinstance(line, bytes):
-        line = decode(line)
     try:
-        record = json.loads(line) if isinstance(line, str) else None
+        record = json.loads(line) if isinstance(line, str | bytes) else None
     except (ValueError, RecursionError):
         return None
     return record if isinstance(record, dict) else None

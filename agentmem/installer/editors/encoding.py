@@ -5,10 +5,7 @@ from typing import NamedTuple
 
 from agentmem.base.files import read_limited
 from agentmem.base.limits import CONFIG_FILE
-from agentmem.base.text import unmarked_utf16
-
-# UTF-32 comes first: its little-endian mark begins with that of UTF-16.
-_WIDE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+from agentmem.base.text import detect_encoding
 
 
 class Encoding(NamedTuple):
@@ -33,12 +30,8 @@ def read_bytes(path: Path) -> bytes | None:
 
 
 def decode(data: bytes) -> tuple[str, Encoding]:
-    marked = (name for name in _WIDE if data.startswith("\ufeff".encode(name)))
-    encoding = Encoding(next(marked, None) or unmarked_utf16(data[:64]) or "utf-8")
-    try:
-        whole = data.decode(encoding.name, encoding.errors)
-    except UnicodeDecodeError:  # it only began like UTF-16
-        encoding = Encoding()
-        whole = data.decode(encoding.name, encoding.errors)
+    name = detect_encoding(data)
+    encoding = Encoding(name if name.startswith("utf") else "utf-8")
+    whole = data.decode(encoding.name, encoding.errors)
     text = whole.lstrip("\ufeff")
     return text, encoding._replace(bom=whole[: len(whole) - len(text)])
