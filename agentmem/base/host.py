@@ -1,4 +1,4 @@
-"""The machine as a value, so that nothing else reads the real environment."""
+"""The home folder, OS and environment as one value, so that nothing else reads the real ones."""
 
 import os
 import sys
@@ -12,38 +12,63 @@ System = Literal["linux", "macos", "windows"]
 FOLDER_VARIABLES = ("AGENTMEM_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME")
 
 
+_SYSTEMS: dict[str, System] = {"darwin": "macos", "win32": "windows"}
+_SYSTEM = _SYSTEMS.get(sys.platform, "linux")
+
+# Where each kind of file goes, relative to home, when no variable says otherwise. These serve
+# hooks, and a Host for another system or home, which platformdirs cannot answer for.
+# Windows names its folders in APPDATA and LOCALAPPDATA instead.
+_DEFAULT_FOLDERS: Mapping[tuple[System, str], str] = {
+    ("linux", "config"): ".config",
+    ("linux", "cache"): ".cache",
+    ("linux", "state"): ".local/state",
+    ("macos", "config"): "Library/Application Support",
+    ("macos", "cache"): "Library/Caches",
+    ("macos", "state"): "Library/Application Support",
+}
+
+
 # Classes on a hook's path are NamedTuples: importing dataclasses costs as much as starting Python.
 class Host(NamedTuple):
+    """The machine that agentmem runs on, and the folders that follow from it."""
+
     home: Path
     system: System
     env: Mapping[str, str]
     cwd: Path
     # The folder named by --project or project_path. It outranks AGENTMEM_PROJECT_ROOT and cwd.
     project: Path | None = None
+    default_folders: Mapping[tuple[System, str], str] = _DEFAULT_FOLDERS
 
     @classmethod
     def current(cls) -> "Host":
-        systems: dict[str, System] = {"darwin": "macos", "win32": "windows"}
+        """Describe this process, with its system's default folders from platformdirs."""
+        host = cls.from_environment()
+        return host._replace(default_folders={**_DEFAULT_FOLDERS, **_platform_folders(host)})
+
+    @classmethod
+    def from_environment(cls) -> "Host":
+        """Like `current`, but without platformdirs, which is too slow to import in a hook."""
         home = Path.home()
         try:
             cwd = Path.cwd()
-        except OSError:  # the shell stands in a deleted folder
+        except OSError:  # the current folder was deleted
             cwd = home
-        return cls(home, systems.get(sys.platform, "linux"), dict(os.environ), cwd)
+        return cls(home, _SYSTEM, dict(os.environ), cwd)
 
     def path_from(self, variable: str) -> Path | None:
-        """The path in an environment variable. Editors may pass `${name}` unexpanded."""
+        """Return the path in an environment variable, ignoring an editor's unexpanded `${name}`."""
         value = self.env.get(variable, "")
         return self.resolve(value) if value and "${" not in value else None
 
     def resolve(self, path: str) -> Path:
-        """A path as a person typed it: `~` is home, and a relative one starts at cwd."""
+        """Make a typed path absolute: `~` is home, and a relative one starts at cwd."""
         if path == "~" or path.startswith(("~/", "~\\")):
             return self.home / path[2:]
         return Path(os.path.normpath(self.cwd / path))
 
     def display(self, path: Path | str) -> str:
-        """A path for people, with home as `~`, so that output is safe to paste in public."""
+        """Format a path with home as `~`, so that output is safe to paste in public."""
         path = Path(path)
         if path.is_relative_to(self.home) and self.home.parent != self.home:
             return ("~" / path.relative_to(self.home)).as_posix()
@@ -66,8 +91,6 @@ class Host(NamedTuple):
         found = (shutil.which(path + ending) for path in paths for ending in endings)
         return next(filter(None, found), None)
 
-    # platformdirs would give the folders below, but it reads os.environ and only knows this OS.
-
     @property
     def xdg_config(self) -> Path:
         return self.path_from("XDG_CONFIG_HOME") or self.home / ".config"
@@ -82,30 +105,32 @@ class Host(NamedTuple):
         if self.system == "windows":
             return self.path_from("APPDATA") or self.home / "AppData" / "Roaming"
         if self.system == "macos":
-            return self.home / "Library" / "Application Support"
-        return self.xdg_config
+            return self._default_folder("config")
+        return self.path_from("XDG_CONFIG_HOME") or self._default_folder("config")
 
     @property
     def config_dir(self) -> Path:
+        """The folder of the settings file."""
         return (self.path_from("XDG_CONFIG_HOME") or self.app_config) / "agentmem"
 
     @property
     def cache_dir(self) -> Path:
-        """What can be rebuilt: indexes, vectors, models."""
-        return self._own_dir("cache", linux=".cache", macos="Library/Caches")
+        """The folder for what can be rebuilt: indexes, vectors, models."""
+        return self._own_dir("cache")
 
     @property
     def state_dir(self) -> Path:
-        """What belongs to this machine: sessions, usage, receipts, backups, logs."""
-        return self._own_dir("state", linux=".local/state", macos="Library/Application Support")
+        """The folder for this machine's sessions, usage, receipts, backups, logs."""
+        return self._own_dir("state")
 
     @property
     def home_pointer(self) -> Path:
-        """Records a non-default AGENTMEM_HOME for processes started without the variable."""
+        """The file that records a non-default AGENTMEM_HOME for processes started without the variable."""
         return self.home / ".agentmem" / "home"
 
     @property
     def store_dir(self) -> Path:
+        """The folder that holds the private and global memories."""
         if chosen := self.path_from("AGENTMEM_HOME"):
             return chosen
         try:
@@ -114,9 +139,35 @@ class Host(NamedTuple):
             recorded = ""
         return self.resolve(recorded) if recorded else self.home_pointer.parent
 
-    def _own_dir(self, kind: str, *, linux: str, macos: str) -> Path:
+    def _own_dir(self, kind: str) -> Path:
         if chosen := self.path_from(f"XDG_{kind.upper()}_HOME"):
             return chosen / "agentmem"
         if self.system == "windows":
             return self.local_app_data / "agentmem" / kind
-        return self.home / (macos if self.system == "macos" else linux) / "agentmem"
+        return self._default_folder(kind) / "agentmem"
+
+    def _default_folder(self, kind: str) -> Path:
+        return self.home / self.default_folders[self.system, kind]
+
+
+def _platform_folders(host: Host) -> dict[tuple[System, str], str]:
+    """Ask platformdirs for the folders that no variable names, relative to home.
+
+    Variables are left to `Host.path_from`, which also accepts `~` and relative paths.
+    """
+    if host.system == "windows" or not host.home.is_absolute():
+        return {}
+    from platformdirs.macos import MacOS
+    from platformdirs.unix import Unix
+
+    dirs = MacOS() if host.system == "macos" else Unix()
+    found = {
+        "config": dirs.user_config_dir,
+        "cache": dirs.user_cache_dir,
+        "state": dirs.user_state_dir,
+    }
+    return {
+        (host.system, kind): os.path.relpath(path, host.home)
+        for kind, path in found.items()
+        if not host.env.get(f"XDG_{kind.upper()}_HOME")
+    }

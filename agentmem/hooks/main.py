@@ -23,7 +23,7 @@ def run_hook(words: list[str]) -> NoReturn:
     try:
         gc.disable()  # the process is too short to need it
         agent, moment = [*(word for word in words if word != "--json"), "", ""][:2]
-        if text := answer(Host.current(), agent, moment, sys.stdin.buffer):
+        if text := answer(Host.from_environment(), agent, moment, sys.stdin.buffer):
             print(text, flush=True)
     finally:
         os._exit(0)  # also skips the interpreter's slow goodbye
