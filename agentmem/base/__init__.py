@@ -1,1 +1,1 @@
-"""What every other package stands on: host, settings, errors, git, locks, files."""
+"""Utilities for every other package: host, settings, errors, files, locks and processes."""

@@ -1,4 +1,4 @@
-"""SQLite files with nothing irreplaceable: losing one costs time or a count, never a result."""
+"""SQLite for caches and small state files. Any of them can be deleted without losing a memory."""
 
 import os
 import sqlite3
@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 def connect(path: Path | None, *, wait: float = 1.0) -> sqlite3.Connection:
-    """A connection in autocommit mode, to memory when `path` is None. One thread at a time."""
+    """Connect in autocommit mode, in memory if `path` is None. For one thread at a time."""
     if path is not None:
         make_private_dir(path.parent)
     db = sqlite3.connect(
@@ -30,7 +30,7 @@ def connect(path: Path | None, *, wait: float = 1.0) -> sqlite3.Connection:
 
 @contextmanager
 def transaction(db: sqlite3.Connection) -> Iterator[None]:
-    """Take the write lock now, so that what is read inside stays true until the commit."""
+    """Begin a transaction that locks at once, so that its reads stay true until the commit."""
     db.execute("BEGIN IMMEDIATE")
     with db:
         yield
@@ -39,11 +39,12 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
 def is_locked_or_unwritable(error: Exception) -> bool:
     """Whether the file is locked or unwritable, as opposed to damaged."""
     name = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_")
-    passing = ("BUSY", "LOCKED", "READONLY", "CANTOPEN", "FULL", "IOERR", "PERM")
-    return isinstance(error, OSError) or name.startswith(passing)
+    temporary = ("BUSY", "LOCKED", "READONLY", "CANTOPEN", "FULL", "IOERR", "PERM")
+    return isinstance(error, OSError) or name.startswith(temporary)
 
 
 def discard(path: Path) -> None:
+    """Delete a database and its journal, ignoring errors."""
     for suffix in ("-journal", ""):
         with suppress(OSError):
             os.unlink(f"{path}{suffix}")
@@ -78,7 +79,10 @@ def _discard_if_damaged(path: Path, error: Exception) -> bool:
 
 @contextmanager
 def state_database(path: Path, schema: Sequence[str]) -> Iterator[sqlite3.Connection]:
-    """One transaction on a small state file, or on an empty stand-in when it cannot be had."""
+    """Open a state file for one transaction.
+
+    If it cannot be opened, use an empty database in memory. A damaged file is deleted.
+    """
     db = with_recovery(path, lambda: _begin(path, schema), lambda: _begin(None, schema))
     try:
         yield db
@@ -96,7 +100,9 @@ def _begin(path: Path | None, schema: Sequence[str]) -> sqlite3.Connection:
     try:
         db.execute("PRAGMA secure_delete = ON")
         db.execute("BEGIN IMMEDIATE")
-        db.execute("PRAGMA user_version = 1")  # a write, to meet a full or read-only disk now
+        db.execute(
+            "PRAGMA user_version = 1"
+        )  # a write, so that a full or read-only disk fails here
         for statement in schema:
             db.execute(statement)
     except sqlite3.Error:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 
 class AgentmemError(Exception):
-    """Says what is wrong (`cause`) and what to do next (`hint`). `code` is stable for programs."""
+    """An error with a `cause`, a `hint` at what to do next, and a stable `code` for programs."""
 
     code = "error"
 
@@ -30,6 +30,8 @@ class Invalid(AgentmemError):
 
 
 class NotFound(AgentmemError):
+    """The named memory, file or other thing does not exist."""
+
     code = "not_found"
 
 
@@ -40,6 +42,8 @@ class Refused(AgentmemError):
 
 
 class TooLarge(AgentmemError):
+    """An input is over a size limit."""
+
     code = "too_large"
 
 
@@ -53,7 +57,7 @@ _OS_HINTS = {
 
 
 def explain(error: Exception) -> AgentmemError:
-    """Any exception as an error that can be shown without its traceback."""
+    """Turn any exception into an error that can be shown without its traceback."""
     if isinstance(error, AgentmemError):
         return error
     if isinstance(error, OSError):
@@ -68,7 +72,7 @@ def explain(error: Exception) -> AgentmemError:
 
 
 def did_you_mean(word: str, choices: Iterable[str], spell: Callable[[str], str] = str) -> str:
-    """A sentence that names the nearest choices, or nothing when none is near."""
+    """Suggest the choices closest to `word` in a sentence. Return "" if none is close."""
     from difflib import get_close_matches
 
     near = get_close_matches(word[:200], list(choices), n=3, cutoff=0.6)

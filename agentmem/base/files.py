@@ -1,4 +1,4 @@
-"""Bounded reads, and writes that leave the old file or the new one."""
+"""Size-limited reads, atomic writes, and private folders and logs."""
 
 import os
 import stat
@@ -12,7 +12,7 @@ TEMP_SUFFIX = ".agentmem-tmp"
 
 
 def read_limited(path: Path | str, limit: Limit) -> bytes:
-    """A regular file's bytes. Anything else is refused, since opening a pipe would hang."""
+    """Read a regular file. Anything else is refused, since opening a pipe would hang."""
     info = os.stat(path)
     if not stat.S_ISREG(info.st_mode):
         raise Invalid(f"{path} is not a regular file", "Name a file instead.")
@@ -36,12 +36,12 @@ def write_atomically(path: Path, data: bytes, *, mode: int = 0o666) -> None:
 
 
 def stage(path: Path, data: bytes, *, mode: int = 0o666, sync: bool = True) -> Path:
-    """Write `data` beside `path`, ready to be renamed over it."""
+    """Write `data` to a temporary file beside `path`, and return it for renaming."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temp = path.with_name(f".{os.urandom(6).hex()}{TEMP_SUFFIX}")
     try:
         with open(temp, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            _copy_access(path, temp)
+            _copy_owner_and_mode(path, temp)
             file.write(data)
             file.flush()
             if sync:
@@ -90,7 +90,7 @@ def is_inside(path: Path | str, folder: Path | str) -> bool:
     return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
 
 
-def _copy_access(source: Path, target: Path) -> None:
+def _copy_owner_and_mode(source: Path, target: Path) -> None:
     try:
         info = source.lstat()
     except FileNotFoundError:

@@ -125,7 +125,7 @@ class Host(NamedTuple):
 
     @property
     def home_pointer(self) -> Path:
-        """The file that records a non-default AGENTMEM_HOME for processes started without the variable."""
+        """The file that records AGENTMEM_HOME for processes started without that variable."""
         return self.home / ".agentmem" / "home"
 
     @property

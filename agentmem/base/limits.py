@@ -9,11 +9,14 @@ MIB = 1024 * KIB
 
 
 class Limit(NamedTuple):
+    """A maximum (`most`), with its name and how error messages write it (`spelled`)."""
+
     name: str
     most: int
     spelled: str
 
     def check(self, amount: int, what: str, hint: str = "Make it smaller, or split it.") -> None:
+        """Raise TooLarge, naming `what`, if `amount` is over the limit."""
         if amount > self.most:
             raise TooLarge(f"{what} is over the {self.name} limit of {self.spelled}", hint)
 

@@ -9,6 +9,8 @@ from agentmem.base.files import make_private_dir
 
 
 class Busy(AgentmemError):
+    """Another process held a lock for too long."""
+
     code = "busy"
 
 

@@ -1,4 +1,4 @@
-"""Recognising credentials, so that none is saved or sent to a model.
+"""Find and redact credentials, so that none is saved or sent to a model.
 
 detect-secrets and its like flag every commit hash and UUID, which memories are full of.
 Every pattern here is bounded, so the time taken is linear in the text.
@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from agentmem.base.errors import AgentmemError, explain
 
-# Compiled at their first use, which takes longer than the rest of agentmem does to import.
+# The patterns are compiled on first use: that takes longer than importing the rest of agentmem.
 _START = r"(?<![A-Za-z0-9])"
 _TOKENS = {
     "an Anthropic key": r"sk-ant-[\w-]{20,400}",
@@ -57,7 +57,7 @@ _PLACEHOLDER = (
     r"|example|placeholder|redacted|change[_-]?me|dummy|^(?:pass(?:word|wd)?|pwd?|secret|token)$"
     r"|^(?:required|optional|string|hashed|enabled|disabled|undefined)$"
 )
-# Code or a pointer, where a value would be: os.environ["X"], settings.token, ~/.netrc.
+# Code or a path, where a value would be: os.environ["X"], settings.token, ~/.netrc.
 _REFERENCE = (
     r"[A-Za-z_.]+[(\[].*|[a-z_]+(?:\.[A-Za-z_]\w*)+\W*|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\W*"
     r"|(?:[~.]{0,2}/|\w+://|arn:)[\w./:-]+|[a-z][a-z\d_-]{0,15}(?:/[a-z][a-z\d_.-]{0,15})+"
@@ -71,11 +71,12 @@ _WORDS = (
 
 
 def find_secret(text: str) -> str | None:
-    """What kind of secret `text` holds, such as "a GitHub token". Never the secret itself."""
+    """Name the kind of secret in `text`, such as "a GitHub token", but never the secret."""
     return next((kind for kind, _, _ in _secrets(text)), None)
 
 
 def redact(text: str) -> str:
+    """Replace each secret in `text` with `[redacted]`."""
     parts, done = [], 0
     for _, start, end in sorted(_secrets(text), key=lambda found: found[1]):
         if start >= done:
@@ -85,35 +86,36 @@ def redact(text: str) -> str:
 
 
 def explain_safely(error: Exception) -> AgentmemError:
-    """An error to show or log. It may quote a bad value, which may be a secret."""
-    fault = explain(error)
-    return AgentmemError(redact(fault.cause), redact(fault.hint), code=fault.code)
+    """Like `explain`, but redacted: an error may quote a bad value that is a secret."""
+    explained = explain(error)
+    return AgentmemError(redact(explained.cause), redact(explained.hint), code=explained.code)
 
 
 def _secrets(text: str) -> Iterator[tuple[str, int, int]]:
-    yield from _known_by_shape(text)
-    yield from _known_by_place(text)
+    """Yield the kind, start and end of each secret."""
+    yield from _secrets_by_format(text)
+    yield from _secrets_by_context(text)
 
 
-def _known_by_shape(text: str) -> Iterator[tuple[str, int, int]]:
+def _secrets_by_format(text: str) -> Iterator[tuple[str, int, int]]:
     kinds = list(_TOKENS)
     for found in re.finditer(_TOKEN, text):
         if not re.search(r"(?i)x{8}|your[_-]|[_-]here$|placeholder", found[0]):
             yield kinds[(found.lastindex or 1) - 1], *found.span()
     for found in re.finditer(_PRIVATE_KEY, text):
-        # Its first line can also be named in a sentence, with no key after it.
+        # A sentence may mention the BEGIN line with no key after it.
         has_key = re.search(r"^\r?(?:\n|\\n)[\w+/=]{4}|[\w+/=]{20}", found["body"])
         if has_key or "END" in found[0] or (not found["body"].strip() and found.end() == len(text)):
             yield "a private key", *found.span()
 
 
-def _known_by_place(text: str) -> Iterator[tuple[str, int, int]]:
+def _secrets_by_context(text: str) -> Iterator[tuple[str, int, int]]:
     for found in re.finditer(_URL_PASSWORD, text):
         is_password = found[0].startswith("curl") or text.startswith("@", found.end())
-        if is_password and not _stands_in(found["value"]):
+        if is_password and not _is_placeholder(found["value"]):
             yield "a password in a URL", *found.span("value")
     for found in re.finditer(_BEARER, text):
-        if _looks_random(found["value"]) and not _stands_in(found["value"]):
+        if _looks_random(found["value"]) and not _is_placeholder(found["value"]):
             yield "an access token", *found.span("value")
     for found in re.finditer(_ASSIGNMENT, text):
         if _assigns_secret(found):
@@ -125,27 +127,31 @@ def _known_by_place(text: str) -> Iterator[tuple[str, int, int]]:
 
 def _assigns_secret(found: re.Match[str]) -> bool:
     value = (found["quoted"] or found["bare"]).rstrip(".)")
-    names_it = re.search(
+    is_metadata = re.search(
         r"_(?:ID|NAME|FILE|PATH|URL|HASH|ALGO\w*|TYPE|SHA\d*)$", found["suffix"] or ""
     )
-    if len(value) < 6 or names_it or _stands_in(value):
+    if len(value) < 6 or is_metadata or _is_placeholder(value):
         return False
     if not found["password"]:
         return len(value) >= (20 if found["any_key"] else 12) and _looks_random(value)
-    # People choose passwords that are words, so the way it is written has to tell.
+    # A password may be an ordinary word, so judge by the syntax around it.
     in_quotes = found["quote"] in ('"', "'") and " is " not in found["sign"]
-    by_shell = found["sign"] == "=" and found["password"].isupper()
-    if in_quotes or by_shell or (found["sign"] == "=" and value.isalpha() and value.islower()):
+    is_shell_variable = found["sign"] == "=" and found["password"].isupper()
+    if (
+        in_quotes
+        or is_shell_variable
+        or (found["sign"] == "=" and value.isalpha() and value.islower())
+    ):
         return True
     return _looks_random(value)
 
 
-def _stands_in(value: str) -> bool:
+def _is_placeholder(value: str) -> bool:
     return bool(re.search(_PLACEHOLDER, value) or re.fullmatch(_REFERENCE, value))
 
 
 def _looks_random(value: str) -> bool:
-    """Letters with digits, or a case that flips too often for a name."""
+    """Whether `value` mixes letters and digits, or changes case too often to be a name."""
     if re.fullmatch(_WORDS, value):
         return False
     mixed = re.search(r"\d", value) and re.search(r"[A-Za-z]", value)

@@ -1,4 +1,4 @@
-"""The settings, and reading them. `settings_edit.py` changes the file."""
+"""The settings, and reading them. `settings_writer.py` changes the file."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -27,6 +27,7 @@ class Setting(Generic[T]):
 
     # Checked by hand: every hook reads the settings, and jsonschema takes 140 ms to import.
     def check(self, value: object) -> T:
+        """Return `value` if this setting can take it, and otherwise raise Invalid."""
         if isinstance(self.default, tuple):
             if isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
                 return cast(T, tuple(value))
@@ -84,6 +85,8 @@ CODE_NARROW = Setting("code.narrow", False, "Let the language model drop irrelev
 
 
 class Settings(NamedTuple):
+    """The values that the file sets (`chosen`), and what was wrong with it."""
+
     chosen: Mapping[str, object]
     warnings: tuple[str, ...] = ()
 
@@ -103,7 +106,7 @@ def setting_named(key: str) -> Setting[Any]:
 
 
 def load_settings(host: Host) -> Settings:
-    """Never fails: what cannot be read gives its default, and a warning."""
+    """Read the settings file. Never fails: a bad value gives its default and a warning."""
     path = settings_path(host)
     try:
         text = decode(read_limited(path, CONFIG_FILE))

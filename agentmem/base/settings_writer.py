@@ -1,4 +1,4 @@
-"""Changing the settings file, keeping the person's comments and order."""
+"""Change the settings file, keeping its comments and order."""
 
 import os
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ from agentmem.base.text import decode, switch
 
 
 def parse_value(setting: Setting[Any], typed: str) -> object:
-    """A setting's value from the way it is typed on a command line."""
+    """Parse a setting's value as it is typed on a command line."""
     value: object = typed
     if isinstance(setting.default, bool):
         value = typed if switch(typed) is None else switch(typed)

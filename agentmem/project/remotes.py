@@ -1,4 +1,4 @@
-"""A git URL as an identity, the same for its ssh and https spellings."""
+"""Normalise git URLs, so that the ssh and https forms of a repository are equal."""
 
 import posixpath
 import re
@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 
 class Remote(NamedTuple):
+    """A repository's normalised address."""
+
     host: str  # empty for a folder on this machine
     path: str
 
@@ -24,6 +26,7 @@ class Remote(NamedTuple):
 
 
 def parse_remote(url: str, relative_to: str = "/") -> Remote:
+    """Parse a URL, an scp-style address, or a path that starts at `relative_to`."""
     url = url.strip().replace("\\", "/")
     scheme, has_scheme, rest = url.partition("://")
     if has_scheme and scheme.lower() != "file":
@@ -36,11 +39,11 @@ def parse_remote(url: str, relative_to: str = "/") -> Remote:
         host, path = "", rest if has_scheme else url
         path = posixpath.normpath(path if path[1:2] == ":" else posixpath.join(relative_to, path))
     path = path.strip("/").removesuffix(".git").strip("/")
-    return _same_service(Remote(host.lower(), path.lower())) if host else Remote("", path)
+    return _canonical(Remote(host.lower(), path.lower())) if host else Remote("", path)
 
 
 def without_credentials(url: str) -> str:
-    """An ssh user is part of the address. Any other user, password or query may be a secret."""
+    """Remove the user, password and query. An ssh user stays, as part of the address."""
     scheme, has_scheme, rest = url.partition("://")
     if not has_scheme or scheme == "file":
         return url
@@ -50,8 +53,8 @@ def without_credentials(url: str) -> str:
     return f"{scheme}://{login}{host}{slash}{path.partition('?')[0]}"
 
 
-def _same_service(remote: Remote) -> Remote:
-    """Some services give ssh a host name and a path layout of its own."""
+def _canonical(remote: Remote) -> Remote:
+    """Undo the separate host names and path layouts that some services use for ssh."""
     host = re.sub(r"^(ssh|altssh|www)\.(?=.+\.)", "", remote.host)
     if host == "dev.azure.com":
         return Remote(host, remote.path.removeprefix("v3/").replace("/_git/", "/"))
