@@ -1,7 +1,61 @@
-"""One memory shared by every AI coding agent you use."""
+"""One memory shared by every AI coding agent you use.
+
+The names in `__all__` are the public API. See docs/python-api.md.
+"""
+
+from typing import TYPE_CHECKING
 
 from agentmem.compat import finder as _finder
 
 __version__ = "0.1.0"
+
+__all__ = [
+    "AgentmemError",
+    "Hit",
+    "Host",
+    "Invalid",
+    "Memories",
+    "Memory",
+    "NotFound",
+    "Refused",
+    "TooLarge",
+    "UsageError",
+    "open",
+]
+
+if TYPE_CHECKING:
+    from agentmem.api.memories import Memories, open
+    from agentmem.base.errors import AgentmemError, Invalid, NotFound, Refused, TooLarge, UsageError
+    from agentmem.base.host import Host
+    from agentmem.store.memory import Memory
+    from agentmem.store.store import Hit
+else:
+    # Every hook imports this package, so each name is loaded only when it is first used.
+    _NAMES_BY_MODULE = {
+        "api.memories": ("Memories", "open"),
+        "base.errors": (
+            "AgentmemError",
+            "Invalid",
+            "NotFound",
+            "Refused",
+            "TooLarge",
+            "UsageError",
+        ),
+        "base.host": ("Host",),
+        "store.memory": ("Memory",),
+        "store.store": ("Hit",),
+    }
+
+    def __getattr__(name: str) -> object:
+        for module, names in _NAMES_BY_MODULE.items():
+            if name in names:
+                from importlib import import_module
+
+                return getattr(import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
 
 _finder.install()

@@ -77,6 +77,11 @@ class Memory(NamedTuple):
         return self.content.strip().rstrip(".!。") in ("", self.title.rstrip(".!。"))
 
     @property
+    def stale_flags(self) -> tuple[str, ...]:
+        """The flags that say a linked file is gone (`stale`) or has `changed`."""
+        return tuple(flag for flag in self.flags if flag in ("stale", "changed"))
+
+    @property
     def is_candidate(self) -> bool:
         return self.agent == AUTO_CAPTURE and CANDIDATE in self.tags
 
@@ -105,22 +110,27 @@ def from_row(row: str) -> Memory:
     )
 
 
-class Fields(TypedDict, total=False):
-    """What a write can set. An update leaves out what stays; an empty value clears."""
+class SettableFields(TypedDict, total=False):
+    """The fields that callers set directly. Each is a keyword of the API's `add` and `update`."""
 
     title: str
-    content: str
     type: str
     description: str
     tags: Sequence[str]
-    files: Sequence[str]
     pinned: bool
     guard: str | None
     agent: str | None
+    # Merges into what is there. A None value removes its key.
+    metadata: Mapping[str, Any]
+
+
+class Fields(SettableFields, total=False):
+    """What a write can set. An update leaves out what stays; an empty value clears."""
+
+    content: str
+    files: Sequence[str]
     date: str | None
     updated: str | None
     expires: str | None
-    # Merges into what is there. A None value removes its key.
-    metadata: Mapping[str, Any]
     links: Sequence[Link]
     hashes: Mapping[str, str]

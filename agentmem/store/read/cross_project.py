@@ -44,6 +44,6 @@ def _own(store: Store, hit: Hit) -> Hit:
 def _from_elsewhere(hit: Hit, project_id: str | None) -> Hit | None:
     if project_id is None:
         return None
-    flags = tuple(flag for flag in hit.memory.flags if flag not in ("stale", "changed"))
+    flags = tuple(flag for flag in hit.memory.flags if flag not in hit.memory.stale_flags)
     memory = hit.memory._replace(flags=flags, notes=(f"from the project {project_id}",))
     return hit._replace(memory=memory, confident=False, project=project_id)

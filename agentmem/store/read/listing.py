@@ -29,5 +29,6 @@ def listing(
     if not stale:
         page = store.memories(wanted, limit=limit, offset=offset)
         return Listing(page, store.count(wanted), offset)
-    drifted = [memory for memory in store.stored(wanted) if store.files.drift(memory)]
-    return Listing(list(map(store.annotate, drifted[offset:][:limit])), len(drifted), offset)
+    linked = (store.annotate(memory) for memory in store.stored(wanted) if memory.files)
+    matches = [memory for memory in linked if memory.stale_flags]
+    return Listing(matches[offset:][:limit], len(matches), offset)

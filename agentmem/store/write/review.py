@@ -15,7 +15,7 @@ def needing_review(store: Store) -> list[tuple[Memory, list[str]]]:
     idle = {memory.path for memory in unused(store, memories) if not memory.guard}
     waiting = []
     for memory in memories:
-        reasons = [flag for flag in memory.flags if flag in ("stale", "changed")]
+        reasons = list(memory.stale_flags)
         if memory.agent == AUTO_CAPTURE and "reviewed" not in memory.metadata:
             reasons.append("auto-captured")
         if memory.path in idle:

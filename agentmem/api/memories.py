@@ -1,0 +1,308 @@
+"""Reading and changing a project's memories from Python. See docs/python-api.md."""
+
+import builtins
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, Self, TypedDict, Unpack, cast
+
+from agentmem.api.arguments import (
+    MemoryRef,
+    StrPath,
+    check_choice,
+    check_counts,
+    checked_keywords,
+    checked_paths,
+    checked_ref,
+    checked_text,
+    checked_value,
+)
+from agentmem.base.dates import expiry_after
+from agentmem.base.errors import NotFound, Refused
+from agentmem.base.host import Host
+from agentmem.codeindex.parse.symbol_hash import symbol_hash
+from agentmem.store import usage
+from agentmem.store.context.handoffs import handoff_fields
+from agentmem.store.memory import SCOPES, TYPES, Fields, Memory, SettableFields
+from agentmem.store.read import stats
+from agentmem.store.read.cross_project import search_everywhere
+from agentmem.store.read.listing import Listing, listing
+from agentmem.store.store import Filter, Hit, Store
+from agentmem.store.write import delete, links, promote, review, save
+from agentmem.store.write.delete import Collected
+
+# How many matches a search for stale memories looks through.
+_STALE_SEARCH_DEPTH = 1000
+
+
+class Filters(TypedDict, total=False):
+    """The keywords that narrow `list`, `page` and `search`."""
+
+    scope: str | None
+    type: str | None
+    # A memory must have all of the tags, and be linked to any of the files.
+    tags: Sequence[str]
+    files: Sequence[StrPath]
+    include_expired: bool
+
+
+def open(project: StrPath = ".", as_agent: bool = False, *, host: Host | None = None) -> "Memories":
+    """Open a project's memories. By default it is the project that the command line would use.
+
+    With `as_agent`, calls have an agent's rights: they cannot weaken a guard, for example.
+    `host` stands in for this machine's home folder, environment and working directory.
+    """
+    folder = os.fspath(checked_value("project", project, StrPath))
+    checked_value("as_agent", as_agent, bool)
+    machine: Host = checked_value("host", host, Host | None) or Host.current()
+    if folder != ".":
+        if not machine.resolve(folder).is_dir():
+            raise NotFound(f"the project {folder} is not a folder", "Check the path.")
+        machine = machine._replace(project=machine.resolve(folder))
+    return Memories(lambda: Store(machine, by_agent=as_agent, symbols=symbol_hash))
+
+
+class Memories:
+    """The memories of one project, in every scope. `agentmem.open` returns one.
+
+    Each call opens the store anew, so it sees what other processes have written since the last.
+    """
+
+    def __init__(self, open_store: Callable[[], AbstractContextManager[Store]]) -> None:
+        self._open_store = open_store
+
+    @classmethod
+    def from_store(cls, store: Store) -> Self:
+        """Run every call on a store that the caller has opened, and will close."""
+        return cls(lambda: nullcontext(store))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        """Nothing is left to release: no lock or transaction outlives a call."""
+
+    def get(self, id: MemoryRef) -> Memory:
+        """Return one memory. This counts as a use of it."""
+        with self._open_store() as store:
+            memory = store.get(checked_ref(id))
+            usage.record(store, [memory], "read")
+            return memory
+
+    def list(
+        self,
+        *,
+        limit: int | None = None,
+        offset: int = 0,
+        stale: bool = False,
+        **filters: Unpack[Filters],
+    ) -> builtins.list[Memory]:
+        """Return the latest handoff, then the other memories, newest first.
+
+        `stale` keeps only those whose linked files are gone or have changed.
+        """
+        return self.page(limit=limit, offset=offset, stale=stale, **filters).memories
+
+    def page(
+        self,
+        *,
+        limit: int | None = None,
+        offset: int = 0,
+        stale: bool = False,
+        **filters: Unpack[Filters],
+    ) -> Listing:
+        """Like `list`, and also count the matches beyond this page."""
+        check_counts(limit=limit, offset=offset)
+        with self._open_store() as store:
+            return listing(store, _filter(store, filters), limit=limit, offset=offset, stale=stale)
+
+    def search(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        offset: int = 0,
+        stale: bool = False,
+        all_projects: bool = False,
+        **filters: Unpack[Filters],
+    ) -> builtins.list[Hit]:
+        """Return the matches for plain text, best first.
+
+        `all_projects` adds the projects that the setting `search.projects` allows.
+        """
+        checked_text("query", query)
+        check_counts(limit=limit, offset=offset)
+        end = offset + checked_value("limit", limit, int)
+        depth = max(end, _STALE_SEARCH_DEPTH) if stale else end
+        find = search_everywhere if all_projects else Store.search
+        with self._open_store() as store:
+            hits = find(store, query, _filter(store, filters), limit=depth)
+        return [hit for hit in hits if hit.memory.stale_flags or not stale][offset:end]
+
+    def recall(self, message: str, *, include_held_back: bool = False) -> builtins.list[Hit]:
+        """Return what the prompt hook would add for a message.
+
+        `include_held_back` adds the nearest matches that are not `confident` enough for that.
+        """
+        with self._open_store() as store:
+            find = store.consider if include_held_back else store.recall
+            return find(checked_text("message", message))
+
+    def related(self, id: MemoryRef) -> builtins.list[Memory]:
+        """Return a few memories on the same files or in similar words, which it may repeat."""
+        with self._open_store() as store:
+            return [*save.with_related(store, store.find(checked_ref(id))).related]
+
+    def add(
+        self,
+        content: str,
+        *,
+        files: Iterable[StrPath] | None = None,
+        ttl: str | float | None = None,
+        scope: str = "local",
+        force: bool = False,
+        name: str | None = None,
+        **fields: Unpack[SettableFields],
+    ) -> Memory:
+        """Save a memory. `fields` are `title`, `type`, `tags` and the rest of `SettableFields`.
+
+        `force` saves it even if another has nearly its title.
+        With `name`, that is its id, and a memory that already has that id is updated.
+        """
+        values = _fields(checked_text("content", content), files, ttl, fields)
+        checked_value("name", name, str | None)
+        with self._open_store() as store:
+            return save.add(store, values, scope=scope, force=force, name=name).memory
+
+    def handoff(
+        self, summary: str, next_steps: str = "", *, files: Iterable[StrPath] = ()
+    ) -> Memory:
+        """Leave a note for the next session. It replaces the last one of this branch."""
+        texts = checked_text("summary", summary), checked_text("next_steps", next_steps)
+        with self._open_store() as store:
+            return save.add(store, handoff_fields(*texts, checked_paths(files))).memory
+
+    def update(
+        self,
+        id: MemoryRef,
+        *,
+        content: str | None = None,
+        files: Iterable[StrPath] | None = None,
+        ttl: str | float | None = None,
+        **fields: Unpack[SettableFields],
+    ) -> Memory:
+        """Change the fields that are given. An empty value clears one, and `metadata` merges."""
+        values = _fields(content, files, ttl, fields)
+        with self._open_store() as store:
+            return save.update(store, checked_ref(id), values).memory
+
+    def promote(
+        self,
+        id: MemoryRef,
+        to: str = "team",
+        *,
+        content: str | None = None,
+        files: Iterable[StrPath] | None = None,
+        ttl: str | float | None = None,
+        **fields: Unpack[SettableFields],
+    ) -> Memory:
+        """Move a memory to `team`, or copy it to `global`. Fields change first, as in `update`."""
+        values = _fields(content, files, ttl, fields)
+        with self._open_store() as store:
+            return promote.promote(store, checked_ref(id), to, values).memory
+
+    def pin(self, *ids: MemoryRef) -> builtins.list[Memory]:
+        """Show these memories in full at every session start."""
+        with self._open_store() as store:
+            return save.update_all(store, _refs(ids), {"pinned": True})
+
+    def unpin(self, *ids: MemoryRef) -> builtins.list[Memory]:
+        """Stop showing these memories at every session start."""
+        with self._open_store() as store:
+            return save.update_all(store, _refs(ids), {"pinned": False})
+
+    def verify(self, *ids: MemoryRef) -> builtins.list[Memory]:
+        """Record their linked files as they are now, following those that git saw renamed."""
+        with self._open_store() as store:
+            return save.verify(store, _refs(ids))
+
+    def link(self, source: MemoryRef, target: MemoryRef, type: str = "related") -> links.Linked:
+        """Link two memories. The target of a `supersedes` link is no longer recalled."""
+        with self._open_store() as store:
+            kind = checked_text("type", type)
+            return links.link(store, checked_ref(source), checked_ref(target), kind)
+
+    def unlink(self, source: MemoryRef, target: MemoryRef, type: str | None = None) -> int:
+        """Remove the links between two memories, in either direction, and return how many."""
+        with self._open_store() as store:
+            return links.unlink(store, checked_ref(source), checked_ref(target), type)
+
+    def delete(self, *ids: MemoryRef) -> builtins.list[Memory]:
+        """Move all of these memories to the trash, or none of them."""
+        with self._open_store() as store:
+            return delete.remove(store, _refs(ids))
+
+    def restore(self, id: MemoryRef) -> Memory:
+        """Undo a memory's last delete or update."""
+        with self._open_store() as store:
+            return delete.restore(store, checked_ref(id))
+
+    def purge(self, *ids: MemoryRef) -> builtins.list[str]:
+        """Erase memories for good, from the trash and the caches too, and return their ids."""
+        with self._open_store() as store:
+            if store.by_agent:
+                raise Refused(
+                    "an agent cannot erase a memory for good",
+                    "Delete it, or ask the person to run `agentmem rm --purge`.",
+                )
+            return delete.purge(store, _refs(ids))
+
+    def gc(self, *, unused_days: int | None = None) -> Collected:
+        """Trash expired memories and empty old trash. `unused_days` also trashes unused ones."""
+        check_counts(unused_days=unused_days)
+        with self._open_store() as store:
+            return delete.collect(store, unused_days=unused_days)
+
+    def needing_review(self) -> builtins.list[tuple[Memory, builtins.list[str]]]:
+        """Return the memories that a person should look at, each with the reasons."""
+        with self._open_store() as store:
+            return review.needing_review(store)
+
+    def keep(self, id: MemoryRef) -> None:
+        """Mark a memory as reviewed and worth having, so that a captured one no longer expires."""
+        with self._open_store() as store:
+            review.keep(store, checked_ref(id))
+
+    def stats(self) -> dict[str, Any]:
+        """Return counts and usage, as `agentmem stats --json` prints them."""
+        with self._open_store() as store:
+            return stats.gather(store)
+
+
+def _refs(ids: Iterable[MemoryRef]) -> list[str]:
+    return [checked_ref(each) for each in ids]
+
+
+def _fields(
+    content: str | None,
+    files: Iterable[StrPath] | None,
+    ttl: str | float | None,
+    others: Mapping[str, Any],
+) -> Fields:
+    """Turn a call's arguments into the fields of a write."""
+    fields = cast(Fields, checked_keywords(others, SettableFields))
+    if content is not None:
+        fields["content"] = checked_text("content", content)
+    if files is not None:
+        fields["files"] = checked_paths(files)
+    if ttl is not None:
+        fields["expires"] = expiry_after(ttl)
+    return fields
+
+
+def _filter(store: Store, filters: Mapping[str, Any]) -> Filter:
+    given = checked_keywords(filters, Filters)
+    check_choice("scope", given.get("scope"), SCOPES)
+    check_choice("type", given.get("type"), TYPES)
+    given["files"] = [store.entry(path) for path in checked_paths(given.get("files", ()))]
+    return Filter(**given)
