@@ -18,12 +18,13 @@ _SIZES = ("tokens", "whole_file_tokens")
 
 
 def record_answer(store: Store, answer_id: str, sizes: Mapping[str, int]) -> None:
-    with suppress(OSError):  # a full disk costs a statistic, not the answer
+    """Log an answer's id and its sizes in tokens."""
+    with suppress(OSError):  # a full disk must not fail the answer
         _append(store, {"id": answer_id, **sizes})
 
 
 def record_outcome(store: Store, answer_id: str, outcome: str) -> CodeAnswer:
-    """A later outcome for the same answer replaces an earlier one."""
+    """Log whether an answer helped. A later outcome replaces an earlier one."""
     known = {entry["id"] for entry in _entries(store)}
     if answer_id not in known:
         raise NotFound(
@@ -36,6 +37,7 @@ def record_outcome(store: Store, answer_id: str, outcome: str) -> CodeAnswer:
 
 
 def stats(store: Store) -> CodeAnswer:
+    """Summarise the log: how many answers helped, and their median size."""
     entries = _entries(store)
     answers = [e for e in entries if all(isinstance(e.get(size), int) for size in _SIZES)]
     rated = {entry["id"]: entry["outcome"] for entry in entries if "outcome" in entry}
@@ -62,17 +64,17 @@ def stats(store: Store) -> CodeAnswer:
     return CodeAnswer("\n".join(lines), data)
 
 
-def _log(store: Store) -> Path:
+def _log_path(store: Store) -> Path:
     return store.host.state_dir / "code" / f"{store.project.id}.jsonl"
 
 
 def _append(store: Store, entry: Mapping[str, object]) -> None:
-    append_to_log(_log(store), json.dumps(entry), keep_bytes=MIB)
+    append_to_log(_log_path(store), json.dumps(entry), keep_bytes=MIB)
 
 
 def _entries(store: Store) -> list[dict[str, Any]]:
     try:
-        lines = _log(store).read_bytes().splitlines()
+        lines = _log_path(store).read_bytes().splitlines()
     except (FileNotFoundError, NotADirectoryError):
         return []
     entries = []

@@ -1,4 +1,4 @@
-"""What the commands and the tools share: a project's index and memories, and an answer's form."""
+"""What the `code` commands and MCP tools share: access to the index, and the answer type."""
 
 import os
 import threading
@@ -17,6 +17,8 @@ T = TypeVar("T")
 
 
 class CodeAnswer(NamedTuple):
+    """An answer, as text and as JSON data."""
+
     text: str
     data: dict[str, Any]
     warnings: Sequence[str] = ()
@@ -24,11 +26,13 @@ class CodeAnswer(NamedTuple):
 
 @dataclass(frozen=True)
 class CodeProject:
+    """A project's code index and memories, with the options of whoever is asking."""
+
     store: Store
     # The agent that is asking, if one is.
     agent: str = ""
     progress: Progress | None = None
-    # Past this many seconds a question fails with the progress so far, and indexing goes on.
+    # A timeout in seconds. After it a query fails and reports the progress; indexing goes on.
     patience: float | None = None
 
     @property
@@ -36,6 +40,7 @@ class CodeProject:
         return open_index(self.store.host, self.store.project.root)
 
     def ask(self, question: Callable[[IndexReader], T], *, rebuild: bool = False) -> T:
+        """Update the index and run `question` on it, waiting at most `patience` seconds."""
         index, host = self.index, self.store.host
         if self.patience is None:
             return index.ask(host, question, self.progress, rebuild=rebuild)
@@ -56,8 +61,11 @@ class CodeProject:
             code="indexing",
         )
 
-    def from_root(self, typed: str) -> str:
-        """A name or a hint, with a path that exists from the current folder made the project's."""
+    def project_relative(self, typed: str) -> str:
+        """Make a path that exists from the current folder relative to the project's root.
+
+        A `::symbol` suffix is kept. Anything else is returned unchanged.
+        """
         path, mark, symbol = typed.strip().partition("::")
         place = self.store.host.resolve(path)
         # A bare word may be a symbol, even where a folder has the same name.
@@ -68,7 +76,10 @@ class CodeProject:
             return typed
         return place.relative_to(root).as_posix() + ("/" if place.is_dir() else mark + symbol)
 
+    from_root = project_relative  # its name in 0.1.0
+
     def reply(self, text: str, data: dict[str, Any], *warnings: str) -> CodeAnswer:
+        """Build an answer, with a warning if the index could not be kept on disk."""
         if trouble := self.index.trouble:
             path = self.store.host.display(self.index.path)
             warnings += (f"{path}: {trouble}. The code was indexed in memory, which is slower.",)
@@ -76,5 +87,6 @@ class CodeProject:
 
 
 def so_far(index: CodeIndex) -> str:
+    """Describe how far indexing has come, as the end of a sentence. Empty if it is idle."""
     reading = index.reading
     return f": {reading[0]:,} of {reading[1]:,} files" if reading else ""

@@ -9,18 +9,18 @@ from agentmem.codeindex.parse.languages import language_of
 from agentmem.codeindex.parse.source import TOO_LARGE
 from agentmem.codeindex.service import CodeAnswer, CodeProject, so_far
 
-_WORDS_ONLY = "other"
+_NO_GRAMMAR = "other"
 
 
 def status(project: CodeProject, *, rebuild: bool = False) -> CodeAnswer:
-    """Like every question, this first brings the index up to date."""
+    """Bring the index up to date, as every query does, and describe it."""
     index, host = project.index, project.store.host
-    if reading := index.reading:  # another of this server's threads is at it
+    if reading := index.reading:  # another thread of this server is indexing
         data = {"state": "indexing", "done": reading[0], "total": reading[1]}
         return CodeAnswer(f"The code index is being built{so_far(index)}.", data)
 
-    facts = project.ask(_facts, rebuild=rebuild)
-    place = None if index.trouble else str(index.path)
+    facts = project.ask(_statistics, rebuild=rebuild)
+    cache_path = None if index.trouble else str(index.path)
     skipped = ", ".join(f"{number:,} {why}" for why, number in facts["skipped"].items())
     rows = {
         "Project": host.display(index.root),
@@ -30,16 +30,18 @@ def status(project: CodeProject, *, rebuild: bool = False) -> CodeAnswer:
         "Skipped": skipped + " (see code.max_file_bytes)" * (TOO_LARGE in facts["skipped"]),
         "History": count(facts["commits"], "commit") if facts["commits"] else "none from git",
         "Digest": facts["digest"],
-        "Cache": host.display(place) if place else "in memory",
+        "Cache": host.display(cache_path) if cache_path else "in memory",
     }
     text = "\n".join(f"{label:<15}{value}" for label, value in rows.items() if value)
-    return project.reply(text, {"state": "ready", "root": str(index.root), **facts, "cache": place})
+    return project.reply(
+        text, {"state": "ready", "root": str(index.root), **facts, "cache": cache_path}
+    )
 
 
-def _facts(view: IndexReader) -> dict[str, Any]:
+def _statistics(view: IndexReader) -> dict[str, Any]:
     files = view.catalog.indexed.values()
     languages = (language_of(path) for path in sorted(file.path for file in files))
-    names = Counter(language.name if language else _WORDS_ONLY for language in languages)
+    names = Counter(language.name if language else _NO_GRAMMAR for language in languages)
     skipped = Counter(
         sorted(file.skipped for file in view.catalog.by_path.values() if file.skipped)
     )

@@ -1,4 +1,4 @@
-"""Which definition a call or a base class means."""
+"""Resolve a call or a base class to its definition."""
 
 from typing import NamedTuple
 
@@ -19,6 +19,8 @@ from agentmem.codeindex.parse.outline import (
 
 
 class Resolution(NamedTuple):
+    """The definitions that a reference may mean."""
+
     targets: list[Located]
     # False when the targets merely have the right name.
     in_scope: bool = True
@@ -29,7 +31,7 @@ class Resolution(NamedTuple):
 
 
 class Resolver:
-    """Every `path` here is the file in which the reference is written."""
+    """Resolves calls and base classes. `path` is always the file that has the reference."""
 
     def __init__(self, view: IndexReader) -> None:
         self.names = NameResolver(view)
@@ -38,31 +40,36 @@ class Resolver:
         self._methods: dict[tuple[str, str], list[Located]] = {}
 
     def call(self, path: str, call: CallSite) -> Resolution:
+        """Resolve a call by scope, or failing that to every method of that name."""
         if (found := self.in_scope(path, call)) is not None:
             return Resolution(found)
         key = (language_in(path).family, call.name)
         if key not in self._methods:
-            self._methods[key] = distinct(filter(_is_member, self.names.anywhere(path, call.name)))
+            self._methods[key] = distinct(
+                filter(_can_be_member, self.names.in_project(path, call.name))
+            )
         return Resolution(self._methods[key], in_scope=False)
 
     def in_scope(self, path: str, call: CallSite) -> list[Located] | None:
-        """None when nothing says what the receiver is."""
+        """Resolve a call by scope and imports alone. None if the receiver's type is unknown."""
         caller = None if call.owner == TOP_LEVEL else self._view.symbols(path)[call.owner]
         if not call.receiver:
-            return self._bare(path, caller, call.name)
+            return self._unqualified_call(path, caller, call.name)
         if call.receiver in (SELF, SUPER):
             return self._own_member(path, caller, call.name, inherited=call.receiver == SUPER)
         if call.receiver == UNKNOWN:
             return None
-        return self._after_dot(path, caller, call.receiver, call.name)
+        return self._qualified_call(path, caller, call.receiver, call.name)
 
     def base(self, path: str, base: Base) -> Resolution:
-        heirs = self.names.here(path, base.heir)
+        """Resolve the type that a class extends or implements."""
+        subtypes = self.names.in_file(path, base.heir)
         name = f"{base.receiver}.{base.name}" if base.receiver else base.name
-        found = self.types(path, heirs[0].symbol if heirs else None, name)
-        return Resolution([parent for parent in found if parent not in heirs])
+        found = self.types(path, subtypes[0].symbol if subtypes else None, name)
+        return Resolution([parent for parent in found if parent not in subtypes])
 
     def types(self, path: str, inside: Symbol | None, name: str) -> list[Located]:
+        """Resolve `name`, which may be dotted, to the types that it can mean."""
         module, _, last = name.rpartition(".")
         if module:
             found = self.names.in_module(path, inside, module, last)
@@ -70,14 +77,14 @@ class Resolver:
             found = self.names.visible(path, inside, name)
         return [d for d in found if d.symbol.kind in TYPE_KINDS]
 
-    def _bare(self, path: str, caller: Symbol | None, name: str) -> list[Located]:
+    def _unqualified_call(self, path: str, caller: Symbol | None, name: str) -> list[Located]:
         own = self._own_member(path, caller, name) if language_in(path).implicit_self else None
         # A constructor has its class's name, and `new Session()` is a use of the class.
         if own and own[0].symbol.container.rpartition(".")[2] != name:
             return own
         return self.names.visible(path, caller, name)
 
-    def _after_dot(
+    def _qualified_call(
         self, path: str, caller: Symbol | None, receiver: str, name: str
     ) -> list[Located] | None:
         if types := self.types(path, caller, receiver):
@@ -85,24 +92,24 @@ class Resolver:
         if found := self.names.in_module(path, caller, receiver, name):
             return found
         first, last = receiver.partition(".")[0], receiver.rpartition(".")[2]
-        is_foreign = self.names.import_of(path, receiver) or first[0].isupper()
-        # An imported `store` may be an object of ours, where `os` and `String` cannot be.
-        return [] if is_foreign and not self._view.defining(last) else None
+        is_external = self.names.import_of(path, receiver) or first[0].isupper()
+        # An imported `store` may be an object of this project; `os` and `String` cannot be.
+        return [] if is_external and not self._view.files_defining(last) else None
 
     def _own_member(
         self, path: str, caller: Symbol | None, name: str, *, inherited: bool = False
     ) -> list[Located] | None:
-        """None outside any class that is known."""
+        """Find `name` among the members of the caller's class. None outside a known class."""
         while caller and caller.kind != "method" and caller.kind not in TYPE_KINDS:
-            around = self.names.here(path, caller.container)
-            caller = around[0].symbol if around else None
+            enclosing = self.names.in_file(path, caller.container)
+            caller = enclosing[0].symbol if enclosing else None
         if caller is None:
             return None
         owner = caller.container if caller.kind == "method" else caller.qualified
-        own = [] if inherited else distinct(self.names.here(path, f"{owner}.{name}"))
+        own = [] if inherited else distinct(self.names.in_file(path, f"{owner}.{name}"))
         if own and own[0].symbol.kind != "declaration":
             return own
-        types = [d for d in self.names.here(path, owner) if d.symbol.kind in TYPE_KINDS]
+        types = [d for d in self.names.in_file(path, owner) if d.symbol.kind in TYPE_KINDS]
         if types := types or self.types(path, None, owner):
             return distinct(m for found in types for m in self._member(found, name, inherited))
         return None
@@ -113,7 +120,7 @@ class Resolver:
         """The type's own member, or else that of its first base to have one."""
         key = (owner.anchor, name, inherited)
         if key not in self._members and depth:
-            self._members[key] = found = [] if inherited else self._declared(owner, name)
+            self._members[key] = found = [] if inherited else self._declared_members(owner, name)
             for base in self._view.references(owner.path).bases:
                 if not found and base.heir == owner.symbol.qualified:
                     parents = self.base(owner.path, base).targets
@@ -121,15 +128,18 @@ class Resolver:
             self._members[key] = distinct(found)
         return self._members.get(key, [])
 
-    def _declared(self, owner: Located, name: str) -> list[Located]:
-        here = distinct(self.names.here(owner.path, f"{owner.symbol.qualified}.{name}"))
+    def _declared_members(self, owner: Located, name: str) -> list[Located]:
+        here = distinct(self.names.in_file(owner.path, f"{owner.symbol.qualified}.{name}"))
         if here and here[0].symbol.kind != "declaration":
             return here
-        others = self.names.anywhere(owner.path, name)
-        return distinct([*here, *(d for d in others if self._is_added_to(owner, d))])
+        others = self.names.in_project(owner.path, name)
+        return distinct([*here, *(d for d in others if self._belongs_to(owner, d))])
 
-    def _is_added_to(self, owner: Located, member: Located) -> bool:
-        """Go, Rust, C++, Ruby and C# can give a type members from another file."""
+    def _belongs_to(self, owner: Located, member: Located) -> bool:
+        """Whether `member`, from another file, is a member of `owner`.
+
+        Go, Rust, C++, Ruby and C# allow that.
+        """
         container = member.symbol.container
         if not f".{owner.symbol.qualified}".endswith(f".{container}"):
             return False
@@ -140,8 +150,8 @@ class Resolver:
         )
 
 
-def _is_member(found: Located) -> bool:
-    """Whether it can stand after a dot. JavaScript hangs plain functions on objects."""
+def _can_be_member(found: Located) -> bool:
+    """Whether it can be called after a dot. JavaScript assigns plain functions to objects."""
     symbol = found.symbol
     return symbol.kind == "method" or (
         symbol.kind == "function"

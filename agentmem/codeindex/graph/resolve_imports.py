@@ -1,4 +1,4 @@
-"""Whether an import names a file. Paths decide; no build file is read."""
+"""Match imports to files, by their paths alone. No build file is read."""
 
 import posixpath
 import re
@@ -7,22 +7,23 @@ from functools import lru_cache
 from agentmem.codeindex.index.reader import Catalog, File
 from agentmem.codeindex.parse.languages import language_of
 
-# A file with one of these names stands for its folder.
-_FOLDER_FILES = ("__init__", "index", "mod", "lib")
+# A file with one of these names is imported by its folder's name.
+_PACKAGE_FILES = ("__init__", "index", "mod", "lib")
 # Where a path starts, in Rust and in the usual bundler aliases.
 _ROOTS = ("crate", "self", "super", "@", "~", "#")
 
 
 def refers_to(module: str, importer: File, file: File) -> bool:
+    """Whether `module`, as imported in `importer`, names `file`."""
     language = language_of(file.path)
     sees = language.sees if language else "file"
     if sees == "package":
         return module == file.package
     if sees == "folder":
-        return _names_folder(module, file)
+        return _is_go_package_of(module, file)
     own = _module_of(file.path)
     if module.startswith("."):
-        return own == _relative(module, importer.path)
+        return own == _resolve_relative(module, importer.path)
     parts = _parts(module)
     wanted = tuple(part for part in parts if part not in _ROOTS)
     if parts[:1] in (("self",), ("super",)):
@@ -30,8 +31,8 @@ def refers_to(module: str, importer: File, file: File) -> bool:
         # `super` in an inline `mod tests` is the file itself.
         return own in (start[: len(start) - parts.count("super")] + wanted, start + wanted)
     if not wanted:
-        return own[-1:] == ("src",) and _crate(importer.path) == _crate(file.path)
-    if parts[0] == "crate" and _crate(importer.path) != _crate(file.path):
+        return own[-1:] == ("src",) and _crate_root(importer.path) == _crate_root(file.path)
+    if parts[0] == "crate" and _crate_root(importer.path) != _crate_root(file.path):
         return False
     # A package is often named after the folder that holds its `src`.
     return own[-len(wanted) :] == wanted or _without_src(own)[-len(wanted) :] == wanted
@@ -39,8 +40,8 @@ def refers_to(module: str, importer: File, file: File) -> bool:
 
 def files_of(module: str, importer: File, catalog: Catalog) -> list[File]:
     """The files that `module` names, in a language where a module is a file."""
-    by_name = _by_name(catalog)
-    parts = _relative(module, importer.path) if module.startswith(".") else _parts(module)
+    by_name = _files_by_module_name(catalog)
+    parts = _resolve_relative(module, importer.path) if module.startswith(".") else _parts(module)
     if parts and parts[-1] in _ROOTS:
         names = {"src", *_module_of(importer.path)}
     else:
@@ -50,7 +51,7 @@ def files_of(module: str, importer: File, catalog: Catalog) -> list[File]:
 
 
 @lru_cache(maxsize=2)
-def _by_name(catalog: Catalog) -> dict[str, list[File]]:
+def _files_by_module_name(catalog: Catalog) -> dict[str, list[File]]:
     by_name: dict[str, list[File]] = {}
     for file in catalog.indexed.values():
         if language_of(file.path):
@@ -60,7 +61,7 @@ def _by_name(catalog: Catalog) -> dict[str, list[File]]:
     return by_name
 
 
-def _names_folder(module: str, file: File) -> bool:
+def _is_go_package_of(module: str, file: File) -> bool:
     folder = posixpath.dirname(file.path)
     if folder:  # the standard library's `errors` is not this project's errors/
         return module.endswith(f"/{folder}") or (
@@ -69,7 +70,7 @@ def _names_folder(module: str, file: File) -> bool:
     return "/" in module and re.sub(r"[/.]v\d+$", "", module).endswith(file.package)
 
 
-def _relative(module: str, importer: str) -> tuple[str, ...]:
+def _resolve_relative(module: str, importer: str) -> tuple[str, ...]:
     if "/" not in module:  # Python's `..store.disk`
         name = module.lstrip(".")
         module = "../" * (len(module) - len(name) - 1) + name.replace(".", "/")
@@ -86,12 +87,12 @@ def _parts(module: str) -> tuple[str, ...]:
 def _module_of(path: str) -> tuple[str, ...]:
     stem = path.rpartition(".")[0] if language_of(path) else path
     parts = tuple(part for part in stem.replace("-", "_").split("/") if part not in ("", "."))
-    return parts[:-1] if parts and parts[-1] in _FOLDER_FILES else parts
+    return parts[:-1] if parts and parts[-1] in _PACKAGE_FILES else parts
 
 
 def _without_src(parts: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(part for part in parts if part != "src")
 
 
-def _crate(path: str) -> str:
+def _crate_root(path: str) -> str:
     return f"/{path}".rpartition("/src/")[0]

@@ -1,4 +1,4 @@
-"""Finding a symbol by name, and walking to its callers and callees."""
+"""Find a symbol by name, and walk to its callers and callees."""
 
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
@@ -17,11 +17,13 @@ from agentmem.codeindex.parse.outline import (
 )
 
 Direction = Literal["callers", "callees"]
-# A name with more possible meanings than this, such as `get`, says nothing of what is called.
-_MOST_GUESSES = 3
+# A call with more possible targets than this, such as `get`, is left out.
+_MAX_UNCERTAIN_TARGETS = 3
 
 
 class Edge(NamedTuple):
+    """A call or an inheritance that leads from `via` to `found`."""
+
     found: Located
     # The symbol from which it was reached.
     via: Located
@@ -47,7 +49,7 @@ def definitions(view: IndexReader, name: str, kind: str | None = None) -> list[L
     wanted = dotted(rest)
     found = [
         located
-        for located in view.named(wanted.rpartition(".")[2])
+        for located in view.symbols_named(wanted.rpartition(".")[2])
         if is_named(located.symbol, wanted) and kind in (None, located.symbol.kind)
     ]
     if not path:
@@ -59,14 +61,17 @@ def definitions(view: IndexReader, name: str, kind: str | None = None) -> list[L
 
 
 class Graph:
+    """The call graph, resolved on demand from the index."""
+
     def __init__(self, view: IndexReader) -> None:
         self._view = view
         self._resolver = Resolver(view)
 
     def walk(self, start: Located, direction: Direction, hops: int, most: int) -> list[Edge]:
-        """Nearest first, each symbol once, and at least `most` if there are that many.
+        """Return the edges within `hops` of `start`, nearest first and each symbol once.
 
-        An uncertain edge is reported, and not followed.
+        The walk stops after the hop that passes `most` edges. An uncertain edge is reported, and
+        not followed.
         """
         step = self.callers if direction == "callers" else self.callees
         reached: dict[str, Edge] = {}
@@ -93,9 +98,11 @@ class Graph:
         references, symbols = self._view.references(path), self._view.symbols(path)
         for base in references.bases:
             if base.heir == name:
-                meaning = self._resolver.base(path, base)
-                for found in meaning.targets:
-                    yield Edge(found, caller, "extends", caller.symbol.start_line, meaning.certain)
+                resolution = self._resolver.base(path, base)
+                for found in resolution.targets:
+                    yield Edge(
+                        found, caller, "extends", caller.symbol.start_line, resolution.certain
+                    )
         inner = () if quickly else f"{name}."
         owners = {
             n for n, s in enumerate(symbols) if s.qualified == name or s.qualified.startswith(inner)
@@ -104,34 +111,39 @@ class Graph:
             if call.owner not in owners:
                 continue
             if quickly:
-                meaning = Resolution(self._resolver.in_scope(path, call) or [])
+                resolution = Resolution(self._resolver.in_scope(path, call) or [])
             else:
-                meaning = self._resolver.call(path, call)
-            if meaning.in_scope or len(meaning.targets) <= _MOST_GUESSES:
-                for found in meaning.targets:
+                resolution = self._resolver.call(path, call)
+            if resolution.in_scope or len(resolution.targets) <= _MAX_UNCERTAIN_TARGETS:
+                for found in resolution.targets:
                     if not found.anchor.startswith(f"{caller.anchor}."):
-                        yield Edge(found, caller, "calls", call.line, meaning.certain)
+                        yield Edge(found, caller, "calls", call.line, resolution.certain)
 
     def callers(self, callee: Located) -> Iterator[Edge]:
         """What calls or extends it, under its own name or one that an import gave it."""
         names = [callee.symbol.name]
         for name in names:
-            for path in self._view.mentioning(name):
+            for path in self._view.files_mentioning(name):
                 yield from self.callers_in(path, callee, name)
                 names += [a for a in self._aliases(path, callee, name) if a not in names]
 
     def callers_in(self, path: str, callee: Located, name: str) -> Iterator[Edge]:
+        """What calls or extends `callee` in one file, where it is known as `name`."""
         references = self._view.references(path)
         for call in references.calls:
-            if call.name == name and _includes(meaning := self._resolver.call(path, call), callee):
+            if call.name == name and _includes(
+                resolution := self._resolver.call(path, call), callee
+            ):
                 top = outside_symbols(call.line, call.line)
                 owner = top if call.owner == TOP_LEVEL else self._view.symbols(path)[call.owner]
-                yield Edge(Located(path, owner), callee, "calls", call.line, meaning.certain)
+                yield Edge(Located(path, owner), callee, "calls", call.line, resolution.certain)
         for base in references.bases if callee.symbol.kind in TYPE_KINDS else ():
-            if base.name == name and _includes(meaning := self._resolver.base(path, base), callee):
-                here = self._resolver.names.here(path, base.heir)
+            if base.name == name and _includes(
+                resolution := self._resolver.base(path, base), callee
+            ):
+                here = self._resolver.names.in_file(path, base.heir)
                 for heir in here[:1] or self._resolver.types(path, None, base.heir):
-                    yield Edge(heir, callee, "extends", heir.symbol.start_line, meaning.certain)
+                    yield Edge(heir, callee, "extends", heir.symbol.start_line, resolution.certain)
 
     def _aliases(self, path: str, target: Located, name: str) -> Iterator[str]:
         for found in self._view.references(path).imports:
@@ -141,6 +153,8 @@ class Graph:
                 yield found.local
 
 
-def _includes(meaning: Resolution, wanted: Located) -> bool:
+def _includes(resolution: Resolution, wanted: Located) -> bool:
     path, name = wanted.path, wanted.symbol.qualified
-    return any(found.path == path and found.symbol.qualified == name for found in meaning.targets)
+    return any(
+        found.path == path and found.symbol.qualified == name for found in resolution.targets
+    )

@@ -1,4 +1,4 @@
-"""Reading one file into the rows that the index keeps for it."""
+"""Read one file into the rows that the index keeps for it."""
 
 import json
 import os
@@ -24,6 +24,8 @@ _NO_OUTLINE = Outline([], [], References([], [], []))
 
 
 class FileRecord(NamedTuple):
+    """Everything that the index stores for one file."""
+
     path: str
     digest: str
     # Why the file is not indexed. It keeps its row, so that it is not read again.
@@ -38,6 +40,7 @@ class FileRecord(NamedTuple):
 
 
 def read_record(root: str, path: str, limit: int, *, parse: bool = True) -> FileRecord:
+    """Read, parse and tokenize a file. Without `parse`, only its words are indexed."""
     digest, data = read_source(os.path.join(root, path), limit)
     text = normalised(data)
     if skipped := digest if digest in (TOO_LARGE, UNREADABLE) else why_unfit(path, text):
@@ -49,7 +52,11 @@ def read_record(root: str, path: str, limit: int, *, parse: bool = True) -> File
 
         outline = extract(language, text.encode("utf-8", "replace"))
     imports, calls, bases = outline.references
-    mentioned = [*(i.taken for i in imports), *(c.name for c in calls), *(b.name for b in bases)]
+    mentioned = [
+        *(i.taken for i in imports),
+        *(c.name for c in calls),
+        *(b.name for b in bases),
+    ]
     return FileRecord(
         path,
         digest,

@@ -1,4 +1,4 @@
-"""What git's recent history says of each file. Without git it says nothing."""
+"""Ranking signals from recent git history. Without git, the history is empty."""
 
 import json
 import math
@@ -14,10 +14,10 @@ from agentmem.codeindex.index.tokenizer import words
 from agentmem.project.git import GitError, git_bytes
 
 DEPTH = 1000
-# A commit that touches more is a move or a reformat, and says nothing of any one file.
-_SWEEPING = 50
-_FEW = 20  # a handful of commits cannot show that a word is common
-_HALF_LIFE = 10  # in commits: the clock would make one question have two answers
+# A commit that touches more is a move or a reformat, so its files are ignored.
+_MAX_COMMIT_FILES = 50
+_PRIOR_COMMITS = 20  # smoothing: a few commits cannot show that a word is common
+_HALF_LIFE = 10  # in commits, not days, so that a ranking does not change with the date
 # A partial clone would otherwise fetch what it lacks, by whatever command its config names.
 _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 _LOG = (
@@ -34,12 +34,16 @@ _LOG = (
 
 
 class Commit(NamedTuple):
+    """A commit: the words of its subject, and the files that it changed."""
+
     id: str
     words: list[str]
     paths: list[str]
 
 
 class History:
+    """Recent commits, with how often (`churn`) and how lately (`recency`) each file changed."""
+
     def __init__(self, head: str = "", commits: Sequence[Commit] = ()) -> None:
         """`commits` come newest first."""
         self.head = head
@@ -56,27 +60,29 @@ class History:
                 self._by_word[word].append(age)
 
     def rarity(self, word: str) -> float:
-        """Up to 1. Low for `fix`, `add` and whatever else this project says of every change."""
-        commits = len(self.commits) + _FEW
+        """How rare `word` is in commit subjects, up to 1. Low for `fix`, `add` and the like."""
+        commits = len(self.commits) + _PRIOR_COMMITS
         return math.log(1 + commits / (len(self._by_word.get(word, ())) + 1)) / math.log(
             1 + commits
         )
 
-    def changed_for(self, task: Iterable[str]) -> dict[str, float]:
-        """How strongly each file belongs to commits whose subjects share the task's words."""
-        likeness: dict[int, float] = defaultdict(float)
+    def similar_commit_scores(self, task: Iterable[str]) -> dict[str, float]:
+        """Score each file by the commits that changed it and share words with the task."""
+        similarity: dict[int, float] = defaultdict(float)
         total = 0.0
         for word in task:
             rarity = self.rarity(word)
             total += rarity
             for age in self._by_word.get(word, ()):
-                likeness[age] += rarity
+                similarity[age] += rarity
         files: dict[str, float] = defaultdict(float)
-        for age, shared in likeness.items():
+        for age, shared in similarity.items():
             paths = self.commits[age].paths
             for path in paths:
                 files[path] += (shared / total) ** 2 * len(paths) ** -0.5
         return files
+
+    changed_for = similar_commit_scores  # its name in 0.1.0
 
 
 def read_history(host: Host, root: Path, db: sqlite3.Connection, last: History) -> History:
@@ -108,7 +114,7 @@ def _parse(log: str) -> Iterable[Commit]:
         header, *names = entry.strip("\0").split("\0")
         commit, _, subject = header.partition(" ")
         paths = [name.removeprefix("\n") for name in names]
-        yield Commit(commit, words(subject[:500]), paths if len(paths) <= _SWEEPING else [])
+        yield Commit(commit, words(subject[:500]), paths if len(paths) <= _MAX_COMMIT_FILES else [])
 
 
 def _stored(db: sqlite3.Connection) -> list[Commit]:

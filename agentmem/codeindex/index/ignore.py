@@ -17,7 +17,7 @@ from agentmem.project.checkout import find_checkout
 
 # In one folder, the later file outranks the earlier.
 IGNORE_FILES = (".gitignore", ".agentmemignore")
-# Any ignore file can take one of these back with `!`.
+# Any ignore file can override one of these with `!`.
 _DEFAULTS = """
     node_modules/ .venv/ __pycache__/ .mypy_cache/ .pytest_cache/ .ruff_cache/ .tox/
     *.lock package-lock.json pnpm-lock.yaml go.sum *.min.js *.min.css *.map *.svg
@@ -25,32 +25,32 @@ _DEFAULTS = """
 """
 _IGNORE_FILE = Limit("ignore file", MIB, "1 MiB")
 # pathspec's patterns backtrack: a few more wildcards than this would never finish matching.
-_MOST_STARS_IN_A_NAME, _MOST_STARS, _MOST_DOUBLE_STARS = 3, 5, 3
+_MAX_STARS_IN_A_NAME, _MAX_STARS, _MAX_DOUBLE_STARS = 3, 5, 3
 
 
 class Rules(NamedTuple):
-    """One ignore file. It sees a path as `lead + path[skip:]`."""
+    """One ignore file. A project path is matched against it as `lead + path[skip:]`."""
 
     text: str
     skip: int = 0
     lead: str = ""
 
 
-# The first Rules with an opinion on a path decides.
+# The first Rules that has a pattern for a path decides.
 Chain = tuple[Rules, ...]
 
 
 def is_ignored(chain: Chain, path: str) -> bool:
-    """`path` is relative to the project, and ends with `/` for a folder."""
+    """Whether the rules exclude `path`, which is project-relative and ends in `/` if a folder."""
     for rules in chain:
-        verdict = _compiled(rules.text).check_file(rules.lead + path[rules.skip :]).include
-        if verdict is not None:
-            return verdict
+        ignored = _compiled(rules.text).check_file(rules.lead + path[rules.skip :]).include
+        if ignored is not None:
+            return ignored
     return False
 
 
 def outer_rules(host: Host, root: Path) -> Chain:
-    """What applies from outside the project's own folders."""
+    """Return the defaults, git's global and local excludes, and the ignore files above `root`."""
     chain = [Rules("\n".join(_DEFAULTS.split()))]
     if checkout := find_checkout(root):
         above = [folder for folder in root.parents if folder.is_relative_to(checkout.root)]
@@ -66,6 +66,7 @@ def outer_rules(host: Host, root: Path) -> Chain:
 
 
 def read_rules(path: str) -> str:
+    """Return an ignore file's text, or nothing if it cannot be read."""
     try:  # like git, follow no link to an ignore file
         return "" if os.path.islink(path) else decode(read_limited(path, _IGNORE_FILE))
     except (OSError, AgentmemError):
@@ -81,13 +82,13 @@ def _is_usable(line: str) -> bool:
     names = line.split("/")
     stars = [name.count("*") for name in names if name != "**"]
     if (
-        max(stars, default=0) > _MOST_STARS_IN_A_NAME
-        or sum(stars) > _MOST_STARS
-        or names.count("**") > _MOST_DOUBLE_STARS
+        max(stars, default=0) > _MAX_STARS_IN_A_NAME
+        or sum(stars) > _MAX_STARS
+        or names.count("**") > _MAX_DOUBLE_STARS
     ):
         return False
     try:
         GitIgnoreSpec.from_lines([line])
-    except (ValueError, re.error):  # git, too, passes over a pattern that it cannot read
+    except (ValueError, re.error):  # git, too, skips a pattern that it cannot read
         return False
     return True

@@ -1,4 +1,4 @@
-"""Reading the index, as it stands in one transaction."""
+"""Query the index, within one transaction."""
 
 import json
 import sqlite3
@@ -15,6 +15,8 @@ _COLUMNS = ", ".join(Symbol._fields)
 
 
 class File(NamedTuple):
+    """A row of the `files` table."""
+
     id: int
     path: str
     stamp: int
@@ -26,7 +28,7 @@ class File(NamedTuple):
 
 
 class Catalog:
-    """The files of one generation of the index. A server keeps it between questions."""
+    """The files of one generation of the index. A server keeps it between queries."""
 
     def __init__(self, db: sqlite3.Connection, generation: bytes) -> None:
         self.generation = generation
@@ -43,6 +45,8 @@ class Catalog:
 
 
 class IndexReader:
+    """Queries on one snapshot of the index."""
+
     def __init__(
         self, db: sqlite3.Connection, root: Path, catalog: Catalog, history: History
     ) -> None:
@@ -54,7 +58,7 @@ class IndexReader:
         self._references: dict[str, References] = {}
 
     def relative(self, typed: str) -> str:
-        """A path as the index spells it: from the project's root, with forward slashes."""
+        """A path as the index stores it: from the project's root, with forward slashes."""
         path = typed.strip().replace("\\", "/")
         return path.removeprefix(f"{self.root.as_posix()}/").removeprefix("./")
 
@@ -66,7 +70,7 @@ class IndexReader:
 
     def references(self, path: str) -> References:
         if path not in self._references:
-            imports, calls, bases = json.loads(self._one("SELECT json FROM refs", path))
+            imports, calls, bases = json.loads(self._select_text("SELECT json FROM refs", path))
             self._references[path] = References(
                 [*map(Import._make, imports)],
                 [*map(CallSite._make, calls)],
@@ -75,10 +79,10 @@ class IndexReader:
         return self._references[path]
 
     def words(self, path: str) -> str:
-        """The file as `words.spell` gives it."""
-        return self._one("SELECT words FROM body", path)
+        """The file's search words, line by line, as the tokenizer wrote them."""
+        return self._select_text("SELECT words FROM body", path)
 
-    def named(self, name: str) -> list[Located]:
+    def symbols_named(self, name: str) -> list[Located]:
         """The symbols called `name`, in order of path and line."""
         select = f"SELECT file, {_COLUMNS} FROM symbols WHERE name = ? ORDER BY file, place"
         files = self.catalog.indexed
@@ -86,14 +90,22 @@ class IndexReader:
         found = (Located(files[row[0]].path, _symbol(row[1:])) for row in rows)
         return sorted(found, key=lambda located: located.path)
 
-    def defining(self, name: str) -> list[str]:
-        """The files that define `name`. Far quicker than `named`."""
+    named = symbols_named  # its name in 0.1.0
+
+    def files_defining(self, name: str) -> list[str]:
+        """The files that define `name`. Far quicker than `symbols_named`."""
         rows = self._db.execute("SELECT DISTINCT file FROM symbols WHERE name = ?", (name,))
         return sorted(self.catalog.indexed[file].path for (file,) in rows)
 
-    def mentioning(self, name: str) -> list[str]:
+    defining = files_defining  # its name in 0.1.0
+
+    def files_mentioning(self, name: str) -> list[str]:
         """The files that may call, inherit or import `name`."""
-        return sorted(self.catalog.indexed[file].path for file in self.having(MENTIONS, name))
+        return sorted(
+            self.catalog.indexed[file].path for file in self.file_ids_with(MENTIONS, name)
+        )
+
+    mentioning = files_mentioning  # its name in 0.1.0
 
     def names_starting(self, letter: str) -> list[str]:
         select = "SELECT DISTINCT name FROM symbols WHERE name LIKE ? || '%' LIMIT 20000"
@@ -106,19 +118,21 @@ class IndexReader:
         select = f"SELECT count(*) FROM {field}(?)"
         return int(self._db.execute(select, (_phrase(word),)).fetchone()[0])
 
-    def having(self, field: str, word: str) -> list[int]:
+    def file_ids_with(self, field: str, word: str) -> list[int]:
         """The ids of the files with `word` in that field."""
         return [n for (n,) in self._db.execute(f"SELECT rowid FROM {field}(?)", (_phrase(word),))]
 
+    having = file_ids_with  # its name in 0.1.0
+
     def matches(self, field: str, word: str) -> list[tuple[int, float]]:
-        """Like `having`, and each with its BM25 score."""
+        """The ids of the files with `word` in that field, each with its BM25 score."""
         select = f"SELECT rowid, -bm25({field}) FROM {field}(?)"
         return self._db.execute(select, (_phrase(word),)).fetchall()
 
     def _id(self, path: str) -> tuple[int]:
         return (self.catalog.by_path[path].id,)
 
-    def _one(self, select: str, path: str) -> str:
+    def _select_text(self, select: str, path: str) -> str:
         return "".join(v for (v,) in self._db.execute(f"{select} WHERE rowid = ?", self._id(path)))
 
 

@@ -1,4 +1,4 @@
-"""Bringing the index up to date with the files."""
+"""Bring the index up to date with the files."""
 
 import os
 import sqlite3
@@ -24,6 +24,8 @@ class SourceTree(NamedTuple):
 
 
 class TreeChanges(NamedTuple):
+    """How the files differ from the index."""
+
     new_or_edited: list[str]
     gone: list[str]
     # Files whose stamp changed, and whose content did not.
@@ -31,7 +33,10 @@ class TreeChanges(NamedTuple):
 
 
 def compare(tree: SourceTree, catalog: Catalog) -> TreeChanges:
-    """`stat` decides which files are hashed again, and the hash which are parsed again."""
+    """Find the files that differ from the index.
+
+    A changed stamp makes a file be hashed again, and only a changed hash makes it be parsed again.
+    """
     changes = TreeChanges([], [], {})
     if tree.stamps == catalog.stamps and UNSETTLED not in tree.stamps.values():
         return changes

@@ -1,4 +1,4 @@
-"""Finding a project's files, and telling from `stat` which of them may have changed."""
+"""Find a project's files, and tell from `stat` which of them may have changed."""
 
 import os
 import time
@@ -19,8 +19,8 @@ from agentmem.codeindex.index.ignore import (
 
 # The stamp of a file so new that another edit could leave its size and times as they are.
 UNSETTLED = 0
-_SETTLES_NS = 2_000_000_000  # the coarsest file times, FAT's
-_NEVER = frozenset({".git", ".hg", ".svn", ".jj", ".agentmem"})
+_TIMESTAMP_RESOLUTION_NS = 2_000_000_000  # the coarsest file times, FAT's
+_ALWAYS_SKIPPED = frozenset({".git", ".hg", ".svn", ".jj", ".agentmem"})
 _BINARY = tuple(
     """.png .jpg .jpeg .gif .webp .ico .pdf .zip .gz .jar .class .pyc .o .a .so .dll .exe .wasm
     .woff .woff2 .ttf .mp3 .mp4""".split()
@@ -31,7 +31,7 @@ _JUNCTION = 0xA0000003  # stat.IO_REPARSE_TAG_MOUNT_POINT, which only Windows de
 
 
 class _Listing(NamedTuple):
-    """What belongs in the index of one folder. An entry is a path in the project and on disk."""
+    """One folder's indexable entries, each as its project path and its path on disk."""
 
     files: list[tuple[str, str]]
     folders: list[tuple[str, str]]
@@ -39,80 +39,83 @@ class _Listing(NamedTuple):
     inherited: Chain
     chain: Chain
     # The stamps of the folder and its ignore files when it was listed.
-    made_from: dict[str, int]
+    source_stamps: dict[str, int]
 
 
 class Scanner:
-    """Runs before every answer, so it lists a folder again only if that has changed."""
+    """Scans the project before every query, and lists a folder again only if it has changed."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
         self._listings: dict[str, _Listing] = {}
         self._excluded = Rules("")
-        self._settled = 0
+        self._recent_after_ns = 0
 
     def scan(self, host: Host, settings: Settings) -> dict[str, int]:
         """Each file's stamp, by its path in the project. No symlink is followed."""
         excluded = Rules("\n".join(settings.get(CODE_EXCLUDE)))
         known = self._listings if excluded == self._excluded else {}
         self._listings, self._excluded = {}, excluded
-        self._settled = time.time_ns() - _SETTLES_NS
+        self._recent_after_ns = time.time_ns() - _TIMESTAMP_RESOLUTION_NS
         limit = settings.get(CODE_MAX_FILE_BYTES)  # a new limit must change every stamp
         stamps: dict[str, int] = {}
         pending = [("", str(self._root), outer_rules(host, self._root))]
         while pending:
             prefix, folder, inherited = pending.pop()
             listing = known.get(prefix)
-            if not (listing and listing.inherited == inherited and self._stands(listing)):
+            if not (listing and listing.inherited == inherited and self._is_current(listing)):
                 listing = self._list(prefix, folder, inherited)
             self._listings[prefix] = listing
-            for path, place in listing.files:
-                if (stamp := self._stamp(place, limit)) is not None:
+            for path, disk_path in listing.files:
+                if (stamp := self._stamp(disk_path, limit)) is not None:
                     stamps[path] = stamp
-            for path, place in listing.folders:
-                pending.append((path, place, listing.chain))
+            for path, disk_path in listing.folders:
+                pending.append((path, disk_path, listing.chain))
         return stamps
 
-    def _stamp(self, place: str, salt: int = 0) -> int | None:
+    def _stamp(self, disk_path: str, salt: int = 0) -> int | None:
+        """Hash a file's times, size and inode. None if it does not exist."""
         try:
-            info = os.lstat(place)
+            info = os.lstat(disk_path)
         except OSError:
             return None
         modified, changed = info.st_mtime_ns, info.st_ctime_ns
-        if modified >= self._settled or changed >= self._settled:
+        if modified >= self._recent_after_ns or changed >= self._recent_after_ns:
             return UNSETTLED
         return hash((modified, changed, info.st_size, info.st_ino, salt))
 
-    def _stands(self, listing: _Listing) -> bool:
-        for place, stamp in listing.made_from.items():
-            if stamp == UNSETTLED or stamp != self._stamp(place):
+    def _is_current(self, listing: _Listing) -> bool:
+        for disk_path, stamp in listing.source_stamps.items():
+            if stamp == UNSETTLED or stamp != self._stamp(disk_path):
                 return False
         return _FOLDERS_HAVE_TIMES
 
     def _list(self, prefix: str, folder: str, inherited: Chain) -> _Listing:
-        made_from = {folder: self._stamp(folder) or UNSETTLED}
+        source_stamps = {folder: self._stamp(folder) or UNSETTLED}
         try:
             with os.scandir(folder) as found:
                 entries = {entry.name: entry for entry in found}
             files = [e for e in entries.values() if e.is_file(follow_symlinks=False)]
             folders = [e for e in entries.values() if _is_folder(e)]
-        except OSError:  # not ours to read, or just deleted
+        except OSError:  # unreadable, or just deleted
             return _Listing([], [], inherited, inherited, {folder: UNSETTLED})
         chain = inherited
-        for place in (entries[name].path for name in IGNORE_FILES if name in entries):
-            made_from[place] = self._stamp(place) or UNSETTLED
-            chain = (Rules(read_rules(place), len(prefix)), *chain)
+        for disk_path in (entries[name].path for name in IGNORE_FILES if name in entries):
+            source_stamps[disk_path] = self._stamp(disk_path) or UNSETTLED
+            chain = (Rules(read_rules(disk_path), len(prefix)), *chain)
 
-        def wanted(among: list[os.DirEntry[str]], mark: str) -> list[tuple[str, str]]:
-            places = ((f"{prefix}{e.name}{mark}", e.path) for e in among if _may_be_source(e.name))
+        def wanted(candidates: list[os.DirEntry[str]], suffix: str) -> list[tuple[str, str]]:
+            places = (
+                (f"{prefix}{e.name}{suffix}", e.path) for e in candidates if _may_be_source(e.name)
+            )
             return [each for each in places if not is_ignored((self._excluded, *chain), each[0])]
 
-        return _Listing(wanted(files, ""), wanted(folders, "/"), inherited, chain, made_from)
+        return _Listing(wanted(files, ""), wanted(folders, "/"), inherited, chain, source_stamps)
 
 
 def _may_be_source(name: str) -> bool:
     can_be_shown = printable(name).replace("\n", "") == name
-    return can_be_shown and name not in _NEVER and not name.lower().endswith(_BINARY)
+    return can_be_shown and name not in _ALWAYS_SKIPPED and not name.lower().endswith(_BINARY)
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

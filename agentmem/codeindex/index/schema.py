@@ -10,7 +10,7 @@ from agentmem.codeindex.parse.outline import Symbol
 # Raise it when the tables change, or what a file is turned into: queries, words, signatures.
 FORMAT = 1
 
-_TEXTS = (*FIELDS, MENTIONS)
+_FULL_TEXT_TABLES = (*FIELDS, MENTIONS)
 _TABLES = {
     # A random value that changes with every write, so that processes know when to look again.
     "generation": "TABLE generation (value BLOB)",
@@ -32,13 +32,14 @@ def connect(path: str, wait: float = 0) -> sqlite3.Connection:
 
 
 def generation(db: sqlite3.Connection) -> bytes:
-    """Nothing for a database that is still empty."""
+    """Return the value that changes with every write. Empty for a database without tables."""
     if db.execute("PRAGMA user_version").fetchone()[0] != FORMAT:
         return b""
     return b"".join(value for (value,) in db.execute("SELECT value FROM generation"))
 
 
 def start_again(db: sqlite3.Connection) -> None:
+    """Drop every table and create it empty."""
     for name, definition in _TABLES.items():
         db.execute(f"DROP TABLE IF EXISTS {name}")
         db.execute(f"CREATE {definition}")
@@ -49,7 +50,7 @@ def start_again(db: sqlite3.Connection) -> None:
 
 def remove_files(db: sqlite3.Connection, ids: Iterable[int]) -> None:
     rows = [(file,) for file in ids]
-    for table in ("files", "refs", *_TEXTS):
+    for table in ("files", "refs", *_FULL_TEXT_TABLES):
         db.executemany(f"DELETE FROM {table} WHERE rowid = ?", rows)
     db.executemany("DELETE FROM symbols WHERE file = ?", rows)
 
@@ -60,13 +61,15 @@ def add_file(db: sqlite3.Connection, record: FileRecord, stamp: int) -> None:
     file = db.execute(insert, (*row, record.has_errors)).lastrowid
     db.execute("INSERT INTO refs VALUES (?, ?)", (file, record.references))
     db.executemany(_INSERT_SYMBOL, ((file, n, *s) for n, s in enumerate(record.symbols)))
-    for table, text in zip(_TEXTS, record.texts, strict=False):
+    for table, text in zip(_FULL_TEXT_TABLES, record.texts, strict=False):
         db.execute(f"INSERT INTO {table} (rowid, words) VALUES (?, ?)", (file, text))
 
 
 def restamp(db: sqlite3.Connection, stamps: Mapping[str, int]) -> None:
+    """Store new stamps for files whose content has not changed."""
     db.executemany("UPDATE files SET stamp = ? WHERE path = ?", [(s, p) for p, s in stamps.items()])
 
 
 def next_generation(db: sqlite3.Connection) -> None:
+    """Mark the index as changed, so that other processes reload their catalogs."""
     db.execute("INSERT OR REPLACE INTO generation (rowid, value) VALUES (1, ?)", (os.urandom(12),))

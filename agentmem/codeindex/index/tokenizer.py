@@ -13,39 +13,39 @@ _STOP_WORDS = frozenset(
     """an and are as at be by can do does for from has have how if in into is it its of on or
     should so that the their this to was we what when where which while why will with you""".split()
 )
-_LONGEST = 80
-_MOST_REMEMBERED = 200_000
+_MAX_IDENTIFIER_LENGTH = 80
+_MAX_CACHED = 200_000
 # SQLite's Porter stemmer cannot be called from Python, where words are traced to their lines.
-# This one also joins the names that code gives to one thing: parse, parser, parsing.
+# This stemmer also gives related identifiers one stem: parse, parser, parsing.
 _PLURAL = re.compile(r"(?<=...)(?<![sui])s$")
 _ENDING = re.compile(r"(?<=...)(?:ing|(?<!e)ed|(?<=[st])ion|(?<=[st])or|(?<=....)er|ment|ly)$")
 _TAIL = re.compile(r"(?<=...)(?:ie|[eiy]|(?<=([bdglmnprt]))\1)$")
 
 
-class _Spellings(dict[str, str]):
+class _WordCache(dict[str, str]):
     """Each identifier's words. Code repeats few identifiers, so most look-ups stay in C."""
 
     def __missing__(self, identifier: str) -> str:
-        if len(self) > _MOST_REMEMBERED:
+        if len(self) > _MAX_CACHED:
             self.clear()
         self[identifier] = words = "\n" if identifier in "\n\0" else _split(identifier)
         return words
 
 
-_SPELLINGS = _Spellings()
+_WORD_CACHE = _WordCache()
 
 
 def spell(text: str) -> str:
-    """The words of `text`, each between spaces and on the line where it stood."""
+    """Return the search words of `text`, each between spaces and on its original line."""
     if text.isascii():  # three times as quick as the pattern
         identifiers = text.translate(_PUNCTUATION).replace("\n", " \0 ").split()
     else:
         identifiers = _IDENTIFIER.findall(text)
-    return f" {' '.join(filter(None, map(_SPELLINGS.__getitem__, identifiers)))} "
+    return f" {' '.join(filter(None, map(_WORD_CACHE.__getitem__, identifiers)))} "
 
 
 def pairs(text: str) -> list[str]:
-    """Each two neighbouring words as one, the way `contentType` or `content_type` is indexed."""
+    """Join each two adjacent words, the way `contentType` or `content_type` is indexed."""
     plain = [word.lower() for word in re.findall(r"[A-Za-z0-9]+", text)]
     neighbours = (pair for pair in pairwise(plain) if _STOP_WORDS.isdisjoint(pair))
     return list(dict.fromkeys(_stem("".join(pair)) for pair in neighbours))
@@ -59,7 +59,7 @@ def words(text: str) -> list[str]:
 def _split(identifier: str) -> str:
     if not identifier.isascii():
         return " ".join(map(_stem, terms(identifier)))
-    if len(identifier) > _LONGEST:
+    if len(identifier) > _MAX_IDENTIFIER_LENGTH:
         return ""
     parts = [part.lower() for part in _PART.findall(identifier)]
     whole = ["".join(parts)] if len(parts) > 1 else []

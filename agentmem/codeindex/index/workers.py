@@ -1,6 +1,6 @@
-"""Reading many files on all cores.
+"""Read many files in parallel, in worker processes.
 
-multiprocessing will not do: it starts Python with the current folder on its import path, which
+multiprocessing is not used: it starts Python with the current folder on its import path, which
 would run a cloned repository's `pickle.py`, and its workers outlive a parent that is killed.
 These workers stop when their input closes.
 """
@@ -22,20 +22,20 @@ from agentmem.base.host import Host
 from agentmem.codeindex.index.file_record import FileRecord, read_record
 
 # Fewer files than this are read sooner than a worker can start.
-_WORTH_WORKERS = 200
-_BATCH = 32
-_MOST_WORKERS = 12  # more cannot be kept busy by the one process that writes the index
+_MIN_FILES_FOR_WORKERS = 200
+_BATCH_SIZE = 32
+_MAX_WORKERS = 12  # more cannot be kept busy by the one process that writes the index
 
 
 def read_records(
     host: Host, root: str, paths: Sequence[str], limit: int
 ) -> Generator[FileRecord, None, None]:
     """A record for each path, in order. Few are held in memory at once."""
-    if len(paths) < _WORTH_WORKERS:
+    if len(paths) < _MIN_FILES_FOR_WORKERS:
         yield from (read_record(root, path, limit) for path in paths)
         return
 
-    size = min(_cores(), _MOST_WORKERS, len(paths) // _BATCH)
+    size = min(_cores(), _MAX_WORKERS, len(paths) // _BATCH_SIZE)
     workers = [_Worker(host, root, limit) for _ in range(size)]
     idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
     for worker in workers:
@@ -51,8 +51,8 @@ def read_records(
     threads = ThreadPoolExecutor(size)
     pending: deque[Future[list[FileRecord]]] = deque()
     try:
-        for start in range(0, len(paths), _BATCH):
-            pending.append(threads.submit(read_batch, paths[start : start + _BATCH]))
+        for start in range(0, len(paths), _BATCH_SIZE):
+            pending.append(threads.submit(read_batch, paths[start : start + _BATCH_SIZE]))
             if len(pending) > 3 * size:
                 yield from pending.popleft().result()
         while pending:
@@ -71,7 +71,7 @@ class _Worker:
     def read(self, paths: Sequence[str]) -> list[FileRecord]:
         if self._process is None and not self._start():
             return [read_record(self._root, path, self._limit) for path in paths]
-        if (records := self._ask(paths)) is not None:
+        if (records := self._request(paths)) is not None:
             return records
         if len(paths) > 1:
             return [record for path in paths for record in self.read([path])]
@@ -95,9 +95,9 @@ class _Worker:
                 cwd=os.path.dirname(sys.executable),
                 env=self._host.env,
             )
-        return self._ask([]) is not None
+        return self._request([]) is not None
 
-    def _ask(self, paths: Sequence[str]) -> list[FileRecord] | None:
+    def _request(self, paths: Sequence[str]) -> list[FileRecord] | None:
         if self._process is None:
             return None
         try:
@@ -120,7 +120,7 @@ def _cores() -> int:
 
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    gc.set_threshold(200_000)  # a file's matches are many small objects that all die together
+    gc.set_threshold(200_000)  # a file's matches are many small objects that are freed together
     with suppress(EOFError, BrokenPipeError):
         while True:
             root, paths, limit = pickle.load(sys.stdin.buffer)

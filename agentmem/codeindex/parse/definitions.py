@@ -1,4 +1,4 @@
-"""A file's symbols, from the definitions, comments and markers that its query captured."""
+"""Build a file's symbols from the definitions, comments and markers that its query captured."""
 
 import re
 from bisect import bisect_right
@@ -13,13 +13,13 @@ from agentmem.codeindex.parse.outline import TOP_LEVEL, TYPE_KINDS, Symbol, dott
 from agentmem.codeindex.parse.qualified_names import text_of, type_name, without_generics
 from agentmem.codeindex.parse.treesitter import Captures
 
-_MOST_CHARACTERS = 200
+_MAX_CHARACTERS = 200
 _COMMENT_MARKS = re.compile(r"^[ \t]*(?:/[/*]+!?|#+|\*+(?!/))|\*/|</?summary>", re.MULTILINE)
 
 
 @dataclass(slots=True, eq=False)
 class CodeScope:
-    """A definition, or a block such as Rust's `impl` that only lends its name to members."""
+    """A definition, or a block such as Rust's `impl` that only qualifies its members' names."""
 
     node: Node
     name_node: Node
@@ -31,7 +31,7 @@ class CodeScope:
     # Where its text starts, with any decorators and `export const` before the node.
     start: int = 0
     start_row: int = 0
-    # The place among the file's symbols of this one, or of the nearest around it.
+    # Its index among the file's symbols, or that of the nearest symbol around it.
     owner: int = TOP_LEVEL
     exported: bool = True
 
@@ -50,11 +50,12 @@ class CodeScopes:
         self._offsets = [0]
         self._innermost: list[CodeScope | None] = [None]
         by_name = {found["name"][0].start_byte: found for found in reversed(definitions)}
-        scopes = [_scope(source, found) for found in by_name.values()]
+        scopes = [_scope_from(source, found) for found in by_name.values()]
         scopes.sort(key=lambda s: (s.node.start_byte, -s.node.end_byte, s.name_node.start_byte))
         self._nest([scope for scope in scopes if scope.name])
 
     def at(self, node: Node) -> CodeScope | None:
+        """The innermost scope that contains `node`."""
         return self._innermost[bisect_right(self._offsets, node.start_byte) - 1]
 
     def _nest(self, scopes: list[CodeScope]) -> None:
@@ -67,20 +68,22 @@ class CodeScopes:
                 stack.pop()
             if len(stack) >= NESTING.most:
                 continue
-            self._offsets.append(self._place(scope, stack[-1].name_node.end_byte if stack else 0))
+            self._offsets.append(
+                self._set_start(scope, stack[-1].name_node.end_byte if stack else 0)
+            )
             self._innermost.append(scope)
-            _adopt(stack[-1] if stack else None, scope)
+            _attach_to_parent(stack[-1] if stack else None, scope)
             if scope.is_symbol:
                 scope.owner, symbols = symbols, symbols + 1
             stack.append(scope)
             self.all.append(scope)
         self._close(stack, None)
 
-    def _place(self, scope: CodeScope, taken: int) -> int:
+    def _set_start(self, scope: CodeScope, earliest: int) -> int:
         """Set where `scope` starts. Returns the offset from which calls are its own."""
         offset = scope.node.start_byte
         row, column = scope.node.start_point
-        scope.start = min(offset, max(offset - column, taken, self._offsets[-1]))
+        scope.start = min(offset, max(offset - column, earliest, self._offsets[-1]))
         while attribute := self._attributes.pop(row - 1, None):
             row = attribute.start_point[0]
             scope.start = offset = attribute.start_byte
@@ -93,7 +96,7 @@ class CodeScopes:
             self._innermost.append(stack[-1] if stack else None)
 
 
-def _scope(source: bytes, found: Captures) -> CodeScope:
+def _scope_from(source: bytes, found: Captures) -> CodeScope:
     capture = next(key for key in found if key.startswith(("definition.", "scope.")))
     role, kind = capture.split(".")
     name, container = text_of(source, found["name"][0]), ""
@@ -108,7 +111,7 @@ def _scope(source: bytes, found: Captures) -> CodeScope:
     )
 
 
-def _adopt(parent: CodeScope | None, scope: CodeScope) -> None:
+def _attach_to_parent(parent: CodeScope | None, scope: CodeScope) -> None:
     if parent and parent.kind == "type":  # in `typedef struct a {...} b`, a is not a member of b
         parent = parent.parent
     if scope.kind == "function" and (scope.container or (parent and parent.kind in TYPE_KINDS)):
@@ -162,17 +165,17 @@ class Describer:
     def _signature(self, scope: CodeScope) -> str:
         node, name = scope.node, scope.name_node
         start = max(scope.start, name.start_byte - name.start_point[1])
-        end = min(node.end_byte, start + 4 * _MOST_CHARACTERS)
+        end = min(node.end_byte, start + 4 * _MAX_CHARACTERS)
         value = node.child_by_field_name("value") or node.child_by_field_name("right") or node
         if body := value.child_by_field_name("body") or node.child_by_field_name("body"):
             end = min(end, body.start_byte)
         elif (line_end := self._source.find(b"\n", name.end_byte, end)) >= 0:
             end = line_end
         text = self._source[start:end]
-        place = bisect_right(self._comment_starts, name.end_byte)
-        if place < len(self._comment_starts):
-            text = text[: self._comment_starts[place] - start]
-        return one_line(text.decode("utf-8", "ignore"), _MOST_CHARACTERS).strip(" {:;")
+        position = bisect_right(self._comment_starts, name.end_byte)
+        if position < len(self._comment_starts):
+            text = text[: self._comment_starts[position] - start]
+        return one_line(text.decode("utf-8", "ignore"), _MAX_CHARACTERS).strip(" {:;")
 
     def _summary(self, nodes: list[Node]) -> str:
         """The first paragraph of a comment or docstring."""
@@ -180,7 +183,7 @@ class Describer:
             return ""
         text = "\n".join(text_of(self._source, node, 1000).rstrip() for node in nodes[:10])
         paragraphs = re.split(r"\n[ \t]*\n", _COMMENT_MARKS.sub("", text).strip(), maxsplit=1)
-        return one_line(paragraphs[0], _MOST_CHARACTERS)
+        return one_line(paragraphs[0], _MAX_CHARACTERS)
 
     def _is_exported(self, scope: CodeScope) -> bool:
         language, parent = self._language, scope.parent
@@ -189,26 +192,24 @@ class Describer:
         if parent and (not parent.exported or parent.kind in ("function", "method")):
             return False
         sections = self._sections.get(parent, [])
-        place = bisect_right(sections, (scope.node.start_byte, True))
-        if place and not sections[place - 1][1]:
+        position = bisect_right(sections, (scope.node.start_byte, True))
+        if position and not sections[position - 1][1]:
             return False
         end = scope.name_node.end_byte
-        head = self._source[max(scope.start, end - _MOST_CHARACTERS) : end].decode(
-            "utf-8", "ignore"
-        )
+        head = self._source[max(scope.start, end - _MAX_CHARACTERS) : end].decode("utf-8", "ignore")
         if language.private and re.search(language.private, head):
             return False
-        is_open = parent is not None and parent.kind in language.open_kinds
-        return is_open or bool(re.search(language.public, head))
+        public_by_default = parent is not None and parent.kind in language.open_kinds
+        return public_by_default or bool(re.search(language.public, head))
 
 
 def _starts_line(source: bytes, node: Node) -> bool:
-    column = min(node.start_point[1], _MOST_CHARACTERS)
+    column = min(node.start_point[1], _MAX_CHARACTERS)
     return not source[node.start_byte - column : node.start_byte].strip()
 
 
 def _ends_line(source: bytes, node: Node) -> bool:
-    after = source[node.end_byte - 1 : node.end_byte + _MOST_CHARACTERS]
+    after = source[node.end_byte - 1 : node.end_byte + _MAX_CHARACTERS]
     return after.startswith(b"\n") or after[1:].lstrip(b" \t").startswith((b"\n", b"#", b"//"))
 
 

@@ -32,7 +32,10 @@ _KINDS = ("call", "name", "variable", "field", "import.module", "import.all", "i
 
 
 def extract(language: Language, source: bytes) -> Outline:
-    """`source` is UTF-8 with LF line ends. docs/code-index.md describes the captures."""
+    """Parse `source`, which is UTF-8 with LF line ends, into its outline.
+
+    docs/code-index.md describes the captures.
+    """
     parsed = parse(language, source)
     found: dict[str, list[Captures]] = defaultdict(list)
     marks: dict[str, list[Node]] = defaultdict(list)
@@ -94,11 +97,11 @@ class _Variables:
         key = (_class_of(scope) if name.startswith(f"{SELF}.") else scope, name)
         if declared in ("", UNKNOWN):
             self._types.setdefault(key, UNKNOWN)
-        else:  # given two types, it has neither
+        else:  # conflicting declarations make the type unknown
             self._types[key] = declared if self._types.get(key, declared) == declared else UNKNOWN
 
     def type_of(self, scope: CodeScope | None, name: str) -> str | None:
-        """None if `name` is not a variable there."""
+        """The declared type of `name` in `scope`, or UNKNOWN. None if it is not a variable."""
         if name.startswith(f"{SELF}."):
             return self._types.get((_class_of(scope), name), UNKNOWN)
         inner = scope
@@ -110,7 +113,10 @@ class _Variables:
         return field or self._types.get((None, name))
 
     def shadows(self, scope: CodeScope, name: str) -> bool:
-        """Whether a call of `name` is of a parameter. Java's `size()` is never its `size`."""
+        """Whether a local variable hides the function `name`.
+
+        In a language such as Java, a variable `size` does not hide the method `size()`.
+        """
         return not self._implicit_self and (scope, name) in self._types
 
 

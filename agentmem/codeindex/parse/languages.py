@@ -4,6 +4,8 @@ from typing import Literal, NamedTuple
 
 
 class Language(NamedTuple):
+    """How to parse one language, and how its names are scoped."""
+
     name: str
     extensions: str
     # `module:function` in the grammar's wheel.
@@ -25,6 +27,7 @@ class Language(NamedTuple):
 
     @property
     def family(self) -> str:
+        """Languages of one family can call each other."""
         return self.queries[0]
 
 
@@ -127,4 +130,5 @@ _BY_EXTENSION = {
 
 
 def language_of(path: str) -> Language | None:
+    """The language for the file's extension, if it has a grammar."""
     return _BY_EXTENSION.get(path[path.rfind(".") :].lower())

@@ -17,10 +17,12 @@ FILE = "file"
 DEFAULT = "default"
 # Receivers that mean the same in every language.
 SELF, SUPER, UNKNOWN = "self", "super", "?"
-_SHORT_CLASS = 20
+_LONG_CLASS_LINES = 20
 
 
 class Symbol(NamedTuple):
+    """One definition in a file."""
+
     name: str
     kind: str
     # The dotted names of what it belongs to, such as a method's class.
@@ -40,18 +42,20 @@ class Symbol(NamedTuple):
 
     @property
     def is_long_class(self) -> bool:
-        """Such a one matters less than its members, which are symbols of their own."""
-        is_long = self.end_line - self.start_line >= _SHORT_CLASS
+        """Whether it is a long container. Its members are symbols too, and rank above it."""
+        is_long = self.end_line - self.start_line >= _LONG_CLASS_LINES
         return is_long and self.kind in ("class", "module", "namespace", "trait")
 
 
 class Located(NamedTuple):
+    """A symbol with the path of its file."""
+
     path: str
     symbol: Symbol
 
     @property
     def anchor(self) -> str:
-        """How a memory or a question names it. Overloads share one."""
+        """`path::Symbol`, as a memory or a query names it. Overloads share one."""
         return f"{self.path}::{self.symbol.qualified}" if self.symbol.name else self.path
 
     def to_json(self) -> dict[str, Any]:
@@ -70,7 +74,7 @@ class Import(NamedTuple):
 
     @property
     def taken(self) -> str:
-        """A module that is itself called stands for its default export."""
+        """The name that is imported. For a whole module, that is its default export."""
         return self.name or DEFAULT
 
 
@@ -79,12 +83,12 @@ class CallSite(NamedTuple):
     # What stands before the dot: a name, or its type where the file declares one.
     receiver: str
     line: int
-    # The calling symbol's place among the file's symbols, or TOP_LEVEL.
+    # The calling symbol's index among the file's symbols, or TOP_LEVEL.
     owner: int
 
 
 class Base(NamedTuple):
-    """`heir` extends or implements `name`."""
+    """An inheritance: the subtype `heir` extends or implements `receiver.name`."""
 
     heir: str
     name: str
@@ -92,12 +96,16 @@ class Base(NamedTuple):
 
 
 class References(NamedTuple):
+    """What a file imports, calls and inherits."""
+
     imports: list[Import]
     calls: list[CallSite]
     bases: list[Base]
 
 
 class Outline(NamedTuple):
+    """The result of parsing one file."""
+
     # In order of position, so a container comes before what it holds.
     symbols: list[Symbol]
     # Each symbol's bytes in the source.
@@ -108,12 +116,12 @@ class Outline(NamedTuple):
 
 
 def outside_symbols(start_line: int, end_line: int) -> Symbol:
-    """Stands for lines that belong to no symbol."""
+    """A placeholder symbol for lines that belong to no definition."""
     return Symbol("", FILE, "", "", "", start_line, end_line, start_line, False)
 
 
 def distinct(found: Iterable[Located]) -> list[Located]:
-    """One of each anchor, and no declaration where there is a definition."""
+    """Keep one symbol for each anchor, and drop declarations if there is any definition."""
     found = list(found)
     first: dict[str, Located] = {}
     for located in [f for f in found if f.symbol.kind != "declaration"] or found:

@@ -1,4 +1,4 @@
-"""Names as the languages spell them, reduced to one dotted form."""
+"""Reduce each language's way of writing a qualified name to one dotted form."""
 
 import re
 from functools import lru_cache
@@ -15,7 +15,7 @@ _TYPE = re.compile(
 )
 _CONSTRUCTED = re.compile(r"\(?(?:new\s+)?([A-Z]\w*)\([^()]*\)\)?")
 _PATH = re.compile(r"[\w#]+(?:\.[\w#]+)*")
-_OWN = {
+_SELF_AND_SUPER = {
     **dict.fromkeys(("self", "Self", "this", "cls", "static"), SELF),
     **dict.fromkeys(("super", "super()"), SUPER),
 }
@@ -23,7 +23,7 @@ _IMPORT_WORDS = re.compile(r"^(?:(?:use|import|static|function|const)\s+)+|//.*|
 
 
 def text_of(source: bytes, node: Node, most: int = 200) -> str:
-    """A node's text, cut short: a chain of calls holds each shorter chain again."""
+    """A node's text, cut to `most` bytes, since each node in a call chain contains the last."""
     start, end = node.byte_range
     return source[start : end if end < start + most else start + most].decode("utf-8", "ignore")
 
@@ -34,6 +34,7 @@ def without_generics(name: str) -> str:
 
 @lru_cache(maxsize=16384)
 def type_name(text: str) -> str:
+    """The dotted name in a type expression, without references or wrappers like `Optional`."""
     found = _TYPE.match(text)
     return dotted(found[1]) if found and found[1] else ""
 
@@ -41,13 +42,13 @@ def type_name(text: str) -> str:
 @lru_cache(maxsize=16384)
 def value_name(text: str) -> str:
     """`$this->store`, `this.store` and `@store` as `self.store`; UNKNOWN if it is not a name."""
-    if text in _OWN:
-        return _OWN[text]
+    if text in _SELF_AND_SUPER:
+        return _SELF_AND_SUPER[text]
     if constructed := _CONSTRUCTED.fullmatch(text):
         return constructed[1]
     name = "" if text.endswith(")") else dotted(text.replace("@", "self.")).replace("$", "")
     first, dot, rest = name.lstrip(".").partition(".")
-    name = (SELF if _OWN.get(first) == SELF else first) + dot + rest
+    name = (SELF if _SELF_AND_SUPER.get(first) == SELF else first) + dot + rest
     return name if _PATH.fullmatch(name) else UNKNOWN
 
 

@@ -1,4 +1,4 @@
-"""Source text in one form, however the file was saved."""
+"""Read source files as normalised text, and tell which are not worth indexing."""
 
 from agentmem.base.errors import AgentmemError, TooLarge
 from agentmem.base.files import read_limited
@@ -7,7 +7,7 @@ from agentmem.base.text import decode, short_hash
 
 TOO_LARGE, UNREADABLE = "too large", "unreadable"
 
-_SNIFF = 8000
+_SAMPLE_LENGTH = 8000
 # A bundle has a few very long lines. People's code averages about 40 characters a line.
 _MINIFIED_LINE = 300
 _PROSE = (".md", ".mdx", ".markdown", ".rst", ".txt", ".adoc")
@@ -20,15 +20,17 @@ def normalised(data: bytes) -> str:
 
 
 def why_unfit(path: str, text: str) -> str:
-    """Why this is no text for a person to read, or nothing if it is."""
-    if "\0" in text[:_SNIFF]:
+    """Return "binary" or "minified" if the file should not be indexed, or else nothing."""
+    if "\0" in text[:_SAMPLE_LENGTH]:
         return "binary"
-    long_lines = len(text) > _SNIFF // 4 and len(text) > (text.count("\n") + 1) * _MINIFIED_LINE
+    long_lines = (
+        len(text) > _SAMPLE_LENGTH // 4 and len(text) > (text.count("\n") + 1) * _MINIFIED_LINE
+    )
     return "minified" if long_lines and not path.lower().endswith(_PROSE) else ""
 
 
 def read_source(path: str, limit: int) -> tuple[str, bytes]:
-    """A file's digest and bytes. One that cannot be had gives the reason as its digest."""
+    """Return a file's digest and bytes. On failure the digest is TOO_LARGE or UNREADABLE."""
     try:
         data = read_limited(path, Limit("indexed source file", limit, f"{limit} bytes"))
     except TooLarge:
@@ -39,5 +41,5 @@ def read_source(path: str, limit: int) -> tuple[str, bytes]:
 
 
 def tokens_in(text: str) -> int:
-    """An estimate that errs high for English and for most code."""
+    """Estimate the number of model tokens. It errs high for English and for most code."""
     return -(-len(text.encode("utf-8", "replace")) * 2 // 7)

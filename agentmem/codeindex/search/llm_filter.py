@@ -1,4 +1,4 @@
-"""Letting a language model drop candidates. It can neither add nor reorder any."""
+"""Let a language model drop candidates. It can neither add nor reorder any."""
 
 from agentmem.base.host import Host
 from agentmem.base.secrets import redact
@@ -8,7 +8,7 @@ from agentmem.llm.model import ModelError, ask
 from agentmem.llm.selection import choose_model
 
 # Someone is waiting for the answer, and the plain ranking is already a good one.
-_SECONDS = 15
+_TIMEOUT_SECONDS = 15
 _INSTRUCTIONS = (
     "A programmer has a task, and a search found the numbered pieces of code below. "
     "Give the numbers of those that are clearly of no use for the task. When in doubt, keep one. "
@@ -24,14 +24,16 @@ _SCHEMA = {
 def narrow(
     host: Host, settings: Settings, agent: str, task: str, candidates: list[Candidate]
 ) -> list[Candidate]:
-    """Raises AgentmemError if the model fails."""
+    """Return the candidates that the model keeps. Raises AgentmemError if the model fails."""
     model = choose_model(host, settings, agent)
     pieces = (
         f"{number}. {c.located.anchor}: {c.located.symbol.signature} {c.located.symbol.doc}"
         for number, c in enumerate(candidates, 1)
     )
     text = redact("\n".join([f"Task: {task[:4000]}", "", *pieces]))
-    reply = ask(model._replace(timeout=min(model.timeout, _SECONDS)), _INSTRUCTIONS, text, _SCHEMA)
+    reply = ask(
+        model._replace(timeout=min(model.timeout, _TIMEOUT_SECONDS)), _INSTRUCTIONS, text, _SCHEMA
+    )
     dropped = set(reply["drop"])
     kept = [c for number, c in enumerate(candidates, 1) if number not in dropped]
     if not kept:

@@ -1,4 +1,4 @@
-"""Fitting ranked symbols into a token budget."""
+"""Fit ranked symbols into a token budget."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -13,43 +13,49 @@ from agentmem.codeindex.search.rank_symbols import Candidate
 from agentmem.store.context.markup import escape_tags
 from agentmem.store.store import Store
 
-_LONGEST_LINE = 240
-_AROUND = 2
+_MAX_LINE_LENGTH = 240
+_CONTEXT_LINES = 2
 _COMMENT_LINES = 6
 _GAP = "…"
 # With less room than this a snippet could show little but its heading.
-_LEAST = 30
+_MIN_TOKENS = 30
 
 
 class Snippet(NamedTuple):
+    """The lines of one symbol that an answer shows."""
+
     located: Located
     # The lines that are shown, by number.
     lines: dict[int, str]
 
     @property
     def text(self) -> str:
-        """For a model. Numbered lines can be cited, and no line of code can pass for our own."""
-        return escape_tags("\n".join([heading(self.located), *self._shown(_numbered)]))
+        """The snippet for a model.
+
+        Lines are numbered, so that they can be cited and code cannot pass for agentmem's own text.
+        """
+        return escape_tags("\n".join([heading(self.located), *self._render(_numbered)]))
 
     def to_json(self) -> dict[str, Any]:
-        return {**self.located.to_json(), "snippet": "\n".join(self._shown(lambda _, line: line))}
+        return {**self.located.to_json(), "snippet": "\n".join(self._render(lambda _, line: line))}
 
-    def _shown(self, spell: Callable[[int, str], str]) -> list[str]:
+    def _render(self, format_line: Callable[[int, str], str]) -> list[str]:
         shown, expected = [], self.located.symbol.start_line
         for number in sorted(self.lines):
-            shown += [_GAP] * (number > expected) + [spell(number, self.lines[number])]
+            shown += [_GAP] * (number > expected) + [format_line(number, self.lines[number])]
             expected = number + 1
         return shown + [_GAP] * (expected <= self.located.symbol.end_line)
 
 
 def heading(located: Located) -> str:
+    """Return the line above a snippet: path, line range, kind and name."""
     symbol = located.symbol
     place = f"{located.path}:{symbol.start_line}-{symbol.end_line}"
     return place if symbol.kind == FILE else f"{place} {symbol.kind} {symbol.qualified}"
 
 
 def line_reader(store: Store) -> Callable[[str], list[str]]:
-    """Gives the lines of the project's files, reading each once."""
+    """Return a function that gives the lines of a project file, reading each file once."""
     root, limit = store.project.root, store.settings.get(CODE_MAX_FILE_BYTES)
 
     @cache
@@ -69,13 +75,13 @@ def pack(
     """Snippets in the candidates' order, where no line is shown twice."""
     packed: list[Snippet] = []
     for path, group in groupby(candidates, key=lambda candidate: candidate.located.path):
-        if budget < _LEAST:
+        if budget < _MIN_TOKENS:
             break
         room, shown = min(budget, file_budget), set[int]()
         *others, last = group
         for candidate in (*others, last):
             # A long symbol leaves some room for the next.
-            share = room if candidate is last else max(room * 2 // 3, min(room, 4 * _LEAST))
+            share = room if candidate is last else max(room * 2 // 3, min(room, 4 * _MIN_TOKENS))
             if snippet := cut(candidate, lines_of(path), share, shown):
                 packed.append(snippet)
                 shown.update(snippet.lines)
@@ -85,19 +91,22 @@ def pack(
 
 
 def cut(candidate: Candidate, lines: list[str], room: int, shown: set[int]) -> Snippet | None:
-    """The whole symbol if it fits, or else its first lines and those that match best."""
+    """Make a snippet of at most `room` tokens, without the lines in `shown`.
+
+    It has the whole symbol if that fits, or else its first lines and those that match best.
+    """
     located = candidate.located
     symbol = located.symbol
     span = range(symbol.doc_line, min(symbol.end_line, len(lines)) + 1)
-    if room < _LEAST or not span or (symbol.kind != FILE and symbol.start_line in shown):
+    if room < _MIN_TOKENS or not span or (symbol.kind != FILE and symbol.start_line in shown):
         return None
 
     room -= tokens_in(f"{heading(located)}\n{_GAP}\n\n")
     chosen: dict[int, str] = {}
-    for number in _by_worth(candidate, lines, span):
+    for number in _lines_by_priority(candidate, lines, span):
         if number in span and number not in shown and number not in chosen:
             line = lines[number - 1].rstrip()
-            line = line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + _GAP
+            line = line if len(line) <= _MAX_LINE_LENGTH else line[:_MAX_LINE_LENGTH] + _GAP
             gap = "" if number - 1 in chosen else f"{_GAP}\n"
             room -= tokens_in(escape_tags(f"{gap}{_numbered(number, line)}\n"))
             if room < 0:
@@ -110,20 +119,20 @@ def cut(candidate: Candidate, lines: list[str], room: int, shown: set[int]) -> S
     return Snippet(located, chosen)
 
 
-def _by_worth(candidate: Candidate, lines: list[str], span: range) -> list[int]:
+def _lines_by_priority(candidate: Candidate, lines: list[str], span: range) -> list[int]:
     """Line numbers, those most worth showing first."""
     symbol = candidate.located.symbol
     hits = sorted(candidate.lines, key=lambda line: (-candidate.lines[line], line))[:12]
-    steps = (0, *(sign * n for n in range(1, _AROUND + 1) for sign in (1, -1)))
+    steps = (0, *(sign * n for n in range(1, _CONTEXT_LINES + 1) for sign in (1, -1)))
     around = [line + step for line in hits for step in steps]
     if symbol.kind == FILE:
         return around or list(span[:20])
     body = range(symbol.start_line, span.stop)
-    named = next((n for n in body[:20] if symbol.name in lines[n - 1]), symbol.start_line)
-    rest = body[: named - body.start + 4] if symbol.is_long_class else body
+    name_line = next((n for n in body[:20] if symbol.name in lines[n - 1]), symbol.start_line)
+    rest = body[: name_line - body.start + 4] if symbol.is_long_class else body
     comment = span[: symbol.start_line - span.start]
     matching = [line for line in around if line in body or (line in comment and line in hits[:2])]
-    return [named, *matching, *rest[:1000], *comment[:_COMMENT_LINES]]
+    return [name_line, *matching, *rest[:1000], *comment[:_COMMENT_LINES]]
 
 
 def _numbered(number: int, line: str) -> str:

@@ -1,4 +1,4 @@
-"""Trouble with the cache, with git or with other processes costs time, never an answer."""
+"""A fault in the cache, in git or in another process slows a query, and never fails it."""
 
 import errno
 import os
@@ -73,7 +73,7 @@ def test_a_damaged_cache_is_built_again(code, cache, damage):
 
 
 @pytest.mark.parametrize("lock", ["IMMEDIATE", "EXCLUSIVE"])
-def test_a_locked_cache_is_done_without_and_left_alone(code, cache, lock, monkeypatch):
+def test_a_locked_cache_is_bypassed_and_left_alone(code, cache, lock, monkeypatch):
     monkeypatch.setattr(code_index, "_WAIT_SECONDS", 0.05)
     monkeypatch.setattr(code_index, "_RETRY_SECONDS", 0)
     inode = cache.stat().st_ino
@@ -149,7 +149,7 @@ def test_a_repository_runs_nothing_of_its_own(code, home, large):
     assert not marker.exists()
 
 
-def test_workers_that_cannot_start_are_done_without(code, home, large, monkeypatch):
+def test_files_are_read_in_process_when_workers_cannot_start(code, home, large, monkeypatch):
     monkeypatch.setattr(sys, "executable", str(home.root / "gone"))
     assert code.status()["symbols"] == 2 * MANY
 
@@ -163,8 +163,8 @@ def test_a_file_that_crashes_its_grammar_is_indexed_by_its_words(code, home, mon
     python = home.write(home.root / "python", f'#!/bin/sh\nexec "{sys.executable}" -c "{program}"')
     python.chmod(0o755)
     monkeypatch.setattr(sys, "executable", str(python))
-    monkeypatch.setattr(workers, "_WORTH_WORKERS", 2)
-    monkeypatch.setattr(workers, "_BATCH", 3)
+    monkeypatch.setattr(workers, "_MIN_FILES_FOR_WORKERS", 2)
+    monkeypatch.setattr(workers, "_BATCH_SIZE", 3)
     code.write({f"m{n}.py": f"def name{n}(): ..." for n in range(3)})
     assert [code.found(f"name{n}") for n in range(3)] == [
         ["m0.py::name0"],
@@ -233,7 +233,7 @@ def test_an_interrupted_update_changes_nothing(code, home, cache):
     assert code.status()["symbols"] == 3
 
 
-def test_a_server_reports_progress_instead_of_outwaiting_its_client(code):
+def test_a_server_reports_progress_before_its_client_times_out(code):
     code.write({"a.py": "def go(): ...", "b.py": "b = 1"})
     halfway, go_on = threading.Event(), threading.Event()
 

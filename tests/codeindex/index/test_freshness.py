@@ -20,7 +20,7 @@ def any_age(request, monkeypatch):
     """A new file is hashed again, and an old one is trusted by its stamp."""
     if request.param == "settled":
         # Shorter than the real wait, and still longer than a tick of the kernel's clock.
-        monkeypatch.setattr(scan, "_SETTLES_NS", 15_000_000)
+        monkeypatch.setattr(scan, "_TIMESTAMP_RESOLUTION_NS", 15_000_000)
         scan_now = scan.Scanner.scan
         monkeypatch.setattr(scan.Scanner, "scan", lambda *a: time.sleep(0.03) or scan_now(*a))
 
@@ -91,10 +91,10 @@ def test_only_changed_files_are_parsed(code, home, any_age):
     assert (parsed(code), parsed(code)) == (1, 0)
 
 
-def test_settled_files_are_not_read_again(code, home, monkeypatch):
+def test_files_with_old_timestamps_are_not_read_again(code, home, monkeypatch):
     code.write({"a.py": "a = 1"})
     code.status()
-    monkeypatch.setattr(scan, "_SETTLES_NS", -(10**9))
+    monkeypatch.setattr(scan, "_TIMESTAMP_RESOLUTION_NS", -(10**9))
     code.status()
     monkeypatch.setattr(refresh, "read_source", lambda *_: pytest.fail("read again"))
     assert code.status()["files"] == 1

@@ -89,7 +89,7 @@ def test_pathological_source_takes_bounded_time(name, source):
 
 
 def test_a_file_that_takes_too_long_is_given_up(monkeypatch):
-    monkeypatch.setattr(treesitter, "_LEAST_SECONDS", 0)
+    monkeypatch.setattr(treesitter, "_MIN_SECONDS", 0)
     monkeypatch.setattr(treesitter, "_SECONDS_PER_BYTE", -1)
     outline = outline_of("a.py", b"def f(): pass\n" * 1000)
     assert (outline.symbols, outline.has_errors) == ([], True)
@@ -117,7 +117,7 @@ def test_nested_import_lists_are_taken_apart():
         ("Größe", "max_größe"),
     ],
 )
-def test_a_task_meets_the_identifier_that_it_describes(said, written):
+def test_a_task_matches_the_identifier_that_it_describes(said, written):
     assert set(words(said)) <= set(words(written))
 
 
