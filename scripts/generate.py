@@ -3,22 +3,17 @@
 Run `python -m scripts.generate` after changing an adapter. A test fails until you do.
 """
 
-import json
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from agentmem import __version__
-from agentmem.adapters import registry, templates
+from agentmem.adapters import registry
 from agentmem.adapters.base import Adapter
-from agentmem.adapters.command_lines import NAME
-from agentmem.adapters.entries import InstallScope, ListEntry, Target
+from agentmem.adapters.entries import InstallScope, Target
 from agentmem.adapters.events import MOMENTS
 from agentmem.base.host import Host, System
 from tests.support.agents import AGENTS
 
 REPOSITORY = Path(__file__).resolve().parents[1]
-SUMMARY = "One memory shared by every AI coding agent you use. Needs the agentmem command on PATH."
 HOME, PROJECT = Path("/no/such/home"), Path("/no/such/project")
 
 
@@ -33,27 +28,8 @@ def generated() -> dict[Path, str]:
 
 
 def _plugin() -> dict[str, str]:
-    claude, target = registry.get("claude"), _target("project")
-    hooks = {e.key[-1]: [e.value] for e in claude.hooks(target) if isinstance(e, ListEntry)}
-    about = {"name": NAME, "description": SUMMARY}
-    documents = {
-        ".claude-plugin/marketplace.json": {
-            **about,
-            "owner": {"name": NAME},
-            "plugins": [{**about, "source": "./plugin"}],
-        },
-        "plugin/.claude-plugin/plugin.json": {
-            **about,
-            "version": __version__,
-            "author": {"name": NAME},
-            "license": "MIT",
-        },
-        "plugin/.mcp.json": {"mcpServers": {NAME: claude.servers(target)[0].value}},
-        "plugin/hooks/hooks.json": {"hooks": hooks},
-    }
-    files = {path: json.dumps(data, indent=2) + "\n" for path, data in documents.items()}
-    command = re.sub(r"(?m)^# Written by.*\n", "", templates.slash_markdown())
-    return {**files, f"plugin/commands/{NAME}.md": command}
+    files = (adapter.plugin_files(_target("project")) for adapter in registry.every())
+    return {path: text for each in files for path, text in each.items()}
 
 
 def _tables() -> dict[str, str]:

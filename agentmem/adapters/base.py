@@ -107,6 +107,10 @@ class Adapter:
         """What tells the model to use the tools when no hook does, with the one to use first."""
         return ()
 
+    def plugin_files(self, target: Target) -> dict[str, str]:
+        """Return the files of the plugin that we publish for this agent, by repository path."""
+        return {}
+
     def shell(self, host: Host) -> ShellName:
         return self.windows_shell if host.system == "windows" else "sh"
 

@@ -1,58 +1,54 @@
-"""Every agent. An adapter's module is imported only when it is asked for."""
+"""The list of agents, and look-ups by name. An agent's code is imported only when it is used."""
 
 from collections.abc import Iterable
 from importlib import import_module
 
 from agentmem.adapters.base import Adapter
 from agentmem.adapters.payloads import Payload
+from agentmem.adapters.spec import AgentSpec, load
 from agentmem.base.errors import UsageError, did_you_mean
 from agentmem.base.host import Host
 
-_CLASSES = {
-    "claude": "claude.adapter:Claude",
-    "codex": "codex.adapter:Codex",
-    "gemini": "gemini.adapter:Gemini",
-    "opencode": "opencode.adapter:OpenCode",
-    "copilot": "copilot.adapter:Copilot",
-    "vscode": "vscode.adapter:VSCode",
-    "cursor": "cursor.adapter:Cursor",
-    "windsurf": "windsurf.adapter:Windsurf",
-    "antigravity": "antigravity.adapter:Antigravity",
-    "claude-desktop": "mcp_only:ClaudeDesktop",
-    "kiro": "mcp_only:Kiro",
-    "zed": "mcp_only:Zed",
-    "cline": "mcp_only:Cline",
-    "goose": "mcp_only:Goose",
-}
-NAMES = tuple(_CLASSES)
-ALIASES = {
-    "claude-code": "claude",
-    "gemini-cli": "gemini",
-    "copilot-cli": "copilot",
-    "devin": "windsurf",
-}
+# Each has a folder under `agents/`, with `_` for `-`. Listings keep this order.
+NAMES: tuple[str, ...] = (
+    "claude",
+    "codex",
+    "gemini",
+    "opencode",
+    "copilot",
+    "vscode",
+    "cursor",
+    "windsurf",
+    "antigravity",
+    "claude-desktop",
+    "kiro",
+    "zed",
+    "cline",
+    "goose",
+)
 
-# How an MCP client's name starts, in lower case, where that is not the agent's own name.
-_CLIENTS = {
-    "claude-ai": "claude-desktop",
-    "claude-desktop": "claude-desktop",
-    "visual studio code": "vscode",
-    "github-copilot": "copilot",
-    "devin": "windsurf",
-}
+
+def spec(name: str) -> AgentSpec:
+    """Return the record of one of `NAMES`."""
+    found: AgentSpec = import_module(f"agentmem.adapters.agents.{name.replace('-', '_')}").SPEC
+    return found
+
+
+def specs() -> dict[str, AgentSpec]:
+    """Return every agent's record, by name. This imports no adapter."""
+    return {name: spec(name) for name in NAMES}
 
 
 def find(name: str) -> Adapter | None:
-    target = _CLASSES.get(ALIASES.get(name, name))
-    if target is None:
-        return None
-    module, attribute = target.split(":")
-    adapter: Adapter = getattr(import_module(f"agentmem.adapters.agents.{module}"), attribute)()
-    return adapter
+    """Return the adapter with this name or alias, or None."""
+    if name in NAMES:
+        adapter: Adapter = load(spec(name).adapter)()
+        return adapter
+    return next((find(agent) for agent in NAMES if name in spec(agent).aliases), None)
 
 
 def get(name: str) -> Adapter:
-    """The adapter that a person named."""
+    """Return the adapter for a name that the user typed, or raise UsageError."""
     adapter = find(name.lower())
     if adapter is None:
         hint = did_you_mean(name, NAMES) or f"The agents are: {', '.join(NAMES)}."
@@ -61,22 +57,23 @@ def get(name: str) -> Adapter:
 
 
 def named(names: Iterable[str]) -> list[Adapter]:
-    """The adapters for these names, each once."""
+    """Return the adapters for these names, without duplicates."""
     return list({adapter.name: adapter for adapter in map(get, names)}.values())
 
 
 def every() -> list[Adapter]:
+    """Return all adapters."""
     return named(NAMES)
 
 
 def sender(agent: str, payload: Payload, host: Host) -> Adapter | None:
-    """The agent that really ran `agentmem hook AGENT`. None for an unknown one."""
+    """Return the agent that really ran `agentmem hook AGENT`, or None if AGENT is unknown."""
     adapter = find(agent)
     return adapter and find(adapter.real_sender(payload, host))
 
 
 def for_client(client: str) -> Adapter | None:
-    """The agent behind an MCP client's name."""
-    starts = [*_CLIENTS.items(), *zip(NAMES, NAMES, strict=True)]
-    matches = (name for start, name in starts if client.lower().startswith(start))
-    return find(next(matches, ""))
+    """Return the agent that an MCP client's name stands for. The longest matching prefix wins."""
+    agents = {prefix: name for name in NAMES for prefix in (name, *spec(name).client_names)}
+    matches = [prefix for prefix in agents if client.lower().startswith(prefix)]
+    return find(agents[max(matches, key=len)]) if matches else None

@@ -11,8 +11,8 @@ import site
 import sys
 import time
 
+from agentmem.adapters import registry
 from agentmem.adapters.events import INSIDE_AGENTMEM, Event
-from agentmem.adapters.transcripts import JOURNALLED
 from agentmem.base.files import make_private_dir
 from agentmem.base.host import Host
 from agentmem.base.settings import CAPTURE_DEBOUNCE, CAPTURE_ENABLED, load_settings
@@ -28,7 +28,7 @@ def on_event(host: Host, agent_name: str, event: Event) -> None:
         return
     debounce = settings.get(CAPTURE_DEBOUNCE)
     job = CaptureJob(agent_name, event.session, event.folder, event.transcript)
-    if agent_name in JOURNALLED and not job.transcript:
+    if registry.spec(agent_name).needs_fallback_log and not job.transcript:
         job = _append_to_fallback_log(host, job, event)
 
     if event.moment == "prompt":

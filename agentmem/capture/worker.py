@@ -7,7 +7,8 @@ from _thread import interrupt_main
 from pathlib import Path
 from threading import Timer
 
-from agentmem.adapters.transcripts.file import READERS, Transcript
+from agentmem.adapters.transcripts.file import Transcript
+from agentmem.adapters.transcripts.reader import reader_class
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
 from agentmem.capture import log
@@ -25,7 +26,7 @@ def main(mode: str, job: CaptureJob) -> None:
         return
     host = Host.current()._replace(cwd=Path(job.folder))
     with Store(host, by_agent=True) as store:
-        if job.agent not in READERS or is_no_project(host, store.project):
+        if reader_class(job.agent) is None or is_no_project(host, store.project):
             return
         try:
             _stop_after(2 * capture_timeout(store))  # time to wait for the lock, then to run

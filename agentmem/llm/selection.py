@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from agentmem.adapters.headless import HEADLESS
+from agentmem.adapters.headless import headless_agents, load_headless
 from agentmem.adapters.transcripts.events import ModelInfo
 from agentmem.base.host import Host
 from agentmem.base.secrets import find_secret
@@ -93,20 +93,21 @@ def check_url(url: str) -> None:
 
 
 def _own_cli(host: Host, agent: str) -> str:
-    usable = [name for name, headless in HEADLESS.items() if headless.follows_session]
+    usable = [name for name in headless_agents() if load_headless(name).follows_session]
     if agent and agent not in usable:
         raise NoModel(f"{agent} cannot be run as a model, and no other is chosen", _CHOOSE)
     # A command typed in a terminal comes from no agent.
-    found = agent or next((name for name in usable if host.which(HEADLESS[name].program)), "")
+    found = agent or next((name for name in usable if host.which(load_headless(name).program)), "")
     if not found:
         raise NoModel("no agent's CLI is on PATH, and no other model is chosen", _CHOOSE)
     return found
 
 
 def _agent_model(host: Host, settings: Settings, name: str, using: ModelInfo) -> LanguageModel:
-    if name not in HEADLESS:
-        raise ModelError(f"model.agent must be one of {', '.join(HEADLESS)}, not {name}", _CHOOSE)
-    headless = HEADLESS[name]
+    agents = headless_agents()
+    if name not in agents:
+        raise ModelError(f"model.agent must be one of {', '.join(agents)}, not {name}", _CHOOSE)
+    headless = load_headless(name)
     path = host.which(headless.program)
     if path is None:
         # An agent inside an editor may have no CLI, which is no fault unless the person chose it.

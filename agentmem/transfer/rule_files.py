@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+from agentmem.adapters import registry
 from agentmem.adapters.entries import BlockEntry
 from agentmem.base.secrets import redact
 from agentmem.base.text import one_line
@@ -19,10 +20,7 @@ from agentmem.store.store import Filter, Store
 
 RULE_FILES = {
     "agents": "AGENTS.md",
-    "claude": "CLAUDE.md",
-    "copilot": ".github/copilot-instructions.md",
-    "cursor": ".cursor/rules/agentmem.mdc",
-    "gemini": "GEMINI.md",
+    **{name: spec.rule_file for name, spec in sorted(registry.specs().items()) if spec.rule_file},
 }
 START, END = "<!-- agentmem:start -->", "<!-- agentmem:end -->"
 

@@ -6,38 +6,23 @@ import stat
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from agentmem.adapters.agents.antigravity.transcript import AntigravityReader
-from agentmem.adapters.agents.claude.transcript import ClaudeReader
-from agentmem.adapters.agents.codex.transcript import CodexReader
-from agentmem.adapters.agents.copilot.transcript import CopilotReader
-from agentmem.adapters.agents.cursor.transcript import CursorReader
-from agentmem.adapters.agents.gemini.transcript import GeminiReader
-from agentmem.adapters.agents.opencode.transcript import OpenCodeReader, created, stored_messages
-from agentmem.adapters.agents.windsurf.transcript import WindsurfReader
 from agentmem.adapters.transcripts.events import Message, TranscriptEvent
-from agentmem.adapters.transcripts.reader import TranscriptReader
+from agentmem.adapters.transcripts.reader import (
+    DatabaseReader,
+    TranscriptReader,
+    reader_class,
+    reader_classes,
+)
 from agentmem.adapters.transcripts.records import LONGEST_RECORD, parse_record
 from agentmem.base.errors import Invalid, NotFound
-from agentmem.base.jsondata import JsonObject, dicts_at, text
+from agentmem.base.jsondata import JsonObject, dicts_at
 from agentmem.base.limits import MIB, Limit
 from agentmem.base.text import decode, detect_encoding
 
-READERS: dict[str, type[TranscriptReader]] = {
-    "claude": ClaudeReader,
-    "codex": CodexReader,
-    "gemini": GeminiReader,
-    "opencode": OpenCodeReader,
-    "copilot": CopilotReader,
-    "vscode": CopilotReader,
-    "cursor": CursorReader,
-    "antigravity": AntigravityReader,
-    "windsurf": WindsurfReader,
-}
 # For what cannot be streamed: one JSON document, or text that was saved again as UTF-16.
 WHOLE_FILE = Limit("exported transcript", 32 * MIB, "32 MiB")
 _MOST_VALUES = 200_000
@@ -66,13 +51,16 @@ class Transcript:
         self._is_document = not self._is_database and _opens_document(decode(head))
         self.session = session if self._is_database else ""
         if self._is_database and not session:
-            hint = "Name one with --session; `opencode session list` shows them."
+            command = _database_reader(agent).list_sessions_command
+            hint = f"Name one with --session; `{command}` shows them."
             raise Invalid(f"{path} holds many sessions", hint)
-        self.agent = agent or self._recognise()
+        self.agent = agent
+        if not agent:
+            self.agent = self._recognise()
 
     def entries(self, since: int = 0) -> Iterator[tuple[int, TranscriptEvent]]:
         """Each entry after position `since`, with the position that follows it."""
-        reader = READERS[self.agent]()
+        reader = reader_classes()[self.agent]()
         for position, record in self._records(since):
             for entry in reader.read(record):
                 if not isinstance(entry, Message) or entry.text.strip() or entry.id:
@@ -93,10 +81,7 @@ class Transcript:
         """When the session began, if its records say."""
         for _, record in islice(self._records(0), 50):
             with suppress(ValueError, OverflowError, OSError):
-                if "info" in record:
-                    return created(record["info"]) / 1000
-                stamp = text(record, "timestamp") or text(record, "created_at")
-                return datetime.fromisoformat(stamp).timestamp()
+                return self._format.timestamp(record)
         return None
 
     def last_written(self) -> float:
@@ -105,11 +90,17 @@ class Transcript:
             return max(os.path.getmtime(f"{self.path}-wal"), os.path.getmtime(self.path))
         return os.path.getmtime(self.path)
 
+    @property
+    def _format(self) -> type[TranscriptReader]:
+        """The agent's reader class, or the defaults while the agent is not known."""
+        return reader_class(self.agent) or TranscriptReader
+
     def _recognise(self) -> str:
         if self._is_database:
-            return OpenCodeReader.agent
+            return _database_reader(self.agent).agent
+        readers = reader_classes().values()
         for _, record in islice(self._records(0), 1000):
-            for reader in READERS.values():
+            for reader in readers:
                 if reader.recognises(record):
                     return reader.agent
         raise Invalid(
@@ -119,11 +110,11 @@ class Transcript:
 
     def _records(self, since: int) -> Iterator[tuple[int, JsonObject]]:
         if self._is_database:
-            yield from stored_messages(self.path, self.session, since)
+            yield from _database_reader(self.agent).stored_records(self.path, self.session, since)
         elif self._is_document:
             messages = dicts_at(parse_record(self._whole()), "messages")
             for number, message in enumerate(messages, 1):
-                position = max(created(message.get("info")), number)
+                position = self._format.position(message, number)
                 if position > since:
                     yield position, message
         else:
@@ -139,6 +130,12 @@ class Transcript:
         if self._is_wide:
             return io.BytesIO(decode(self._whole()).encode())
         return open(self.path, "rb")
+
+
+def _database_reader(agent: str) -> type[DatabaseReader]:
+    """Return the agent's reader if it reads databases, or else the first one that does."""
+    readers = (reader_class(agent), *reader_classes().values())
+    return next(reader for reader in readers if reader and issubclass(reader, DatabaseReader))
 
 
 def _opens_document(head: str) -> bool:

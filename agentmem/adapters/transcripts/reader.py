@@ -2,13 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
 from typing import ClassVar
 
 from agentmem.adapters import registry
 from agentmem.adapters.events import Event
 from agentmem.adapters.payloads import Tools
+from agentmem.adapters.spec import load
 from agentmem.adapters.transcripts.events import CommandRun, FileEdit, TranscriptEvent
-from agentmem.base.jsondata import JsonObject
+from agentmem.base.jsondata import JsonObject, text
 
 # A call that never gets its result must not stay in memory for ever.
 _MOST_OPEN_CALLS = 100
@@ -35,6 +38,17 @@ class TranscriptReader(ABC):
     @abstractmethod
     def read(self, record: JsonObject) -> Iterator[TranscriptEvent]: ...
 
+    @staticmethod
+    def timestamp(record: JsonObject) -> float:
+        """Return when a record was written, in Unix time. Raise ValueError if it does not say."""
+        stamp = text(record, "timestamp") or text(record, "created_at")
+        return datetime.fromisoformat(stamp).timestamp()
+
+    @staticmethod
+    def position(record: JsonObject, number: int) -> int:
+        """Return the position of the `number`th message of a transcript that is one document."""
+        return number
+
     def tools(self) -> Tools:
         """The names of the agent's tools. Most transcripts spell them as the hooks do."""
         return registry.get(self.agent).tools
@@ -51,6 +65,31 @@ class TranscriptReader(ABC):
 
     def close_call(self, call_id: str) -> Event:
         return self._open_calls.pop(call_id, _BLANK)
+
+
+class DatabaseReader(TranscriptReader):
+    """A reader for an agent that keeps all its sessions in one SQLite database."""
+
+    # The command with which the user lists the sessions.
+    list_sessions_command: ClassVar[str]
+
+    @staticmethod
+    @abstractmethod
+    def stored_records(
+        database: Path, session: str, since: int
+    ) -> Iterator[tuple[int, JsonObject]]:
+        """Yield a session's records after position `since`, each with its position."""
+
+
+def reader_class(agent: str) -> type[TranscriptReader] | None:
+    """Return the reader of an agent's transcripts, or None if it has none."""
+    reference = registry.spec(agent).transcript_reader if agent in registry.NAMES else ""
+    return load(reference) if reference else None
+
+
+def reader_classes() -> dict[str, type[TranscriptReader]]:
+    """Return the reader of every agent that has one, by the agent's name."""
+    return {name: reader for name in registry.NAMES if (reader := reader_class(name))}
 
 
 def edits(call: Event) -> Iterator[TranscriptEvent]:

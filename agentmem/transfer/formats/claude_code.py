@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from agentmem.adapters.agents.claude.adapter import home
 from agentmem.base.errors import AgentmemError
 from agentmem.store.format.frontmatter import MarkdownDocument
 from agentmem.store.memory import Fields
@@ -79,7 +80,7 @@ def _index(page: MarkdownPage) -> Iterator[ImportItem]:
 
 def _places(store: Store) -> list[Path]:
     host, project = store.host, store.project
-    folder = host.path_from("CLAUDE_CONFIG_DIR") or host.home / ".claude"
+    folder = home(host)
     # Read only the user's settings, since a repository's could name any folder.
     custom = _json.tool_settings(folder / "settings.json").get("autoMemoryDirectory")
     if custom and isinstance(custom, str):

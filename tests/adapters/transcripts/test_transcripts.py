@@ -10,12 +10,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentmem.adapters.transcripts.events import CommandRun, FileEdit, Message, ModelInfo, Rewind
-from agentmem.adapters.transcripts.file import READERS, Transcript
+from agentmem.adapters.transcripts.file import Transcript
+from agentmem.adapters.transcripts.reader import reader_classes
 from agentmem.adapters.transcripts.records import LONGEST_RECORD, without_blocks
 from agentmem.base.errors import AgentmemError
 from tests.support.home import FIXTURES
 from tests.support.sessions import Session
 
+READERS = reader_classes()
 SAMPLES = {agent: next((FIXTURES / "transcripts" / agent).iterdir()) for agent in READERS}
 EXPORT = json.loads(SAMPLES["opencode"].read_bytes())
 APP = "/home/user/project/app.py"

@@ -1,1 +1,8 @@
 """Support for Antigravity."""
+
+from agentmem.adapters.spec import AgentSpec
+
+SPEC = AgentSpec(
+    adapter="antigravity.adapter:Antigravity",
+    transcript_reader="antigravity.transcript:AntigravityReader",
+)

@@ -1,1 +1,11 @@
 """Support for Claude Code."""
+
+from agentmem.adapters.spec import AgentSpec
+
+SPEC = AgentSpec(
+    adapter="claude.adapter:Claude",
+    transcript_reader="claude.transcript:ClaudeReader",
+    headless="claude.headless:HEADLESS",
+    aliases=("claude-code",),
+    rule_file="CLAUDE.md",
+)

@@ -40,7 +40,7 @@ class Claude(Adapter):
     can_ask = True
 
     def folders(self, host: Host) -> list[Path]:
-        return [_home(host), _state(host).path]
+        return [home(host), _state(host).path]
 
     def servers(self, target: Target) -> list[KeyEntry]:
         in_project = ConfigFile(target.root / ".mcp.json", rejects=STRICT)
@@ -61,6 +61,11 @@ class Claude(Adapter):
     def slash_commands(self, target: Target) -> Iterator[ConfigEntry]:
         path = _settings(target).path.parent / "commands" / f"{NAME}.md"
         yield ManagedFile("slash-command", path, templates.slash_markdown())
+
+    def plugin_files(self, target: Target) -> dict[str, str]:
+        from agentmem.adapters.agents.claude.plugin import plugin_files
+
+        return plugin_files(self, target)
 
     def pending_trust(self, target: Target, read: ConfigReader) -> Iterator[Obstacle]:
         state = read(_state(target.host))
@@ -120,7 +125,8 @@ class Claude(Adapter):
         return {"CLAUDECODE": "1", "CLAUDE_PROJECT_DIR": folder}
 
 
-def _home(host: Host) -> Path:
+def home(host: Host) -> Path:
+    """Return the folder of Claude Code's user-level configuration."""
     return host.path_from("CLAUDE_CONFIG_DIR") or host.home / ".claude"
 
 
@@ -130,9 +136,7 @@ def _state(host: Host) -> ConfigFile:
 
 
 def _settings(target: Target) -> ConfigFile:
-    return ConfigFile(
-        target.folder(_home(target.host), ".claude") / "settings.json", rejects=STRICT
-    )
+    return ConfigFile(target.folder(home(target.host), ".claude") / "settings.json", rejects=STRICT)
 
 
 def _all_settings(target: Target) -> list[ConfigFile]:

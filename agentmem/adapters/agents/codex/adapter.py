@@ -40,7 +40,7 @@ class Codex(Adapter):
     tools = Tools(write=("apply_patch",), shell=("Bash",), path_keys=())
 
     def folders(self, host: Host) -> list[Path]:
-        return [_home(host)]
+        return [home(host)]
 
     def servers(self, target: Target) -> list[KeyEntry]:
         entry = plain_server(
@@ -146,12 +146,13 @@ def trust_hash(event: str, group: Payload, handler: Payload, host: Host) -> str:
     return "sha256:" + sha256(spelled.encode("utf-8", "replace")).hexdigest()
 
 
-def _home(host: Host) -> Path:
+def home(host: Host) -> Path:
+    """Return the folder of Codex CLI's user-level configuration."""
     return host.path_from("CODEX_HOME") or host.home / ".codex"
 
 
 def _config(target: Target) -> ConfigFile:
-    path = target.folder(_home(target.host), ".codex") / "config.toml"
+    path = target.folder(home(target.host), ".codex") / "config.toml"
     return ConfigFile(path, "toml", private=target.scope == "user")
 
 

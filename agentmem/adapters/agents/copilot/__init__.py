@@ -1,1 +1,12 @@
 """Support for Copilot CLI."""
+
+from agentmem.adapters.spec import AgentSpec
+
+SPEC = AgentSpec(
+    adapter="copilot.adapter:Copilot",
+    transcript_reader="copilot.transcript:CopilotReader",
+    headless="copilot.headless:HEADLESS",
+    aliases=("copilot-cli",),
+    client_names=("github-copilot",),
+    rule_file=".github/copilot-instructions.md",
+)

@@ -51,7 +51,8 @@ _COPILOT_TOOLS = Tools(
     write=("Edit", "Write", "edit", "create", "apply_patch"),
     shell=("Bash", "bash", "powershell"),
 )
-_EDITOR_WRITES = (
+# The tools with which VS Code's own engine edits files.
+EDITOR_WRITES = (
     "create_file",
     "replace_string_in_file",
     "multi_replace_string_in_file",
@@ -71,7 +72,7 @@ class Copilot(Adapter):
     events = CLAUDE_EVENTS
     tools = Tools(
         read=(*_COPILOT_TOOLS.read, "read_file"),
-        write=(*_COPILOT_TOOLS.write, *_EDITOR_WRITES),
+        write=(*_COPILOT_TOOLS.write, *EDITOR_WRITES),
         shell=(*_COPILOT_TOOLS.shell, "run_in_terminal"),
         path_keys=("path", "filePath"),
     )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from agentmem.adapters.agents.copilot.adapter import EDITOR_WRITES
 from agentmem.adapters.payloads import Tools
 from agentmem.adapters.transcripts.events import Message, SessionFolder, TranscriptEvent
 from agentmem.adapters.transcripts.reader import TranscriptReader, edits, ran
@@ -19,12 +20,8 @@ class CopilotReader(TranscriptReader):
         return record.get("type") in ("session.start", "user.message", "assistant.message")
 
     def tools(self) -> Tools:
-        in_editor = (
-            *("create_file", "replace_string_in_file", "multi_replace_string_in_file"),
-            *("insert_edit_into_file", "edit_notebook_file"),
-        )
         return Tools(
-            write=("edit", "create", "apply_patch", *in_editor),
+            write=("edit", "create", "apply_patch", *EDITOR_WRITES),
             shell=("bash", "powershell"),
             path_keys=("path", "filePath"),
         )

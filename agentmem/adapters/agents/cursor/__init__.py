@@ -1,1 +1,9 @@
 """Support for Cursor."""
+
+from agentmem.adapters.spec import AgentSpec
+
+SPEC = AgentSpec(
+    adapter="cursor.adapter:Cursor",
+    transcript_reader="cursor.transcript:CursorReader",
+    rule_file=".cursor/rules/agentmem.mdc",
+)

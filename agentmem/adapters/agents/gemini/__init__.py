@@ -1,1 +1,11 @@
 """Support for Gemini CLI."""
+
+from agentmem.adapters.spec import AgentSpec
+
+SPEC = AgentSpec(
+    adapter="gemini.adapter:Gemini",
+    transcript_reader="gemini.transcript:GeminiReader",
+    headless="gemini.headless:HEADLESS",
+    aliases=("gemini-cli",),
+    rule_file="GEMINI.md",
+)

@@ -1,1 +1,9 @@
 """Support for OpenCode."""
+
+from agentmem.adapters.spec import AgentSpec
+
+SPEC = AgentSpec(
+    adapter="opencode.adapter:OpenCode",
+    transcript_reader="opencode.transcript:OpenCodeReader",
+    headless="opencode.headless:HEADLESS",
+)

@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from agentmem.adapters.transcripts.events import Message, ModelInfo, SessionFolder, TranscriptEvent
-from agentmem.adapters.transcripts.reader import TranscriptReader, edits, ran
+from agentmem.adapters.transcripts.reader import DatabaseReader, edits, ran
 from agentmem.adapters.transcripts.records import LONGEST_RECORD, parse_record
 from agentmem.base.errors import Invalid
 from agentmem.base.jsondata import JsonObject, dicts_at, dig, text
@@ -15,12 +15,27 @@ _MESSAGES = "SELECT id, data FROM message WHERE session_id = ? AND length(data) 
 _PARTS = "SELECT data FROM part WHERE message_id = ? AND length(data) < ? ORDER BY id"
 
 
-class OpenCodeReader(TranscriptReader):
+class OpenCodeReader(DatabaseReader):
     agent = "opencode"
+    list_sessions_command = "opencode session list"
 
     @staticmethod
     def recognises(record: JsonObject) -> bool:
         return "info" in record and "parts" in record
+
+    @staticmethod
+    def timestamp(record: JsonObject) -> float:
+        return created(record.get("info")) / 1000
+
+    @staticmethod
+    def position(record: JsonObject, number: int) -> int:
+        return max(created(record.get("info")), number)
+
+    @staticmethod
+    def stored_records(
+        database: Path, session: str, since: int
+    ) -> Iterator[tuple[int, JsonObject]]:
+        return stored_messages(database, session, since)
 
     def read(self, record: JsonObject) -> Iterator[TranscriptEvent]:
         info = record.get("info")

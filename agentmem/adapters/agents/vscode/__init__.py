@@ -1,1 +1,9 @@
 """Support for VS Code."""
+
+from agentmem.adapters.spec import AgentSpec
+
+SPEC = AgentSpec(
+    adapter="vscode.adapter:VSCode",
+    transcript_reader="copilot.transcript:CopilotReader",
+    client_names=("visual studio code",),
+)

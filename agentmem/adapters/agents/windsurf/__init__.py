@@ -1,1 +1,11 @@
 """Support for Windsurf."""
+
+from agentmem.adapters.spec import AgentSpec
+
+SPEC = AgentSpec(
+    adapter="windsurf.adapter:Windsurf",
+    transcript_reader="windsurf.transcript:WindsurfReader",
+    aliases=("devin",),
+    client_names=("devin",),
+    needs_fallback_log=True,
+)

@@ -1,0 +1,5 @@
+"""Support for Cline."""
+
+from agentmem.adapters.spec import AgentSpec
+
+SPEC = AgentSpec(adapter="cline.adapter:Cline")

@@ -1,0 +1,47 @@
+"""Run Codex CLI as a plain language model."""
+
+import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
+
+from agentmem.adapters.agents.codex.adapter import home
+from agentmem.adapters.headless import Headless, ModelOutput
+from agentmem.adapters.transcripts.events import ModelInfo
+from agentmem.base.host import Host
+
+
+def _arguments(host: Host, info: ModelInfo) -> list[str]:
+    """Return arguments that turn off each tool, hook and MCP server.
+
+    --ignore-user-config would be shorter, but it also drops the user's provider.
+    No switch removes apply_patch, which the read-only sandbox refuses instead.
+    """
+    features = (
+        "hooks plugins apps memories goals shell_tool sleep_tool view_image image_generation"
+        " browser_use computer_use"
+    )
+    overrides = [
+        *(f"features.{feature}=false" for feature in features.split()),
+        *(f"mcp_servers.{name}.enabled=false" for name in _servers(host)),
+        *("web_search=disabled", "agents.enabled=false", "notify=[]", "project_doc_max_bytes=0"),
+        *([f"model_provider={info.provider}"] if info.provider else []),
+    ]
+    return [
+        *("exec", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"),
+        *(word for override in overrides for word in ("-c", override)),
+        *(["--model", info.model] if info.model else []),
+        "-",
+    ]
+
+
+def _servers(host: Host) -> Iterator[str]:
+    """Yield the names of the configured MCP servers.
+
+    No switch turns all servers off, and naming one that is not configured is fatal.
+    """
+    config = home(host) / "config.toml"
+    with suppress(OSError, ValueError, TypeError):  # Codex itself reports a broken file
+        yield from tomllib.loads(config.read_text("utf-8-sig")).get("mcp_servers", ())
+
+
+HEADLESS = Headless("codex", _arguments, ModelOutput)

@@ -1,0 +1,5 @@
+"""Support for Goose."""
+
+from agentmem.adapters.spec import AgentSpec
+
+SPEC = AgentSpec(adapter="goose.adapter:Goose")

@@ -1,0 +1,54 @@
+"""The config files of Goose, an MCP client without hooks."""
+
+from pathlib import Path
+
+from agentmem.adapters import schemas, templates
+from agentmem.adapters.command_lines import NAME
+from agentmem.adapters.entries import (
+    BlockEntry,
+    ConfigFile,
+    KeyEntry,
+    Target,
+)
+from agentmem.adapters.mcp_only import McpOnly, folder_variables
+from agentmem.base.host import Host
+
+
+class Goose(McpOnly):
+    name = "goose"
+    title = "Goose"
+    reload = "Restart Goose."
+
+    def files(self, host: Host) -> list[Path]:
+        if root := host.path_from("GOOSE_PATH_ROOT"):
+            return [root / "config" / "config.yaml"]
+        if host.system == "windows":
+            return [host.app_config / "Block" / "goose" / "config" / "config.yaml"]
+        return [host.xdg_config / "goose" / "config.yaml"]
+
+    def servers(self, target: Target) -> list[KeyEntry]:
+        value = {
+            "type": "stdio",
+            "name": NAME,
+            "description": "Shared project memory",
+            "enabled": True,
+            "cmd": target.program,
+            "args": ["mcp"],
+            "envs": folder_variables(target).get("env", {}),
+            "timeout": 300,
+        }
+        shape = schemas.table(
+            *("type", "name", "cmd", "enabled"),
+            type=schemas.one_of("stdio"),
+            name=schemas.TEXT,
+            cmd=schemas.TEXT,
+            args=schemas.TEXTS,
+            enabled=schemas.SWITCH,
+            envs={"type": "object"},
+        )
+        file = ConfigFile(self.files(target.host)[0], "yaml")
+        adjustable = ("description", "enabled", "timeout")
+        return [KeyEntry("server", file, ("extensions", NAME), value, shape, adjustable)]
+
+    def rules(self, target: Target) -> list[BlockEntry]:
+        return [BlockEntry("rule", self.folders(target.host)[0] / ".goosehints", templates.RULE)]

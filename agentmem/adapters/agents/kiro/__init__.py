@@ -1,0 +1,5 @@
+"""Support for Kiro."""
+
+from agentmem.adapters.spec import AgentSpec
+
+SPEC = AgentSpec(adapter="kiro.adapter:Kiro")

@@ -1,0 +1,5 @@
+"""Support for Zed."""
+
+from agentmem.adapters.spec import AgentSpec
+
+SPEC = AgentSpec(adapter="zed.adapter:Zed")

@@ -1,0 +1,60 @@
+"""The base class and helpers for agents that get the MCP server and no hooks."""
+
+from pathlib import Path
+from typing import Any, ClassVar
+
+from agentmem.adapters.base import Adapter
+from agentmem.adapters.entries import (
+    ConfigEntry,
+    Target,
+)
+from agentmem.base.host import FOLDER_VARIABLES, Host
+
+# For clients that approve tools only by name. A test compares this with the server's core set.
+CORE_TOOLS = (
+    *("memory_list", "memory_search", "memory_read", "memory_write", "memory_update"),
+    *("memory_delete", "memory_promote", "memory_handoff", "memory_link"),
+    *("code_context", "code_symbol", "code_graph"),
+)
+
+
+class McpOnly(Adapter):
+    """An agent without hooks. A rule file tells its model to use the MCP tools."""
+
+    desktop = True
+    limits = "No hooks, so no guards and no capture. A rule tells it to use the tools."
+    has_project_files: ClassVar[bool] = False
+
+    def files(self, host: Host) -> list[Path]:
+        """Return the user-level config files that the agent may read, the preferred one first."""
+        raise NotImplementedError
+
+    def folders(self, host: Host) -> list[Path]:
+        return [path.parent for path in self.files(host)]
+
+    def entries(self, target: Target) -> list[ConfigEntry]:
+        return super().entries(target) if self._has_files(target) else []
+
+    def all_entries(self, target: Target) -> list[ConfigEntry]:
+        return super().all_entries(target) if self._has_files(target) else []
+
+    def _has_files(self, target: Target) -> bool:
+        return target.scope == "user" or self.has_project_files
+
+
+def folder_variables(target: Target) -> dict[str, Any]:
+    """Return the `env` key of a server entry, with the values of the user's XDG variables.
+
+    These clients cannot forward a variable, so the entry has to hold its value. AGENTMEM_HOME is
+    left out because install records it in the home folder.
+    """
+    host = target.host
+    names = [name for name in FOLDER_VARIABLES if name.startswith("XDG_") and host.path_from(name)]
+    if target.scope == "project" or not names:
+        return {}
+    return {"env": {name: str(host.path_from(name)) for name in names}}
+
+
+def auto_approval(target: Target) -> dict[str, Any]:
+    """Return the key of a server entry that pre-approves our tools, if the user asked for that."""
+    return {"autoApprove": list(CORE_TOOLS)} if target.allow_tools else {}

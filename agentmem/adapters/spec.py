@@ -1,0 +1,32 @@
+"""The record with which an agent's folder describes itself to the registry."""
+
+from importlib import import_module
+from typing import Any, NamedTuple
+
+
+class AgentSpec(NamedTuple):
+    """What an agent supports. Each folder's `__init__.py` holds one, as `SPEC`.
+
+    Code is named as "module:attribute" under `agents/`, so that it is imported only when used.
+    """
+
+    # Its `Adapter` subclass.
+    adapter: str
+    # Its `TranscriptReader` subclass, if its sessions can be captured.
+    transcript_reader: str = ""
+    # Its `Headless` value, if its CLI can serve as a language model.
+    headless: str = ""
+    # Other names that the command line accepts for it.
+    aliases: tuple[str, ...] = ()
+    # Lower-case prefixes of its name as an MCP client, besides the agent's own name.
+    client_names: tuple[str, ...] = ()
+    # The instructions file that `agentmem export` writes for it, relative to the project's root.
+    rule_file: str = ""
+    # True when its hooks get no transcript, so that capture logs the hook events instead.
+    needs_fallback_log: bool = False
+
+
+def load(reference: str) -> Any:
+    """Import what a "module:attribute" field of an `AgentSpec` names."""
+    module, attribute = reference.split(":")
+    return getattr(import_module(f"agentmem.adapters.agents.{module}"), attribute)

@@ -1,0 +1,74 @@
+import ast
+from pathlib import Path
+
+import pytest
+
+import agentmem
+from agentmem.adapters import registry
+from agentmem.adapters.headless import headless_agents, load_headless
+
+PACKAGE = Path(agentmem.__file__).parent
+AGENTS = PACKAGE / "adapters" / "agents"
+FOLDERS = {name.replace("-", "_"): name for name in registry.NAMES}
+
+
+def agents_named(source):
+    """The agents that code names, as a whole string or by importing from their folders."""
+    found = set()
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Constant) and node.value in registry.NAMES:
+            found.add(node.value)
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            for alias in node.names:
+                path = f"{getattr(node, 'module', '')}.{alias.name}"
+                found.add(FOLDERS.get(path.partition("adapters.agents.")[2].partition(".")[0]))
+    return found - {None}
+
+
+def agents_allowed(path):
+    if path == PACKAGE / "adapters" / "registry.py":
+        return set(registry.NAMES)
+    if path.parent == PACKAGE / "transfer" / "formats":  # these read other tools' files
+        return set(registry.NAMES)
+    if path.parent.parent == AGENTS:  # an adapter may name the agents that share its files
+        return set(registry.NAMES) if path.name == "adapter.py" else {FOLDERS[path.parent.name]}
+    return set()
+
+
+@pytest.mark.parametrize(
+    ("source", "named"),
+    [
+        ('TABLE = {"codex": 1, "zed": 2}', {"codex", "zed"}),
+        ("from agentmem.adapters.agents import claude_desktop", {"claude-desktop"}),
+        ("from agentmem.adapters.agents.kiro.adapter import Kiro", {"kiro"}),
+        ("import agentmem.adapters.agents.goose", {"goose"}),
+        ('example = "agentmem install claude"', set()),
+    ],
+)
+def test_the_scan_finds_agents_in_code_and_not_in_prose(source, named):
+    assert agents_named(source) == named
+
+
+def test_only_the_registry_and_its_own_folder_name_an_agent():
+    sources = [*PACKAGE.rglob("*.py"), *(Path(__file__).parents[2] / "scripts").rglob("*.py")]
+    found = {path: agents_named(path.read_bytes()) - agents_allowed(path) for path in sources}
+    assert {path: names for path, names in found.items() if names} == {}
+
+
+def test_every_folder_is_registered_under_its_adapters_name():
+    assert {path.parent.name for path in AGENTS.glob("*/__init__.py")} == set(FOLDERS)
+    assert tuple(adapter.name for adapter in registry.every()) == registry.NAMES
+
+
+def test_every_alias_and_client_name_leads_to_its_own_agent():
+    for name, spec in registry.specs().items():
+        assert {registry.get(alias).name for alias in (name, *spec.aliases)} == {name}
+        clients = (f"{prefix.title()} 1.0" for prefix in (name, *spec.client_names))
+        assert {registry.for_client(client).name for client in clients} == {name}
+    assert registry.find("unknown") is None
+    assert registry.for_client("unknown") is None
+
+
+@pytest.mark.parametrize("name", headless_agents())
+def test_a_headless_record_runs_its_own_agent(name):
+    assert load_headless(name).program == name
