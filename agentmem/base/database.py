@@ -100,9 +100,7 @@ def _begin(path: Path | None, schema: Sequence[str]) -> sqlite3.Connection:
     try:
         db.execute("PRAGMA secure_delete = ON")
         db.execute("BEGIN IMMEDIATE")
-        db.execute(
-            "PRAGMA user_version = 1"
-        )  # a write, so that a full or read-only disk fails here
+        db.execute("PRAGMA user_version = 1")  # a write, so a full or read-only disk fails here
         for statement in schema:
             db.execute(statement)
     except sqlite3.Error:

@@ -18,14 +18,15 @@ def detect_encoding(data: bytes) -> str:
     # The library alone takes short texts for UTF-16, even valid UTF-8 such as "«»", so it is
     # offered UTF-16 without a BOM only where NULs suggest it. Returning early for UTF-8 also
     # saves hooks its import, which takes twice as long as starting Python.
-    many_nuls = data.count(0, 0, 64) * 4 > min(len(data), 64)
+    head = data[:64]
+    may_be_wide = head.count(0) * 4 > len(head) and bytes(4) not in head  # a run means binary
     with suppress(UnicodeDecodeError):
-        if not many_nuls:
+        if not may_be_wide:
             data.decode("utf-8")
             return "utf-8"
     from charset_normalizer import from_bytes
 
-    candidates = ["utf_16", "utf_32", *(_WITHOUT_BOM if many_nuls else ["cp1252"])]
+    candidates = ["utf_16", "utf_32", *(_WITHOUT_BOM if may_be_wide else ["cp1252"])]
     # No threshold: text that looks odd to the library is still the user's text.
     match = from_bytes(data, cp_isolation=candidates, threshold=float("inf")).best()
     name = match.encoding.replace("_", "-") if match else "cp1252"

@@ -36,6 +36,10 @@ def test_what_is_not_unicode_is_assumed_to_be_windows_1252(text):
     assert (detect_encoding(data), decode(data)) == ("cp1252", text)
 
 
+def test_a_binary_file_is_not_taken_for_utf16():
+    assert decode(b"SQLite format 3\0\x10" + bytes(47)).startswith("SQLite format 3")
+
+
 @given(st.sampled_from([b"", b"\xff\xfe", b"\xfe\xff", b"\xff\xfe\0\0", b"{\0"]), st.binary())
 def test_the_installer_gives_any_bytes_back(start, rest):
     text, encoding = config_encoding.decode(start + rest)
