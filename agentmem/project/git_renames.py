@@ -1,4 +1,4 @@
-"""Where git says that a file went."""
+"""Follow a file's renames through git's index and history."""
 
 import os
 from pathlib import Path
@@ -8,15 +8,15 @@ from agentmem.base.text import printable
 from agentmem.project.git import GitError, git
 
 _RENAMES = ("-M", "--diff-filter=R", "--name-status", "-z", "--no-ext-diff", "--no-textconv")
-_MOST_HOPS = 5
+_MAX_RENAMES = 5
 
 
 def follow_rename(host: Host, root: Path, path: str) -> str:
-    """The present path of a file that was renamed, perhaps several times; else nothing."""
+    """Return the present path of a file that was renamed, perhaps repeatedly, if any."""
     try:
         staged = _renames(host, root, "diff", "--cached", *_RENAMES)
-        for _ in range(_MOST_HOPS):
-            path = staged.get(path) or _committed(host, root, path)
+        for _ in range(_MAX_RENAMES):
+            path = staged.get(path) or _committed_rename(host, root, path)
             if not path or os.path.lexists(root / path):
                 return printable(path)
     except GitError:  # no git, or no commit yet: the file is simply gone
@@ -24,7 +24,7 @@ def follow_rename(host: Host, root: Path, path: str) -> str:
     return ""
 
 
-def _committed(host: Host, root: Path, path: str) -> str:
+def _committed_rename(host: Host, root: Path, path: str) -> str:
     last = ("log", "-1", "--format=%H", "--no-renames", "--diff-filter=D")
     commit = git(host, root, *last, "--", f":(literal){path}", timeout=3)
     if not commit:

@@ -1,1 +1,1 @@
-"""Memory files, scopes, project identity, search, guards and staleness."""
+"""Memory files and their scopes: reading, writing, search, guards and staleness."""

@@ -1,4 +1,4 @@
-"""Where each scope's files are, and which files are memories."""
+"""Locate the folder of each scope, and list the memory files in it."""
 
 import marshal
 import os
@@ -38,7 +38,7 @@ class FolderScan(NamedTuple):
 
 
 def scope_folders(host: Host, project: Project) -> tuple[Folder, ...]:
-    """The folders that a project sees. The first of each scope takes its writes."""
+    """Return the folders that a project reads. Writes go to the first of each scope."""
     store = host.store_dir
     folders = [Folder("local", store / name) for name in (project.id, project.other_id) if name]
     if why_no_team_scope(host, project) is None:
@@ -46,22 +46,22 @@ def scope_folders(host: Host, project: Project) -> tuple[Folder, ...]:
     folders.append(Folder("global", store / "_global"))
     if project.remote:
         clones = org_clones(org_dir(host, project.remote))
-        folders += [Folder("org", c / TEAM_FOLDER) for c in clones if _stays_in(c)]
+        folders += [Folder("org", c / TEAM_FOLDER) for c in clones if _team_folder_is_safe(c)]
     return tuple(folders)
 
 
 def why_no_team_scope(host: Host, project: Project) -> str | None:
-    """Why this project cannot have team memories, if it cannot."""
+    """Return the reason that this project cannot have team memories, or None."""
     folder = project.root / TEAM_FOLDER
     if folder in (host.home_pointer.parent, host.store_dir):
         return f"{host.display(folder)} is agentmem's own folder, not a project's"
-    if not _stays_in(project.root):
+    if not _team_folder_is_safe(project.root):
         return f"{host.display(folder)} is a symlink that leads out of the project's files"
     return None
 
 
 def org_dir(host: Host, remote: Remote) -> Path:
-    """The folder of the clones that apply to the projects of one owner."""
+    """Return the folder of the organisation clones that apply to one owner's projects."""
     return host.store_dir / "_org" / make_id(remote.owner.rpartition("/")[2], remote.owner)
 
 
@@ -77,12 +77,12 @@ def is_memory_name(name: str) -> bool:
 
 
 def scan(folder: Path) -> list[Stamp]:
-    """Every memory file's stamp."""
+    """Return the stamp of every memory file in a folder."""
     return scan_folder(folder).stamps
 
 
 def scan_folder(folder: Path) -> FolderScan:
-    """This runs in every hook, so it is written for speed."""
+    """List a folder's memory files. This runs in every hook, so it is written for speed."""
     stamps, has_hard_link = [], False
     try:
         # With a descriptor, the kernel does not walk the folder's path again for each file.
@@ -107,7 +107,7 @@ def scan_folder(folder: Path) -> FolderScan:
 
 
 def signature(stamps: list[Stamp]) -> str:
-    """One short value for a whole listing, so that an unchanged folder takes one comparison."""
+    """Return a checksum of a listing, so that an unchanged folder takes one comparison."""
     data = marshal.dumps(stamps, 2)  # later versions also record which objects are shared
     return f"{zlib.crc32(data):x}-{zlib.adler32(data):x}"
 
@@ -117,19 +117,19 @@ def has_signature(folder: Path, known: str) -> bool:
 
 
 def read_memory_file(path: str | Path) -> bytes:
-    """A symlink is refused: a cloned repository could aim one at any private file."""
+    """Read a memory file. Symlinks are refused: a repository could point one at a private file."""
     if stat.S_ISLNK(os.lstat(path).st_mode):
         raise AgentmemError("it is a symlink, which is never followed", "Put the file itself here.")
     return read_limited(path, MEMORY_FILE)
 
 
 def placeholder(path: str, scope: str) -> Memory:
-    """What is known of a file without reading it."""
+    """Return an empty memory with the id, scope and path of an unread file."""
     name = printable(os.path.basename(path)[: -len(".md")]).replace("\n", " ")
     return Memory(name, scope, path, title=name, content="")
 
 
-def _stays_in(root: Path) -> bool:
+def _team_folder_is_safe(root: Path) -> bool:
     folder = root / TEAM_FOLDER
     if not os.path.islink(folder):
         return True

@@ -1,7 +1,7 @@
-"""Matching a path against an entry of `files`.
+"""Match a path against an entry of `files`.
 
-pathspec and fnmatch would compile a regex for each entry on every hook, take `[id].tsx` for a
-character class, and let a repository's pattern backtrack for ever.
+This is hand-written because pathspec and fnmatch would compile a regex for each entry on every
+hook, take `[id].tsx` for a character class, and let a repository's pattern backtrack without bound.
 """
 
 import re
@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 from agentmem.store.values import split_anchor
 
-_MOST_ALTERNATIVES = 64
+_MAX_ALTERNATIVES = 64
 
 
 def is_glob(path: str) -> bool:
@@ -17,7 +17,7 @@ def is_glob(path: str) -> bool:
 
 
 def fixed_part(path: str) -> str:
-    """The leading folders that hold no wildcard; all of a plain path."""
+    """Return the leading folders that have no wildcard, or the whole of a plain path."""
     if not is_glob(path):
         return path
     parts = path.split("/")
@@ -37,7 +37,7 @@ def covers(entry: str, path: str) -> bool:
     for written in alternatives(pattern):
         choice = re.sub(r"(?<![^/])\*\*(?=[^/*])", "**/*", written) if "**" in written else written
         parts = choice.split("/") if "/" in choice or not is_glob(choice) else ["**", choice]
-        # `db/*` means the files in db. Only a last part that is spelled out can be a folder.
+        # `db/*` means the files in db. Only a last part without a wildcard can be a folder.
         parts += [] if is_glob(parts[-1]) else ["**"]
         if _match(parts, names, "**", _match_name):
             return True
@@ -45,7 +45,7 @@ def covers(entry: str, path: str) -> bool:
 
 
 def includes(entry: str, other: str) -> bool:
-    """Whether `entry` surely covers all that the entry `other` does."""
+    """Whether `entry` certainly covers every path that the entry `other` covers."""
     path = split_anchor(other)[0]
     if not is_glob(path):
         return covers(entry, path)
@@ -62,7 +62,7 @@ def _match_name(pattern: str, name: str) -> bool:
 def _match(
     pattern: Sequence[str], items: Sequence[str], star: str, same: Callable[[str, str], bool]
 ) -> bool:
-    """Wildcard matching that only ever returns to the latest star, so it cannot blow up."""
+    """Match wildcards, backtracking only to the latest star, so never in exponential time."""
     at = taken = 0
     resume: tuple[int, int] | None = None
     while taken < len(items):
@@ -79,9 +79,9 @@ def _match(
 
 
 def alternatives(pattern: str) -> list[str]:
-    """`*.{ts,tsx}` as `*.ts` and `*.tsx`."""
+    """Expand braces: `*.{ts,tsx}` gives `*.ts` and `*.tsx`."""
     head, *groups = pattern.split("{")
-    if len(groups) > _MOST_ALTERNATIVES:
+    if len(groups) > _MAX_ALTERNATIVES:
         return [pattern]
     choices = [head]
     for group in groups:
@@ -89,5 +89,5 @@ def alternatives(pattern: str) -> list[str]:
         options = (
             [o + tail for o in inside.split(",")] if closed and "," in inside else ["{" + group]
         )
-        choices = [c + option for c in choices for option in options][:_MOST_ALTERNATIVES]
+        choices = [c + option for c in choices for option in options][:_MAX_ALTERNATIVES]
     return choices

@@ -11,7 +11,10 @@ _SLUG_LENGTH = 48
 
 
 def slug(title: str) -> str:
-    """A name that is valid on every OS. It differs for titles that differ in any real way."""
+    """Return a file name for a title that is valid on every OS.
+
+    A hash is appended when the title is cut short or has letters outside ASCII.
+    """
     plain = fold(title).replace("++", "pp").replace("'", "")
     plain = re.sub(r"(?<=[a-z])#", "sharp", plain)
     whole = re.sub(r"[^a-z0-9]+", "-", plain).strip("-")
@@ -33,7 +36,7 @@ def fold(text: str) -> str:
 
 
 def split_scope(ref: str) -> tuple[str | None, str]:
-    """`global:ID` tells apart two memories that share an id."""
+    """Split `global:ID` into scope and id. The scope is None when there is no prefix."""
     scope, colon, rest = one_line(ref).partition(":")
     return (scope, rest) if colon and scope in SCOPES else (None, one_line(ref))
 
@@ -43,7 +46,7 @@ def without_date(memory_id: str) -> str:
 
 
 def choose_id(ref: str, ids: Collection[str], *, where: str = "", hint: str = "") -> str:
-    """The one id that `ref` is, or is the slug of, or begins."""
+    """Return the one id that `ref` matches: exactly, without its date, or as a prefix."""
     wanted = ref.removesuffix(".md").lower()
     if ref in ids:
         return ref
@@ -62,13 +65,15 @@ def choose_id(ref: str, ids: Collection[str], *, where: str = "", hint: str = ""
             "Give more of the id.",
             code="ambiguous",
         )
-    nearest = _nearest(without_date(wanted), slugs) or "`agentmem list` shows the ids."
+    nearest = _suggest_id(without_date(wanted), slugs) or "`agentmem list` shows the ids."
     raise NotFound(f"there is no memory {one_line(ref, 80)!r}{where}", hint or nearest)
 
 
-def _nearest(wanted: str, slugs: dict[str, str]) -> str:
-    # difflib is slow, so in a large store it sees only the ids with most pieces in common.
-    pieces = [wanted[at : at + 3] for at in range(0, min(len(wanted), 60), 2)]
-    likely = sorted(slugs, key=lambda each: -sum(piece in slugs[each] for piece in pieces))[:200]
+def _suggest_id(wanted: str, slugs: dict[str, str]) -> str:
+    # difflib is slow, so in a large store it sees only the ids with most trigrams in common.
+    trigrams = [wanted[at : at + 3] for at in range(0, min(len(wanted), 60), 2)]
+    likely = sorted(slugs, key=lambda each: -sum(trigram in slugs[each] for trigram in trigrams))[
+        :200
+    ]
     ids = {slugs[each]: each for each in likely}
     return did_you_mean(wanted, ids, ids.__getitem__)

@@ -1,4 +1,4 @@
-"""Changing several files as one: stage them, commit by one rename, then roll forward."""
+"""Change several files atomically: stage them, commit with one rename, then roll forward."""
 
 import json
 import os
@@ -15,7 +15,7 @@ from agentmem.base.locks import locked
 
 _HOLDS_LOCK = ContextVar("holds the store's lock", default=False)
 # From this many files on, one sync of the disk is quicker than one for each.
-_MANY = 1000
+_BULK_SYNC_FILES = 1000
 
 # A staged file and the path that it replaces. With no staged file, the path is deleted.
 _Step = tuple[str | None, str]
@@ -23,7 +23,7 @@ _Step = tuple[str | None, str]
 
 @contextmanager
 def write_lock(host: Host) -> Iterator[None]:
-    """Serialise writers. Whoever gets the lock first finishes a killed writer's commit."""
+    """Hold the store's write lock, after finishing any commit that a killed writer left."""
     if _HOLDS_LOCK.get():
         yield
         return
@@ -37,7 +37,7 @@ def write_lock(host: Host) -> Iterator[None]:
 
 
 def finish_pending_commit(host: Host) -> bool:
-    """For readers: wait out, or finish, a commit that is under way. True if there was one."""
+    """Wait for, or finish, a commit that is under way. Returns whether there was one."""
     if not os.path.exists(_journal(host)):
         return False
     with suppress(OSError, AgentmemError), write_lock(host):  # a read-only store still reads
@@ -55,7 +55,9 @@ def commit(host: Host, changes: Mapping[Path, bytes | None], *, together: bool) 
         _check_writable(folder)
         _sweep(folder)
     steps: list[_Step] = []
-    one_by_one = len(changes) < _MANY or sys.platform != "linux"  # elsewhere sync does not wait
+    one_by_one = (
+        len(changes) < _BULK_SYNC_FILES or sys.platform != "linux"
+    )  # elsewhere sync does not wait
     try:
         for path, data in changes.items():
             if path.is_dir() and not path.is_symlink():
@@ -83,13 +85,13 @@ def _recover(host: Host) -> None:
         steps = [(staged, path) for staged, path in json.loads(_journal(host).read_bytes())]
     except FileNotFoundError:
         return
-    except (ValueError, TypeError):  # not ours, since ours arrives whole
+    except (ValueError, TypeError):  # not our journal, which is written atomically
         steps = []
     _roll_forward(host, steps)
 
 
 def _roll_forward(host: Host, steps: list[_Step]) -> None:
-    """Deletions come last, so that a step that fails can leave a copy, but lose nothing."""
+    """Apply the steps. Deletions come last, so a failure can leave a copy but lose nothing."""
     try:
         for staged, path in sorted(steps, key=lambda step: step[0] is None):
             with suppress(FileNotFoundError):  # done before the writer was killed

@@ -1,4 +1,4 @@
-"""A memory as a value."""
+"""The Memory type, its allowed values, and its serialised form in the index."""
 
 import json
 import os
@@ -15,7 +15,7 @@ GUARDS = ("warn", "block")
 SCOPES = ("local", "team", "global", "org")
 WRITABLE_SCOPES = ("local", "team", "global")
 
-# The `agent` of what capture saved, and the tag of its guesses that nobody has kept yet.
+# The `agent` of what capture saved, and the tag of those that are still provisional.
 AUTO_CAPTURE = "auto-capture"
 CANDIDATE = "candidate"
 
@@ -23,17 +23,21 @@ _EMPTY: Mapping[str, Any] = MappingProxyType({})
 
 
 class Link(NamedTuple):
+    """A typed link from or to another memory."""
+
     type: str
     id: str
     # True when the other memory holds the link, and this one is its target.
     incoming: bool = False
 
     def sentence(self, own: str) -> str:
-        """Source, type and target, with `own` for the memory that this is a link of."""
+        """Return "source type target", with `own` standing for the memory that has this link."""
         return f"{self.id} {self.type} {own}" if self.incoming else f"{own} {self.type} {self.id}"
 
 
 class Memory(NamedTuple):
+    """One memory: the contents of its file, and the flags computed when it is read."""
+
     id: str
     scope: str
     path: str
@@ -47,7 +51,7 @@ class Memory(NamedTuple):
     pinned: bool = False
     guard: str | None = None
     agent: str | None = None
-    # A day (2026-10-31), or a moment in UTC (2026-10-31T09:00:00Z).
+    # A day (2026-10-31), or a time in UTC (2026-10-31T09:00:00Z).
     date: str | None = None
     updated: str | None = None
     expires: str | None = None
@@ -55,7 +59,7 @@ class Memory(NamedTuple):
     links: tuple[Link, ...] = ()
     # What each entry of `files` hashed to when the memory was last verified.
     hashes: Mapping[str, str] = _EMPTY
-    # Worked out when the memory is read, never stored: `stale`, and why for people.
+    # Computed on reading, never stored: flags such as `stale`, and notes that explain them.
     flags: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
@@ -65,7 +69,7 @@ class Memory(NamedTuple):
 
     @property
     def identity(self) -> tuple[str, str, str]:
-        """Equal for a memory and its global copy; not for namesakes, or after a correction."""
+        """A key that a memory shares with its global copy until either is edited."""
         return self.id, self.title, self.content
 
     @property
@@ -74,6 +78,7 @@ class Memory(NamedTuple):
 
     @property
     def title_says_it_all(self) -> bool:
+        """Whether the content is empty or only repeats the title."""
         return self.content.strip().rstrip(".!。") in ("", self.title.rstrip(".!。"))
 
     @property
@@ -125,7 +130,7 @@ class SettableFields(TypedDict, total=False):
 
 
 class Fields(SettableFields, total=False):
-    """What a write can set. An update leaves out what stays; an empty value clears."""
+    """The fields that a write can set. An omitted key is kept; an empty value clears it."""
 
     content: str
     files: Sequence[str]

@@ -23,6 +23,8 @@ _FETCH_SECONDS = 300
 
 
 class Org(NamedTuple):
+    """A local clone of an organisation's memory repository."""
+
     url: str
     path: Path
 
@@ -48,11 +50,11 @@ def subscribed(host: Host) -> list[Org]:
 
 def subscribe(host: Host, url: str) -> Org:
     """Clone a repository, or update it if it is here already."""
-    url = _checked(host, url)
+    url = _validated_url(host, url)
     remote = parse_remote(url)
     org = Org(without_credentials(url), org_dir(host, remote) / make_id(remote.name, str(remote)))
     with locked(_lock(host)):
-        # Built under a hidden name, so that a failed clone leaves nothing that counts.
+        # Built under a hidden name, so that a failed clone is never read.
         building = org.path if org.path.exists() else host.store_dir / "_org" / ".new"
         try:
             if building != org.path:
@@ -70,7 +72,7 @@ def subscribe(host: Host, url: str) -> Org:
 
 
 def pull(host: Host, org: Org) -> bool:
-    """True if there was something new. When it fails, the last copy stays in use."""
+    """Update a clone, and return whether it changed. On failure the last copy stays in use."""
     with locked(_lock(host)):
         before = git(host, org.path, "rev-parse", "HEAD")
         _fetch(host, org.path, org.url)
@@ -83,7 +85,7 @@ def unsubscribe(host: Host, org: Org) -> None:
 
 
 def find(host: Host, ref: str) -> Org:
-    """By its URL in any spelling, or by the end of its name."""
+    """Find a subscription by any form of its URL, or by the end of its name."""
     orgs = subscribed(host)
     spelled = str(parse_remote(ref, host.cwd.as_posix()))
     found = [o for o in orgs if o.name == spelled or f"/{o.name}".endswith(f"/{ref.lower()}")]
@@ -94,8 +96,8 @@ def find(host: Host, ref: str) -> Org:
     return found[0]
 
 
-def _checked(host: Host, url: str) -> str:
-    """Git takes a leading dash for an option, and `name::` for a program to run."""
+def _validated_url(host: Host, url: str) -> str:
+    """Validate a URL. Git takes a leading dash for an option, and `name::` for a program."""
     scheme, has_scheme, _ = url.partition("://")
     remote = parse_remote(url)
     if (

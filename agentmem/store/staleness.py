@@ -1,4 +1,4 @@
-"""Whether the files that a memory is linked to have moved on since it was verified."""
+"""Detect linked files and symbols that changed or disappeared since a memory was verified."""
 
 import os
 import sqlite3
@@ -21,12 +21,14 @@ SymbolResolver = Callable[[str, bytes, str], str | None]
 
 # Of a larger file, only its start and its size are hashed.
 _HASHED_BYTES = 8 * MIB
-# How many times a hook may run git or a parser. Past that, the last verdict stands.
-_HURRIED_LOOKUPS = 2
-_GONE = ""
+# How many times a hook may run git or a parser. Past that, the cached answer is used.
+_MAX_HOOK_LOOKUPS = 2
+_MISSING = ""
 
 
 class Drift(NamedTuple):
+    """An entry of `files` that is missing (`stale`) or has different contents (`changed`)."""
+
     flag: str  # stale or changed
     entry: str
     renamed_to: str = ""
@@ -39,7 +41,7 @@ class Drift(NamedTuple):
 
 
 class LinkedFiles:
-    """The project's files as they are now. Each is read at most once."""
+    """The current state of the project's files. Each is hashed at most once."""
 
     def __init__(
         self,
@@ -55,29 +57,30 @@ class LinkedFiles:
         # Plain strings, and each folder resolved once: a session's start checks a hundred files.
         self._root = os.path.join(project.root, "")
         self._real_folder: Callable[[str], str] = cache(os.path.realpath)
-        self._verdicts = verdicts
+        self._cache_db = verdicts
         self._symbols = symbols
-        self._lookups_left = _HURRIED_LOOKUPS if hurried else float("inf")
+        self._lookups_left = _MAX_HOOK_LOOKUPS if hurried else float("inf")
         self._states: dict[str, str | None] = {}
 
     def hashes(self, entries: Iterable[str]) -> dict[str, str]:
-        """What to record. Globs, folders and missing files have no hash."""
+        """Return each entry's current hash. Globs, folders and missing files have none."""
         return {entry: state for entry in entries if (state := self._state(entry))}
 
     def drift(self, memory: Memory) -> list[Drift]:
-        if memory.scope in ("global", "org"):  # their files are no one project's
+        """Return the memory's entries that are missing or have changed."""
+        if memory.scope in ("global", "org"):  # not tied to one project's files
             return []
         found = []
         for entry in memory.files:
             state = self._state(entry)
-            if state == _GONE:
+            if state == _MISSING:
                 found.append(Drift("stale", entry, self._renamed(entry)))
             elif state and memory.hashes.get(entry, state) != state:
                 found.append(Drift("changed", entry))
         return found
 
     def _state(self, entry: str) -> str | None:
-        """Its hash, _GONE, or None when it is there but cannot be compared."""
+        """Return the entry's hash, _MISSING, or None if it exists but cannot be hashed."""
         if entry not in self._states:
             path, symbol = split_anchor(entry)
             self._states[entry] = self._symbol(path, symbol) if symbol else self._file(path)
@@ -85,7 +88,7 @@ class LinkedFiles:
 
     def _file(self, path: str) -> str | None:
         if not os.path.lexists(self._root + fixed_part(path)):
-            return _GONE
+            return _MISSING
         source = None if is_glob(path) else self._read(path)
         return None if source is None else short_hash(source)
 
@@ -94,37 +97,40 @@ class LinkedFiles:
         if not state:
             return state
 
-        def look() -> str:
-            return (resolve and resolve(path, self._read(path) or b"", symbol)) or _GONE
+        def compute() -> str:
+            return (resolve and resolve(path, self._read(path) or b"", symbol)) or _MISSING
 
-        return self._verdict(f"symbol {path}::{symbol}", state, look if resolve else None)
+        return self._cached_answer(f"symbol {path}::{symbol}", state, compute if resolve else None)
 
     def _renamed(self, entry: str) -> str:
         path, symbol = split_anchor(entry)
         checkout = self._project.checkout
-        if checkout is None or is_glob(path) or self._state(path) != _GONE:
+        if checkout is None or is_glob(path) or self._state(path) != _MISSING:
             return ""
 
-        def look() -> str:
+        def compute() -> str:
             from agentmem.project.git_renames import follow_rename
 
             return follow_rename(self._host, checkout.root, path)
 
         # Staging, committing, pulling and switching branch all write one of these.
-        basis = " ".join(_changed_at(checkout.git_dir / name) for name in ("index", "logs/HEAD"))
-        moved = self._verdict(f"rename {path}", basis, look)
-        if not moved or self._state(moved) == _GONE:
+        basis = " ".join(_mtime(checkout.git_dir / name) for name in ("index", "logs/HEAD"))
+        moved = self._cached_answer(f"rename {path}", basis, compute)
+        if not moved or self._state(moved) == _MISSING:
             return ""
         return f"{moved}::{symbol}" if symbol else moved
 
-    def _verdict(self, question: str, basis: str, look: Callable[[], str] | None) -> str | None:
-        db = self._verdicts()
+    def _cached_answer(
+        self, question: str, basis: str, compute: Callable[[], str] | None
+    ) -> str | None:
+        """Return the cached answer to `question`, and compute it again if `basis` has changed."""
+        db = self._cache_db()
         query = "SELECT basis, answer FROM verdicts WHERE question = ?"
         last_basis, last = db.execute(query, (question,)).fetchone() or (None, None)
-        if last_basis == basis or look is None or self._lookups_left < 1:
+        if last_basis == basis or compute is None or self._lookups_left < 1:
             return None if last is None else str(last)
         self._lookups_left -= 1
-        answer = look()
+        answer = compute()
         with suppress(sqlite3.OperationalError):  # locked or read-only: it is asked again later
             db.execute(
                 "INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?)", (question, basis, answer)
@@ -132,7 +138,7 @@ class LinkedFiles:
         return answer
 
     def _read(self, path: str) -> bytes | None:
-        """A file's bytes with its line ends made alike. Nothing outside the project is read."""
+        """Read a file with normalised line endings. Nothing outside the project is read."""
         folder, name = os.path.split(self._root + path)
         real = os.path.join(self._real_folder(folder), name)
         real = os.path.realpath(real) if os.path.islink(real) else real
@@ -149,7 +155,7 @@ class LinkedFiles:
         return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 
-def _changed_at(path: Path) -> str:
+def _mtime(path: Path) -> str:
     try:
         return str(path.stat().st_mtime_ns)
     except OSError:

@@ -1,6 +1,6 @@
-"""One project's view of every scope: the API that the CLI, the tools and the hooks read through.
+"""The Store class, through which the CLI, the MCP tools and the hooks read memories.
 
-A Store serves one request. `writes.py` changes what it holds.
+Changes go through the `write` package.
 """
 
 import os
@@ -34,6 +34,8 @@ _ANY = Filter()
 
 
 class Hit(NamedTuple):
+    """A search result."""
+
     memory: Memory
     score: float
     # Whether the prompt hook would recall it.
@@ -74,6 +76,8 @@ def with_cache_recovery(
 
 
 class Store:
+    """The memories of every scope that one project sees. An instance serves one request."""
+
     def __init__(
         self,
         host: Host,
@@ -85,9 +89,10 @@ class Store:
         folders: Sequence[Folder] | None = None,
         check: Check = has_signature,
     ) -> None:
-        """`by_agent` has fewer rights than a person. `hurried`, for hooks, skips slow work.
+        """Prepare to read the memories of the project at `host.cwd`, or of `project`.
 
-        `check` tells whether a folder is still as the index has it.
+        `by_agent` applies the limits on what an agent may write. `hurried`, for hooks, skips slow
+        work. `check` tells whether a folder still matches the index.
         """
         self.host = host
         self.by_agent = by_agent
@@ -107,7 +112,7 @@ class Store:
         self.close()
 
     def close(self) -> None:
-        """The next read opens the index again, and sees the files as they are then."""
+        """Release the index. The next read reopens it, and sees the files as they are then."""
         if self._index is not None:
             self._index.release()
             self._index = None
@@ -131,7 +136,7 @@ class Store:
         return self._index
 
     def folder(self, scope: str) -> Path:
-        """Where a scope's new memories go."""
+        """Return the folder in which a scope's new memories are saved."""
         for folder in self.folders:
             if folder.scope == scope != "org":
                 return folder.path
@@ -143,7 +148,7 @@ class Store:
         raise Invalid(f"memories cannot be saved in {scope!r}", "Use local, team or global.")
 
     def entry(self, path: str) -> str:
-        """A path, absolute or from the project's root, as an entry of `files`."""
+        """Convert a path, absolute or from the project's root, to an entry of `files`."""
         file, symbol = split_anchor(path.strip())
         if os.path.isabs(file):
             folder, name = os.path.split(file)
@@ -154,7 +159,7 @@ class Store:
 
     @with_cache_recovery
     def find(self, ref: str) -> Memory:
-        """The memory that `ref` names, as its file has it: no flags, and only its own links."""
+        """Return the memory that `ref` names as stored: without flags or incoming links."""
         scope, name = split_scope(ref)
         within = "scope = coalesce(?, scope)"
         found = self.index.select(f"WHERE id = ? AND {within}", (name, scope))
@@ -167,6 +172,7 @@ class Store:
         return min(found.values(), key=lambda memory: SCOPES.index(memory.scope))
 
     def get(self, ref: str) -> Memory:
+        """Return the annotated memory that `ref` names. Raises Invalid if it is unreadable."""
         memory = self.find(ref)
         for problem in self.problems():
             if problem.path == memory.path and not problem.usable:
@@ -177,14 +183,14 @@ class Store:
     def stored(
         self, wanted: Filter = _ANY, *, limit: int | None = None, offset: int = 0
     ) -> list[Memory]:
-        """Like `memories`, but as their files have them, which is much quicker."""
+        """Like `memories`, but without `annotate`, which makes it much quicker."""
         with self.index.snapshot() as index:
             return queries.page(index, wanted, limit, offset)
 
     def memories(
         self, wanted: Filter = _ANY, *, limit: int | None = None, offset: int = 0
     ) -> list[Memory]:
-        """Newest first."""
+        """Return the annotated memories that pass the filter, newest first."""
         return [self.annotate(m) for m in self.stored(wanted, limit=limit, offset=offset)]
 
     @with_cache_recovery
@@ -195,12 +201,12 @@ class Store:
 
     @with_cache_recovery
     def generation(self) -> str:
-        """Changes whenever a memory does."""
+        """Return a token that changes whenever a memory does."""
         return self.index.generation
 
     @with_cache_recovery
     def titled(self, key: str) -> list[Memory]:
-        """The memories in force whose titles have this `title_key`."""
+        """Return the current memories whose titles have this `title_key`."""
         where, values = queries.condition(self.index, Filter(current=True))
         return list(self.index.select(f"WHERE title_key = ? AND {where}", (key, *values)).values())
 
@@ -209,7 +215,7 @@ class Store:
         return queries.is_taken(self.index, memory_id)
 
     def linked_to(self, paths: Iterable[str], *, limit: int | None = None) -> list[Memory]:
-        """The memories in force that are linked to these project-relative paths."""
+        """Return the current memories that are linked to these project-relative paths."""
         files = tuple(paths)
         return self.memories(Filter(files=files, current=True), limit=limit) if files else []
 
@@ -217,7 +223,7 @@ class Store:
     def search(
         self, query: str, wanted: Filter = _ANY, *, limit: int = 10, hurried: bool = False
     ) -> list[Hit]:
-        """Best first. The query is plain text."""
+        """Return the matches for a plain-text query, best first."""
         from agentmem.store.search.rank import (
             Pool,
             rank,  # only one hook needs it
@@ -238,23 +244,23 @@ class Store:
         return sorted(hits, key=lambda hit: "superseded" in hit.memory.flags)
 
     def consider(self, message: str) -> list[Hit]:
-        """The best matches for a prompt, whether or not they pass the gate."""
+        """Return the best matches for a prompt, including those below the recall threshold."""
         limit = self.settings.get(RECALL_LIMIT)
         return self.search(message, Filter(current=True), limit=limit, hurried=True)
 
     def recall(self, message: str) -> list[Hit]:
-        """What the prompt hook adds for a message."""
+        """Return the matches that the prompt hook adds for a message."""
         return [hit for hit in self.consider(message) if hit.confident]
 
     @with_cache_recovery
     def problems(self) -> list[Problem]:
-        """What a person should correct in the memory files."""
+        """Return what a person should correct in the memory files."""
         with self.index.snapshot() as index:
             return queries.problems(index)
 
     @with_cache_recovery
     def annotate(self, memory: Memory) -> Memory:
-        """The memory with its flags, and with its links from both ends."""
+        """Return the memory with its flags, its notes, and its links in both directions."""
         drift = self.files.drift(memory)
         flags = [each.flag for each in drift]
         notes = [each.note for each in drift]

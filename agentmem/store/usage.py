@@ -1,4 +1,4 @@
-"""How often each memory was of use. Kept apart, so that reading never changes a memory file."""
+"""Count the uses of each memory. A separate database, so that reading never changes a file."""
 
 import sqlite3
 import time
@@ -10,7 +10,8 @@ from agentmem.base.database import state_database
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
 
-# In full at a session's start or beside a file; for a prompt; on request; by stopping an edit.
+# shown: in full, at session start or for a linked file. recalled: for a prompt.
+# read: on request. guard: it stopped an edit.
 Use = Literal["shown", "recalled", "read", "guard"]
 
 _SCHEMA = (
@@ -21,6 +22,8 @@ _SCHEMA = (
 
 
 class Usage(NamedTuple):
+    """How often a memory was used, by kind of use, and the Unix time of its last use."""
+
     times: dict[str, int]
     last: float
 
@@ -30,7 +33,7 @@ class Usage(NamedTuple):
 
 
 def record(store: Store, memories: Iterable[Memory], kind: Use) -> None:
-    """Never fails: a count is not worth an error."""
+    """Count one use of each memory. Database errors are ignored: the count is not essential."""
     rows = [(store.project.id, memory.id, kind, time.time()) for memory in memories]
     if rows:
         with suppress(sqlite3.Error), _database(store) as db:
@@ -42,7 +45,7 @@ def record(store: Store, memories: Iterable[Memory], kind: Use) -> None:
 
 
 def by_id(store: Store) -> dict[str, Usage]:
-    """The use of every memory that has had any in this project."""
+    """Return the usage of every memory that was used in this project."""
     found: dict[str, Usage] = {}
     with suppress(sqlite3.Error), _database(store) as db:
         query = "SELECT id, kind, times, last FROM uses WHERE project = ?"
@@ -53,6 +56,7 @@ def by_id(store: Store) -> dict[str, Usage]:
 
 
 def forget(store: Store, ids: Iterable[str]) -> None:
+    """Erase the usage of these memories in this project."""
     with suppress(sqlite3.Error), _database(store) as db:
         rows = [(store.project.id, memory_id) for memory_id in ids]
         db.executemany("DELETE FROM uses WHERE project = ? AND id = ?", rows)

@@ -1,4 +1,4 @@
-"""Lists, switches and paths, as people spell them."""
+"""Parse the lists, booleans and paths that people type, and derive default titles."""
 
 import posixpath
 import re
@@ -10,7 +10,7 @@ TITLE_LENGTH = 80
 
 
 def split_list(text: str) -> list[str]:
-    """Items between commas. Commas inside quotes or `{ts,tsx}` belong to the item."""
+    """Split at commas and newlines, except inside quotes or braces such as `{ts,tsx}`."""
     items, start, depth, quote, blank = [], 0, 0, "", True
     for at, char in enumerate(text):
         if quote:
@@ -36,13 +36,13 @@ def parse_switch(text: str) -> bool:
 
 
 def split_anchor(entry: str) -> tuple[str, str]:
-    """`src/auth.py::Session.refresh` as its path and its symbol."""
+    """Split `src/auth.py::Session.refresh` into its path and its symbol."""
     path, _, symbol = entry.partition("::")
     return path, symbol
 
 
 def clean_entry(entry: str) -> str:
-    """An entry of `files` in its one spelling. It never leads out of the repository."""
+    """Normalise an entry of `files`. A path that leaves the repository is refused."""
     written, symbol = split_anchor(entry.strip())
     path = posixpath.normpath(written.replace("\\", "/"))
     if path.startswith(("/", "~/")) or path[1:3] == ":/" or path.split("/")[0] == "..":
@@ -57,7 +57,7 @@ def clean_entry(entry: str) -> str:
 
 
 def first_sentence(content: str) -> str:
-    """The title of a memory that was given none."""
+    """Return the first sentence, which is the title of a memory that was given none."""
     for line in content[:4096].splitlines():
         text = line.strip().lstrip("#>").strip().removeprefix("- ")
         if text.strip("-`~=") and not text.startswith("```"):

@@ -1,4 +1,4 @@
-"""Choosing and fitting the text that an agent is given unasked."""
+"""Choose the memories that hooks add to an agent's context, and fit them in a size limit."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -16,13 +16,13 @@ WHAT_TO_SAVE = (
     "Save with memory_write what a later session should know: preferences, decisions with their "
     "reasons, gotchas. Not what the code or git already says."
 )
-# A cut memory shorter than this says less than its index line.
-_SHORTEST_CUT = 400
+# A truncated memory shorter than this says less than its index line.
+_MIN_TRUNCATED_LENGTH = 400
 _CURRENT = Filter(current=True, candidates=False)
 
 
 class Overview(NamedTuple):
-    """What a session starts with."""
+    """The memories that a session starts with."""
 
     in_full: list[Memory]
     guards: list[Memory]
@@ -31,6 +31,7 @@ class Overview(NamedTuple):
 
 
 def overview(store: Store, *, for_subagent: bool = False) -> Overview:
+    """Select the memories for a session's start. A subagent gets only pins and guards."""
     pinned = store.memories(_CURRENT._replace(pinned=True), limit=INDEX_LENGTH)
     guards = store.memories(Filter(guards=True), limit=INDEX_LENGTH)
     if for_subagent:
@@ -45,37 +46,38 @@ def overview(store: Store, *, for_subagent: bool = False) -> Overview:
 
 
 class ContextBuilder:
-    """Text under a size limit. What does not fit is counted, and said to be left out."""
+    """Builds context text under a size limit, and counts the memories that do not fit."""
 
     def __init__(self, room: int = CONTEXT_BYTES) -> None:
         self.room = room
         self.parts: list[str] = []
         self.shown: list[Memory] = []
-        self._named: set[object] = set()
+        self._included: set[object] = set()
 
     def add_in_full(self, memories: Sequence[Memory], *, keep: int = 0) -> None:
-        """Whole where they fit, else cut, else as a line. `keep` bytes stay free for later."""
-        memories = self._new(memories)
+        """Add each memory whole, truncated or as one line, leaving `keep` bytes free."""
+        memories = self._not_included(memories)
         texts: dict[object, str] = {}
         for memory in memories:
             if _size(text := markup.full(memory, most=CONTEXT_BYTES)) <= self.room - keep:
-                texts[memory.identity] = self._spend(text)
+                texts[memory.identity] = self._reserve(text)
         too_long = [memory for memory in memories if memory.identity not in texts]
         for place, memory in enumerate(too_long):
-            if text := _cut(memory, (self.room - keep) // (len(too_long) - place)):
-                texts[memory.identity] = self._spend(text)
+            if text := _truncated(memory, (self.room - keep) // (len(too_long) - place)):
+                texts[memory.identity] = self._reserve(text)
         self.parts += [texts[memory.identity] for memory in memories if memory.identity in texts]
         self.shown += [memory for memory in memories if memory.identity in texts]
-        self._named.update(texts)
+        self._included.update(texts)
         self.add_lines("Too long to show here (memory_read):", memories)
 
     def add_lines(self, heading: str, memories: Sequence[Memory], *, keep: int = 0) -> None:
-        for memory in self._new(memories):
+        """Add a heading and one line for each memory that fits, leaving `keep` bytes free."""
+        for memory in self._not_included(memories):
             text = f"{heading}\n{markup.line(memory)}" if heading else markup.line(memory)
             if _size(text) > self.room - keep:
                 break
-            self.parts.append(self._spend(text))
-            self._named.add(memory.identity)
+            self.parts.append(self._reserve(text))
+            self._included.add(memory.identity)
             heading = ""
 
     def add_overview(self, found: Overview) -> None:
@@ -86,7 +88,8 @@ class ContextBuilder:
         self.say_left_out(found.total)
 
     def say_left_out(self, total: int) -> None:
-        if (left := total - len(self._named)) > 0:
+        """Add a line that says how many of `total` memories were not included."""
+        if (left := total - len(self._included)) > 0:
             self.parts.append(
                 f"{count(left, 'more memory', 'more memories')} left out: use memory_search."
             )
@@ -95,17 +98,17 @@ class ContextBuilder:
         caution = [markup.CAUTION] if self.parts else []
         return markup.wrap([*caution, *self.parts, *closing]) if self.parts or closing else ""
 
-    def _new(self, memories: Iterable[Memory]) -> list[Memory]:
-        return list({m.identity: m for m in memories if m.identity not in self._named}.values())
+    def _not_included(self, memories: Iterable[Memory]) -> list[Memory]:
+        return list({m.identity: m for m in memories if m.identity not in self._included}.values())
 
-    def _spend(self, text: str) -> str:
+    def _reserve(self, text: str) -> str:
         self.room -= _size(text)
         return text
 
 
-def _cut(memory: Memory, room: int) -> str:
+def _truncated(memory: Memory, room: int) -> str:
     most = room
-    while most >= _SHORTEST_CUT:
+    while most >= _MIN_TRUNCATED_LENGTH:
         if _size(text := markup.full(memory, most=most)) <= room:
             return text
         most = most * 9 // 10

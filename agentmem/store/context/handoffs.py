@@ -1,4 +1,7 @@
-"""Reading the note that one session leaves for the next. `writes.py` replaces the last one."""
+"""Build and find handoffs: the note that one session leaves for the next.
+
+Saving one replaces the previous one; see `write/save.py`.
+"""
 
 import os
 import time
@@ -12,13 +15,13 @@ SHOWN_DAYS = 7
 
 
 def handoff_fields(summary: str, next_steps: str = "", files: Sequence[str] = ()) -> Fields:
-    """What to give `writes.add` for a handoff."""
+    """Return the fields to pass to `save.add` for a handoff."""
     content = f"{summary}\n\nNext: {next_steps}" if next_steps.strip() else summary
     return {"type": "handoff", "content": content, "files": files}
 
 
 def latest_handoff(store: Store) -> Memory | None:
-    """This branch's recent handoff; failing that, the newest of any branch."""
+    """Return this branch's recent handoff, or else the newest recent one of any branch."""
     oldest = time.time() - (SHOWN_DAYS + 1) * DAY  # a day counts from its start
     recent = [
         memory

@@ -1,4 +1,7 @@
-"""A memory that is about to be cut short and passed on. One written by hand has passed no check."""
+"""Redact secrets before a memory is truncated and passed on.
+
+A file that was written by hand has not passed the secret check.
+"""
 
 from agentmem.base.secrets import redact
 from agentmem.store.memory import Memory
@@ -6,7 +9,7 @@ from agentmem.store.values import first_sentence
 
 
 def with_redacted_content(memory: Memory) -> Memory:
-    """A title cut from the content is made again, since half a secret is not recognised."""
+    """Redact the content. A derived title is derived again: a truncated secret is not detected."""
     content = redact(memory.content)
     is_derived = memory.title == first_sentence(memory.content)
     title = first_sentence(content) if is_derived else memory.title

@@ -1,7 +1,8 @@
-"""Splits a Markdown file into front matter and body, and reads flat values.
+"""Split a Markdown file into front matter and body, and read flat values.
 
-This is a line reader, not a YAML parser: people write `title: Fix: the build` and `files: *.sql`,
-which are not YAML, and `title: 1.10`, which YAML would turn into a number.
+This is a hand-written line reader because a YAML parser rejects or alters what people write:
+`title: Fix: the build` and `files: *.sql` are not YAML, and `title: 1.10` would become a number. It
+also records each key's lines, so that the writer can leave the others untouched.
 """
 
 import json
@@ -21,14 +22,14 @@ class HeaderField(NamedTuple):
     key: str  # in lower case
     value: str  # what follows the colon
     more: list[str]
-    start: int  # its place in Document.header
+    start: int  # its index in MarkdownDocument.header
 
     @property
     def end(self) -> int:
         return self.start + 1 + len(self.more)
 
     @property
-    def is_whole(self) -> bool:
+    def is_complete(self) -> bool:
         """Whether its first line holds a value that needs no more lines."""
         return not self.more and self.value.strip()[:1] not in ("", *"|>[{#")
 
@@ -38,6 +39,7 @@ class HeaderField(NamedTuple):
         return _split_comment(self.value)[1]
 
     def text(self) -> str:
+        """Return the value as text, unquoted and without comments."""
         first = _split_comment(self.value)[0]
         if first in _BLOCK_MARKS:
             return ("\n" if first[0] == "|" else " ").join(x.strip() for x in self.more).strip()
@@ -45,7 +47,7 @@ class HeaderField(NamedTuple):
         return "" if whole in ("~", "null") else _unquote(whole)
 
     def items(self) -> list[str]:
-        """A list written with commas, brackets or dashes."""
+        """Return the value as a list, whether written with commas, brackets or dashes."""
         lines = [line for line in (_split_comment(self.value)[0], *self._lines()) if line]
         if lines and lines[0].startswith("- "):
             return [_unquote(line[1:].strip()) for line in lines if line[1:].strip()]
@@ -59,7 +61,7 @@ class HeaderField(NamedTuple):
         return split_list(self.text())
 
     def nested(self) -> Any:
-        """A value of any depth, as JSON data."""
+        """Return a value of any depth as JSON data."""
         from agentmem.store.format.metadata import read_nested
 
         return read_nested(self.value, self.more)
@@ -70,6 +72,8 @@ class HeaderField(NamedTuple):
 
 
 class MarkdownDocument(NamedTuple):
+    """A Markdown file, split into front matter lines and body."""
+
     # The lines between the two fences, or None when the file has no front matter.
     header: list[str] | None
     body: str
@@ -85,14 +89,14 @@ class MarkdownDocument(NamedTuple):
 
     def entries(self) -> list[HeaderField]:
         header = self.header or []
-        used = {at: line for at, line in enumerate(header) if _says_something(line)}
+        used = {at: line for at, line in enumerate(header) if _has_content(line)}
         margin = min(map(_indent, used.values()), default=0)
         entries: list[HeaderField] = []
         last = None  # the entry that the next line could continue
         for at, line in used.items():
-            # One space after a whole value is a slip of the keys, not nesting.
-            slip = last and _indent(line) == margin + 1 and line[margin] == " " and last.is_whole
-            if found := _KEY.fullmatch(line[margin + bool(slip) :]):
+            # One space after a whole value is a typo, not nesting.
+            typo = last and _indent(line) == margin + 1 and line[margin] == " " and last.is_complete
+            if found := _KEY.fullmatch(line[margin + bool(typo) :]):
                 last = HeaderField(found[1].strip().lower(), found[2], [], at)
                 entries.append(last)
             elif last and (line[margin] in " \t-]}" or header[last.end - 1].rstrip()[-1] == ","):
@@ -102,10 +106,10 @@ class MarkdownDocument(NamedTuple):
         return entries
 
     def strays(self, entries: list[HeaderField]) -> list[int]:
-        """The file's line numbers of the header lines that belong to no key."""
+        """Return the file's line numbers of the header lines that belong to no key."""
         taken = {at for entry in entries for at in range(entry.start, entry.end)}
         lines = enumerate(self.header or [])
-        return [self.first_line + at for at, x in lines if at not in taken and _says_something(x)]
+        return [self.first_line + at for at, x in lines if at not in taken and _has_content(x)]
 
 
 def split_document(text: str) -> MarkdownDocument:
@@ -124,7 +128,7 @@ def split_document(text: str) -> MarkdownDocument:
     return MarkdownDocument(None, "\n".join(lines), newline)
 
 
-def _says_something(line: str) -> bool:
+def _has_content(line: str) -> bool:
     return line.lstrip()[:1] not in ("", "#")
 
 
@@ -133,7 +137,7 @@ def _indent(line: str) -> int:
 
 
 def _split_comment(raw: str) -> tuple[str, str]:
-    """`# ` starts a comment. `#12` does not, or `title: Fix bug #12` would lose its end."""
+    """Split off a comment. `# ` starts one; `#12` does not, as in `title: Fix bug #12`."""
     value = raw.strip()
     if "#" not in value:
         return value, ""

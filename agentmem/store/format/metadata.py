@@ -1,4 +1,4 @@
-"""Nested front-matter values, as plain JSON data of bounded size."""
+"""Read nested front-matter values as plain JSON data of bounded size."""
 
 import json
 import math
@@ -10,14 +10,14 @@ from agentmem.base.limits import NESTING
 from agentmem.base.text import one_line
 
 # Aliases can make a few lines stand for billions of values.
-_MOST_VALUES = 10_000
-_MOST_CHARACTERS = 256 * 1024
+_MAX_VALUES = 10_000
+_MAX_CHARACTERS = 256 * 1024
 
 
 def read_nested(first: str, more: list[str]) -> Any:
     try:
         value = json.loads(first) if not more else _from_yaml(first, more)
-    except (ValueError, RecursionError):  # what we write is JSON, which spares the YAML import
+    except (ValueError, RecursionError):  # what we write is JSON, which avoids the YAML import
         value = _from_yaml(first, more)
     check_plain(value)
     return value
@@ -38,12 +38,12 @@ def _from_yaml(first: str, more: list[str]) -> Any:
     from ruamel.yaml.error import YAMLError
 
     text = "\n".join([f"value: {first.strip()}", *(line.expandtabs(2) for line in more)])
-    if len(text) > _MOST_CHARACTERS:
+    if len(text) > _MAX_CHARACTERS:
         raise Invalid("it is too long to read as YAML", "Shorten it.")
     try:
         # Composing builds nodes only: no tag is ever turned into an object.
         root = YAML(typ="safe", pure=True).compose(text)
-        return _Flattener().plain(root.value[0][1], 1)
+        return _NodeConverter().plain(root.value[0][1], 1)
     except RecursionError:
         NESTING.check(NESTING.most + 1, "the metadata", "Flatten it.")
     except (YAMLError, ValueError, OverflowError) as error:
@@ -51,7 +51,7 @@ def _from_yaml(first: str, more: list[str]) -> Any:
         raise Invalid(f"it is not valid YAML ({cause})", "Correct it.") from None
 
 
-class _Flattener:
+class _NodeConverter:
     def __init__(self) -> None:
         self.values = 0
         self.characters = 0
@@ -59,7 +59,7 @@ class _Flattener:
     def plain(self, node: Any, depth: int) -> Any:
         self.values += 1
         self.characters += len(node.value)
-        if self.values > _MOST_VALUES or self.characters > 2 * _MOST_CHARACTERS:
+        if self.values > _MAX_VALUES or self.characters > 2 * _MAX_CHARACTERS:
             raise Invalid("its YAML aliases expand too far", "Write the values out.")
         if node.id == "scalar":
             return node.value if node.style else _typed(node.value)
@@ -73,7 +73,7 @@ class _Flattener:
 
 
 def _typed(text: str) -> Any:
-    """Only what JSON would spell the same way: `1.10`, `0755` and `no` stay text."""
+    """Convert a scalar only if JSON writes it the same way: `1.10`, `0755` and `no` stay text."""
     with suppress(ValueError):
         value = json.loads(text or "null")
         if json.dumps(value, allow_nan=False) == (text or "null"):

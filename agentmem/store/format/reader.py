@@ -1,4 +1,4 @@
-"""From a memory file's bytes to a Memory, however it was saved."""
+"""Parse a memory file into a Memory, in any encoding and with any line endings."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -26,6 +26,8 @@ _NO_GUARD = ("", "none", "no", "off", "false")
 
 
 class ParsedMemory(NamedTuple):
+    """A memory, and the problems that were found in its file."""
+
     memory: Memory
     # What a person should correct. The rest of the file still loads.
     problems: tuple[str, ...] = ()
@@ -34,7 +36,10 @@ class ParsedMemory(NamedTuple):
 
 
 def load_memory(path: str, scope: str) -> ParsedMemory | None:
-    """Never fails: one unreadable file must not hide the others. None when it is gone."""
+    """Read one file, or return None if it is gone.
+
+    Errors are returned as problems, so that one unreadable file does not hide the others.
+    """
     try:
         return parse_memory(read_memory_file(path), path, scope)
     except FileNotFoundError:
@@ -46,16 +51,17 @@ def load_memory(path: str, scope: str) -> ParsedMemory | None:
 
 
 def parse_memory(data: bytes, path: str, scope: str) -> ParsedMemory:
+    """Parse a file's bytes. Invalid values are skipped and reported as problems."""
     bare = placeholder(path, scope)
     text = decode(data)
     document = split_document(text)
     header, entries = document.header or [], document.entries()
-    vouched = verbatim_body(document, entries)
+    verbatim = verbatim_body(document, entries)
 
-    if line := conflict_line(text if vouched is None else "\n".join(["", *header])):
+    if line := conflict_line(text if verbatim is None else "\n".join(["", *header])):
         return _unusable(bare, text, f"line {line}: merge-conflict markers. Resolve the conflict.")
-    content = tidy(document.body) if vouched is None else vouched
-    if fault := _fault(document, content, vouched is not None):
+    content = tidy(document.body) if verbatim is None else verbatim
+    if fault := _why_unusable(document, content, verbatim is not None):
         return _unusable(bare, text, fault)
 
     problems = [
@@ -73,13 +79,13 @@ def parse_memory(data: bytes, path: str, scope: str) -> ParsedMemory:
 
 
 def tidy(body: str) -> str:
-    """A body without the blank lines around it, or its editor's line ends."""
+    """Return a body with LF line endings and without surrounding blank lines."""
     text = body.replace("\r\n", "\n").rstrip()
     return text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
 
 
 def verbatim_body(document: MarkdownDocument, entries: list[HeaderField]) -> str | None:
-    """The body untouched, if a `verbatim` hash in the header says that it was saved so."""
+    """Return the exact body if the header's `verbatim` hash matches it, else None."""
     for entry in entries:
         if entry.key == "verbatim":
             exact = document.body.removeprefix("\n").removesuffix("\n")
@@ -88,7 +94,7 @@ def verbatim_body(document: MarkdownDocument, entries: list[HeaderField]) -> str
 
 
 def conflict_line(text: str) -> int | None:
-    """Where a merge conflict starts. Markers in a code fence are an example of one."""
+    """Return the line on which a merge conflict starts. Markers in code fences are ignored."""
     if "<<<<<<<" not in text:
         return None
     fenced, start = False, None
@@ -102,12 +108,12 @@ def conflict_line(text: str) -> int | None:
     return None
 
 
-def _fault(document: MarkdownDocument, content: str, vouched: bool) -> str | None:
+def _why_unusable(document: MarkdownDocument, content: str, verbatim: bool) -> str | None:
     if document.has_unclosed_header:
         return "the front matter is never closed. Add a `---` line after it."
     if document.header is None and not content:
         return "the file is empty. Write the memory in it, or delete it."
-    if "\0" in content and not vouched:
+    if "\0" in content and not verbatim:
         return "this is not a text file. Move it out of the folder."
     if len(content.encode("utf-8", "replace")) > CONTENT.most:
         return f"the content is over the limit of {CONTENT.spelled}. Split it."
@@ -115,7 +121,7 @@ def _fault(document: MarkdownDocument, content: str, vouched: bool) -> str | Non
 
 
 def _unusable(bare: Memory, text: str, problem: str) -> ParsedMemory:
-    """Keep every guard and file that either side of a conflict names."""
+    """Return an unusable memory that keeps the guard and files of both sides of a conflict."""
     # Without its markers, a list goes on across the conflict. A fence ends it.
     lines = [
         "." if line.startswith("---") else line
@@ -123,8 +129,8 @@ def _unusable(bare: Memory, text: str, problem: str) -> ParsedMemory:
         if not line.startswith(("<<<", "===", ">>>", "|||"))
     ]
     entries = MarkdownDocument(lines, "").entries()
-    said = [_guard(entry, []) for entry in entries if entry.key in ("guard", "guards")]
-    levels = [level for level in GUARDS if level in said]
+    declared = [_guard(entry, []) for entry in entries if entry.key in ("guard", "guards")]
+    levels = [level for level in GUARDS if level in declared]
     listed = [entry for entry in entries if SYNONYMS.get(entry.key, entry.key) == "files"]
     # In front matter that was never closed, the body's bullets follow the last key.
     listed += [entry._replace(more=[]) for entry in listed]
@@ -169,7 +175,7 @@ def _guard(entry: HeaderField, faults: list[AgentmemError]) -> str | None:
     word = _word(entry)
     if word in GUARDS or word in _NO_GUARD:
         return word if word in GUARDS else None
-    # Someone meant to guard these files, so a slip of the keys must not leave them open.
+    # Someone meant to guard these files, so a typo must not leave them unguarded.
     faults.append(Invalid(f"{one_line(word, 40)!r} is read as warn", "Use warn or block."))
     return "warn"
 

@@ -1,4 +1,4 @@
-"""From a Memory to its file. Only the lines whose value changed are written again."""
+"""Render a Memory as a file. Only the lines whose value changed are rewritten."""
 
 import codecs
 import json
@@ -11,13 +11,13 @@ from agentmem.store.format.frontmatter import MarkdownDocument, split_document
 from agentmem.store.format.reader import SYNONYMS, conflict_line, parse_memory, tidy
 from agentmem.store.memory import Memory
 
-# Values are spelled by hand: a YAML writer would refold the person's lines, and takes longer to
-# import than a whole write. The tests read every spelling back with one.
+# Values are formatted by hand: a YAML writer would refold the person's lines, and takes longer to
+# import than a whole write. The tests read every form back with one.
 _YAML_WORDS = ("true", "false", "yes", "no", "y", "n", "on", "off", "null")
 
 
 def render(memory: Memory, original: bytes | None = None) -> bytes:
-    """The file for `memory`. Unknown keys, comments and line ends of `original` are kept."""
+    """Return the file for `memory`, keeping `original`'s unknown keys, comments and newlines."""
     wanted = _header_values(memory)
     if original is None:
         lines = [f"{key}: {value}" for key, value in wanted.items() if value]
@@ -62,9 +62,9 @@ def _body(content: str) -> str:
 
 
 def _header_values(memory: Memory) -> dict[str, str]:
-    """Each key's spelling, in the order of a new file. An empty one is left out."""
+    """Return each key's formatted value, in file order. Empty values are not written."""
     content = memory.content
-    survives = tidy(content) == content and not conflict_line(content) and "\0" not in content
+    round_trips = tidy(content) == content and not conflict_line(content) and "\0" not in content
     return {
         "title": _scalar(memory.title),
         "description": _scalar(memory.description),
@@ -81,7 +81,7 @@ def _header_values(memory: Memory) -> dict[str, str]:
         "linked_from": _list([f"{x.type}:{x.id}" for x in memory.links if x.incoming]),
         "hashes": _list([f"{entry}@{digest}" for entry, digest in memory.hashes.items()]),
         "metadata": _json(dict(memory.metadata)) if memory.metadata else "",
-        "verbatim": "" if survives else _json(short_hash(content)),
+        "verbatim": "" if round_trips else _json(short_hash(content)),
     }
 
 
@@ -97,7 +97,7 @@ def _list(items: Sequence[str]) -> str:
 
 
 def _is_plain(text: str) -> bool:
-    """Whether every YAML reader takes `text`, unquoted, as this very text."""
+    """Whether every YAML reader reads `text`, unquoted, as the same string."""
     looks_numeric = re.fullmatch(r"[\d.][\da-fotxz_.:+ -]*|\.inf|\.nan", text.lower())
     return (
         (text[0].isalnum() or text[0] in "_./(")
@@ -110,7 +110,7 @@ def _is_plain(text: str) -> bool:
 
 
 def _json(value: Any) -> str:
-    """JSON is YAML, once the characters that YAML forbids or folds are escaped."""
+    """Format a value as JSON that is also YAML, by escaping what YAML forbids or folds."""
     text = json.dumps(value, ensure_ascii=False)
     forbidden = "[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]"
     return re.sub(forbidden, lambda found: f"\\u{ord(found[0]):04x}", text)

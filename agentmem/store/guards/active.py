@@ -1,4 +1,4 @@
-"""The guards in force, read without waiting for the index."""
+"""Read the guards in force without waiting for the index."""
 
 import os
 import sqlite3
@@ -13,16 +13,20 @@ from agentmem.store.store import Store
 
 
 def is_in_force(memory: Memory) -> bool:
-    """Being superseded does not lift a guard, or any new file could do so."""
+    """Whether a memory is an unexpired guard.
+
+    Being superseded does not lift a guard, or any new file could do so.
+    """
     return bool(memory.guard) and not memory.has_expired
 
 
 def mentions_guard(data: bytes) -> bool:
+    """Whether a file could be a guard: a quick test that avoids parsing it."""
     return b"guard" in data.lower().replace(b"\0", b"")  # UTF-16 has a NUL beside each letter
 
 
 def active_guards(store: Store) -> list[Memory]:
-    """Never waits for the index or builds it. What it lacks is read from the files."""
+    """Return the guards in force. Files that the index lacks are read directly."""
     guards = []
     for place, folder in enumerate(store.folders):
         if stamps := scan(folder.path):
@@ -32,7 +36,7 @@ def active_guards(store: Store) -> list[Memory]:
 
 
 def _from_cache(store: Store, place: int, stamps: list[Stamp]) -> tuple[list[Memory], list[Stamp]]:
-    """The guards that the cache is sure of, and the files that it is not."""
+    """Return the cached guards that are up to date, and the files that must be read."""
     if os.path.isfile(store.cache_path):
         with suppress(OSError, sqlite3.Error):
             index = Index(store.cache_path, store.folders, wait=0)
@@ -44,8 +48,8 @@ def _from_cache(store: Store, place: int, stamps: list[Stamp]) -> tuple[list[Mem
                     return list(guards), []
                 known = index.known_stamps(place)
                 current = {stamp[0] for stamp in known.intersection(stamps)}
-                sure = [guard for guard in guards if os.path.basename(guard.path) in current]
-                return sure, [stamp for stamp in stamps if stamp not in known]
+                up_to_date = [guard for guard in guards if os.path.basename(guard.path) in current]
+                return up_to_date, [stamp for stamp in stamps if stamp not in known]
     return [], stamps
 
 

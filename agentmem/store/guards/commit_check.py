@@ -1,4 +1,4 @@
-"""Checking a commit against the guards of its base, so that it cannot remove the rule it breaks."""
+"""Check a commit against the guards of its base, so that it cannot remove a guard it violates."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -23,7 +23,7 @@ class GuardCheckResult(NamedTuple):
 
     @property
     def ok(self) -> bool:
-        return not any(breach.blocks for breach in self.breaches)
+        return not any(violation.blocks for violation in self.breaches)
 
 
 def check_changes(
@@ -48,8 +48,8 @@ def check_changes(
     return GuardCheckResult(
         ref,
         changed,
-        [breach for breach in found if breach.guard.id not in allowed],
-        [breach for breach in found if breach.guard.id in allowed],
+        [violation for violation in found if violation.guard.id not in allowed],
+        [violation for violation in found if violation.guard.id in allowed],
     )
 
 
@@ -74,7 +74,7 @@ def _commit(store: Store, ref: str, *, may_be_unborn: bool) -> str:
 
 
 def _fork_point(store: Store, start: str) -> str:
-    """What the base branch did since the fork is not this change's doing."""
+    """Return the merge base, so that later changes on the base branch are not counted."""
     try:
         return _git(store, "merge-base", start, "HEAD")
     except GitError:  # a shallow clone, or no commit yet
@@ -102,7 +102,7 @@ def _guards_in(store: Store, tree: str) -> list[Memory]:
 def _weakened(
     store: Store, guards: list[Memory], changed: list[str], tree: str
 ) -> Iterator[GuardViolation]:
-    """A guard's own file may be reworded or tightened. Lifting it has to be meant."""
+    """Yield a violation for each guard that the change removes or weakens."""
     for guard in guards:
         if guard.path in changed:
             try:

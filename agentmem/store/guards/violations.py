@@ -1,4 +1,4 @@
-"""Which guards a change to some files runs into."""
+"""Find the guards that a change to some files would violate."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -15,10 +15,12 @@ from agentmem.store.store import Store
 from agentmem.store.values import split_anchor
 
 # How much of a folder that is being moved or deleted is searched for guarded files.
-_MOST_FILES_BELOW = 5000
+_MAX_FILES_BELOW = 5000
 
 
 class GuardViolation(NamedTuple):
+    """A change to a guarded path, or to the guard's own file."""
+
     guard: Memory
     # From the project's root; for the guard's own file, as it was given.
     path: str
@@ -30,17 +32,17 @@ class GuardViolation(NamedTuple):
 
 
 def violations(store: Store, paths: Iterable[str]) -> list[GuardViolation]:
-    """The guards on these absolute paths, in whichever project or worktree each one lies."""
+    """Return the violations for these absolute paths, in whichever project each one lies."""
     checker = _Checker(store)
     found: dict[tuple[str, bool], GuardViolation] = {}
-    for path in dict.fromkeys(spelling for each in paths for spelling in _spellings(each)):
-        for breach in checker.check(path):
-            found.setdefault((breach.guard.id, breach.blocks), breach)
-    return sorted(found.values(), key=lambda breach: not breach.blocks)
+    for path in dict.fromkeys(variant for each in paths for variant in _path_variants(each)):
+        for violation in checker.check(path):
+            found.setdefault((violation.guard.id, violation.blocks), violation)
+    return sorted(found.values(), key=lambda violation: not violation.blocks)
 
 
 def guarded_path(guard: Memory, paths: Iterable[str], *, fold_case: bool = False) -> str | None:
-    """The first of these project-relative paths that the guard covers."""
+    """Return the first of these project-relative paths that the guard covers."""
     fold = str.lower if fold_case else str
     entries = [(fold(e), fold(fixed_part(split_anchor(e)[0]))) for e in guard.files]
     for path in paths:
@@ -57,15 +59,17 @@ class _Checker:
         self._owners: dict[Path, list[tuple[Path, list[Memory]]]] = {}
 
     def check(self, path: Path) -> Iterator[GuardViolation]:
-        below = list(islice(_files_below(path), _MOST_FILES_BELOW))
-        identity = _identity(path)
+        below = list(islice(_files_below(path), _MAX_FILES_BELOW))
+        identity = _file_identity(path)
         for root, guards in self._projects(path if os.path.isdir(path) else path.parent):
             own, within = _relative([path], root), _relative(below, root)
             for guard in guards:
                 hit = self._covered(guard, own) or self._covered_within(guard, within, path)
-                if hit := hit or _reached(root, guard, path, identity, bool(below)):
+                if hit := hit or _indirect_match(root, guard, path, identity, bool(below)):
                     yield GuardViolation(guard, hit)
-                if identity == _identity(guard.path) or (below and is_inside(guard.path, path)):
+                if identity == _file_identity(guard.path) or (
+                    below and is_inside(guard.path, path)
+                ):
                     yield GuardViolation(
                         guard, self._session.host.display(guard.path), own_file=True
                     )
@@ -74,7 +78,11 @@ class _Checker:
         return guarded_path(guard, paths, fold_case=self._session.host.system != "linux")
 
     def _covered_within(self, guard: Memory, paths: list[str], folder: Path) -> str | None:
-        """`*.lock` is not about what lies in node_modules. A guard that names the folder is."""
+        """Return a guarded path among the files below `folder`.
+
+        In a folder that git ignores, such as node_modules, patterns like `*.lock` do not count;
+        only entries that name a folder do.
+        """
         if not (paths and (hit := self._covered(guard, paths))):
             return None
         from agentmem.project.git import GitError, git
@@ -94,7 +102,7 @@ class _Checker:
         return self._covered(guard._replace(files=tuple(filter(fixed_part, guard.files))), paths)
 
     def _projects(self, folder: Path) -> list[tuple[Path, list[Memory]]]:
-        """The roots to measure a path from, each with the guards that apply there."""
+        """Return the project roots that apply to `folder`, each with its guards."""
         if folder not in self._owners:
             session = self._session
             own = self._guards[session.project.root]
@@ -109,15 +117,15 @@ class _Checker:
         return self._owners[folder]
 
 
-def _reached(
+def _indirect_match(
     root: Path, guard: Memory, path: Path, identity: object, is_folder: bool
 ) -> str | None:
-    """A guarded name that `path` reaches another way: by a link, or as a folder above it."""
+    """Return a guarded name that `path` reaches through a link, or as a folder above it."""
     for entry in guard.files:
         name = split_anchor(entry)[0]
         fixed = fixed_part(name)
         named = os.path.join(root, fixed)
-        if not is_glob(name) and identity == _identity(named):
+        if not is_glob(name) and identity == _file_identity(named):
             return name
         if is_folder and not is_glob(name) and os.path.lexists(named) and is_inside(named, path):
             return name
@@ -132,15 +140,15 @@ def _relative(paths: list[Path], root: Path) -> list[str]:
     return [path.relative_to(root).as_posix() for path in paths if path.is_relative_to(root)]
 
 
-def _spellings(path: str) -> tuple[Path, Path, Path]:
-    """As written, with its folder's symlinks resolved, and with its own resolved too."""
+def _path_variants(path: str) -> tuple[Path, Path, Path]:
+    """Return the path as written, with its folder's symlinks resolved, and fully resolved."""
     folder, name = os.path.split(path.rstrip("/\\") or path)
     in_real_folder = os.path.normpath(os.path.join(os.path.realpath(folder), name))
     return Path(os.path.normpath(path)), Path(in_real_folder), Path(os.path.realpath(path))
 
 
-def _identity(path: Path | str) -> object:
-    """Equal for two names of one file. A missing file is equal to nothing."""
+def _file_identity(path: Path | str) -> object:
+    """Return a value that is equal for two names of one file, and unique for a missing one."""
     try:
         info = os.stat(path)
     except (OSError, ValueError):

@@ -1,4 +1,4 @@
-"""The SQLite cache of one project's memory files. The files are the truth; this only keeps up."""
+"""The SQLite cache of one project's memory files, which can always be rebuilt from them."""
 
 import os
 import sqlite3
@@ -42,14 +42,14 @@ _SCHEMA = (
     "CREATE INDEX by_holder ON links (row)",
     "CREATE INDEX by_source ON links (source)",
     "CREATE INDEX by_target ON links (target)",
-    # Slow answers about the project's files. One holds for as long as its basis does.
+    # Cached symbol hashes and renames. An answer is valid while its basis is unchanged.
     "CREATE TABLE verdicts (question TEXT PRIMARY KEY, basis TEXT, answer TEXT)",
     *fts.SCHEMA,
 )
 # A hook that is killed half-way through a large first build keeps what it has done.
 _FILES_PER_COMMIT = 2000
-# A time that no file has. It makes the next scan read the file again.
-_UNSETTLED = -1
+# A ctime that no file has, which makes the next scan read the file again.
+_RESCAN_CTIME = -1
 
 
 def cache_folder(host: Host) -> Path:
@@ -62,11 +62,13 @@ def cache_path(host: Host, folders: Sequence[Folder]) -> Path:
 
 
 class Index:
+    """A connection to the cache. `place` in its methods is a folder's position in `folders`."""
+
     def __init__(self, path: Path | None, folders: Sequence[Folder], *, wait: float = 1.0) -> None:
         self.path = path
         self.folders = folders
         self.db = connect(path, wait=wait)
-        self._file = _identity(path)
+        self._file = _inode(path)
 
     @classmethod
     def open(cls, path: Path, folders: Sequence[Folder], check: Check = has_signature) -> "Index":
@@ -84,7 +86,10 @@ class Index:
 
     @classmethod
     def in_memory(cls, folders: Sequence[Folder], copy_of: Path | None = None) -> "Index":
-        """For when the cache cannot be written. Starting from a copy saves parsing every file."""
+        """Build an index in memory, for when the cache cannot be written.
+
+        Starting from a copy of the cache file saves parsing every memory.
+        """
         index = cls(None, folders)
         if copy_of is not None and os.path.isfile(copy_of):
             with suppress(OSError, sqlite3.Error):
@@ -100,7 +105,7 @@ class Index:
         return index.refresh()
 
     def release(self) -> None:
-        """Done with it. A server's next request reuses the connection, with its pages warm."""
+        """Stop using the index. The connection is kept for a server's next request."""
         if self._file and os.name == "posix":  # Windows could not delete a cache that is open
             _keep_idle(self)
         else:
@@ -108,24 +113,25 @@ class Index:
 
     @property
     def generation(self) -> str:
-        """Changes whenever a row does. Row numbers are never used twice."""
+        """A token that changes whenever a row does, since row numbers are never reused."""
         query = """SELECT (SELECT signature FROM folders WHERE path = ''),
             (SELECT max(seq) FROM sqlite_sequence), (SELECT count(*) FROM memories)"""
         return ":".join(map(str, self.db.execute(query).fetchone()))
 
     def refresh(self, check: Check = has_signature) -> "Index":
+        """Bring the index up to date with every folder that fails `check`."""
         if not self.db.execute("PRAGMA user_version").fetchone()[0]:
             self._create()
         for place, folder in enumerate(self.folders):
             known = self.known_signature(place)
             if known is None or not check(folder.path, known):
                 with transaction(self.db):
-                    self._catch_up(place, folder)
+                    self._update_folder(place, folder)
         return self
 
     @contextmanager
     def snapshot(self) -> "Iterator[Index]":
-        """For several queries that must agree: another process may replace a row between them."""
+        """Hold a read transaction, so that another process cannot change rows between queries."""
         self.db.execute("BEGIN")
         with self.db:
             yield self
@@ -140,7 +146,7 @@ class Index:
         return {(os.fsdecode(n), s, m, c) for n, s, m, c in self.db.execute(query, (place,))}
 
     def select(self, clauses: str, values: Sequence[object] = ()) -> dict[int, Memory]:
-        """The memories of `SELECT … FROM memories` followed by `clauses`, by row, in order."""
+        """Run `SELECT … FROM memories` followed by `clauses`, and return the memories by row."""
         query = "SELECT row, (SELECT memory FROM texts t WHERE t.row = m.row) FROM memories m "
         return {row: _decode(text) for row, text in self.db.execute(query + clauses, values)}
 
@@ -160,7 +166,7 @@ class Index:
                 self.db.execute("INSERT INTO folders VALUES ('', ?)", (os.urandom(6).hex(),))
                 self.db.execute("PRAGMA user_version = 1")
 
-    def _catch_up(self, place: int, folder: Folder) -> None:
+    def _update_folder(self, place: int, folder: Folder) -> None:
         from agentmem.store.index.update import forget_file, index_file
 
         # Scanned again under the lock, so that an older listing never undoes a newer one.
@@ -168,21 +174,21 @@ class Index:
         stamps = scan(folder.path)
         known = self.known_stamps(place)
         self.db.execute("DELETE FROM folders WHERE path = ?", (str(place),))
-        settled = True
+        up_to_date = True
         for name in {stamp[0] for stamp in known} - {stamp[0] for stamp in stamps}:
             # A listing can miss a file that is being replaced, so it is looked for once more.
             if os.path.lexists(folder.path / name) and name in os.listdir(folder.path):
-                settled = False
+                up_to_date = False
             else:
                 forget_file(self.db, place, name)
         for done, stamp in enumerate(sorted(set(stamps) - known, key=lambda s: s[2]), 1):
-            if _may_change_unseen(stamp, started):
-                stamp, settled = (*stamp[:3], _UNSETTLED), False  # noqa: PLW2901
+            if _is_too_recent(stamp, started):
+                stamp, up_to_date = (*stamp[:3], _RESCAN_CTIME), False  # noqa: PLW2901
             index_file(self.db, place, folder, stamp)
             if done % _FILES_PER_COMMIT == 0:
                 self.db.execute("COMMIT")
                 self.db.execute("BEGIN IMMEDIATE")
-        if settled:
+        if up_to_date:
             query = "INSERT OR REPLACE INTO folders VALUES (?, ?)"
             self.db.execute(query, (str(place), signature(stamps)))
 
@@ -193,7 +199,7 @@ _idle: list[Index] = []
 def _take_idle(path: Path) -> Index | None:
     with suppress(IndexError):
         index = _idle.pop()
-        if index.path == path and index._file == _identity(path):
+        if index.path == path and index._file == _inode(path):
             return index
         index.db.close()
     return None
@@ -206,8 +212,8 @@ def _keep_idle(index: Index) -> None:
             _idle.pop(0).db.close()
 
 
-def _identity(path: Path | None) -> int | None:
-    """Tells a cache from the one that was built in its place after it was deleted."""
+def _inode(path: Path | None) -> int | None:
+    """Return the file's inode, which differs once the cache is deleted and rebuilt."""
     with suppress(OSError):
         return path.stat().st_ino if path else None
     return None
@@ -220,8 +226,8 @@ def _decode(row: str) -> Memory:
         raise sqlite3.DatabaseError("the cache holds a damaged memory") from error
 
 
-def _may_change_unseen(stamp: Stamp, now: int) -> bool:
-    """A second write within one tick of the file system's clock leaves the same stamp."""
+def _is_too_recent(stamp: Stamp, now: int) -> bool:
+    """Whether the file is so new that a write in the same clock tick would keep its stamp."""
     changed = stamp[2] if os.name == "nt" else stamp[3]  # Windows' ctime is the creation time
     tick = 2_000_000_000 if changed % 1_000_000_000 == 0 else 30_000_000
     return abs(now - changed) < tick

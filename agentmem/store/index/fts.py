@@ -1,4 +1,4 @@
-"""The word index: an FTS5 table in the store's cache, which finds candidates for `match.py`."""
+"""The full-text index: an FTS5 table in the cache, which finds candidates for `bm25.py`."""
 
 import sqlite3
 from bisect import bisect_right
@@ -15,12 +15,12 @@ VERSION = 4
 _TOKENIZE = "tokenize = \"porter ascii tokenchars '+#'\""
 SCHEMA: tuple[str, ...] = (
     f"CREATE VIRTUAL TABLE words USING fts5(head, body, {_TOKENIZE})",
-    # Which cached vectors are whose.
+    # Each row's key in the vector cache.
     "CREATE TABLE vector_keys (row INTEGER PRIMARY KEY, key INTEGER)",
 )
 # Matches that SQLite scores for one query, so that a word in every memory costs little.
-_RARE_MATCHES, _MOST_SCORED = 600, 1500
-# Making one takes a tenth of a search, so a server keeps them.
+_RARE_MATCHES, _MAX_SCORED = 600, 1500
+# Creating a stemmer table takes a tenth of a search, so the connections are reused.
 _idle_stemmers: list[sqlite3.Connection] = []
 
 
@@ -34,8 +34,8 @@ class IndexedTerms(NamedTuple):
 def add(db: sqlite3.Connection, row: int, memory: Memory) -> None:
     from agentmem.store.index import passages  # every hook imports this module, and few add
 
-    head = _spelled_out("\n".join((memory.title, *memory.tags)))
-    body = _spelled_out("\n".join((memory.description, memory.content, *memory.files)))
+    head = _index_text("\n".join((memory.title, *memory.tags)))
+    body = _index_text("\n".join((memory.description, memory.content, *memory.files)))
     db.execute("INSERT INTO words (rowid, head, body) VALUES (?, ?, ?)", (row, head, body))
     db.execute("INSERT INTO vector_keys VALUES (?, ?)", (row, passages.key(memory)))
 
@@ -50,29 +50,31 @@ def size(db: sqlite3.Connection) -> int:
 
 
 def vector_keys(db: sqlite3.Connection) -> dict[int, int]:
-    """The key of each row's vectors, oldest row first."""
+    """Return each row's key in the vector cache, oldest row first."""
     return dict(db.execute("SELECT row, key FROM vector_keys ORDER BY row"))
 
 
 def document_frequency(db: sqlite3.Connection, term: str) -> int:
-    """How many memories hold `term`. One that ends in `*` is the start of a word."""
+    """Count the memories that contain `term`. A trailing `*` makes it a prefix."""
     query = "SELECT count(*) FROM words WHERE words MATCH ?"
-    return int(db.execute(query, (_joined("OR", [term]),)).fetchone()[0])
+    return int(db.execute(query, (_match_expression("OR", [term]),)).fetchone()[0])
 
 
 def candidates(
     db: sqlite3.Connection, counts: Mapping[str, int], excluded: Set[int], wanted: int
 ) -> set[int]:
-    """The rows that promise most for these terms, each given with its number of holders."""
-    held = sorted((term for term in counts if counts[term]), key=counts.__getitem__)
-    rare = held[: bisect_right(list(accumulate(map(counts.__getitem__, held))), _RARE_MATCHES)]
-    common = held[len(rare) :]
-    found = _best(db, _joined("OR", rare), excluded, wanted) if rare else set()
+    """Return the rows most likely to match. `counts` gives each term's document frequency."""
+    present = sorted((term for term in counts if counts[term]), key=counts.__getitem__)
+    rare = present[
+        : bisect_right(list(accumulate(map(counts.__getitem__, present))), _RARE_MATCHES)
+    ]
+    common = present[len(rare) :]
+    found = _best(db, _match_expression("OR", rare), excluded, wanted) if rare else set()
     if common and (len(common) >= len(rare) or len(found) < wanted):
         # Common words tell memories apart only together.
-        found |= _best(db, _joined("AND", common[:3]), excluded, wanted)
+        found |= _best(db, _match_expression("AND", common[:3]), excluded, wanted)
     if len(common) > 1 and len(found) < wanted:
-        found |= _best(db, _joined("OR", common), excluded, wanted)
+        found |= _best(db, _match_expression("OR", common), excluded, wanted)
     return found
 
 
@@ -82,7 +84,7 @@ def entries(db: sqlite3.Connection, rows: Iterable[int]) -> dict[int, IndexedTer
 
 
 def stems(terms: Collection[str]) -> dict[str, str]:
-    """Each term's stem as the index has it. SQLite lends its stemmer only through a table."""
+    """Return each term's stem as the index has it. SQLite stems only through a table."""
     try:
         db = _idle_stemmers.pop()
     except IndexError:
@@ -97,8 +99,8 @@ def stems(terms: Collection[str]) -> dict[str, str]:
     return dict(zip(terms, (stem.decode("utf-8", "replace") for (stem,) in found), strict=True))
 
 
-def _spelled_out(text: str) -> str:
-    """The parts in their order, so that neighbours stay neighbours, and then the other forms."""
+def _index_text(text: str) -> str:
+    """Return the terms to index: word parts in order, to keep adjacency, then joined forms."""
     from agentmem.store.index.tokenizer import is_unspaced, names
 
     parts: list[str] = []
@@ -111,16 +113,16 @@ def _spelled_out(text: str) -> str:
     return " ".join(parts + others)
 
 
-def _joined(operator: str, terms: Iterable[str]) -> str:
-    """Terms hold no ASCII punctuation but `+` and `#`, so in quotes they are never syntax."""
+def _match_expression(operator: str, terms: Iterable[str]) -> str:
+    """Build an FTS5 query. Quoting is enough: terms have no punctuation but `+` and `#`."""
     quoted = (f'"{term[:-1]}"*' if term.endswith("*") else f'"{term}"' for term in terms)
     return "(" + f" {operator} ".join(quoted) + ")"
 
 
 def _best(db: sqlite3.Connection, expression: str, excluded: Set[int], wanted: int) -> set[int]:
-    """The best of the newest matches, by SQLite's own BM25."""
+    """Return the best of the newest matches, by SQLite's own BM25."""
     query = "SELECT bm25(words, 2, 1), -rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC"
     with closing(db.execute(query, (expression,))) as matches:
         allowed = (match for match in matches if -match[1] not in excluded)
-        scored = sorted(islice(allowed, max(_MOST_SCORED, min(wanted, 2**31))))
+        scored = sorted(islice(allowed, max(_MAX_SCORED, min(wanted, 2**31))))
     return {-negated for _, negated in scored[:wanted]}

@@ -1,8 +1,9 @@
-"""Asking Linux whether anything in a folder has changed.
+"""Ask Linux's inotify whether anything in a folder has changed.
 
-An event is queued before the call that caused it returns, so an empty queue speaks for this very
-moment. watchdog and watchfiles report later, from a thread. inotify_simple would do, but it runs
-ldconfig or a compiler to find libc.
+This is hand-written because the answer must be synchronous. The kernel queues an event before the
+call that caused it returns, so an empty queue proves that nothing has changed yet. watchdog and
+watchfiles report later, from a thread. inotify_simple would do, but it runs ldconfig or a compiler
+to find libc.
 """
 
 import os
@@ -19,7 +20,7 @@ _LOCAL = frozenset(("bcachefs", "btrfs", "ext3", "ext4", "f2fs", "overlay", "tmp
 
 
 class ChangeQueue:
-    """The events of several folders."""
+    """One inotify queue, which can watch several folders."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -27,7 +28,7 @@ class ChangeQueue:
         self._count = 0
 
     def watch(self, folder: Path) -> bool:
-        """False where changes would not be reported."""
+        """Start watching a folder. Returns False if its changes would not be reported."""
         if sys.platform != "linux":  # macOS and Windows report changes only after a delay
             return False
         try:
@@ -42,7 +43,7 @@ class ChangeQueue:
         return True
 
     def count(self) -> int:
-        """Grows with any change in any of the folders, even when the queue overflows."""
+        """Return a number that grows with any change in a watched folder, even on overflow."""
         with self._lock:
             while self._queue is not None and self._queue.read(65536):
                 self._count += 1
@@ -54,7 +55,7 @@ def is_local(folder: Path) -> bool:
 
 
 def file_system(folder: Path) -> str | None:
-    """The type of the mount that holds `folder`."""
+    """Return the file system type of the mount that holds `folder`."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         facts = Path(f"/proc/self/fdinfo/{descriptor}").read_bytes()

@@ -1,4 +1,4 @@
-"""Questions put to the index."""
+"""SQL queries on the index: filters, pages, links and problems."""
 
 import json
 import time
@@ -16,13 +16,15 @@ _SUPERSEDED = f"""SELECT target FROM links WHERE type = 'supersedes' AND source 
 
 
 class Filter(NamedTuple):
+    """Which memories to select. The default is every memory that has not expired."""
+
     scope: str | None = None
     type: str | None = None
     # A memory must have every tag, and be linked to any of the files.
     tags: Sequence[str] = ()
     files: Sequence[str] = ()
     include_expired: bool = False
-    # Only what may reach an agent unasked: nothing that was superseded.
+    # Leave out superseded memories, which hooks must not add to an agent's context.
     current: bool = False
     pinned: bool | None = None
     guards: bool | None = None
@@ -32,6 +34,8 @@ class Filter(NamedTuple):
 
 
 class Problem(NamedTuple):
+    """Something that a person should correct in a memory file."""
+
     path: str
     cause: str
     # False when the memory cannot be shown at all.
@@ -39,7 +43,7 @@ class Problem(NamedTuple):
 
 
 def condition(index: Index, wanted: Filter) -> tuple[str, list[object]]:
-    """A filter as SQL over `memories`, with its values."""
+    """Return a filter as an SQL condition on `memories`, with its parameters."""
     now = time.time()
     tagged = "row IN (SELECT row FROM tags WHERE tag = ?)"
     parts: list[tuple[object, str, list[object]]] = [
@@ -60,7 +64,7 @@ def condition(index: Index, wanted: Filter) -> tuple[str, list[object]]:
 
 
 def page(index: Index, wanted: Filter, limit: int | None, offset: int) -> list[Memory]:
-    """Newest first."""
+    """Return one page of the memories that pass the filter, newest first."""
     where, values = condition(index, wanted)
     order = "day DESC, mtime DESC, row DESC"
     if wanted.first:
@@ -74,7 +78,7 @@ def page(index: Index, wanted: Filter, limit: int | None, offset: int) -> list[M
 
 
 def pool(index: Index, wanted: Filter) -> tuple[set[int], set[int]]:
-    """The rows that ranking must leave out, and those that it ranks slightly lower."""
+    """Return the rows that ranking must exclude, and those that it ranks slightly lower."""
     if wanted._replace(current=False) == Filter():
         # The prompt hook's case. Each part has an index, so no row is visited for nothing.
         query = """SELECT row FROM memories WHERE deadline <= ?
@@ -91,7 +95,10 @@ def pool(index: Index, wanted: Filter) -> tuple[set[int], set[int]]:
 
 
 def links_of(index: Index, memory_id: str) -> tuple[Link, ...]:
-    """Its links from both ends. One whose other end is gone waits unseen for a restore."""
+    """Return a memory's links in both directions.
+
+    A link to a deleted memory is hidden, and returns if that memory is restored.
+    """
     query = """SELECT type, target, 0 FROM links WHERE source = :id
             AND EXISTS (SELECT 1 FROM memories WHERE id = target)
         UNION SELECT type, source, 1 FROM links WHERE target = :id
@@ -107,7 +114,7 @@ def is_superseded(index: Index, memory_id: str) -> bool:
 
 
 def is_taken(index: Index, memory_id: str) -> bool:
-    """An id that a link still names is taken too, or a new memory would inherit the link."""
+    """Whether a memory or a link uses this id. A new memory must not inherit an old link."""
     query = """SELECT 1 FROM memories WHERE id = :id
         UNION ALL SELECT 1 FROM links WHERE source = :id OR target = :id"""
     return index.db.execute(query, {"id": memory_id}).fetchone() is not None
@@ -125,7 +132,7 @@ def problems(index: Index) -> list[Problem]:
 
 
 def _linked(index: Index, paths: Iterable[str]) -> set[int]:
-    """The rows whose files cover one of `paths`, or lie in one that is a folder or a glob."""
+    """Return the rows whose files cover one of `paths`, or lie under a folder or glob in it."""
     rows = set()
     for path in paths:
         fixed = fixed_part(split_anchor(path)[0])

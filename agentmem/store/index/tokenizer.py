@@ -1,4 +1,4 @@
-"""Text as search terms: folded, and split wherever a person might begin to type a name."""
+"""Split text into search terms: case and accents folded, and identifiers split into parts."""
 
 import re
 from collections.abc import Iterator
@@ -10,8 +10,10 @@ from agentmem.store.index.wordlists import STOP_WORDS, USUAL_FORM
 # Everything but ASCII punctuation. Unlike \w it keeps vowel signs, as in Hindi, in their word.
 _LETTERS = r"[^\x00-/:-@\[-`{-\x7f]+"
 _NAME = rf"{_LETTERS}(?:[-_./\\:@]{{1,3}}{_LETTERS})*(?:(?<=\b[A-Za-z])(?:\+\+|#))?"
-_HUMP = r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
-_NUMBERED = r"(?<=[A-Za-z])(?=[0-9]+(?:_|$))"
+_CAMEL_CASE_BOUNDARY = (
+    r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
+)
+_NUMBER_SUFFIX = r"(?<=[A-Za-z])(?=[0-9]+(?:_|$))"
 # Scripts that put no spaces between words: Thai to Myanmar, Khmer, kana, Han, Hangul, more Han.
 _UNSPACED = (
     ("\u0e00", "\u0eff"),
@@ -24,12 +26,15 @@ _UNSPACED = (
 )
 # Accents, variation selectors, and the soft hyphens and joiners that pasted text hides in words.
 _IGNORED = (("\u0300", "\u036f"), ("\ufe00", "\ufe0f"), ("\xad", "\xad"), ("\u200c", "\u200d"))
-# Letters whose accent Unicode does not take apart.
+# Letters whose accent Unicode does not decompose.
 _PLAIN = {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
 
 
 class Name(NamedTuple):
-    """One word as written. `api.getUser` has the parts api, get and user, and two wholes."""
+    """One word as written. `api.getUser` has the parts api, get and user.
+
+    Its `wholes` are the joined forms, apigetuser and getuser.
+    """
 
     written: str
     parts: tuple[str, ...]
@@ -37,28 +42,33 @@ class Name(NamedTuple):
 
 
 def terms(text: str) -> list[str]:
-    """The distinct folded words of `text`, without stop words."""
+    """Return the distinct folded words of `text`, without stop words."""
     return list(dict.fromkeys(term for name in names(text) for term in name.parts + name.wholes))
 
 
 def names(text: str) -> Iterator[Name]:
+    """Yield each word or identifier of `text`, with its terms."""
     for written in re.findall(_NAME, text if text.isascii() else _fold(text)):
         if is_unspaced(written):
-            yield _in_pairs(written)
+            yield _bigrams(written)
         elif not (written.isalpha() and written[1:].islower()):
-            yield from _taken_apart(written)
+            yield from _split_identifier(written)
         elif (word := written.casefold()) not in STOP_WORDS:
             yield Name(written, (USUAL_FORM.get(word, word),))
 
 
 def is_unspaced(text: str) -> bool:
+    """Whether `text` starts in a script that puts no spaces between words."""
     first = text[0]
     return first >= "\u0e00" and any(low <= first <= high for low, high in _UNSPACED)
 
 
-def _taken_apart(written: str) -> Iterator[Name]:
+def _split_identifier(written: str) -> Iterator[Name]:
     segments = [
-        re.sub(f"{_HUMP}|{_NUMBERED}", "_", segment).casefold().replace("_", " ").split()
+        re.sub(f"{_CAMEL_CASE_BOUNDARY}|{_NUMBER_SUFFIX}", "_", segment)
+        .casefold()
+        .replace("_", " ")
+        .split()
         for segment in re.split(r"[-./\\:@]", written)
     ]
     parts = [part for segment in segments for part in segment]
@@ -68,13 +78,13 @@ def _taken_apart(written: str) -> Iterator[Name]:
         yield Name(written, kept, tuple(USUAL_FORM.get(whole, whole) for whole in wholes))
 
 
-def _in_pairs(run: str) -> Name:
-    """With no dictionary to find the words, every two neighbouring characters are a term."""
+def _bigrams(run: str) -> Name:
+    """Split an unspaced script into character bigrams, which needs no dictionary."""
     return Name(run, tuple(run[i : i + 2] for i in range(max(len(run) - 1, 1))))
 
 
 def _fold(text: str) -> str:
-    """`text` without accents or symbols, and with spaces around each run of an unspaced script."""
+    """Remove accents and symbols, and put spaces around each run of an unspaced script."""
     from unicodedata import category, normalize
 
     text = normalize("NFKD", text)

@@ -1,4 +1,4 @@
-"""Putting one file into the index, and taking it out."""
+"""Add one memory file to the index, or remove it."""
 
 import json
 import os
@@ -17,6 +17,7 @@ from agentmem.store.values import split_anchor
 
 
 def index_file(db: Connection, place: int, folder: Folder, stamp: Stamp) -> None:
+    """Parse a file and replace its rows. If its contents are the same, update only its stamp."""
     name = stamp[0]
     parsed = load_memory(os.path.join(folder.path, name), folder.scope)
     text = to_row(parsed.memory) if parsed else ""
@@ -47,15 +48,15 @@ def _insert(
     memory = parsed.memory
     # A copied or generated file can carry any time, even one that gmtime refuses.
     saved = time.strftime("%Y-%m-%d", time.gmtime(min(max(file[3] // 10**9, 0), 2**33)))
-    about = (
+    columns = (
         *(memory.id, memory.scope, memory.type, title_key(memory.title)),
         *(memory.pinned, memory.guard, memory.is_candidate, (memory.date or saved)[:10]),
         deadline(memory.expires) if memory.expires else None,
         parsed.usable,
         json.dumps(parsed.problems) if parsed.problems else None,
     )
-    query = f"INSERT INTO memories VALUES (NULL{', ?' * (len(file) + len(about))})"
-    row = db.execute(query, (*file, *about)).lastrowid or 0
+    query = f"INSERT INTO memories VALUES (NULL{', ?' * (len(file) + len(columns))})"
+    row = db.execute(query, (*file, *columns)).lastrowid or 0
     db.execute("INSERT INTO texts VALUES (?, ?)", (row, text))
     if not parsed.usable:
         return

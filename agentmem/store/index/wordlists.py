@@ -1,6 +1,6 @@
-"""Words that say little about what a text is about."""
+"""Word lists for search: stop words, words of low weight, and irregular forms."""
 
-# Grammar. These are not indexed at all.
+# English function words. These are not indexed at all.
 STOP_WORDS = frozenset(
     """
     a about above after again all also am an and any are aren as at be because been before being
@@ -27,7 +27,8 @@ SMALL_TALK = frozenset(
     """.split()
 )
 
-# Grammar and courtesy in Spanish, French, German, Portuguese, Italian and Russian, folded.
+# Function words and courtesies in Spanish, French, German, Portuguese, Italian and Russian.
+# They are written without accents, as the tokenizer folds them.
 FOREIGN_GRAMMAR = frozenset(
     """
     al como con cual de del el en es esta este esto favor gracias hola la las lo los para pero por
@@ -41,7 +42,7 @@ FOREIGN_GRAMMAR = frozenset(
     """.split()
 )
 
-# Characters that are grammar wherever they stand: Chinese particles and pronouns, and hiragana.
+# Characters that are always function words: Chinese particles and pronouns, and hiragana.
 PARTICLES = frozenset(
     [*"的了是吗呢吧么我你他这那请谢好很也都就和在有不个一", *map(chr, range(0x3041, 0x30A0))]
 )
@@ -70,7 +71,7 @@ EVERYDAY = frozenset(
     """.split()
 )
 
-# What a stemmer cannot bring together: irregular forms, and programmers' abbreviations.
+# Forms that a stemmer cannot relate: irregular forms, and programmers' abbreviations.
 USUAL_FORM = dict(
     pair.split("=")
     for pair in """

@@ -10,7 +10,7 @@ from agentmem.store.store import Filter, Hit, Store
 
 
 def search_everywhere(store: Store, query: str, wanted: Filter, *, limit: int) -> list[Hit]:
-    """One ranking over this project and the allowed ones. Their files are never read."""
+    """Rank this project's memories with those of allowed projects, whose code is never read."""
     allowed = [pattern.lower() for pattern in store.settings.get(SEARCH_PROJECTS)]
     if not allowed:
         raise Refused(
@@ -28,7 +28,10 @@ def search_everywhere(store: Store, query: str, wanted: Filter, *, limit: int) -
     with Store(store.host, project=store.project, folders=folders, check=store.check) as wide:
         hits = wide.search(query, wanted, limit=limit)
     names = {str(folder.path): folder.path.name for folder in others}
-    return [_from_elsewhere(hit, names.get(hit.memory.folder)) or _own(store, hit) for hit in hits]
+    return [
+        _from_other_project(hit, names.get(hit.memory.folder)) or _from_this_project(store, hit)
+        for hit in hits
+    ]
 
 
 def _is_allowed(project_id: str, allowed: list[str]) -> bool:
@@ -36,12 +39,12 @@ def _is_allowed(project_id: str, allowed: list[str]) -> bool:
     return any(fnmatchcase(each, pattern) for each in (project_id, name) for pattern in allowed)
 
 
-def _own(store: Store, hit: Hit) -> Hit:
-    """This project's flags, which only its own store can work out."""
+def _from_this_project(store: Store, hit: Hit) -> Hit:
+    """Annotate a hit with this project's store, the only one that can compute its flags."""
     return hit._replace(memory=store.annotate(hit.memory))
 
 
-def _from_elsewhere(hit: Hit, project_id: str | None) -> Hit | None:
+def _from_other_project(hit: Hit, project_id: str | None) -> Hit | None:
     if project_id is None:
         return None
     flags = tuple(flag for flag in hit.memory.flags if flag not in hit.memory.stale_flags)

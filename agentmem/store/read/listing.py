@@ -23,7 +23,7 @@ class Listing(NamedTuple):
 def listing(
     store: Store, wanted: Filter, *, limit: int | None, offset: int = 0, stale: bool = False
 ) -> Listing:
-    """The latest handoff, then newest first. `stale` keeps only what the code has left behind."""
+    """The latest handoff, then newest first. `stale` keeps only stale or changed memories."""
     handoff = latest_handoff(store)
     wanted = wanted._replace(first=handoff.id if handoff else "")
     if not stale:

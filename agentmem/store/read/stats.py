@@ -1,4 +1,4 @@
-"""Counts and usage."""
+"""Statistics about the memories and their use."""
 
 import os
 import time
@@ -16,17 +16,18 @@ UNUSED_DAYS = 14
 
 
 def unused(store: Store, memories: Iterable[Memory], days: int = UNUSED_DAYS) -> list[Memory]:
-    """Those that nobody has written, verified or used for `days` days."""
+    """Return the memories that nobody has written, verified or used for `days` days."""
     uses = usage.by_id(store)
     since = time.time() - days * DAY
     return [
         memory
         for memory in memories
-        if max(_touched(memory), uses[memory.id].last if memory.id in uses else 0) < since
+        if max(_last_written(memory), uses[memory.id].last if memory.id in uses else 0) < since
     ]
 
 
 def gather(store: Store) -> dict[str, Any]:
+    """Return the counts that `stats` and `memory_stats` report."""
     everything = store.memories(Filter(include_expired=True))
     live = [memory for memory in everything if "expired" not in memory.flags]
     days = sorted(memory.date[:10] for memory in live if memory.date)
@@ -41,16 +42,16 @@ def gather(store: Store) -> dict[str, Any]:
         "bytes": sum(len(memory.content.encode()) for memory in live),
         "oldest": days[0] if days else None,
         "newest": days[-1] if days else None,
-        "by_type": _tally(memory.type for memory in live),
-        "by_scope": _tally(memory.scope for memory in live),
-        "by_tag": _tally(tag for memory in live for tag in memory.tags),
-        "by_flag": _tally(flag for memory in live for flag in memory.flags),
-        "usage": [_use(memory, uses[memory.id]) for memory in used],
+        "by_type": _count_by_value(memory.type for memory in live),
+        "by_scope": _count_by_value(memory.scope for memory in live),
+        "by_tag": _count_by_value(tag for memory in live for tag in memory.tags),
+        "by_flag": _count_by_value(flag for memory in live for flag in memory.flags),
+        "usage": [_usage_json(memory, uses[memory.id]) for memory in used],
         "unused": [memory.id for memory in unused(store, live)],
     }
 
 
-def _use(memory: Memory, use: usage.Usage) -> dict[str, Any]:
+def _usage_json(memory: Memory, use: usage.Usage) -> dict[str, Any]:
     about = {"id": memory.id, "title": memory.title}
     return {
         **about,
@@ -60,11 +61,11 @@ def _use(memory: Memory, use: usage.Usage) -> dict[str, Any]:
     }
 
 
-def _tally(values: Iterable[str]) -> dict[str, int]:
+def _count_by_value(values: Iterable[str]) -> dict[str, int]:
     return dict(Counter(values).most_common())
 
 
-def _touched(memory: Memory) -> float:
+def _last_written(memory: Memory) -> float:
     dates = [to_seconds(each) for each in (memory.date, memory.updated) if each]
     with suppress(OSError):
         return max(dates) if dates else os.path.getmtime(memory.path)

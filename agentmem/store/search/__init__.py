@@ -1,1 +1,1 @@
-"""Which memories match a text, in what order, and whether well enough to be recalled."""
+"""Rank memories for a text, and decide which match well enough to be recalled."""

@@ -1,4 +1,4 @@
-"""How well a memory's words answer a query."""
+"""Score a memory's words against a query with BM25."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,14 +12,14 @@ from agentmem.store.search.query import SHORTEST_PREFIX, Query, Term
 _SATURATION = 0.6
 _USUAL_LENGTH = 20
 _HEAD_WEIGHT = 1.5
-# `config` for `configuration`, against the word itself.
+# A prefix match, such as `config` for `configuration`, relative to an exact one.
 _PREFIX_WEIGHT = 0.7
 # Two words that are neighbours in both texts.
 _PAIR_WEIGHT = 0.15
 
 
 class StemCounts(NamedTuple):
-    """A memory's stems, as far as they could matter to the queries."""
+    """The weighted counts of those stems of a memory that the queries could match."""
 
     counts: dict[str, float]
     head: set[str]
@@ -28,6 +28,8 @@ class StemCounts(NamedTuple):
 
 
 class SharedTerm(NamedTuple):
+    """A query term that the memory contains."""
+
     term: Term
     # False when one word is only the start of the other.
     exact: bool
@@ -35,6 +37,8 @@ class SharedTerm(NamedTuple):
 
 
 class Match(NamedTuple):
+    """The result of scoring one memory against one query."""
+
     # BM25, scaled to compare across stores and queries: a good match has about 1.
     score: float
     shared: list[SharedTerm]
@@ -46,18 +50,19 @@ class Match(NamedTuple):
 def count(
     entries: Mapping[int, fts.IndexedTerms], queries: Sequence[Query]
 ) -> dict[int, StemCounts]:
+    """Count the relevant stems of each memory, once for all queries."""
     # Stemming only changes endings, so most words can be ruled out without it.
     starts = {term.text[:2] for query in queries for term in query.terms}
     starts |= {term.stem[:2] for query in queries for term in query.terms}
     seen = {text for entry in entries.values() for text in entry.head + entry.body}
     stems = fts.stems([text for text in seen if text[:2] in starts])
-    return {row: _counted(entry, stems) for row, entry in entries.items()}
+    return {row: _stem_counts(entry, stems) for row, entry in entries.items()}
 
 
 def match(query: Query, memory: StemCounts) -> Match:
     damping = _SATURATION * math.sqrt(memory.length / _USUAL_LENGTH)
     bm25, shared = 0.0, []
-    for term, stem in _found(query.terms, memory.counts):
+    for term, stem in _matching_stems(query.terms, memory.counts):
         exact, times = stem == term.stem, memory.counts[stem]
         weight = term.weight * (1 if exact else _PREFIX_WEIGHT)
         bm25 += weight * term.rarity * times * (_SATURATION + 1) / (times + damping)
@@ -67,7 +72,7 @@ def match(query: Query, memory: StemCounts) -> Match:
     return Match(score, shared, pairs, memory.length)
 
 
-def _counted(entry: fts.IndexedTerms, stems: Mapping[str, str]) -> StemCounts:
+def _stem_counts(entry: fts.IndexedTerms, stems: Mapping[str, str]) -> StemCounts:
     head, body = ([stems.get(text, "") for text in texts] for texts in entry)
     counts: dict[str, float] = {}
     for found, weight in ((head, _HEAD_WEIGHT), (body, 1)):
@@ -76,8 +81,10 @@ def _counted(entry: fts.IndexedTerms, stems: Mapping[str, str]) -> StemCounts:
     return StemCounts(counts, set(head), {*pairwise(head), *pairwise(body)}, len(head) + len(body))
 
 
-def _found(terms: Sequence[Term], stems: Mapping[str, float]) -> Iterator[tuple[Term, str]]:
-    """The terms that the memory holds, each with its stem there, which may be longer or shorter."""
+def _matching_stems(
+    terms: Sequence[Term], stems: Mapping[str, float]
+) -> Iterator[tuple[Term, str]]:
+    """Yield each term that the memory contains, with the stem that it matches there."""
     by_start: dict[str, list[str]] = {}
     for stem in stems:
         if len(stem) >= SHORTEST_PREFIX and stem.isalpha():
@@ -87,18 +94,21 @@ def _found(terms: Sequence[Term], stems: Mapping[str, float]) -> Iterator[tuple[
             yield term, term.stem
             continue
         for stem in by_start.get(term.stem[:SHORTEST_PREFIX], ()):
-            is_kin = term.text.isalpha() and _are_kin(term.stem, stem)
-            if is_kin and not _is_part(stem, term, terms):
+            is_prefix = term.text.isalpha() and _shares_prefix(term.stem, stem)
+            if is_prefix and not _is_part(stem, term, terms):
                 yield term, stem
                 break
 
 
 def _is_part(stem: str, term: Term, terms: Sequence[Term]) -> bool:
-    """`type` is a part of `TypeScript`, and must not count again as its start."""
+    """Whether `stem` is another part of the same name, as `type` is of `TypeScript`.
+
+    It must not count a second time as a prefix.
+    """
     return any(other.place == term.place and other.stem == stem for other in terms)
 
 
-def _are_kin(one: str, other: str) -> bool:
-    """Whether one starts the other. Stemming makes `deploi` of `deploy`, not of `deployment`."""
+def _shares_prefix(one: str, other: str) -> bool:
+    """Whether one stem is a prefix of the other. `y` equals `i`: `deploy` stems to `deploi`."""
     shorter, longer = sorted((one, other), key=len)
     return longer.replace("y", "i").startswith(shorter.replace("y", "i"))

@@ -1,4 +1,4 @@
-"""The embedding model, on onnxruntime. Import numpy only after `load`."""
+"""Load and run the embedding model with onnxruntime. Import numpy only after `load`."""
 
 import os
 from functools import lru_cache
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _PACKAGES = ("numpy", "onnxruntime", "tokenizers", "huggingface_hub")
-_MOST_TOKENS = 256
+_MAX_TOKENS = 256
 # English vocabularies have 30,000 to 50,000 entries, and multilingual ones 100,000 or more.
 _MULTILINGUAL_FROM = 80_000
 
@@ -39,13 +39,13 @@ class EmbeddingModel:
         )
         self._inputs = [each.name for each in self._session.get_inputs()]
         self._tokenizer = tokenizers.Tokenizer.from_file(str(files.tokenizer)).compile()
-        self._truncation = tokenizers.Truncation(_MOST_TOKENS)
+        self._truncation = tokenizers.Truncation(_MAX_TOKENS)
         width = self._session.get_outputs()[0].shape[-1]
         self.width = width if isinstance(width, int) else len(self.embed(""))
         self.multilingual = self._tokenizer.get_vocab_size() >= _MULTILINGUAL_FROM
 
     def embed(self, text: str) -> "NDArray[np.float32]":
-        """A unit vector. One text at a time: in a batch, 8-bit results depend on the others."""
+        """Return a unit vector for one text. Batches would make 8-bit results vary."""
         import numpy as np
 
         tokens = self._tokenizer.encode(printable(text), padding=None, truncation=self._truncation)
@@ -71,7 +71,7 @@ def require_extra() -> None:
 
 
 def load(host: Host, name: str) -> EmbeddingModel:
-    """The model, from disk only. A server keeps it for as long as its files stay the same."""
+    """Load the model from disk, never the network. It is cached until its files change."""
     require_extra()
     files = locate(host, name)
     stamps = [(str(path), (info := path.stat()).st_size, info.st_mtime_ns) for path in files]

@@ -1,4 +1,4 @@
-"""Where an embedding model's files are, and fetching them. Only `agentmem semantic on` fetches."""
+"""Locate and download an embedding model's files. Only `agentmem semantic on` downloads."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from agentmem.base.text import one_line
 # In order of preference: 8-bit weights recall as well, in half the time and memory.
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _TOKENIZER = "tokenizer.json"
-_NEEDS = f"A model needs {_TOKENIZER}, and model.onnx or onnx/model.onnx."
+_REQUIRED_FILES_HINT = f"A model needs {_TOKENIZER}, and model.onnx or onnx/model.onnx."
 
 
 class ModelFiles(NamedTuple):
@@ -22,7 +22,7 @@ class ModelFiles(NamedTuple):
 
 
 def is_folder(name: str) -> bool:
-    """Never a relative path, which would let a cloned repository supply the model."""
+    """Whether `name` is a folder. A relative path is not: a repository could supply it."""
     return name.startswith("~") or os.path.isabs(name)
 
 
@@ -43,7 +43,7 @@ def locate(host: Host, name: str) -> ModelFiles:
     if weights is not None and (folder / _TOKENIZER).is_file():
         return ModelFiles(weights, folder / _TOKENIZER)
     if is_folder(name):
-        raise NotFound(f"there is no model in {host.display(folder)}", _NEEDS)
+        raise NotFound(f"there is no model in {host.display(folder)}", _REQUIRED_FILES_HINT)
     raise NotFound(f"{name} is not downloaded", "Run: agentmem semantic on")
 
 
@@ -79,4 +79,4 @@ def download(host: Host, name: str, *, show_progress: bool) -> None:
             code="download",
         ) from error
     if not complete:
-        raise NotFound(f"{name} has no ONNX export on the Hugging Face hub", _NEEDS)
+        raise NotFound(f"{name} has no ONNX export on the Hugging Face hub", _REQUIRED_FILES_HINT)

@@ -1,4 +1,4 @@
-"""One part of a prompt as weighted terms."""
+"""Turn each part of a prompt into a query of weighted terms."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,7 +11,7 @@ from agentmem.store.index.tokenizer import Name, is_unspaced, names
 from agentmem.store.index.wordlists import EVERYDAY, FOREIGN_GRAMMAR, PARTICLES, SMALL_TALK
 from agentmem.store.search.split_prompt import Part
 
-# A telling word, one that says something about the subject, weighs 1.
+# A distinctive word, one that says something about the subject, weighs 1.
 _CODE_WEIGHT = 2.0
 _EVERYDAY_WEIGHT = 0.7
 _SMALL_TALK_WEIGHT = 0.1
@@ -20,15 +20,15 @@ _OVERLAPPING_WEIGHT = 0.7
 # A shorter term is not taken for the start of a longer one.
 SHORTEST_PREFIX = 4
 # The store counts as this much larger, so that a word is rare even in a store of one.
-_UNSEEN_MEMORIES = 30
-_MOST_TERMS = 40
+_SIZE_SMOOTHING = 30
+_MAX_TERMS = 40
 
 
 class Term(NamedTuple):
     text: str
     stem: str
     weight: float
-    telling: bool
+    distinctive: bool
     # Which of the query's names it comes from.
     place: int
     # Its inverse document frequency, in nats.
@@ -48,18 +48,21 @@ class Query(NamedTuple):
     scale: float
 
     @property
-    def telling(self) -> int:
-        return sum(term.telling for term in self.terms)
+    def distinctive(self) -> int:
+        return sum(term.distinctive for term in self.terms)
 
 
 def prepare(db: Connection, parts: Sequence[Part]) -> list[Query]:
+    """Build one query for each part of a prompt."""
     named = [list(names(part.text)) for part in parts]
-    reader = _Reader(db, {text for each in named for n in each for text in n.parts + n.wholes})
-    return [reader.query(part, each) for part, each in zip(parts, named, strict=True)]
+    builder = _QueryBuilder(
+        db, {text for each in named for n in each for text in n.parts + n.wholes}
+    )
+    return [builder.query(part, each) for part, each in zip(parts, named, strict=True)]
 
 
-class _Reader:
-    """Shares the stems and the counts between the parts of one prompt."""
+class _QueryBuilder:
+    """Builds queries, sharing stems and document frequencies between the parts of a prompt."""
 
     def __init__(self, db: Connection, texts: set[str]) -> None:
         starts = {text[:2] for text in texts}
@@ -67,7 +70,7 @@ class _Reader:
         self.db = db
         self.stems = fts.stems(texts | everyday)
         self.everyday = {self.stems[word] for word in everyday}
-        self.scale = math.log(fts.size(db) + _UNSEEN_MEMORIES)
+        self.scale = math.log(fts.size(db) + _SIZE_SMOOTHING)
         self.counts: dict[str, int] = {}
 
     def query(self, part: Part, named: list[Name]) -> Query:
@@ -77,14 +80,14 @@ class _Reader:
         for place, name in enumerate(named):
             total = 0.0
             for text, share in _shares(name):
-                stem, interest = self.stems[text], self._interest(text)
-                if stem not in terms and len(terms) < _MOST_TERMS:
+                stem, weight = self.stems[text], self._word_weight(text)
+                if stem not in terms and len(terms) < _MAX_TERMS:
                     lookup = self._lookup(text)
-                    lookups[lookup] = self._holders(lookup)
+                    lookups[lookup] = self._document_frequency(lookup)
                     rarity = self.scale - math.log(lookups[lookup] + 0.5)
-                    terms[stem] = Term(text, stem, share * interest, interest == 1, place, rarity)
-                    total += share * interest
-            weights.append(min(total, _most_weight(name)))
+                    terms[stem] = Term(text, stem, share * weight, weight == 1, place, rarity)
+                    total += share * weight
+            weights.append(min(total, _max_weight(name)))
         pairs = self._pairs(named, terms)
         return Query(part, list(terms.values()), weights, pairs, lookups, self.scale)
 
@@ -96,44 +99,47 @@ class _Reader:
             if first.place != second.place
         }
 
-    def _interest(self, text: str) -> float:
+    def _word_weight(self, text: str) -> float:
         if text in SMALL_TALK or text in FOREIGN_GRAMMAR or not PARTICLES.isdisjoint(text):
             return _SMALL_TALK_WEIGHT
-        slight = text.isascii() and len(text) <= (2 if text.isdigit() else 1)
-        return _EVERYDAY_WEIGHT if slight or self.stems[text] in self.everyday else 1
+        is_short = text.isascii() and len(text) <= (2 if text.isdigit() else 1)
+        return _EVERYDAY_WEIGHT if is_short or self.stems[text] in self.everyday else 1
 
     def _lookup(self, text: str) -> str:
-        """`text`, or if no memory holds it, any word that starts as it does."""
-        if self._holders(text) or len(text) < SHORTEST_PREFIX or not text.isalpha():
+        """Return `text`, or a prefix query for it if no memory contains it."""
+        if self._document_frequency(text) or len(text) < SHORTEST_PREFIX or not text.isalpha():
             return text
         return text[: max(SHORTEST_PREFIX, len(self.stems[text]) - 3)] + "*"
 
-    def _holders(self, lookup: str) -> int:
+    def _document_frequency(self, lookup: str) -> int:
         if lookup not in self.counts:
             self.counts[lookup] = fts.document_frequency(self.db, lookup)
         return self.counts[lookup]
 
 
 def _shares(name: Name) -> Iterator[tuple[str, float]]:
-    """The terms of a name, each with its share of the name's weight."""
+    """Yield the terms of a name, each with its share of the name's weight."""
     if is_unspaced(name.written):
         share = _OVERLAPPING_WEIGHT
     elif name.wholes:
         share = 1 / math.sqrt(max(len(name.parts), 1))
     else:
-        share = _most_weight(name)
+        share = _max_weight(name)
     yield from ((part, share) for part in name.parts)
     yield from ((whole, 1 / len(name.wholes)) for whole in name.wholes)
 
 
-def _most_weight(name: Name) -> float:
+def _max_weight(name: Name) -> float:
     if is_unspaced(name.written):
         return math.inf
     return _CODE_WEIGHT if _is_code(name) else 1
 
 
 def _is_code(name: Name) -> bool:
-    """`retry_after`, `useFlag` and `ENOENT` are seldom shared by chance. `GitHub` is a word."""
+    """Whether a name looks like code, as `retry_after` and `ENOENT` do and `GitHub` does not.
+
+    Such names are seldom shared by chance, so they weigh more.
+    """
     written = name.written
     if len(written) < 5 or not written.isascii():
         return False

@@ -1,4 +1,4 @@
-"""The one ranking behind search, recall and related memories. docs/recall.md gives the method."""
+"""Rank memories for search, recall and related memories. docs/recall.md gives the method."""
 
 from collections.abc import Mapping, Sequence, Set
 from typing import TYPE_CHECKING, NamedTuple
@@ -18,17 +18,19 @@ if TYPE_CHECKING:
 
 # Memories scored for each part of a prompt, by words and again by meaning.
 _CANDIDATES = 24
-_WORDS_BESIDE_MEANING = 0.2
+_WORD_SCORE_WEIGHT = 0.2
 _CROWDING_PENALTY = 0.5
-# What a score is multiplied by.
+# Score multipliers.
 _GLOBAL = 0.95
 _PASTED = 0.6
-_PART_THAT_RECALLS_NOTHING = 0.7
+_BELOW_THRESHOLD = 0.7
 # Seconds that a search may spend on embedding memories that have no vector yet.
-_HURRIED_BACKLOG, _PATIENT_BACKLOG = 0.1, 15.0
+_HOOK_EMBED_SECONDS, _SEARCH_EMBED_SECONDS = 0.1, 15.0
 
 
 class Pool(NamedTuple):
+    """The rows that ranking excludes or demotes."""
+
     # Rows that a filter left out.
     excluded: Set[int] = frozenset()
     # Global memories, which rank slightly below the project's.
@@ -38,7 +40,7 @@ class Pool(NamedTuple):
 class Ranked(NamedTuple):
     row: int
     score: float
-    # Whether it passes the gate.
+    # Whether it passes the recall threshold.
     confident: bool
     why: str
 
@@ -46,7 +48,7 @@ class Ranked(NamedTuple):
 class _Scored(NamedTuple):
     score: float
     row: int
-    verdict: threshold.ThresholdResult
+    result: threshold.ThresholdResult
     query: Query
     match: Match
     close: threshold.Closeness | None
@@ -62,9 +64,9 @@ def rank(
     limit: int,
     hurried: bool,
 ) -> list[Ranked]:
-    """The memories that match `query`, best first."""
+    """Return the memories that match `query`, best first."""
     queries = [each for each in prepare(index.db, split_prompt.split(query)) if each.terms]
-    queries = [each for each in queries if each.telling] or queries
+    queries = [each for each in queries if each.distinctive] or queries
     wanted = max(_CANDIDATES, limit)
     rows = [fts.candidates(index.db, each.lookups, pool.excluded, wanted) for each in queries]
 
@@ -72,7 +74,7 @@ def rank(
     note = ""
     if settings.get(SEMANTIC_ENABLED) and queries and fts.size(index.db) > len(pool.excluded):
         try:
-            near = _look_around(index, host, settings.get(SEMANTIC_MODEL), queries, hurried)
+            near = _semantic_matches(index, host, settings.get(SEMANTIC_MODEL), queries, hurried)
         except Exception as error:  # whatever is wrong with the model, words still work
             note = f"; by words only: {one_line(explain(error).cause, 120)}"
     close = [
@@ -86,12 +88,14 @@ def rank(
         memories = {row: counted[row] for row in {*found, *closeness} if row in counted}
         scored += _score_part(each, memories, closeness, pool, len(queries), any(close))
     return [
-        Ranked(each.row, each.score, each.verdict.passes, _why(each, len(queries) > 1) + note)
+        Ranked(
+            each.row, each.score, each.result.passes, _explanation(each, len(queries) > 1) + note
+        )
         for each in _best_of_each_row(scored)[:limit]
     ]
 
 
-def _look_around(
+def _semantic_matches(
     index: "Index", host: Host, name: str, queries: Sequence[Query], hurried: bool
 ) -> list["Similarities | None"]:
     from agentmem.store.search.embedding_model import load
@@ -99,8 +103,10 @@ def _look_around(
     model = load(host, name)  # first: it prepares the process for numpy
     from agentmem.store.search.similarity import VectorIndex
 
-    space = VectorIndex.of(index, host, model, _HURRIED_BACKLOG if hurried else _PATIENT_BACKLOG)
-    return [None if each.part.pasted else space.around(each.part.text) for each in queries]
+    vectors = VectorIndex.of(
+        index, host, model, _HOOK_EMBED_SECONDS if hurried else _SEARCH_EMBED_SECONDS
+    )
+    return [None if each.part.pasted else vectors.around(each.part.text) for each in queries]
 
 
 def _score_part(
@@ -109,44 +115,44 @@ def _score_part(
     closeness: Mapping[int, threshold.Closeness],
     pool: Pool,
     parts: int,
-    with_meaning: bool,
+    semantic: bool,
 ) -> list[_Scored]:
     scored = []
     for row, memory in memories.items():
         found, close = match(query, memory), closeness.get(row)
         if not found.shared and not (close and threshold.is_related(close)):
             continue
-        score = _blend(found.score, close) if with_meaning else found.score
+        score = _blend(found.score, close) if semantic else found.score
         score *= (_GLOBAL if row in pool.demoted else 1) * (_PASTED if query.part.pasted else 1)
-        verdict = threshold.check_threshold(query, found, close, parts)
-        scored.append(_Scored(score, row, verdict, query, found, close))
-    if any(each.verdict.passes for each in scored):
+        result = threshold.check_threshold(query, found, close, parts)
+        scored.append(_Scored(score, row, result, query, found, close))
+    if any(each.result.passes for each in scored):
         return scored
-    return [each._replace(score=each.score * _PART_THAT_RECALLS_NOTHING) for each in scored]
+    return [each._replace(score=each.score * _BELOW_THRESHOLD) for each in scored]
 
 
 def _blend(by_words: float, close: threshold.Closeness | None) -> float:
-    # With no vector to go by, assume what is usual for so good a match in words.
+    # With no vector to go by, estimate the cosine from the word score.
     cosine, crowding = close or (min(0.25 + 0.4 * by_words, 0.8), 0.5)
-    return cosine + _WORDS_BESIDE_MEANING * by_words + _CROWDING_PENALTY * (1 - crowding)
+    return cosine + _WORD_SCORE_WEIGHT * by_words + _CROWDING_PENALTY * (1 - crowding)
 
 
 def _best_of_each_row(scored: list[_Scored]) -> list[_Scored]:
-    """A memory has the score of its best part, and passes if any part lets it. Newer wins a tie."""
+    """Give each memory its best part's score. It passes if any part does. Newer wins a tie."""
     best: dict[int, _Scored] = {}
     for each in sorted(scored, key=lambda each: (each.score, each.row), reverse=True):
         first = best.setdefault(each.row, each)
-        if each.verdict.passes and not first.verdict.passes:
+        if each.result.passes and not first.result.passes:
             best[each.row] = each._replace(score=first.score)
     return list(best.values())
 
 
-def _why(scored: _Scored, name_the_part: bool) -> str:
+def _explanation(scored: _Scored, name_the_part: bool) -> str:
     shared = ", ".join(each.term.text for each in scored.match.shared)
     reasons = [f"shares {one_line(shared, 60)}" if shared else "shares no word"]
     if name_the_part:
         reasons[0] += f' with "{one_line(scored.query.part.text, 40)}"'
     if scored.close is not None:
         reasons.append(f"similarity {scored.close.cosine:.2f}")
-    reasons.append(f"evidence {scored.verdict.has:.2f}, needs {scored.verdict.needs:.2f}")
+    reasons.append(f"evidence {scored.result.has:.2f}, needs {scored.result.needs:.2f}")
     return "; ".join(reasons)

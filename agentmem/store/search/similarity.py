@@ -1,4 +1,4 @@
-"""A store's memories as vectors, and how close each is to a text."""
+"""Embed a store's memories, and measure their similarity to a text."""
 
 import math
 import time
@@ -23,9 +23,9 @@ Floats = NDArray[np.float32]
 
 # Crowding is the mean cosine to this many neighbours, sought among those nearest the query.
 _NEIGHBOURS = 10
-_SURROUNDINGS = 1000
+_NEIGHBOUR_CANDIDATES = 1000
 _SAVE_EVERY = 100
-# Some models give unrelated texts a cosine of 0, others 0.7. These find out which.
+# Some models give unrelated texts a cosine of 0, others 0.7. These texts measure that baseline.
 _UNRELATED = (
     "The invoice is due at the end of March.",
     "Whales sing to each other across oceans.",
@@ -37,6 +37,8 @@ _UNRELATED_KEY = 0
 
 
 class VectorIndex(NamedTuple):
+    """The embeddings of a store's memories."""
+
     model: EmbeddingModel
     # A unit vector for each passage, and the row of the memory that it is from.
     matrix: Floats
@@ -55,30 +57,34 @@ class VectorIndex(NamedTuple):
         seconds: float = math.inf,
         progress: Callable[[int, int], None] = lambda done, total: None,
     ) -> "VectorIndex":
-        """Embeds, newest first and for at most `seconds`, what the cache does not have."""
+        """Load the vectors, and embed the missing ones, newest first, for at most `seconds`."""
         path = vector_cache.path_for(host, model.fingerprint)
         identity = (path, index.generation)
-        if (space := _LATEST.get(identity)) is None:
+        if (vectors := _LATEST.get(identity)) is None:
             keys = fts.vector_keys(index.db)
             known = vector_cache.read(path, (_UNRELATED_KEY, *keys.values()))
             known = {k: data for k, data in known.items() if data and not len(data) % model.width}
             if _UNRELATED_KEY not in known:
                 known[_UNRELATED_KEY] = b"".join(_pack(model.embed(text)) for text in _UNRELATED)
                 vector_cache.write(path, {_UNRELATED_KEY: known[_UNRELATED_KEY]})
-            _catch_up(index, model, path, keys, known, time.monotonic() + seconds, progress)
-            space = _assemble(model, keys, known)
+            _embed_missing(index, model, path, keys, known, time.monotonic() + seconds, progress)
+            vectors = _assemble(model, keys, known)
             _LATEST.clear()
-            if not space.backlog:
-                _LATEST[identity] = space
-        return space
+            if not vectors.backlog:
+                _LATEST[identity] = vectors
+        return vectors
 
     def around(self, text: str) -> "Similarities | None":
-        """Nothing if the model cannot read `text`: all such texts would look alike to it."""
+        """Compare every passage with `text`.
+
+        Returns None for a language that the model does not know: all such texts look alike to it.
+        """
         if not self.model.multilingual and not is_english(text):
             return None
         return Similarities(self, self.rescale(self.matrix @ self.model.embed(text)))
 
     def rescale(self, cosines: Floats) -> Floats:
+        """Shift cosines so that unrelated texts score 0 with any model."""
         return (cosines - self.floor) / np.float32(1 - self.floor)
 
 
@@ -87,32 +93,38 @@ _LATEST: dict[tuple[Path, str], VectorIndex] = {}
 
 
 class Similarities(NamedTuple):
-    space: VectorIndex
+    """The similarity of every passage to one text."""
+
+    vectors: VectorIndex
     # Of each passage to the text.
     cosines: Floats
 
     def measure(self, rows: Set[int], excluded: Set[int], wanted: int) -> dict[int, Closeness]:
-        """The closeness of `rows`, and of the `wanted` nearest memories that are not excluded."""
-        space = self.space
+        """Return the closeness of `rows`, and of the `wanted` nearest rows not excluded."""
+        vectors = self.vectors
         order = np.argsort(-self.cosines)
-        allowed = order[~np.isin(space.rows[order], list(excluded))]
+        allowed = order[~np.isin(vectors.rows[order], list(excluded))]
         best_passage: dict[int, int] = {}
         for passage in allowed:
             if len(best_passage) >= wanted:
                 break
-            best_passage.setdefault(int(space.rows[passage]), int(passage))
-        for passage in order[np.isin(space.rows[order], list(rows))]:
-            best_passage.setdefault(int(space.rows[passage]), int(passage))
+            best_passage.setdefault(int(vectors.rows[passage]), int(passage))
+        for passage in order[np.isin(vectors.rows[order], list(rows))]:
+            best_passage.setdefault(int(vectors.rows[passage]), int(passage))
 
         chosen = list(best_passage.values())
-        alike = space.rescale(space.matrix[chosen] @ space.matrix[order[:_SURROUNDINGS]].T)
-        alike[space.rows[chosen, None] == space.rows[order[:_SURROUNDINGS]]] = 0  # itself
+        alike = vectors.rescale(
+            vectors.matrix[chosen] @ vectors.matrix[order[:_NEIGHBOUR_CANDIDATES]].T
+        )
+        alike[vectors.rows[chosen, None] == vectors.rows[order[:_NEIGHBOUR_CANDIDATES]]] = (
+            0  # itself
+        )
         crowding = np.sort(alike)[:, -_NEIGHBOURS:].sum(axis=1) / _NEIGHBOURS
         measured = map(Closeness, self.cosines[chosen].tolist(), crowding.tolist())
         return dict(zip(best_passage, measured, strict=True))
 
 
-def _catch_up(
+def _embed_missing(
     index: "Index",
     model: EmbeddingModel,
     path: Path,
@@ -150,7 +162,7 @@ def _assemble(
 
 
 def _pack(vector: Floats) -> bytes:
-    """A byte a dimension, which moves a cosine by about 0.001."""
+    """Quantise a vector to one byte per dimension, which moves a cosine by about 0.001."""
     return bytes(np.rint(vector * (127 / np.abs(vector).max())).astype(np.int8).tobytes())
 
 

@@ -1,10 +1,10 @@
-"""A prompt in parts, so that pleasantries and a pasted log cannot drown the question."""
+"""Split a prompt into parts, so that courtesies or a pasted log do not outweigh the question."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-# People put their question before or after what they paste, so a huge prompt loses its middle.
+# People put their question before or after what they paste, so a huge prompt's middle is skipped.
 _READ_AT_EACH_END = 16_000
 _PART_CHARACTERS = 600
 _SENTENCES_AT_EACH_END = 3
@@ -16,7 +16,7 @@ _SENTENCE_END = (
     r"(?<=\S[.!?])\s+(?=[^a-z\s])|(?<=[a-z]{3}[.!?])\s+|(?<=[。！？])\s*"
     r"|\s(?=(?:Thanks|Thank you|Please|Here|Sorry|Any|Let me|No rush)\b)"
 )
-_LOGGED = (
+_LOG_LINE = (
     r"\s*at \S+ ?\(|File \"|Traceback |Caused by|Exception in|npm |goroutine |\[|\d[\d/:.-]{6}"
     r"|[$#>] ?\d|[\w.$]*(?:Error|Exception|ERROR|WARN|INFO|DEBUG|FATAL)\b"
     r"|(?:error|fatal|panic)[:\[]|\S+:\d"
@@ -34,10 +34,10 @@ class Part(NamedTuple):
 
 
 def split(prompt: str) -> list[Part]:
-    """A bounded number of parts of bounded length. A short sentence is its own only part."""
+    """Return a bounded number of parts of bounded length. One sentence gives one part."""
     written: list[str] = []
     pasted: list[str] = []
-    for line in _lines(_ends(prompt)):
+    for line in _lines(_without_middle(prompt)):
         (pasted if line.pasted else written).append(line.text)
 
     sentences = [each for line in written for each in re.split(_SENTENCE_END, line) if each]
@@ -45,11 +45,11 @@ def split(prompt: str) -> list[Part]:
     if len(sentences) > 1:
         texts.append(" ".join(sentences))
     parts = [Part(text) for text in texts]
-    parts += [Part(text, pasted=bool(written)) for text in _telling(pasted)]
+    parts += [Part(text, pasted=bool(written)) for text in _key_lines(pasted)]
     return list(dict.fromkeys(part._replace(text=part.text[:_PART_CHARACTERS]) for part in parts))
 
 
-def _ends(prompt: str) -> str:
+def _without_middle(prompt: str) -> str:
     if len(prompt) <= 2 * _READ_AT_EACH_END:
         return prompt
     fences = prompt.count(_FENCE, _READ_AT_EACH_END, -_READ_AT_EACH_END) % 2
@@ -70,7 +70,7 @@ def _looks_pasted(line: str) -> bool:
     line = line[:_PART_CHARACTERS].rstrip()
     if re.match(_LIST_ITEM, line):
         return False
-    if re.match(_LOGGED, line):
+    if re.match(_LOG_LINE, line):
         return True
     words = line.split()
     plain = sum(not word.isascii() or bool(re.fullmatch(_PLAIN_WORD, word)) for word in words)
@@ -80,7 +80,7 @@ def _looks_pasted(line: str) -> bool:
 
 
 def _grouped(sentences: list[str]) -> list[str]:
-    """The first and last sentences alone, and those between them in a few runs."""
+    """Keep the first and last sentences apart, and join those between into a few groups."""
     ends = _SENTENCES_AT_EACH_END
     middle = sentences[ends:-ends]
     if len(middle) <= _MIDDLE_PARTS:
@@ -90,8 +90,8 @@ def _grouped(sentences: list[str]) -> list[str]:
     return [*sentences[:ends], *runs, *sentences[-ends:]]
 
 
-def _telling(pasted: list[str]) -> list[str]:
-    """The first and last error messages, or with none, the start of what was pasted."""
+def _key_lines(pasted: list[str]) -> list[str]:
+    """Return the first and last error messages, or with none, all of the pasted text."""
     errors = [line for line in pasted if re.search(_ERROR, line) and not re.match(_FRAME, line)]
     if errors:
         return [errors[0], errors[-1]]

@@ -1,4 +1,4 @@
-"""The cache of embeddings: one SQLite file a model, shared by all projects and keyed by content."""
+"""Cache embeddings in one SQLite file per model, shared by all projects and keyed by content."""
 
 import sqlite3
 from collections.abc import Iterable, Mapping
@@ -18,7 +18,7 @@ def path_for(host: Host, fingerprint: str) -> Path:
 
 
 def read(path: Path, keys: Iterable[int]) -> dict[int, bytes]:
-    """The vectors that the cache has for `keys`, or none when it cannot be read."""
+    """Return the cached vectors for `keys`, or none if the cache cannot be read."""
     query = "SELECT value, data FROM json_each(?) CROSS JOIN vectors ON vectors.key = value"
     wanted = str(sorted(keys))
 
@@ -51,7 +51,7 @@ def forget(host: Host, memories: Iterable[Memory]) -> None:
                 with transaction(db):
                     db.executemany("DELETE FROM vectors WHERE key = ?", keys)
         except sqlite3.Error:
-            discard(path)  # the only other way to be sure
+            discard(path)  # the vectors must be erased, so delete the whole file
 
 
 def _folder(host: Host) -> Path:

@@ -1,4 +1,4 @@
-"""Deleting, restoring and clearing out."""
+"""Delete, restore, erase and garbage-collect memories."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -25,9 +25,11 @@ from agentmem.store.write.transaction import Transaction, transaction
 
 
 class Collected(NamedTuple):
+    """The result of garbage collection."""
+
     expired: list[Memory]
     unused: list[Memory]
-    # How many old texts left the trash for good.
+    # How many old versions were erased from the trash.
     emptied: int
 
     def to_json(self) -> dict[str, object]:
@@ -39,7 +41,7 @@ class Collected(NamedTuple):
 
 
 def remove(store: Store, refs: Sequence[str]) -> list[Memory]:
-    """Move all of them to the trash, or none."""
+    """Move memories to the trash: all of them, or none."""
     if store.by_agent:
         BATCH.check(len(refs), f"a batch of {len(refs)}", "Send it in several batches.")
     with transaction(store) as changes:
@@ -79,7 +81,7 @@ def purge(store: Store, refs: Sequence[str]) -> list[str]:
 
 
 def restore(store: Store, ref: str) -> Memory:
-    """Go back one text. What that replaces goes to the trash, and comes round again last."""
+    """Restore the previous version. Repeating it cycles through all versions."""
     with transaction(store) as changes:
         item = _newest(ref, trash.contents(store))
         try:
@@ -113,10 +115,10 @@ def collect(store: Store, *, unused_days: int | None = None) -> Collected:
     """Trash what has expired, empty the old trash, and with `unused_days`, trash the unused."""
     with transaction(store) as changes:
         old = [item for item in trash.contents(store) if item.is_old]
-        spared = Filter(guards=False, pinned=False, include_expired=True)
-        mine = [m for m in store.stored(spared) if m.scope in ("local", "global")]
+        collectable = Filter(guards=False, pinned=False, include_expired=True)
+        mine = [m for m in store.stored(collectable) if m.scope in ("local", "global")]
         expired = [m for m in mine if m.has_expired]
-        local = store.stored(spared._replace(scope="local", include_expired=False))
+        local = store.stored(collectable._replace(scope="local", include_expired=False))
         idle = [] if unused_days is None else unused(store, local, unused_days)
         for memory in (*expired, *idle):
             changes.remove(memory, "expired")
@@ -138,7 +140,7 @@ def _newest(ref: str, trashed: list[trash.Trashed]) -> trash.Trashed:
 
 
 def _promoted(store: Store, item: trash.Trashed) -> Memory | None:
-    """The team memory that a local one became after this text of it was trashed."""
+    """Return the team memory that a trashed local version belongs to, if it was promoted."""
     moved = item.scope == "local" and (store.project.root / TEAM_FOLDER / f"{item.id}.md").exists()
     return store.find(f"team:{item.id}") if moved else None
 
@@ -159,7 +161,7 @@ def _live_or_trashed(
 
 
 def _unlink_all(changes: Transaction, ids: set[str]) -> None:
-    """An id spells out its title, so other memories must forget it too."""
+    """Remove every link to these ids, since an id reveals its memory's title."""
     for holder in changes.store.stored(Filter(include_expired=True)):
         if holder.id not in ids and holder.scope != "org":
             for memory_id in ids.intersection(link.id for link in holder.links):

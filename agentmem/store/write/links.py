@@ -24,6 +24,7 @@ class Linked(NamedTuple):
 
 
 def link(store: Store, source_ref: str, target_ref: str, kind: str) -> Linked:
+    """Link two memories with a link of type `kind`."""
     with transaction(store) as changes:
         source, target = changes.find(source_ref), changes.find(target_ref)
         connect(changes, source, target, kind)
@@ -31,9 +32,9 @@ def link(store: Store, source_ref: str, target_ref: str, kind: str) -> Linked:
 
 
 def connect(changes: Transaction, source: Memory, target: Memory, kind: str) -> None:
-    """A link, as one step of a transaction."""
+    """Add a link, as one step of a transaction."""
     holder, new = place_link(changes.store, source, target, kind)
-    if new.type == "supersedes":  # it corrects a link the other way, which would hide both
+    if new.type == "supersedes":  # drop a link in the other direction, or both would be hidden
         drop_links(changes, source, target.id, new.type)
         drop_links(changes, target, source.id, new.type)
     holder = changes.latest(holder)
@@ -41,7 +42,7 @@ def connect(changes: Transaction, source: Memory, target: Memory, kind: str) -> 
 
 
 def place_link(store: Store, source: Memory, target: Memory, kind: str) -> tuple[Memory, Link]:
-    """Which of the two holds a link between them, and how."""
+    """Return the memory whose file stores the link, and the link as it is stored there."""
     kind = link_type(kind)
     if source.id == target.id:
         raise Invalid("a memory cannot be linked to itself", "Name two different memories.")
@@ -53,6 +54,7 @@ def place_link(store: Store, source: Memory, target: Memory, kind: str) -> tuple
 
 
 def link_type(text: str) -> str:
+    """Validate and normalise a link type."""
     validation.check_no_secret("link type", text)
     kind = one_line(text)
     if not 0 < len(kind) <= 80:
@@ -76,6 +78,7 @@ def unlink(store: Store, one_ref: str, other_ref: str, kind: str | None) -> int:
 
 
 def drop_links(changes: Transaction, holder: Memory, other_id: str, kind: str | None = None) -> int:
+    """Remove `holder`'s links with another memory, and return how many there were."""
     holder = changes.latest(holder)
     kept = [x for x in holder.links if x.id != other_id or kind not in (None, x.type)]
     if len(kept) < len(holder.links):

@@ -1,4 +1,4 @@
-"""Giving a memory a wider scope, without exposing what it was linked to."""
+"""Promote a memory to a wider scope, without exposing the private memories that it links to."""
 
 from agentmem.base.dates import today
 from agentmem.base.errors import Invalid, Refused
@@ -38,6 +38,6 @@ def _move_to_team(changes: Transaction, old: Memory, new: Memory) -> Memory:
     for each in old.links:
         if each.id in others and each not in shared:
             other = changes.latest(others[each.id])
-            turned = Link(each.type, old.id, not each.incoming)
-            change(changes, other, {"links": [*other.links, turned]})
+            reversed_link = Link(each.type, old.id, not each.incoming)
+            change(changes, other, {"links": [*other.links, reversed_link]})
     return new

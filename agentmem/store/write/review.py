@@ -1,4 +1,4 @@
-"""Which memories need a person's eye."""
+"""Find the memories that a person should review, and record that they did."""
 
 from agentmem.base.dates import today
 from agentmem.store import usage
@@ -9,9 +9,9 @@ from agentmem.store.write.save import update
 
 
 def needing_review(store: Store) -> list[tuple[Memory, list[str]]]:
-    """Each with its reasons: stale, changed, auto-captured, unused."""
+    """Return each memory to review, with its reasons: stale, changed, auto-captured, unused."""
     memories = [m for m in store.memories() if m.scope != "org" and m.type != "handoff"]
-    # A guard that nobody runs into is doing its job.
+    # A guard is useful even if it never stops an edit.
     idle = {memory.path for memory in unused(store, memories) if not memory.guard}
     waiting = []
     for memory in memories:
@@ -26,7 +26,7 @@ def needing_review(store: Store) -> list[tuple[Memory, list[str]]]:
 
 
 def keep(store: Store, ref: str) -> None:
-    """A person has looked at it. That is a use, and a captured guess no longer expires."""
+    """Mark a memory as reviewed. That counts as a use, and a captured one stops expiring."""
     memory = store.find(ref)
     usage.record(store, [memory], "read")
     if memory.agent == AUTO_CAPTURE:

@@ -1,4 +1,4 @@
-"""Adding and changing memories."""
+"""Add and update memories."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -19,11 +19,13 @@ from agentmem.store.values import first_sentence
 from agentmem.store.write import validation
 from agentmem.store.write.transaction import Transaction, transaction
 
-_MOST_RELATED = 3
+_MAX_RELATED = 3
 _RESERVED = r"(?i)(con|prn|aux|nul|com\d|lpt\d|readme)(\..*)?"
 
 
 class Saved(NamedTuple):
+    """A saved memory, and the existing ones that are related to it."""
+
     memory: Memory
     # Memories on the same files or in similar words, which the new one may repeat or replace.
     related: Sequence[Memory] = ()
@@ -33,6 +35,8 @@ class Saved(NamedTuple):
 
 
 class NewMemory(NamedTuple):
+    """A request to create one memory."""
+
     fields: Fields
     scope: str = "local"
     # Save it even if a memory with nearly this title exists.
@@ -49,7 +53,7 @@ def add(
 ) -> Saved:
     """Save a new memory. With `name`, that is its id, and a memory that has it is updated."""
     with transaction(store) as changes:
-        existing = _named(store, name, scope) if name else None
+        existing = _find_by_name(store, name, scope) if name else None
         if existing:
             memory = change(changes, existing, fields)
         else:
@@ -58,7 +62,7 @@ def add(
 
 
 def add_all(store: Store, drafts: Sequence[NewMemory]) -> list[Saved]:
-    """Save all of them, or none."""
+    """Save several new memories in one transaction: all of them, or none."""
     BATCH.check(len(drafts), f"a batch of {len(drafts)}", "Send it in several batches.")
     with transaction(store) as changes:
         memories = []
@@ -84,7 +88,7 @@ def update_all(store: Store, refs: Iterable[str], fields: Fields) -> list[Memory
 
 
 def rewrite(store: Store, old: Memory, before: bytes, after: bytes) -> Saved:
-    """Replace a file that held `before` with a person's own text."""
+    """Replace a memory's file with hand-edited text, if it still holds `before`."""
     validation.check_no_secret("file", decode(after))
     parsed = parse_memory(after, old.path, old.scope)
     if parsed.problems:
@@ -93,8 +97,8 @@ def rewrite(store: Store, old: Memory, before: bytes, after: bytes) -> Saved:
         if read_memory_file(old.path) != before:
             raise Refused(f"{old.id} was changed while you edited it", "Edit it again.")
         changes.put_back(parsed.memory, after, old)
-        looked = (parsed.memory.content, parsed.memory.files) != (old.content, old.files)
-        fields: Fields = {"files": parsed.memory.files} if looked else {}
+        reverified = (parsed.memory.content, parsed.memory.files) != (old.content, old.files)
+        fields: Fields = {"files": parsed.memory.files} if reverified else {}
         memory = change(changes, parsed.memory, {**fields, "updated": today()})
     return with_related(store, memory)
 
@@ -111,14 +115,14 @@ def verify(store: Store, refs: Iterable[str]) -> list[Memory]:
 
 
 def create(changes: Transaction, draft: NewMemory, name: str | None = None) -> Memory:
-    """A new memory, as one step of a transaction."""
+    """Create a memory, as one step of a transaction."""
     store = changes.store
     folder = store.folder(draft.scope)
     blank = Memory("", draft.scope, "", title="", content="", date=today())
     memory = _with_fields(store, blank, draft.fields)
     validation.check_memory(memory, None)  # before an id is made from the title
     if memory.type == "handoff":
-        memory = _take_over_handoff(changes, memory)
+        memory = _replace_handoff(changes, memory)
     elif not draft.force:
         _refuse_duplicate(changes, memory)
     memory_id = _checked_name(changes, name) if name else _new_id(changes, memory)
@@ -129,7 +133,7 @@ def create(changes: Transaction, draft: NewMemory, name: str | None = None) -> M
 
 
 def change(changes: Transaction, old: Memory, fields: Fields) -> Memory:
-    """An update, as one step of a transaction."""
+    """Update a memory, as one step of a transaction."""
     validation.check_writable(old)
     new = _with_fields(changes.store, old, fields)
     if new == old:
@@ -140,18 +144,19 @@ def change(changes: Transaction, old: Memory, fields: Fields) -> Memory:
 
 
 def with_related(store: Store, memory: Memory) -> Saved:
+    """Return a saved memory together with those on the same files or in similar words."""
     about = f"{memory.title}\n{memory.content[:1000]}"
-    hits = store.search(about, Filter(current=True), limit=_MOST_RELATED + 1, hurried=True)
-    # Beside the memory's match with itself, half as good a match is close.
+    hits = store.search(about, Filter(current=True), limit=_MAX_RELATED + 1, hurried=True)
+    # The best hit is the memory itself. One with over half of its score counts as related.
     best = max((hit.score for hit in hits), default=0)
     similar = [hit.memory for hit in hits if hit.confident or hit.score * 2 > best]
-    same_files = store.linked_to(memory.files[:20], limit=_MOST_RELATED + 1)
+    same_files = store.linked_to(memory.files[:20], limit=_MAX_RELATED + 1)
     others = {each.path: each for each in (*similar, *same_files) if each.id != memory.id}
-    return Saved(store.annotate(memory), list(others.values())[: _MOST_RELATED + 2])
+    return Saved(store.annotate(memory), list(others.values())[: _MAX_RELATED + 2])
 
 
 def is_valid_name(name: str) -> bool:
-    """Whether every OS takes `name` as a file name, and as nothing more."""
+    """Whether `name` is a plain file name on every OS: not a path, and not reserved."""
     return bool(re.fullmatch(r"\w([\w.-]{0,118}\w)?", name)) and not re.fullmatch(_RESERVED, name)
 
 
@@ -174,19 +179,19 @@ def _with_fields(store: Store, memory: Memory, fields: Fields) -> Memory:
         files=tuple(dict.fromkeys(store.entry(path) for path in new.files if path.strip())),
         links=tuple(dict.fromkeys(new.links)),
     )
-    # Whoever writes the text or names the files has just looked at them.
+    # Setting the content or the files counts as verifying the memory against them.
     if "hashes" not in fields and ("files" in fields or new.content != memory.content):
         new = new._replace(hashes={} if new.scope == "global" else store.files.hashes(new.files))
     return new
 
 
 def _encodable(value: Any) -> Any:
-    """JSON and a shell can both deliver half a character, which UTF-8 cannot hold."""
+    """Replace lone surrogates, which JSON or a shell can deliver and UTF-8 cannot encode."""
     return re.sub("[\ud800-\udfff]", "\ufffd", value) if isinstance(value, str) else value
 
 
-def _named(store: Store, name: str, scope: str) -> Memory | None:
-    """A prefix must not count here, or a new name would overwrite another memory."""
+def _find_by_name(store: Store, name: str, scope: str) -> Memory | None:
+    """Find a memory by its whole name. A prefix match would overwrite another memory."""
     with suppress(NotFound, Invalid):
         found = store.find(f"{scope}:{name}")
         if name.lower() in (found.id.lower(), without_date(found.id).lower()):
@@ -219,18 +224,18 @@ def _new_id(changes: Transaction, memory: Memory) -> str:
 def _refuse_duplicate(changes: Transaction, memory: Memory) -> None:
     key = title_key(memory.title)
     earlier = [changes.titles[key]] if key in changes.titles else changes.store.titled(key)
-    for twin in earlier:
-        # Saving for everyone what one project knows, or the reverse, is no repetition.
-        if twin.type != "handoff" and (twin.scope == "global") == (memory.scope == "global"):
+    for other in earlier:
+        # A global memory and a project's memory are not duplicates of each other.
+        if other.type != "handoff" and (other.scope == "global") == (memory.scope == "global"):
             raise Refused(
-                f"{twin.id} already has nearly this title: {one_line(twin.title, 80)!r}",
+                f"{other.id} already has nearly this title: {one_line(other.title, 80)!r}",
                 "Update that memory instead, or use `force` (--force) to save both.",
                 code="duplicate",
             )
 
 
-def _take_over_handoff(changes: Transaction, memory: Memory) -> Memory:
-    """A new handoff replaces the last one of its branch, and leaves other branches' alone."""
+def _replace_handoff(changes: Transaction, memory: Memory) -> Memory:
+    """Remove the previous handoff of the same branch, and record the branch in the new one."""
     store = changes.store
     branch = memory.metadata.get("branch", store.project.branch)
     stored = store.stored(Filter(scope=memory.scope, type="handoff", include_expired=True))

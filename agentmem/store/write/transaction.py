@@ -1,4 +1,4 @@
-"""The only way that memory files change: under the lock, past the rules, all or nothing."""
+"""The transaction through which every memory file changes: locked, validated and atomic."""
 
 import os
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ from agentmem.store.write import trash, validation
 
 
 class Transaction:
-    """Changes that are decided on, and reach the disk when the `with` block ends."""
+    """Pending changes, which are written when the `with` block ends."""
 
     def __init__(self, store: Store) -> None:
         self.store = store
@@ -29,14 +29,14 @@ class Transaction:
         self._files: dict[Path, bytes | None] = {}
         self._trash: dict[Path, bytes | None] = {}
         self._ids: set[str] = set()
-        # A handoff takes over its forerunner's id, so that `restore` leads back to that one.
+        # A handoff reuses the id of the one it replaces, so that `restore` brings that one back.
         self._replaced: set[str] = set()
         self._numbers: dict[str, Iterator[int]] = {}
         # The titles that this transaction adds, by their `title_key`.
         self.titles: dict[str, Memory] = {}
 
     def find(self, ref: str) -> Memory:
-        """The memory as this transaction has left it so far."""
+        """Return the memory that `ref` names, with this transaction's changes so far."""
         return self.latest(self.store.find(ref))
 
     def latest(self, memory: Memory) -> Memory:
@@ -48,13 +48,13 @@ class Transaction:
     def is_taken(self, memory_id: str) -> bool:
         if memory_id in self._replaced:
             return memory_id.lower() in self._ids
-        # Windows and macOS take two spellings for one file name.
+        # Windows and macOS ignore case in file names.
         names = (folder.path / f"{memory_id}.md" for folder in self.store.folders)
         taken = memory_id.lower() in self._ids or self.store.is_taken(memory_id)
         return taken or any(map(os.path.lexists, names))
 
     def free_id(self, base: str) -> str:
-        """`base`, or it with the first free number. Counting resumes where it last stopped."""
+        """Return `base`, with the next free number appended if it is taken."""
         numbers = self._numbers.setdefault(base, count(1))
         ids = (base if number == 1 else f"{base}-{number}" for number in numbers)
         return next(each for each in ids if not self.is_taken(each))
@@ -66,7 +66,7 @@ class Transaction:
         validation.check_memory(new, None if moved else old)
         if self.store.by_agent:
             validation.check_agent_may(new, old)
-        original = None if old is None else self._readable(old)
+        original = None if old is None else self._original_bytes(old)
         data = render(new, original)
         MEMORY_FILE.check(len(data), "the memory with its metadata")
         if old is not None and moved:
@@ -74,17 +74,17 @@ class Transaction:
             if not copy:
                 self._set(old.path, None, None)
         elif old is not None:
-            self._keep(old, "updated")
+            self._copy_to_trash(old, "updated")
         self._set(new.path, new, data)
 
     def put_back(
         self, memory: Memory, data: bytes, old: Memory | None, reason: str = "updated"
     ) -> None:
-        """Put a text in place byte for byte. `old` goes to the trash for this reason."""
+        """Write `data` unchanged as the memory's file. `old` goes to the trash with `reason`."""
         if self.store.by_agent:
             validation.check_agent_may(memory, old)
         if old is not None:
-            self._keep(old, reason)
+            self._copy_to_trash(old, reason)
         self._set(memory.path, memory, data)
 
     def remove(self, memory: Memory, reason: str | None) -> None:
@@ -95,7 +95,7 @@ class Transaction:
         if reason == "replaced":
             self._replaced.add(memory.id)
         if reason and os.path.isfile(memory.path) and not os.path.islink(memory.path):
-            self._keep(memory, reason)
+            self._copy_to_trash(memory, reason)
         self._set(memory.path, None, None)
 
     def erase_trashed(self, item: trash.Trashed) -> None:
@@ -116,13 +116,13 @@ class Transaction:
         if memory:
             self._ids.add(memory.id.lower())
 
-    def _keep(self, memory: Memory, reason: str) -> None:
+    def _copy_to_trash(self, memory: Memory, reason: str) -> None:
         if memory.path not in self._memories:  # one copy: the text before this transaction
             kept = Path(memory.path).read_bytes()
             self._trash[trash.new_path(self.store, memory, reason)] = kept
 
-    def _readable(self, memory: Memory) -> bytes:
-        """The file's bytes, if it can be changed without losing any of them."""
+    def _original_bytes(self, memory: Memory) -> bytes:
+        """Return the file's bytes. Raises Invalid if rewriting it would lose some of them."""
         if staged := self._files.get(Path(memory.path)):
             return staged
         data = read_memory_file(memory.path)

@@ -1,4 +1,4 @@
-"""Earlier texts of memories, kept for 30 days so that a delete or an update can be undone."""
+"""Earlier versions of memories, kept for 30 days so that a delete or an update can be undone."""
 
 import os
 import time
@@ -14,6 +14,8 @@ KEPT_DAYS = 30
 
 
 class Trashed(NamedTuple):
+    """One version of a memory in the trash."""
+
     when: int  # nanoseconds
     scope: str
     # deleted, updated, replaced (a handoff), expired, or undone by a restore.
@@ -32,7 +34,7 @@ def new_path(store: Store, memory: Memory, reason: str) -> Path:
 
 
 def contents(store: Store) -> list[Trashed]:
-    """Newest first."""
+    """List the trash, newest first."""
     found = []
     for folder in (_folder(store, "local"), _folder(store, "global")):
         for name in os.listdir(folder) if folder.is_dir() else ():
@@ -48,11 +50,11 @@ def load(item: Trashed) -> Memory | None:
 
 
 def deleted(store: Store) -> list[Memory]:
-    """What someone removed on purpose, and capture must therefore not bring back."""
+    """Return the memories that were deleted on purpose, which capture must not save again."""
     loaded = (load(item) for item in contents(store) if item.reason == "deleted")
     return [memory for memory in loaded if memory]
 
 
 def _folder(store: Store, scope: str) -> Path:
-    """A team memory's trash is private too, so that it never shows in `git status`."""
+    """Return a scope's trash. Team memories use the local one, which git does not see."""
     return store.folder("global" if scope == "global" else "local") / ".trash"

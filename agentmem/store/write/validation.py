@@ -1,4 +1,4 @@
-"""What may be written. Every write passes through here, whoever asked for it."""
+"""The rules that every write must pass, whoever asked for it."""
 
 from collections.abc import Iterator
 
@@ -27,7 +27,11 @@ def check_no_secret(field: str, text: str) -> None:
 
 
 def check_memory(new: Memory, old: Memory | None) -> None:
-    """With `old`, only what changed is checked: a hand-written file can still be pinned."""
+    """Validate a memory.
+
+    With `old`, unchanged text is not searched for secrets, so a hand-written file can still be
+    pinned.
+    """
     CONTENT.check(len(new.content.encode()), "the content")
     check_plain(dict(new.metadata))
     had = set(_texts(old)) if old else set()
@@ -55,7 +59,7 @@ def check_writable(memory: Memory) -> None:
 
 
 def check_agent_may(new: Memory | None, old: Memory | None) -> None:
-    """The one rule that keeps an agent from lifting a guard, or from ruling every project."""
+    """Refuse an agent's write that weakens a guard, or that pins or guards globally."""
     if new and new.scope == "global" and (new.pinned or new.guard):
         raise Refused(
             "an agent cannot pin or guard in the global scope, which reaches every project",
@@ -73,7 +77,7 @@ def check_agent_may_supersede(target: Memory) -> None:
 
 
 def weakening(new: Memory | None, old: Memory) -> str | None:
-    """How changing the guard `old` into `new` weakens it, if it does."""
+    """Describe how changing the guard `old` into `new` weakens it, or return None."""
     if new is None:
         return "remove it"
     levels = (None, *GUARDS)

@@ -132,7 +132,7 @@ def test_a_text_is_embedded_once_whatever_happens_to_its_file_or_the_index(shelf
 
 
 def test_a_hurried_search_leaves_the_backlog_to_words(shelf, monkeypatch):
-    monkeypatch.setattr(rank, "_HURRIED_BACKLOG", 0)
+    monkeypatch.setattr(rank, "_HOOK_EMBED_SECONDS", 0)
     shelf.put_shop(5)
     prompt = "install with pnpm"
 
@@ -145,7 +145,7 @@ def test_a_hurried_search_leaves_the_backlog_to_words(shelf, monkeypatch):
 
 
 def test_a_filter_that_leaves_only_the_backlog(shelf, monkeypatch):
-    monkeypatch.setattr(rank, "_HURRIED_BACKLOG", 0)
+    monkeypatch.setattr(rank, "_HOOK_EMBED_SECONDS", 0)
     shelf.put(money=MONEY)
     shelf.put("global", plants="The office plants need water")
     assert shelf.search("floats", Filter(scope="local"), hurried=True) == ["money"]
