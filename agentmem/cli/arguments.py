@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 
+from agentmem.api.memories import Memories
 from agentmem.base.host import Host
 from agentmem.cli_grammar.memory_commands import ID as ID
 from agentmem.cli_grammar.memory_commands import IDS as IDS
@@ -11,24 +12,30 @@ from agentmem.store.globs import fixed_part
 from agentmem.store.store import Store
 from agentmem.store.values import split_anchor
 
-_MOST_WARNINGS = 10
+_MAX_WARNINGS = 10
 
 
 def open_store(host: Host) -> Store:
-    """With a person's rights."""
+    """Open the project's store with a person's rights."""
     return Store(host, symbols=symbol_hash)
 
 
+def open_memories(host: Host) -> tuple[Memories, Store]:
+    """Open the API, and the store under it, from which views read names and warnings."""
+    store = open_store(host)
+    return Memories.from_store(store), store
+
+
 def file_entries(store: Store, paths: Iterable[str]) -> list[str]:
-    """Paths as a shell completes them: from the current folder if they exist there."""
+    """Make typed paths relative to the project. One that exists here starts at this folder."""
     entries = []
     for path in paths:
         fixed = fixed_part(split_anchor(path)[0])
         here = store.host.cwd / fixed
-        typed_here = (
+        exists_here = (
             fixed and os.path.lexists(here) and here.resolve().is_relative_to(store.project.root)
         )
-        entries.append(store.entry(str(store.host.cwd / path) if typed_here else path))
+        entries.append(store.entry(str(store.host.cwd / path) if exists_here else path))
     return entries
 
 
@@ -36,5 +43,5 @@ def problem_warnings(store: Store, *, only: str | None = None) -> list[str]:
     """One line for each thing to correct in the memory files, or in `only` one of them."""
     problems = [each for each in store.problems() if only in (None, each.path)]
     lines = [f"{store.host.display(each.path)}: {each.cause}" for each in problems]
-    more = len(lines) - _MOST_WARNINGS
-    return lines[:_MOST_WARNINGS] + [f"and {more} more: run `agentmem doctor`"] * (more > 0)
+    more = len(lines) - _MAX_WARNINGS
+    return lines[:_MAX_WARNINGS] + [f"and {more} more: run `agentmem doctor`"] * (more > 0)

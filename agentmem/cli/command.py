@@ -1,4 +1,4 @@
-"""What a command is: arguments in, a Result out. Text and JSON are two renderings of it."""
+"""Declaring a command: a function from arguments to a Result, printed as text or as JSON."""
 
 import argparse
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,14 +19,16 @@ View = Iterator["RenderableType"]
 
 
 class Result(NamedTuple):
+    """What a command returns for `cli.main` to print."""
+
     # What --json prints.
     data: dict[str, Any]
-    # What a person sees. A function is called only then, so it may import rich.
+    # What a person sees. A function is not called with --json, so it may import rich.
     view: "str | Callable[[], Iterable[RenderableType]]" = ""
     ok: bool = True
-    # Printed on stderr, whichever the rendering.
+    # Printed on stderr, with or without --json.
     warnings: Sequence[str] = ()
-    # What failed while the rest went ahead. Printed last; with --json, `data` must say it.
+    # Partial failures, printed last. They are not printed with --json, so `data` must hold them.
     errors: Sequence[str] = ()
 
 
@@ -34,10 +36,12 @@ CommandFunction = Callable[[Args, Host], Result]
 
 
 class Command(NamedTuple):
+    """A command's function, with its arguments and the example for its help."""
+
     run: CommandFunction
     example: str
     arguments: tuple[Argument, ...]
-    # The positional list, if any, that also takes words such as `-x`: a query is plain text.
+    # The name of the positional argument, if any, that also takes words like `-x`, as a query does.
     free_text: str
 
 

@@ -1,4 +1,4 @@
-"""Editing a memory in the person's editor. They edit a copy, so that the rules still apply."""
+"""Opens a memory in the person's editor. They edit a copy, which is validated before saving."""
 
 import os
 import shlex
@@ -18,10 +18,10 @@ from agentmem.store.write.save import Saved
 
 
 def edit_by_hand(store: Store, ref: str) -> Saved | None:
-    """None when the person changed nothing."""
+    """Open the editor, and save the result. Return None if the person changed nothing."""
     memory = store.find(ref)
     validation.check_writable(memory)
-    editor = _editor(store.host)
+    editor = _editor_command(store.host)
     before = read_memory_file(memory.path)
     with tempfile.NamedTemporaryFile(prefix="agentmem-", suffix=".md", delete=False) as file:
         file.write(before)
@@ -42,7 +42,7 @@ def edit_by_hand(store: Store, ref: str) -> Saved | None:
     return saved
 
 
-def _editor(host: Host) -> list[str]:
+def _editor_command(host: Host) -> list[str]:
     chosen = host.env.get("VISUAL") or host.env.get("EDITOR")
     if not chosen and output.interactive():
         chosen = "notepad" if host.system == "windows" else "vi"

@@ -15,10 +15,11 @@ from agentmem.cli.registry import COMMANDS
 
 
 def run_cli(words: list[str], host: Host | None = None) -> int:
+    """Run the command line `words`, without the program's name, and return the exit code."""
     host = host or Host.current()
     as_json = "--json" in (words[: words.index("--")] if "--" in words else words)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # a legacy code page cannot spell every memory
+        sys.stdout.reconfigure(errors="replace")  # a legacy code page lacks some characters
     try:
         result = _dispatch(words, host)
         _print(result, as_json)
@@ -56,6 +57,7 @@ def _dispatch(words: list[str], host: Host) -> Result:
 
 
 def _without_command(group: str, words: list[str]) -> Result:
+    """Answer a command line that names no command: the version, the help, or an error."""
     if "--version" in words or "-V" in words:
         return Result({"version": __version__}, f"agentmem {__version__}")
     if "--help" in words or "-h" in words or not (group or words):

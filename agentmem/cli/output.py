@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def interactive() -> bool:
-    """Whether a person is there to answer a question."""
+    """Whether stdin and stdout are a terminal, so that a question can be asked."""
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
@@ -37,13 +37,13 @@ def print_problem(label: str, text: str) -> None:
 
 
 def show(*parts: "RenderableType") -> None:
-    """Print strings and rich renderables. Strings are text, never markup."""
+    """Print strings and rich renderables. Strings are never read as markup."""
     from rich.segment import Segment
     from rich.text import Text
 
     console = _console()
     for part in parts:
-        if isinstance(part, str | Text):  # left for the terminal to wrap, so commands copy whole
+        if isinstance(part, str | Text):  # the terminal wraps it, so a command can be copied
             options = console.options.update(width=sys.maxsize, no_wrap=True, overflow="ignore")
         else:
             options = console.options
@@ -55,7 +55,7 @@ def show(*parts: "RenderableType") -> None:
 
 
 def table(*headers: str) -> "Table":
-    """The one table style. Cells fold instead of being cut, so that an id can be copied."""
+    """Return an empty borderless table. Long cells wrap, so that an id is never cut short."""
     from rich.table import Column, Table
 
     columns = (Column(header, overflow="fold") for header in headers)
@@ -64,7 +64,7 @@ def table(*headers: str) -> "Table":
 
 @contextmanager
 def progress(label: str) -> Iterator[Progress]:
-    """A progress bar on stderr that disappears when done. Silent without a terminal."""
+    """Show a progress bar on stderr until the block ends. Without a terminal, show nothing."""
     if not sys.stderr.isatty():
         yield lambda done, total: None
         return
@@ -90,10 +90,10 @@ def write_private(host: Host, typed: str, text: str) -> Path:
 def _console(*, stderr: bool = False) -> "Console":
     from rich.console import Console
 
-    class Plain(Console):
+    class PipeAwareConsole(Console):
         def on_broken_pipe(self) -> None:
             raise BrokenPipeError  # rich would exit with 1
 
     stream = sys.stderr if stderr else sys.stdout
-    width = None if stream.isatty() else 200  # a pipe has no edge to fold at
-    return Plain(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
+    width = None if stream.isatty() else 200  # a pipe has no width of its own
+    return PipeAwareConsole(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)

@@ -1,4 +1,4 @@
-"""From the words on the command line to one command and its arguments."""
+"""Parses the command line into a command and its arguments, and writes the overall help."""
 
 import argparse
 from typing import NoReturn
@@ -11,12 +11,14 @@ from agentmem.cli_grammar.command_line import split_name
 
 
 class Parser(argparse.ArgumentParser):
+    """An argument parser that raises UsageError instead of exiting."""
+
     def error(self, message: str) -> NoReturn:
         raise UsageError(message, f"Run `{self.prog} --help` for the arguments and an example.")
 
 
 def split_command(words: list[str]) -> tuple[str, list[str]]:
-    """The command's name and the other words. The name is a group's, or empty, if it is partial."""
+    """Return the command's name and the other words. The name may be a group's, or empty."""
     name, rest = split_name(words)
     if name and name not in COMMANDS and not members(name):
         hint = did_you_mean(name, [*COMMANDS, *ALIASES]) or "`agentmem --help` lists the commands."
@@ -35,7 +37,7 @@ def build_parser(name: str, command: Command) -> Parser:
         description=f"{COMMANDS[name].summary}.",
         epilog="example:\n  " + command.example.replace("\n", "\n  "),
         formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,  # or a new flag could break someone's script
+        allow_abbrev=False,  # a new flag could make a script's abbreviation ambiguous
     )
     for argument in (*command.arguments, *COMMON):
         parser.add_argument(*argument.names, **argument.options)
@@ -49,8 +51,8 @@ def parse_arguments(name: str, command: Command, words: list[str]) -> Args:
     args, unknown = parse(words)
     if unknown and (not command.free_text or any(word.startswith("--") for word in unknown)):
         flags = [n for a in (*command.arguments, *COMMON) for n in a.names if n.startswith("-")]
-        near = did_you_mean(unknown[0], flags) if unknown[0].startswith("-") else ""
-        parser.error(f"unexpected argument {unknown[0]!r}. {near}".rstrip())
+        suggestion = did_you_mean(unknown[0], flags) if unknown[0].startswith("-") else ""
+        parser.error(f"unexpected argument {unknown[0]!r}. {suggestion}".rstrip())
     if unknown:
         getattr(args, command.free_text).extend(unknown)
     return args

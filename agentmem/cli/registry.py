@@ -1,4 +1,4 @@
-"""Every command. A command's module is imported only when it runs."""
+"""The table of commands, by section of `--help`. Each is imported only when it runs."""
 
 from importlib import import_module
 from typing import NamedTuple
@@ -8,6 +8,8 @@ from agentmem.cli_grammar.command_line import ALIASES as ALIASES
 
 
 class CommandSpec(NamedTuple):
+    """Where a command is defined, and its line in `--help`."""
+
     target: str  # module:attribute under agentmem.cli.commands
     summary: str
 

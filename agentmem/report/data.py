@@ -1,4 +1,4 @@
-"""What the page shows, as JSON data."""
+"""Collects the JSON data that the report page shows."""
 
 import json
 import time
@@ -17,6 +17,7 @@ from agentmem.store.store import Filter, Store
 
 
 def gather(store: Store, scope: str | None) -> dict[str, Any]:
+    """Return the memories of `scope` (None for all), their usage, and their files' problems."""
     memories = store.memories(Filter(scope=scope, include_expired=True))
     ids, uses = {memory.id for memory in memories}, usage.by_id(store)
     unused = {memory.path for memory in stats.unused(store, memories)}
@@ -42,24 +43,28 @@ def gather(store: Store, scope: str | None) -> dict[str, Any]:
             if Path(each.path).parent in folders
         ],
     }
-    return {key: _harmless(value) for key, value in contents.items()}
+    return {key: _sanitized(value) for key, value in contents.items()}
 
 
 def _describe(store: Store, memory: Memory, ids: Collection[str]) -> dict[str, Any]:
-    """A page of one scope must not name the memories of another."""
+    """Return a memory as JSON data that names no memory outside `ids`, which may be private."""
     links = tuple(link for link in memory.links if link.id in ids)
-    notes = tuple(note for note in memory.notes if not note.startswith("superseded by "))
+    # Only the notes about files: the others can name a memory that is not on the page.
+    notes = tuple(drift.note for drift in store.files.drift(memory))
     path = store.host.display(memory.path)
     shown = with_redacted_content(memory)._replace(links=links, notes=notes, path=path)
-    # As one text, so that a value is seen beside the key that marks it as a secret.
+    # One string, so that redaction sees each value next to the key that marks it as a secret.
     metadata = json.dumps(dict(memory.metadata), ensure_ascii=False) if memory.metadata else ""
     return {**shown.to_json(), "metadata": metadata}
 
 
-def _harmless(value: Any) -> Any:
-    """A hand-written file can hold a secret or a direction override, and pages get passed on."""
+def _sanitized(value: Any) -> Any:
+    """Remove secrets and control characters from every string in `value`.
+
+    A hand-written memory can hold either, and pages get passed on.
+    """
     if isinstance(value, str):
         return redact(printable(value))
     if isinstance(value, dict):
-        return {key: _harmless(each) for key, each in value.items()}
-    return list(map(_harmless, value)) if isinstance(value, list | tuple) else value
+        return {key: _sanitized(each) for key, each in value.items()}
+    return list(map(_sanitized, value)) if isinstance(value, list | tuple) else value

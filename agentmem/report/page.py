@@ -1,4 +1,4 @@
-"""Putting the page's files and contents into one document."""
+"""Builds the report as one self-contained HTML document."""
 
 import base64
 import hashlib
@@ -12,20 +12,20 @@ _SCRIPTS = ("elements.js", "layout.js", "graph.js", "views.js", "app.js")
 
 
 def build_page(contents: dict[str, Any]) -> str:
-    style, script = _read("style.css"), "\n".join(map(_read, _SCRIPTS))
-    # Only this very style and script may run, nothing may be fetched, and no text becomes markup.
+    style, script = _read_asset("style.css"), "\n".join(map(_read_asset, _SCRIPTS))
+    # The policy allows only this style and script, no requests, and no text parsed as HTML.
     policy = (
-        f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
+        f"default-src 'none'; style-src {_csp_hash(style)}; script-src {_csp_hash(script)}; "
         "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
     )
     data = json.dumps(contents, separators=(",", ":")).replace("<", "\\u003c")
-    template = Template(_read("page.html"))
+    template = Template(_read_asset("page.html"))
     return template.substitute(policy=policy, style=style, data=data, script=script)
 
 
-def _read(name: str) -> str:
+def _read_asset(name: str) -> str:
     return files(__package__).joinpath("assets", name).read_text("utf-8")
 
 
-def _digest(source: str) -> str:
+def _csp_hash(source: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

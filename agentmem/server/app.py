@@ -1,4 +1,4 @@
-"""The MCP server: the SDK's protocol on one side, our tools on the other."""
+"""The MCP server, which connects agentmem's tools to the MCP SDK over stdio."""
 
 import signal
 from collections.abc import Sequence
@@ -33,23 +33,23 @@ from agentmem.store.store import Store
 
 Context = ServerRequestContext[Any, Any]
 
-_ROOTS_SECONDS = 3
+_ROOTS_TIMEOUT_SECONDS = 3
 
 
 def serve(host: Host, tools: Sequence[Tool], *, structured: bool) -> None:
     """Run until the client closes stdin or sends a signal."""
-    # The SDK reads stdin in a thread that an interrupt cannot stop. Dying at once is safe,
-    # since a write is whole or absent.
+    # The SDK reads stdin in a thread that an interrupt cannot stop. Exiting at once is safe,
+    # since writes are atomic.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    front = _Front(host, tools, structured)
+    handlers = _Handlers(host, tools, structured)
     server: Server[Any] = Server(
         "agentmem",
         version=__version__,
         instructions=GUIDE,
-        on_list_tools=front.list_tools,
-        on_call_tool=front.call_tool,
+        on_list_tools=handlers.list_tools,
+        on_call_tool=handlers.call_tool,
     )
-    server.middleware.append(front.greet)
+    server.middleware.append(handlers.add_instructions)
 
     async def run() -> None:
         async with stdio_server() as (reader, writer):
@@ -58,15 +58,17 @@ def serve(host: Host, tools: Sequence[Tool], *, structured: bool) -> None:
     anyio.run(run)
 
 
-class _Front:
+class _Handlers:
+    """The request handlers of one connection."""
+
     def __init__(self, host: Host, tools: Sequence[Tool], structured: bool) -> None:
         self.host = host
         self.tools = {tool.name: tool for tool in tools}
         self.structured = structured
         self.watcher = Watcher()
 
-    async def greet(self, ctx: Context, call_next: CallNext) -> HandlerResult:
-        """The instructions depend on who is asking, which only the handshake says."""
+    async def add_instructions(self, ctx: Context, call_next: CallNext) -> HandlerResult:
+        """Add the instructions to the handshake's reply. They depend on the client's name."""
         result = await call_next(ctx)
         if ctx.method not in ("initialize", "server/discover") or not isinstance(result, dict):
             return result
@@ -83,7 +85,7 @@ class _Front:
         try:
             tool = self._tool(params.name)
             arguments = checked(params.arguments or {}, tool.schema)
-            host = await self._locate(ctx, params, arguments.pop("project_path", ""))
+            host = await self._resolve_host(ctx, params, arguments.pop("project_path", ""))
             if host is None:
                 return types.InputRequiredResult(input_requests={"roots": types.ListRootsRequest()})
             unknown = ignored(params.arguments or {}, tool.schema)
@@ -91,9 +93,9 @@ class _Front:
             work = partial(self._run, tool, arguments, unknown, host, client)
             answer = await anyio.to_thread.run_sync(work)
         except Exception as error:
-            fault = explain_safely(error)
-            data = {"error": {"code": fault.code, "message": str(fault)}}
-            return self._result(Answer(f"error: {fault}", data), failed=True)
+            explained = explain_safely(error)
+            data = {"error": {"code": explained.code, "message": str(explained)}}
+            return self._result(Answer(f"error: {explained}", data), failed=True)
         return self._result(answer, failed=False)
 
     def _tool(self, name: str) -> Tool:
@@ -102,20 +104,22 @@ class _Front:
             raise NotFound(f"there is no tool {name[:80]!r}", hint)
         return self.tools[name]
 
-    async def _locate(
+    async def _resolve_host(
         self, ctx: Context, params: types.CallToolRequestParams, project_path: str
     ) -> Host | None:
-        """The host for this call. None asks the client to repeat it with its roots."""
+        """Return the host with this call's project, or None if the client must send its roots."""
         if project_path:
             return resolve_project.at_path(self.host, project_path)
-        abilities = ctx.session.client_capabilities
-        if not abilities or abilities.roots is None or find_project(self.host).recognised:
+        capabilities = ctx.session.client_capabilities
+        if not capabilities or capabilities.roots is None or find_project(self.host).recognised:
             return self.host
         roots: object = (params.input_responses or {}).get("roots")
         if ctx.protocol_version not in MODERN_PROTOCOL_VERSIONS:
             with suppress(MCPError):
-                ask = types.ListRootsRequest()
-                roots = await ctx.session.send_request(ask, types.ListRootsResult, _ROOTS_SECONDS)
+                request = types.ListRootsRequest()
+                roots = await ctx.session.send_request(
+                    request, types.ListRootsResult, _ROOTS_TIMEOUT_SECONDS
+                )
         elif params.input_responses is None:
             return None
         listed = roots.roots if isinstance(roots, types.ListRootsResult) else []
@@ -131,7 +135,7 @@ class _Front:
     ) -> Answer:
         adapter = registry.for_client(client)
         global_only = arguments.get("scope") == "global" or arguments.get("id", "")[:7] == "global:"
-        # A write must never undo an edit, so it looks at the files themselves.
+        # Reads trust the watcher. Writes check the files, so as never to overwrite an unseen edit.
         check = self.watcher.has_signature if tool.effect == "reads" else has_signature
         with ExitStack() as opened:
 
@@ -141,8 +145,8 @@ class _Front:
 
             agent = adapter.name if adapter else client
             answer = tool.run(ToolCall(arguments, host, agent, cache(store), unknown))
-        remark = f"\nIgnored, since {tool.name} has no such argument: {', '.join(unknown[:5])}."
-        return answer._replace(text=answer.text + remark) if unknown else answer
+        notice = f"\nIgnored, since {tool.name} has no such argument: {', '.join(unknown[:5])}."
+        return answer._replace(text=answer.text + notice) if unknown else answer
 
     def _result(self, answer: Answer, *, failed: bool) -> types.CallToolResult:
         # Given structured content, Claude Code and Codex show the model that instead of the text.
@@ -154,5 +158,5 @@ class _Front:
 def _client_name(ctx: Context) -> str:
     if known := ctx.session.client_params:
         return known.client_info.name
-    info = (ctx.params or {}).get("clientInfo")  # `initialize` has not been taken in yet
+    info = (ctx.params or {}).get("clientInfo")  # the session has not processed `initialize` yet
     return str(info.get("name", "")) if isinstance(info, dict) else ""

@@ -1,4 +1,4 @@
-"""Checking a tool call's arguments. The SDK's low-level server leaves that to us."""
+"""Validates a tool call's arguments, which the SDK's low-level server does not do."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -14,28 +14,34 @@ _ADDED_BY_AGENTS = ("wait_for_previous",)
 
 
 def checked(arguments: dict[str, Any], schema: ToolSchema) -> dict[str, Any]:
-    from jsonschema import Draft202012Validator  # not before a call: agents wait for the start
+    """Return the normalized arguments, or raise Invalid if they do not fit the schema."""
+    from jsonschema import Draft202012Validator  # imported late, to keep the start quick
     from jsonschema.exceptions import best_match
 
-    tidied: dict[str, Any] = _tidy(arguments, schema)
-    if error := best_match(Draft202012Validator(schema).iter_errors(tidied)):
+    normalized: dict[str, Any] = _normalize(arguments, schema)
+    if error := best_match(Draft202012Validator(schema).iter_errors(normalized)):
         raise Invalid(_describe(error), "Correct it, and call again.", code="invalid_argument")
-    return tidied
+    return normalized
 
 
 def ignored(arguments: dict[str, Any], schema: ToolSchema) -> tuple[str, ...]:
-    """The unknown arguments that the model may have meant something by."""
+    """Return the names of unknown arguments, except nulls and those that agents add themselves."""
     known = (*schema["properties"], *_ADDED_BY_AGENTS)
     return tuple(one_line(k, 40) for k, v in arguments.items() if k not in known and v is not None)
 
 
-def _tidy(value: Any, schema: ToolSchema) -> Any:
-    """Drop nulls and unknown keys, which some agents add, and forgive two common slips."""
+def _normalize(value: Any, schema: ToolSchema) -> Any:
+    """Drop nulls and unknown keys, which some agents add, and convert near-miss types.
+
+    Those are a string for a list, a number for a string, and a whole float for an integer.
+    """
     kind = schema.get("type")
     if isinstance(value, dict) and (known := schema.get("properties")):
-        return {k: _tidy(v, known[k]) for k, v in value.items() if k in known and v is not None}
+        return {
+            k: _normalize(v, known[k]) for k, v in value.items() if k in known and v is not None
+        }
     if kind == "array" and isinstance(value, list):
-        return [_tidy(item, schema["items"]) for item in value]
+        return [_normalize(item, schema["items"]) for item in value]
     if kind == "array" and isinstance(value, str) and schema["items"]["type"] == "string":
         return split_list(value.strip()[1:-1] if value.lstrip().startswith('["') else value)
     if kind == "string" and type(value) in (int, float):
@@ -44,7 +50,7 @@ def _tidy(value: Any, schema: ToolSchema) -> Any:
 
 
 def _describe(error: "ValidationError") -> str:
-    """jsonschema's own message quotes the value, which may be huge, or a secret."""
+    """Describe the error without quoting the value, which may be huge or a secret."""
     field = one_line(".".join(map(str, error.absolute_path)), 80)
     if error.validator == "required":
         return f"{field}: {error.message}" if field else error.message

@@ -27,10 +27,11 @@ _INDEX_BYTES = 3000
 
 
 def instructions(host: Host, adapter: Adapter | None) -> str:
+    """Return the usage guide. An agent without hooks also gets an overview of the memories."""
     with suppress(AgentmemError, OSError):
         if adapter and hooks_reach(adapter, host):
             return GUIDE
-    page = ContextBuilder(_INDEX_BYTES)
+    context = ContextBuilder(_INDEX_BYTES)
     with suppress(AgentmemError, OSError), open_store(host) as store:
-        page.add_overview(overview(store))
-    return "\n\n".join(filter(None, (GUIDE, NO_HOOKS, page.text())))
+        context.add_overview(overview(store))
+    return "\n\n".join(filter(None, (GUIDE, NO_HOOKS, context.text())))

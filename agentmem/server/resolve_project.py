@@ -1,4 +1,4 @@
-"""Which project a tool call is about. The server never guesses."""
+"""Finds the project that a tool call is about. If that is unclear, the call fails."""
 
 import os
 from collections.abc import Iterable
@@ -16,6 +16,7 @@ from agentmem.store.store import Store
 
 
 def at_path(host: Host, project_path: str) -> Host:
+    """Return the host with the project that a call names in `project_path`."""
     path = host.resolve(project_path)
     if not os.path.exists(path):
         raise NotFound(
@@ -26,16 +27,17 @@ def at_path(host: Host, project_path: str) -> Host:
 
 
 def at_roots(host: Host, uris: Iterable[str]) -> Host:
-    """The one project that the client has open. With several, the call has to name one."""
+    """Return the host with the client's one open project. With several, a call must name one."""
     folders = (Path(url2pathname(urlsplit(uri).path)) for uri in uris if uri.startswith("file:"))
     projects = {(p := project_at(host, folder)).root: p for folder in folders if folder.is_dir()}
-    real = [root for root, project in projects.items() if not is_no_project(host, project)]
-    if len(real) > 1:
+    roots = [root for root, project in projects.items() if not is_no_project(host, project)]
+    if len(roots) > 1:
         return host._replace(cwd=host.home)
-    return host._replace(project=real[0]) if real else host
+    return host._replace(project=roots[0]) if roots else host
 
 
 def open_store(host: Host, *, global_only: bool = False, check: Check = has_signature) -> Store:
+    """Open the store with an agent's rights. Outside a project, only `global_only` may."""
     project = find_project(host)
     if host.project is None and not global_only and is_no_project(host, project):
         raise Invalid(

@@ -1,4 +1,4 @@
-"""What an MCP tool is: a flat schema, and a function from a Call to an Answer."""
+"""Declaring an MCP tool: a flat schema, and a function from a ToolCall to an Answer."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
@@ -11,6 +11,8 @@ Effect = Literal["reads", "adds", "destroys"]
 
 
 class ToolCall(NamedTuple):
+    """What a tool's function is given."""
+
     # Checked against the schema, without unknown arguments and nulls.
     arguments: dict[str, Any]
     host: Host
@@ -23,6 +25,8 @@ class ToolCall(NamedTuple):
 
 
 class Answer(NamedTuple):
+    """What a tool's function returns."""
+
     # Short text for the model.
     text: str
     # The CLI's JSON shape, sent only by `agentmem mcp --json`.
@@ -38,9 +42,9 @@ class Tool(NamedTuple):
     properties: Mapping[str, ToolSchema]
     required: tuple[str, ...]
     effect: Effect
-    # Tool lists are paid for in every request, so only core tools are offered by default.
+    # Whether it is offered by default. Each offered tool costs tokens in every request.
     core: bool
-    # Runs in a worker thread. Import what is slow inside it, or the server starts slowly.
+    # Runs in a worker thread. Put slow imports inside it, to keep the server's start quick.
     run: ToolFunction
 
     @property
@@ -60,6 +64,9 @@ def tool(
 ) -> Callable[[ToolFunction], Tool]:
     """Declare a tool that is named after its function."""
     return lambda run: Tool(run.__name__, description, properties, required, effect, core, run)
+
+
+# The functions below build the JSON schema of one argument.
 
 
 def text(description: str = "", **rules: Any) -> ToolSchema:

@@ -7,7 +7,7 @@ import pytest
 
 from agentmem import __version__
 from agentmem.cli.parser import parse_arguments, split_command
-from agentmem.cli.registry import COMMANDS
+from agentmem.cli.registry import COMMANDS, SECTIONS
 from tests.support.home import AGENTMEM
 
 
@@ -92,3 +92,12 @@ def test_broken_settings_give_the_defaults_and_a_warning(home, cli, text):
     done = cli.run("config", "recall.limit")
     assert (done.code, done.out) == (0, "3\n")
     assert done.err.startswith("warning: ") and "config.toml" in done.err
+
+
+def test_each_section_of_the_help_has_one_folder_of_its_own():
+    folders = [
+        {spec.target.partition(":")[0].rpartition(".")[0] for spec in section.values()}
+        for section in SECTIONS.values()
+    ]
+    assert [len(each) for each in folders] == [1] * len(SECTIONS)
+    assert len(set.union(*folders) - {""}) == len(SECTIONS)

@@ -1,4 +1,4 @@
-"""What can come next on a command line, worked out from the commands' own declarations."""
+"""Finds the completions for a command line, from the commands' declared arguments."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
@@ -12,15 +12,17 @@ from agentmem.cli.command import Argument
 from agentmem.cli.parser import COMMON, members, split_command
 from agentmem.cli.registry import ALIASES, COMMANDS
 
-# Each candidate, with what to say about it.
+# Each candidate, with its description.
 Words = Mapping[str, str]
 
-_PATHS = ("FILE", "PATH", "PATHS", "TRANSCRIPT")
-_NO_VALUE = ("store_true", "store_false", "store_const")
-_LONGEST_REMARK = 60
+_PATH_METAVARS = ("FILE", "PATH", "PATHS", "TRANSCRIPT")
+_ACTIONS_WITHOUT_VALUE = ("store_true", "store_false", "store_const")
+_MAX_DESCRIPTION = 60
 
 
 class Offer(NamedTuple):
+    """The completions for the word under the cursor."""
+
     # The shell itself completes files and folders.
     kind: Literal["words", "files", "folders"]
     words: Words
@@ -35,22 +37,22 @@ class _Line(NamedTuple):
 
 
 def offer(host: Host, words: list[str]) -> Offer:
-    """`words` run from the program's name to the word under the cursor, which may be empty."""
+    """Complete the last of `words`, which may be empty. The first is the program's name."""
     *before, current = words[1:] or [""]
     try:
         name, rest = split_command(before)
     except UsageError:
         return Offer("words", {})
-    own = COMMANDS[name].load().arguments if name in COMMANDS else ()
-    arguments = (*own, *COMMON)
+    declared = COMMANDS[name].load().arguments if name in COMMANDS else ()
+    arguments = (*declared, *COMMON)
     options = {n: each for each in arguments for n in each.names if n.startswith("-")}
-    given, values, waiting = _read(rest, options)
+    given, values, pending = _parse_typed(rest, options)
     if "--project" in values:
         host = host._replace(project=host.resolve(values["--project"]))
     line = _Line(host, name, given, current)
 
-    if waiting:
-        return _values(waiting, line)
+    if pending:
+        return _values(pending, line)
     if current.startswith("-") and "--" not in rest:
         option, equals, start = current.partition("=")
         if equals and option in options:
@@ -59,35 +61,37 @@ def offer(host: Host, words: list[str]) -> Offer:
         return _matching({**flags, "--help": "show the arguments and an example"}, current)
     if name not in COMMANDS:
         return _matching(_commands(name), current)
-    positional = _positional([each for each in own if each.names[0] not in options], len(given))
+    positional = _positional(
+        [each for each in declared if each.names[0] not in options], len(given)
+    )
     return _values(positional, line) if positional else Offer("words", {})
 
 
-def _read(
+def _parse_typed(
     words: list[str], options: Mapping[str, Argument]
 ) -> tuple[list[str], dict[str, str], Argument | None]:
-    """The positional words, the options' values, and the option that still wants one."""
+    """The positional words, the options' values, and the option whose value comes next."""
     given: list[str] = []
     values: dict[str, str] = {}
-    waiting = ""
-    for at, word in enumerate(words):
+    pending = ""
+    for index, word in enumerate(words):
         option, equals, value = word.partition("=")
-        if waiting:
-            values[waiting], waiting = word, ""
+        if pending:
+            values[pending], pending = word, ""
         elif word == "--":
-            return [*given, *words[at + 1 :]], values, None
+            return [*given, *words[index + 1 :]], values, None
         elif option not in options:
             given.append(word)
         elif equals:
             values[option] = value
-        elif options[option].options.get("action") not in _NO_VALUE:
-            waiting = option
-    return given, values, options.get(waiting)
+        elif options[option].options.get("action") not in _ACTIONS_WITHOUT_VALUE:
+            pending = option
+    return given, values, options.get(pending)
 
 
-def _positional(arguments: list[Argument], place: int) -> Argument | None:
-    for at, argument in enumerate(arguments):
-        if at == place or argument.options.get("nargs") in ("*", "+"):
+def _positional(arguments: list[Argument], position: int) -> Argument | None:
+    for index, argument in enumerate(arguments):
+        if index == position or argument.options.get("nargs") in ("*", "+"):
             return argument
     return None
 
@@ -104,41 +108,41 @@ def _commands(group: str) -> Words:
 
 def _values(argument: Argument, line: _Line) -> Offer:
     metavar = argument.options.get("metavar", "")
-    if metavar in _PATHS:
+    if metavar in _PATH_METAVARS:
         return Offer("folders" if "--project" in argument.names else "files", {})
     if argument.options.get("action") == "extend" and "," in line.start:
         done, _, start = line.start.rpartition(",")
         return _prefixed(f"{done},", _values(argument, line._replace(start=start)))
     if choices := argument.options.get("choices"):
-        return _matching(_plain(choices), line.start)
-    return _matching(_BY_METAVAR[metavar](line) if metavar in _BY_METAVAR else {}, line.start)
+        return _matching(_undescribed(choices), line.start)
+    return _matching(_COMPLETERS[metavar](line) if metavar in _COMPLETERS else {}, line.start)
 
 
 def _matching(words: Words, start: str) -> Offer:
     found = {word: about for word, about in words.items() if word.startswith(start)}
-    return Offer("words", {w: one_line(about, _LONGEST_REMARK) for w, about in found.items()})
+    return Offer("words", {w: one_line(about, _MAX_DESCRIPTION) for w, about in found.items()})
 
 
 def _prefixed(prefix: str, found: Offer) -> Offer:
     return found._replace(words={prefix + word: about for word, about in found.words.items()})
 
 
-def _plain(words: Iterable[str]) -> Words:
+def _undescribed(words: Iterable[str]) -> Words:
     return dict.fromkeys(words, "")
 
 
-# Each of these imports what it needs, since a person is waiting at the Tab key.
+# The functions below import only what they need, to keep completion quick.
 
 
 def _ids(line: _Line) -> Words:
-    """By the slug where that is enough, since every id starts with much the same date."""
+    """Complete ids by their slug where it is unique, since most start with a similar date."""
     from agentmem.store.ids import without_date
     from agentmem.store.store import Filter, Store
     from agentmem.store.write import trash
 
     with Store(line.host) as store:
         if line.command == "restore":
-            titles = _plain(item.id for item in trash.contents(store))
+            titles = _undescribed(item.id for item in trash.contents(store))
         else:
             titles = {m.id: m.title for m in store.stored(Filter(include_expired=True))}
     slugs = Counter(map(without_date, titles))
@@ -146,7 +150,7 @@ def _ids(line: _Line) -> Words:
     for memory_id, title in titles.items():
         slug = without_date(memory_id)
         word = slug if slugs[slug] == 1 and slug.startswith(line.start) else memory_id
-        if word.isprintable() and not word.startswith("-"):  # a file's name could be a flag
+        if word.isprintable() and not word.startswith("-"):  # the name could be read as a flag
             words[word] = title
     return words
 
@@ -155,19 +159,21 @@ def _tags(line: _Line) -> Words:
     from agentmem.store.store import Store
 
     with Store(line.host) as store:
-        return _plain(tag for memory in store.stored() for tag in memory.tags if tag[0] != "-")
+        return _undescribed(
+            tag for memory in store.stored() for tag in memory.tags if tag[0] != "-"
+        )
 
 
 def _agents(line: _Line) -> Words:
     from agentmem.adapters.registry import NAMES
 
-    return _plain(NAMES)
+    return _undescribed(NAMES)
 
 
 def _moments(line: _Line) -> Words:
     from agentmem.adapters.events import MOMENTS
 
-    return _plain(MOMENTS)
+    return _undescribed(MOMENTS)
 
 
 def _rule_files(line: _Line) -> Words:
@@ -180,10 +186,10 @@ def _setting_values(line: _Line) -> Words:
     setting = SETTINGS.get(line.given[0]) if line.given else None
     if setting is None:
         return {}
-    return _plain(("true", "false") if isinstance(setting.default, bool) else setting.choices)
+    return _undescribed(("true", "false") if isinstance(setting.default, bool) else setting.choices)
 
 
-_BY_METAVAR: dict[str, Callable[[_Line], Words]] = {
+_COMPLETERS: dict[str, Callable[[_Line], Words]] = {
     "ID": _ids,
     "TAGS": _tags,
     "AGENT": _agents,

@@ -1,4 +1,4 @@
-"""Each shell's completion script. It asks agentmem for candidates, so it never goes stale."""
+"""Each shell's completion script. It asks agentmem for candidates, so it needs no updates."""
 
 import re
 import shlex
@@ -62,8 +62,8 @@ end
 complete -c agentmem -f -a '(__agentmem_candidates)'"""
 
 
-def _ask_for_bash(host: Host, pieces: list[str]) -> tuple[Offer, list[str]]:
-    """Bash hands words over as they were typed, cut at `=` and `:`, and quotes nothing itself."""
+def _complete_for_bash(host: Host, pieces: list[str]) -> tuple[Offer, list[str]]:
+    """Complete for bash, which passes words as typed, split at `=` and `:`, and adds no quoting."""
     words: list[str] = []
     for before, piece in zip(["", *pieces], pieces, strict=False):
         if words and {before, piece} & {"=", ":"}:
@@ -73,7 +73,7 @@ def _ask_for_bash(host: Host, pieces: list[str]) -> tuple[Offer, list[str]]:
     found = offer(host, list(map(_unquoted, words)))
     kept = len(words[-1]) - len(pieces[-1].lstrip("=:"))
     endings = [word[kept:] for word in found.words]
-    if pieces[-1].startswith(("'", '"')):  # where a backslash would not hold
+    if pieces[-1].startswith(("'", '"')):  # inside quotes, a backslash cannot escape these
         return found, [each for each in endings if not re.search(r"""['"$`!\\]""", each)]
     return found, [re.sub(r"[^\w.,/=:+-]", r"\\\g<0>", each) for each in endings]
 
@@ -85,25 +85,25 @@ def _unquoted(word: str) -> str:
     return word
 
 
-def _ask_for_zsh(host: Host, words: list[str]) -> tuple[Offer, list[str]]:
+def _complete_for_zsh(host: Host, words: list[str]) -> tuple[Offer, list[str]]:
     found = offer(host, words)
     escaped = ((re.sub(r"[\\:]", r"\\\g<0>", word), about) for word, about in found.words.items())
     return found, [f"{word}:{about}" if about else word for word, about in escaped]
 
 
-def _ask_for_fish(host: Host, words: list[str]) -> tuple[Offer, list[str]]:
+def _complete_for_fish(host: Host, words: list[str]) -> tuple[Offer, list[str]]:
     found = offer(host, words)
     return found, [f"{word}\t{about}" if about else word for word, about in found.words.items()]
 
 
 class _Shell(NamedTuple):
     script: str
-    # From the words so far to the offer, and its candidates as this shell takes them.
+    # Takes the words so far. Returns the offer, and its candidates in this shell's format.
     ask: Callable[[Host, list[str]], tuple[Offer, list[str]]]
 
 
 SHELLS = {
-    "bash": _Shell(_BASH, _ask_for_bash),
-    "zsh": _Shell(_ZSH, _ask_for_zsh),
-    "fish": _Shell(_FISH, _ask_for_fish),
+    "bash": _Shell(_BASH, _complete_for_bash),
+    "zsh": _Shell(_ZSH, _complete_for_zsh),
+    "fish": _Shell(_FISH, _complete_for_fish),
 }

@@ -1,4 +1,4 @@
-"""How memories look to a person."""
+"""Formats memories for the terminal."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 def labels(memory: Memory) -> list[str]:
+    """The type, scope, pin and guard that are shown beside an id."""
     return [
         memory.type,
         memory.scope if memory.scope != "org" else "(org)",
@@ -24,7 +25,7 @@ def labels(memory: Memory) -> list[str]:
 
 
 def entry(memory: Memory, remarks: Iterable[str] = ()) -> "Text":
-    """The title, and below it the id, whole so that it can be copied."""
+    """Format a memory for a list: its title, then its full id, its notes and `remarks`."""
     from rich.text import Text
 
     text = Text.assemble(
@@ -47,9 +48,10 @@ def excerpt(memory: Memory) -> list[str]:
 
 
 def in_full(store: Store, memory: Memory) -> View:
+    """Format a memory with all of its fields and its content, as `show` prints it."""
     yield entry(memory)
     dates = {"saved": memory.date, "updated": memory.updated, "expires": memory.expires}
-    facts = {
+    fields = {
         "about": memory.description,
         "files": ", ".join(memory.files),
         "tags": ", ".join(memory.tags),
@@ -61,7 +63,7 @@ def in_full(store: Store, memory: Memory) -> View:
         **dates,
         "file": store.host.display(memory.path),
     }
-    for name, value in facts.items():
+    for name, value in fields.items():
         if value:
             yield f"  {name:<9}" + value.replace("\n", "\n" + " " * 11)
     yield ""
@@ -69,6 +71,7 @@ def in_full(store: Store, memory: Memory) -> View:
 
 
 def saved_text(store: Store, verb: str, saved: Saved) -> str:
+    """Confirm a write: where the memory is, what to commit, and which memories are related."""
     memory = saved.memory
     lines = [f"{verb} {memory.id} ({memory.scope} scope, project {store.project.name})."]
     if memory.expires:
@@ -82,7 +85,7 @@ def saved_text(store: Store, verb: str, saved: Saved) -> str:
 
 
 def drift_warnings(store: Store, memories: Sequence[Memory]) -> list[str]:
-    """After a write, a file that is still missing is most often a slip in its path."""
+    """Warn of linked files that are missing. Just after a write, that is usually a typo."""
     return [
         f"{drift.note}. To change the files: agentmem edit {memory.id} --files PATHS"
         for memory in memories

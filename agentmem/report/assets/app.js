@@ -20,7 +20,7 @@ const MENUS = {
 const state = { view: "Memories", tile: TILES[0], chosen: null };
 
 const page = {
-  // A memory and its global copy share an id. A link means the project's own.
+  // A memory and its global copy share an id. Links resolve to the project's memory.
   withId: new Map(),
   marks: (memory) => ({ "data-at": memory.at, "aria-current": memory === state.chosen }),
   choose(memory) {

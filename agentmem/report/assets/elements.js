@@ -1,5 +1,5 @@
 "use strict";
-// Every element is made here. A string child becomes a text node, so text is never markup.
+// Helpers that create elements. A string child becomes a text node, and is never parsed as HTML.
 
 const byId = (id) => document.getElementById(id);
 const number = (value) => value.toLocaleString("en");

@@ -1,6 +1,6 @@
-// The graph of links and files. A graph library would be many times the size of the page.
+// Draws the graph of links and files. A graph library would be many times the size of the page.
 
-// More cannot be read, and the layout's cost grows with their square.
+// The most nodes to draw. More are unreadable, and the layout takes quadratic time.
 const MOST_NODES = 400;
 const LONGEST_LABEL = 26;
 // Below this scale the labels are too small to read.

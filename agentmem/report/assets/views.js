@@ -1,4 +1,4 @@
-// The lists, and one memory in full. `page` is what app.js lets a view do.
+// Renders the lists and a memory's details. `page` holds the callbacks from app.js.
 
 const ROWS_AT_ONCE = 100;
 const USES = { shown: "shown in full", recalled: "recalled", read: "read", guard: "guard hits" };

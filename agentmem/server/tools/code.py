@@ -8,8 +8,8 @@ from agentmem.server.tool import Answer, ToolCall, integer, text, texts, tool
 if TYPE_CHECKING:
     from agentmem.codeindex.service import CodeAnswer, CodeProject
 
-# Agents give up on a tool after a minute.
-_PATIENCE_SECONDS = 40
+# How long a call waits for the index to be built. Agents give up on a tool after a minute.
+_INDEXING_WAIT_SECONDS = 40
 _NAME = text("refresh, Session.refresh or src/auth.py::Session.refresh")
 
 
@@ -29,7 +29,7 @@ def code_context(call: ToolCall) -> Answer:
 
     given = call.arguments
     task, budget, hints = given["task"], given.get("budget"), given.get("hints", ())
-    return _answer(call, lambda project: context.code_context(project, task, budget, hints))
+    return _query_index(call, lambda project: context.code_context(project, task, budget, hints))
 
 
 @tool(
@@ -42,7 +42,7 @@ def code_symbol(call: ToolCall) -> Answer:
     from agentmem.codeindex.lookup import find_symbol
 
     name, kind = call.arguments["name"], call.arguments.get("kind") or None
-    return _answer(call, lambda project: find_symbol(project, name, kind))
+    return _query_index(call, lambda project: find_symbol(project, name, kind))
 
 
 @tool(
@@ -56,14 +56,14 @@ def code_graph(call: ToolCall) -> Answer:
 
     given = call.arguments
     name, direction, hops = given["name"], given.get("direction", "callers"), given.get("hops", 1)
-    return _answer(call, lambda project: walk_graph(project, name, direction, int(hops)))
+    return _query_index(call, lambda project: walk_graph(project, name, direction, int(hops)))
 
 
 @tool("Show what the code index holds, or how far it is built.", {}, effect="reads", core=False)
 def code_status(call: ToolCall) -> Answer:
     from agentmem.codeindex.status import status
 
-    return _answer(call, status)
+    return _query_index(call, status)
 
 
 @tool(
@@ -77,13 +77,13 @@ def code_outcome(call: ToolCall) -> Answer:
     from agentmem.codeindex.feedback import record_outcome
 
     answer_id, outcome = call.arguments["id"], call.arguments["outcome"]
-    return _answer(call, lambda project: record_outcome(project.store, answer_id, outcome))
+    return _query_index(call, lambda project: record_outcome(project.store, answer_id, outcome))
 
 
-def _answer(call: ToolCall, question: "Callable[[CodeProject], CodeAnswer]") -> Answer:
+def _query_index(call: ToolCall, query: "Callable[[CodeProject], CodeAnswer]") -> Answer:
     from agentmem.codeindex.service import CodeProject
 
-    reply = question(CodeProject(call.store(), call.agent, patience=_PATIENCE_SECONDS))
+    reply = query(CodeProject(call.store(), call.agent, patience=_INDEXING_WAIT_SECONDS))
     warnings = {"warnings": list(reply.warnings)} if reply.warnings else {}
     return Answer(reply.text, {**reply.data, **warnings})
 

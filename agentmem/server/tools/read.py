@@ -14,9 +14,9 @@ from agentmem.store.read.listing import listing
 from agentmem.store.store import Filter, Store
 
 _FILTERS = {"scope": text(enum=SCOPES), "type": text(enum=TYPES), "tags": texts()}
-# However many are asked for, a reply stays small enough to read.
-_MOST_LISTED = 200
-_MOST_FOUND = 50
+# Limits that keep a reply small, whatever `limit` the model asks for.
+_MAX_LISTED = 200
+_MAX_FOUND = 50
 _SEARCH_CHARACTERS = 12_000
 
 
@@ -34,7 +34,7 @@ _SEARCH_CHARACTERS = 12_000
 )
 def memory_search(call: ToolCall) -> Answer:
     store, given = call.store(), call.arguments
-    limit = min(given.get("limit", 10), _MOST_FOUND)
+    limit = min(given.get("limit", 10), _MAX_FOUND)
     query, wanted = given["query"], _filter(store, given)
     if given.get("all_projects"):
         found = search_everywhere(store, query, wanted, limit=limit + 1)
@@ -61,7 +61,7 @@ def memory_search(call: ToolCall) -> Answer:
 )
 def memory_list(call: ToolCall) -> Answer:
     store, given = call.store(), call.arguments
-    limit = min(given.get("limit", 50), _MOST_LISTED)
+    limit = min(given.get("limit", 50), _MAX_LISTED)
     page = listing(store, _filter(store, given), limit=limit, offset=given.get("offset", 0))
     lines = [f"{count(page.total, 'memory')} in {markup.escape_tags(store.project.name)}."]
     if page.memories:

@@ -1,4 +1,4 @@
-"""Every tool, and how it is described to a client."""
+"""The list of MCP tools, and their descriptions for `tools/list`."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from agentmem.server.tools import code, model, read, transfer, write
 _MODULES = (read, write, transfer, code, model)
 TOOLS: tuple[Tool, ...] = tuple(tool for module in _MODULES for tool in module.TOOLS)
 
-# Claude Code shows the model only the names of other tools until it looks them up.
+# Claude Code loads these in full. Of other tools, the model sees only names until it asks.
 _ALWAYS_LOADED = ("memory_search", "memory_read", "memory_write")
 
 

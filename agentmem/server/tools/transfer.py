@@ -1,4 +1,4 @@
-"""Backups through MCP. They travel inline: a path would let a model read or write any file."""
+"""The backup tools. They take inline data, since a path would let a model reach any file."""
 
 import json
 
@@ -7,7 +7,7 @@ from agentmem.server.tool import Answer, ToolCall, boolean, mapping, text, texts
 from agentmem.store.context import markup
 from agentmem.store.memory import WRITABLE_SCOPES
 
-_MOST_LINES = 50
+_MAX_LINES = 50
 
 
 @tool(
@@ -26,9 +26,9 @@ def memory_export(call: ToolCall) -> Answer:
         tags=given.get("tags", ()),
         expired=given.get("include_expired", False),
     )
-    # Escaped as JSON, no memory can close the wrapper, and each still reads back exactly.
-    spelled = json.dumps(document, separators=(",", ":")).replace("<", "\\u003c")
-    return Answer(markup.wrap([markup.CAUTION, spelled]), document)
+    # Escape `<` so that no memory can close the wrapping tag. The JSON decodes unchanged.
+    encoded = json.dumps(document, separators=(",", ":")).replace("<", "\\u003c")
+    return Answer(markup.wrap([markup.CAUTION, encoded]), document)
 
 
 @tool(
@@ -52,13 +52,13 @@ def memory_import(call: ToolCall) -> Answer:
     place = "data" if "data" in given else "text"
     source = sources.from_text(given.get("text") or json.dumps(given.get("data")), place)
     options = ImportOptions(given.get("scope"), dry_run=given.get("dry_run", False))
-    outcome = run_import(store, [source], options)
+    result = run_import(store, [source], options)
 
-    lines = [f"- skipped {each.item}: {each.reason}" for each in outcome.skipped]
-    lines += [f"- {old} is now {new}" for old, new in outcome.sources[0].ids.items() if old != new]
-    more = [f"- and {len(lines) - _MOST_LINES:,} more"] if len(lines) > _MOST_LINES else []
-    said = "\n".join([outcome.summary(store.project.name), *lines[:_MOST_LINES], *more])
-    return Answer(markup.escape_tags(said), outcome.to_json())
+    lines = [f"- skipped {each.item}: {each.reason}" for each in result.skipped]
+    lines += [f"- {old} is now {new}" for old, new in result.sources[0].ids.items() if old != new]
+    more = [f"- and {len(lines) - _MAX_LINES:,} more"] if len(lines) > _MAX_LINES else []
+    message = "\n".join([result.summary(store.project.name), *lines[:_MAX_LINES], *more])
+    return Answer(markup.escape_tags(message), result.to_json())
 
 
 TOOLS = (memory_export, memory_import)

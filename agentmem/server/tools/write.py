@@ -1,4 +1,4 @@
-"""The tools that change memories. What an agent may not do is the store's to refuse."""
+"""The tools that change memories. The store enforces what an agent may not do."""
 
 from typing import Any, cast
 
@@ -23,7 +23,7 @@ _FIELDS = {
     "ttl": text("Such as 7d"),
     "metadata": mapping(),
 }
-_NEW = {
+_NEW_MEMORY_FIELDS = {
     **_FIELDS,
     "scope": text(
         "local: private (default); team: in git; global: all projects", enum=WRITABLE_SCOPES
@@ -36,14 +36,14 @@ _NEW = {
 @tool(
     "Save a preference, a decision with its reason, or a gotcha, for later sessions of any agent. "
     "One fact each. Not what the code or git already says; never a secret.",
-    _NEW,
+    _NEW_MEMORY_FIELDS,
     required=("content",),
     effect="adds",
 )
 def memory_write(call: ToolCall) -> Answer:
-    draft = _draft(call, call.arguments)
-    saved = save.add(call.store(), draft.fields, scope=draft.scope, force=draft.force)
-    return _saved(call, "Saved", saved)
+    new = _new_memory(call, call.arguments)
+    saved = save.add(call.store(), new.fields, scope=new.scope, force=new.force)
+    return _saved_answer(call, "Saved", saved)
 
 
 @tool(
@@ -55,16 +55,16 @@ def memory_write(call: ToolCall) -> Answer:
 def memory_update(call: ToolCall) -> Answer:
     ref, fields = call.arguments["id"], _fields(call.arguments)
     if fields:
-        return _saved(call, "Updated", save.update(call.store(), ref, fields))
-    if call.ignored:  # a change was meant, and verifying would clear flags instead
-        fields_are = f"Its fields are {', '.join(_FIELDS)}. For the scope, use memory_promote."
-        raise Invalid(f"memory_update has no argument {call.ignored[0]!r}", fields_are)
-    return _saved(call, "Verified", Saved(save.verify(call.store(), [ref])[0]))
+        return _saved_answer(call, "Updated", save.update(call.store(), ref, fields))
+    if call.ignored:  # the model meant a change, so do not verify the memory instead
+        hint = f"Its fields are {', '.join(_FIELDS)}. For the scope, use memory_promote."
+        raise Invalid(f"memory_update has no argument {call.ignored[0]!r}", hint)
+    return _saved_answer(call, "Verified", Saved(save.verify(call.store(), [ref])[0]))
 
 
 @tool("Move a memory to the trash.", {"id": text()}, required=("id",), effect="destroys")
 def memory_delete(call: ToolCall) -> Answer:
-    return _deleted(call, delete.remove(call.store(), [call.arguments["id"]]))
+    return _deleted_answer(call, delete.remove(call.store(), [call.arguments["id"]]))
 
 
 @tool(
@@ -75,7 +75,7 @@ def memory_delete(call: ToolCall) -> Answer:
 )
 def memory_promote(call: ToolCall) -> Answer:
     to = call.arguments.get("to", "team")
-    return _saved(call, "Promoted", promote.promote(call.store(), call.arguments["id"], to))
+    return _saved_answer(call, "Promoted", promote.promote(call.store(), call.arguments["id"], to))
 
 
 @tool(
@@ -88,7 +88,7 @@ def memory_handoff(call: ToolCall) -> Answer:
     given = call.arguments
     fields = handoff_fields(given["summary"], given.get("next_steps", ""), given.get("files", ()))
     fields["agent"] = given.get("agent", call.agent)
-    return _saved(call, "Saved", save.add(call.store(), fields))
+    return _saved_answer(call, "Saved", save.add(call.store(), fields))
 
 
 @tool(
@@ -103,11 +103,12 @@ def memory_handoff(call: ToolCall) -> Answer:
 )
 def memory_link(call: ToolCall) -> Answer:
     given = call.arguments
-    made = links.link(
+    linked = links.link(
         call.store(), given["source_id"], given["target_id"], given.get("type", "related")
     )
-    said = f"Linked in {call.store().project.name}: {made.source.id} {made.type} {made.target.id}."
-    return Answer(markup.escape_tags(said), made.to_json())
+    link = f"{linked.source.id} {linked.type} {linked.target.id}"
+    message = f"Linked in {call.store().project.name}: {link}."
+    return Answer(markup.escape_tags(message), linked.to_json())
 
 
 @tool(
@@ -115,7 +116,7 @@ def memory_link(call: ToolCall) -> Answer:
     {
         "items": {
             "type": "array",
-            "items": {"type": "object", "properties": _NEW, "required": ["content"]},
+            "items": {"type": "object", "properties": _NEW_MEMORY_FIELDS, "required": ["content"]},
         }
     },
     required=("items",),
@@ -123,7 +124,9 @@ def memory_link(call: ToolCall) -> Answer:
     core=False,
 )
 def memory_batch_write(call: ToolCall) -> Answer:
-    saved = save.add_all(call.store(), [_draft(call, item) for item in call.arguments["items"]])
+    saved = save.add_all(
+        call.store(), [_new_memory(call, item) for item in call.arguments["items"]]
+    )
     lines = [f"Saved {count(len(saved), 'memory')} in the project {call.store().project.name}:"]
     for each in saved:
         related = f"; related: {', '.join(m.id for m in each.related)}" if each.related else ""
@@ -140,13 +143,13 @@ def memory_batch_write(call: ToolCall) -> Answer:
     core=False,
 )
 def memory_batch_delete(call: ToolCall) -> Answer:
-    return _deleted(call, delete.remove(call.store(), call.arguments["ids"]))
+    return _deleted_answer(call, delete.remove(call.store(), call.arguments["ids"]))
 
 
 @tool("Move expired memories to the trash.", {}, effect="destroys", core=False)
 def memory_cleanup(call: ToolCall) -> Answer:
     collected = delete.collect(call.store())
-    return _deleted(call, collected.expired)._replace(data=collected.to_json())
+    return _deleted_answer(call, collected.expired)._replace(data=collected.to_json())
 
 
 @tool(
@@ -159,7 +162,7 @@ def memory_cleanup(call: ToolCall) -> Answer:
 def memory_clear(call: ToolCall) -> Answer:
     if not call.arguments["confirm"]:
         raise Refused("nothing was cleared", "Call it with confirm: true if the person asked.")
-    return _deleted(call, delete.clear(call.store()))
+    return _deleted_answer(call, delete.clear(call.store()))
 
 
 def _fields(given: dict[str, Any]) -> Fields:
@@ -169,12 +172,12 @@ def _fields(given: dict[str, Any]) -> Fields:
     return cast(Fields, fields)
 
 
-def _draft(call: ToolCall, given: dict[str, Any]) -> NewMemory:
+def _new_memory(call: ToolCall, given: dict[str, Any]) -> NewMemory:
     fields = _fields({"agent": call.agent, **given})
     return NewMemory(fields, given.get("scope", "local"), given.get("force", False))
 
 
-def _saved(call: ToolCall, verb: str, saved: Saved) -> Answer:
+def _saved_answer(call: ToolCall, verb: str, saved: Saved) -> Answer:
     memory = saved.memory
     where = f"{memory.scope} scope, project {call.store().project.name}"
     lines = [markup.escape_tags(f"{verb} {memory.id} ({where}).")]
@@ -185,13 +188,13 @@ def _saved(call: ToolCall, verb: str, saved: Saved) -> Answer:
     return Answer("\n".join(lines), saved.to_json())
 
 
-def _deleted(call: ToolCall, memories: list[Memory]) -> Answer:
+def _deleted_answer(call: ToolCall, memories: list[Memory]) -> Answer:
     one = f"{memories[0].id} ({memories[0].scope} scope)" if len(memories) == 1 else ""
-    said = (
+    message = (
         f"Moved {one or count(len(memories), 'memory')} to the trash of the project "
         f"{call.store().project.name}. The person can undo it with `agentmem restore`."
     )
-    return Answer(markup.escape_tags(said), {"removed": [memory.id for memory in memories]})
+    return Answer(markup.escape_tags(message), {"removed": [memory.id for memory in memories]})
 
 
 TOOLS = (

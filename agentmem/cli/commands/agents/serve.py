@@ -1,4 +1,4 @@
-"""The commands that agents run."""
+"""`mcp` and `hook`."""
 
 import gc
 import sys
@@ -12,7 +12,7 @@ from agentmem.cli.command import Args, Result, arg, command
     example="agentmem mcp --tools all",
 )
 def mcp(args: Args, host: Host) -> Result:
-    gc.disable()  # the SDK's import makes many objects and no garbage
+    gc.disable()  # for a quicker start: importing the SDK creates many objects and no garbage
     from agentmem.server.app import serve
     from agentmem.server.tools.registry import offered
 

@@ -26,7 +26,7 @@ _HOPS = arg("--hops", type=whole_number, default=1, metavar="N", help="steps to 
 )
 def context(args: Args, host: Host) -> Result:
     task, hints = " ".join(args.task), args.hint or ()
-    return _answer(host, lambda project: code_context(project, task, args.budget, hints))
+    return _query_index(host, lambda project: code_context(project, task, args.budget, hints))
 
 
 @command(
@@ -35,32 +35,32 @@ def context(args: Args, host: Host) -> Result:
     example="agentmem code symbol Session.refresh",
 )
 def symbol(args: Args, host: Host) -> Result:
-    return _answer(host, lambda project: find_symbol(project, args.name, args.kind))
+    return _query_index(host, lambda project: find_symbol(project, args.name, args.kind))
 
 
 @command(_NAME, _HOPS, example="agentmem code callers Session.refresh --hops 2")
 def callers(args: Args, host: Host) -> Result:
-    return _answer(host, lambda project: walk_graph(project, args.name, "callers", args.hops))
+    return _query_index(host, lambda project: walk_graph(project, args.name, "callers", args.hops))
 
 
 @command(_NAME, _HOPS, example="agentmem code callees src/auth.py::login")
 def callees(args: Args, host: Host) -> Result:
-    return _answer(host, lambda project: walk_graph(project, args.name, "callees", args.hops))
+    return _query_index(host, lambda project: walk_graph(project, args.name, "callees", args.hops))
 
 
 @command(example="agentmem code status")
 def status(args: Args, host: Host) -> Result:
-    return _answer(host, index_status.status)
+    return _query_index(host, index_status.status)
 
 
 @command(example="agentmem code reindex")
 def reindex(args: Args, host: Host) -> Result:
-    return _answer(host, lambda project: index_status.status(project, rebuild=True))
+    return _query_index(host, lambda project: index_status.status(project, rebuild=True))
 
 
 @command(example="agentmem code stats")
 def stats(args: Args, host: Host) -> Result:
-    return _answer(host, lambda project: feedback.stats(project.store))
+    return _query_index(host, lambda project: feedback.stats(project.store))
 
 
 @command(
@@ -69,12 +69,12 @@ def stats(args: Args, host: Host) -> Result:
     example="agentmem code outcome 3f2a9c1b ok",
 )
 def outcome(args: Args, host: Host) -> Result:
-    return _answer(
+    return _query_index(
         host, lambda project: feedback.record_outcome(project.store, args.id, args.outcome)
     )
 
 
-def _answer(host: Host, question: Callable[[CodeProject], CodeAnswer]) -> Result:
+def _query_index(host: Host, query: Callable[[CodeProject], CodeAnswer]) -> Result:
     with open_store(host) as store, output.progress("Indexing") as progress:
-        reply = question(CodeProject(store, progress=progress))
+        reply = query(CodeProject(store, progress=progress))
     return Result(reply.data, reply.text, warnings=reply.warnings)

@@ -1,17 +1,17 @@
 """`list`, `search`, `recall` and `show`."""
 
+from typing import Any
+
+from agentmem.api.memories import Filters
 from agentmem.base.errors import UsageError
 from agentmem.base.host import Host
 from agentmem.base.text import count
-from agentmem.cli.arguments import ID, file_entries, open_store, problem_warnings
+from agentmem.cli.arguments import ID, file_entries, open_memories, problem_warnings
 from agentmem.cli.command import Args, Result, View, arg, command, flag, items, whole_number
 from agentmem.cli.views import memory as views
-from agentmem.store import usage
 from agentmem.store.context.builder import ContextBuilder
 from agentmem.store.memory import SCOPES, TYPES
-from agentmem.store.read.cross_project import search_everywhere
-from agentmem.store.read.listing import listing
-from agentmem.store.store import Filter, Hit, Store
+from agentmem.store.store import Hit, Store
 
 _FILTERS = (
     arg("--scope", choices=SCOPES, help="only this scope"),
@@ -22,10 +22,8 @@ _FILTERS = (
     flag("--include-expired", help="expired memories too"),
     arg("--offset", type=whole_number, default=0, metavar="N", help="skip this many"),
 )
-# A person gets a screenful. A program that names no limit gets everything.
-_SCREENFUL = 50
-# How many matches `search --stale` looks through.
-_STALE_DEPTH = 1000
+# How many memories `list` shows by default. With --json it gives them all.
+_DEFAULT_LIST_LIMIT = 50
 
 
 @command(
@@ -34,10 +32,9 @@ _STALE_DEPTH = 1000
     example="agentmem list --type gotcha --tags ci",
 )
 def list_memories(args: Args, host: Host) -> Result:
-    store = open_store(host)
-    wanted = _filter(store, args)
-    limit = args.limit if args.limit is not None or args.json else _SCREENFUL
-    page = listing(store, wanted, limit=limit, offset=args.offset, stale=args.stale)
+    memories, store = open_memories(host)
+    limit = args.limit if args.limit is not None or args.json else _DEFAULT_LIST_LIMIT
+    page = memories.page(limit=limit, offset=args.offset, **_filters(store, args))
 
     def view() -> View:
         yield from map(views.entry, page.memories)
@@ -62,21 +59,20 @@ def list_memories(args: Args, host: Host) -> Result:
     free_text="words",
 )
 def search(args: Args, host: Host) -> Result:
-    store = open_store(host)
-    query, wanted = _query(args.words), _filter(store, args)
-    end = args.offset + args.limit
-    depth = max(end + 1, _STALE_DEPTH * args.stale)
-    if args.all_projects:
-        found = search_everywhere(store, query, wanted, limit=depth)
-    else:
-        found = store.search(query, wanted, limit=depth)
-    found = [hit for hit in found if not args.stale or {"stale", "changed"} & {*hit.memory.flags}]
-    hits, more = found[args.offset : end], len(found) > end
+    memories, store = open_memories(host)
+    found = memories.search(
+        _query(args.words),
+        limit=args.limit + 1,  # the extra hit tells whether there are more
+        offset=args.offset,
+        all_projects=args.all_projects,
+        **_filters(store, args),
+    )
+    hits, more = found[: args.limit], len(found) > args.limit
 
     def view() -> View:
         yield from (views.entry(hit.memory, views.excerpt(hit.memory)) for hit in hits)
         if more:
-            yield f"\nThere are more: add --offset {end}"
+            yield f"\nThere are more: add --offset {args.offset + args.limit}"
         elif not hits:
             yield "No memory matches. `agentmem list` shows what there is."
 
@@ -91,13 +87,13 @@ def search(args: Args, host: Host) -> Result:
     free_text="words",
 )
 def recall(args: Args, host: Host) -> Result:
-    store = open_store(host)
-    considered = store.consider(_query(args.words))
+    memories, store = open_memories(host)
+    considered = memories.recall(_query(args.words), include_held_back=True)
     recalled = [hit for hit in considered if hit.confident]
     data = {"memories": [hit.to_json() for hit in recalled]}
-    page = ContextBuilder()
-    page.add_in_full([hit.memory for hit in recalled])
-    text = page.text() or "Nothing would be recalled."
+    context = ContextBuilder()
+    context.add_in_full([hit.memory for hit in recalled])
+    text = context.text() or "Nothing would be recalled."
     if not args.explain:
         return Result(data, text, warnings=problem_warnings(store))
 
@@ -112,16 +108,15 @@ def recall(args: Args, host: Host) -> Result:
 
 @command(ID, example="agentmem show use-pnpm")
 def show(args: Args, host: Host) -> Result:
-    store = open_store(host)
-    memory = store.get(args.id)
-    usage.record(store, [memory], "read")
+    memories, store = open_memories(host)
+    memory = memories.get(args.id)
     warnings = problem_warnings(store, only=memory.path)
     return Result(memory.to_json(), lambda: views.in_full(store, memory), warnings=warnings)
 
 
-def _filter(store: Store, args: Args) -> Filter:
-    files = file_entries(store, args.files or ())
-    return Filter(args.scope, args.type, args.tags or (), files, args.include_expired)
+def _filters(store: Store, args: Args) -> dict[str, Any]:
+    given = {name: getattr(args, name) for name in (*Filters.__annotations__, "stale")}
+    return {**given, "files": file_entries(store, args.files or ())}
 
 
 def _query(words: list[str]) -> str:

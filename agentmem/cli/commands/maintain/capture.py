@@ -34,13 +34,16 @@ def capture(args: Args, host: Host) -> Result:
         if is_no_project(host, store.project):
             hint = "Run this inside the session's project, or name it with --project."
             raise Refused(f"{host.display(store.project.root)} is not a project", hint)
-        report = capture_session(store, transcript, dry_run=args.dry_run, again=args.again)
-    lines = [*_saved(report, "Would save" if args.dry_run else "Saved"), *_skipped(report)]
+        result = capture_session(store, transcript, dry_run=args.dry_run, again=args.again)
+    lines = [
+        *_saved_lines(result, "Would save" if args.dry_run else "Saved"),
+        *_skipped_lines(result),
+    ]
     return Result(
-        {"agent": transcript.agent, **report.to_json()},
+        {"agent": transcript.agent, **result.to_json()},
         "\n".join(lines),
-        ok=report.failure is None,
-        warnings=[str(report.failure)] if report.failure else [],
+        ok=result.failure is None,
+        warnings=[str(result.failure)] if result.failure else [],
     )
 
 
@@ -52,16 +55,16 @@ def capture(args: Args, host: Host) -> Result:
 )
 def capture_pr(args: Args, host: Host) -> Result:
     with progress("Reading the pull request"):
-        report, url, opened = capture_pull_request(
+        result, url, opened = capture_pull_request(
             host, args.number, args.model, dry_run=args.dry_run
         )
     verb = "Would propose" if args.dry_run else "Proposed"
-    lines = [*(_saved(report, verb) if report.model else ()), *_skipped(report)]
+    lines = [*(_saved_lines(result, verb) if result.model else ()), *_skipped_lines(result)]
     lines += [f"{'Opened' if opened else 'See'} {url}"] if url else []
     view = "\n".join(lines)
-    if host.env.get("GITHUB_ACTIONS"):  # the runner obeys `::name::` and `##[name]` in a log
+    if host.env.get("GITHUB_ACTIONS"):  # the runner treats `::name::` and `##[name]` as commands
         view = view.replace("::", ": :").replace("##[", "## [")
-    return Result({**report.to_json(), "url": url or None, "opened": opened}, view)
+    return Result({**result.to_json(), "url": url or None, "opened": opened}, view)
 
 
 @command(
@@ -73,55 +76,55 @@ def check(args: Args, host: Host) -> Result:
         likely = likely_pairs(store, advance)
         pairs = likely[: args.limit]
         try:
-            verdict = judge(choose_model(host, store.settings), pairs, advance)
+            result = judge(choose_model(host, store.settings), pairs, advance)
         except ModelError as error:
-            verdict = ContradictionResult([], pairs, error if pairs else None)
+            result = ContradictionResult([], pairs, error if pairs else None)
     left_out = len(likely) - len(pairs)
     data = {
-        "contradictions": [pair.to_json() for pair in verdict.contradictions],
-        "unjudged": [pair.to_json() for pair in verdict.unjudged],
-        "judged": len(pairs) - len(verdict.unjudged),
+        "contradictions": [pair.to_json() for pair in result.contradictions],
+        "unjudged": [pair.to_json() for pair in result.unjudged],
+        "judged": len(pairs) - len(result.unjudged),
         "left_out": left_out,
     }
-    failed = verdict.failure is not None and not isinstance(verdict.failure, NoModel)
+    failed = result.failure is not None and not isinstance(result.failure, NoModel)
     return Result(
         data,
-        "\n".join(_findings(verdict, len(pairs), left_out)),
-        ok=not verdict.contradictions and not failed,
-        warnings=[str(verdict.failure)] if verdict.failure else [],
+        "\n".join(_check_lines(result, len(pairs), left_out)),
+        ok=not result.contradictions and not failed,
+        warnings=[str(result.failure)] if result.failure else [],
     )
 
 
-def _saved(report: CaptureResult, verb: str) -> Iterator[str]:
-    yield f"{verb} {count(len(report.saved), 'memory') + ':' if report.saved else 'nothing.'}"
-    for memory in report.saved:
+def _saved_lines(result: CaptureResult, verb: str) -> Iterator[str]:
+    yield f"{verb} {count(len(result.saved), 'memory') + ':' if result.saved else 'nothing.'}"
+    for memory in result.saved:
         yield f"  {memory.id} ({memory.type})"
         yield indent(
-            f"{memory.title}\n{memory.content}" if report.dry_run else memory.title, " " * 4
+            f"{memory.title}\n{memory.content}" if result.dry_run else memory.title, " " * 4
         )
 
 
-def _skipped(report: CaptureResult) -> Iterator[str]:
-    return (f"Skipped {what}: {why}." for what, why in report.skipped.items())
+def _skipped_lines(result: CaptureResult) -> Iterator[str]:
+    return (f"Skipped {what}: {why}." for what, why in result.skipped.items())
 
 
-def _findings(verdict: ContradictionResult, pairs: int, left_out: int) -> Iterator[str]:
-    for pair in (*verdict.contradictions, *verdict.unjudged):
-        yield from _pair(pair)
+def _check_lines(result: ContradictionResult, pairs: int, left_out: int) -> Iterator[str]:
+    for pair in (*result.contradictions, *result.unjudged):
+        yield from _pair_lines(pair)
     if not pairs and not left_out:
         yield "No two memories are alike enough to contradict each other."
-    if judged := pairs - len(verdict.unjudged):
-        found = count(len(verdict.contradictions), "contradiction")
+    if judged := pairs - len(result.unjudged):
+        found = count(len(result.contradictions), "contradiction")
         yield f"{found} in {count(judged, 'likely pair')}."
-    if verdict.contradictions:
+    if result.contradictions:
         yield "To settle one: agentmem link RIGHT_ID WRONG_ID --type supersedes"
-    if verdict.unjudged:
-        yield f"{count(len(verdict.unjudged), 'likely pair')} unjudged: they may well agree."
+    if result.unjudged:
+        yield f"{count(len(result.unjudged), 'likely pair')} unjudged: they may well agree."
     if left_out:
         yield f"{count(left_out, 'less likely pair')} left out; --limit takes more."
 
 
-def _pair(pair: Pair) -> Iterator[str]:
+def _pair_lines(pair: Pair) -> Iterator[str]:
     yield f"Contradiction: {one_line(pair.reason)}" if pair.reason else "Unjudged:"
     for memory in (pair.a, pair.b):
         yield f"  {memory.id}: {one_line(memory.title, 80)}"

@@ -3,23 +3,23 @@
 import math
 from typing import Any
 
+import agentmem
 from agentmem.base.host import Host
 from agentmem.base.text import count
 from agentmem.cli import output
-from agentmem.cli.arguments import open_store, problem_warnings
+from agentmem.cli.arguments import open_memories, problem_warnings
 from agentmem.cli.command import Args, Result, View, arg, command, whole_number
-from agentmem.store.read.stats import UNUSED_DAYS, gather
-from agentmem.store.write import delete
+from agentmem.store.read.stats import UNUSED_DAYS
 from agentmem.store.write.trash import KEPT_DAYS
 
-_MOST_ROWS = 15
+_MAX_ROWS = 15
 _BAR_WIDTH = 16
 
 
 @command(example="agentmem stats")
 def stats(args: Args, host: Host) -> Result:
-    store = open_store(host)
-    data = gather(store)
+    memories, store = open_memories(host)
+    data = memories.stats()
     return Result(
         data, lambda: _stats_view(store.project.name, data), warnings=problem_warnings(store)
     )
@@ -32,14 +32,16 @@ def stats(args: Args, host: Host) -> Result:
     example="agentmem gc --days 90",
 )
 def gc(args: Args, host: Host) -> Result:
-    done = delete.collect(open_store(host), unused_days=args.days)
-    lines = [f"Moved {memory.id} to the trash: expired." for memory in done.expired]
-    lines += [f"Moved {memory.id} to the trash: unused." for memory in done.unused]
+    collected = agentmem.open(host=host).gc(unused_days=args.days)
+    lines = [f"Moved {memory.id} to the trash: expired." for memory in collected.expired]
+    lines += [f"Moved {memory.id} to the trash: unused." for memory in collected.unused]
     if lines:
         lines.append("To undo one: agentmem restore ID")
-    if done.emptied:
-        lines.append(f"Erased {count(done.emptied, 'text')} trashed over {KEPT_DAYS} days ago.")
-    return Result(done.to_json(), "\n".join(lines) or "Nothing to remove.")
+    if collected.emptied:
+        lines.append(
+            f"Erased {count(collected.emptied, 'text')} trashed over {KEPT_DAYS} days ago."
+        )
+    return Result(collected.to_json(), "\n".join(lines) or "Nothing to remove.")
 
 
 def _stats_view(project: str, data: dict[str, Any]) -> View:
@@ -48,22 +50,22 @@ def _stats_view(project: str, data: dict[str, Any]) -> View:
     span = f", {data['oldest']} to {data['newest']}" if data["oldest"] else ""
     yield f"{count(data['total'], 'memory')} in {project} ({decimal(data['bytes'])}{span})"
     others = {name: data[name] for name in ("pinned", "guards", "links", "expired")}
-    tallies = {
+    counts_by_group = {
         **{name: data[f"by_{name}"] for name in ("type", "scope", "tag", "flag")},
         "other": others,
     }
     table = output.table("", "")
-    for name, tally in tallies.items():
-        if tally:
-            pairs = list(tally.items())[:_MOST_ROWS]
+    for name, counts in counts_by_group.items():
+        if counts:
+            pairs = list(counts.items())[:_MAX_ROWS]
             table.add_row(f"  {name}", ", ".join(f"{key} {number}" for key, number in pairs))
     yield table
 
     if data["usage"]:
         yield "\nUse (shown in full, recalled, read, or a guard hit)"
-    for use in data["usage"][:_MOST_ROWS]:
+    for use in data["usage"][:_MAX_ROWS]:
         bar = "█" * math.ceil(_BAR_WIDTH * use["count"] / data["usage"][0]["count"])
         yield f"  {bar:<{_BAR_WIDTH}} {use['count']:>4}  {use['id']}"
     if unused := data["unused"]:
         yield f"\nUnused for {UNUSED_DAYS} days: {len(unused):,} (see `agentmem review`)"
-        yield from (f"  {memory_id}" for memory_id in unused[:_MOST_ROWS])
+        yield from (f"  {memory_id}" for memory_id in unused[:_MAX_ROWS])

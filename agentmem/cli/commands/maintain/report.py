@@ -9,16 +9,16 @@ from agentmem.report.data import gather
 from agentmem.report.page import build_page
 from agentmem.store.memory import SCOPES
 
-_DEFAULT = "agentmem-report.html"
+_DEFAULT_FILE = "agentmem-report.html"
 
 
 @command(
     arg(
         "file",
         nargs="?",
-        default=_DEFAULT,
+        default=_DEFAULT_FILE,
         metavar="FILE",
-        help=f"where to write, or - for stdout; default: {_DEFAULT}",
+        help=f"where to write, or - for stdout; default: {_DEFAULT_FILE}",
     ),
     arg("--scope", choices=SCOPES, help="only this scope; team makes a page to pass around"),
     example="agentmem report ~/shop.html",

@@ -1,4 +1,4 @@
-"""`export`: team memories into rule files."""
+"""`export`: write team memories into rule files such as AGENTS.md."""
 
 from agentmem.base.errors import UsageError, did_you_mean
 from agentmem.base.host import Host
@@ -24,7 +24,7 @@ from agentmem.transfer.rule_files import RULE_FILES, export_jobs, exported
     example="agentmem export agents claude\nagentmem export --check",
 )
 def export(args: Args, host: Host) -> Result:
-    names = list(dict.fromkeys(map(_known, args.targets or ["agents"])))
+    names = list(dict.fromkeys(map(_checked_target, args.targets or ["agents"])))
     root = target_at(host, "project").root
     with Store(host) as store:
         scopes = ("team", "local") if args.include_local else ("team",)
@@ -35,39 +35,39 @@ def export(args: Args, host: Host) -> Result:
             for problem in store.problems()
             if not problem.usable and problem.path.startswith(folders)
         ]
-    outcomes = (plan if args.check else apply)(host, export_jobs(root, names, memories))
-    outdated = args.check and has_changes(outcomes)
+    results = (plan if args.check else apply)(host, export_jobs(root, names, memories))
+    outdated = args.check and has_changes(results)
 
     def view() -> View:
         if args.check:
-            yield from diff_view(host, outcomes)
-        for outcome in outcomes:
-            if not outcome.error and (memories or outcome.changes):
-                yield f"{outcome.job.title}: {_state(outcome, args.check)}"
+            yield from diff_view(host, results)
+        for result in results:
+            if not result.error and (memories or result.changes):
+                yield f"{result.job.title}: {_state(result, args.check)}"
         if outdated:
             words = [*args.targets, *(["--include-local"] if args.include_local else [])]
             yield f"Run `{' '.join(['agentmem export', *words])}`, and commit the result."
         elif not memories:
             yield "The team has no conventions, decisions, gotchas or guards to export."
             yield "Save one with `agentmem add --team --type convention`, or promote your own."
-        elif not args.check and succeeded(outcomes):
+        elif not args.check and succeeded(results):
             yield f"{count(len(memories), 'memory')} exported."
 
-    ok = succeeded(outcomes) and not outdated
-    targets = [{**o.to_json(), "path": str(root / RULE_FILES[o.job.name])} for o in outcomes]
+    ok = succeeded(results) and not outdated
+    targets = [{**o.to_json(), "path": str(root / RULE_FILES[o.job.name])} for o in results]
     data = {"ok": ok, "memories": [memory.id for memory in memories], "targets": targets}
-    return Result(data, view, ok, warnings, errors(outcomes))
+    return Result(data, view, ok, warnings, errors(results))
 
 
-def _known(name: str) -> str:
+def _checked_target(name: str) -> str:
     if name not in RULE_FILES:
-        meant = did_you_mean(name.lower().removesuffix(".md"), RULE_FILES)
-        hint = meant or f"The targets are: {', '.join(RULE_FILES)}."
+        suggestion = did_you_mean(name.lower().removesuffix(".md"), RULE_FILES)
+        hint = suggestion or f"The targets are: {', '.join(RULE_FILES)}."
         raise UsageError(f"there is no export target called {name}", hint)
     return name
 
 
-def _state(outcome: JobResult, checking: bool) -> str:
-    if not outcome.changes:
+def _state(result: JobResult, checking: bool) -> str:
+    if not result.changes:
         return "up to date"
-    return "out of date" if checking else DONE[outcome.changes[0].action]
+    return "out of date" if checking else DONE[result.changes[0].action]

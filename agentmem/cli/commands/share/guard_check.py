@@ -1,4 +1,4 @@
-"""`guard-check`, for CI and for pre-commit."""
+"""`guard-check`: check a commit against the guards, in CI or before committing."""
 
 from agentmem.base.host import Host
 from agentmem.base.text import count, one_line
@@ -18,49 +18,48 @@ from agentmem.store.guards.violations import GuardViolation
     example="agentmem guard-check --base origin/main",
 )
 def guard_check(args: Args, host: Host) -> Result:
-    verdict = check_changes(open_store(host), args.base, staged=args.staged, allow=args.allow or ())
+    result = check_changes(open_store(host), args.base, staged=args.staged, allow=args.allow or ())
     data = {
-        "ok": verdict.ok,
-        "base": verdict.base,
-        "changed": len(verdict.changed),
-        "violations": [_to_json(breach) for breach in verdict.breaches],
-        "allowed": [_to_json(breach) for breach in verdict.allowed],
+        "ok": result.ok,
+        "base": result.base,
+        "changed": len(result.changed),
+        "violations": [_to_json(violation) for violation in result.breaches],
+        "allowed": [_to_json(violation) for violation in result.allowed],
     }
-    lines = map(_annotation if args.github else _line, verdict.breaches)
-    return Result(data, "\n".join([*lines, _summary(verdict)]), ok=verdict.ok)
+    lines = map(_annotation if args.github else _line, result.breaches)
+    return Result(data, "\n".join([*lines, _summary(result)]), ok=result.ok)
 
 
-def _to_json(breach: GuardViolation) -> dict[str, str]:
-    about = {"id": breach.guard.id, "title": breach.guard.title, "reason": _reason(breach)}
-    return {"path": breach.path, "guard": "block" if breach.blocks else "warn", **about}
+def _to_json(violation: GuardViolation) -> dict[str, str]:
+    about = {"id": violation.guard.id, "title": violation.guard.title, "reason": _reason(violation)}
+    return {"path": violation.path, "guard": "block" if violation.blocks else "warn", **about}
 
 
-def _reason(breach: GuardViolation) -> str:
-    guard = breach.guard
-    if breach.own_file:
+def _reason(violation: GuardViolation) -> str:
+    guard = violation.guard
+    if violation.own_file:
         return f"This change removes or weakens the guard {guard.id}."
-    said = guard.content if guard.title in guard.content else f"{guard.title}: {guard.content}"
-    return f"{one_line(said, 300)} ({guard.id})"
+    text = guard.content if guard.title in guard.content else f"{guard.title}: {guard.content}"
+    return f"{one_line(text, 300)} ({guard.id})"
 
 
-def _line(breach: GuardViolation) -> str:
-    return (
-        f"{'block' if breach.blocks else 'warn':<6}{one_line(breach.path)}\n      {_reason(breach)}"
-    )
+def _line(violation: GuardViolation) -> str:
+    level = "block" if violation.blocks else "warn"
+    return f"{level:<6}{one_line(violation.path)}\n      {_reason(violation)}"
 
 
-def _annotation(breach: GuardViolation) -> str:
-    """Escaped as the runner expects, so that neither a path nor a memory can add a command."""
-    path = _escape(breach.path).replace(":", "%3A").replace(",", "%2C")
-    level = "error" if breach.blocks else "warning"
-    return f"::{level} file={path},title=agentmem guard::{_escape(_reason(breach))}"
+def _annotation(violation: GuardViolation) -> str:
+    """Format a GitHub Actions annotation, escaped so that no path or memory can add a command."""
+    path = _escape(violation.path).replace(":", "%3A").replace(",", "%2C")
+    level = "error" if violation.blocks else "warning"
+    return f"::{level} file={path},title=agentmem guard::{_escape(_reason(violation))}"
 
 
 def _escape(text: str) -> str:
     return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
 
 
-def _summary(verdict: GuardCheckResult) -> str:
-    if verdict.ok:
-        return f"{count(len(verdict.changed), 'changed file')}, none blocked."
+def _summary(result: GuardCheckResult) -> str:
+    if result.ok:
+        return f"{count(len(result.changed), 'changed file')}, none blocked."
     return "Blocked. If the change is intended, run it again with --allow and the guard's id."

@@ -10,7 +10,7 @@ from agentmem.cli.command import Args, Result, arg, command
 from agentmem.project.identity import find_project
 from agentmem.store import org
 
-_NONE = "No organisation repositories. Add one: agentmem org add GIT_URL"
+_NO_ORGS = "No organisation repositories. Add one: agentmem org add GIT_URL"
 
 
 @command(
@@ -40,14 +40,14 @@ def pull(args: Args, host: Host) -> Result:
         except AgentmemError as error:
             rows.append({**_describe(host, each), "updated": False, "error": error.cause})
             failures.append(f"{each.name}: {error}\nThe last copy stays in use.")
-    text = "\n".join(lines) if rows else _NONE
+    text = "\n".join(lines) if rows else _NO_ORGS
     return Result({"orgs": rows}, text, ok=not failures, warnings=failures)
 
 
 @command(example="agentmem org list")
 def list_orgs(args: Args, host: Host) -> Result:
     rows = [_describe(host, each) for each in org.subscribed(host)]
-    return Result({"orgs": rows}, "\n".join(map(_line, rows)) or _NONE)
+    return Result({"orgs": rows}, "\n".join(map(_line, rows)) or _NO_ORGS)
 
 
 @command(

@@ -1,10 +1,10 @@
 """`promote`: give a memory a wider scope."""
 
 from agentmem.base.host import Host
-from agentmem.cli.arguments import ID, open_store
+from agentmem.cli.arguments import ID, open_memories
 from agentmem.cli.command import Args, Result, arg, command
 from agentmem.cli.views import memory as views
-from agentmem.store.write import promote as promotion
+from agentmem.store.write.save import Saved
 
 
 @command(
@@ -13,6 +13,7 @@ from agentmem.store.write import promote as promotion
     example="agentmem promote use-pnpm",
 )
 def promote(args: Args, host: Host) -> Result:
-    store = open_store(host)
-    saved = promotion.promote(store, args.id, args.to)
-    return Result(saved.to_json(), views.saved_text(store, "Promoted", saved._replace(related=())))
+    memories, store = open_memories(host)
+    memory = memories.promote(args.id, args.to)
+    data = Saved(memory, memories.related(memory)).to_json()
+    return Result(data, views.saved_text(store, "Promoted", Saved(memory)))

@@ -23,9 +23,9 @@ from agentmem.transfer.importer import ImportOptions, run_import
 from agentmem.transfer.result import EXISTS, FILTERED, ImportResult, SourceResult
 from agentmem.transfer.sources import FORMATS, Source
 
-_MOST_TITLES = 10
-_MOST_SKIPPED = 50
-# An id stays whole, so that it can be copied.
+_MAX_TITLES = 10
+_MAX_SKIPPED = 50
+# Never breaks a word, so that an id can be copied.
 _WRAPPER = textwrap.TextWrapper(74, break_long_words=False, break_on_hyphens=False)
 
 
@@ -50,13 +50,15 @@ def backup(args: Args, host: Host) -> Result:
 
     path = write_private(host, args.file, f"{text}\n")
     memories, links = len(document["memories"]), len(document["links"])
-    said = f"Wrote {count(memories, 'memory')} and {count(links, 'link')} to {host.display(path)}."
+    message = (
+        f"Wrote {count(memories, 'memory')} and {count(links, 'link')} to {host.display(path)}."
+    )
     wanted = Filter(scope=args.scope, tags=tags, include_expired=True)
     expired = store.count(wanted) - store.count(wanted._replace(include_expired=False))
     if expired and not args.include_expired:
-        said += f"\nLeft out {expired:,} expired; --include-expired keeps them."
+        message += f"\nLeft out {expired:,} expired; --include-expired keeps them."
     data = {"path": str(path), "memories": memories, "links": links}
-    return Result(data, said, warnings=warnings)
+    return Result(data, message, warnings=warnings)
 
 
 @command(
@@ -83,40 +85,42 @@ def import_memories(args: Args, host: Host) -> Result:
     options = ImportOptions(scope, args.type, args.since and parse_date(args.since), args.dry_run)
     store = open_store(host)
     if args.path is not None:
-        return _result(store, _run(store, _named(store, args), options))
+        return _result(store, _import_with_progress(store, _sources_at_path(store, args), options))
 
     found = sources.discover(store, args.format, args.source_project)
     if not found:
-        said = (
+        message = (
             f"Found no memories of {store.project.name} in other tools.\n"
             "To import a backup, or something kept elsewhere: agentmem import PATH"
         )
-        return Result(ImportResult([], args.dry_run or not args.yes).to_json(), said)
+        return Result(ImportResult([], args.dry_run or not args.yes).to_json(), message)
     if args.yes:
-        return _result(store, _run(store, found, options))
+        return _result(store, _import_with_progress(store, found, options))
     return _preview(store, found, options, may_ask=output.interactive() and not args.json)
 
 
 def found_elsewhere(host: Host) -> list[str]:
-    """For the wizard: one line for each source that has something new for this project."""
+    """Describe each other tool that has new memories for this project, for the install wizard."""
     with open_store(host) as store:
         if is_no_project(host, store.project):
             return []
-        outcome = run_import(store, sources.discover(store), ImportOptions(dry_run=True))
+        result = run_import(store, sources.discover(store), ImportOptions(dry_run=True))
     return [
         f"{count(len(source.added), 'memory')} in {one_line(source.place)} ({source.format})"
-        for source in outcome.sources
+        for source in result.sources
         if source.added
     ]
 
 
 def import_found(host: Host) -> Result:
-    """For the wizard: import what `found_elsewhere` listed, into the local scope."""
+    """Import what `found_elsewhere` listed into the local scope, for the install wizard."""
     with open_store(host) as store:
-        return _result(store, _run(store, sources.discover(store), ImportOptions()))
+        return _result(
+            store, _import_with_progress(store, sources.discover(store), ImportOptions())
+        )
 
 
-def _named(store: Store, args: Args) -> list[Source]:
+def _sources_at_path(store: Store, args: Args) -> list[Source]:
     if args.path != "-":
         path = store.host.resolve(args.path)
         return sources.from_path(store, path, args.format, args.source_project)
@@ -125,7 +129,9 @@ def _named(store: Store, args: Args) -> list[Source]:
     return [sources.from_text(decode(data), "stdin")]
 
 
-def _run(store: Store, found: Sequence[Source], options: ImportOptions) -> ImportResult:
+def _import_with_progress(
+    store: Store, found: Sequence[Source], options: ImportOptions
+) -> ImportResult:
     with output.progress("Checking" if options.dry_run else "Importing") as progress:
         return run_import(store, found, options, progress)
 
@@ -133,9 +139,9 @@ def _run(store: Store, found: Sequence[Source], options: ImportOptions) -> Impor
 def _preview(
     store: Store, found: Sequence[Source], options: ImportOptions, *, may_ask: bool
 ) -> Result:
-    outcome = _run(store, found, options._replace(dry_run=True))
-    preview = _result(store, outcome)._replace(ok=True)
-    if options.dry_run or not (outcome.added or outcome.links):
+    result = _import_with_progress(store, found, options._replace(dry_run=True))
+    preview = _result(store, result)._replace(ok=True)
+    if options.dry_run or not (result.added or result.links):
         return preview
     if not may_ask:
         return preview._replace(view=f"{preview.view}\nTo import them, add --yes.")
@@ -144,39 +150,39 @@ def _preview(
     output.print_text(str(preview.view))
     if not questionary.confirm("Import them?").unsafe_ask():
         return preview._replace(view="Nothing was imported.")
-    done = _run(store, found, options)
-    return _result(store, done)._replace(view="\n".join(_ending(store, done)))
+    done = _import_with_progress(store, found, options)
+    return _result(store, done)._replace(view="\n".join(_summary_lines(store, done)))
 
 
-def _result(store: Store, outcome: ImportResult) -> Result:
-    lines = [line for source in outcome.sources for line in _source_lines(source)]
-    text = "\n".join([*lines, *_ending(store, outcome)])
-    warnings = outcome.warnings
-    if any(m.scope == "local" for m in outcome.added) and is_no_project(store.host, store.project):
+def _result(store: Store, result: ImportResult) -> Result:
+    lines = [line for source in result.sources for line in _source_lines(source)]
+    text = "\n".join([*lines, *_summary_lines(store, result)])
+    warnings = result.warnings
+    if any(m.scope == "local" for m in result.added) and is_no_project(store.host, store.project):
         warnings.append("this folder is not a project. Name one with --project, or use --global.")
-    return Result(outcome.to_json(), text, not outcome.refused, warnings)
+    return Result(result.to_json(), text, not result.refused, warnings)
 
 
 def _source_lines(source: SourceResult) -> Iterator[str]:
     yield f"{one_line(source.place)} ({source.format})"
-    yield from (f"  + {one_line(memory.title, 74)}" for memory in source.added[:_MOST_TITLES])
-    if len(source.added) > _MOST_TITLES:
-        yield f"  + and {len(source.added) - _MOST_TITLES:,} more"
+    yield from (f"  + {one_line(memory.title, 74)}" for memory in source.added[:_MAX_TITLES])
+    if len(source.added) > _MAX_TITLES:
+        yield f"  + and {len(source.added) - _MAX_TITLES:,} more"
     by_reason: dict[str, list[str]] = {}
-    # What needs a person comes first, so that it is never the part that is cut.
+    # Put records that need attention first, so that the limit does not hide them.
     for each in sorted(source.skipped, key=lambda each: each.code in (EXISTS, FILTERED)):
         by_reason.setdefault(each.reason, []).append(each.item)
-    for reason, names in list(by_reason.items())[:_MOST_SKIPPED]:
-        yield from (f"  - {name}" for name in names[:_MOST_TITLES])
-        if len(names) > _MOST_TITLES:
-            yield f"  - and {len(names) - _MOST_TITLES:,} more, which --json lists"
+    for reason, names in list(by_reason.items())[:_MAX_SKIPPED]:
+        yield from (f"  - {name}" for name in names[:_MAX_TITLES])
+        if len(names) > _MAX_TITLES:
+            yield f"  - and {len(names) - _MAX_TITLES:,} more, which --json lists"
         yield textwrap.indent(_WRAPPER.fill(f"skipped: {reason}"), " " * 6)
-    if len(by_reason) > _MOST_SKIPPED:
+    if len(by_reason) > _MAX_SKIPPED:
         yield "  - and more, which --json lists"
     yield ""
 
 
-def _ending(store: Store, outcome: ImportResult) -> Iterator[str]:
-    yield outcome.summary(store.project.name)
-    if not outcome.dry_run and any(memory.scope == "team" for memory in outcome.added):
+def _summary_lines(store: Store, result: ImportResult) -> Iterator[str]:
+    yield result.summary(store.project.name)
+    if not result.dry_run and any(memory.scope == "team" for memory in result.added):
         yield f"Commit {store.host.display(store.folder('team'))} to share the team's."
