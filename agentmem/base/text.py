@@ -17,7 +17,7 @@ def detect_encoding(data: bytes) -> str:
     """
     # The library alone takes short texts for UTF-16, even valid UTF-8 such as "«»", so it is
     # offered UTF-16 without a BOM only where NULs suggest it. Returning early for UTF-8 also
-    # saves hooks its import, which takes twice as long as starting Python.
+    # saves hooks its import, which takes longer than starting Python.
     head = data[:64]
     may_be_wide = head.count(0) * 4 > len(head) and bytes(4) not in head  # a run means binary
     with suppress(UnicodeDecodeError):
@@ -29,7 +29,9 @@ def detect_encoding(data: bytes) -> str:
     candidates = ["utf_16", "utf_32", *(_WITHOUT_BOM if may_be_wide else ["cp1252"])]
     # No threshold: text that looks odd to the library is still the user's text.
     match = from_bytes(data, cp_isolation=candidates, threshold=float("inf")).best()
-    name = match.encoding.replace("_", "-") if match else "cp1252"
+    # It matches nothing in damaged UTF-16, such as a file that a shell appended a newline to.
+    default = "utf-16" if data.startswith((codecs.BOM_LE, codecs.BOM_BE)) else "cp1252"
+    name = match.encoding.replace("_", "-") if match else default
     if name in ("utf-16", "utf-32"):
         return name + ("-le" if data.startswith(codecs.BOM_LE) else "-be")
     return name

@@ -36,6 +36,10 @@ def test_what_is_not_unicode_is_assumed_to_be_windows_1252(text):
     assert (detect_encoding(data), decode(data)) == ("cp1252", text)
 
 
+def test_utf16_with_a_stray_last_byte_is_still_read():
+    assert decode(NOTE.encode("utf-16") + b"\n") == NOTE + "\ufffd"
+
+
 def test_a_binary_file_is_not_taken_for_utf16():
     assert decode(b"SQLite format 3\0\x10" + bytes(47)).startswith("SQLite format 3")
 

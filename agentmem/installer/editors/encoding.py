@@ -32,6 +32,10 @@ def read_bytes(path: Path) -> bytes | None:
 def decode(data: bytes) -> tuple[str, Encoding]:
     name = detect_encoding(data)
     encoding = Encoding(name if name.startswith("utf") else "utf-8")
-    whole = data.decode(encoding.name, encoding.errors)
+    try:
+        whole = data.decode(encoding.name, encoding.errors)
+    except UnicodeDecodeError:  # damaged UTF-16
+        encoding = Encoding()
+        whole = data.decode(encoding.name, encoding.errors)
     text = whole.lstrip("\ufeff")
     return text, encoding._replace(bom=whole[: len(whole) - len(text)])
