@@ -17,6 +17,7 @@ from agentmem.api.arguments import (
     checked_text,
     checked_value,
 )
+from agentmem.api.purge import purge
 from agentmem.base.dates import expiry_after
 from agentmem.base.errors import NotFound, Refused
 from agentmem.base.host import Host
@@ -255,7 +256,7 @@ class Memories:
                     "an agent cannot erase a memory for good",
                     "Delete it, or ask the person to run `agentmem rm --purge`.",
                 )
-            return delete.purge(store, _refs(ids))
+            return purge(store, _refs(ids))
 
     def gc(self, *, unused_days: int | None = None) -> Collected:
         """Trash expired memories and empty old trash. `unused_days` also trashes unused ones."""

@@ -1,11 +1,12 @@
 """Write and read `capture.log`, which has one line per run, as capture has no terminal."""
 
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
 from agentmem.base.dates import format_timestamp
-from agentmem.base.files import append_to_log
+from agentmem.base.files import append_to_log, write_atomically
 from agentmem.base.secrets import redact
 from agentmem.base.settings import MODEL_BACKEND
 from agentmem.base.text import one_line
@@ -30,6 +31,14 @@ def record(store: Store, agent: str, report: CaptureResult) -> None:
     ]
     line = f"{format_timestamp(int(time.time()))} {status} {agent}: {' | '.join(parts)}"
     append_to_log(log_path(store), one_line(redact(line), 4000))
+
+
+def forget(store: Store, ids: Collection[str]) -> None:
+    """Remove the lines that name any of these memories."""
+    with suppress(FileNotFoundError):
+        lines = log_path(store).read_bytes().splitlines(keepends=True)
+        kept = (line for line in lines if not any(each.encode() in line for each in ids))
+        write_atomically(log_path(store), b"".join(kept))
 
 
 def last_failure(store: Store) -> str | None:

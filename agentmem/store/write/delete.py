@@ -51,8 +51,11 @@ def remove(store: Store, refs: Sequence[str]) -> list[Memory]:
     return list(memories.values())
 
 
-def purge(store: Store, refs: Sequence[str]) -> list[str]:
-    """Erase memories, live or already deleted, with every copy that agentmem keeps."""
+def erase(store: Store, refs: Sequence[str]) -> list[str]:
+    """Erase memories, live or deleted, with their links, old versions, usage and cached copies.
+
+    Logs belong to the packages that write them. `api.purge.purge` clears those too.
+    """
     with transaction(store) as changes:
         trashed = trash.contents(store)
         targets = [_live_or_trashed(store, ref, trashed) for ref in refs]
@@ -74,9 +77,6 @@ def purge(store: Store, refs: Sequence[str]) -> list[str]:
         discard(cache)
     vector_cache.forget(store.host, copies)
     usage.forget(store, ids)
-    for log in store.folder("local").glob("*.log"):
-        lines = log.read_bytes().splitlines(keepends=True)
-        write_atomically(log, b"".join(x for x in lines if not any(i.encode() in x for i in ids)))
     return sorted(ids)
 
 

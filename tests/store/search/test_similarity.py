@@ -176,5 +176,5 @@ def test_purge_erases_the_vector(shelf, home):
         ((vector,),) = db.execute("SELECT data FROM vectors WHERE key")
     assert vector in vector_file(home).read_bytes()
     with Store(home.host) as store:
-        delete.purge(store, ["money"])
+        delete.erase(store, ["money"])
     assert vector not in vector_file(home).read_bytes()

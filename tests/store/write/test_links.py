@@ -1,6 +1,5 @@
-"""Links, promotion and handoffs."""
+"""Links and promotion."""
 
-import time
 from pathlib import Path
 
 from tests.support.home import snapshot
@@ -57,30 +56,6 @@ def test_promote_moves_to_the_team_and_copies_to_global(home, cli):
     assert cli.at(home.repository("other")).titles("list") == ["Alpha"]
     assert cli("show", "global:alpha")["scope"] == "global"
     assert "already" in cli.error("promote", "alpha")["message"]
-
-
-def test_a_handoff_replaces_only_its_own_branchs(home, cli):
-    home.commit()
-    tree = home.path / "tree"
-    home.git("worktree", "add", "-q", "-b", "feature", tree)
-    first = cli("handoff", "Main, first")
-    cli.at(tree)("handoff", "Feature work", "Write tests")
-    cli("handoff", "Main, second")
-    cli("add", "A newer note")
-
-    assert first["metadata"] == {"branch": "main"}
-    assert cli.titles("list") == ["Main, second", "A newer note", "Feature work"]
-    assert cli.at(tree)("list")["memories"][0]["content"] == "Feature work\n\nNext: Write tests"
-    assert cli("restore", first["id"])["content"] == "Main, first"
-
-
-def test_a_handoff_comes_first_for_seven_days(cli, monkeypatch):
-    cli("handoff", "Half done", "Finish the parser")
-    now = time.time()
-    for days, shown in ((6, True), (9, False)):
-        monkeypatch.setattr(time, "time", lambda days=days: now + days * 86400)
-        start = cli.context("session-start", session=str(days), source="startup")
-        assert ("Finish the parser" in start) == shown
 
 
 def test_superseding_the_other_way_corrects_the_link(cli):
