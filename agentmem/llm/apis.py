@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from agentmem.base.errors import AgentmemError
 from agentmem.base.host import Host
-from agentmem.base.http import Client, Response, origin, quote, retry_after
+from agentmem.base.http import Client, Response, backoff, origin, quote, retry_after
 from agentmem.base.jsondata import dicts_at, dig
 from agentmem.base.jsondata import text as text_at
 from agentmem.llm.model import ModelError
@@ -57,7 +57,7 @@ def openai(endpoint: Endpoint, instructions: str, text: str, timeout: float) -> 
 def _post(
     endpoint: Endpoint, url: str, headers: Mapping[str, str], body: dict[str, Any], timeout: float
 ) -> object:
-    client = Client(endpoint.host, headers, _patience)
+    client = Client(endpoint.host, headers, _retry_wait)
     try:
         response = client.send(url, {"model": endpoint.model, **body}, timeout=timeout)
     except AgentmemError as error:
@@ -77,14 +77,14 @@ def _fail_if(endpoint: Endpoint, problem: str | None) -> None:
         raise ModelError(f"{endpoint.model} {problem}", hint)
 
 
-def _patience(response: Response, failures: int) -> float | None:
+def _retry_wait(response: Response, failures: int) -> float | None:
     """The rule of both vendors' own clients."""
     told = response.headers.get("x-should-retry")
     passing = response.status in (408, 409, 429) or response.status >= 500
     if told == "false" or _is_out_of_credit(response) or not (passing or told == "true"):
         return None
     wait = retry_after(response)
-    return 0.5 * 2.0**failures if wait is None else wait
+    return backoff(failures) if wait is None else wait
 
 
 def _is_out_of_credit(response: Response) -> bool:
