@@ -25,7 +25,7 @@ def test_without_hooks_the_instructions_carry_the_index(home, cli, mode):
     assert cli("show", "fact")["agent"] == "claude"
 
 
-def test_with_hooks_the_greeting_and_the_tool_list_are_small(home, cli):
+def test_with_hooks_the_instructions_and_the_tool_list_are_small(home, cli):
     hook = {"type": "command", "command": "/x/agentmem hook claude session-start"}
     home.write(
         home.path / ".claude/settings.json",
