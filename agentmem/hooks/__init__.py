@@ -1,1 +1,1 @@
-"""What happens at each moment of an agent's session."""
+"""Handle the hook events of an agent's session: add context, and enforce guards."""

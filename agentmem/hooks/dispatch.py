@@ -1,4 +1,7 @@
-"""Which handler answers an event. Each is imported on demand: imports are most of a hook's cost."""
+"""Route a hook event to its handler.
+
+Each handler is imported on demand, since imports are most of a hook's cost.
+"""
 
 import sqlite3
 from functools import partial
@@ -13,6 +16,7 @@ from agentmem.hooks.session_state import open_session, state_path
 
 
 def handle(host: Host, event: Event) -> Reply:
+    """Return the reply to an event."""
     answer = partial(_route, host, event)
     # Damage to the session state can show anywhere in a handler, so the whole handler is repeated.
     return with_recovery(state_path(host), answer, answer, (sqlite3.DatabaseError,))
@@ -26,7 +30,8 @@ def _route(host: Host, event: Event) -> Reply:
 
     from agentmem.store.store import Store
 
-    # With no folder open, our own says nothing: some agents run hooks in their config folder.
+    # If the agent has no folder open, use the home folder, not the working directory:
+    # some agents run hooks in their config folder.
     folder = absolute(host, event.folder, str(host.cwd)) if event.folder else host.home
     with Store(host._replace(cwd=Path(folder)), symbols=symbol_hash, hurried=True) as store:
         if event.moment == "pre-tool":

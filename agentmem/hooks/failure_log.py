@@ -1,4 +1,4 @@
-"""The log of hook failures. A hook cannot show an error, so doctor does."""
+"""The log of hook failures. A hook cannot show an error, so `doctor` reports it from here."""
 
 import json
 import time
@@ -14,6 +14,8 @@ from agentmem.base.text import one_line
 
 
 class Failure(NamedTuple):
+    """One line of the log. `moment` is the hook event's name."""
+
     at: float
     agent: str
     moment: str
@@ -25,6 +27,7 @@ def log_path(host: Host) -> Path:
 
 
 def record(host: Host, agent: str, moment: str, error: Exception) -> None:
+    """Log a failure, with secrets redacted. Does nothing if the log cannot be written."""
     cause = one_line(explain_safely(error).cause, 300)
     failure = Failure(time.time(), one_line(agent, 40), one_line(moment, 40), cause)
     with suppress(OSError):
@@ -32,7 +35,7 @@ def record(host: Host, agent: str, moment: str, error: Exception) -> None:
 
 
 def recent(host: Host, *, seconds: float = 7 * DAY) -> list[Failure]:
-    """Oldest first."""
+    """Return the failures of the last `seconds`, oldest first."""
     failures = []
     with suppress(OSError):
         for line in log_path(host).read_bytes().splitlines():

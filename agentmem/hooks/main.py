@@ -1,4 +1,4 @@
-"""`agentmem hook AGENT MOMENT`: payload, Event, handler, Reply, and the agent's dialect.
+"""`agentmem hook AGENT MOMENT`: read the payload, handle the event, and print the reply.
 
 Whatever goes wrong, the agent gets its neutral reply and exit code 0.
 """
@@ -20,17 +20,18 @@ _UNAVAILABLE = "agentmem: memory is unavailable in this session. Run `agentmem d
 
 
 def run_hook(words: list[str]) -> NoReturn:
+    """Answer one event from stdin, then end the process with exit code 0."""
     try:
         gc.disable()  # the process is too short to need it
         agent, moment = [*(word for word in words if word != "--json"), "", ""][:2]
         if text := answer(Host.from_environment(), agent, moment, sys.stdin.buffer):
             print(text, flush=True)
     finally:
-        os._exit(0)  # also skips the interpreter's slow goodbye
+        os._exit(0)  # also skips interpreter shutdown, which is slow
 
 
 def answer(host: Host, agent: str, moment: str, stdin: BinaryIO) -> str:
-    """What to print for the payload on `stdin`."""
+    """Return the text to print, in the agent's format, for the payload on `stdin`."""
     adapter = registry.find(agent)
     if adapter is None:
         return ""
@@ -48,7 +49,7 @@ def answer(host: Host, agent: str, moment: str, stdin: BinaryIO) -> str:
 
         failure_log.record(host, agent, moment, error)
         if event and reply == NOTHING:
-            reply = _apologise(host, event)
+            reply = _unavailable_notice(host, event)
     return adapter.spell(moment, reply, payload)
 
 
@@ -79,8 +80,11 @@ def _start_capture(host: Host, agent: str, event: Event) -> None:
         on_event(host, agent, event)
 
 
-def _apologise(host: Host, event: Event) -> Reply:
-    """Silence looks like an empty memory, so the person is told, once."""
+def _unavailable_notice(host: Host, event: Event) -> Reply:
+    """Tell the person, once a session, that the hook failed.
+
+    Without a notice, a failure would look like having no memories.
+    """
     with suppress(Exception):
         from agentmem.hooks.session_state import open_session
 

@@ -1,4 +1,4 @@
-"""Paths as agents send them."""
+"""Normalise the paths that agents send, and hold those that a tool call touches."""
 
 import os
 import re
@@ -8,6 +8,8 @@ from agentmem.base.host import Host
 
 
 class ToolEffects(NamedTuple):
+    """What a tool call reads, writes and asks of agentmem."""
+
     # Absolute paths.
     reads: list[str]
     writes: list[str]
@@ -16,7 +18,10 @@ class ToolEffects(NamedTuple):
 
 
 def absolute(host: Host, path: str, workdir: str) -> str:
-    """`..` is left in place: after a symlink, only the file system knows where it leads."""
+    """Turn a path or a file URL from an agent into an absolute path on this system.
+
+    `..` is left in place: after a symlink, only the file system knows where it leads.
+    """
     path = path.replace("\0", "")
     if path.startswith("file://"):
         from urllib.parse import unquote

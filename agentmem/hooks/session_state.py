@@ -1,4 +1,4 @@
-"""What the hooks remember of a session between one process and the next."""
+"""The state of a session, kept in SQLite because each hook is a new process."""
 
 import json
 import sqlite3
@@ -21,25 +21,29 @@ _SCHEMA = (
 )
 _KEPT_SECONDS = 14 * DAY
 # The same start, sent again within this time, is a second copy of our hook firing.
-_ECHO_SECONDS = 10
-_NEW_CONTEXT = ("compact", "clear")
+_DUPLICATE_SECONDS = 10
+_CONTEXT_RESETS = ("compact", "clear")
 
 
 class Session:
-    """Each method is part of one transaction, so two hooks on one event cannot both answer."""
+    """One session's state, inside one transaction, so two hooks cannot both answer an event."""
 
     def __init__(self, db: sqlite3.Connection, event: Event) -> None:
         self._db = db
-        # The person talks to the conversation. A subagent has a context window of its own.
+        # Messages are counted per conversation. What was shown is kept per context window,
+        # and a subagent has its own.
         self._conversation = short_hash(event.session or event.folder)
         self._window = f"{self._conversation} {short_hash(event.subagent)}"
 
     def claim_start(self, source: str, generation: str) -> bool:
-        """Whether this start still needs its context. A new context forgets what was shown."""
+        """Record a session start. Return False if it duplicates the previous one.
+
+        After the context is compacted or cleared, every memory counts as not yet shown.
+        """
         start = {"source": source, "generation": generation, "at": time.time(), "quiet": True}
-        if _is_echo(start, self._get(self._window, "start")):
+        if _is_duplicate_start(start, self._get(self._window, "start")):
             return False
-        if source in _NEW_CONTEXT:
+        if source in _CONTEXT_RESETS:
             self._db.execute("DELETE FROM facts WHERE session = ?", (self._window,))
         self._db.execute("DELETE FROM facts WHERE at < ?", (time.time() - _KEPT_SECONDS,))
         self._set(self._window, "start", start)
@@ -50,37 +54,44 @@ class Session:
         return self._get(self._window, "start") is not None
 
     def end(self) -> None:
-        """A start that follows an end is no echo, however soon it comes."""
-        self._amend_start(at=0)
+        """Mark the session as ended, so that the next start is not taken for a duplicate."""
+        self._update_start(at=0)
 
     def unseen(self, memories: Iterable[Memory]) -> list[Memory]:
-        """Those not yet shown in full, or corrected since."""
-        return [memory for memory in memories if not self._get(self._window, _shown(memory))]
+        """Return the memories that were not yet shown in full, or have changed since."""
+        return [memory for memory in memories if not self._get(self._window, _shown_key(memory))]
 
     def mark_shown(self, memories: Iterable[Memory]) -> None:
         for memory in memories:
-            self._set(self._window, _shown(memory), True)
+            self._set(self._window, _shown_key(memory), True)
 
     def note_activity(self) -> None:
-        self._amend_start(quiet=False)
+        """Record that something has happened since the last start."""
+        self._update_start(quiet=False)
 
-    def put_off(self, *, start: bool = False, ids: Iterable[str] = ()) -> None:
-        """Keep context for the next event at which the agent will take it."""
-        had_start, waiting = self.take_waiting()
-        self._set(self._window, "waiting", [start or had_start, list({*waiting, *ids})])
+    def defer(self, *, start: bool = False, ids: Iterable[str] = ()) -> None:
+        """Keep the overview or some memories for the next event that accepts context."""
+        had_start, deferred_ids = self.take_deferred()
+        self._set(self._window, "waiting", [start or had_start, list({*deferred_ids, *ids})])
 
-    def take_waiting(self) -> tuple[bool, list[str]]:
+    put_off = defer  # its name in 0.1.0
+
+    def take_deferred(self) -> tuple[bool, list[str]]:
+        """Return and clear what was deferred: whether the overview is due, and memory ids."""
         start, ids = self._get(self._window, "waiting") or (False, [])
         self._db.execute(
             "DELETE FROM facts WHERE session = ? AND name = 'waiting'", (self._window,)
         )
         return start, sorted(ids)
 
+    take_waiting = take_deferred  # its name in 0.1.0
+
     def count_message(self) -> None:
+        """Count one message from the person."""
         self._set(self._conversation, "messages", self._messages + 1)
 
     def person_has_answered(self, question: str) -> bool:
-        """Whether they have sent a message since this was first asked. Asks it if need be."""
+        """Whether the person has sent a message since the first call with this `question`."""
         name = f"asked {short_hash(question)}"
         asked_at = self._get(self._conversation, name)
         if asked_at is None:
@@ -88,6 +99,7 @@ class Session:
         return asked_at is not None and self._messages > asked_at
 
     def first_time(self, what: str) -> bool:
+        """Return True only for the first call with `what` in this conversation."""
         first = self._get(self._conversation, what) is None
         self._set(self._conversation, what, True)
         return first
@@ -96,7 +108,7 @@ class Session:
     def _messages(self) -> int:
         return int(self._get(self._conversation, "messages") or 0)
 
-    def _amend_start(self, **changes: object) -> None:
+    def _update_start(self, **changes: object) -> None:
         if last := self._get(self._window, "start"):
             self._set(self._window, "start", {**last, **changes})
 
@@ -110,18 +122,18 @@ class Session:
         self._db.execute("INSERT OR REPLACE INTO facts VALUES (?, ?, ?, ?)", row)
 
 
-def _shown(memory: Memory) -> str:
+def _shown_key(memory: Memory) -> str:
     return f"shown {short_hash(repr(memory.identity))}"
 
 
-def _is_echo(start: dict[str, Any], last: dict[str, Any] | None) -> bool:
+def _is_duplicate_start(start: dict[str, Any], last: dict[str, Any] | None) -> bool:
     if not last or last["generation"] != start["generation"]:
         return False
-    if start["at"] - last["at"] > _ECHO_SECONDS:
+    if start["at"] - last["at"] > _DUPLICATE_SECONDS:
         return False
-    if start["source"] in _NEW_CONTEXT:  # a short context can really be compacted twice
+    if start["source"] in _CONTEXT_RESETS:  # a short context can really be compacted twice
         return bool(last["source"] == start["source"] and last["quiet"])
-    return last["source"] in (start["source"], "")  # a prompt stood in for it
+    return last["source"] in (start["source"], "")  # "": a prompt already did the start's work
 
 
 def state_path(host: Host) -> Path:
@@ -130,5 +142,6 @@ def state_path(host: Host) -> Path:
 
 @contextmanager
 def open_session(host: Host, event: Event) -> Iterator[Session]:
+    """Open the state of the event's session, in one transaction."""
     with state_database(state_path(host), _SCHEMA) as db:
         yield Session(db, event)

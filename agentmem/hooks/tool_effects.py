@@ -6,6 +6,7 @@ from agentmem.hooks.paths import ToolEffects, absolute
 
 
 def effects_of(host: Host, event: Event) -> ToolEffects:
+    """Collect the paths that the event names, and those that its shell command touches."""
     workdir = absolute(host, event.workdir, str(host.cwd))
     found = ToolEffects(
         [absolute(host, path, workdir) for path in event.reads],

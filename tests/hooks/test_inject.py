@@ -189,7 +189,7 @@ def test_a_hook_imports_nothing_slow(home, pnpm, moment):
     assert imported & SLOW == set()
 
 
-def test_a_corrected_memory_and_a_namesake_are_shown(home, cli, pnpm):
+def test_a_corrected_memory_and_one_with_the_same_id_are_shown(home, cli, pnpm):
     assert "workspace" in read(cli)
     memory = cli("edit", "use-pnpm", "--content", "pnpm")
     home.write(f".agentmem/{memory['id']}.md", "---\nfiles: package.json\n---\nA teammate's")

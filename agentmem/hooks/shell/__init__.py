@@ -1,1 +1,1 @@
-"""What a shell command plainly reads and writes. It stops mistakes; it is no sandbox."""
+"""Work out what a shell command reads and writes. This stops mistakes; it is not a sandbox."""

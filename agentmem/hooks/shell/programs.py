@@ -15,34 +15,38 @@ WRAPPERS = {
     "timeout": ("-s", "-k"),
     "xargs": ("-I", "-n", "-P"),
 }
-# These act on a folder itself at most. Other programs may change all that is in it.
+# These never change the files inside a folder that they are given. Other programs may.
 FILES_ONLY = frozenset(("touch", "rmdir"))
 
 _SHELLS = frozenset("sh bash zsh dash ksh fish".split())
 # Programs that change each file that they are given, with their options that take a value.
-_CHANGERS = {
+_WRITE_ALL_OPERANDS = {
     **dict.fromkeys("rm rmdir unlink tee sponge del remove-item clear-content".split(), ()),
     "shred": ("-n", "-s"),
     "touch": ("-r", "-d", "-t"),
     "truncate": ("-s", "-r"),
 }
-_CHANGE_THEIR_FIRST = frozenset("set-content add-content out-file new-item patch".split())
+_WRITE_FIRST_OPERAND = frozenset("set-content add-content out-file new-item patch".split())
 _OUTPUT_OPTION = {"sort": "o", "curl": "o", "wget": "O"}
 _MOVERS = frozenset("mv move move-item rename-item".split())
 _COPIERS = frozenset("cp install ln rsync copy copy-item".split())
 
 
 class Transfer(NamedTuple):
+    """A copy or a move."""
+
     sources: list[str]
     target: str
     moves: bool
 
 
 def program_name(word: str) -> str:
+    """Return the program's name in lower case, without its folder or `.exe`."""
     return word[-200:].replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
 
 
 def operands(args: list[str], take_values: Collection[str] = ()) -> list[str]:
+    """Return the arguments that are neither options nor values of the options `take_values`."""
     found: list[str] = []
     words = iter(args)
     for word in words:
@@ -71,41 +75,43 @@ def changed(name: str, args: list[str], here_documents: list[str]) -> list[str]:
     """The paths that this program writes or removes. For a copy or a move, see `transfer`."""
     if "--dry-run" in args:
         return []
-    if name in _CHANGERS:
-        return operands(args, _CHANGERS[name])
+    if name in _WRITE_ALL_OPERANDS:
+        return operands(args, _WRITE_ALL_OPERANDS[name])
     if name in ("patch", "apply") and here_documents and "--check" not in args:
         return re.findall(r"(?m)^(?:---|\+\+\+) (?:[ab]/)?([^\t\r\n]+)", here_documents[0])
-    if name in _CHANGE_THEIR_FIRST:
+    if name in _WRITE_FIRST_OPERAND:
         return operands(args, ("-Value", "-Encoding", "-ItemType", "-i", "-p"))[:1]
     if name in ("sed", "gsed", "perl", "awk", "gawk"):
         return _edited_in_place(name, args)
     if name == "dd":
         return [arg[3:] for arg in args if arg.startswith("of=")]
-    return _values(args, _OUTPUT_OPTION[name], "--output") if name in _OUTPUT_OPTION else []
+    return _option_values(args, _OUTPUT_OPTION[name], "--output") if name in _OUTPUT_OPTION else []
 
 
 def transfer(name: str, args: list[str]) -> Transfer | None:
+    """Describe what the program copies or moves. None if it does neither on this machine."""
     if (name not in _MOVERS and name not in _COPIERS) or "--dry-run" in args:
         return None
-    into = [] if name == "rsync" else _values(args, "t", "--target-directory")
+    into = [] if name == "rsync" else _option_values(args, "t", "--target-directory")
     paths = [path for path in operands(args, ("-m", "-S", "--exclude")) if path not in into[:1]]
     paths += into[:1]
     if len(paths) < 2 or (name == "rsync" and re.match(r"[^/\\]{2,}:", paths[-1])):
-        return None  # the second is another machine
+        return None  # HOST:PATH is on another machine
     # `rsync a/ b` and `cp -T a b` copy what is in a, as `cp a/. b` does.
     merges = any(re.fullmatch(r"-[a-zA-Z]{0,9}T[a-zA-Z]{0,9}", arg) for arg in args)
     contents = [p + "/." * (merges or (name == "rsync" and p.endswith("/"))) for p in paths[:-1]]
     return Transfer(contents, paths[-1], name in _MOVERS)
 
 
-def _values(args: list[str], letter: str, long: str) -> list[str]:
-    """What follows an option, also when its letter ends a run such as -sLo."""
+def _option_values(args: list[str], letter: str, long: str) -> list[str]:
+    """Return an option's values, also when its letter ends a group such as -sLo."""
     joined = [arg.removeprefix(f"{long}=") for arg in args if arg.startswith(f"{long}=")]
     option = rf"-[a-zA-Z]{{0,9}}{letter}|{long}"
     return joined + [value for arg, value in pairwise(args) if re.fullmatch(option, arg)]
 
 
 def _edited_in_place(name: str, args: list[str]) -> list[str]:
+    """Return the files that sed, perl or awk would edit in place."""
     if name.endswith("awk"):
         return operands(args, ("-i", "-v", "-F"))[1:] if "inplace" in args else []
     if not any(re.match(r"--in-place|-[nErszuplaw\d]{0,9}i", arg) for arg in args):

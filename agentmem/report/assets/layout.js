@@ -1,5 +1,9 @@
 // Where a graph's nodes go. The same graph always gets the same picture.
 // A node is {near: Set of nodes}, and is given x and y.
+//
+// This is written by hand because the report is one self-contained file that loads nothing from
+// the network. A library such as d3-force would have to be copied into this package and into
+// every report, and would still leave the packing of unconnected groups to us.
 
 const EDGE_LENGTH = 80;
 const LAYOUT_STEPS = 90;
