@@ -1,1 +1,1 @@
-"""One module per agent: where its config is, what goes in it, how it speaks."""
+"""Everything that is specific to an agent: its config files, hooks, transcripts and CLI."""

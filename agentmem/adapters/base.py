@@ -1,4 +1,7 @@
-"""What every adapter answers. The defaults are Claude Code's dialect, which most agents copied."""
+"""The base class of all adapters, and helpers that several of them share.
+
+The defaults follow Claude Code's hook protocol, which most agents copied.
+"""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -34,40 +37,43 @@ CLAUDE_EVENTS: Mapping[Moment, str] = {
 
 
 class Adapter:
-    """One agent. It looks at which files exist, and never writes."""
+    """Describes one agent's config files and hook protocol. It never writes a file."""
 
     name: ClassVar[str]
     title: ClassVar[str]
     programs: ClassVar[tuple[str, ...]] = ()  # on PATH when the agent is installed
     project_marks: ClassVar[tuple[str, ...]] = ()  # in a project that uses the agent
-    # The agent's event for each moment that is wired. Empty for an MCP-only client.
+    # The agent's event for each moment that we hook. Empty for an MCP-only client.
     events: ClassVar[Mapping[Moment, str]] = {}
     tools: ClassVar[Tools] = Tools()
     windows_shell: ClassVar[ShellName] = "powershell"
+    # Whether a hook can make it ask the user to confirm a tool call.
     can_ask: ClassVar[bool] = False
-    # Started from a dock or a menu, so without the variables of the person's shell.
+    # True if it is started from a dock or a menu, so without the variables of the user's shell.
     desktop: ClassVar[bool] = False
-    # What the person does before the agent sees new wiring.
+    # What the user must do before the agent sees new entries.
     reload: ClassVar[str] = "Start a new session."
     # What the agent cannot do for us, for `status` and the docs.
     limits: ClassVar[str] = ""
 
-    # Where it is
+    # Detection
 
     def folders(self, host: Host) -> Sequence[Path]:
-        """Paths of which one exists when the agent is installed."""
+        """Return paths of which at least one exists when the agent is installed."""
         raise NotImplementedError
 
     def detected(self, host: Host) -> bool:
+        """Return whether the agent seems to be installed."""
         return any(map(Path.exists, self.folders(host))) or any(map(host.which, self.programs))
 
     def used_in(self, root: Path) -> bool:
+        """Return whether a project has any of the agent's files."""
         return any((root / mark).exists() for mark in self.project_marks)
 
-    # What its files should hold
+    # Config entries
 
     def entries(self, target: Target) -> list[ConfigEntry]:
-        """What install writes. Empty when the agent has no files at this scope."""
+        """Return the entries that install writes; none if the agent has no files at this scope."""
         wanted: list[ConfigEntry] = []
         hooks = list(self.hooks(target)) if target.hooks else []
         if target.mcp:
@@ -78,10 +84,10 @@ class Adapter:
         return wanted + hooks
 
     def all_entries(self, target: Target) -> list[ConfigEntry]:
-        """Everywhere that any install at this scope may have written: what clean looks at.
+        """Return every entry that any install at this scope may have written, for clean to check.
 
-        One that is not in `entries`, although its role is, is a leftover in a file that the
-        person no longer uses; install should remove it. So is a rule once hooks are wired.
+        One that is not in `entries`, although its role is, is a leftover in a file that the user no
+        longer uses; install should remove it. So is a rule once hooks are installed.
         """
         target = target._replace(mcp=True, hooks=True, allow_tools=True)
         found: dict[object, ConfigEntry] = {}
@@ -90,21 +96,26 @@ class Adapter:
         return list(found.values())
 
     def servers(self, target: Target) -> Sequence[KeyEntry]:
-        """The server entry in each file that the agent reads, with the one to use first."""
+        """Return the server entry for each file that the agent reads, the preferred one first."""
         raise NotImplementedError
 
     def hooks(self, target: Target) -> Iterable[ConfigEntry]:
+        """Return the entries that make the agent run our hooks."""
         return ()
 
     def permissions(self, target: Target) -> Iterable[ConfigEntry]:
-        """What pre-approves our tools, where that is not a key of the server entry."""
+        """Return the entries that pre-approve our tools, unless the server entry does that."""
         return ()
 
     def slash_commands(self, target: Target) -> Iterable[ConfigEntry]:
+        """Return the entries that define the `/agentmem` command."""
         return ()
 
     def rules(self, target: Target) -> Sequence[ConfigEntry]:
-        """What tells the model to use the tools when no hook does, with the one to use first."""
+        """Return the rules that tell the model to use our tools, the preferred one first.
+
+        A rule is installed only where there are no hooks.
+        """
         return ()
 
     def plugin_files(self, target: Target) -> dict[str, str]:
@@ -112,53 +123,59 @@ class Adapter:
         return {}
 
     def shell(self, host: Host) -> ShellName:
+        """Return the shell in which the agent runs hook commands."""
         return self.windows_shell if host.system == "windows" else "sh"
 
     def command(self, target: Target, moment: Moment) -> str:
+        """Return the command line of our hook for one event."""
         shell, program = self.shell(target.host), target.program
         if shell == "sh" and target.host.system == "windows":
             program = program.replace("\\", "/")  # for Git Bash
         return hook_command(shell, program, self.name, moment)
 
     def matcher(self, moment: Moment) -> dict[str, str]:
+        """Return the key that limits a hook to the tools that we watch, if the event has any."""
         names = self.tools.watched(moment)
         return {"matcher": f"^({'|'.join(names)})$"} if names else {}
 
     def handler(self, target: Target, moment: Moment) -> dict[str, Any]:
+        """Return the config object that runs our hook for one event."""
         command = self.command(target, moment)
         return {"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}
 
     def group(self, target: Target, moment: Moment) -> dict[str, Any]:
+        """Return the config object that pairs an event's matcher with our handler."""
         return {**self.matcher(moment), "hooks": [self.handler(target, moment)]}
 
     def groups(self, target: Target, file: ConfigFile, *table: str) -> Iterator[ListEntry]:
+        """Yield one group for each event, to be listed under the key path `table` of `file`."""
         for moment, event in self.events.items():
             group = self.group(target, moment)
             yield ListEntry("hooks", file, (*table, event), group, schemas.GROUP, grouped=True)
 
-    # What stands in the way. These only read.
+    # Trust and settings that block our entries
 
     def pending_trust(self, target: Target, read: ConfigReader) -> Iterable[Obstacle]:
-        """Approvals that the person has yet to give, for wiring that is in place."""
+        """Return the approvals that the user must still give before our entries take effect."""
         return ()
 
     def switched_off(self, target: Target, read: ConfigReader) -> Iterable[Obstacle]:
-        """Settings that keep the agent from running our hooks."""
+        """Return the settings that keep the agent from running our hooks."""
         return ()
 
     def plugin_enabled(self, target: Target, read: ConfigReader) -> bool:
-        """Whether our plugin supplies the hooks and the server, with no entry of ours."""
+        """Return whether our plugin supplies the hooks and the server, in place of entries."""
         return False
 
-    # How it speaks
+    # Hook protocol
 
     def real_sender(self, payload: Payload, host: Host) -> str:
-        """The agent that ran this adapter's hook command: some load each other's files."""
+        """Return the name of the agent that ran this hook. Some agents load others' hook files."""
         return self.name
 
     def read_event(self, moment: str, payload: Payload, host: Host) -> Event | None:
-        """What a payload means. None when there is nothing to do."""
-        known = self._wired(moment)
+        """Parse a hook payload. Return None when there is nothing to do."""
+        known = self._hooked_moment(moment)
         if known is None:
             return None
         event = self.read_session(Event(known, can_ask=self.can_ask), payload, host)
@@ -167,6 +184,7 @@ class Adapter:
         return event
 
     def read_session(self, event: Event, payload: Payload, host: Host) -> Event:
+        """Return `event` with the fields that do not depend on a tool call."""
         subagent = text(payload, "agent_id")
         return event._replace(
             session=text(payload, "session_id"),
@@ -179,16 +197,17 @@ class Adapter:
         )
 
     def read_tool(self, event: Event, payload: Payload) -> Event | None:
+        """Return `event` with the tool call's files or command, or None for an unwatched tool."""
         return self.tools.describe(event, text(payload, "tool_name"), payload.get("tool_input"))
 
     def spell(self, moment: str, reply: Reply, payload: Payload) -> str:
-        """What to print. A reply that the moment cannot carry is spelled as no opinion."""
-        carried = ("deny", "ask") if moment == "pre-tool" else ("context",)
+        """Serialise a reply for the hook's stdout, dropping what this event cannot carry."""
+        allowed_kinds = ("deny", "ask") if moment == "pre-tool" else ("context",)
         ended = moment in ("turn-end", "session-end")  # context there would force another turn
-        known = self._wired(moment)
+        known = self._hooked_moment(moment)
         if known is None:
             return ""
-        if ended or reply.kind not in carried or not reply.text:
+        if ended or reply.kind not in allowed_kinds or not reply.text:
             reply = Reply("nothing", notice=reply.notice)
         elif reply.kind == "ask" and not self.can_ask:
             reply = reply._replace(kind="deny")
@@ -196,22 +215,23 @@ class Adapter:
         return "" if answer is None else json.dumps(answer)  # ASCII, for any console code page
 
     def answer(self, moment: Moment, reply: Reply, payload: Payload) -> dict[str, Any] | None:
+        """Return a reply as the agent's JSON object, or None to print nothing."""
         answer: dict[str, Any] = {"systemMessage": reply.notice} if reply.notice else {}
         if reply.kind != "nothing":
             answer["hookSpecificOutput"] = {"hookEventName": self.events[moment], **verdict(reply)}
         return answer or None
 
-    def _wired(self, moment: str) -> Moment | None:
-        return next((wired for wired in self.events if wired == moment), None)
+    def _hooked_moment(self, moment: str) -> Moment | None:
+        return next((known for known in self.events if known == moment), None)
 
-    # For doctor
+    # Doctor's probes
 
     def program_in(self, text: str) -> str:
-        """The program that a script of ours calls, such as a plugin. Empty for any other text."""
+        """Return the program that our script, such as a plugin, calls. Empty for other text."""
         return ""
 
     def sample(self, event: Event) -> dict[str, Any]:
-        """The payload that the agent would send for `event`: `read_event` backwards."""
+        """Return the payload that the agent would send for `event`: the inverse of `read_event`."""
         payload: dict[str, Any] = {
             "hook_event_name": self.events[event.moment],
             "session_id": event.session,
@@ -229,27 +249,29 @@ class Adapter:
         return payload
 
     def sample_arguments(self, path: str) -> object:
+        """Return the arguments with which the agent's edit tool would change `path`."""
         return {self.tools.path_keys[0]: path}
 
     def hook_variables(self, folder: str) -> dict[str, str]:
-        """What the agent adds to a hook's environment."""
+        """Return the variables that the agent adds to a hook's environment."""
         return {}
 
     def server_variables(self, entry: Payload, inherited: Mapping[str, str]) -> dict[str, str]:
-        """The environment that the agent gives the server, when its own is `inherited`."""
+        """Return the environment that the agent gives the server, when its own is `inherited`."""
         own = entry.get("env") or entry.get("environment") or entry.get("envs")
         pairs = own.items() if isinstance(own, dict) else ()
         return {**inherited, **{str(name): str(value) for name, value in pairs}}
 
 
 def verdict(reply: Reply) -> dict[str, str]:
+    """Return the fields of Claude Code's `hookSpecificOutput` for a reply."""
     if reply.kind == "context":
         return {"additionalContext": reply.text}
     return {"permissionDecision": reply.kind, "permissionDecisionReason": reply.text}
 
 
 def stdio_server(target: Target, file: ConfigFile, table: str = "mcpServers") -> KeyEntry:
-    """The entry with a `type`. Agents that share `.mcp.json` must agree on it."""
+    """Return a server entry with a `type` key. Agents that share `.mcp.json` must all use it."""
     value = {"type": "stdio", "command": target.program, "args": ["mcp"]}
     shape = schemas.server(type=schemas.one_of("stdio", "local"))
     return KeyEntry("server", file, (table, NAME), value, shape, adjustable=("type",))
@@ -258,17 +280,21 @@ def stdio_server(target: Target, file: ConfigFile, table: str = "mcpServers") ->
 def plain_server(
     target: Target, file: ConfigFile, table: str = "mcpServers", **more: Any
 ) -> KeyEntry:
+    """Return a server entry without a `type` key, and with the extra keys in `more`."""
     value = {"command": target.program, "args": ["mcp"], **more}
     return KeyEntry("server", file, (table, NAME), value, schemas.server())
 
 
 def folder_untrusted(target: Target, what: str, step: str) -> Obstacle:
-    """From the home folder, this must not read as advice to trust all of it."""
+    """Return the obstacle of an untrusted project folder.
+
+    In the home folder it says "a project", so as not to advise trusting the whole home.
+    """
     at_home = target.root == target.host.home
     where = "a project" if at_home else target.host.display(target.root)
     return Obstacle(f"{what} in {where} until you trust that folder", step)
 
 
 def existing_first(*candidates: Path) -> list[Path]:
-    """Where an agent reads several files, we edit the one that the person already has."""
+    """Sort existing files first, so that we edit the one that the user already has."""
     return sorted(candidates, key=lambda path: not path.is_file())

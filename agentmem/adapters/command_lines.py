@@ -1,7 +1,7 @@
-"""Spelling our command lines for each shell, and recognising them again.
+"""Format our command lines for each shell, and recognise them in config files.
 
-A spelling is kept for ever: Codex trusts a hook by its text. Each one exits 0 even when the
-program is gone, because several agents block the edit or drop the prompt on any other code.
+A released format must never change, because Codex trusts a hook by its text. Each line exits 0 even
+when the program is gone: several agents block the edit or drop the prompt on any other code.
 """
 
 import re
@@ -12,7 +12,7 @@ NAME = "agentmem"  # of the program, and of the server in every config
 
 ShellName = Literal["sh", "powershell", "cmd"]
 
-# What may stand around the call itself: every guard that we write, or that people commonly do.
+# The error suppression that may surround the call: all that we write, and what users often add.
 _BEFORE = r"\s*(?:try\s*\{\s*)?(?:&\s*|call\s+)?"
 _AFTER = (
     r"(?:\s+2>\s?(?:/dev/null|nul|\$null))?(?:\s*\}\s*catch\s*\{\s*\})?"
@@ -21,17 +21,18 @@ _AFTER = (
 _PLAIN = r"[^\s'\"\\;&|<>`{}]"
 # A text can be split into these pieces in one way only, so a failed match takes linear time.
 _WORD = rf"""(?:'[^']*'|"[^"]*"|\\(?:[ ']|(?![ ']))|\$\{{\w+\}}|(?!2>){_PLAIN})+"""
-_LONGEST = 8192
+_MAX_LINE_LENGTH = 8192
 
 
 class ParsedCommand(NamedTuple):
-    """A command line of ours, taken apart."""
+    """A command line of ours, split into the program and its arguments."""
 
     program: str
     words: tuple[str, ...]  # what follows the program: ("hook", "claude", "prompt")
 
 
 def hook_command(shell: ShellName, program: str, agent: str, moment: str) -> str:
+    """Return the command line that runs `agentmem hook AGENT EVENT` in a shell."""
     words = f"hook {agent} {moment}"
     if shell == "sh":
         quoted = "'" + program.replace("'", "'\\''") + "'"
@@ -44,22 +45,23 @@ def hook_command(shell: ShellName, program: str, agent: str, moment: str) -> str
 
 
 def parse_hook(line: object) -> ParsedCommand | None:
-    """The call, if `line` runs `agentmem hook` and nothing else."""
-    if not isinstance(line, str) or len(line) > _LONGEST:
+    """Return the parsed command if `line` runs `agentmem hook` and nothing else."""
+    if not isinstance(line, str) or len(line) > _MAX_LINE_LENGTH:
         return None
-    # shlex knows only POSIX quoting, and a committed file may hold any system's spelling.
+    # shlex knows only POSIX quoting, and a committed file may hold any system's syntax.
     found = re.fullmatch(rf"{_BEFORE}({_WORD}(?:[ \t]+{_WORD})*){_AFTER}", line)
     if found is None:
         return None
-    return _call([_unquote(word) for word in re.findall(_WORD, found[1])], "hook")
+    return _parse_argv([_unquote(word) for word in re.findall(_WORD, found[1])], "hook")
 
 
 def parse_server(entry: object) -> ParsedCommand | None:
-    """The call, if a server entry in any agent's shape runs `agentmem mcp`."""
-    return _call(server_argv(entry), "mcp")
+    """Return the parsed command if a server entry, in any agent's format, runs `agentmem mcp`."""
+    return _parse_argv(server_argv(entry), "mcp")
 
 
 def server_argv(entry: object) -> list[str]:
+    """Return a server entry's command and arguments, or nothing if it is malformed."""
     if not isinstance(entry, dict):
         return []
     command, args = entry.get("command", entry.get("cmd")), entry.get("args")
@@ -69,7 +71,7 @@ def server_argv(entry: object) -> list[str]:
 
 
 def hook_lines(value: object) -> Iterator[str]:
-    """Every hook command line of ours in a handler, a group, or a table of them."""
+    """Yield every hook command line of ours in a handler, a group, or a table of them."""
     if isinstance(value, list):
         for item in value:
             yield from hook_lines(item)
@@ -81,20 +83,20 @@ def hook_lines(value: object) -> Iterator[str]:
                 yield from hook_lines(item)
 
 
-def _call(argv: Sequence[str], verb: str) -> ParsedCommand | None:
+def _parse_argv(argv: Sequence[str], subcommand: str) -> ParsedCommand | None:
     if not argv:
         return None
     program = re.split(r"[\\/]", argv[0])[-1].lower()
     words = list(argv[1:])
     if re.fullmatch(r"(python[\d.]*|py)(\.exe)?", program) and "-m" in words[:2]:
         program, *words = words[words.index("-m") + 1 :] or [""]
-    if program in (NAME, f"{NAME}.exe", f"{NAME}.cmd") and words[:1] == [verb]:
+    if program in (NAME, f"{NAME}.exe", f"{NAME}.cmd") and words[:1] == [subcommand]:
         return ParsedCommand(argv[0], tuple(words))
     return None
 
 
 def _unquote(word: str) -> str:
-    """Quotes removed. A backslash escapes only a space or a quote, so Windows paths survive."""
+    """Remove quotes. A backslash escapes only a space or a quote, so Windows paths survive."""
     return re.sub(
         r"""'((?:[^']|'')*)'|"([^"]*)"|\\([ '])""",
         lambda part: (part[1] or "").replace("''", "'") or part[2] or part[3] or "",

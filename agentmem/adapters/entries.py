@@ -1,12 +1,12 @@
-"""What an adapter asks of the installer: entries that files should hold. Nothing here writes.
+"""The config entries that an adapter declares and the installer writes.
 
 Five kinds of entry cover every agent:
 
-    Value      one key in a config file            the server entry
-    Item       one item of a list in a config file a hook, a permission
-    Companion  a key that the file needs beside ours   "version": 1
-    OwnFile    a file that is wholly ours          a plugin, a slash command
-    Block      marked lines in the person's text   a fallback rule
+    KeyEntry     one key in a config file             the server entry
+    ListEntry    one item of a list in a config file  a hook, a permission
+    RequiredKey  a key that the file needs with ours  "version": 1
+    ManagedFile  a file that is wholly ours           a plugin, a slash command
+    BlockEntry   marked lines in the user's text      a fallback rule
 
 Each has a `role`, a `path` and a `place`. Agents share an entry when its `place` is the same.
 """
@@ -21,22 +21,24 @@ from agentmem.base.host import Host
 InstallScope = Literal["user", "project"]
 ConfigFormat = Literal["json", "jsonc", "toml", "yaml"]
 Role = Literal["server", "hooks", "permission", "rule", "slash-command"]
+# Extensions of JSON that some agents' parsers reject.
 Oddity = Literal["a comment", "a trailing comma", "a BOM"]
 Key = tuple[str, ...]
 ConfigSchema = Mapping[str, Any]
 
+# What a strict JSON parser rejects.
 STRICT: tuple[Oddity, ...] = ("a comment", "a trailing comma")
 
-# In a comment of every text file that is wholly ours.
+# The ownership marker, in a comment of every text file that is wholly ours.
 MARK = "Written by agentmem. `agentmem clean` removes it."
 BLOCK_START = "<!-- agentmem:rule:start -->"
 BLOCK_END = "<!-- agentmem:rule:end -->"
-# Lists in a server entry that the person may add to.
-_SETS = ("env_vars", "omit_tools_from", "autoApprove")
+# Lists in a server entry that the user may add to.
+_EXTENSIBLE_LISTS = ("env_vars", "omit_tools_from", "autoApprove")
 
 
 class Target(NamedTuple):
-    """What is being wired."""
+    """The machine, scope and options that an install is for."""
 
     host: Host
     scope: InstallScope
@@ -48,14 +50,17 @@ class Target(NamedTuple):
 
     @property
     def program(self) -> str:
-        """Project files are committed, so they name no path."""
+        """The command that entries call. Project files are committed, so they name no path."""
         return self.executable if self.scope == "user" else NAME
 
     def folder(self, user: Path, project: str) -> Path:
+        """Return `user` at user scope, or else the folder `project` in the project's root."""
         return user if self.scope == "user" else self.root / project
 
 
 class ConfigFile(NamedTuple):
+    """A config file of an agent, and how it must be written."""
+
     path: Path
     # "jsonc" where the agent is known to accept comments.
     format: ConfigFormat = "json"
@@ -63,7 +68,7 @@ class ConfigFile(NamedTuple):
     lock: Path | None = None
     # Create it with mode 0600, as the agent would.
     private: bool = False
-    # What is known to make the agent drop the whole file.
+    # Syntax that is known to make the agent ignore the whole file.
     rejects: tuple[Oddity, ...] = ()
 
 
@@ -72,14 +77,14 @@ ConfigReader = Callable[[ConfigFile], Mapping[str, Any]]
 
 
 class KeyEntry(NamedTuple):
-    """`value` belongs at `key`. Missing tables above it are created."""
+    """One key of a config file: `value` at `key`. Missing parent tables are created."""
 
     role: Role
     file: ConfigFile
     key: Key
     value: dict[str, Any]
     schema: ConfigSchema
-    # Keys of `value` that are only a start: what the person changes there stays.
+    # Keys of `value` that are only defaults: the user's changes to them are kept.
     adjustable: tuple[str, ...] = ()
 
     @property
@@ -91,11 +96,11 @@ class KeyEntry(NamedTuple):
         return self.path, self.key
 
     def owns(self, found: object) -> bool:
-        """Whether what is at `key` is ours. If not, it must be reported and left alone."""
+        """Return whether the value at `key` is ours. If not, it is reported and left alone."""
         return bool(parse_server(found) if self.role == "server" else any(hook_lines(found)))
 
     def merged(self, found: Mapping[str, Any]) -> dict[str, Any]:
-        """What an entry of ours should become: up to date, with the person's additions."""
+        """Return our existing entry brought up to date, keeping the user's additions."""
         result = dict(found)
         for key, ours in self.value.items():
             theirs = found.get(key)
@@ -103,7 +108,7 @@ class KeyEntry(NamedTuple):
                 continue
             if isinstance(ours, dict) and isinstance(theirs, dict):
                 result[key] = {**theirs, **ours}
-            elif key in _SETS and isinstance(theirs, list):
+            elif key in _EXTENSIBLE_LISTS and isinstance(theirs, list):
                 result[key] = [*theirs, *(name for name in ours if name not in theirs)]
             else:
                 result[key] = ours
@@ -114,10 +119,10 @@ class KeyEntry(NamedTuple):
 
 
 class ListEntry(NamedTuple):
-    """`value` belongs in the list at `key`, once. Append it: Codex trusts hooks by position.
+    """One item of the list at `key`. It is appended, because Codex trusts hooks by position.
 
-    A `grouped` item is `{"matcher": …, "hooks": [handler]}`. The person may add handlers to that
-    inner list, so `owns` is then asked of each handler, and a group goes only with its last one.
+    A `grouped` item is `{"matcher": …, "hooks": [handler]}`. The user may add handlers to that
+    inner list, so `owns` then applies to each handler, and a group is removed only with its last.
     """
 
     role: Role
@@ -136,12 +141,15 @@ class ListEntry(NamedTuple):
         return self.path, self.key
 
     def owns(self, found: object) -> bool:
-        """Whether an item (or a group's handler) is ours, under any path or spelling."""
+        """Return whether an item (or a group's handler) is ours, whatever its path or quoting."""
         return any(hook_lines(found)) if self.role == "hooks" else bool(found == self.value)
 
 
 class RequiredKey(NamedTuple):
-    """Set `key` only if it is absent. Remove it only if we set it and nothing else is left."""
+    """A key that the file needs besides ours, set only if it is absent.
+
+    It is removed only if we set it and nothing else is left.
+    """
 
     role: Role
     file: ConfigFile
@@ -171,7 +179,7 @@ class ManagedFile(NamedTuple):
         return (self.path,)
 
     def owns(self, found: str) -> bool:
-        """Whether the text of a file at `path` is ours. If not, report it and leave it alone."""
+        """Return whether a file's text is ours. If not, it is reported and left alone."""
         if self.schema is None:
             return MARK in found
         import json
@@ -183,7 +191,7 @@ class ManagedFile(NamedTuple):
 
 
 class BlockEntry(NamedTuple):
-    """`text` belongs between a `start` line and an `end` line, in a file that others write too."""
+    """`text` between a `start` line and an `end` line, in a file that others also write."""
 
     role: Role
     path: Path
@@ -200,7 +208,7 @@ ConfigEntry = KeyEntry | ListEntry | RequiredKey | ManagedFile | BlockEntry
 
 
 class Obstacle(NamedTuple):
-    """Something in the agent that keeps our wiring from running. Only the person may change it."""
+    """A setting or missing approval that keeps our entries from running, and the user's fix."""
 
     detail: str
     step: str

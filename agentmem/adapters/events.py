@@ -1,7 +1,8 @@
-"""The agent-neutral vocabulary of hooks: an Event comes in, a Reply goes out."""
+"""The agent-neutral types of hooks: an Event comes in, and a Reply goes out."""
 
 from typing import Literal, NamedTuple, get_args
 
+# The kinds of hook event, as they are named on our command line.
 Moment = Literal[
     "session-start", "subagent-start", "prompt", "pre-tool", "post-tool", "turn-end", "session-end"
 ]
@@ -12,6 +13,8 @@ INSIDE_AGENTMEM = "AGENTMEM_NO_HOOKS"
 
 
 class Event(NamedTuple):
+    """One hook call, parsed from any agent's payload."""
+
     moment: Moment
     session: str = ""
     # The session's folder, which decides the project. Empty when the agent has none open.
@@ -22,28 +25,30 @@ class Event(NamedTuple):
     subagent: str = ""
     # Why the session starts, in the agent's words (startup, resume, compact, clear).
     source: str = ""
-    # What the person typed, without any text that hooks injected.
+    # What the user typed, without any text that hooks injected.
     prompt: str = ""
     reads: tuple[str, ...] = ()
     writes: tuple[str, ...] = ()
     # A shell tool's command line. The hooks work out what it reads and writes.
     command: str = ""
     transcript: str = ""
-    # The agent's last words in the turn.
+    # The agent's final message of the turn.
     answer: str = ""
     # False when the agent would drop context sent now. It then waits for the next event.
     takes_context: bool = True
-    # True when session-start may never have fired, so that this event has to stand in for it.
+    # True when session-start may never have fired, so this event must do its work too.
     covers_start: bool = False
-    # True when the agent can put a question to the person without hanging.
+    # True when the agent can ask the user for confirmation without hanging.
     can_ask: bool = False
 
 
 class Reply(NamedTuple):
+    """What a hook answers, before it is put in an agent's format."""
+
     kind: Literal["nothing", "context", "deny", "ask"]
     # For the model: the context, or the reason to deny or ask.
     text: str = ""
-    # For the person, where the agent can show it.
+    # For the user, where the agent can show it.
     notice: str = ""
 
 

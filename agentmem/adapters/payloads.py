@@ -1,4 +1,4 @@
-"""Reading hook payloads. Any field may be missing or of another type."""
+"""Find the files and commands in a hook payload. Any field may be missing or of another type."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -22,22 +22,24 @@ class Tools(NamedTuple):
     workdir_key: str = "workdir"
 
     def watched(self, moment: Moment) -> tuple[str, ...]:
-        """The tools whose calls matter at this moment."""
+        """Return the tools whose calls matter at this hook event."""
         changing = self.write + self.shell
         return {"pre-tool": changing, "post-tool": self.read + changing}.get(moment, ())
 
     def describe(self, event: Event, name: str, arguments: object) -> Event | None:
-        """`event` with what a call of this tool touches. None for any other tool."""
+        """Return `event` with the files or command of a tool call, or None for an unlisted tool."""
         if name in self.shell:
             return event._replace(
                 command=text(arguments, self.command_key),
-                workdir=_under(event.workdir or event.folder, text(arguments, self.workdir_key))
+                workdir=_join_if_relative(
+                    event.workdir or event.folder, text(arguments, self.workdir_key)
+                )
                 or event.workdir,
             )
         if name in self.read:
             return event._replace(reads=tuple(self._paths(arguments)))
         if name in self.write:
-            paths = [*self._paths(arguments)] or _patched(arguments)
+            paths = [*self._paths(arguments)] or _patch_paths(arguments)
             return event._replace(writes=tuple(dict.fromkeys(paths)))
         return None
 
@@ -47,12 +49,12 @@ class Tools(NamedTuple):
 
 
 def holds(folder: str, path: str) -> bool:
-    """Whether `path` is `folder` or below it, going by their spelling on any system."""
+    """Return whether `path` is `folder` or below it, comparing POSIX or Windows paths as text."""
     return _as_folder(path).startswith(_as_folder(folder))
 
 
 def root_holding(roots: list[str], *paths: str) -> str:
-    """Of an editor's open folders, the innermost that holds one of `paths`, else the first."""
+    """Return the innermost of `roots` that contains one of `paths`, or else the first root."""
     for path in paths:
         holding = [root for root in roots if holds(root, path)]
         if holding:
@@ -65,13 +67,13 @@ def _as_folder(path: str) -> str:
     return path.lower() if path[1:2] == ":" else path
 
 
-def _under(folder: str, path: str) -> str:
+def _join_if_relative(folder: str, path: str) -> str:
     absolute = path.startswith(("/", "\\")) or path[1:2] == ":"
     return f"{folder}/{path}" if folder and path and not absolute else path
 
 
-def _patched(arguments: object) -> list[str]:
-    """The files that a patch names. Agents differ on which argument holds it."""
+def _patch_paths(arguments: object) -> list[str]:
+    """Return the files that a patch names. Agents differ on which argument holds the patch."""
     values = arguments.values() if isinstance(arguments, dict) else [arguments]
     lines = (line for value in values if isinstance(value, str) for line in value.split("\n"))
     headers = (line for line in lines if line.lstrip().startswith(_PATCH_HEADERS))

@@ -10,7 +10,7 @@ DURATION: ConfigSchema = {"type": "number", "exclusiveMinimum": 0}
 
 
 def table(*required: str, **fields: ConfigSchema) -> ConfigSchema:
-    """An object. Other keys are allowed, since people add their own to our entries."""
+    """Return an object's schema. Other keys are allowed, since users add their own."""
     return {"type": "object", "required": list(required), "properties": fields}
 
 
@@ -23,6 +23,7 @@ def list_of(item: ConfigSchema) -> ConfigSchema:
 
 
 def server(*required: str, **fields: ConfigSchema) -> ConfigSchema:
+    """Return the schema of an MCP server entry, with an agent's extra fields."""
     return table("command", *required, command=TEXT, args=TEXTS, env=VARIABLES, **fields)
 
 

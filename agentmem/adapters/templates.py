@@ -1,4 +1,4 @@
-"""What we write for a model to read."""
+"""The text of the rule files and slash commands that we install for a model to read."""
 
 from agentmem.adapters.entries import MARK
 
@@ -19,7 +19,7 @@ SLASH_SUMMARY = "Search or save project memories; with no words, show their stat
 
 
 def slash_prompt(words: str) -> str:
-    """The prompt of `/agentmem`. `words` is the agent's placeholder for what the person typed."""
+    """Return the prompt of `/agentmem`. `words` is the agent's placeholder for the arguments."""
     return f"""\
 Use the tools of the `agentmem` MCP server on the request below.
 
@@ -34,9 +34,11 @@ Request: {words}
 
 
 def slash_markdown() -> str:
+    """Return the `/agentmem` command as a Markdown file."""
     return f"---\n# {MARK}\ndescription: {SLASH_SUMMARY}\n---\n\n{slash_prompt('$ARGUMENTS')}"
 
 
 def rule_file(front_matter: str = "") -> str:
+    """Return the rule as a whole Markdown file."""
     head = f"---\n{front_matter}\n---\n\n" if front_matter else ""
     return f"{head}<!-- {MARK} -->\n\n{RULE}"

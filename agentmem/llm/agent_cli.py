@@ -1,4 +1,4 @@
-"""An agent's own CLI as the model, so that capture needs no key and no second provider."""
+"""Run an agent's own CLI as the model, so that capture needs no key and no second provider."""
 
 import re
 from collections.abc import Mapping
@@ -20,12 +20,15 @@ PLAIN_NAME = re.compile(r"(\w[\w.:/@+\[\]-]{0,200})?", re.ASCII)
 
 
 class AgentCli(NamedTuple):
+    """An agent's CLI at `path`, to be run with the provider and model in `using`."""
+
     host: Host
     headless: Headless
     path: str
     using: ModelInfo
 
     def complete(self, instructions: str, text: str, timeout: float) -> str:
+        """Run the CLI on one request, and return its answer. Raise ModelError on any failure."""
         name = self.headless.program
         if not all(PLAIN_NAME.fullmatch(word) for word in self.using):
             raise ModelError(f"{name} was not run: its model has an odd name", "Set model.name.")
@@ -33,9 +36,9 @@ class AgentCli(NamedTuple):
         outcome = self.headless.read(result.stdout)
         if result.code != 0 or outcome.error:
             # Only the last line: Codex first echoes the whole request there.
-            said = outcome.error or _last_line(result.stderr) or f"exit status {result.code}"
+            message = outcome.error or _last_line(result.stderr) or f"exit status {result.code}"
             raise ModelError(
-                f"{name} failed: {quote(said)}", f"Check that `{name}` works and is logged in."
+                f"{name} failed: {quote(message)}", f"Check that `{name}` works and is logged in."
             )
         return outcome.answer
 
@@ -62,8 +65,11 @@ class AgentCli(NamedTuple):
         return result
 
     def _working_folder(self) -> Path:
-        """Outside the project, whose config is untrusted, and the same each time, because agents
-        keep a record of every folder that they ran in."""
+        """Create the folder that the CLI runs in, with the files that it needs.
+
+        It is outside the project, whose config is untrusted. It is the same each time, because
+        agents keep a record of every folder that they ran in.
+        """
         folder = make_private_dir(self.host.cache_dir / "model" / self.headless.program)
         for name, content in self.headless.files.items():
             write_atomically(folder / name, content.encode())
@@ -75,5 +81,5 @@ class AgentCli(NamedTuple):
 
 
 def _last_line(text: str) -> str:
-    """The last line that holds a word, and not just the bracket that closes some JSON."""
+    """Return the last line with a letter in it, skipping brackets that close some JSON."""
     return next((line for line in reversed(text.split("\n")) if re.search("[A-Za-z]", line)), "")

@@ -1,4 +1,4 @@
-"""Models behind an HTTP API: Anthropic's Messages, and OpenAI's Chat Completions."""
+"""Call models through HTTP APIs: Anthropic's Messages, and OpenAI's Chat Completions."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -26,6 +26,8 @@ _OPENAI_STOPS = {"content_filter": _REFUSED, "length": _CUT_OFF}
 
 
 class Endpoint(NamedTuple):
+    """The URL, key and model of an API."""
+
     host: Host
     url: str
     key: str
@@ -33,6 +35,7 @@ class Endpoint(NamedTuple):
 
 
 def anthropic(endpoint: Endpoint, instructions: str, text: str, timeout: float) -> str:
+    """Send one request to a Messages API, and return the reply's text."""
     url = endpoint.url.rstrip("/").removesuffix("/v1") + "/v1/messages"
     headers = {"x-api-key": endpoint.key, "anthropic-version": "2023-06-01"}
     messages = [{"role": "user", "content": text}]
@@ -43,6 +46,7 @@ def anthropic(endpoint: Endpoint, instructions: str, text: str, timeout: float) 
 
 
 def openai(endpoint: Endpoint, instructions: str, text: str, timeout: float) -> str:
+    """Send one request to a Chat Completions API, and return the reply's text."""
     url = endpoint.url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
     headers = {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
     messages = [{"role": "system", "content": instructions}, {"role": "user", "content": text}]
@@ -64,10 +68,10 @@ def _post(
         raise ModelError(error.cause, error.hint) from None
     if response.ok and not dig(response.body, "error"):  # some gateways fail with a 200
         return response.body
-    said = text_at(response.body, "error", "message") or text_at(response.body, "error")
+    message = text_at(response.body, "error", "message") or text_at(response.body, "error")
     if len(endpoint.key) >= 8:
-        said = said.replace(endpoint.key, "[the key]")
-    cause = f"{origin(url)} answered {response.status}: {quote(said) or 'no reason given'}"
+        message = message.replace(endpoint.key, "[the key]")
+    cause = f"{origin(url)} answered {response.status}: {quote(message) or 'no reason given'}"
     raise ModelError(cause, _advice(response))
 
 
@@ -78,10 +82,14 @@ def _fail_if(endpoint: Endpoint, problem: str | None) -> None:
 
 
 def _retry_wait(response: Response, failures: int) -> float | None:
-    """The rule of both vendors' own clients."""
-    told = response.headers.get("x-should-retry")
-    passing = response.status in (408, 409, 429) or response.status >= 500
-    if told == "false" or _is_out_of_credit(response) or not (passing or told == "true"):
+    """Return the seconds to wait before a retry, or None, as both vendors' own clients do."""
+    should_retry = response.headers.get("x-should-retry")
+    transient = response.status in (408, 409, 429) or response.status >= 500
+    if (
+        should_retry == "false"
+        or _is_out_of_credit(response)
+        or not (transient or should_retry == "true")
+    ):
         return None
     wait = retry_after(response)
     return backoff(failures) if wait is None else wait

@@ -1,4 +1,4 @@
-"""Listing and switching back ends, for `agentmem model` and the MCP tools."""
+"""List and switch the model back ends, for `agentmem model` and the MCP tools."""
 
 from typing import Any, NamedTuple
 
@@ -29,18 +29,21 @@ SettingChanges = dict[Setting[Any], str]
 
 
 class Choice(NamedTuple):
+    """A back end, whether it is ready for use, and where it is or what it lacks."""
+
     name: str
     configured: bool
     detail: str
 
 
 def current_name(settings: Settings) -> str:
-    """The choice in force, as it would be typed: `agent`, `claude:sonnet`."""
+    """Return the current back end as the user would type it: `agent`, `claude:sonnet`."""
     backend, model = _current_backend(settings), settings.get(MODEL_NAME)
     return f"{backend}:{model}" if model and backend != "none" else backend
 
 
 def describe(host: Host) -> dict[str, Any]:
+    """Return the current back end and all the choices, as JSON."""
     settings = load_settings(host)
     current = _current_backend(settings)
     choices = (_choice(host, settings, name) for name in BACKENDS)
@@ -66,9 +69,9 @@ def switch(
     if key_variable:
         changes[MODEL_KEY_VARIABLE] = key_variable
     changes[MODEL_NAME] = model
-    choice = _choice(host, _changed(settings, changes), backend)
+    choice = _choice(host, _with_changes(settings, changes), backend)
     if by_agent:
-        _check_agent_may(choice, settings, changes)
+        _check_agent_may_switch(choice, settings, changes)
     if backend in APIS and not model and not APIS[backend].default_model:
         name = typed.strip().removesuffix(":")
         raise Invalid(f"{name} needs a model's name", f"Add it after a colon: {name}:MODEL")
@@ -77,10 +80,10 @@ def switch(
 
 
 def for_one_run(settings: Settings, typed: str) -> Settings:
-    """The settings as `switch` would leave them."""
+    """Return the settings as `switch` would leave them, without saving them."""
     backend, _, model = typed.strip().partition(":")
     _check_names(backend, model)
-    return _changed(settings, {**_changes(settings, backend), MODEL_NAME: model})
+    return _with_changes(settings, {**_changes(settings, backend), MODEL_NAME: model})
 
 
 def _check_names(backend: str, model: str) -> None:
@@ -105,11 +108,12 @@ def _check_connection(backend: str, url: str, key_variable: str) -> None:
         )
 
 
-def _check_agent_may(choice: Choice, settings: Settings, changes: SettingChanges) -> None:
+def _check_agent_may_switch(choice: Choice, settings: Settings, changes: SettingChanges) -> None:
+    """Raise Refused for a switch that only the user may make."""
     hint = "The person can do it with `agentmem model`."
     if not choice.configured:
         raise Refused(f"{choice.name} is not configured: {choice.detail}", hint)
-    # Or switching away and back would lead to the vendor's server in place of the person's.
+    # Otherwise switching away and back would lead to the vendor's server in place of the user's.
     if any(key in changes and settings.get(key) for key in (MODEL_URL, MODEL_KEY_VARIABLE)):
         raise Refused(f"choosing {choice.name} would erase the model's URL or key variable", hint)
 
@@ -132,7 +136,7 @@ def _changes(settings: Settings, backend: str) -> SettingChanges:
     return changes
 
 
-def _changed(settings: Settings, changes: SettingChanges) -> Settings:
+def _with_changes(settings: Settings, changes: SettingChanges) -> Settings:
     return Settings({**settings.chosen, **{key.key: value for key, value in changes.items()}})
 
 
@@ -142,7 +146,7 @@ def _choice(host: Host, settings: Settings, name: str) -> Choice:
         return Choice(name, bool(path), host.display(path) if path else "not on PATH")
     if name in APIS:
         try:
-            endpoint = endpoint_of(host, _changed(settings, _changes(settings, name)))
+            endpoint = endpoint_of(host, _with_changes(settings, _changes(settings, name)))
         except ModelError as error:
             return Choice(name, False, error.cause)
         return Choice(name, True, origin(endpoint.url))

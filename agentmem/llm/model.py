@@ -1,4 +1,4 @@
-"""The one thing that agentmem asks of a language model: text in, checked JSON out."""
+"""Ask a language model for JSON, and validate the reply against a schema."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -10,21 +10,25 @@ from agentmem.base.limits import MIB, Limit
 from agentmem.base.text import one_line
 
 REPLY = Limit("model reply", 2 * MIB, "2 MiB")
-# Each try can read the whole reply, so a bound keeps babble from costing quadratic time.
-_MOST_TRIES = 20
+# Each parse can read the whole reply, so without a limit malformed text takes quadratic time.
+_MAX_CANDIDATES = 20
 
 
 class ModelError(AgentmemError):
+    """A model could not be run, or its reply could not be used."""
+
     code = "model"
 
 
 class NoModel(ModelError):
-    """No model is set up. Unlike a failed run, that may be just what the person wants."""
+    """No model is set up. Unlike a failed run, that may be what the user wants."""
 
     code = "no_model"
 
 
 class LanguageModel(NamedTuple):
+    """A model that is ready to be called, through any back end."""
+
     name: str
     # (instructions, text, seconds) -> the reply. Raises ModelError.
     complete: Callable[[str, str, float], str]
@@ -34,9 +38,9 @@ class LanguageModel(NamedTuple):
 def ask(
     model: LanguageModel, instructions: str, text: str, schema: dict[str, Any]
 ) -> dict[str, Any]:
-    """The model's answer as an object that fits `schema`.
+    """Return the model's answer as an object that fits `schema`.
 
-    The schema goes in the instructions, because that is the only way that every back end takes.
+    The schema goes in the instructions, because that is the only way that every back end supports.
     """
     from jsonschema import Draft202012Validator
     from jsonschema.exceptions import best_match
@@ -46,7 +50,7 @@ def ask(
     )
     reply = model.complete(f"{instructions}\n\n{shape}", text, model.timeout)
     problems = []
-    for found in islice(_objects(reply), _MOST_TRIES):
+    for found in islice(_objects(reply), _MAX_CANDIDATES):
         if found is not None:
             error = best_match(Draft202012Validator(schema).iter_errors(found))
             if error is None:
@@ -60,7 +64,7 @@ def ask(
 
 
 def _objects(reply: str) -> Iterator[dict[str, Any] | None]:
-    """What each `{` opens, or None. Models add prose, fences and their reasoning around JSON."""
+    """Yield the object at each `{`, or None. Models put prose, fences and reasoning around JSON."""
     reply = reply.partition("</think>")[2] if reply.lstrip().startswith("<think>") else reply
     start = reply.find("{")
     while start >= 0:

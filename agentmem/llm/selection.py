@@ -1,4 +1,4 @@
-"""Which model the settings mean, and which others this machine could use."""
+"""Choose the language model from the settings and the agent that held the session."""
 
 from collections.abc import Callable
 from functools import partial
@@ -27,6 +27,8 @@ _UNKNOWN = ModelInfo()
 
 
 class Api(NamedTuple):
+    """An HTTP back end, with its default URL and the variables that configure it."""
+
     complete: Callable[[apis.Endpoint, str, str, float], str]
     url: str
     url_variable: str
@@ -49,9 +51,9 @@ APIS = {
 def choose_model(
     host: Host, settings: Settings, agent: str = "", using: ModelInfo = _UNKNOWN
 ) -> LanguageModel:
-    """The model for work that comes from `agent`, whose session was `using` some provider.
+    """Return the model for work that comes from `agent`, whose session was `using` a provider.
 
-    Unless the person chose otherwise that is the agent itself, and never a stand-in.
+    Unless the user chose otherwise that is the agent itself, with no fallback to another.
     """
     backend = settings.get(MODEL_BACKEND)
     if backend == "none":
@@ -63,12 +65,12 @@ def choose_model(
         complete = partial(APIS[backend].complete, endpoint)
         return LanguageModel(f"{backend}:{endpoint.model}", complete, settings.get(MODEL_TIMEOUT))
     chosen = settings.get(MODEL_AGENT)
-    name = chosen or _own_cli(host, agent)
+    name = chosen or _session_cli(host, agent)
     return _agent_model(host, settings, name, using if name == agent else _UNKNOWN)
 
 
 def endpoint_of(host: Host, settings: Settings) -> apis.Endpoint:
-    """Where the chosen API is. Raises ModelError when it could not work."""
+    """Return the endpoint of the chosen API. Raise ModelError if its URL or key is unusable."""
     api = APIS[settings.get(MODEL_BACKEND)]
     url = settings.get(MODEL_URL) or host.env.get(api.url_variable) or api.url
     check_url(url)
@@ -80,19 +82,21 @@ def endpoint_of(host: Host, settings: Settings) -> apis.Endpoint:
 
 
 def check_url(url: str) -> None:
+    """Raise ModelError unless `url` is an HTTP URL without credentials."""
     try:
         parts = urlsplit(url)
-        fit = parts.scheme in ("http", "https") and parts.hostname and "@" not in parts.netloc
+        valid = parts.scheme in ("http", "https") and parts.hostname and "@" not in parts.netloc
     except ValueError:
-        fit = False
-    if not fit or find_secret(url):
+        valid = False
+    if not valid or find_secret(url):
         raise ModelError(
             "the model's URL must start with http:// or https://, and hold no password or key",
             "For example: agentmem model openai:llama3.2 --url http://localhost:11434/v1",
         )
 
 
-def _own_cli(host: Host, agent: str) -> str:
+def _session_cli(host: Host, agent: str) -> str:
+    """Return `agent` if its CLI can serve as the model; with no agent, the first such on PATH."""
     usable = [name for name in headless_agents() if load_headless(name).follows_session]
     if agent and agent not in usable:
         raise NoModel(f"{agent} cannot be run as a model, and no other is chosen", _CHOOSE)
@@ -110,7 +114,7 @@ def _agent_model(host: Host, settings: Settings, name: str, using: ModelInfo) ->
     headless = load_headless(name)
     path = host.which(headless.program)
     if path is None:
-        # An agent inside an editor may have no CLI, which is no fault unless the person chose it.
+        # An agent inside an editor may have no CLI, which is no fault unless the user chose it.
         kind = ModelError if settings.get(MODEL_AGENT) else NoModel
         raise kind(f"{headless.program} is not on PATH", _CHOOSE)
     using = using._replace(model=settings.get(MODEL_NAME) or using.model or headless.default_model)

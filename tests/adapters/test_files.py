@@ -1,15 +1,12 @@
 """Where each agent's files are, and what goes in them."""
 
 import json
-import subprocess
-import sys
 
 import jsonschema
 import pytest
 
 from agentmem.adapters import registry
 from agentmem.adapters.entries import KeyEntry, ListEntry, ManagedFile, Target
-from agentmem.base.errors import UsageError
 from agentmem.base.host import FOLDER_VARIABLES
 from agentmem.doctor.fixture_homes import copy_fixture_home
 from agentmem.server.tools.registry import offered
@@ -218,47 +215,6 @@ def test_windows_spellings(home):
     for agent in ("antigravity", "opencode"):
         script = registry.get(agent).entries(wanted)[-1]
         assert registry.get(agent).program_in(script.text) == wanted.executable
-
-
-@pytest.mark.parametrize(
-    ("client", "agent"),
-    [
-        ("claude-code", "claude"),
-        ("claude-ai", "claude-desktop"),
-        ("codex-mcp-client", "codex"),
-        ("gemini-cli-mcp-client", "gemini"),
-        ("copilot-cli", "copilot"),
-        ("opencode", "opencode"),
-        ("cursor-vscode", "cursor"),
-        ("Visual Studio Code - Insiders", "vscode"),
-        ("something else", None),
-    ],
-)
-def test_mcp_clients(client, agent):
-    assert getattr(registry.for_client(client), "name", None) == agent
-
-
-def test_a_mistyped_agent_gets_a_suggestion():
-    with pytest.raises(UsageError, match="Did you mean cursor"):
-        registry.get("curser")
-
-
-def test_a_hook_imports_one_adapter_and_nothing_slow(home):
-    code = (
-        "import sys; from agentmem.adapters import registry; registry.sender('codex', {}, None);"
-        "print(*sys.modules)"
-    )
-    done = subprocess.run(
-        [sys.executable, "-c", code], env=home.env, capture_output=True, text=True
-    )
-    loaded = set(done.stdout.split())
-    assert "agentmem.adapters.agents.codex.adapter" in loaded
-    assert not loaded & {
-        "agentmem.adapters.agents.claude.adapter",
-        "dataclasses",
-        "subprocess",
-        "hashlib",
-    }
 
 
 def test_generated_files_are_current():

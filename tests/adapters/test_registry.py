@@ -1,4 +1,6 @@
 import ast
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -6,6 +8,7 @@ import pytest
 import agentmem
 from agentmem.adapters import registry
 from agentmem.adapters.headless import headless_agents, load_headless
+from agentmem.base.errors import UsageError
 
 PACKAGE = Path(agentmem.__file__).parent
 AGENTS = PACKAGE / "adapters" / "agents"
@@ -72,3 +75,56 @@ def test_every_alias_and_client_name_leads_to_its_own_agent():
 @pytest.mark.parametrize("name", headless_agents())
 def test_a_headless_record_runs_its_own_agent(name):
     assert load_headless(name).program == name
+
+
+@pytest.mark.parametrize(
+    ("client", "agent"),
+    [
+        ("claude-code", "claude"),
+        ("claude-ai", "claude-desktop"),
+        ("codex-mcp-client", "codex"),
+        ("gemini-cli-mcp-client", "gemini"),
+        ("copilot-cli", "copilot"),
+        ("opencode", "opencode"),
+        ("cursor-vscode", "cursor"),
+        ("Visual Studio Code - Insiders", "vscode"),
+        ("something else", None),
+    ],
+)
+def test_mcp_clients(client, agent):
+    assert getattr(registry.for_client(client), "name", None) == agent
+
+
+def test_a_mistyped_agent_gets_a_suggestion():
+    with pytest.raises(UsageError, match="Did you mean cursor"):
+        registry.get("curser")
+
+
+def test_a_hook_imports_one_adapter_and_nothing_slow(home):
+    code = (
+        "import sys; from agentmem.adapters import registry; registry.sender('codex', {}, None);"
+        "print(*sys.modules)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", code], env=home.env, capture_output=True, text=True
+    )
+    loaded = set(done.stdout.split())
+    assert "agentmem.adapters.agents.codex.adapter" in loaded
+    assert not loaded & {
+        "agentmem.adapters.agents.claude.adapter",
+        "dataclasses",
+        "subprocess",
+        "hashlib",
+    }
+
+
+def test_finding_an_adapter_imports_no_other_agents_folder(home):
+    code = (
+        "import sys; from agentmem.adapters import registry; registry.find('codex');"
+        "print(*(name for name in sys.modules if name.startswith('agentmem.adapters.agents.')))"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", code], env=home.env, capture_output=True, text=True
+    )
+    folder = "agentmem.adapters.agents.codex"
+    assert set(done.stdout.split()) == {folder, f"{folder}.adapter"}

@@ -1,1 +1,1 @@
-"""One folder for each agent: its config files, hook dialect, transcripts and headless mode."""
+"""One folder for each agent. Its `__init__.py` holds the `SPEC` that names its other modules."""

@@ -1,19 +1,19 @@
-"""What a transcript can say, in words that belong to no agent."""
+"""The agent-neutral events that a transcript is read into."""
 
 from typing import Literal, NamedTuple
 
 
 class Message(NamedTuple):
-    """What the person typed or the agent answered. Never tool output or injected context."""
+    """What the user typed or the agent answered. Never tool output or injected context."""
 
     speaker: Literal["person", "agent"]
     text: str
-    # A later entry with the same id replaces this one.
+    # A later message with the same id replaces this one.
     id: str = ""
 
 
 class Rewind(NamedTuple):
-    """The message with this id was taken back, with all that followed it."""
+    """The message with this id was undone, with all that followed it."""
 
     id: str
 
@@ -27,6 +27,8 @@ class CommandRun(NamedTuple):
 
 
 class FileEdit(NamedTuple):
+    """A file that the agent changed."""
+
     # Absolute, or relative to the session's folder.
     path: str
 
@@ -38,7 +40,7 @@ class SessionFolder(NamedTuple):
 
 
 class ModelInfo(NamedTuple):
-    """Who serves the session, for an agent that can talk to several providers."""
+    """The provider and model that serve the session, for an agent that supports several."""
 
     provider: str = ""
     model: str = ""

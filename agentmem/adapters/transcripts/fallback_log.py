@@ -1,4 +1,4 @@
-"""Our own transcript, for an agent that offers none: a line for each prompt and each answer."""
+"""A transcript of our own, for an agent that offers none: a line for each prompt and answer."""
 
 import json
 from pathlib import Path
@@ -7,7 +7,7 @@ from agentmem.base.files import make_private_dir
 
 
 def append(path: Path, prompt: str, answer: str) -> None:
-    """The lines are those of Windsurf's older transcripts, so that one reader serves both."""
+    """Append a line in the format of Windsurf's older transcripts, so one reader serves both."""
     if prompt or answer:
         line = {"user_input": {"user_response": prompt}, "planner_response": {"response": answer}}
         make_private_dir(path.parent)

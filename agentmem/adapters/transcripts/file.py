@@ -1,4 +1,4 @@
-"""Opening a transcript of any agent, and streaming it from where the last reading stopped."""
+"""Open any agent's transcript, and stream its events from where the last read stopped."""
 
 import io
 import os
@@ -25,20 +25,25 @@ from agentmem.base.text import decode, detect_encoding
 
 # For what cannot be streamed: one JSON document, or text that was saved again as UTF-16.
 WHOLE_FILE = Limit("exported transcript", 32 * MIB, "32 MiB")
-_MOST_VALUES = 200_000
+_MAX_VALUES_PER_LINE = 200_000
 _WIDE = ("utf-16", "utf-32")
 
 
 class TranscriptPosition(NamedTuple):
-    """A place in a transcript. `seal` tells whether what came before it is still the same."""
+    """A position in a transcript. `seal` is a checksum of the bytes just before it."""
 
     position: int = 0
     seal: int = 0
 
 
 class Transcript:
+    """One session's transcript: a JSON Lines file, a JSON document or a SQLite database."""
+
     def __init__(self, path: Path, agent: str = "", session: str = "") -> None:
-        """Without `agent`, the format is recognised. Only a database needs `session`."""
+        """Open a transcript, detecting its format unless `agent` is given.
+
+        Only a database needs `session`.
+        """
         if not os.path.exists(path):
             raise NotFound(f"there is no file {path}", "Check the path.")
         if not stat.S_ISREG(os.stat(path).st_mode):  # a pipe would hang
@@ -48,7 +53,7 @@ class Transcript:
         self.path = path
         self._is_database = head.startswith(b"SQLite format 3\0")
         self._is_wide = not self._is_database and detect_encoding(head).startswith(_WIDE)
-        self._is_document = not self._is_database and _opens_document(decode(head))
+        self._is_document = not self._is_database and _is_json_document(decode(head))
         self.session = session if self._is_database else ""
         if self._is_database and not session:
             command = _database_reader(agent).list_sessions_command
@@ -59,7 +64,7 @@ class Transcript:
             self.agent = self._recognise()
 
     def entries(self, since: int = 0) -> Iterator[tuple[int, TranscriptEvent]]:
-        """Each entry after position `since`, with the position that follows it."""
+        """Yield each event after position `since`, with the position that follows it."""
         reader = reader_classes()[self.agent]()
         for position, record in self._records(since):
             for entry in reader.read(record):
@@ -67,6 +72,7 @@ class Transcript:
                     yield position, entry
 
     def mark(self, position: int) -> TranscriptPosition:
+        """Return a position with its checksum, to be stored and given to `resume_from`."""
         if self._is_database or self._is_document:
             return TranscriptPosition(position)
         with self._open() as file:
@@ -74,18 +80,18 @@ class Transcript:
             return TranscriptPosition(position, zlib.crc32(file.read(min(position, 4096))))
 
     def resume_from(self, mark: TranscriptPosition) -> int:
-        """The mark's position, or the start if the file has been replaced since."""
+        """Return the mark's position, or the start if the file has been replaced since."""
         return mark.position if self.mark(mark.position) == mark else 0
 
     def started(self) -> float | None:
-        """When the session began, if its records say."""
+        """Return when the session began, if its records say."""
         for _, record in islice(self._records(0), 50):
             with suppress(ValueError, OverflowError, OSError):
                 return self._format.timestamp(record)
         return None
 
     def last_written(self) -> float:
-        """A database's newest writes are in its write-ahead log, and leave its own time alone."""
+        """Return the time of the last write, which for a database may be in its write-ahead log."""
         with suppress(OSError):
             return max(os.path.getmtime(f"{self.path}-wal"), os.path.getmtime(self.path))
         return os.path.getmtime(self.path)
@@ -112,7 +118,7 @@ class Transcript:
         if self._is_database:
             yield from _database_reader(self.agent).stored_records(self.path, self.session, since)
         elif self._is_document:
-            messages = dicts_at(parse_record(self._whole()), "messages")
+            messages = dicts_at(parse_record(self._read_whole()), "messages")
             for number, message in enumerate(messages, 1):
                 position = self._format.position(message, number)
                 if position > since:
@@ -121,14 +127,14 @@ class Transcript:
             with self._open() as file:
                 yield from _lines(file, since)
 
-    def _whole(self) -> bytes:
+    def _read_whole(self) -> bytes:
         hint = "Name the agent's own transcript or database, which is read at any size."
         WHOLE_FILE.check(os.path.getsize(self.path), str(self.path), hint)
         return self.path.read_bytes()
 
     def _open(self) -> BinaryIO:
         if self._is_wide:
-            return io.BytesIO(decode(self._whole()).encode())
+            return io.BytesIO(decode(self._read_whole()).encode())
         return open(self.path, "rb")
 
 
@@ -138,14 +144,14 @@ def _database_reader(agent: str) -> type[DatabaseReader]:
     return next(reader for reader in readers if reader and issubclass(reader, DatabaseReader))
 
 
-def _opens_document(head: str) -> bool:
-    """Whether this is one object with `messages`: an OpenCode export, or an older Gemini chat."""
-    squeezed = "".join(head.split())
-    return squeezed.startswith('{"info":') or head.lstrip().partition("\n")[0].strip() == "{"
+def _is_json_document(head: str) -> bool:
+    """Return whether a file starts as one JSON document, and not as JSON Lines."""
+    compact = "".join(head.split())
+    return compact.startswith('{"info":') or head.lstrip().partition("\n")[0].strip() == "{"
 
 
 def _lines(file: BinaryIO, position: int) -> Iterator[tuple[int, JsonObject]]:
-    """A half-written last line does not parse, so the position stays before it."""
+    """Yield each record with its end position. A half-written last line is left for later."""
     file.seek(position)
     skipping = False
     while line := file.readline(LONGEST_RECORD):
@@ -156,5 +162,5 @@ def _lines(file: BinaryIO, position: int) -> Iterator[tuple[int, JsonObject]]:
 
 
 def _is_too_dense(line: bytes) -> bool:
-    """Parsed, a line of tiny values takes 25 times its size."""
-    return len(line) > _MOST_VALUES and sum(map(line.count, b"{[,")) > _MOST_VALUES
+    """Return whether a line has too many values to parse: they take 25 times its size in memory."""
+    return len(line) > _MAX_VALUES_PER_LINE and sum(map(line.count, b"{[,")) > _MAX_VALUES_PER_LINE

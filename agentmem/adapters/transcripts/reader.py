@@ -1,4 +1,4 @@
-"""What every format's reader is, and the part that they share."""
+"""The base classes of transcript readers, their shared helpers, and the look-up by agent."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -14,14 +14,14 @@ from agentmem.adapters.transcripts.events import CommandRun, FileEdit, Transcrip
 from agentmem.base.jsondata import JsonObject, text
 
 # A call that never gets its result must not stay in memory for ever.
-_MOST_OPEN_CALLS = 100
+_MAX_OPEN_CALLS = 100
 # Longer than this is a script typed into the shell, not a command that anyone runs twice.
-_LONGEST_COMMAND = 2000
-_BLANK = Event("post-tool")
+_MAX_COMMAND_LENGTH = 2000
+_EMPTY_CALL = Event("post-tool")
 
 
 class TranscriptReader(ABC):
-    """Turns records into entries. It skips what it does not know, and never raises."""
+    """Turns one format's records into events. It skips unknown records, and never raises."""
 
     # The agent that writes this format.
     agent: ClassVar[str]
@@ -33,7 +33,7 @@ class TranscriptReader(ABC):
     @staticmethod
     @abstractmethod
     def recognises(record: JsonObject) -> bool:
-        """Whether only this format has such a record."""
+        """Return whether a record can only come from this format."""
 
     @abstractmethod
     def read(self, record: JsonObject) -> Iterator[TranscriptEvent]: ...
@@ -50,21 +50,25 @@ class TranscriptReader(ABC):
         return number
 
     def tools(self) -> Tools:
-        """The names of the agent's tools. Most transcripts spell them as the hooks do."""
+        """Return the agent's tool names. Most transcripts use the same names as the hooks."""
         return registry.get(self.agent).tools
 
     def call(self, name: str, arguments: object) -> Event:
-        """The command that a tool call runs, or the files that it writes."""
-        return self._tools.describe(_BLANK, name, arguments) or _BLANK
+        """Return the command that a tool call runs, or the files that it writes."""
+        return self._tools.describe(_EMPTY_CALL, name, arguments) or _EMPTY_CALL
 
     def open_call(self, call_id: str, name: str, arguments: object) -> None:
+        """Remember a tool call until its result is read."""
         call = self.call(name, arguments)
-        self._open_calls[call_id] = call if len(call.command) <= _LONGEST_COMMAND else _BLANK
-        if len(self._open_calls) > _MOST_OPEN_CALLS:
+        self._open_calls[call_id] = (
+            call if len(call.command) <= _MAX_COMMAND_LENGTH else _EMPTY_CALL
+        )
+        if len(self._open_calls) > _MAX_OPEN_CALLS:
             del self._open_calls[next(iter(self._open_calls))]
 
     def close_call(self, call_id: str) -> Event:
-        return self._open_calls.pop(call_id, _BLANK)
+        """Return and forget a remembered call. An unknown id gives an empty call."""
+        return self._open_calls.pop(call_id, _EMPTY_CALL)
 
 
 class DatabaseReader(TranscriptReader):
@@ -93,10 +97,11 @@ def reader_classes() -> dict[str, type[TranscriptReader]]:
 
 
 def edits(call: Event) -> Iterator[TranscriptEvent]:
+    """Yield a FileEdit for each file that a tool call writes."""
     return map(FileEdit, call.writes)
 
 
 def ran(command: str, exit_code: object, output: str) -> Iterator[TranscriptEvent]:
-    """Nothing without an exit code: the command was refused, stopped, or is still running."""
-    if 0 < len(command.strip()) <= _LONGEST_COMMAND and type(exit_code) is int:
+    """Yield a CommandRun if there is an exit code. A refused or unfinished command has none."""
+    if 0 < len(command.strip()) <= _MAX_COMMAND_LENGTH and type(exit_code) is int:
         yield CommandRun(command, exit_code == 0, output)

@@ -1,4 +1,4 @@
-"""Antigravity: the desktop app, the IDE and the `agy` CLI, which share their files."""
+"""The config files and hook protocol that Antigravity's desktop app, IDE and `agy` CLI share."""
 
 import json
 import os
@@ -41,7 +41,7 @@ class Antigravity(Adapter):
     title = "Antigravity"
     programs = ("agy",)
     project_marks = (".agents/hooks.json", ".agents/mcp_config.json", ".agents/rules", ".agent")
-    # PreInvocation fires before every model call. It stands in for session-start as well.
+    # PreInvocation fires before every model call. It also does the work of session-start.
     events: ClassVar = {
         "prompt": "PreInvocation",
         "pre-tool": "PreToolUse",
@@ -161,7 +161,7 @@ def _hooks_file(target: Target) -> ConfigFile:
 
 
 def _prompt(payload: Payload) -> str:
-    """Older builds do not send the prompt, so it comes from the end of the transcript."""
+    """Return the user's prompt. Older builds do not send it, so it is read from the transcript."""
     path = text(payload, "transcriptPath")
     if "lastUserInput" in payload or not os.path.isfile(path):
         return text(payload, "lastUserInput")

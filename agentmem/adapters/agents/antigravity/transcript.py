@@ -20,7 +20,7 @@ class AntigravityReader(TranscriptReader):
     def read(self, record: JsonObject) -> Iterator[TranscriptEvent]:
         content = text(record, "content")
         if record.get("source") == "USER_EXPLICIT":
-            # The same source also marks a file that the person opened, or a command that they ran.
+            # The same source also marks a file that the user opened, or a command that they ran.
             if record.get("type") == "USER_INPUT" or content.startswith("<USER_REQUEST>"):
                 typed = without_blocks(content, "ADDITIONAL_METADATA")
                 yield Message("person", inside_block(typed, "USER_REQUEST"))
@@ -32,7 +32,7 @@ class AntigravityReader(TranscriptReader):
 
 
 def _decoded(value: str) -> str:
-    """Antigravity sometimes encodes an argument as JSON a second time."""
+    """Decode an argument that Antigravity has encoded as JSON a second time."""
     with suppress(ValueError):
         return str(json.loads(value)) if value.startswith('"') else value
     return value

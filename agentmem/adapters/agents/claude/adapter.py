@@ -1,4 +1,4 @@
-"""Claude Code."""
+"""The config files and hook protocol of Claude Code."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -40,17 +40,19 @@ class Claude(Adapter):
     can_ask = True
 
     def folders(self, host: Host) -> list[Path]:
-        return [home(host), _state(host).path]
+        return [home(host), _state_file(host).path]
 
     def servers(self, target: Target) -> list[KeyEntry]:
         in_project = ConfigFile(target.root / ".mcp.json", rejects=STRICT)
-        return [stdio_server(target, _state(target.host) if target.scope == "user" else in_project)]
+        return [
+            stdio_server(target, _state_file(target.host) if target.scope == "user" else in_project)
+        ]
 
     def hooks(self, target: Target) -> Iterator[ListEntry]:
         return self.groups(target, _settings(target), "hooks")
 
     def matcher(self, moment: Moment) -> dict[str, str]:
-        """A list of exact names, which the agents that borrow these hooks translate."""
+        """Match by a list of exact names, which agents that also load these hooks can translate."""
         names = self.tools.watched(moment)
         return {"matcher": "|".join(names)} if names else {}
 
@@ -68,7 +70,7 @@ class Claude(Adapter):
         return plugin_files(self, target)
 
     def pending_trust(self, target: Target, read: ConfigReader) -> Iterator[Obstacle]:
-        state = read(_state(target.host))
+        state = read(_state_file(target.host))
         checkout = checkout_at(target.root)  # a trusted parent does not cover a repository
         covering = [target.root, *([checkout.main_root] if checkout else target.root.parents)]
         if not any(
@@ -88,7 +90,7 @@ class Claude(Adapter):
                 )
 
     def switched_off(self, target: Target, read: ConfigReader) -> Iterator[Obstacle]:
-        file = _deciding(target, read, "disableAllHooks")
+        file = _file_that_sets(target, read, "disableAllHooks")
         if file and read(file)["disableAllHooks"] is True:
             yield Obstacle(
                 "hooks are switched off",
@@ -97,7 +99,7 @@ class Claude(Adapter):
 
     def plugin_enabled(self, target: Target, read: ConfigReader) -> bool:
         key = ("enabledPlugins", f"{NAME}@{NAME}")
-        file = _deciding(target, read, *key)
+        file = _file_that_sets(target, read, *key)
         return file is not None and dig(read(file), *key) is True
 
     def real_sender(self, payload: Payload, host: Host) -> str:
@@ -130,7 +132,7 @@ def home(host: Host) -> Path:
     return host.path_from("CLAUDE_CONFIG_DIR") or host.home / ".claude"
 
 
-def _state(host: Host) -> ConfigFile:
+def _state_file(host: Host) -> ConfigFile:
     path = (host.path_from("CLAUDE_CONFIG_DIR") or host.home) / ".claude.json"
     return ConfigFile(path, lock=path.with_name(".claude.json.lock"), private=True, rejects=STRICT)
 
@@ -140,7 +142,7 @@ def _settings(target: Target) -> ConfigFile:
 
 
 def _all_settings(target: Target) -> list[ConfigFile]:
-    """Strongest first."""
+    """Return the settings files, highest precedence first."""
     return [
         ConfigFile(target.root / ".claude" / "settings.local.json"),
         _settings(target._replace(scope="project")),
@@ -148,7 +150,8 @@ def _all_settings(target: Target) -> list[ConfigFile]:
     ]
 
 
-def _deciding(target: Target, read: ConfigReader, *key: str) -> ConfigFile | None:
+def _file_that_sets(target: Target, read: ConfigReader, *key: str) -> ConfigFile | None:
+    """Return the settings file of highest precedence that sets `key`."""
     return next((file for file in _all_settings(target) if dig(read(file), *key) is not None), None)
 
 

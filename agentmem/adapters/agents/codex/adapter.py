@@ -1,4 +1,4 @@
-"""Codex CLI."""
+"""The config files and hook protocol of Codex CLI."""
 
 import json
 import os
@@ -72,7 +72,10 @@ class Codex(Adapter):
                 "this project's hooks and server are ignored until you trust the folder",
                 'Start `codex` here, and choose "Trust and continue".',
             )
-        if any(record.get("trusted_hash") != due for record, due in self._records(target, read)):
+        if any(
+            record.get("trusted_hash") != hashed
+            for record, hashed in self._trust_records(target, read)
+        ):
             yield Obstacle(
                 "hooks are skipped, without a word, until you trust them",
                 'Start `codex`, and choose "Trust all and continue" under "Hooks need review" '
@@ -92,20 +95,20 @@ class Codex(Adapter):
         if unknown := sorted(read(file).keys() - {"hooks", "description"}):
             where = target.host.display(file.path)
             yield Obstacle(f'{where} is ignored for its key "{unknown[0]}"', "Remove that key.")
-        if any(record.get("enabled") is False for record, _ in self._records(target, read)):
+        if any(record.get("enabled") is False for record, _ in self._trust_records(target, read)):
             yield Obstacle("some of our hooks are switched off", "Type /hooks in `codex`.")
 
-    def _records(self, target: Target, read: ConfigReader) -> Iterator[tuple[Payload, str]]:
-        """For each of our handlers on disk: Codex's trust record, and the hash that it needs."""
+    def _trust_records(self, target: Target, read: ConfigReader) -> Iterator[tuple[Payload, str]]:
+        """Yield Codex's trust record and the expected hash for each of our installed handlers."""
         file = _hooks_file(target)
         state = dig(read(_config(target._replace(scope="user"))), "hooks", "state")
-        spellings = (Path(os.path.realpath(file.path.parent)) / file.path.name, file.path)
+        paths = (Path(os.path.realpath(file.path.parent)) / file.path.name, file.path)
         for event in self.events.values():
-            for at, group in enumerate(dig_list(read(file), "hooks", event)):
-                for inner, handler in enumerate(dig_list(group, "hooks")):
+            for group_index, group in enumerate(dig_list(read(file), "hooks", event)):
+                for index, handler in enumerate(dig_list(group, "hooks")):
                     if not any(hook_lines(handler)):
                         continue
-                    keys = (f"{path}:{_snake_case(event)}:{at}:{inner}" for path in spellings)
+                    keys = (f"{path}:{_snake_case(event)}:{group_index}:{index}" for path in paths)
                     records = (dig(state, key) for key in keys)
                     record = next((found for found in records if isinstance(found, dict)), {})
                     yield record, trust_hash(event, group, handler, target.host)
@@ -122,12 +125,12 @@ class Codex(Adapter):
 
     def server_variables(self, entry: Payload, inherited: Mapping[str, str]) -> dict[str, str]:
         forwarded = text_list(entry, "env_vars")
-        passed = {k: v for k, v in inherited.items() if k in forwarded or not _is_ours(k)}
+        passed = {k: v for k, v in inherited.items() if k in forwarded or not _affects_agentmem(k)}
         return super().server_variables(entry, passed)
 
 
 def trust_hash(event: str, group: Payload, handler: Payload, host: Host) -> str:
-    """What Codex records when the person trusts a handler."""
+    """Return the hash that Codex records when the user trusts a handler."""
     from hashlib import sha256
 
     for_windows = host.system == "windows" and handler.get("commandWindows")
@@ -142,8 +145,8 @@ def trust_hash(event: str, group: Payload, handler: Payload, host: Host) -> str:
     identity = {"event_name": _snake_case(event), "hooks": [hashed]}
     if "matcher" in group and event not in ("Stop", "UserPromptSubmit"):
         identity["matcher"] = group["matcher"]
-    spelled = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-    return "sha256:" + sha256(spelled.encode("utf-8", "replace")).hexdigest()
+    canonical = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return "sha256:" + sha256(canonical.encode("utf-8", "replace")).hexdigest()
 
 
 def home(host: Host) -> Path:
@@ -170,7 +173,7 @@ def _trusts_project(config: Payload, root: Path) -> bool:
     )
 
 
-def _is_ours(variable: str) -> bool:
+def _affects_agentmem(variable: str) -> bool:
     return variable.startswith(("AGENTMEM_", "XDG_"))
 
 

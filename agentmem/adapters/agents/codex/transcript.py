@@ -1,4 +1,4 @@
-"""Codex's `rollout-*.jsonl`. Its completed items omit all injected text, unlike the raw ones."""
+"""Read Codex's `rollout-*.jsonl`, using its completed items, which omit injected text."""
 
 from collections.abc import Iterator
 

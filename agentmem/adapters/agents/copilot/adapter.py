@@ -1,4 +1,4 @@
-"""GitHub Copilot CLI. VS Code reads the same files, so its dialect is here too."""
+"""The config files and hook protocol of GitHub Copilot CLI, which VS Code also uses."""
 
 import json
 from collections.abc import Iterator
@@ -151,7 +151,7 @@ class Copilot(Adapter):
         return event._replace(transcript=str(path))
 
     def answer(self, moment: Moment, reply: Reply, payload: Payload) -> dict[str, Any] | None:
-        """The CLI reads the top level, and the editor's own engine the nested form."""
+        """Reply twice over: the CLI reads the top level, and VS Code's engine the nested form."""
         nested = super().answer(moment, reply, payload)
         return nested if reply.kind == "nothing" else {**verdict(reply), **(nested or {})}
 
@@ -160,8 +160,10 @@ class Copilot(Adapter):
 
 
 def home(host: Host) -> Path:
+    """Return the folder of Copilot CLI's user-level configuration."""
     return host.path_from("COPILOT_HOME") or host.home / ".copilot"
 
 
 def editor_profiles(host: Host) -> list[Path]:
+    """Return VS Code's user folders, for the stable and the Insiders edition."""
     return [host.app_config / edition / "User" for edition in ("Code", "Code - Insiders")]

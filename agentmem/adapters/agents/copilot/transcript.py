@@ -1,4 +1,4 @@
-"""The `events.jsonl` of Copilot CLI, and the transcripts of VS Code, which have the same lines."""
+"""Read Copilot CLI's `events.jsonl`, and VS Code's transcripts, which have the same format."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Cursor: the editor and its CLI."""
+"""The config files and hook protocol of Cursor, both the editor and its CLI."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -82,7 +82,7 @@ class Cursor(Adapter):
         return [ManagedFile("rule", path, rule)] if target.scope == "project" else []
 
     def read_session(self, event: Event, payload: Payload, host: Host) -> Event:
-        roots = [_native(root) for root in text_list(payload, "workspace_roots")]
+        roots = [_native_path(root) for root in text_list(payload, "workspace_roots")]
         cwd = text(payload, "cwd")
         return event._replace(
             session=text(payload, "conversation_id"),
@@ -94,10 +94,14 @@ class Cursor(Adapter):
         )
 
     def read_tool(self, event: Event, payload: Payload) -> Event | None:
-        return None if self._silent(event.moment, payload) else super().read_tool(event, payload)
+        return (
+            None
+            if self._is_unmatched_tool(event.moment, payload)
+            else super().read_tool(event, payload)
+        )
 
     def answer(self, moment: Moment, reply: Reply, payload: Payload) -> dict[str, Any] | None:
-        if self._silent(moment, payload):
+        if self._is_unmatched_tool(moment, payload):
             return None
         if reply.kind == "deny":
             return {"permission": "deny", "user_message": reply.text, "agent_message": reply.text}
@@ -106,8 +110,11 @@ class Cursor(Adapter):
         context = {"additional_context": reply.text} if reply.kind == "context" else {}
         return {"continue": True, **context} if moment == "prompt" else context
 
-    def _silent(self, moment: Moment, payload: Payload) -> bool:
-        """Other calls reach us only through Claude Code's hooks, which Cursor also runs."""
+    def _is_unmatched_tool(self, moment: Moment, payload: Payload) -> bool:
+        """Return whether this is a pre-tool call of a tool that our matcher excludes.
+
+        Such calls reach us only through Claude Code's hooks, which Cursor also runs.
+        """
         tool = text(payload, "tool_name")
         return moment == "pre-tool" and tool not in ("", *self.tools.write)
 
@@ -127,6 +134,6 @@ def _folder(target: Target) -> Path:
     return target.folder(target.host.home / ".cursor", ".cursor")
 
 
-def _native(root: str) -> str:
-    """On Windows it sends `/C:/Users/me`."""
+def _native_path(root: str) -> str:
+    """Remove the leading slash of a Windows path, which Cursor sends as `/C:/Users/me`."""
     return root[1:] if root[:1] == "/" and root[2:3] == ":" else root

@@ -22,7 +22,7 @@ class CursorReader(TranscriptReader):
     def read(self, record: JsonObject) -> Iterator[TranscriptEvent]:
         prose = prose_at(record, "message", "content")
         if record.get("role") == "user":
-            # Attached files come first, and one of them could spell the tag.
+            # Attached files come first, and one of them could contain the tag.
             yield Message(
                 "person", prose.rpartition("<user_query>")[2].partition("</user_query>")[0]
             )

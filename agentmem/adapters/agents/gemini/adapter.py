@@ -1,4 +1,4 @@
-"""Gemini CLI."""
+"""The config files and hook protocol of Gemini CLI."""
 
 import os
 from collections.abc import Iterator
@@ -70,12 +70,12 @@ class Gemini(Adapter):
     def pending_trust(self, target: Target, read: ConfigReader) -> Iterator[Obstacle]:
         host = target.host
         settings = read(_settings(target._replace(scope="user")))
-        gate_is_off = dig(settings, "security", "folderTrust", "enabled") is False
-        if gate_is_off or host.env.get("GEMINI_CLI_TRUST_WORKSPACE") == "true":
+        trust_is_off = dig(settings, "security", "folderTrust", "enabled") is False
+        if trust_is_off or host.env.get("GEMINI_CLI_TRUST_WORKSPACE") == "true":
             return
         moved = host.path_from("GEMINI_CLI_TRUSTED_FOLDERS_PATH")
-        verdicts = read(ConfigFile(moved or _home(host) / "trustedFolders.json", "jsonc"))
-        if not _trusted(verdicts, os.path.realpath(target.root)):
+        rules = read(ConfigFile(moved or _home(host) / "trustedFolders.json", "jsonc"))
+        if not _is_trusted(rules, os.path.realpath(target.root)):
             step = 'Start `gemini` there, and choose "Trust folder" (or type /permissions).'
             yield folder_untrusted(target, "no hook or server runs", step)
 
@@ -96,13 +96,13 @@ class Gemini(Adapter):
         event = super().read_session(event, payload, host)
         # Context is dropped after /clear. With -p it goes before the prompt, so that a slash
         # command is no longer one. In both cases it waits for the first prompt instead.
-        waits = event.moment == "session-start" and (
+        defer_context = event.moment == "session-start" and (
             event.source == "clear" or _has_slash_commands(host, event.folder)
         )
         return event._replace(
-            prompt=_typed(event.prompt),
+            prompt=_without_hook_context(event.prompt),
             answer=text(payload, "prompt_response"),
-            takes_context=not waits,
+            takes_context=not defer_context,
         )
 
     def answer(self, moment: Moment, reply: Reply, payload: Payload) -> dict[str, Any] | None:
@@ -123,25 +123,25 @@ def _settings(target: Target) -> ConfigFile:
     return ConfigFile(path, "jsonc", rejects=("a BOM", "a trailing comma"))
 
 
-def _trusted(verdicts: Payload, folder: str) -> bool:
-    """The longest rule that covers the folder decides."""
+def _is_trusted(rules: Payload, folder: str) -> bool:
+    """Return whether a folder is trusted. The longest rule that covers it decides."""
     covering = [
         path
-        for path, verdict in verdicts.items()
-        if holds(os.path.dirname(path) if verdict == "TRUST_PARENT" else path, folder)
+        for path, level in rules.items()
+        if holds(os.path.dirname(path) if level == "TRUST_PARENT" else path, folder)
     ]
-    return bool(covering) and verdicts[max(covering, key=len)] != "DO_NOT_TRUST"
+    return bool(covering) and rules[max(covering, key=len)] != "DO_NOT_TRUST"
 
 
 def _has_slash_commands(host: Host, project: str) -> bool:
-    """Of the person's own, or from an extension."""
+    """Return whether the user has slash commands of their own, or extensions that may add some."""
     homes = (_home(host), Path(project, ".gemini"))
     folders = (home / name for home in homes for name in ("commands", "extensions"))
     return any(set(os.listdir(f)) - {f"{NAME}.toml"} for f in folders if os.path.isdir(f))
 
 
-def _typed(prompt: str) -> str:
-    """Without a terminal, the prompt starts with what the session-start hooks injected."""
+def _without_hook_context(prompt: str) -> str:
+    """Strip the session-start context, which starts the prompt when there is no terminal."""
     if prompt.startswith("<hook_context>"):
         return prompt.partition("</hook_context>")[2].strip()
     return prompt

@@ -1,6 +1,6 @@
-"""Gemini CLI's `session-*.jsonl`, in which a message is written again each time it grows.
+"""Read Gemini CLI's `session-*.jsonl`, in which a message is written again each time it grows.
 
-`$patch` records are skipped. They come from compaction, which does not unsay anything.
+`$patch` records are skipped. They come from compaction, which retracts nothing that was said.
 """
 
 from collections import deque
@@ -33,7 +33,7 @@ class GeminiReader(TranscriptReader):
         if rewound := text(record, "$rewindTo"):
             yield Rewind(rewound)
         elif record.get("type") == "user":
-            yield Message("person", _typed(record), text(record, "id"))
+            yield Message("person", _user_text(record), text(record, "id"))
         elif record.get("type") == "gemini":
             yield Message("agent", prose_at(record, "content"), text(record, "id"))
             for call in dicts_at(record, "toolCalls"):
@@ -49,10 +49,10 @@ class GeminiReader(TranscriptReader):
             yield from edits(call)
         for result in dicts_at(record, "result")[:1] if call.command else ():
             output = text(result, "functionResponse", "response", "output")
-            yield from _shell(call.command, output)
+            yield from _command_run(call.command, output)
 
 
-def _typed(record: JsonObject) -> str:
+def _user_text(record: JsonObject) -> str:
     if any("functionResponse" in part for part in dicts_at(record, "content")):
         return ""
     typed = prose_at(record, "displayContent") or prose_at(record, "content")
@@ -60,7 +60,7 @@ def _typed(record: JsonObject) -> str:
     return "" if typed.startswith(_SHELL_MODE) else typed
 
 
-def _shell(command: str, result: str) -> Iterator[TranscriptEvent]:
+def _command_run(command: str, result: str) -> Iterator[TranscriptEvent]:
     _, finished, output = result.partition("Output: ")
     if finished:
         output = output.removesuffix("</untrusted_context>").rstrip()

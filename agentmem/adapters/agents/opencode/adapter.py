@@ -1,4 +1,4 @@
-"""OpenCode. Its hooks are a plugin, `plugin.js`, which also sets the payloads' shape."""
+"""The config files of OpenCode. Its hooks are our `plugin.js`, which defines the payloads."""
 
 import json
 from collections.abc import Iterator
@@ -65,7 +65,7 @@ class OpenCode(Adapter):
 
     def hooks(self, target: Target) -> Iterator[ManagedFile]:
         plugin = Path(__file__).with_name("plugin.js").read_text("utf-8")
-        blanks = {
+        placeholders = {
             "MARK": MARK,
             "INSIDE": INSIDE_AGENTMEM,
             "TIMEOUT": str(TIMEOUT_SECONDS * 1000),
@@ -73,8 +73,8 @@ class OpenCode(Adapter):
             "AFTER": json.dumps(self.tools.watched("post-tool")),
             "PROGRAM": json.dumps(target.program),
         }
-        for blank, filling in blanks.items():
-            plugin = plugin.replace(f"__{blank}__", filling)
+        for name, value in placeholders.items():
+            plugin = plugin.replace(f"__{name}__", value)
         yield ManagedFile("hooks", _extensions(target) / "plugins" / f"{NAME}.js", plugin)
 
     def slash_commands(self, target: Target) -> Iterator[ManagedFile]:
@@ -137,7 +137,7 @@ def _database(host: Host) -> Path:
 
 
 def _unquoted(prompt: str) -> str:
-    """`opencode run` wraps a message of several words in quotes."""
+    """Remove the quotes that `opencode run` puts around a message of several words."""
     if len(prompt) > 1 and prompt[0] == prompt[-1] == '"':
         inner = prompt[1:-1]
         if '"' not in inner.replace('\\"', ""):

@@ -1,4 +1,4 @@
-"""OpenCode's messages. It keeps them in SQLite, and `opencode export` prints them as JSON."""
+"""Read OpenCode's messages, from its SQLite database or from the JSON of `opencode export`."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -56,15 +56,16 @@ class OpenCodeReader(DatabaseReader):
 
 
 def created(info: object) -> int:
-    """A message's place in its session. Unlike a count, it survives an undo."""
+    """Return a message's creation time in ms. Unlike a count, it survives an undo."""
     time = dig(info, "time", "created")
     return time if isinstance(time, int) else 1
 
 
 def stored_messages(database: Path, session: str, since: int) -> Iterator[tuple[int, JsonObject]]:
-    """A session's messages as `opencode export` spells them, which takes seconds and more memory.
+    """Yield a session's messages in the format of `opencode export`.
 
-    The last one waits until it is complete, since its parts are still being rewritten.
+    Running that command would take seconds and more memory. An incomplete last message is left for
+    later, since its parts are still being rewritten.
     """
     try:
         with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as db:

@@ -1,4 +1,4 @@
-"""VS Code with GitHub Copilot. It shares its hooks file, and its dialect, with Copilot CLI."""
+"""The config files of VS Code with GitHub Copilot. It shares its hooks with Copilot CLI."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,7 +22,7 @@ class VSCode(Copilot):
         return editor_profiles(host)
 
     def servers(self, target: Target) -> list[KeyEntry]:
-        """A file under the older name is kept in use. We never create one."""
+        """Prefer VS Code's own `mcp.json` where one exists. Otherwise use Copilot CLI's files."""
         folders = [target.folder(profile, ".vscode") for profile in editor_profiles(target.host)]
         files = [ConfigFile(folder / "mcp.json", "jsonc") for folder in folders]
         older = [stdio_server(target, file, "servers") for file in files]
@@ -30,7 +30,7 @@ class VSCode(Copilot):
         return [*(entry for entry in older if entry.path.is_file()), *shared]
 
     def pending_trust(self, target: Target, read: ConfigReader) -> Iterator[Obstacle]:
-        """The editor keeps workspace trust in a database of its own, and asks by itself."""
+        """Report nothing: VS Code keeps workspace trust in its own database, and asks by itself."""
         return iter(())
 
     def switched_off(self, target: Target, read: ConfigReader) -> Iterator[Obstacle]:

@@ -1,4 +1,7 @@
-"""Windsurf: today's Devin Desktop and `devin` CLI, and the older editor with its Cascade agent."""
+"""The config files and hook protocol of Windsurf.
+
+That covers today's Devin Desktop and `devin` CLI, and the older editor with its Cascade agent.
+"""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -75,7 +78,7 @@ class Windsurf(Adapter):
         return [BlockEntry("rule", path, templates.RULE) for path in ordered]
 
     def _is_cascade(self, target: Target) -> bool:
-        """Its folder survives the upgrade, so it counts only when nothing newer is here."""
+        """Return whether only the older editor is installed. Its folder survives an upgrade."""
         host = target.host
         upgraded = _home(host).exists() or any(map(host.which, self.programs))
         return target.scope == "user" and _cascade_home(host).exists() and not upgraded

@@ -8,7 +8,7 @@ from agentmem.base.jsondata import JsonObject, text
 
 
 class WindsurfReader(TranscriptReader):
-    """The transcripts of Windsurf's older Cascade agent, and our journal, spelled alike."""
+    """Reads the older Cascade agent's transcripts, and our fallback log in the same format."""
 
     agent = "windsurf"
 
