@@ -3,7 +3,6 @@
 import codecs
 import re
 from contextlib import suppress
-from hashlib import sha256
 
 _WITHOUT_BOM = ("utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be")
 # C0 and C1 controls apart from tab and newline, direction overrides, and lone surrogates.
@@ -77,6 +76,8 @@ def count(number: int, noun: str, plural: str = "") -> str:
 
 def short_hash(data: str | bytes) -> str:
     """Return 12 hex digits of SHA-256. Stored ids depend on it, so it must not change."""
+    from hashlib import sha256  # it loads OpenSSL, which many importers never need
+
     raw = data.encode("utf-8", "surrogatepass") if isinstance(data, str) else data
     return sha256(raw).hexdigest()[:12]
 
