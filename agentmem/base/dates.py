@@ -19,6 +19,12 @@ _UNITS = {
     **dict.fromkeys(("w", "week", "weeks"), 7 * DAY),
 }
 _LONGEST_TTL = 100 * 366 * DAY
+# Month names in other languages that start as the English one does. Files from 0.1.0 may have them.
+_OTHER_MONTH_NAMES = """
+    januar januari janvier janeiro februar februari febrero febbraio mars marts marzo março aprile
+    mayo juni junio junho juli julio julho augusti augustus septembre septiembre octobre octubre
+    novembre noviembre novembro decembre
+""".split()
 
 
 def today() -> str:
@@ -79,14 +85,19 @@ def _parse_prose(text: str) -> date:
     class Rules(parser.parserinfo):
         JUMP = [*parser.parserinfo.JUMP, *"_年月日년월일"]  # noqa: RUF012
 
+        def month(self, name: str) -> int | None:
+            return super().month(name[:3] if name.lower() in _OTHER_MONTH_NAMES else name)
+
         def convertyear(self, year: int, century_specified: bool = False) -> int:
             # dateutil would read `expires: 31/12/99` as 1999, and so lift a guard.
             return year + 2000 if year < 100 else year
 
+    clock_fixed = text.replace("24:00", "00:00")  # dateutil refuses it, and only the day is used
+
     def read(day_first: bool) -> date:
         # dateutil takes missing parts from the default, so two defaults show whether any are.
         one, other = (
-            parser.parse(text, Rules(day_first), default=default, fuzzy=True, ignoretz=True)
+            parser.parse(clock_fixed, Rules(day_first), default=default, fuzzy=True, ignoretz=True)
             for default in (datetime(2000, 1, 1), datetime(2004, 3, 20))
         )
         if one.date() != other.date():
