@@ -1,4 +1,4 @@
-// Where a graph's nodes go. The same graph always gets the same picture.
+// Computes the positions of a graph's nodes, deterministically.
 // A node is {near: Set of nodes}, and is given x and y.
 //
 // This is written by hand because the report is one self-contained file that loads nothing from
@@ -11,7 +11,7 @@ const LAYOUT_STEPS = 90;
 const STRETCH = 1.6;
 const PADDING = { x: 90, y: 36 };
 
-/** The connected groups, largest first. Each starts at its hub, and goes outwards from there. */
+/** The connected components, largest first, each listed outwards from its most linked node. */
 function groupsOf(nodes) {
   const left = new Set([...nodes].sort((a, b) => b.near.size - a.near.size));
   const groups = [];
@@ -26,7 +26,7 @@ function groupsOf(nodes) {
   return groups.sort((a, b) => b.length - a.length);
 }
 
-/** Fruchterman and Reingold's forces: all nodes repel, and an edge pulls. */
+/** The Fruchterman-Reingold force layout: all nodes repel, and edges attract. */
 function relax(group) {
   const members = new Set(group);
   group.forEach((node, at) => {
