@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from agentmem.base.errors import NotFound
+
 System = Literal["linux", "macos", "windows"]
 
 # The variables that move our folders. A server must see the same ones as the hooks do.
@@ -171,3 +173,14 @@ def _platform_folders(host: Host) -> dict[tuple[System, str], str]:
         for kind, path in found.items()
         if not host.env.get(f"XDG_{kind.upper()}_HOME")
     }
+
+
+def host_for(project: str | os.PathLike[str] | None, host: Host | None = None) -> Host:
+    """Return `host`, or this process's, with `project` as its project folder if one is given."""
+    host = host or Host.current()
+    if project is None:
+        return host
+    folder = host.resolve(os.fspath(project))
+    if not folder.is_dir():
+        raise NotFound(f"the project {os.fspath(project)} is not a folder", "Check the path.")
+    return host._replace(project=folder)

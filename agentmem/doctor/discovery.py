@@ -7,11 +7,11 @@ from functools import cached_property
 
 from agentmem.adapters import registry
 from agentmem.adapters.base import Adapter
-from agentmem.adapters.entries import ConfigReader, Role, Target
+from agentmem.adapters.entries import ConfigReader, InstallScope, Role, Target
 from agentmem.base.host import Host
 from agentmem.doctor.findings import Finding, Status
 from agentmem.installer.apply import apply
-from agentmem.installer.install import install_jobs, install_target
+from agentmem.installer.install import install_jobs, install_target, target_at
 from agentmem.installer.installed import Wired, read_wired, reader, targets
 from agentmem.installer.receipt import InstallOptions, load_receipt
 
@@ -58,9 +58,12 @@ class Wiring:
                 raise outcome.error
 
 
-def discover_wiring(host: Host, named: Sequence[Adapter]) -> list[Wiring]:
-    """The wirings of the named agents, or of all that are wired when none is named."""
-    found = [wiring for target in targets(host) for wiring in _at_scope(target, named)]
+def discover_wiring(
+    host: Host, named: Sequence[Adapter], scope: InstallScope | None = None
+) -> list[Wiring]:
+    """Return the wirings of the named agents, or of all that are wired when none is named."""
+    scopes = [target_at(host, scope)] if scope else targets(host)
+    found = [wiring for target in scopes for wiring in _at_scope(target, named)]
     return sorted(found, key=lambda wiring: registry.NAMES.index(wiring.adapter.name))
 
 
@@ -91,7 +94,7 @@ def _wiring(
     adapter: Adapter, target: Target, wired: list[Wired], recorded: dict[str, InstallOptions]
 ) -> Wiring:
     """Without a receipt, what is left of the wiring tells what it should be."""
-    roles = {each.entry.role for each in wired if _shows_us(each)}
+    roles = {each.entry.role for each in wired if each.shows_install}
     options = recorded.get(adapter.name) or InstallOptions(
         bool(roles - {"hooks"}), "hooks" in roles
     )
@@ -99,11 +102,4 @@ def _wiring(
 
 
 def _evidence(wiring: Wiring) -> set[tuple[object, ...]]:
-    return {wired.entry.place for wired in wiring.wired if _shows_us(wired)}
-
-
-def _shows_us(wired: Wired) -> bool:
-    """Only a file that has our name in it is parsed, so a broken one counts too."""
-    if wired.entry.role == "permission":  # the person may have written that one
-        return False
-    return bool(wired.found) or (wired.error is not None and wired.error.code == "unparsable")
+    return {wired.entry.place for wired in wiring.wired if wired.shows_install}

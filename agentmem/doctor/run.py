@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from agentmem.adapters import registry
 from agentmem.adapters.base import Adapter
 from agentmem.adapters.command_lines import NAME
+from agentmem.adapters.entries import InstallScope
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
 from agentmem.doctor.checks import config, store
@@ -18,10 +19,12 @@ from agentmem.doctor.probes.server import ServerProbe
 from agentmem.installer.installed import reader, targets
 
 
-def run_checks(host: Host, agents: Sequence[str] = ()) -> DoctorReport:
+def run_checks(
+    host: Host, agents: Sequence[str] = (), *, scope: InstallScope | None = None
+) -> DoctorReport:
     """Check the named agents, or every wired one."""
     named = registry.named(agents)
-    wirings = discover_wiring(host, named)
+    wirings = discover_wiring(host, named, scope)
     findings = [finding for wiring in wirings for finding in read_checks(wiring)]
     findings += attempt(OWN, "probes", _probe(host, wirings))
     findings += attempt(OWN, "wired", _check_coverage(host, named, wirings))
@@ -30,14 +33,16 @@ def run_checks(host: Host, agents: Sequence[str] = ()) -> DoctorReport:
     return DoctorReport(by_agent(_each_once(findings)))
 
 
-def repair(host: Host, agents: Sequence[str] = ()) -> DoctorReport:
+def repair(
+    host: Host, agents: Sequence[str] = (), *, scope: InstallScope | None = None
+) -> DoctorReport:
     """Examine, repair, and examine again. Trust and the agents' own settings are left alone."""
-    before = run_checks(host, agents)
+    before = run_checks(host, agents, scope=scope)
     repairs = {finding.repair: finding.agent for finding in before.findings if finding.repair}
     if not repairs:
         return before
     failures = [found for made, agent in repairs.items() for found in _make(made, agent)]
-    after = run_checks(host, agents).findings
+    after = run_checks(host, agents, scope=scope).findings
     left = {(finding.agent, finding.name) for finding in after if finding.status != "ok"}
     fixed = [f for f in before.findings if f.repair and (f.agent, f.name) not in left]
     # What one repair did not cure, a second will not.

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import get_args
 
 from agentmem.adapters.base import Adapter
 from agentmem.adapters.entries import ConfigEntry, InstallScope, ListEntry, Target
-from agentmem.base.errors import AgentmemError, Refused
+from agentmem.base.errors import AgentmemError, Refused, UsageError
 from agentmem.base.host import Host
 from agentmem.installer.add_entry import add_entry
 from agentmem.installer.executable import lasting_executable
@@ -20,7 +21,9 @@ from agentmem.project.identity import find_project
 
 
 def target_at(host: Host, scope: InstallScope) -> Target:
-    """A scope, to clean or to read."""
+    """Return the target for cleaning or reading a scope. Project scope needs a project."""
+    if scope not in get_args(InstallScope):
+        raise UsageError(f"{scope!r} is not a scope to wire", "Use `user` or `project`.")
     root = find_project(host).root
     if scope == "project" and (root.parent == root or root == real_path(host.home)):
         raise Refused(

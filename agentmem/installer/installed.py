@@ -33,6 +33,14 @@ class Wired(NamedTuple):
     found: list[Any]
     error: AgentmemError | None = None  # the file cannot be read
 
+    @property
+    def shows_install(self) -> bool:
+        """Whether this entry is evidence that agentmem was installed, working or not."""
+        if self.entry.role == "permission":  # the person may have written that one
+            return False
+        # Only a file that has our name in it is parsed, so a broken one counts too.
+        return bool(self.found) or (self.error is not None and self.error.code == "unparsable")
+
 
 def targets(host: Host) -> list[Target]:
     """The user scope, and the project's if there is a project."""
@@ -47,14 +55,23 @@ def reading_draft(target: Target) -> PendingFiles:
     return PendingFiles(target.host, Receipt.empty(), project)
 
 
+def read_entry(draft: PendingFiles, entry: ConfigEntry) -> Wired:
+    """Look for one entry. A file that cannot be read gives a result with an `error`."""
+    try:
+        return Wired(entry, found_in(draft.open(entry.path), entry))
+    except (AgentmemError, OSError) as error:
+        return Wired(entry, [], explain(error))
+
+
 def read_wired(target: Target, entries: Iterable[ConfigEntry]) -> list[Wired]:
-    draft, wired = reading_draft(target), []
-    for entry in entries:
-        try:
-            wired.append(Wired(entry, found_in(draft.open(entry.path), entry)))
-        except (AgentmemError, OSError) as error:
-            wired.append(Wired(entry, [], explain(error)))
-    return wired
+    """Look for each entry in the files on disk."""
+    draft = reading_draft(target)
+    return [read_entry(draft, entry) for entry in entries]
+
+
+def is_wired(entries: Iterable[Wired]) -> bool:
+    """Whether an agent with these entries is wired. Status, doctor and clean all ask this."""
+    return any(entry.shows_install for entry in entries)
 
 
 def orphaned_configs(target: Target, adapters: Sequence[Adapter]) -> list[Path]:
@@ -109,9 +126,6 @@ def hooks_reach(adapter: Adapter, host: Host) -> bool:
     scopes = targets(host)
     read = reader(scopes[0])
     has_hooks = adapter.plugin_enabled(scopes[0], read) or any(
-        wired.found
-        for target in scopes
-        for wired in read_wired(target, adapter.hooks(target))
-        if wired.entry.role == "hooks"
+        wired_moments(adapter, read_wired(target, adapter.hooks(target))) for target in scopes
     )
     return has_hooks and not any(adapter.switched_off(scopes[-1], read))

@@ -7,6 +7,7 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from agentmem.adapters.entries import Target
 from agentmem.base.errors import AgentmemError, Refused, explain
 from agentmem.base.host import Host
 from agentmem.base.limits import CONFIG_FILE
@@ -89,6 +90,19 @@ def plan_job(job: InstallJob, draft: PendingFiles) -> JobResult:
                 code="read_only",
             )
     return JobResult(job, changes, draft.notes)
+
+
+def succeeded(results: Sequence[JobResult]) -> bool:
+    return not any(result.error for result in results)
+
+
+def has_changes(results: Sequence[JobResult]) -> bool:
+    return any(result.changes for result in results)
+
+
+def plan_data(target: Target, results: Sequence[JobResult], **more: bool) -> dict[str, Any]:
+    """Return the JSON of a plan, with the keys in `more` first."""
+    return {**more, "scope": target.scope, "agents": [result.to_json() for result in results]}
 
 
 def _is_read_only(path: Path) -> bool:

@@ -1,13 +1,11 @@
 """Entries that several agents share, which go only with the last of them."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 
 from agentmem.adapters import registry
 from agentmem.adapters.base import Adapter
 from agentmem.adapters.entries import ConfigEntry, Target
-from agentmem.base.errors import AgentmemError
-from agentmem.installer.find_entry import found_in
+from agentmem.installer.installed import is_wired, read_entry
 from agentmem.installer.pending_files import PendingFiles
 
 Place = tuple[object, ...]
@@ -34,7 +32,7 @@ def needed_by_others(
         entries = adapter.entries(target._replace(mcp=True, hooks=True))
         used = places(draft, entries)
         own = (entry for entry in entries if place(draft, entry) not in explained)
-        if used & theirs and any(is_present(draft, entry) for entry in own):
+        if used & theirs and is_wired(read_entry(draft, entry) for entry in own):
             needed |= dict.fromkeys(used, adapter.title)
     return needed
 
@@ -49,6 +47,4 @@ def places(draft: PendingFiles, entries: Iterable[ConfigEntry]) -> set[Place]:
 
 
 def is_present(draft: PendingFiles, entry: ConfigEntry) -> bool:
-    with suppress(AgentmemError, OSError):
-        return bool(found_in(draft.open(entry.path), entry))
-    return False
+    return bool(read_entry(draft, entry).found)

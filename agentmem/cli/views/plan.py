@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 from textwrap import wrap
-from typing import Any
 
-from agentmem.adapters.entries import Target
 from agentmem.base.host import Host
 from agentmem.cli import output
 from agentmem.cli.command import View
@@ -67,15 +65,3 @@ def errors(outcomes: Sequence[JobResult]) -> list[str]:
         for job, _, _, error in outcomes
         if error
     ]
-
-
-def succeeded(outcomes: Sequence[JobResult]) -> bool:
-    return not any(outcome.error for outcome in outcomes)
-
-
-def has_changes(outcomes: Sequence[JobResult]) -> bool:
-    return any(outcome.changes for outcome in outcomes)
-
-
-def plan_data(target: Target, outcomes: Sequence[JobResult], **more: bool) -> dict[str, Any]:
-    return {**more, "scope": target.scope, "agents": [outcome.to_json() for outcome in outcomes]}

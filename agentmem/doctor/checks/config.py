@@ -14,12 +14,11 @@ from agentmem.base.jsondata import dig
 from agentmem.doctor.discovery import Wiring
 from agentmem.doctor.findings import Finding
 from agentmem.doctor.wired_commands import hook_calls, programs, server_entries
+from agentmem.installer.editors import jsonc
 from agentmem.installer.editors.encoding import decode, read_bytes
 from agentmem.installer.install import install_jobs, install_target
 from agentmem.installer.installed import read_config
 from agentmem.installer.plan import plan
-
-_STRING_OR_COMMENT = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 
 
 def check_config(wiring: Wiring) -> Iterator[Finding]:
@@ -61,11 +60,8 @@ def _check_dialect(wiring: Wiring, file: ConfigFile) -> Iterator[Finding]:
 
 
 def _json_oddities(text: str) -> list[Oddity]:
-    bare = _STRING_OR_COMMENT.sub(lambda found: '""' if found[1] else "\0", text)
-    has: dict[Oddity, object] = {
-        "a comment": "\0" in bare,
-        "a trailing comma": re.search(r",[\s\0]*[]}]", bare),
-    }
+    comments, trailing_commas = jsonc.extensions_in(text)
+    has: dict[Oddity, bool] = {"a comment": comments, "a trailing comma": trailing_commas}
     return [oddity for oddity, found in has.items() if found]
 
 

@@ -1,14 +1,12 @@
 """Checks of agentmem's own files: memories, cache, settings, model and logs. They only read."""
 
 import os
-import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from agentmem.base.database import discard, is_locked_or_unwritable
+from agentmem.base.database import discard
 from agentmem.base.errors import AgentmemError
 from agentmem.base.host import Host
 from agentmem.base.settings import SEMANTIC_ENABLED, SEMANTIC_MODEL, load_settings, settings_path
@@ -16,8 +14,7 @@ from agentmem.base.text import count
 from agentmem.capture.log import last_failure
 from agentmem.doctor.findings import OWN, Finding
 from agentmem.hooks import failure_log
-from agentmem.store.index import queries
-from agentmem.store.index.database import Index
+from agentmem.store.index.health import inspect_memories, is_damaged
 from agentmem.store.search import embedding_model
 from agentmem.store.store import Store
 
@@ -31,12 +28,7 @@ def check_memories(host: Host) -> Iterator[Finding]:
         yield Finding(OWN, "memories", "fail", detail, fix)
         return
     store = Store(host)
-    # On a copy: opening the real index would repair it before `check_cache` has seen it.
-    sound = store.cache_path if not _is_damaged(store.cache_path) else None
-    index = Index.in_memory(store.folders, copy_of=sound)
-    with closing(index.db):
-        problems = queries.problems(index)
-        total = index.db.execute("SELECT count(*) FROM memories").fetchone()[0]
+    total, problems = inspect_memories(store.folders, store.cache_path)
     for problem in problems[:_MOST_LISTED]:
         detail = f"{host.display(problem.path)}: {problem.cause}"
         yield Finding(OWN, "memories", "warn", detail, "Correct that file, or delete it.")
@@ -49,7 +41,7 @@ def check_memories(host: Host) -> Iterator[Finding]:
 
 def check_cache(host: Host) -> Iterator[Finding]:
     path = Store(host).cache_path
-    if _is_damaged(path):
+    if is_damaged(path):
         detail = f"{host.display(path)} is damaged"
         fix = "Run `agentmem doctor --fix`, which deletes it. It is built again from the memories."
         yield Finding(OWN, "cache", "warn", detail, fix, partial(discard, path))
@@ -100,16 +92,6 @@ def check_capture(host: Host) -> Iterator[Finding]:
             "Check the model with `agentmem model`. The next capture that reaches one clears this."
         )
         yield Finding(OWN, "capture", "warn", f"the last capture failed: {failure}", fix)
-
-
-def _is_damaged(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=1)) as db:
-            return bool(db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok")
-    except sqlite3.Error as error:
-        return not is_locked_or_unwritable(error)
 
 
 def _can_write_in(folder: Path) -> bool:

@@ -108,6 +108,12 @@ def remove(text: str, path: KeyPath) -> str:
     return after
 
 
+def extensions_in(text: str) -> tuple[bool, bool]:
+    """Return whether a text that `load` accepts has comments, and trailing commas."""
+    uncommented = _blank(text, _UP_TO_COMMENT)
+    return uncommented != text, _blank(uncommented, _STRING_OR_LAST_COMMA) != uncommented
+
+
 @lru_cache(maxsize=1)  # an edit asks several times about one text, which may be large
 def _plain(text: str) -> str:
     """Valid JSON or a blank: `text` itself, or a copy without comments and trailing commas."""

@@ -48,11 +48,9 @@ def config(args: Args, host: Host) -> Result:
         return _all_settings(host)
     setting = setting_named(args.key)
     if args.value is not None:
-        from agentmem.base.settings_writer import parse_value, save_settings
-        from agentmem.store.write.validation import check_no_secret
+        from agentmem.api.settings import change_setting  # reading needs none of its imports
 
-        check_no_secret("value", args.value)
-        save_settings(host, {setting: parse_value(setting, args.value)})
+        change_setting(host, setting, args.value)
     value = load_settings(host).get(setting)
     shown = value if isinstance(value, str) else json.dumps(value)
     text = shown if args.value is None else f"{setting.key} = {json.dumps(value)}"

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from agentmem.adapters import registry
-from agentmem.base.errors import UsageError
 from agentmem.base.host import Host
 from agentmem.base.text import count
 from agentmem.cli import output
@@ -24,14 +23,10 @@ _STYLES = {"ok": "green", "fixed": "green", "warn": "yellow", "fail": "bold red"
     example="agentmem doctor codex --fix",
 )
 def doctor(args: Args, host: Host) -> Result:
-    from agentmem.doctor.run import repair, run_checks
-    from agentmem.doctor.self_test import run_self_test
+    from agentmem.doctor.main import doctor as run_doctor  # slow to import for `--help`
 
-    if args.fix and args.fixtures:
-        raise UsageError("--fixtures has nothing for --fix to repair", "Use one or the other.")
-    run = run_self_test if args.fixtures else repair if args.fix else run_checks
     with output.progress("Running the hooks and the server"):
-        report = run(host, args.agents)
+        report = run_doctor(args.agents, fix=args.fix, fixtures=args.fixtures, host=host)
     return Result(report.to_json(), lambda: report_view(report), ok=report.ok)
 
 

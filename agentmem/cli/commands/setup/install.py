@@ -2,31 +2,19 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from typing import Any
+from functools import partial
 
 from agentmem.adapters import registry
 from agentmem.adapters.base import Adapter
-from agentmem.adapters.command_lines import NAME
-from agentmem.adapters.entries import InstallScope, Target
-from agentmem.base.errors import NotFound, UsageError
+from agentmem.adapters.entries import InstallScope
+from agentmem.api import agents as api
 from agentmem.base.host import Host
 from agentmem.cli import output
 from agentmem.cli.command import Args, Result, View, arg, command, flag, items
-from agentmem.cli.commands.setup.install_apply import Choices, run_install
-from agentmem.cli.views.plan import (
-    errors,
-    has_changes,
-    plan_data,
-    preview,
-    succeeded,
-    summary_view,
-)
-from agentmem.installer.apply import apply
+from agentmem.cli.commands.setup.install_apply import Choices, install_chosen, run_install
+from agentmem.cli.views.plan import errors, preview, summary_view
 from agentmem.installer.backups import backups_dir
-from agentmem.installer.install import clean_jobs, install_jobs, install_target, target_at
-from agentmem.installer.installed import orphaned_configs, read_wired, reader, targets
-from agentmem.installer.plan import JobResult, plan
-from agentmem.installer.receipt import InstallOptions
+from agentmem.installer.status import AgentStatus
 
 _DECLINED = Result({}, "Nothing was changed.", ok=False)
 
@@ -61,49 +49,38 @@ _OPTIONS = (
 )
 def install(args: Args, host: Host) -> Result:
     if args.print:
-        return _print_entry(install_target(host, args.scope or "user", InstallOptions()))
-    return _install(args, host, args.scope, _named(args) or _detected(host))
+        data = api.server_entry(host, args.scope or "user")
+        return Result(data, json.dumps(data, indent=2, ensure_ascii=False))
+    return _install(args, host, args.scope)
 
 
 @command(*_AGENTS, *_CONSENT, *_OPTIONS, example="agentmem init\nagentmem init claude --yes")
 def init(args: Args, host: Host) -> Result:
-    agents = _named(args) or _suited_to_project(target_at(host, "project"))
-    return _install(args, host, "project", agents, team_folder=True)
+    return _install(args, host, "project", team_folder=True)
 
 
 @command(
     *_AGENTS, _SCOPE, *_CONSENT, example="agentmem clean\nagentmem clean cursor --scope project"
 )
 def clean(args: Args, host: Host) -> Result:
-    target = target_at(host, args.scope or "user")
-    agents = _named(args) or registry.every()
-    jobs = clean_jobs(target, agents)
+    names = [adapter.name for adapter in _named(args)] or None
+    run = partial(api.clean, names, scope=args.scope or "user", host=host)
     if args.dry_run or not args.yes:
-        planned = _worth_telling(plan(host, jobs))
-        if has_changes(planned):
+        planned = run(dry_run=True)
+        if planned.has_changes:
             if args.dry_run or not _can_ask(args):
-                return _unapplied(args, target, planned)
+                return _show_plan(args, planned)
             from agentmem.cli.commands.setup.install_wizard import confirm
 
-            if not confirm(host, planned):
+            if not confirm(host, planned.agents):
                 return _DECLINED
         elif args.dry_run:
-            return _cleaned(target, agents, planned, applied=False)
-    return _cleaned(target, agents, _worth_telling(apply(host, jobs)), applied=True)
+            return _show_cleaned(host, names, planned)
+    return _show_cleaned(host, names, run())
 
 
 def _named(args: Args) -> list[Adapter]:
     return registry.named([*args.agent, *(args.agents or ())])
-
-
-def _detected(host: Host) -> list[Adapter]:
-    return [adapter for adapter in registry.every() if adapter.detected(host)]
-
-
-def _suited_to_project(target: Target) -> list[Adapter]:
-    """The agents whose files the project has, or else the detected ones that read a project's."""
-    used = [adapter for adapter in registry.every() if adapter.used_in(target.root)]
-    return used or [adapter for adapter in _detected(target.host) if adapter.entries(target)]
 
 
 def _can_ask(args: Args) -> bool:
@@ -111,93 +88,65 @@ def _can_ask(args: Args) -> bool:
 
 
 def _install(
-    args: Args,
-    host: Host,
-    scope: InstallScope | None,
-    agents: Sequence[Adapter],
-    *,
-    team_folder: bool = False,
+    args: Args, host: Host, scope: InstallScope | None, *, team_folder: bool = False
 ) -> Result:
-    if args.no_mcp and args.no_hooks:
-        raise UsageError("--no-mcp and --no-hooks leave nothing to wire", "Drop one of them.")
-    options = InstallOptions(not args.no_mcp, not args.no_hooks, args.allow_tools)
+    agents = _named(args) or api.default_agents(host, team_folder=team_folder)
+    options = api.install_options(
+        mcp=not args.no_mcp, hooks=not args.no_hooks, allow_tools=args.allow_tools
+    )
     choices = Choices(agents, scope or "user", options, False if args.no_capture else None)
     if not (args.yes or args.dry_run) and _can_ask(args):
         from agentmem.cli.commands.setup.install_wizard import run_wizard
 
         chosen = run_wizard(host, choices, ask_scope=scope is None)
         return run_install(host, chosen, team_folder=team_folder) if chosen else _DECLINED
-
-    if not agents:
-        words = "init" if scope == "project" else "install"
-        raise NotFound(
-            "no agent was detected",
-            f"Name one, as in `agentmem {words} claude`: {', '.join(registry.NAMES)}.\n"
-            "For any other MCP client, run `agentmem install --print`.",
-        )
     if args.yes and not args.dry_run:
         return run_install(host, choices, team_folder=team_folder)
-    target = install_target(host, choices.scope, options)
-    return _unapplied(args, target, plan(host, install_jobs(target, agents)))
+    return _show_plan(args, install_chosen(host, choices, dry_run=True, team_folder=team_folder))
 
 
-def _unapplied(args: Args, target: Target, planned: Sequence[JobResult]) -> Result:
-    """The plan alone: for --dry-run, or when nobody is there to say yes."""
+def _show_plan(args: Args, planned: api.PlanResult) -> Result:
+    """Show a plan that was not applied: for --dry-run, or with no terminal to ask in."""
 
     def view() -> View:
-        yield from preview(target.host, planned)
+        yield from preview(planned.target.host, planned.agents)
         if not args.dry_run:
             yield "\nNothing was changed: there is no terminal to ask in. To go ahead, use --yes."
-        elif has_changes(planned):
+        elif planned.has_changes:
             yield "\nNothing was changed. To go ahead, use --yes without --dry-run."
 
-    ok = args.dry_run and succeeded(planned)
-    return Result(
-        plan_data(target, planned, ok=ok, applied=False), view, ok, errors=errors(planned)
-    )
+    ok = args.dry_run and planned.ok
+    return Result({**planned.to_json(), "ok": ok}, view, ok, errors=errors(planned.agents))
 
 
-def _cleaned(
-    target: Target, agents: Sequence[Adapter], outcomes: Sequence[JobResult], *, applied: bool
-) -> Result:
+def _show_cleaned(host: Host, names: Sequence[str] | None, result: api.CleanResult) -> Result:
+    scope = result.target.scope
     warnings = [
-        f"{target.host.display(path)} is still wired, but the agent's folder is now elsewhere. "
+        f"{host.display(path)} is still wired, but the agent's folder is now elsewhere. "
         "Clean again with the variables that install had, such as CODEX_HOME or CLAUDE_CONFIG_DIR."
-        for path in orphaned_configs(target, agents)
+        for path in result.orphaned
     ]
 
     def view() -> View:
-        yield from summary_view(target.host, outcomes, applied=applied)
-        if not (outcomes or warnings):
-            titles = ", ".join(adapter.title for adapter in agents)
+        agents = api.status(names, host=host)
+        yield from summary_view(host, result.agents, applied=result.applied)
+        if not (result.agents or warnings):
+            titles = ", ".join(agent.title for agent in agents)
             which = "" if len(agents) == len(registry.NAMES) else f" for {titles}"
-            yield f"Nothing is wired{which} at {target.scope} scope."
-        elif has_changes(outcomes):
-            yield f"\nYour memories are kept, in {target.host.display(target.host.store_dir)}."
-            copies = target.host.display(backups_dir(target.host))
+            yield f"Nothing is wired{which} at {scope} scope."
+        elif result.has_changes:
+            yield f"\nYour memories are kept, in {host.display(host.store_dir)}."
+            copies = host.display(backups_dir(host))
             yield f"Backups of your config files, with any tokens in them: {copies}"
-        yield from _wired_otherwise(target, agents)
+        yield from _still_wired(agents, cleaned=scope)
 
-    ok = succeeded(outcomes)
-    data = plan_data(target, outcomes, ok=ok, applied=applied)
-    return Result(data, view, ok, warnings, errors(outcomes))
+    return Result(result.to_json(), view, result.ok, warnings, errors(result.agents))
 
 
-def _wired_otherwise(target: Target, agents: Sequence[Adapter]) -> Iterator[str]:
-    for other in targets(target.host):
-        entries = (entry for adapter in agents for entry in adapter.all_entries(other))
-        if other.scope != target.scope and any(w.found for w in read_wired(other, entries)):
-            yield f"Also wired at {other.scope} scope: agentmem clean --scope {other.scope}"
-    for adapter in agents:
-        if adapter.plugin_enabled(target, reader(target)):
-            yield f"The agentmem plugin is still enabled. Remove it in {adapter.title}."
-
-
-def _worth_telling(outcomes: Sequence[JobResult]) -> list[JobResult]:
-    return [outcome for outcome in outcomes if outcome.changes or outcome.notes or outcome.error]
-
-
-def _print_entry(target: Target) -> Result:
-    entry: dict[str, Any] = {"command": target.program, "args": ["mcp"]}
-    data = {"mcpServers": {NAME: entry}}
-    return Result(data, json.dumps(data, indent=2, ensure_ascii=False))
+def _still_wired(agents: Sequence[AgentStatus], *, cleaned: InstallScope) -> Iterator[str]:
+    other = "project" if cleaned == "user" else "user"
+    if any(other in agent.scopes for agent in agents):
+        yield f"Also wired at {other} scope: agentmem clean --scope {other}"
+    for agent in agents:
+        if "plugin" in agent.scopes:
+            yield f"The agentmem plugin is still enabled. Remove it in {agent.title}."

@@ -1,75 +1,80 @@
-"""Carrying out an install that the person has agreed to, and saying what is left for them."""
+"""Run an install that the person has agreed to, and show its result and the next steps."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from agentmem.adapters.base import Adapter
-from agentmem.adapters.entries import InstallScope, Target
+from agentmem.adapters.entries import InstallScope
+from agentmem.api import agents as api
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
-from agentmem.base.settings import CAPTURE_ENABLED, load_settings
 from agentmem.cli import output
 from agentmem.cli.command import Result, View
-from agentmem.cli.views.plan import errors, plan_data, succeeded, summary_view
-from agentmem.installer.apply import apply
-from agentmem.installer.install import install_jobs, install_target
-from agentmem.installer.plan import JobResult
+from agentmem.cli.commands.setup.doctor import report_view
+from agentmem.cli.views.plan import errors, summary_view
 from agentmem.installer.receipt import InstallOptions
-from agentmem.store.folders import TEAM_FOLDER
 
-# Something more that the wizard offered, such as recall by meaning.
+# An optional step that the wizard offers, such as recall by meaning.
 Extra = Callable[[Host], Result]
 
 
 class Choices(NamedTuple):
-    agents: Sequence[Adapter]
+    """What to install, from the command line or the wizard."""
+
+    agents: Sequence[Adapter]  # empty means the default ones
     scope: InstallScope
     options: InstallOptions
     capture: bool | None = None  # None leaves the setting as it is
     extras: Sequence[Extra] = ()
 
 
+def install_chosen(
+    host: Host, choices: Choices, *, dry_run: bool, team_folder: bool = False
+) -> api.InstallResult:
+    """Call the API with these choices. The checks are left for later."""
+    return api.install(
+        [adapter.name for adapter in choices.agents] or None,
+        scope=choices.scope,
+        dry_run=dry_run,
+        mcp=choices.options.mcp,
+        hooks=choices.options.hooks,
+        allow_tools=choices.options.allow_tools,
+        capture=choices.capture,
+        team_folder=team_folder,
+        check=False,
+        host=host,
+    )
+
+
 def run_install(host: Host, choices: Choices, *, team_folder: bool) -> Result:
-    from agentmem.cli.commands.setup.doctor import report_view
-    from agentmem.doctor.run import run_checks
-
-    target = install_target(host, choices.scope, choices.options)
-    if team_folder:  # before the wiring, which an error here would leave unreported
-        (target.root / TEAM_FOLDER).mkdir(exist_ok=True)
-    _set_capture(host, choices.capture)  # first, so that no hook ever runs with the old setting
-    outcomes = apply(host, install_jobs(target, choices.agents))
-
-    failed = {outcome.job.name for outcome in outcomes if outcome.error}
-    wired = [a for a in choices.agents if a.name not in failed and a.entries(target)]
+    """Install, run the extras, and then check, so that the checks cover the extras too."""
+    result = install_chosen(host, choices, dry_run=False, team_folder=team_folder)
     extras, warnings = _run_extras(host, choices.extras)
     with output.progress("Running the hooks and the server"):
-        report = run_checks(host, [adapter.name for adapter in wired]) if wired else None
-    capturing = load_settings(host).get(CAPTURE_ENABLED)
-    steps = _steps(target, wired, outcomes)
+        result = api.check_install(result)
+    view = partial(_view, host, result, extras)
+    return Result(result.to_json(), view, result.ok, warnings, errors(result.agents))
 
-    def view() -> View:
-        yield from summary_view(host, outcomes, applied=True)
-        for extra in extras:
-            yield ""
-            yield from [extra.view] if isinstance(extra.view, str) else extra.view()
-        if report:
-            yield ""
-            yield from report_view(report)
-        if steps:
-            yield "\nNext:"
-            yield from (f"  {step}" for step in steps)
-        if capturing and any(_gets_hooks(adapter, target) for adapter in wired):
-            yield "\nCapture is on: agentmem asks your agent's model what a session taught, which"
-            yield "spends your tokens. To turn it off: agentmem config capture.enabled false"
 
-    ok = succeeded(outcomes) and report is not None and report.ok
-    data = plan_data(target, outcomes, ok=ok, applied=True)
-    more = {"doctor": report and report.to_json(), "capture": capturing, "steps": steps}
-    return Result({**data, **more}, view, ok, warnings, errors(outcomes))
+def _view(host: Host, result: api.InstallResult, extras: Sequence[Result]) -> View:
+    yield from summary_view(host, result.agents, applied=True)
+    for extra in extras:
+        yield ""
+        yield from [extra.view] if isinstance(extra.view, str) else extra.view()
+    if result.doctor:
+        yield ""
+        yield from report_view(result.doctor)
+    if result.steps:
+        yield "\nNext:"
+        yield from (f"  {step}" for step in result.steps)
+    if result.capture and result.hooked:
+        yield "\nCapture is on: agentmem asks your agent's model what a session taught, which"
+        yield "spends your tokens. To turn it off: agentmem config capture.enabled false"
 
 
 def _run_extras(host: Host, extras: Sequence[Extra]) -> tuple[list[Result], list[str]]:
-    """One that fails, for want of a network say, is a warning: the wiring stands without it."""
+    """Run each extra. A failure is only a warning, because the wiring works without it."""
     results: list[Result] = []
     warnings: list[str] = []
     for extra in extras:
@@ -79,26 +84,3 @@ def _run_extras(host: Host, extras: Sequence[Extra]) -> tuple[list[Result], list
         except (AgentmemError, OSError) as error:
             warnings.append(str(explain(error)))
     return results, warnings
-
-
-def _set_capture(host: Host, wanted: bool | None) -> None:
-    if wanted is not None and wanted != load_settings(host).get(CAPTURE_ENABLED):
-        from agentmem.base.settings_writer import save_settings
-
-        save_settings(host, {CAPTURE_ENABLED: wanted})
-
-
-def _gets_hooks(adapter: Adapter, target: Target) -> bool:
-    return any(entry.role == "hooks" for entry in adapter.entries(target))
-
-
-def _steps(target: Target, wired: Sequence[Adapter], outcomes: Sequence[JobResult]) -> list[str]:
-    changed = {outcome.job.name for outcome in outcomes if outcome.changes}
-    by_step: dict[str, list[str]] = {}
-    for adapter in wired:
-        if adapter.name in changed:
-            by_step.setdefault(adapter.reload, []).append(adapter.title)
-    steps = [f"{', '.join(titles)}: {step}" for step, titles in by_step.items()]
-    if steps and target.scope == "project":
-        steps.append("Commit these files. They do nothing for a teammate who lacks agentmem.")
-    return steps

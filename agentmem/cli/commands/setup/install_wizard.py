@@ -13,12 +13,12 @@ from agentmem.base.host import Host
 from agentmem.base.settings import CAPTURE_ENABLED, SEMANTIC_ENABLED, load_settings
 from agentmem.cli import output
 from agentmem.cli.commands.setup import semantic
-from agentmem.cli.commands.setup.install_apply import Choices, Extra
+from agentmem.cli.commands.setup.install_apply import Choices, Extra, install_chosen
 from agentmem.cli.commands.share import transfer
-from agentmem.cli.views.plan import errors, has_changes, preview
-from agentmem.installer.install import install_jobs, install_target
+from agentmem.cli.views.plan import errors, preview
+from agentmem.installer.install import install_target
 from agentmem.installer.installed import targets
-from agentmem.installer.plan import JobResult, plan
+from agentmem.installer.plan import JobResult, has_changes
 from agentmem.installer.receipt import InstallOptions
 
 _KEYS = "(space toggles, enter accepts)"
@@ -27,16 +27,16 @@ _STYLE = questionary.Style([("selected", "noreverse"), ("pointer", "fg:cyan bold
 
 
 def run_wizard(host: Host, start: Choices, *, ask_scope: bool) -> Choices | None:
-    """The person's choices, beginning from `start`. None if they decline in the end."""
+    """Ask the questions, with `start` as the defaults. Return None if the person declines."""
     install_target(host, start.scope, start.options)  # refuse now, not after the last question
     agents = _ask_agents(host, start.agents)
     scope = _ask_scope(host) if ask_scope else start.scope
     choices = _ask_options(host, start._replace(agents=agents, scope=scope))
-    target = install_target(host, choices.scope, choices.options)
-    return choices if confirm(host, plan(host, install_jobs(target, agents))) else None
+    return choices if confirm(host, install_chosen(host, choices, dry_run=True).agents) else None
 
 
 def confirm(host: Host, planned: Sequence[JobResult]) -> bool:
+    """Show the planned changes, and ask whether to make them."""
     output.show("", *preview(host, planned), "")
     for error in errors(planned):
         output.print_problem("error", error)

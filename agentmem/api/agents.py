@@ -1,0 +1,229 @@
+"""Wire, unwire and inspect the agents. Nothing here prints or asks.
+
+Each function takes `project`, a folder to use in place of the working directory, and `host`, the
+home folder and environment to use in place of this process's. `agentmem.doctor` takes the
+same, and is defined in `doctor/main.py`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from agentmem.adapters import registry
+from agentmem.adapters.base import Adapter
+from agentmem.adapters.command_lines import NAME
+from agentmem.adapters.entries import InstallScope, Target
+from agentmem.base.errors import NotFound, UsageError
+from agentmem.base.host import Host, host_for
+from agentmem.base.settings import CAPTURE_ENABLED, load_settings
+from agentmem.doctor.findings import DoctorReport
+from agentmem.installer.apply import apply
+from agentmem.installer.install import clean_jobs, install_jobs, install_target, target_at
+from agentmem.installer.installed import orphaned_configs, targets
+from agentmem.installer.plan import JobResult, has_changes, plan, plan_data, succeeded
+from agentmem.installer.receipt import InstallOptions
+from agentmem.installer.status import AgentStatus, agent_status
+from agentmem.store.folders import TEAM_FOLDER
+
+
+@dataclass(frozen=True, repr=False)  # the fields hold the environment and whole config files
+class PlanResult:
+    """The changes to the agents' files: made if `applied`, or else only planned."""
+
+    target: Target
+    agents: Sequence[JobResult]  # an agent that failed has an `error`, and its files are unchanged
+    applied: bool
+
+    @property
+    def ok(self) -> bool:
+        return succeeded(self.agents)
+
+    @property
+    def has_changes(self) -> bool:
+        return has_changes(self.agents)
+
+    def to_json(self) -> dict[str, Any]:
+        return plan_data(self.target, self.agents, ok=self.ok, applied=self.applied)
+
+    def __repr__(self) -> str:
+        names = [result.job.name for result in self.agents]
+        return f"<{type(self).__name__} {names} ok={self.ok} applied={self.applied}>"
+
+
+@dataclass(frozen=True, repr=False)
+class InstallResult(PlanResult):
+    """What `install` did. After a dry run, the fields below have their defaults."""
+
+    wired: Sequence[str] = ()
+    hooked: bool = False  # whether any of those agents got hooks
+    capture: bool = False  # the `capture.enabled` setting
+    steps: Sequence[str] = ()  # what the person must still do, such as restart an agent
+    doctor: DoctorReport | None = None
+
+    @property
+    def ok(self) -> bool:
+        works = bool(self.wired) and (self.doctor is None or self.doctor.ok)
+        return super().ok and (works or not self.applied)
+
+    def to_json(self) -> dict[str, Any]:
+        report = self.doctor and self.doctor.to_json()
+        more = {"doctor": report, "capture": self.capture, "steps": list(self.steps)}
+        return super().to_json() | (more if self.applied else {})
+
+
+@dataclass(frozen=True, repr=False)
+class CleanResult(PlanResult):
+    """What `clean` did. `agents` leaves out those that had nothing wired."""
+
+    # Files that are still wired, in a folder that the agent no longer uses.
+    orphaned: Sequence[Path] = ()
+
+
+def install(
+    agents: Sequence[str] | None = None,
+    *,
+    scope: InstallScope = "user",
+    dry_run: bool = False,
+    mcp: bool = True,
+    hooks: bool = True,
+    allow_tools: bool = False,
+    capture: bool | None = None,
+    team_folder: bool = False,
+    check: bool = True,
+    project: str | PathLike[str] | None = None,
+    host: Host | None = None,
+) -> InstallResult:
+    """Wire the MCP server and the hooks into the named agents, or into those detected.
+
+    `capture` sets `capture.enabled`, and None leaves it. `team_folder` also makes the project's
+    folder for team memories, as `agentmem init` does. `check` runs doctor on what was wired.
+    """
+    host = host_for(project, host)
+    options = install_options(mcp=mcp, hooks=hooks, allow_tools=allow_tools)
+    adapters = default_agents(host, team_folder=team_folder) if agents is None else _named(agents)
+    if not adapters:
+        words = "init" if scope == "project" else "install"
+        raise NotFound(
+            "no agent was detected",
+            f"Name one, as in `agentmem {words} claude`: {', '.join(registry.NAMES)}.\n"
+            "For any other MCP client, run `agentmem install --print`.",
+        )
+    target = install_target(host, scope, options)
+    if dry_run:
+        return InstallResult(target, plan(host, install_jobs(target, adapters)), applied=False)
+    if team_folder:  # before the wiring, which an error here would leave unreported
+        (target.root / TEAM_FOLDER).mkdir(exist_ok=True)
+    _set_capture(host, capture)  # first, so that no hook ever runs with the old setting
+    result = _apply_install(target, adapters)
+    return check_install(result) if check else result
+
+
+def check_install(result: InstallResult) -> InstallResult:
+    """Return `result` with doctor's report on the agents that it wired."""
+    from agentmem.doctor.run import run_checks  # slow to import, and a dry run does without it
+
+    if not result.wired:
+        return result
+    return replace(result, doctor=run_checks(result.target.host, result.wired))
+
+
+def clean(
+    agents: Sequence[str] | None = None,
+    *,
+    scope: InstallScope = "user",
+    dry_run: bool = False,
+    project: str | PathLike[str] | None = None,
+    host: Host | None = None,
+) -> CleanResult:
+    """Remove our entries from the named agents' files, or from every agent's. Memories are kept."""
+    host = host_for(project, host)
+    target = target_at(host, scope)
+    adapters = registry.every() if agents is None else _named(agents)
+    results = (plan if dry_run else apply)(host, clean_jobs(target, adapters))
+    non_empty = [result for result in results if result.changes or result.notes or result.error]
+    return CleanResult(target, non_empty, not dry_run, orphaned_configs(target, adapters))
+
+
+def status(
+    agents: Sequence[str] | None = None,
+    *,
+    scope: InstallScope | None = None,
+    project: str | PathLike[str] | None = None,
+    host: Host | None = None,
+) -> list[AgentStatus]:
+    """Read what the named agents, or all of them, get from their files. Nothing is run."""
+    host = host_for(project, host)
+    scopes = [target_at(host, scope)] if scope else targets(host)
+    adapters = registry.every() if agents is None else _named(agents)
+    return [agent_status(adapter, scopes) for adapter in adapters]
+
+
+def install_options(*, mcp: bool, hooks: bool, allow_tools: bool) -> InstallOptions:
+    """Return the options of an install, and refuse those that would wire nothing."""
+    if not (mcp or hooks):
+        raise UsageError("--no-mcp and --no-hooks leave nothing to wire", "Drop one of them.")
+    return InstallOptions(mcp, hooks, allow_tools)
+
+
+def default_agents(host: Host, *, team_folder: bool = False) -> list[Adapter]:
+    """Return the agents to wire when none is named: those detected.
+
+    For a team, it is those whose files the project has, or else the detected ones that have
+    files at project scope.
+    """
+    detected = [adapter for adapter in registry.every() if adapter.detected(host)]
+    if not team_folder:
+        return detected
+    target = target_at(host, "project")
+    used = [adapter for adapter in registry.every() if adapter.used_in(target.root)]
+    return used or [adapter for adapter in detected if adapter.entries(target)]
+
+
+def server_entry(host: Host, scope: InstallScope = "user") -> dict[str, Any]:
+    """Return the config that starts our server, for an MCP client that has no adapter."""
+    program = install_target(host, scope, InstallOptions()).program
+    return {"mcpServers": {NAME: {"command": program, "args": ["mcp"]}}}
+
+
+def _named(agents: Sequence[str]) -> list[Adapter]:
+    if not agents:  # a list that came out empty by mistake must not mean every agent
+        raise UsageError("the list of agents is empty", "Name an agent, or leave the list out.")
+    return registry.named([agents] if isinstance(agents, str) else agents)
+
+
+def _set_capture(host: Host, wanted: bool | None) -> None:
+    if wanted is not None and wanted != load_settings(host).get(CAPTURE_ENABLED):
+        from agentmem.base.settings_writer import save_settings
+
+        save_settings(host, {CAPTURE_ENABLED: wanted})
+
+
+def _apply_install(target: Target, adapters: Sequence[Adapter]) -> InstallResult:
+    results = apply(target.host, install_jobs(target, adapters))
+    failed = {result.job.name for result in results if result.error}
+    wired = [a for a in adapters if a.name not in failed and a.entries(target)]
+    return InstallResult(
+        target,
+        results,
+        applied=True,
+        wired=[adapter.name for adapter in wired],
+        hooked=any(entry.role == "hooks" for a in wired for entry in a.entries(target)),
+        capture=load_settings(target.host).get(CAPTURE_ENABLED),
+        steps=_next_steps(target, wired, results),
+    )
+
+
+def _next_steps(
+    target: Target, wired: Sequence[Adapter], results: Sequence[JobResult]
+) -> list[str]:
+    changed = {result.job.name for result in results if result.changes}
+    by_step: dict[str, list[str]] = {}
+    for adapter in wired:
+        if adapter.name in changed:
+            by_step.setdefault(adapter.reload, []).append(adapter.title)
+    steps = [f"{', '.join(titles)}: {step}" for step, titles in by_step.items()]
+    if steps and target.scope == "project":
+        steps.append("Commit these files. They do nothing for a teammate who lacks agentmem.")
+    return steps
