@@ -10,9 +10,13 @@ from agentmem.compat import finder as _finder
 __version__ = "0.1.0"
 
 __all__ = [
+    "AgentStatus",
     "AgentmemError",
+    "CleanResult",
+    "DoctorReport",
     "Hit",
     "Host",
+    "InstallResult",
     "Invalid",
     "Memories",
     "Memory",
@@ -20,18 +24,27 @@ __all__ = [
     "Refused",
     "TooLarge",
     "UsageError",
+    "clean",
+    "doctor",
+    "install",
     "open",
+    "status",
 ]
 
 if TYPE_CHECKING:
+    from agentmem.api.agents import CleanResult, InstallResult, clean, install, status
     from agentmem.api.memories import Memories, open
     from agentmem.base.errors import AgentmemError, Invalid, NotFound, Refused, TooLarge, UsageError
     from agentmem.base.host import Host
+    from agentmem.doctor.findings import DoctorReport
+    from agentmem.doctor.main import doctor
+    from agentmem.installer.status import AgentStatus
     from agentmem.store.memory import Memory
     from agentmem.store.store import Hit
 else:
     # Every hook imports this package, so each name is loaded only when it is first used.
     _NAMES_BY_MODULE = {
+        "api.agents": ("CleanResult", "InstallResult", "clean", "install", "status"),
         "api.memories": ("Memories", "open"),
         "base.errors": (
             "AgentmemError",
@@ -42,15 +55,19 @@ else:
             "UsageError",
         ),
         "base.host": ("Host",),
+        "doctor.findings": ("DoctorReport",),
+        "installer.status": ("AgentStatus",),
         "store.memory": ("Memory",),
         "store.store": ("Hit",),
     }
 
     def __getattr__(name: str) -> object:
+        from importlib import import_module
+
+        if name == "doctor":  # a package that can be called: see its docstring
+            return import_module(f"{__name__}.doctor")
         for module, names in _NAMES_BY_MODULE.items():
             if name in names:
-                from importlib import import_module
-
                 return getattr(import_module(f"{__name__}.{module}"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

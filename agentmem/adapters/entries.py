@@ -17,6 +17,7 @@ from typing import Any, Literal, NamedTuple
 
 from agentmem.adapters.command_lines import NAME, hook_lines, parse_server
 from agentmem.base.host import Host
+from agentmem.base.markers import RULE_MARKERS
 
 InstallScope = Literal["user", "project"]
 ConfigFormat = Literal["json", "jsonc", "toml", "yaml"]
@@ -31,8 +32,7 @@ STRICT: tuple[Oddity, ...] = ("a comment", "a trailing comma")
 
 # The ownership marker, in a comment of every text file that is wholly ours.
 MARK = "Written by agentmem. `agentmem clean` removes it."
-BLOCK_START = "<!-- agentmem:rule:start -->"
-BLOCK_END = "<!-- agentmem:rule:end -->"
+BLOCK_START, BLOCK_END = RULE_MARKERS
 # Lists in a server entry that the user may add to.
 _EXTENSIBLE_LISTS = ("env_vars", "omit_tools_from", "autoApprove")
 

@@ -19,8 +19,8 @@ from agentmem.api.arguments import (
 )
 from agentmem.api.purge import purge
 from agentmem.base.dates import expiry_after
-from agentmem.base.errors import NotFound, Refused
-from agentmem.base.host import Host
+from agentmem.base.errors import Refused
+from agentmem.base.host import Host, host_for
 from agentmem.codeindex.parse.symbol_hash import symbol_hash
 from agentmem.store import usage
 from agentmem.store.context.handoffs import handoff_fields
@@ -56,10 +56,7 @@ def open(project: StrPath = ".", as_agent: bool = False, *, host: Host | None = 
     folder = os.fspath(checked_value("project", project, StrPath))
     checked_value("as_agent", as_agent, bool)
     machine: Host = checked_value("host", host, Host | None) or Host.current()
-    if folder != ".":
-        if not machine.resolve(folder).is_dir():
-            raise NotFound(f"the project {folder} is not a folder", "Check the path.")
-        machine = machine._replace(project=machine.resolve(folder))
+    machine = host_for(None if folder == "." else folder, machine)
     return Memories(lambda: Store(machine, by_agent=as_agent, symbols=symbol_hash))
 
 

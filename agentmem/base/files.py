@@ -55,6 +55,14 @@ def stage(path: Path, data: bytes, *, mode: int = 0o666, sync: bool = True) -> P
     return temp
 
 
+def remove_temp_files(folder: Path) -> None:
+    """Remove what a killed writer had staged. Hold the lock that the folder's writers take."""
+    with suppress(OSError):
+        for name in os.listdir(folder):
+            if name.endswith(TEMP_SUFFIX):
+                os.unlink(folder / name)
+
+
 def sync_folder(folder: Path) -> None:
     """Make a rename durable. Windows and some network drives cannot, and need not."""
     with suppress(OSError):

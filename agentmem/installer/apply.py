@@ -8,10 +8,11 @@ from copy import deepcopy
 from pathlib import Path
 
 from agentmem.base.errors import AgentmemError, explain
+from agentmem.base.files import remove_temp_files
 from agentmem.base.host import Host
 from agentmem.base.locks import Busy, locked
 from agentmem.installer.agent_lock import agent_lock
-from agentmem.installer.atomic_write import ChangedSincePlanned, sweep, write_all
+from agentmem.installer.atomic_write import ChangedSincePlanned, write_all
 from agentmem.installer.backups import back_up
 from agentmem.installer.pending_files import Change, PendingFiles
 from agentmem.installer.plan import InstallJob, JobResult, plan_job
@@ -65,7 +66,7 @@ def _commit(draft: PendingFiles, changes: Sequence[Change], old: Receipt) -> Non
     fresh = {folder for path in written for folder in path.parents if not folder.exists()}
     new.folders.update(fresh)
     for folder in {path.parent for path in draft.files}:
-        sweep(folder)
+        remove_temp_files(folder)
     for change in changes:
         back_up(host, change)
 

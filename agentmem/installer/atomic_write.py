@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from agentmem.base.files import TEMP_SUFFIX, stage, sync_folder
+from agentmem.base.files import stage, sync_folder
 from agentmem.installer.editors.encoding import read_bytes
 from agentmem.installer.pending_files import Change
 
@@ -38,14 +38,6 @@ def write_all(changes: Sequence[Change]) -> None:
     finally:
         for temp in filter(None, staged):
             temp.unlink(missing_ok=True)
-
-
-def sweep(folder: Path) -> None:
-    """Remove what a killed run had staged. Call it only under the installer's lock."""
-    with suppress(OSError):
-        for name in os.listdir(folder):
-            if name.endswith(TEMP_SUFFIX):
-                (folder / name).unlink()
 
 
 def _stage(change: Change) -> Path | None:

@@ -5,10 +5,9 @@ import os
 from datetime import UTC, datetime
 from pathlib import Path
 
-from agentmem.base.files import make_private_dir, write_atomically
+from agentmem.base.files import make_private_dir, remove_temp_files, write_atomically
 from agentmem.base.host import Host
 from agentmem.base.limits import MIB
-from agentmem.installer.atomic_write import sweep
 from agentmem.installer.pending_files import Change
 from agentmem.installer.receipt import install_dir
 
@@ -26,7 +25,7 @@ def back_up(host: Host, change: Change) -> None:
     if not change.before:
         return
     folder = make_private_dir(backups_dir(host))
-    sweep(folder)
+    remove_temp_files(folder)
     digest = hashlib.sha256(os.fsencode(change.real)).hexdigest()[:6]
     source = f"{change.path.parent.name[:40].lstrip('.')}-{change.path.name}-{digest}.bak"
     moment = datetime.now(UTC).strftime("%Y%m%dT%H%M%S.%f")

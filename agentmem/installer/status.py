@@ -36,7 +36,7 @@ def agent_status(adapter: Adapter, scopes: Sequence[Target]) -> AgentStatus:
     plugin = adapter.plugin_enabled(scopes[0], read)
     sources: list[str] = [scope for scope, found in by_scope.items() if is_wired(found)]
     sources += ["plugin"] if plugin else []
-    moments = list(adapter.events) if plugin else wired_moments(adapter, everything)
+    moments: list[str] = list(adapter.events) if plugin else wired_moments(adapter, everything)
 
     problems = [wired.error.cause for wired in everything if wired.error]
     problems += [off.detail for off in adapter.switched_off(scopes[-1], read)] if moments else []

@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from agentmem.base.errors import AgentmemError
-from agentmem.base.files import TEMP_SUFFIX, stage, sync_folder, write_atomically
+from agentmem.base.files import remove_temp_files, stage, sync_folder, write_atomically
 from agentmem.base.host import Host
 from agentmem.base.locks import locked
 
@@ -53,7 +53,7 @@ def commit(host: Host, changes: Mapping[Path, bytes | None], *, together: bool) 
     folders = {path.parent for path in changes}
     for folder in folders:
         _check_writable(folder)
-        _sweep(folder)
+        remove_temp_files(folder)
     steps: list[_Step] = []
     one_by_one = (
         len(changes) < _BULK_SYNC_FILES or sys.platform != "linux"
@@ -71,7 +71,7 @@ def commit(host: Host, changes: Mapping[Path, bytes | None], *, together: bool) 
     except BaseException:
         if not _journal(host).exists():
             for folder in folders:
-                _sweep(folder)
+                remove_temp_files(folder)
         raise
     _roll_forward(host, steps)
 
@@ -112,11 +112,3 @@ def _check_writable(folder: Path) -> None:
         raise AgentmemError(
             f"{folder} is read-only", "Nothing was changed. Make it writable first.", code="io"
         )
-
-
-def _sweep(folder: Path) -> None:
-    """Remove what a writer staged and never committed."""
-    with suppress(OSError):
-        for name in os.listdir(folder):
-            if name.endswith(TEMP_SUFFIX):
-                os.unlink(folder / name)

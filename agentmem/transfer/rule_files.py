@@ -6,6 +6,7 @@ from pathlib import Path
 
 from agentmem.adapters import registry
 from agentmem.adapters.entries import BlockEntry
+from agentmem.base.markers import EXPORT_MARKERS
 from agentmem.base.secrets import redact
 from agentmem.base.text import one_line
 from agentmem.installer.add_entry import add_entry, foreign, open_to_write
@@ -22,7 +23,7 @@ RULE_FILES = {
     "agents": "AGENTS.md",
     **{name: spec.rule_file for name, spec in sorted(registry.specs().items()) if spec.rule_file},
 }
-START, END = "<!-- agentmem:start -->", "<!-- agentmem:end -->"
+START, END = EXPORT_MARKERS
 
 _NOTICE = "<!-- Written by `agentmem export`. Change the memories in .agentmem/, not this text. -->"
 # A `.mdc` rule needs front matter, so agentmem writes that whole file rather than a block.

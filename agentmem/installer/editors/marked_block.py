@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from agentmem.base.errors import Invalid
+from agentmem.base.markers import MARKER_NAME, MARKER_OPENING, marker_line
 from agentmem.installer.editors.lines import (
     append_lines,
     newline_of,
@@ -16,7 +17,7 @@ from agentmem.installer.editors.syntax import Span
 # A code fence, or a marker of any block of ours, alone on its line.
 _LANDMARK = re.compile(
     r"(?<![^\r\n])[ \t]*(?:(?P<fence>`{3,}|~{3,})(?P<info>[^\r\n]*)"
-    r"|<!--[ \t]*(?P<name>agentmem[\w:]*:(?P<side>start|end))[ \t]*-->[ \t]*(?![^\r\n]))"
+    rf"|<!--[ \t]*(?P<name>{MARKER_NAME})[ \t]*-->[ \t]*(?![^\r\n]))"
 )
 
 
@@ -32,7 +33,7 @@ class MarkedBlock(NamedTuple):
 
     def write(self, text: str, body: str) -> str:
         """`text` with one block that holds `body`: where the first one was, or else at the end."""
-        inside = split_lines(re.sub(r"<!--(?=[ \t]*agentmem)", "&lt;!--", body))  # no markers
+        inside = split_lines(re.sub(MARKER_OPENING, "&lt;!--", body))  # no markers
         lines = [self.start, *inside, self.end]
         spans = self._spans(text)
         if not spans:
@@ -51,7 +52,7 @@ class MarkedBlock(NamedTuple):
         return _without(text, self._spans(text))
 
     def _is_mine(self, marker: re.Match[str]) -> bool:
-        return f"<!-- {marker['name']} -->" in (self.start, self.end)
+        return marker_line(marker["name"]) in (self.start, self.end)
 
     def _spans(self, text: str) -> list[Span]:
         spans, start = [], None

@@ -7,6 +7,7 @@ from typing import cast
 
 from agentmem.base.errors import Invalid
 from agentmem.base.limits import MEMORY_FILE
+from agentmem.base.markers import ANY_BLOCK
 from agentmem.project.identity import MARKERS
 from agentmem.store.folders import is_memory_name
 from agentmem.store.format.frontmatter import split_document
@@ -26,10 +27,6 @@ from agentmem.transfer.records import (
 from agentmem.transfer.source_files import MARKDOWN, SourceFiles
 
 _FIELDS = Fields.__optional_keys__ - {"links"}
-# What `export` and `install` put into a rule file such as AGENTS.md.
-_GENERATED_BLOCK = (
-    r"(?ms)^<!-- agentmem:([\w:]*)start -->(?:(?!^<!-- agentmem:).)*^<!-- agentmem:\1end -->"
-)
 
 
 def _read(tree: SourceFiles, store: Store) -> Iterator[ImportItem]:
@@ -41,7 +38,7 @@ def _read(tree: SourceFiles, store: Store) -> Iterator[ImportItem]:
 def _file(tree: SourceFiles, path: Path) -> Iterator[ImportItem]:
     text = tree.text(path, MEMORY_FILE)
     if split_document(text).header is None:
-        text, blocks = re.subn(_GENERATED_BLOCK, "", text)
+        text, blocks = re.subn(ANY_BLOCK, "", text)  # what `export` and `install` wrote
         if blocks and not text.strip():
             yield Skipped.because(tree.name(path), "agentmem wrote all of it", "ignored")
             return

@@ -4,10 +4,10 @@ from agentmem.base.errors import UsageError, did_you_mean
 from agentmem.base.host import Host
 from agentmem.base.text import count
 from agentmem.cli.command import Args, Result, View, arg, command, flag
-from agentmem.cli.views.plan import DONE, diff_view, errors, has_changes, succeeded
+from agentmem.cli.views.plan import DONE, diff_view, errors
 from agentmem.installer.apply import apply
 from agentmem.installer.install import target_at
-from agentmem.installer.plan import JobResult, plan
+from agentmem.installer.plan import JobResult, has_changes, plan, succeeded
 from agentmem.store.store import Store
 from agentmem.transfer.rule_files import RULE_FILES, export_jobs, exported
 

@@ -1,0 +1,20 @@
+"""The comment lines around the blocks that agentmem writes into people's Markdown files."""
+
+_PREFIX = "agentmem"
+
+# Patterns, left uncompiled because every hook imports this module.
+MARKER_NAME = rf"{_PREFIX}[\w:]*:(?P<side>start|end)"
+MARKER_OPENING = rf"<!--(?=[ \t]*{_PREFIX})"
+ANY_BLOCK = (
+    rf"(?ms)^<!-- {_PREFIX}:([\w:]*)start -->(?:(?!^<!-- {_PREFIX}:).)*^<!-- {_PREFIX}:\1end -->"
+)
+
+
+def marker_line(name: str) -> str:
+    """Return the marker line that has this name."""
+    return f"<!-- {name} -->"
+
+
+# The block of memories that `export` writes, and the rule that `install` writes.
+EXPORT_MARKERS = marker_line(f"{_PREFIX}:start"), marker_line(f"{_PREFIX}:end")
+RULE_MARKERS = marker_line(f"{_PREFIX}:rule:start"), marker_line(f"{_PREFIX}:rule:end")
