@@ -1,4 +1,4 @@
-"""One project's code index. It is a cache: trouble with it costs time, never an answer."""
+"""One project's code index. It is a cache: if it fails, a query is slower but still answered."""
 
 import json
 import os
@@ -27,16 +27,18 @@ from agentmem.codeindex.index.scan import Scanner
 
 T = TypeVar("T")
 
-# Wait for another process about as long as it would take to do without its work.
+# Wait for another process about as long as it would take to index the files in memory.
 _WAIT_SECONDS, _WAIT_PER_FILE = 2.0, 0.002
 _RETRY_SECONDS = 300
 _UNUSED_SECONDS = 30 * 24 * 3600
 # Damage that SQLite does not notice shows as rows that are broken, or do not fit together.
-_DAMAGE = (sqlite3.Error, json.JSONDecodeError, UnicodeDecodeError, KeyError)
-_OPENING = threading.Lock()
+_CORRUPTION_ERRORS = (sqlite3.Error, json.JSONDecodeError, UnicodeDecodeError, KeyError)
+_OPEN_LOCK = threading.Lock()
 
 
 class CodeIndex:
+    """The index of the files under `root`, stored at `path` and updated before each query."""
+
     def __init__(self, root: Path, path: Path) -> None:
         self.root = root
         self.path = path
@@ -68,7 +70,7 @@ class CodeIndex:
 
         def answer(db: sqlite3.Connection) -> T:
             try:
-                return question(self._fresh_view(db, host, tree, report, rebuild))
+                return question(self._refreshed_reader(db, host, tree, report, rebuild))
             finally:
                 self.reading = None
                 db.rollback()
@@ -77,11 +79,11 @@ class CodeIndex:
             settings = load_settings(host)
             stamps = self._scanner.scan(host, settings)
             tree = SourceTree(str(self.root), stamps, settings.get(CODE_MAX_FILE_BYTES))
-            return self._anywhere(answer, _WAIT_SECONDS + _WAIT_PER_FILE * len(stamps))
+            return self._answer_with_fallback(answer, _WAIT_SECONDS + _WAIT_PER_FILE * len(stamps))
 
-    def _anywhere(self, answer: Callable[[sqlite3.Connection], T], wait: float) -> T:
+    def _answer_with_fallback(self, answer: Callable[[sqlite3.Connection], T], wait: float) -> T:
         """Answer from the cache; from a new cache if it is damaged; or else from memory."""
-        errors = (OSError, *_DAMAGE)
+        errors = (OSError, *_CORRUPTION_ERRORS)
 
         def from_file() -> T:
             try:
@@ -106,7 +108,7 @@ class CodeIndex:
             return from_memory()
         return with_recovery(self.path, from_file, from_memory, errors)
 
-    def _fresh_view(
+    def _refreshed_reader(
         self,
         db: sqlite3.Connection,
         host: Host,
@@ -139,7 +141,7 @@ class CodeIndex:
         return self._catalog
 
     def _delete_unused(self) -> None:
-        """Indexes of deleted worktrees and of older versions would otherwise pile up."""
+        """Delete indexes unchanged for a month, such as those of deleted worktrees."""
         with suppress(OSError):
             for path in self.path.parent.glob("*.sqlite"):
                 if path != self.path and path.stat().st_mtime < time.time() - _UNUSED_SECONDS:
@@ -154,9 +156,9 @@ def open_index(host: Host, root: Path) -> CodeIndex:
             f"{host.display(root)} is not a project, and is too much to index",
             "Run this in a project's folder, or name one with --project.",
         )
-    # Each worktree has files of its own, and each version its own idea of a symbol.
+    # Each worktree has its own files, and each version may extract different symbols.
     key = short_hash(f"{root}\0{__version__}\0{schema.FORMAT}")
-    with _OPENING:
+    with _OPEN_LOCK:
         return _shared(root, host.cache_dir / "code" / f"{key}.sqlite")
 
 
