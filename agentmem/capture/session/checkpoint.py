@@ -4,7 +4,6 @@ import json
 import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
-from operator import attrgetter
 from pathlib import Path
 
 from agentmem.adapters.transcripts.file import Transcript, TranscriptPosition
@@ -30,10 +29,6 @@ _STORED_KEYS = {
 }
 
 
-def _alias(name: str) -> property:
-    return property(attrgetter(name), lambda self, value: setattr(self, name, value))
-
-
 @dataclass
 class Checkpoint:
     """How far a session has been captured, so that the next capture reads only what is new."""
@@ -47,12 +42,6 @@ class Checkpoint:
     attempted_to: int = 0
     # The model's latest summary of unfinished work.
     unfinished: str = ""
-
-    # The field names of 0.1.0.
-    work = _alias("activity")
-    worked = _alias("scanned_to")
-    told = _alias("sent_to")
-    tried = _alias("attempted_to")
 
     @classmethod
     def load(cls, path: Path, transcript: Transcript) -> "Checkpoint":
