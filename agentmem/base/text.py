@@ -2,47 +2,16 @@
 
 import codecs
 import re
-from contextlib import suppress
+from json import detect_encoding
 
-_WITHOUT_BOM = ("utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be")
 # C0 and C1 controls apart from tab and newline, direction overrides, and lone surrogates.
 _CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
-def detect_encoding(data: bytes) -> str:
-    """Name the encoding of `data`: "utf-8", "utf-16-le" and the like, or "cp1252".
-
-    "cp1252" means that it is not Unicode, and that Windows-1252 is only assumed.
-    """
-    # The library alone takes short texts for UTF-16, even valid UTF-8 such as "«»", so it is
-    # offered UTF-16 without a BOM only where NULs suggest it. Returning early for UTF-8 also
-    # saves hooks its import, which takes longer than starting Python.
-    head = data[:64]
-    may_be_wide = head.count(0) * 4 > len(head) and bytes(4) not in head  # a run means binary
-    with suppress(UnicodeDecodeError):
-        if not may_be_wide:
-            data.decode("utf-8")
-            return "utf-8"
-    from charset_normalizer import from_bytes
-
-    candidates = ["utf_16", "utf_32", *(_WITHOUT_BOM if may_be_wide else ["cp1252"])]
-    # No threshold: text that looks odd to the library is still the user's text.
-    match = from_bytes(data, cp_isolation=candidates, threshold=float("inf")).best()
-    # It matches nothing in damaged UTF-16, such as a file that a shell appended a newline to.
-    default = "utf-16" if data.startswith((codecs.BOM_LE, codecs.BOM_BE)) else "cp1252"
-    name = match.encoding.replace("_", "-") if match else default
-    if name in ("utf-16", "utf-32"):
-        return name + ("-le" if data.startswith(codecs.BOM_LE) else "-be")
-    return name
-
-
 def decode(data: bytes) -> str:
-    """Decode UTF-8, UTF-16, UTF-32 or Windows-1252, and drop the BOM. Line ends stay."""
-    encoding = detect_encoding(data)
-    if encoding == "cp1252":
-        # Only the bytes that are not UTF-8, so that one pasted quote does not garble the rest.
-        return data.decode("utf-8", "agentmem.windows-1252").lstrip("\ufeff")
-    return data.decode(encoding, "replace").lstrip("\ufeff")
+    """Decode UTF-8, UTF-16 or UTF-32, and drop the BOM. Any other byte is read as Windows-1252."""
+    # Not charset_normalizer, which takes valid UTF-8 such as "€5" for Windows-1252.
+    return data.decode(detect_encoding(data), "agentmem.windows-1252").lstrip("\ufeff")
 
 
 def printable(text: str) -> str:

@@ -1,13 +1,10 @@
 """Decoding files."""
 
-import subprocess
-import sys
-
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from agentmem.base.text import decode, detect_encoding, short_hash
+from agentmem.base.text import decode, short_hash
 from agentmem.installer.editors import encoding as config_encoding
 
 NOTE = "---\ntitle: Café\n---\n\nDon\u2019t use “npm” here: it costs 5 €.\n"
@@ -16,10 +13,9 @@ NOTE = "---\ntitle: Café\n---\n\nDon\u2019t use “npm” here: it costs 5 €.
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff")))
 @example("ÀÉÎÕÜ")
 @example("«»")
+@example("€5")
 @example("# coding: cp1252\né")
 def test_utf8_is_always_read_as_utf8(text):
-    for data in (text.encode(), text.encode("utf-8-sig"), f"{text}....\0".encode()):
-        assert detect_encoding(data) == "utf-8"
     assert decode(text.encode()) == decode(text.encode("utf-8-sig")) == text
 
 
@@ -27,17 +23,17 @@ def test_utf8_is_always_read_as_utf8(text):
 @pytest.mark.parametrize("name", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
 def test_each_form_of_unicode_is_recognised(name, bom):
     data = (bom + NOTE).encode(name)
-    assert (detect_encoding(data), decode(data)) == (name, NOTE)
+    assert decode(data) == NOTE
 
 
 @pytest.mark.parametrize("text", [NOTE, "café", "«»"])
 def test_what_is_not_unicode_is_assumed_to_be_windows_1252(text):
     data = text.encode("cp1252")
-    assert (detect_encoding(data), decode(data)) == ("cp1252", text)
+    assert decode(data) == text
 
 
 def test_utf16_with_a_stray_last_byte_is_still_read():
-    assert decode(NOTE.encode("utf-16") + b"\n") == NOTE + "\ufffd"
+    assert decode(NOTE.encode("utf-16") + b"\n") == NOTE + "\n"
 
 
 def test_a_binary_file_is_not_taken_for_utf16():
@@ -48,14 +44,6 @@ def test_a_binary_file_is_not_taken_for_utf16():
 def test_the_installer_gives_any_bytes_back(start, rest):
     text, encoding = config_encoding.decode(start + rest)
     assert encoding.encode(text) == start + rest
-
-
-def test_reading_utf8_does_not_import_the_detector(home):
-    code = (
-        "import sys; from agentmem.base.text import decode; decode('caf\\xe9'.encode())\n"
-        "sys.exit('charset_normalizer' in sys.modules)"
-    )
-    assert subprocess.run([sys.executable, "-c", code], env=home.env).returncode == 0
 
 
 def test_the_hash_in_stored_ids_is_sha256():

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
+from json import detect_encoding
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -21,7 +22,7 @@ from agentmem.adapters.transcripts.records import LONGEST_RECORD, parse_record
 from agentmem.base.errors import Invalid, NotFound
 from agentmem.base.jsondata import JsonObject, dicts_at
 from agentmem.base.limits import MIB, Limit
-from agentmem.base.text import decode, detect_encoding
+from agentmem.base.text import decode
 
 # For what cannot be streamed: one JSON document, or text that was saved again as UTF-16.
 WHOLE_FILE = Limit("exported transcript", 32 * MIB, "32 MiB")

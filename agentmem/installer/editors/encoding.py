@@ -1,11 +1,12 @@
 """A person's file as text, in a way that gives the same bytes back."""
 
+from codecs import BOM_LE
+from json import detect_encoding
 from pathlib import Path
 from typing import NamedTuple
 
 from agentmem.base.files import read_limited
 from agentmem.base.limits import CONFIG_FILE
-from agentmem.base.text import detect_encoding
 
 
 class Encoding(NamedTuple):
@@ -30,8 +31,10 @@ def read_bytes(path: Path) -> bytes | None:
 
 
 def decode(data: bytes) -> tuple[str, Encoding]:
-    name = detect_encoding(data)
-    encoding = Encoding(name if name.startswith("utf") else "utf-8")
+    name = detect_encoding(data).removesuffix("-sig")
+    if name in ("utf-16", "utf-32"):  # these codecs would write this machine's byte order back
+        name += "-le" if data.startswith(BOM_LE) else "-be"
+    encoding = Encoding(name)
     try:
         whole = data.decode(encoding.name, encoding.errors)
     except UnicodeDecodeError:  # damaged UTF-16
