@@ -1,4 +1,4 @@
-"""Which agents are wired, at which scope, going by their files and by install's receipt."""
+"""Find which agents are wired, and at which scope, from their files and install's receipt."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -36,6 +36,7 @@ class Wiring:
         return [wired for wired in self.wired if wired.found and wired.entry.role == role]
 
     def command(self, verb: str) -> str:
+        """Return the `agentmem` command for this agent and scope, in backticks."""
         words = ["agentmem", verb, self.adapter.name]
         words += ["--scope project"] if self.target.scope == "project" else []
         if verb == "install":
@@ -47,15 +48,16 @@ class Wiring:
         return Finding(self.adapter.name, name, status, detail, fix, scope=self.target.scope)
 
     def needs_install(self, name: str, status: Status, detail: str) -> Finding:
+        """Return a finding whose repair is to install again."""
         finding = self.finding(name, status, detail, f"Run {self.command('install')}.")
         return finding._replace(repair=self.install)
 
     def install(self) -> None:
         host = self.target.host
         target = install_target(host, self.target.scope, self.options)
-        for outcome in apply(host, install_jobs(target, [self.adapter])):
-            if outcome.error:
-                raise outcome.error
+        for result in apply(host, install_jobs(target, [self.adapter])):
+            if result.error:
+                raise result.error
 
 
 def discover_wiring(
@@ -80,7 +82,7 @@ def _at_scope(target: Target, named: Sequence[Adapter]) -> list[Wiring]:
         alone = any(users[place] == 1 for place in _evidence(wiring))
         return wiring.adapter.name in recorded or alone, wiring.adapter.detected(target.host)
 
-    # An entry that agents share counts for one more of them only if no surer one explains it.
+    # An entry that agents share is attributed to the one that is most certainly wired.
     chosen, explained = [], set[tuple[object, ...]]()
     for wiring in sorted(wirings, key=certainty, reverse=True):
         evidence = _evidence(wiring)
@@ -93,7 +95,7 @@ def _at_scope(target: Target, named: Sequence[Adapter]) -> list[Wiring]:
 def _wiring(
     adapter: Adapter, target: Target, wired: list[Wired], recorded: dict[str, InstallOptions]
 ) -> Wiring:
-    """Without a receipt, what is left of the wiring tells what it should be."""
+    """Build a wiring. Without a receipt, its options are inferred from the entries found."""
     roles = {each.entry.role for each in wired if each.shows_install}
     options = recorded.get(adapter.name) or InstallOptions(
         bool(roles - {"hooks"}), "hooks" in roles

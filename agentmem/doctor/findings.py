@@ -15,12 +15,14 @@ OWN = "agentmem"
 
 
 class Finding(NamedTuple):
+    """The result of one check, with the step that fixes a problem."""
+
     agent: str
     name: str
     status: Status
     detail: str
     fix: str = ""
-    # Set when the fix is ours to make, and `--fix` may make it.
+    # Set when `--fix` can repair it.
     repair: Repair | None = None
     scope: InstallScope | None = None  # of the wiring that it is about
 
@@ -31,8 +33,10 @@ class Finding(NamedTuple):
 
 
 class DoctorReport(NamedTuple):
+    """All findings of one run. It is `ok` unless one of them failed."""
+
     findings: Sequence[Finding]
-    # What `--fix` put right before the findings above were made.
+    # What `--fix` repaired before the findings above were made.
     fixed: Sequence[Finding] = ()
 
     @property
@@ -48,6 +52,7 @@ class DoctorReport(NamedTuple):
 
 
 def by_agent(findings: Iterable[Finding]) -> list[Finding]:
+    """Sort findings in the registry's order of agents, with agentmem's own last."""
     order = [*NAMES, OWN]
     return sorted(findings, key=lambda finding: order.index(finding.agent))
 

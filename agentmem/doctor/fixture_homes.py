@@ -1,4 +1,4 @@
-"""The lived-in home folders that ship with the package, one for each agent."""
+"""The sample home folders that ship with the package, one for each agent."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Runs every check, and with `--fix` the repairs that are ours to make."""
+"""Run every check, and with `--fix` repair what agentmem wrote."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -30,34 +30,34 @@ def run_checks(
     findings += attempt(OWN, "wired", _check_coverage(host, named, wirings))
     for name, check in store.CHECKS.items():
         findings += attempt(OWN, name, check(host))
-    return DoctorReport(by_agent(_each_once(findings)))
+    return DoctorReport(by_agent(_deduplicated(findings)))
 
 
 def repair(
     host: Host, agents: Sequence[str] = (), *, scope: InstallScope | None = None
 ) -> DoctorReport:
-    """Examine, repair, and examine again. Trust and the agents' own settings are left alone."""
+    """Check, repair, and check again. Trust and the agents' own settings are left alone."""
     before = run_checks(host, agents, scope=scope)
     repairs = {finding.repair: finding.agent for finding in before.findings if finding.repair}
     if not repairs:
         return before
-    failures = [found for made, agent in repairs.items() for found in _make(made, agent)]
+    failures = [found for action, agent in repairs.items() for found in _run_repair(action, agent)]
     after = run_checks(host, agents, scope=scope).findings
     left = {(finding.agent, finding.name) for finding in after if finding.status != "ok"}
     fixed = [f for f in before.findings if f.repair and (f.agent, f.name) not in left]
-    # What one repair did not cure, a second will not.
+    # Do not offer a repair again that has just been tried.
     return DoctorReport([*(finding._replace(repair=None) for finding in after), *failures], fixed)
 
 
-def _make(made: Repair, agent: str) -> Iterator[Finding]:
+def _run_repair(action: Repair, agent: str) -> Iterator[Finding]:
     try:
-        made()
+        action()
     except (AgentmemError, OSError) as error:
         yield Finding(agent, "fix", "fail", explain(error).cause, explain(error).hint)
 
 
 def read_checks(wiring: Wiring) -> list[Finding]:
-    """All that can be told without running anything."""
+    """Run the checks of one wiring that only read files."""
     agent = wiring.adapter.name
     findings = [
         finding
@@ -87,13 +87,13 @@ def _probe(host: Host, wirings: Sequence[Wiring]) -> Iterator[Finding]:
 def _check_coverage(
     host: Host, named: Sequence[Adapter], wirings: Sequence[Wiring]
 ) -> Iterator[Finding]:
-    """Each agent is wired in one way: not in none, and not in several."""
+    """Check that each agent is wired in exactly one way."""
     user = targets(host)[0]
-    anything = bool(wirings)
+    any_wired = bool(wirings)
     for adapter in named or registry.every():
         own = [wiring for wiring in wirings if wiring.adapter.name == adapter.name]
         plugin = adapter.plugin_enabled(user, reader(user))
-        anything |= plugin
+        any_wired |= plugin
         if plugin:
             yield from _check_plugin(Wiring(adapter, user, ()))
         hooked = [wiring for wiring in own if wiring.present("hooks")]
@@ -105,12 +105,12 @@ def _check_coverage(
         if named and not (own or plugin):
             fix = f"Run `agentmem install {adapter.name}`."
             yield Finding(adapter.name, "wired", "fail", "it is not wired", fix)
-    if not (named or anything):
+    if not (named or any_wired):
         yield Finding(OWN, "wired", "fail", "no agent is wired", "Run `agentmem install`.")
 
 
 def _check_plugin(wiring: Wiring) -> Iterator[Finding]:
-    """The agent keeps its own copy of a plugin, so we check only what that depends on."""
+    """Check what the plugin depends on. The agent keeps its own copy, which is not run."""
     if wiring.target.host.which(NAME):
         yield wiring.finding("plugin", "ok", "the plugin is enabled")
     else:
@@ -120,8 +120,8 @@ def _check_plugin(wiring: Wiring) -> Iterator[Finding]:
     yield from config.check_trust(wiring)
 
 
-def _each_once(findings: Sequence[Finding]) -> list[Finding]:
-    """Both scopes report an obstacle that they share, such as an untrusted folder."""
+def _deduplicated(findings: Sequence[Finding]) -> list[Finding]:
+    """Drop repeated findings, such as an untrusted folder that both scopes report."""
     unique: dict[object, Finding] = {}
     for finding in findings:
         same = finding.name in ("trust", "switched off") and finding.fix

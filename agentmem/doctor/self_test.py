@@ -1,4 +1,4 @@
-"""`doctor --fixtures`: install, every hook, the server and clean, in a made-up home folder."""
+"""`doctor --fixtures`: install, run every hook and the server, and clean, in a temporary home."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -23,26 +23,26 @@ Files = dict[Path, bytes | None]
 def run_self_test(host: Host, agents: Sequence[str] = ()) -> DoctorReport:
     adapters = registry.named(agents or registry.NAMES)
     with temporary_folder(host) as folder:
-        target = install_target(_made_up(host, folder), "user", InstallOptions())
+        target = install_target(_temporary_host(host, folder), "user", InstallOptions())
         for adapter in adapters:
             copy_fixture_home(adapter.name, target.host)
         original = _files(target.host.home)
 
         installed = apply(target.host, install_jobs(target, adapters))
         again = plan(target.host, install_jobs(target, adapters))
-        findings = list(map(_judge_install, installed, again))
+        findings = list(map(_install_finding, installed, again))
         findings += [
             finding._replace(repair=None)
             for finding in run_checks(target.host, [adapter.name for adapter in adapters]).findings
-            # Nobody has trusted anything here, and the made-up store is empty.
+            # Nobody has trusted anything here, and the temporary store is empty.
             if finding.name != "trust" and (finding.agent != OWN or finding.status == "fail")
         ]
         cleaned = apply(target.host, clean_jobs(target, adapters))
-        findings += _judge_clean(target, adapters, cleaned, original)
+        findings += _clean_findings(target, adapters, cleaned, original)
     return DoctorReport(by_agent(findings))
 
 
-def _made_up(host: Host, folder: Path) -> Host:
+def _temporary_host(host: Host, folder: Path) -> Host:
     home = folder / "fixture home"
     (home / "project").mkdir(parents=True)
     env = {**basic_variables(host), "PATH": host.env.get("PATH", "")}
@@ -51,7 +51,7 @@ def _made_up(host: Host, folder: Path) -> Host:
     return Host(home, host.system, env, home / "project")
 
 
-def _judge_install(first: JobResult, second: JobResult) -> Finding:
+def _install_finding(first: JobResult, second: JobResult) -> Finding:
     agent = first.job.name
     if first.error:
         return Finding(agent, "install", "fail", first.error.cause, _REPORT_IT)
@@ -60,8 +60,8 @@ def _judge_install(first: JobResult, second: JobResult) -> Finding:
     return Finding(agent, "install", "ok", "installed")
 
 
-def _judge_clean(
-    target: Target, adapters: Sequence[Adapter], outcomes: Sequence[JobResult], original: Files
+def _clean_findings(
+    target: Target, adapters: Sequence[Adapter], results: Sequence[JobResult], original: Files
 ) -> Iterator[Finding]:
     now = _files(target.host.home)
     differing = {path for path, _ in now.items() ^ original.items()}
@@ -70,11 +70,11 @@ def _judge_clean(
         detail = f"not as it was: {', '.join(sorted(map(target.host.display, paths)))}"
         return Finding(agent, "clean", "fail", detail, _REPORT_IT)
 
-    for adapter, outcome in zip(adapters, outcomes, strict=True):
+    for adapter, result in zip(adapters, results, strict=True):
         own = differing & {entry.path for entry in adapter.all_entries(target)}
         differing -= own
-        if outcome.error:
-            yield Finding(adapter.name, "clean", "fail", outcome.error.cause, _REPORT_IT)
+        if result.error:
+            yield Finding(adapter.name, "clean", "fail", result.error.cause, _REPORT_IT)
         elif own:
             yield failure(adapter.name, own)
         else:

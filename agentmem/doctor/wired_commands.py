@@ -14,6 +14,8 @@ from agentmem.doctor.discovery import Wiring
 
 
 class HookCall(NamedTuple):
+    """One hook command in an agent's config."""
+
     moment: Moment
     line: str  # for the agent's shell; empty when a plugin starts the program itself
     argv: tuple[str, ...]
@@ -22,7 +24,7 @@ class HookCall(NamedTuple):
 
 
 def hook_calls(wiring: Wiring) -> list[HookCall]:
-    """Ours only. Another tool's hook is never returned, so it is never run."""
+    """Return our wired hooks. Another tool's hook is never returned, so it is never run."""
     on_disk = [
         (
             entry,
@@ -37,7 +39,7 @@ def hook_calls(wiring: Wiring) -> list[HookCall]:
 
 
 def due_hook_calls(wiring: Wiring) -> list[HookCall]:
-    """Those that install would write."""
+    """Return the hooks that install would write."""
     contents: list[tuple[ConfigEntry, Any]] = []
     for entry in wiring.adapter.hooks(wiring.target):
         if isinstance(entry, ManagedFile):
@@ -53,6 +55,7 @@ def server_entries(wiring: Wiring) -> list[tuple[KeyEntry, Mapping[str, Any]]]:
 
 
 def programs(wiring: Wiring) -> list[str]:
+    """Return the distinct programs that the hooks and the server start."""
     argvs = [call.argv for call in hook_calls(wiring)]
     argvs += [tuple(server_argv(found)) for _, found in server_entries(wiring)]
     return list(dict.fromkeys(argv[0] for argv in argvs))

@@ -1,4 +1,4 @@
-"""Putting one entry into its file, or bringing it up to date."""
+"""Add one entry to its file, or bring it up to date."""
 
 import json
 from pathlib import Path
@@ -28,30 +28,31 @@ from agentmem.installer.remove_entry import is_bare, note_other_text, remove_lis
 def add_entry(draft: PendingFiles, entry: ConfigEntry) -> None:
     file = open_to_write(draft, entry.path)
     if isinstance(entry, ManagedFile):
-        _put_own_file(draft, file, entry)
+        _add_managed_file(draft, file, entry)
     elif isinstance(entry, BlockEntry):
-        _put_block(draft, file, entry)
+        _add_block(draft, file, entry)
     else:
         with file.editing(entry.file, section(entry)) as document:
-            editor = _Editor(draft, file, document)
+            editor = _EntryEditor(draft, file, document)
             if isinstance(entry, KeyEntry):
-                editor.put_value(entry)
+                editor.add_key(entry)
             elif isinstance(entry, ListEntry):
-                editor.put_item(entry)
+                editor.add_list_item(entry)
             else:
-                editor.put_companion(entry)
+                editor.add_required_key(entry)
 
 
 def open_to_write(draft: PendingFiles, path: Path) -> PendingFile:
+    """Open a file for editing. If it is new, record in the receipt that install created it."""
     file = draft.open(path)
     if not file.exists:
         draft.receipt.files[file.real] = InstalledFile(created=True, made={})
     return file
 
 
-def _put_own_file(draft: PendingFiles, file: PendingFile, entry: ManagedFile) -> None:
+def _add_managed_file(draft: PendingFiles, file: PendingFile, entry: ManagedFile) -> None:
     if entry.schema is not None:
-        _check_shape(file, entry.schema, json.loads(entry.text))
+        _check_schema(file, entry.schema, json.loads(entry.text))
     if file.exists and not entry.owns(file.text):
         raise foreign(file.name)
     old, new = split_lines(file.text), split_lines(entry.text)
@@ -61,31 +62,31 @@ def _put_own_file(draft: PendingFiles, file: PendingFile, entry: ManagedFile) ->
         file.write(entry.text)
 
 
-def _put_block(draft: PendingFiles, file: PendingFile, entry: BlockEntry) -> None:
+def _add_block(draft: PendingFiles, file: PendingFile, entry: BlockEntry) -> None:
     block = marked(file, entry)
     old = block.read(file.text)
     if old is None:
-        _record(draft, file)
+        _receipt_record(draft, file)
     text = block.write(file.text, entry.text)
     if text != file.text:
         file.hunks.append(text_hunk(entry.start, old or [], block.read(text) or []))
         file.write(text)
 
 
-class _Editor:
+class _EntryEditor:
     def __init__(self, draft: PendingFiles, file: PendingFile, document: ConfigDocument) -> None:
         self.draft = draft
         self.file = file
         self.document = document
 
-    def put_value(self, entry: KeyEntry) -> None:
+    def add_key(self, entry: KeyEntry) -> None:
         found = self.document.get(entry.key)
         if found is MISSING:
-            _check_shape(self.file, entry.schema, entry.value)
+            _check_schema(self.file, entry.schema, entry.value)
             self._add(entry.key, entry.value)
         elif entry.owns(found):
             wanted = entry.merged(found)
-            _check_shape(self.file, entry.schema, wanted)
+            _check_schema(self.file, entry.schema, wanted)
             call = parse_server(found)  # so that the diff can show the older path
             self._update(entry.key, wanted, [entry.value, call and call.program])
         else:
@@ -97,28 +98,28 @@ class _Editor:
                     "Remove that entry, or the agent gets every tool twice."
                 )
 
-    def put_item(self, entry: ListEntry) -> None:
-        _check_shape(self.file, entry.schema, entry.value)
+    def add_list_item(self, entry: ListEntry) -> None:
+        _check_schema(self.file, entry.schema, entry.value)
         found = our_items(self.document, entry)
         if found and entry.role != "hooks":  # the person may have written it, even twice
             return
-        kept = next((path for path in found if self._fits(entry, path)), None)
+        kept = next((path for path in found if self._can_update_in_place(entry, path)), None)
         if kept:
-            self._update_hook(entry, kept)  # where it stands: some agents trust by position
+            self._update_hook(entry, kept)  # in place: some agents trust a hook by its index
         for path in reversed(found):
             if path != kept:
                 remove_list_entry(self.file, self.document, entry, path)
         if kept is None:
             self._add((*entry.key, len(self.document.get_list(entry.key))), entry.value)
             if entry.role != "hooks":  # so that clean can tell it from the person's own
-                _record(self.draft, self.file).made[(*entry.key, entry.value)] = None
+                _receipt_record(self.draft, self.file).made[(*entry.key, entry.value)] = None
 
-    def put_companion(self, entry: RequiredKey) -> None:
+    def add_required_key(self, entry: RequiredKey) -> None:
         if self.document.get(entry.key) is MISSING:
             self._add(entry.key, entry.value)
-            _record(self.draft, self.file).made[entry.key] = None
+            _receipt_record(self.draft, self.file).made[entry.key] = None
 
-    def _fits(self, entry: ListEntry, path: KeyPath) -> bool:
+    def _can_update_in_place(self, entry: ListEntry, path: KeyPath) -> bool:
         """Whether the item at `path` can be made right without touching the person's hooks."""
         in_group = len(path) > len(entry.key) + 1
         if not (in_group and entry.grouped):
@@ -135,7 +136,7 @@ class _Editor:
             self._update((*path[:-2], "matcher"), entry.value["matcher"], entry.value)
 
     def _add(self, path: KeyPath, value: Any) -> None:
-        made = _record(self.draft, self.file).made
+        made = _receipt_record(self.draft, self.file).made
         for above in (path[:depth] for depth in range(len(path))):
             found = self.document.get(above)
             spelling = self.document.spelling(above) if is_vacant(found) else ""
@@ -147,7 +148,7 @@ class _Editor:
         self.file.hunks.append(value_hunk(self.file, path, MISSING, value, value))
 
     def _update(self, path: KeyPath, wanted: Any, ours: Any) -> None:
-        """Key by key, so that the person's comments and layout inside our entry stay."""
+        """Update key by key, so that the person's comments and layout inside our entry stay."""
         found = self.document.get(path)
         if found == wanted:
             return
@@ -163,18 +164,21 @@ class _Editor:
 
 
 def _raised_timeout(found: dict[str, Any], ours: dict[str, Any]) -> dict[str, Any]:
-    """A slow machine may need a longer one. A shorter one is more often in the wrong unit."""
+    """Keep a timeout that the person raised, as a slow machine may need.
+
+    A shorter one is reset, because it is usually in the wrong unit.
+    """
     theirs = found.get("timeout")
     is_longer = isinstance(theirs, int | float) and theirs > ours.get("timeout", theirs)
     return {"timeout": theirs} if is_longer else {}
 
 
-def _record(draft: PendingFiles, file: PendingFile) -> InstalledFile:
+def _receipt_record(draft: PendingFiles, file: PendingFile) -> InstalledFile:
     return draft.receipt.files.setdefault(file.real, InstalledFile(created=False, made={}))
 
 
-def _check_shape(file: PendingFile, schema: ConfigSchema, value: Any) -> None:
-    """Some agents drop the whole file for one value of the wrong type."""
+def _check_schema(file: PendingFile, schema: ConfigSchema, value: Any) -> None:
+    """Validate our entry against the agent's schema: some drop a whole file for one bad value."""
     from jsonschema import Draft202012Validator
 
     for error in Draft202012Validator(schema).iter_errors(value):
@@ -187,6 +191,7 @@ def _check_shape(file: PendingFile, schema: ConfigSchema, value: Any) -> None:
 
 
 def foreign(what: str) -> Refused:
+    """Return the error for something that has our name, but that we did not write."""
     return Refused(
         f"{what} is already there, and agentmem did not write it",
         "Rename or remove it, then try again.",

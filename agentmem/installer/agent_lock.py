@@ -8,7 +8,7 @@ from pathlib import Path
 from agentmem.base.host import Host
 from agentmem.base.locks import Busy
 
-# The agents' own rule: a holder touches the folder as it works, so an older one has crashed.
+# As in the agents: a holder keeps updating the folder's time, so an older lock was left by a crash.
 STALE_SECONDS = 10.0
 WAIT_SECONDS = 15.0
 

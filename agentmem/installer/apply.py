@@ -1,4 +1,4 @@
-"""Applying jobs: each is planned afresh under the lock, then written wholly or not at all."""
+"""Apply jobs: plan each again under the lock, then write all of its files or none."""
 
 import signal
 import threading
@@ -23,16 +23,16 @@ _STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "S
 
 
 def apply(host: Host, jobs: Iterable[InstallJob]) -> list[JobResult]:
-    """A job that fails changes nothing, and does not stop the others."""
-    outcomes = []
+    """Apply each job. One that fails changes nothing, and does not stop the others."""
+    results = []
     with locked(install_dir(host) / "lock"):
         for job in jobs:
             try:
-                outcomes.append(_apply_job(host, job))
+                results.append(_apply_job(host, job))
                 _remove_unused_folders(host)
             except (AgentmemError, OSError) as error:
-                outcomes.append(JobResult(job, error=explain(error)))
-    return outcomes
+                results.append(JobResult(job, error=explain(error)))
+    return results
 
 
 def _apply_job(host: Host, job: InstallJob) -> JobResult:
@@ -43,19 +43,19 @@ def _apply_job(host: Host, job: InstallJob) -> JobResult:
         for _ in range(_ATTEMPTS):
             receipt = load_receipt(host)
             draft = PendingFiles(host, deepcopy(receipt), job.project)
-            outcome = plan_job(job, draft)
-            locks = {c.config.lock for c in outcome.changes if c.config and c.config.lock}
+            result = plan_job(job, draft)
+            locks = {c.config.lock for c in result.changes if c.config and c.config.lock}
             for lock in sorted(locks - held):
                 stack.enter_context(agent_lock(host, lock))
             held |= locks
             try:
                 with _uninterrupted():
-                    _commit(draft, outcome.changes, receipt)
-                return outcome
+                    _commit(draft, result.changes, receipt)
+                return result
             except ChangedSincePlanned as changed:
-                restless = changed.path
+                changed_path = changed.path
     raise Busy(
-        f"{host.display(restless)} keeps changing",
+        f"{host.display(changed_path)} keeps changing",
         "Close the program that writes it, then try again.",
     )
 
@@ -63,8 +63,8 @@ def _apply_job(host: Host, job: InstallJob) -> JobResult:
 def _commit(draft: PendingFiles, changes: Sequence[Change], old: Receipt) -> None:
     host, new = draft.host, draft.receipt
     written = [change.real for change in changes if change.after is not None]
-    fresh = {folder for path in written for folder in path.parents if not folder.exists()}
-    new.folders.update(fresh)
+    new_folders = {folder for path in written for folder in path.parents if not folder.exists()}
+    new.folders.update(new_folders)
     for folder in {path.parent for path in draft.files}:
         remove_temp_files(folder)
     for change in changes:
@@ -75,16 +75,19 @@ def _commit(draft: PendingFiles, changes: Sequence[Change], old: Receipt) -> Non
     try:
         write_all(changes)
     except BaseException:
-        _remove_empty(fresh)
+        _remove_empty(new_folders)
         with suppress(OSError):
             save_receipt(host, old)
         raise
-    with suppress(OSError):  # the files are right, and so is the union
+    with suppress(OSError):  # the files are written, and the saved union covers them
         save_receipt(host, new)
 
 
 def _remove_unused_folders(host: Host) -> None:
-    """Those that install made. It runs once the agent's lock, which may be in one, is gone."""
+    """Remove the empty folders that install created.
+
+    Call it after releasing the agent's lock, which may be inside one of them.
+    """
     receipt = load_receipt(host)
     in_use = {folder for path in receipt.files for folder in path.parents}
     _remove_empty(receipt.folders - in_use)
@@ -100,7 +103,7 @@ def _remove_empty(folders: set[Path]) -> None:
 
 @contextmanager
 def _uninterrupted() -> Iterator[None]:
-    """Put off Ctrl-C, a closed terminal and `kill` until the end of the block."""
+    """Defer SIGINT, SIGHUP and SIGTERM until the end of the block."""
     if threading.current_thread() is not threading.main_thread():
         yield  # signals only ever interrupt the main thread
         return

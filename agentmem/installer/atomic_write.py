@@ -19,7 +19,7 @@ class ChangedSincePlanned(Exception):
 
 
 def write_all(changes: Sequence[Change]) -> None:
-    """Everything is staged first, so a full disk shows before any file has changed."""
+    """Write every change, or roll back. Staging comes first, so a full disk changes no file."""
     staged: list[Path | None] = []
     done: list[Change] = []
     try:
@@ -53,7 +53,7 @@ def _swap(change: Change, temp: Path | None) -> None:
     if temp is None:
         change.real.unlink()
     elif change.before is not None and change.real.stat().st_nlink > 1:
-        _write_in_place(change, temp)  # a rename would part the file from its other names
+        _write_in_place(change, temp)  # a rename would break its hard links
     else:
         try:
             os.replace(temp, change.real)

@@ -21,15 +21,15 @@ def backups_dir(host: Host) -> Path:
 
 
 def back_up(host: Host, change: Change) -> None:
-    """Private, because config files hold tokens."""
+    """Save the file's old content, and prune old copies. They are private: configs hold tokens."""
     if not change.before:
         return
     folder = make_private_dir(backups_dir(host))
     remove_temp_files(folder)
     digest = hashlib.sha256(os.fsencode(change.real)).hexdigest()[:6]
     source = f"{change.path.parent.name[:40].lstrip('.')}-{change.path.name}-{digest}.bak"
-    moment = datetime.now(UTC).strftime("%Y%m%dT%H%M%S.%f")
-    write_atomically(folder / f"{moment}_{source}", change.before, mode=0o600)
+    timestamp = datetime.now(UTC).strftime("%Y%m%dT%H%M%S.%f")
+    write_atomically(folder / f"{timestamp}_{source}", change.before, mode=0o600)
 
     own = sorted((path for path in folder.iterdir() if path.name.endswith(source)), reverse=True)
     for path in own[PER_FILE:]:

@@ -1,5 +1,8 @@
-"""Showing an edit. A diff is made from our entries, never from the lines of the person's file:
-those hold other servers' tokens, and in a minified file they are all one line."""
+"""Build the diff of an edit.
+
+It is made from our entries, never from the lines of the person's file: those hold other servers'
+tokens, and in a minified file they are all one line.
+"""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -14,17 +17,17 @@ from agentmem.installer.editors.syntax import KeyPath
 from agentmem.installer.pending_files import Hunk, PendingFile, syntax_of
 
 _WIDTH = 74
-_HIDDEN = "…"
+_MASK = "…"
 
 
 def value_hunk(file: PendingFile, path: KeyPath, old: Any, new: Any, ours: Any) -> Hunk:
-    """`ours` is the entry as we write it. Whatever the person added to it is hidden."""
+    """Diff one value. Text that is not in `ours`, the entry as we write it, is masked."""
     known = set(_texts(ours))
     lines = [
         f"{sign} {line}"
         for sign, value in (("-", old), ("+", new))
         if value is not MISSING
-        for line in _spelled(file, path, _hidden(value, known))
+        for line in _formatted(file, path, _masked(value, known))
     ]
     where = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path)
     return Hunk(where[1:], lines)
@@ -36,11 +39,11 @@ def text_hunk(where: str, old: Sequence[str], new: Sequence[str]) -> Hunk:
 
 
 def own_file_hunk(old: Sequence[str], new: Sequence[str]) -> Hunk:
-    """The old lines are only counted: the person may have put a token in one."""
+    """Diff a managed file. Removed lines are only counted, since one may hold a token."""
     lines = text_hunk("", old, new).lines
     added = [line for line in lines if line[0] == "+"]
     removed = len(lines) - len(added)
-    return Hunk("", [f"- {_HIDDEN} {count(removed, 'line')}", *added] if removed else added)
+    return Hunk("", [f"- {_MASK} {count(removed, 'line')}", *added] if removed else added)
 
 
 def _texts(value: Any) -> Iterator[str]:
@@ -51,21 +54,21 @@ def _texts(value: Any) -> Iterator[str]:
         yield value
 
 
-def _hidden(value: Any, known: set[str]) -> Any:
+def _masked(value: Any, known: set[str]) -> Any:
     if call := parse_server(value):
         known = known | {call.program}
     if isinstance(value, dict):
-        return {key: _hidden(item, known) for key, item in value.items()}
+        return {key: _masked(item, known) for key, item in value.items()}
     if isinstance(value, list):
-        return [_hidden(item, known) for item in value]
+        return [_masked(item, known) for item in value]
     if isinstance(value, str):
         call = parse_hook(value)
-        return value if value in known or (call and len(call.words) <= 3) else _HIDDEN
+        return value if value in known or (call and len(call.words) <= 3) else _MASK
     is_small = isinstance(value, int | float) and abs(value) < 1_000_000
-    return value if is_small or value is None else _HIDDEN
+    return value if is_small or value is None else _MASK
 
 
-def _spelled(file: PendingFile, path: KeyPath, value: Any) -> list[str]:
+def _formatted(file: PendingFile, path: KeyPath, value: Any) -> list[str]:
     syntax = syntax_of(file.config) if file.config else "jsonc"
     if syntax == "jsonc" or isinstance(path[-1], int):
         return _wrapped(value)
@@ -75,7 +78,7 @@ def _spelled(file: PendingFile, path: KeyPath, value: Any) -> list[str]:
 
 
 def _wrapped(value: Any) -> list[str]:
-    """JSON, broken after commas to fit a terminal."""
+    """Format a value as JSON, broken after commas to fit a terminal."""
     first, *pieces = json.dumps(value, ensure_ascii=False, separators=(",\n", ": ")).split("\n")
     lines = [first]
     for piece in pieces:

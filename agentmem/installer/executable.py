@@ -1,4 +1,4 @@
-"""The command that user-scope wiring names. It has to be there tomorrow, and after an upgrade."""
+"""Find the command to wire at user scope: a path that outlasts this run and an upgrade."""
 
 import json
 import os
@@ -28,7 +28,7 @@ def lasting_executable(host: Host) -> str:
             code="temporary",
         )
     script = _own_script()
-    # A path with our version in it (Homebrew, Nix) goes at an upgrade; the link to it stays.
+    # A path with our version in it (Homebrew, Nix) changes on upgrade; its link does not.
     if __version__ in str(script):
         link = host.which(NAME)
         if link and script.samefile(link):

@@ -23,11 +23,12 @@ def section(entry: KeyEntry | ListEntry | RequiredKey) -> str | None:
 
 
 def marked(file: PendingFile, entry: BlockEntry) -> MarkedBlock:
+    """Return the editor for the entry's marked block in this file."""
     return MarkedBlock(file.name, entry.start, entry.end)
 
 
 def our_items(document: ConfigDocument, entry: ListEntry) -> list[KeyPath]:
-    """Where each item of ours is: for a grouped entry, each handler."""
+    """Return the key path of each item of ours: for a grouped entry, of each handler."""
     found: list[KeyPath] = []
     for index, item in enumerate(document.get_list(entry.key)):
         if isinstance(item, dict) and isinstance(handlers := item.get("hooks"), list):
@@ -55,5 +56,5 @@ def found_in(file: PendingFile, entry: ConfigEntry) -> list[Any]:
 
 
 def may_hold_ours(file: PendingFile) -> bool:
-    """A file that never says our name need not be parsed, and may be as broken as it likes."""
+    """Whether the file contains our name. If not, it is never parsed, so it may be invalid."""
     return NAME in file.text

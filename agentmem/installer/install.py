@@ -1,4 +1,4 @@
-"""Install and clean as jobs, one for each agent. Hand them to `plan` or to `apply`."""
+"""Build the install and clean jobs, one for each agent, for `plan` or `apply`."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -34,6 +34,7 @@ def target_at(host: Host, scope: InstallScope) -> Target:
 
 
 def install_target(host: Host, scope: InstallScope, options: InstallOptions) -> Target:
+    """Return the target for installing at a scope, with the command that the agents will run."""
     target = target_at(host, scope)._replace(**options._asdict())
     return target._replace(executable=lasting_executable(host)) if scope == "user" else target
 
@@ -46,7 +47,7 @@ def install_jobs(target: Target, adapters: Sequence[Adapter]) -> list[InstallJob
         for adapter in adapters
     ]
     if target.host.path_from("AGENTMEM_HOME"):
-        jobs.append(InstallJob("agentmem", "AGENTMEM_HOME", _point_to_store))
+        jobs.append(InstallJob("agentmem", "AGENTMEM_HOME", _write_store_pointer))
     return jobs
 
 
@@ -57,7 +58,7 @@ def clean_jobs(target: Target, adapters: Sequence[Adapter]) -> list[InstallJob]:
 
 
 def _snippet(target: Target, entries: Sequence[ConfigEntry]) -> str:
-    """What each file would hold if it had nothing else, to paste by hand."""
+    """Return the entries as they would be in empty files, for the person to paste."""
     nothing = dict.fromkeys(real_path(entry.path) for entry in entries)
     draft = PendingFiles(target.host, Receipt.empty(), planned=nothing)
     for entry in entries:
@@ -74,31 +75,35 @@ def _job(target: Target, adapter: Adapter, edit: Callable[[PendingFiles], None])
 def _install(adapter: Adapter, target: Target, draft: PendingFiles) -> None:
     wanted = adapter.entries(target)
     if not wanted:
-        draft.notes.append(_why_nothing(adapter, target))
+        draft.notes.append(_no_entries_note(adapter, target))
         return
     for entry in wanted:
         add_entry(draft, entry)
-    _take_strays(draft, wanted)
+    _remove_misplaced(draft, wanted)
 
     # `--no-hooks` leaves alone the hooks that an earlier install wired, and `--no-mcp` its server.
     used = places(draft, wanted)
     others = [entry for entry in adapter.all_entries(target) if place(draft, entry) not in used]
     present = [entry for entry in others if is_present(draft, entry)]
     roles = {entry.role for entry in wanted}
-    roles |= {"rule"} if "hooks" in roles else set()  # it only stands in for them
+    roles |= {"rule"} if "hooks" in roles else set()  # the rule file is the fallback for hooks
     if leftovers := [entry for entry in present if entry.role in roles]:
         kept = needed_by_others(draft, target, [adapter])
-        _take_all(draft, [entry for entry in leftovers if place(draft, entry) not in kept])
+        _remove_all(draft, [entry for entry in leftovers if place(draft, entry) not in kept])
     if target.scope == "user":
         _record_agent(draft, adapter, wanted)
-    staying = {entry.role for entry in present}
-    if (not target.mcp and "server" in staying) or (not target.hooks and "hooks" in staying):
+    still_wired = {entry.role for entry in present}
+    if (not target.mcp and "server" in still_wired) or (
+        not target.hooks and "hooks" in still_wired
+    ):
         scope = " --scope project" if target.scope == "project" else ""
         draft.notes.append(
             f"What you left out is still wired. First run `agentmem clean {adapter.name}{scope}`."
         )
     draft.receipt.installed(target)[adapter.name] = InstallOptions(
-        target.mcp or "server" in staying, target.hooks or "hooks" in staying, target.allow_tools
+        target.mcp or "server" in still_wired,
+        target.hooks or "hooks" in still_wired,
+        target.allow_tools,
     )
 
 
@@ -120,12 +125,12 @@ def _clean(
             note = f"{name} stays wired: {user} uses it too."
             draft.notes += [] if note in draft.notes else [note]
     entries = [entry for entry in entries if place(draft, entry) not in kept]
-    _take_strays(draft, entries)
-    _take_all(draft, entries)
+    _remove_misplaced(draft, entries)
+    _remove_all(draft, entries)
 
 
 def _can_open(draft: PendingFiles, path: Path) -> bool:
-    """What install would have refused to read cannot hold anything that it wrote."""
+    """Whether the file can be read. If not, and install never wrote it, clean skips it."""
     try:
         draft.open(path)
     except (AgentmemError, OSError):
@@ -135,26 +140,26 @@ def _can_open(draft: PendingFiles, path: Path) -> bool:
     return True
 
 
-def _take_all(draft: PendingFiles, entries: Sequence[ConfigEntry]) -> None:
+def _remove_all(draft: PendingFiles, entries: Sequence[ConfigEntry]) -> None:
     for path in dict.fromkeys(entry.path for entry in entries):
         remove_entries(draft, [entry for entry in entries if entry.path == path])
 
 
-def _take_strays(draft: PendingFiles, entries: Sequence[ConfigEntry]) -> None:
+def _remove_misplaced(draft: PendingFiles, entries: Sequence[ConfigEntry]) -> None:
     hooks = [entry for entry in entries if isinstance(entry, ListEntry) and entry.role == "hooks"]
     for path in dict.fromkeys(entry.path for entry in hooks):
         if may_hold_ours(file := draft.open(path)):
             remove_misplaced_hooks(file, [entry for entry in hooks if entry.path == path])
 
 
-def _why_nothing(adapter: Adapter, target: Target) -> str:
+def _no_entries_note(adapter: Adapter, target: Target) -> str:
     if adapter.entries(target._replace(mcp=True)):
         return "It takes only the MCP server, which was left out."
     return f"It has no files at {target.scope} scope. Run `agentmem install {adapter.name}`."
 
 
-def _point_to_store(draft: PendingFiles) -> None:
-    """Agents start servers without our variable, so leave word of where the store is."""
+def _write_store_pointer(draft: PendingFiles) -> None:
+    """Record where the store is, because agents start the server without AGENTMEM_HOME."""
     host = draft.host
     file = draft.open(host.home_pointer)
     if host.store_dir == host.home_pointer.parent:

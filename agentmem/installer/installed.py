@@ -1,4 +1,4 @@
-"""What is really wired, read from the agents' files. The server imports this: keep it light."""
+"""Read what is wired from the agents' files. The server imports this: keep its imports few."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -28,8 +28,8 @@ class Wired(NamedTuple):
     """One entry, and what its file holds of ours in that place."""
 
     entry: ConfigEntry
-    # A Value's table, an Item's handlers, an OwnFile's text or a Block's lines. More than one
-    # means duplicates.
+    # A KeyEntry's table, a ListEntry's handlers, a ManagedFile's text or a BlockEntry's lines.
+    # More than one means duplicates.
     found: list[Any]
     error: AgentmemError | None = None  # the file cannot be read
 
@@ -51,6 +51,7 @@ def targets(host: Host) -> list[Target]:
 
 
 def reading_draft(target: Target) -> PendingFiles:
+    """Return pending files that are only used to read the target's scope."""
     project = target.root if target.scope == "project" else None
     return PendingFiles(target.host, Receipt.empty(), project)
 
@@ -76,12 +77,12 @@ def is_wired(entries: Iterable[Wired]) -> bool:
 
 def orphaned_configs(target: Target, adapters: Sequence[Adapter]) -> list[Path]:
     """Files that install wired for these agents, in folders that they would not use now."""
-    in_reach = {real_path(e.path) for adapter in adapters for e in adapter.all_entries(target)}
+    current_paths = {real_path(e.path) for adapter in adapters for e in adapter.all_entries(target)}
     names = {adapter.name for adapter in adapters if target.scope == "user"}
     return [
         path
         for path, record in load_receipt(target.host).files.items()
-        if record.agent in names and real_path(path) not in in_reach and path.is_file()
+        if record.agent in names and real_path(path) not in current_paths and path.is_file()
     ]
 
 
@@ -94,7 +95,7 @@ def read_config(target: Target, config: ConfigFile) -> Mapping[str, Any]:
 
 
 def reader(target: Target) -> ConfigReader:
-    """`read_config` for adapters: each file is read once, and a broken one is empty."""
+    """Return a cached `read_config` for adapters, which reads a broken file as empty."""
     known: dict[ConfigFile, Mapping[str, Any]] = {}
 
     def read(config: ConfigFile) -> Mapping[str, Any]:
@@ -108,7 +109,7 @@ def reader(target: Target) -> ConfigReader:
 
 
 def wired_moments(adapter: Adapter, wired: Iterable[Wired]) -> list[str]:
-    """The moments at which the agent calls us."""
+    """Return the hook events at which the agent calls us."""
     named: set[str] = set()
     for entry, found, _ in wired:
         if entry.role != "hooks" or not found:

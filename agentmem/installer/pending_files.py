@@ -23,6 +23,8 @@ class Hunk(NamedTuple):
 
 
 class Change(NamedTuple):
+    """One file's content before and after a job."""
+
     path: Path  # as the agent knows it
     real: Path  # with every link followed
     before: bytes | None  # None: there is no file
@@ -36,6 +38,8 @@ class Change(NamedTuple):
 
 
 class PendingFile:
+    """One file's text, with the edits made so far."""
+
     def __init__(self, name: str, path: Path, real: Path, before: bytes | None) -> None:
         self.name = name
         self.path = path
@@ -69,7 +73,10 @@ class PendingFile:
 
 
 class PendingFiles:
-    """`planned` holds what earlier drafts would have written. Files stay inside `boundary`."""
+    """The files that one job has opened, with its edits and its copy of the receipt.
+
+    `planned` holds what earlier jobs would have written. Files must stay inside `boundary`.
+    """
 
     def __init__(
         self,
@@ -101,7 +108,7 @@ class PendingFiles:
         return [change for change in changes if change.before != change.after]
 
     def _check_boundary(self, path: Path, real: Path) -> None:
-        """A cloned repository chooses its own links, so they must not lead out of it."""
+        """Refuse a link that leads out of the project, since a cloned repository may be hostile."""
         if self.boundary is None or not path.is_relative_to(self.boundary):
             return
         root = real_path(self.boundary)
@@ -123,7 +130,7 @@ def syntax_of(config: ConfigFile) -> str:
 
 
 def display(host: Host, path: Path, project: Path | None) -> str:
-    """A project's files go by their path in it."""
+    """Return a path for people: relative to the project if it is inside it."""
     if project and path.is_relative_to(project):
         return path.relative_to(project).as_posix()
     return host.display(path)

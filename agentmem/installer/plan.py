@@ -16,7 +16,7 @@ from agentmem.installer.receipt import load_receipt
 
 
 class InstallJob(NamedTuple):
-    """Edits that are made wholly or not at all: those of one agent, say."""
+    """A group of edits, such as one agent's, that is applied completely or not at all."""
 
     name: str
     title: str
@@ -28,6 +28,8 @@ class InstallJob(NamedTuple):
 
 
 class JobResult(NamedTuple):
+    """A job's changes and notes, or the error that stopped it."""
+
     job: InstallJob
     changes: Sequence[Change] = ()
     notes: Sequence[str] = ()
@@ -62,21 +64,22 @@ def plan(host: Host, jobs: Iterable[InstallJob]) -> list[JobResult]:
     """What `apply` would do. Each job sees the files as the earlier ones would leave them."""
     receipt = load_receipt(host)
     planned: dict[Path, bytes | None] = {}
-    outcomes = []
+    results = []
     for job in jobs:
         draft = PendingFiles(host, deepcopy(receipt), job.project, planned)
         try:
-            outcome = plan_job(job, draft)
+            result = plan_job(job, draft)
         except (AgentmemError, OSError) as error:
-            outcome = JobResult(job, error=explain(error))
+            result = JobResult(job, error=explain(error))
         else:
             receipt = draft.receipt
-            planned.update((change.real, change.after) for change in outcome.changes)
-        outcomes.append(outcome)
-    return outcomes
+            planned.update((change.real, change.after) for change in result.changes)
+        results.append(result)
+    return results
 
 
 def plan_job(job: InstallJob, draft: PendingFiles) -> JobResult:
+    """Run a job's edits on `draft`, and check that each changed file can be written."""
     job.edit(draft)
     changes = draft.changes()
     for change in changes:
@@ -106,7 +109,10 @@ def plan_data(target: Target, results: Sequence[JobResult], **more: bool) -> dic
 
 
 def _is_read_only(path: Path) -> bool:
-    """A rename would replace such a file all the same, and root may write to any."""
+    """Whether the file is read-only.
+
+    The mode is checked too, because a rename or the root user could replace the file anyway.
+    """
     if not path.exists():
         return False
     return not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK))

@@ -1,4 +1,7 @@
-"""What install did that the files themselves cannot tell. Clean works without it, less tidily."""
+"""The receipt: a record of what install did that the agents' files do not show.
+
+Clean works without it, but may leave empty tables and folders.
+"""
 
 import json
 from pathlib import Path
@@ -13,12 +16,16 @@ from agentmem.installer.editors.syntax import KeyPath
 
 
 class InstallOptions(NamedTuple):
+    """Which parts to wire."""
+
     mcp: bool = True
     hooks: bool = True
     allow_tools: bool = False
 
 
 class InstalledFile(NamedTuple):
+    """What install did to one file."""
+
     created: bool
     # Keys that install made (None), and empty values that it filled (their text, such as `null`).
     made: dict[KeyPath, str | None]
@@ -27,6 +34,8 @@ class InstalledFile(NamedTuple):
 
 
 class Receipt(NamedTuple):
+    """The agents that install wired, the files that it changed and the folders that it created."""
+
     # By `user` or a project's root, then by agent.
     agents: dict[str, dict[str, InstallOptions]]
     # By real path.
@@ -42,7 +51,7 @@ class Receipt(NamedTuple):
         return self.agents.setdefault("user" if target.scope == "user" else str(target.root), {})
 
     def union(self, newer: "Receipt") -> "Receipt":
-        """What is true at any moment between this receipt and a newer one."""
+        """Merge with a newer receipt. The result is valid throughout the write between them."""
         agents = {
             where: {**self.agents.get(where, {}), **newer.agents.get(where, {})}
             for where in {*self.agents, *newer.agents}
@@ -70,7 +79,7 @@ def install_dir(host: Host) -> Path:
 
 
 def load_receipt(host: Host) -> Receipt:
-    """A missing or damaged receipt is an empty one."""
+    """Read the receipt. A missing or damaged one is read as empty."""
     try:
         data = json.loads(read_bytes(_path(host)) or b"")
         return Receipt(

@@ -1,4 +1,4 @@
-"""Taking one entry out of its file, and then whatever install made only to hold it."""
+"""Remove entries from a file, and then any table, list or file that install created for them."""
 
 import re
 
@@ -22,18 +22,18 @@ from agentmem.installer.receipt import InstalledFile
 
 
 def remove_entries(draft: PendingFiles, entries: list[ConfigEntry]) -> None:
-    """Take out entries that are all in one file."""
+    """Remove entries that are all in one file."""
     file = draft.open(entries[0].path)
     record = draft.receipt.files.get(file.real)
     before = file.text
     for entry in entries:
         if may_hold_ours(file):
-            _take_entry(draft, file, entry, record)
+            _remove_entry(draft, file, entry, record)
 
     if file.text != before:
         configured = [e for e in entries if isinstance(e, KeyEntry | ListEntry | RequiredKey)]
         if configured:
-            _tidy(file, configured, record)
+            _restore_containers(file, configured, record)
         # With no record, a link says that the person has taken the file into their dotfiles.
         is_ours = record.created if record else not file.path.is_symlink()
         if is_ours and not file.text.strip():
@@ -47,7 +47,7 @@ def remove_entries(draft: PendingFiles, entries: list[ConfigEntry]) -> None:
 def remove_list_entry(
     file: PendingFile, document: ConfigDocument, entry: ListEntry, path: KeyPath
 ) -> None:
-    """Remove one item of ours. A group goes with its last handler."""
+    """Remove one item of ours. A hook group is removed with its last handler."""
     if len(path) > len(entry.key) + 1 and len(document.get(path[:-1])) == 1:
         path = path[:-2]
     _remove(file, document, entry, path)
@@ -58,17 +58,17 @@ def remove_misplaced_hooks(file: PendingFile, wired: list[ListEntry]) -> None:
     entry = wired[0]
     with file.editing(entry.file, section(entry)) as document:
         for event, hooks in document.table(entry.key[:-1]).items():
-            stray = entry._replace(key=(*entry.key[:-1], event))
-            if not isinstance(hooks, list) or any(item.key == stray.key for item in wired):
+            misplaced = entry._replace(key=(*entry.key[:-1], event))
+            if not isinstance(hooks, list) or any(item.key == misplaced.key for item in wired):
                 continue
-            for path in reversed(our_items(document, stray)):
-                remove_list_entry(file, document, stray, path)
-            if hooks and document.get(stray.key) == []:
-                document.remove(stray.key)
+            for path in reversed(our_items(document, misplaced)):
+                remove_list_entry(file, document, misplaced, path)
+            if hooks and document.get(misplaced.key) == []:
+                document.remove(misplaced.key)
 
 
 def note_other_text(draft: PendingFiles, file: PendingFile, entry: ManagedFile) -> None:
-    """A file of ours is replaced or deleted whole, so say where a person's additions went."""
+    """Add a note if replacing or deleting a managed file loses lines that the person added."""
     ours = {line.strip(" \t,") for line in ("", *split_lines(entry.text))}
     if any(NAME not in line and line.strip(" \t,") not in ours for line in split_lines(file.text)):
         copies = draft.host.display(backups_dir(draft.host))
@@ -80,12 +80,12 @@ def is_bare(spelling: str) -> bool:
     return re.fullmatch(r"[][{}\s]*|null|~", spelling, re.IGNORECASE) is not None
 
 
-def _take_entry(
+def _remove_entry(
     draft: PendingFiles, file: PendingFile, entry: ConfigEntry, record: InstalledFile | None
 ) -> None:
     if isinstance(entry, ManagedFile):
         if entry.owns(file.text):
-            _take_own_file(draft, file, entry)
+            _remove_managed_file(draft, file, entry)
     elif isinstance(entry, BlockEntry):
         block = marked(file, entry)
         if (old := block.read(file.text)) is not None:
@@ -95,16 +95,16 @@ def _take_entry(
         with file.editing(entry.file, section(entry)) as document:
             while entry.owns(document.get(entry.key)):
                 _remove(file, document, entry, entry.key)
-    elif isinstance(entry, ListEntry) and _is_ours_to_take(entry, record):
+    elif isinstance(entry, ListEntry) and _was_added_by_install(entry, record):
         with file.editing(entry.file, section(entry)) as document:
             found = our_items(document, entry)
             for path in reversed(found):
                 remove_list_entry(file, document, entry, path)
             if found and record is None and document.get(entry.key) == []:
-                document.remove(entry.key)  # with no record, the likelier guess
+                document.remove(entry.key)  # with no receipt, assume that install created it
 
 
-def _take_own_file(draft: PendingFiles, file: PendingFile, entry: ManagedFile) -> None:
+def _remove_managed_file(draft: PendingFiles, file: PendingFile, entry: ManagedFile) -> None:
     note_other_text(draft, file, entry)
     file.hunks.append(text_hunk("", split_lines(entry.text), []))
     file.delete()
@@ -112,7 +112,7 @@ def _take_own_file(draft: PendingFiles, file: PendingFile, entry: ManagedFile) -
         draft.notes.append(f"{file.name} is left as a link to nothing. You can remove it.")
 
 
-def _is_ours_to_take(entry: ListEntry, record: InstalledFile | None) -> bool:
+def _was_added_by_install(entry: ListEntry, record: InstalledFile | None) -> bool:
     return entry.role == "hooks" or record is None or (*entry.key, entry.value) in record.made
 
 
@@ -123,12 +123,12 @@ def _remove(
     document.remove(path)
 
 
-def _tidy(
+def _restore_containers(
     file: PendingFile,
     entries: list[KeyEntry | ListEntry | RequiredKey],
     record: InstalledFile | None,
 ) -> None:
-    """Undo the tables and lists that install made or filled, if they are empty again."""
+    """Restore the tables and lists that install created or filled, if they are empty again."""
     if record is None:
         return
     sections = {section(entry) for entry in entries}
@@ -138,10 +138,10 @@ def _tidy(
         for path in filter(None, made):
             _restore(document, path, record)
 
-        companions = {e.key: e for e in entries if isinstance(e, RequiredKey) and e.key in made}
+        required = {e.key: e for e in entries if isinstance(e, RequiredKey) and e.key in made}
         rest = document.table()
-        if all(is_vacant(value) for key, value in rest.items() if (key,) not in companions):
-            for path, entry in companions.items():
+        if all(is_vacant(value) for key, value in rest.items() if (key,) not in required):
+            for path, entry in required.items():
                 if document.get(path) == entry.value:
                     file.hunks.append(value_hunk(file, path, entry.value, MISSING, entry.value))
                     document.remove(path)

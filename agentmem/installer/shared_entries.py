@@ -1,4 +1,4 @@
-"""Entries that several agents share, which go only with the last of them."""
+"""Entries that several agents share. One is removed when its last agent is cleaned."""
 
 from collections.abc import Iterable, Sequence
 
@@ -26,7 +26,7 @@ def needed_by_others(
     for adapter in (other for other in others if other.name in recorded):
         entries = adapter.entries(target._replace(**recorded[adapter.name]._asdict()))
         needed |= dict.fromkeys(places(draft, entries), adapter.title)
-    # In a teammate's clone there is no record. An entry that nothing else explains then tells.
+    # A teammate's clone has no receipt. There, an agent is wired if it has an entry of its own.
     explained = theirs | needed.keys()
     for adapter in (other for other in others if other.name not in recorded):
         entries = adapter.entries(target._replace(mcp=True, hooks=True))
@@ -38,7 +38,10 @@ def needed_by_others(
 
 
 def place(draft: PendingFiles, entry: ConfigEntry) -> Place:
-    """With links followed: people link one `mcp.json` or `AGENTS.md` into several agents."""
+    """Return the entry's file and key, with links resolved.
+
+    People link one `mcp.json` or `AGENTS.md` into several agents.
+    """
     return draft.real(entry.path), *entry.place[1:]
 
 

@@ -23,13 +23,13 @@ def diff_view(host: Host, outcomes: Sequence[JobResult]) -> View:
             for hunk in change.hunks:
                 if hunk.where:
                     yield Text(f"@@ {hunk.where} @@", "cyan")
-                for line in (part for whole in hunk.lines for part in _folded(whole)):
+                for line in (part for whole in hunk.lines for part in _wrapped(whole)):
                     yield Text(line, "green" if line.startswith("+") else "red")
             yield ""
 
 
-def _folded(line: str) -> list[str]:
-    """A terminal would break a long line in the middle of a word, and without its sign."""
+def _wrapped(line: str) -> list[str]:
+    """Wrap a long diff line, which a terminal would break mid-word and without its sign."""
     if not output.interactive():
         return [line]
     hanging = line[0] + " " * 5
@@ -55,11 +55,13 @@ def summary_view(host: Host, outcomes: Sequence[JobResult], *, applied: bool) ->
 
 
 def preview(host: Host, outcomes: Sequence[JobResult]) -> View:
+    """Show the diff, and then the list of files that would change."""
     yield from diff_view(host, outcomes)
     yield from summary_view(host, outcomes, applied=False)
 
 
 def errors(outcomes: Sequence[JobResult]) -> list[str]:
+    """Return a message for each job that failed."""
     return [
         f"{error.cause}\nNothing was changed for {job.title}. {error.hint}"
         for job, _, _, error in outcomes

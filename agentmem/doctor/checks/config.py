@@ -1,4 +1,4 @@
-"""Checks of one agent's wiring that only read."""
+"""Checks of one agent's config files. They run nothing."""
 
 import os
 import re
@@ -41,14 +41,14 @@ def check_config(wiring: Wiring) -> Iterator[Finding]:
 
 
 def _check_dialect(wiring: Wiring, file: ConfigFile) -> Iterator[Finding]:
-    """We read more kinds of file than the agents do."""
+    """Check the encoding and JSON extensions, since we accept more of them than agents do."""
     text, encoding = decode(read_bytes(file.path) or b"")
     where, title = wiring.target.host.display(file.path), wiring.adapter.title
     if encoding.name != "utf-8":
         detail = f"{where} is saved as {encoding.name.upper()}, and {title} expects UTF-8"
         yield wiring.finding("config", "warn", detail, "Save it as UTF-8.")
         return
-    oddities = _json_oddities(text) if file.format in ("json", "jsonc") else []
+    oddities = _json_extensions(text) if file.format in ("json", "jsonc") else []
     for oddity in [*oddities, *(["a BOM"] if encoding.bom else [])]:
         fix = "Save it as UTF-8 without a BOM." if oddity == "a BOM" else "Remove it."
         if oddity in file.rejects:
@@ -59,32 +59,32 @@ def _check_dialect(wiring: Wiring, file: ConfigFile) -> Iterator[Finding]:
             yield wiring.finding("config", "warn", detail, fix)
 
 
-def _json_oddities(text: str) -> list[Oddity]:
+def _json_extensions(text: str) -> list[Oddity]:
     comments, trailing_commas = jsonc.extensions_in(text)
     has: dict[Oddity, bool] = {"a comment": comments, "a trailing comma": trailing_commas}
     return [oddity for oddity, found in has.items() if found]
 
 
 def check_entries(wiring: Wiring) -> Iterator[Finding]:
-    """Nothing that matters has been removed."""
+    """The server and every hook are still in the agent's files."""
     adapter, display = wiring.adapter, wiring.target.host.display
     unreadable = {wired.entry.path for wired in wiring.wired if wired.error}
-    due = {e.role: e.path for e in reversed(adapter.entries(wiring.target))}
-    due = {role: path for role, path in due.items() if path not in unreadable}
-    if "server" in due and not wiring.present("server"):
+    expected = {e.role: e.path for e in reversed(adapter.entries(wiring.target))}
+    expected = {role: path for role, path in expected.items() if path not in unreadable}
+    if "server" in expected and not wiring.present("server"):
         entry = adapter.servers(wiring.target)[0]
-        if dig(wiring.read(entry.file), *entry.key) is None:  # else `check_current` says whose
+        if dig(wiring.read(entry.file), *entry.key) is None:  # else `check_current` reports it
             detail = f"the server is missing from {display(entry.path)}"
             yield wiring.needs_install("entries", "fail", detail)
     wired = {call.moment for call in hook_calls(wiring)}
-    if "hooks" in due and (missing := [m for m in adapter.events if m not in wired]):
+    if "hooks" in expected and (missing := [m for m in adapter.events if m not in wired]):
         which = f"the hook for {', '.join(missing)} is" if wired else "our hooks are"
-        detail = f"{which} missing from {display(due['hooks'])}"
+        detail = f"{which} missing from {display(expected['hooks'])}"
         yield wiring.needs_install("entries", "fail", detail)
 
 
 def check_matcher(wiring: Wiring) -> Iterator[Finding]:
-    """The agent would call the guard at all."""
+    """The pre-tool hook's matcher covers an editing tool, so that guards run."""
     # Some agents match their own edit tool by Claude Code's names.
     tools = (*wiring.adapter.tools.write, "Edit", "Write")
     matchers = [call.matcher for call in hook_calls(wiring) if call.moment == "pre-tool"]
@@ -94,13 +94,17 @@ def check_matcher(wiring: Wiring) -> Iterator[Finding]:
 
 
 def _could_match(matcher: object, tools: tuple[str, ...]) -> bool:
-    """Never compiled: a cloned repository could have written a pattern that does not end."""
+    """Whether the matcher may match one of the tools.
+
+    It is never compiled: a cloned repository could hold a pattern that takes for ever to match.
+    """
     if not matcher or not isinstance(matcher, str) or "*" in matcher:
         return True
     return any(name in tools for name in re.findall(r"\w+", matcher))
 
 
 def check_command(wiring: Wiring) -> Iterator[Finding]:
+    """The wired program exists and can be run."""
     host = wiring.target.host
     for program in programs(wiring):
         if program == NAME and not host.which(NAME):
@@ -113,6 +117,7 @@ def check_command(wiring: Wiring) -> Iterator[Finding]:
 
 
 def is_gone(host: Host, program: str) -> bool:
+    """Whether a wired program is missing or not executable. The bare name is checked apart."""
     expanded = re.sub(r"^(~|\$HOME|\$\{HOME\})(?=/)", lambda _: str(host.home), program)
     return program != NAME and not host.which(expanded)
 
@@ -136,6 +141,7 @@ def check_hooks_on(wiring: Wiring) -> Iterator[Finding]:
 
 
 def check_switches(wiring: Wiring) -> Iterator[Finding]:
+    """Neither the hooks nor the server are switched off in the agent."""
     if wiring.present("hooks"):
         yield from check_hooks_on(wiring)
     for entry, found in server_entries(wiring):
@@ -173,23 +179,23 @@ def check_same_store(wiring: Wiring) -> Iterator[Finding]:
 
 
 def check_current(wiring: Wiring) -> Iterator[Finding]:
-    """Install would change nothing. This is the catch-all, so it is asked last."""
+    """Install would change nothing. This runs only if no more specific check has failed."""
     host = wiring.target.host
     try:
         target = install_target(
             host, wiring.target.scope, wiring.options._replace(allow_tools=False)
         )
-    except AgentmemError:  # this copy cannot be wired, so it has no say in what should be
+    except AgentmemError:  # this copy cannot be wired, so there is nothing to compare with
         return
-    outcome = plan(host, install_jobs(target, [wiring.adapter]))[0]
+    result = plan(host, install_jobs(target, [wiring.adapter]))[0]
     others = [program for program in programs(wiring) if program != target.program]
-    if outcome.error and outcome.error.code != "read_only":
-        yield wiring.finding("entries", "fail", outcome.error.cause, outcome.error.hint)
+    if result.error and result.error.code != "read_only":
+        yield wiring.finding("entries", "fail", result.error.cause, result.error.hint)
     elif others:
         detail = f"it runs {host.display(others[0])}, not {host.display(target.program)}"
         yield wiring.needs_install("command", "warn", detail)
-    elif outcome.changes:
-        paths = ", ".join(host.display(change.path) for change in outcome.changes)
+    elif result.changes:
+        paths = ", ".join(host.display(change.path) for change in result.changes)
         yield wiring.needs_install("entries", "warn", f"our entries are out of date in {paths}")
 
 

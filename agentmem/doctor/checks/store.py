@@ -60,7 +60,7 @@ def check_settings(host: Host) -> Iterator[Finding]:
 
 
 def check_semantic(host: Host) -> Iterator[Finding]:
-    """Recall falls back to words in silence. Loading reads the disk, and downloads nothing."""
+    """The embedding model loads from disk. If not, recall silently uses only words."""
     settings = load_settings(host)
     if not settings.get(SEMANTIC_ENABLED):
         return

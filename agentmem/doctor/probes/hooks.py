@@ -12,7 +12,7 @@ from agentmem.base.text import count, one_line
 from agentmem.doctor.checks.config import is_gone
 from agentmem.doctor.discovery import Wiring
 from agentmem.doctor.findings import Finding
-from agentmem.doctor.probes import scratch as planted
+from agentmem.doctor.probes import scratch as samples
 from agentmem.doctor.probes.process import cause_in, run, through_shell
 from agentmem.doctor.probes.scratch import Scratch
 from agentmem.doctor.wired_commands import HookCall, due_hook_calls, hook_calls
@@ -22,24 +22,28 @@ SLOW_SECONDS = 1.5
 
 
 class Trial(NamedTuple):
+    """One test of a hook: the file that the event writes, and the expected reply."""
+
     # The reply that must come back; its text need only be contained.
     due: Reply = NOTHING
     writes: str = ""
-    # What it means when another comes.
+    # The problem to report for any other reply.
     otherwise: str = "it answered when it should have had no opinion"
 
 
-_OPENING = Trial(Reply("context", planted.PINNED_MARK), "", "the pinned memory did not come back")
+_START_TRIAL = Trial(
+    Reply("context", samples.PINNED_MARK), "", "the pinned memory did not come back"
+)
 _TRIALS: dict[Moment, Sequence[Trial]] = {
-    "session-start": [_OPENING],
-    "subagent-start": [_OPENING],
-    "prompt": [Trial(Reply("context", planted.RECALLED_MARK), "", "the marker did not come back")],
+    "session-start": [_START_TRIAL],
+    "subagent-start": [_START_TRIAL],
+    "prompt": [Trial(Reply("context", samples.RECALLED_MARK), "", "the marker did not come back")],
     "pre-tool": [
-        Trial(Reply("deny", planted.GUARD_MARK), planted.GUARDED, "a guarded edit was not denied"),
-        Trial(NOTHING, planted.FREE, "it did not let an ordinary edit through"),
+        Trial(Reply("deny", samples.GUARD_MARK), samples.GUARDED, "a guarded edit was not denied"),
+        Trial(NOTHING, samples.FREE, "it did not let an ordinary edit through"),
     ],
     "post-tool": [
-        Trial(Reply("context", planted.LINKED_MARK), planted.LINKED, "a file's memory did not come")
+        Trial(Reply("context", samples.LINKED_MARK), samples.LINKED, "a file's memory did not come")
     ],
     "turn-end": [Trial()],
     "session-end": [Trial()],
@@ -47,6 +51,8 @@ _TRIALS: dict[Moment, Sequence[Trial]] = {
 
 
 class HookProbe:
+    """Runs the hooks of one wiring against the scratch store."""
+
     def __init__(self, wiring: Wiring, scratch: Scratch) -> None:
         self.wiring = wiring
         self.adapter = wiring.adapter
@@ -72,7 +78,7 @@ class HookProbe:
             yield wiring.finding("hooks", "ok", f"{count(len(calls), 'hook')} answered")
 
     def check_speed(self) -> Iterator[Finding]:
-        """Call this when nothing else of ours runs: the first timing was made in a crowd."""
+        """Time the slowest hook again. Call this alone: the first run was in parallel."""
         if self.slowest and self.slowest[0] > SLOW_SECONDS:
             call = self.slowest[1]
             event = self._event(call.moment, _TRIALS[call.moment][0])
@@ -89,15 +95,15 @@ class HookProbe:
             event = self._event(call.moment, trial)
             ran = self._run(call, event)
             if not self._takes_context(event) and trial.due.kind == "context":
-                # It must keep quiet now, and hand the text to the next event.
-                if problem := self._judge(ran, event, Trial()):
+                # This event cannot carry context, so the text must come with the next prompt.
+                if problem := self._reply_problem(ran, event, Trial()):
                     return problem
                 following = next((c for c in calls if c.moment == "prompt"), None)
                 if following is None:
                     continue
                 event = event._replace(moment="prompt", writes=())
                 ran = self._run(following, event)
-            if problem := self._judge(ran, event, trial):
+            if problem := self._reply_problem(ran, event, trial):
                 return problem
         return ""
 
@@ -108,7 +114,7 @@ class HookProbe:
             folder=self.scratch.project,
             subagent="helper" if moment == "subagent-start" else "",
             source="startup" if moment == "session-start" else "",
-            prompt=planted.QUESTION if moment == "prompt" else "",
+            prompt=samples.QUESTION if moment == "prompt" else "",
             writes=(str(self.scratch.host.cwd / trial.writes),) if trial.writes else (),
         )
 
@@ -126,7 +132,7 @@ class HookProbe:
             self.slowest = ran.seconds, call
         return ran
 
-    def _judge(self, ran: ProcessResult, event: Event, trial: Trial) -> str:
+    def _reply_problem(self, ran: ProcessResult, event: Event, trial: Trial) -> str:
         if ran.code is None:
             return f"no answer in {TIMEOUT_SECONDS} s"
         if ran.code != 0:
@@ -135,22 +141,22 @@ class HookProbe:
             answer = _parsed(ran.stdout)
         except (ValueError, RecursionError):
             return f"it printed text that is not JSON: {one_line(ran.stdout, 80)}"
-        # Right means exactly as the adapter spells such a reply.
+        # The answer must equal the adapter's own format for the expected reply.
         due = trial.due
         texts = [text for text in _strings(answer) if due.text in text] if due.text else [""]
         payload = self.adapter.sample(event)
-        spelled = (self.adapter.spell(event.moment, due._replace(text=t), payload) for t in texts)
-        return "" if answer in map(_parsed, spelled) else trial.otherwise
+        formatted = (self.adapter.spell(event.moment, due._replace(text=t), payload) for t in texts)
+        return "" if answer in map(_parsed, formatted) else trial.otherwise
 
     def _failure(self, call: HookCall, problem: str) -> Finding:
         if not problem.startswith("no answer"):
-            # The wired line hides what the program says, so ask it once more without the shell.
+            # The wired line discards stderr, so run the program again without the shell.
             event = self._event(call.moment, _TRIALS[call.moment][0])
-            said = cause_in(self._run(call._replace(line=""), event).stderr)
+            stderr_cause = cause_in(self._run(call._replace(line=""), event).stderr)
             logged = [
                 f.cause for f in failure_log.recent(self.scratch.host) if f.moment == call.moment
             ]
-            problem += "".join(f" ({cause})" for cause in [*logged, said][:1] if cause)
+            problem += "".join(f" ({cause})" for cause in [*logged, stderr_cause][:1] if cause)
         finding = self.wiring.needs_install("hooks", "fail", f"{call.moment}: {problem}")
         return finding._replace(fix=finding.fix + " If it still fails, reinstall agentmem.")
 

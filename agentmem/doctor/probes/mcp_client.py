@@ -1,4 +1,4 @@
-"""One conversation with a server, through the SDK's client."""
+"""Start a server and run one search, through the MCP SDK's client."""
 
 import logging
 from tempfile import TemporaryFile

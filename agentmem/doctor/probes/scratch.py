@@ -33,6 +33,8 @@ _BASIC = ("LANG", "TMPDIR", "TEMP", "TMP", "SYSTEMROOT", "COMSPEC", "PATHEXT", "
 
 
 class Scratch(NamedTuple):
+    """The scratch store's host, and the person's PATH."""
+
     # As our probes see it: the scratch folders, and the scratch project as cwd.
     host: Host
     persons_path: str
@@ -46,7 +48,10 @@ class Scratch(NamedTuple):
         return {name: self.host.env[name] for name in FOLDER_VARIABLES}
 
     def environment(self, program: str) -> dict[str, str]:
-        """A short one, as from a dock. Only a program without a path gets the person's PATH."""
+        """Return a minimal environment, like that of an agent started from the desktop.
+
+        Only a program that is named without a folder gets the person's PATH.
+        """
         if os.path.dirname(program) and os.name != "nt":
             return {**self.host.env, "PATH": "/usr/bin:/bin"}
         # Ours comes last: that it is missing from PATH is a finding of its own.
@@ -63,6 +68,7 @@ def temporary_folder(host: Host) -> Iterator[Path]:
 
 
 def basic_variables(host: Host) -> dict[str, str]:
+    """Return the variables that a process has however its agent was started."""
     return {name: host.env[name] for name in _BASIC if name in host.env}
 
 
@@ -73,11 +79,11 @@ def scratch_store(host: Host) -> Iterator[Scratch]:
         env |= dict.fromkeys(("HOME", "USERPROFILE"), str(host.home))
         env |= {variable: str(folder / variable.lower()) for variable in FOLDER_VARIABLES}
         inside = Host(host.home, host.system, env, folder / "project")
-        _plant(inside)
+        _populate(inside)
         yield Scratch(inside, host.env.get("PATH", ""))
 
 
-def _plant(host: Host) -> None:
+def _populate(host: Host) -> None:
     # A checkout of its own, in case the folder for temporary files is inside another.
     (host.cwd / ".git").mkdir(parents=True)
     (host.cwd / ".git" / "HEAD").write_text("ref: refs/heads/main\n")

@@ -15,7 +15,7 @@ from agentmem.doctor.wired_commands import server_entries
 
 
 class ServerProbe:
-    """Most agents start the very same server, so each distinct one is started once."""
+    """Checks wired servers. Most agents have the same one, so each distinct one starts once."""
 
     def __init__(self, scratch: Scratch) -> None:
         self.scratch = scratch
@@ -25,7 +25,7 @@ class ServerProbe:
     def check(self, wiring: Wiring) -> Iterator[Finding]:
         for entry, found in server_entries(wiring):
             argv = server_argv(found)
-            if wiring.target.scope == "project" and not _is_as_due(wiring, entry, found):
+            if wiring.target.scope == "project" and not _matches_install(wiring, entry, found):
                 where = wiring.target.host.display(entry.path)
                 detail = f"not started, because install would not write it so: {where}"
                 fix = f"Read the entry. To reset it, delete it and run {wiring.command('install')}."
@@ -55,8 +55,11 @@ class ServerProbe:
             return self._problems[key]
 
 
-def _is_as_due(wiring: Wiring, entry: KeyEntry, found: Mapping[str, Any]) -> bool:
-    """A cloned repository wrote this entry, so its command and variables must be our own."""
+def _matches_install(wiring: Wiring, entry: KeyEntry, found: Mapping[str, Any]) -> bool:
+    """Whether the command and variables are those that install writes.
+
+    Only then is a project's entry run, since it may come from a cloned repository.
+    """
     variables = wiring.adapter.server_variables
     same_command = server_argv(found) == server_argv(entry.value)
     return same_command and variables(found, {}) == variables(entry.value, {})

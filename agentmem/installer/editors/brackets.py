@@ -17,6 +17,8 @@ HASH_GAP = re.compile(r"(?:[ \t\r\n]+|#[^\r\n]*)*")
 
 
 class Member(NamedTuple):
+    """The offsets of one key and value, or of one list item."""
+
     key: str | int
     start: int  # of its key, if it has one
     value: int
@@ -25,16 +27,20 @@ class Member(NamedTuple):
 
 
 class Brackets(NamedTuple):
+    """The offsets of a bracketed table or list, and its members."""
+
     open: int
     close: int
     members: list[Member]
 
     def find(self, key: str | int) -> Member:
-        """Of two members with one key, readers keep the last."""
+        """Return the member with this key. Of duplicates it is the last, which parsers keep."""
         return next(member for member in reversed(self.members) if member.key == key)
 
 
 class Layout(NamedTuple):
+    """How a file is formatted, so that added members match."""
+
     comments: re.Pattern[str]  # spaces and comments, up to the end of a line
     unit: str = "  "  # one level of indentation
     space: str = " "  # after a comma

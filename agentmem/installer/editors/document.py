@@ -12,7 +12,7 @@ from agentmem.installer.editors.syntax import KeyPath, Syntax, Unparsable
 MISSING: Any = object()
 
 # Common causes that a parser's own words do not point to.
-_SUSPECTS = {
+_HINTS = {
     r"^(<{7}|={7}|>{7})": "Resolve the merge conflict",
     r"^```": "Delete the Markdown code fence",
     r"[\xa0\u200b\u202f\ufeff]": "Retype that line: it has an invisible or no-break space",
@@ -22,8 +22,11 @@ _SUSPECTS = {
 
 
 class ConfigDocument:
-    """`name` is the file as errors show it. Naming the one top-level `section` to work in
-    saves memory on a large file."""
+    """A JSONC, TOML or YAML file, read and edited by key path.
+
+    `name` is the file as errors show it. Naming the one top-level `section` to work in saves memory
+    on a large file.
+    """
 
     def __init__(self, name: str, syntax: str, text: str, section: str | None = None) -> None:
         self.name = name
@@ -75,12 +78,12 @@ class ConfigDocument:
         self._edit(path, MISSING, lambda text, path, _: self._syntax.remove(text, path))
 
     def spelling(self, path: KeyPath) -> str:
-        """The text of the value at `path`, or nothing if it is not written in one piece."""
+        """Return the source text of the value at `path`; empty if it is not in one piece."""
         start, end = self._syntax.span(self.text, path) or (0, 0)
         return self.text[start:end]
 
     def respell(self, path: KeyPath, spelling: str) -> None:
-        """Write an empty table or list another way: as `null`, say."""
+        """Replace the source text of an empty table or list, for example with `null`."""
         if place := self._syntax.span(self.text, path):
             self._edit(path, None, lambda text, *_: text[: place[0]] + spelling + text[place[1] :])
 
@@ -88,15 +91,15 @@ class ConfigDocument:
         try:
             text = edit(self.text, path, value)
             data = self._syntax.load(text, self._section)
-            # A removal can uncover an earlier twin of the key. The caller sees it, and decides.
+            # A removal can uncover an earlier duplicate key. The caller sees it, and decides.
             uncovered = value is MISSING and bool(path) and isinstance(path[-1], str)
             got = _with(data, path, MISSING) if uncovered else data
-            faithful = _pruned(got, path) == _pruned(_with(self._data, path, value), path)
+            as_intended = _pruned(got, path) == _pruned(_with(self._data, path, value), path)
         except (Unparsable, LookupError, TypeError):
-            faithful = False
-        if not faithful or (text == self.text and value is MISSING and path):
+            as_intended = False
+        if not as_intended or (text == self.text and value is MISSING and path):
             raise Refused(
-                f"{self.name}: {_spell(path)} cannot be edited without changing something else",
+                f"{self.name}: {_dotted(path)} cannot be edited without changing something else",
                 "Make the change by hand.",
                 code="uneditable",
             )
@@ -115,23 +118,24 @@ class ConfigDocument:
             where = f", {position(self.text, place[0])}" if place else ""
             wanted = "a list" if kind is list else "an object"
             raise Invalid(
-                f"{self.name}{where}: {_spell(path)} must be {wanted}",
+                f"{self.name}{where}: {_dotted(path)} must be {wanted}",
                 "Correct that value, then try again.",
                 code="unparsable",
             )
 
 
 def is_vacant(value: Any) -> bool:
+    """Whether the value is null, an empty table or an empty list."""
     return value is None or value == {} or value == []
 
 
 def _hint(text: str, at: int) -> str:
     line = text[line_start(text, at) : line_end(text, at)]
-    steps = (step for pattern, step in _SUSPECTS.items() if re.search(pattern, line))
+    steps = (step for pattern, step in _HINTS.items() if re.search(pattern, line))
     return f"{next(steps, 'Correct that line')}, then try again."
 
 
-def _spell(path: KeyPath) -> str:
+def _dotted(path: KeyPath) -> str:
     return ".".join(map(str, path)) or "the top level"
 
 

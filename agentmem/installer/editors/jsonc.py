@@ -40,7 +40,7 @@ def _refuse_constant(word: str) -> None:
 
 
 # Keeps nothing of what it reads, so that a large file takes little memory.
-_SKIMMER = json.JSONDecoder(
+_VALIDATOR = json.JSONDecoder(
     object_hook=bool, parse_int=bool, parse_float=bool, parse_constant=_refuse_constant
 )
 
@@ -81,13 +81,13 @@ def add(text: str, path: KeyPath, value: Any) -> str:
     layout = _layout(plain)
     key = f"{_dump(path[-1])}:" if isinstance(path[-1], str) else ""
 
-    if brackets.close == brackets.open + 1 and _is_spread(plain):
+    if brackets.close == brackets.open + 1 and _is_multiline(plain):
         gap = newline_of(text) + indent_at(text, brackets.open)
         text = text[: brackets.close] + gap + text[brackets.close :]
         brackets = brackets._replace(close=brackets.close + len(gap))
     inline = (key and key + layout.space) + _dump(value, space=layout.space)
-    spread = (key and key + " ") + _dump(value, indent=layout.unit)
-    return add_member(text, brackets, layout, inline, spread.split("\n"))
+    multiline = (key and key + " ") + _dump(value, indent=layout.unit)
+    return add_member(text, brackets, layout, inline, multiline.split("\n"))
 
 
 def replace(text: str, path: KeyPath, value: Any) -> str:
@@ -118,12 +118,12 @@ def extensions_in(text: str) -> tuple[bool, bool]:
 def _plain(text: str) -> str:
     """Valid JSON or a blank: `text` itself, or a copy without comments and trailing commas."""
     try:
-        _SKIMMER.decode(text)
+        _VALIDATOR.decode(text)
     except (ValueError, RecursionError):
         plain = _blank(_blank(text, _UP_TO_COMMENT), _STRING_OR_LAST_COMMA)
         _check_nesting(plain)
         if plain.strip(" \t\r\n"):
-            _SKIMMER.decode(plain)
+            _VALIDATOR.decode(plain)
         return plain
     _check_nesting(text)
     return text
@@ -166,9 +166,9 @@ def _brackets(plain: str, open_at: int) -> Brackets:
     while plain[at] not in "}]":
         start, key = at, len(members)
         if plain[open_at] == "{":
-            key, at = _SKIMMER.raw_decode(plain, at)
+            key, at = _VALIDATOR.raw_decode(plain, at)
             at = skip(_SPACE, plain, plain.index(":", at) + 1)
-        end = _SKIMMER.raw_decode(plain, at)[1]
+        end = _VALIDATOR.raw_decode(plain, at)[1]
         after = skip(_SPACE, plain, end)
         comma = after if plain[after] == "," else None
         members.append(Member(key, start, at, end, comma))
@@ -176,7 +176,7 @@ def _brackets(plain: str, open_at: int) -> Brackets:
     return Brackets(open_at, at, members)
 
 
-def _is_spread(plain: str) -> bool:
+def _is_multiline(plain: str) -> bool:
     """Whether the document takes several lines, or is still too empty to tell."""
     return re.fullmatch(r"\s*\{[^\r\n]+\}\s*", plain) is None
 

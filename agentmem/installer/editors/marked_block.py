@@ -15,13 +15,15 @@ from agentmem.installer.editors.lines import (
 from agentmem.installer.editors.syntax import Span
 
 # A code fence, or a marker of any block of ours, alone on its line.
-_LANDMARK = re.compile(
+_FENCE_OR_MARKER = re.compile(
     r"(?<![^\r\n])[ \t]*(?:(?P<fence>`{3,}|~{3,})(?P<info>[^\r\n]*)"
     rf"|<!--[ \t]*(?P<name>{MARKER_NAME})[ \t]*-->[ \t]*(?![^\r\n]))"
 )
 
 
 class MarkedBlock(NamedTuple):
+    """Reads, writes and removes the block between the `start` and `end` markers."""
+
     file: str  # as errors show it
     start: str
     end: str
@@ -78,7 +80,7 @@ def _markers(text: str) -> list[re.Match[str]]:
     """The markers, apart from examples in the person's closed code fences."""
     markers: list[re.Match[str]] = []
     fence, before_fence, in_block = "", 0, False
-    for found in _LANDMARK.finditer(text):
+    for found in _FENCE_OR_MARKER.finditer(text):
         if found["name"]:
             markers.append(found)
             in_block = found["side"] == "start" and not fence

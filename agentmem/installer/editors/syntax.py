@@ -16,7 +16,7 @@ class Unparsable(Exception):
 
 
 class Syntax(Protocol):
-    """Text in, text out. `Document` checks every result, so an editor may get a rare form wrong."""
+    """Functions from text to text. `ConfigDocument` checks each result, and refuses a wrong one."""
 
     def load(self, text: str, section: str | None) -> Any:
         """The data, or None if there is none. If a top-level `section` is named, the others may

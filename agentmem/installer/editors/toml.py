@@ -1,4 +1,4 @@
-"""TOML. `tomllib` says what a text means but not where, so a small scanner finds the places."""
+"""TOML. `tomllib` gives values but no offsets, so a small scanner finds those."""
 
 import math
 import re
@@ -108,7 +108,7 @@ def remove(text: str, path: KeyPath) -> str:
 
 
 def _scan(text: str) -> tuple[list[TomlItem], dict[KeyPath, Brackets]]:
-    """Every item of a valid text, and its inline tables and lists. Their members go by offset."""
+    """Every item of a valid text, and its inline tables and lists. A member's key is its offset."""
     items: list[TomlItem] = []
     inline: dict[KeyPath, Brackets] = {}
     lengths: dict[KeyPath, int] = {}  # of the lists that `[[…]]` headers make
@@ -211,7 +211,7 @@ def _value(value: Any) -> str:
 
 
 def _check_nesting(text: str) -> None:
-    """Before parsing: tomllib recurses into brackets, and is quadratic in the dots of a key."""
+    """Limit nesting before parsing: tomllib recurses, and is quadratic in the dots of a key."""
     bare = _NOT_STRUCTURE.sub("", text)
     steps = (1 if mark in "[{" else -1 for mark in re.findall(r"[][{}]", bare))
     dots = (run.count(".") for run in re.findall(r"[^][{}=,\n]+", bare))

@@ -36,6 +36,8 @@ _COLON = re.compile(r"[ \t]*:")
 
 @dataclass
 class Node:
+    """A parsed value and its offsets in the text."""
+
     start: int
     end: int
     data: Any

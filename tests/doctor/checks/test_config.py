@@ -104,6 +104,13 @@ def test_a_file_that_we_can_read_and_the_agent_cannot(home, agent, path, start, 
     assert said in only(home, "config", status).detail
 
 
+def test_a_long_run_of_escaped_quotes_is_scanned_to_its_end(home):
+    install(home.host, "claude")
+    path = home.path / SETTINGS
+    path.write_text(path.read_text() + "\n// " + '\\"' * 200_000)
+    assert "has a comment" in problems(home)[0].detail
+
+
 def test_text_that_only_looks_like_a_comment_is_fine(home):
     install(home.host, "claude")
     respell(home, SETTINGS, "{", '\ufeff{"url": "https://x/*a*/ \\", ]",')

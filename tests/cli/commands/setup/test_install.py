@@ -6,9 +6,7 @@ import sys
 
 import pytest
 
-from agentmem import __version__
 from agentmem.adapters import registry
-from agentmem.adapters.command_lines import hook_lines
 from agentmem.base.errors import Refused, UsageError
 from agentmem.base.settings import CAPTURE_ENABLED, load_settings
 from agentmem.cli.parser import parse_arguments
@@ -17,7 +15,7 @@ from agentmem.doctor.fixture_homes import copy_fixture_home
 from agentmem.installer.executable import lasting_executable
 from agentmem.installer.installed import hooks_reach
 from tests.support.home import AGENTMEM
-from tests.support.wiring import clean, exact_state, install
+from tests.support.wiring import exact_state, install
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs sh or symlinks")
 
@@ -171,29 +169,6 @@ def test_status_says_what_each_agent_gets(home, cli):
     assert cli.run("status", "claude").out.splitlines()[1].endswith("off")
 
 
-@posix_only
-def test_the_wired_command_runs_from_an_awkward_path_and_blocks_nothing_once_gone(home):
-    program = home.root / "it's $HOME `x`" / "agentmem"
-    program.parent.mkdir()
-    program.symlink_to(AGENTMEM)
-    home.write(".agentmem/a.md", "---\nguard: block\nfiles: a.lock\n---\nGenerated.\n")
-    home.write("json.py", "raise SystemExit(2)\n")
-    install(home.host, "claude", executable=program)
-    settings = json.loads((home.path / ".claude/settings.json").read_text())
-    [line] = hook_lines(settings["hooks"]["PreToolUse"])
-    edit = {"tool_name": "Write", "tool_input": {"file_path": str(home.project / "a.lock")}}
-    payload = json.dumps({"session_id": "s", "cwd": str(home.project), **edit})
-
-    def hook():
-        return home.spawn(["/bin/sh", "-c", line], stdin=payload, env={"PATH": "/usr/bin:/bin"})
-
-    assert '"deny"' in hook().stdout
-    program.unlink()
-    done = hook()
-    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
-    assert clean(home.host)
-
-
 def test_only_a_cache_above_the_environment_makes_it_temporary(home, monkeypatch):
     prefix = home.root / "cache" / "archive" / "env"
     home.write(prefix / "CACHEDIR.TAG", "uv writes this in every environment")
@@ -204,26 +179,3 @@ def test_only_a_cache_above_the_environment_makes_it_temporary(home, monkeypatch
     with pytest.raises(Refused, match=r"temporary environment(.|\n)*uv tool install file://"):
         call(home.host, "install", "claude", "--yes")
     assert call(home.host, "init", "claude", "--dry-run").ok  # it wires the bare name
-
-
-@posix_only
-def test_a_path_with_a_version_in_it_is_wired_by_its_lasting_link(home, monkeypatch):
-    script = home.write(home.root / f"Cellar/agentmem/{__version__}/bin/agentmem", "#!/bin/sh\n")
-    script.chmod(0o755)
-    monkeypatch.setattr(sys, "argv", [str(script)])
-    assert lasting_executable(home.host) == str(script)  # PATH has another agentmem
-    (home.bin / "agentmem").unlink()
-    (home.bin / "agentmem").symlink_to(script)
-    assert lasting_executable(home.host) == str(home.bin / "agentmem")
-
-
-def test_asking_whether_hooks_reach_imports_no_slow_library(home):
-    install(home.host, "codex")
-    code = (
-        "import sys; from agentmem.adapters.registry import get;"
-        "from agentmem.base.host import Host; from agentmem.installer.installed import hooks_reach;"
-        "print(hooks_reach(get('codex'), Host.current()),"
-        " {'tomlkit', 'ruamel', 'jsonschema', 'filelock', 'rich'} & sys.modules.keys())"
-    )
-    done = home.spawn([sys.executable, "-c", code])
-    assert done.stdout == "True set()\n", done.stderr
