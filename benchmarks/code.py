@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from agentmem.base.host import Host
 from agentmem.codeindex.context import code_context
-from agentmem.codeindex.index.tokenizer import spell, words
+from agentmem.codeindex.index.tokenizer import tokenize, words
 from agentmem.codeindex.parse.languages import language_of
 from agentmem.codeindex.parse.source import normalised
 from agentmem.codeindex.service import CodeProject
@@ -72,7 +72,7 @@ class Bm25:
             if about.startswith("100") and language_of(path):
                 if about not in self.counts:
                     text = normalised((self.host.cwd / path).read_bytes())
-                    self.counts[about] = Counter(spell(text).split())
+                    self.counts[about] = Counter(tokenize(text).split())
                 yield path, self.counts[about]
 
 

@@ -16,7 +16,7 @@ from agentmem.store.context import markup
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
 
-LEAST_BUDGET = 100
+MIN_BUDGET = 100
 _NO_MATCH = "No code matches. Try the words that the code would use, or give a file as a hint."
 _NO_ROOM = "Code matches, but none fits. Raise the budget, or the setting code.file_budget."
 _NOTE_SHARE = 0.25
@@ -34,8 +34,8 @@ def code_context(
     """
     store, settings = project.store, project.store.settings
     budget = settings.get(CODE_BUDGET) if budget is None else budget
-    if budget < LEAST_BUDGET:
-        raise Invalid(f"{budget} tokens can hold no code", f"Allow {LEAST_BUDGET} or more.")
+    if budget < MIN_BUDGET:
+        raise Invalid(f"{budget} tokens can hold no code", f"Allow {MIN_BUDGET} or more.")
     if not task.strip():
         raise Invalid("the task is empty", "Say in a few words what you are about to do.")
 

@@ -9,11 +9,11 @@ from agentmem.codeindex.graph.walk import Direction, Edge, Graph, definitions
 from agentmem.codeindex.index.reader import IndexReader
 from agentmem.codeindex.parse.outline import FILE, KINDS, Located, distinct, dotted
 from agentmem.codeindex.search.rank_symbols import Candidate
-from agentmem.codeindex.search.snippets import cut, heading, line_reader
+from agentmem.codeindex.search.snippets import heading, line_reader, make_snippet
 from agentmem.codeindex.service import CodeAnswer, CodeProject
 from agentmem.store.context.markup import escape_tags
 
-MOST_HOPS = 10
+MAX_HOPS = 10
 _MAX_LISTED = 100
 # With more definitions than this, only their signatures are shown.
 _MAX_IN_FULL = 3
@@ -41,7 +41,7 @@ def find_symbol(project: CodeProject, name: str, kind: str | None = None) -> Cod
         lines_of = line_reader(project.store)
         room = project.store.settings.get(CODE_BUDGET) // 2 // len(found)
         for located, result in zip(found, results, strict=True):
-            snippet = cut(Candidate(located, 0, {}), lines_of(located.path), room, set())
+            snippet = make_snippet(Candidate(located, 0, {}), lines_of(located.path), room, set())
             result.update(snippet.to_json() if snippet else {})
             parts.append(snippet.text if snippet else escape_tags(heading(located)))
     return project.reply("\n\n".join(filter(None, [*parts, note])), data)
@@ -49,8 +49,8 @@ def find_symbol(project: CodeProject, name: str, kind: str | None = None) -> Cod
 
 def walk_graph(project: CodeProject, name: str, direction: Direction, hops: int = 1) -> CodeAnswer:
     """Answer with the callers or callees of `name`, or with the choices if it is ambiguous."""
-    if not 1 <= hops <= MOST_HOPS:
-        raise Invalid(f"hops must be from 1 to {MOST_HOPS}, not {hops}")
+    if not 1 <= hops <= MAX_HOPS:
+        raise Invalid(f"hops must be from 1 to {MAX_HOPS}, not {hops}")
     name = _checked_name(project, name)
 
     def search(view: IndexReader) -> tuple[list[Located], list[Edge], str]:

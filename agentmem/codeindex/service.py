@@ -56,7 +56,7 @@ class CodeProject:
         if wait([answer], self.patience).done:
             return answer.result()
         raise AgentmemError(
-            f"the code index is still being built{so_far(index)}",
+            f"the code index is still being built{progress_suffix(index)}",
             "Work without it for now, and ask again in a minute.",
             code="indexing",
         )
@@ -86,7 +86,7 @@ class CodeProject:
         return CodeAnswer(text, data, warnings)
 
 
-def so_far(index: CodeIndex) -> str:
+def progress_suffix(index: CodeIndex) -> str:
     """Describe how far indexing has come, as the end of a sentence. Empty if it is idle."""
     reading = index.reading
     return f": {reading[0]:,} of {reading[1]:,} files" if reading else ""

@@ -7,7 +7,7 @@ from agentmem.base.text import count
 from agentmem.codeindex.index.reader import IndexReader
 from agentmem.codeindex.parse.languages import language_of
 from agentmem.codeindex.parse.source import TOO_LARGE
-from agentmem.codeindex.service import CodeAnswer, CodeProject, so_far
+from agentmem.codeindex.service import CodeAnswer, CodeProject, progress_suffix
 
 _NO_GRAMMAR = "other"
 
@@ -17,7 +17,7 @@ def status(project: CodeProject, *, rebuild: bool = False) -> CodeAnswer:
     index, host = project.index, project.store.host
     if reading := index.reading:  # another thread of this server is indexing
         data = {"state": "indexing", "done": reading[0], "total": reading[1]}
-        return CodeAnswer(f"The code index is being built{so_far(index)}.", data)
+        return CodeAnswer(f"The code index is being built{progress_suffix(index)}.", data)
 
     facts = project.ask(_statistics, rebuild=rebuild)
     cache_path = None if index.trouble else str(index.path)

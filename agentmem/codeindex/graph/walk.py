@@ -12,8 +12,8 @@ from agentmem.codeindex.parse.outline import (
     TYPE_KINDS,
     Located,
     dotted,
+    file_level_symbol,
     is_named,
-    outside_symbols,
 )
 
 Direction = Literal["callers", "callees"]
@@ -134,7 +134,7 @@ class Graph:
             if call.name == name and _includes(
                 resolution := self._resolver.call(path, call), callee
             ):
-                top = outside_symbols(call.line, call.line)
+                top = file_level_symbol(call.line, call.line)
                 owner = top if call.owner == TOP_LEVEL else self._view.symbols(path)[call.owner]
                 yield Edge(Located(path, owner), callee, "calls", call.line, resolution.certain)
         for base in references.bases if callee.symbol.kind in TYPE_KINDS else ():

@@ -123,7 +123,7 @@ class CodeIndex:
             db.rollback()
             db.execute("BEGIN IMMEDIATE")
             if rebuild or not schema.generation(db):
-                schema.start_again(db)
+                schema.recreate_tables(db)
                 self._history = History()
                 self._delete_unused()
             if (latest := self._catalog_in(db)) is not catalog:  # another process was quicker

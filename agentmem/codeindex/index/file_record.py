@@ -4,7 +4,7 @@ import json
 import os
 from typing import NamedTuple
 
-from agentmem.codeindex.index.tokenizer import spell
+from agentmem.codeindex.index.tokenizer import tokenize
 from agentmem.codeindex.parse.languages import language_of
 from agentmem.codeindex.parse.outline import Outline, References, Symbol
 from agentmem.codeindex.parse.source import (
@@ -12,8 +12,8 @@ from agentmem.codeindex.parse.source import (
     UNREADABLE,
     normalised,
     read_source,
+    skip_reason,
     tokens_in,
-    why_unfit,
 )
 
 # Each is a full-text table of its own, so that a word has its own rarity in each.
@@ -43,7 +43,7 @@ def read_record(root: str, path: str, limit: int, *, parse: bool = True) -> File
     """Read, parse and tokenize a file. Without `parse`, only its words are indexed."""
     digest, data = read_source(os.path.join(root, path), limit)
     text = normalised(data)
-    if skipped := digest if digest in (TOO_LARGE, UNREADABLE) else why_unfit(path, text):
+    if skipped := digest if digest in (TOO_LARGE, UNREADABLE) else skip_reason(path, text):
         return FileRecord(path, digest, skipped)
 
     outline = _NO_OUTLINE._replace(has_errors=not parse)
@@ -66,10 +66,10 @@ def read_record(root: str, path: str, limit: int, *, parse: bool = True) -> File
         references=json.dumps(outline.references, separators=(",", ":")),
         symbols=tuple(outline.symbols),
         texts=(
-            spell(text),
-            spell(" ".join(symbol.name for symbol in outline.symbols)),
-            spell(" ".join(symbol.doc for symbol in outline.symbols)),
-            spell(path.rpartition(".")[0] if language_of(path) else path),
+            tokenize(text),
+            tokenize(" ".join(symbol.name for symbol in outline.symbols)),
+            tokenize(" ".join(symbol.doc for symbol in outline.symbols)),
+            tokenize(path.rpartition(".")[0] if language_of(path) else path),
             " ".join(dict.fromkeys(mentioned)),
         ),
     )

@@ -10,7 +10,7 @@ from agentmem.base.host import Host
 from agentmem.base.progress import Progress
 from agentmem.codeindex.index import schema
 from agentmem.codeindex.index.reader import Catalog
-from agentmem.codeindex.index.scan import UNSETTLED
+from agentmem.codeindex.index.scan import TOO_RECENT
 from agentmem.codeindex.index.workers import read_records
 from agentmem.codeindex.parse.source import UNREADABLE, read_source
 
@@ -38,11 +38,11 @@ def compare(tree: SourceTree, catalog: Catalog) -> TreeChanges:
     A changed stamp makes a file be hashed again, and only a changed hash makes it be parsed again.
     """
     changes = TreeChanges([], [], {})
-    if tree.stamps == catalog.stamps and UNSETTLED not in tree.stamps.values():
+    if tree.stamps == catalog.stamps and TOO_RECENT not in tree.stamps.values():
         return changes
     changes.gone.extend(catalog.stamps.keys() - tree.stamps.keys())
     for path, stamp in tree.stamps.items():
-        if stamp == catalog.stamps.get(path) and stamp != UNSETTLED:
+        if stamp == catalog.stamps.get(path) and stamp != TOO_RECENT:
             continue
         known = catalog.by_path.get(path)
         if not known or known.digest != _digest(tree, path):
@@ -69,7 +69,7 @@ def apply(
     with closing(read_records(host, tree.root, paths, tree.size_limit)) as records:
         for done, record in enumerate(records, 1):
             # A file that another program had locked is tried again the next time.
-            stamp = UNSETTLED if record.skipped == UNREADABLE else tree.stamps[record.path]
+            stamp = TOO_RECENT if record.skipped == UNREADABLE else tree.stamps[record.path]
             schema.add_file(db, record, stamp)
             progress(done, len(paths))
     schema.next_generation(db)

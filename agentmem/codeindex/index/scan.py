@@ -18,7 +18,7 @@ from agentmem.codeindex.index.ignore import (
 )
 
 # The stamp of a file so new that another edit could leave its size and times as they are.
-UNSETTLED = 0
+TOO_RECENT = 0
 _TIMESTAMP_RESOLUTION_NS = 2_000_000_000  # the coarsest file times, FAT's
 _ALWAYS_SKIPPED = frozenset({".git", ".hg", ".svn", ".jj", ".agentmem"})
 _BINARY = tuple(
@@ -81,27 +81,27 @@ class Scanner:
             return None
         modified, changed = info.st_mtime_ns, info.st_ctime_ns
         if modified >= self._recent_after_ns or changed >= self._recent_after_ns:
-            return UNSETTLED
+            return TOO_RECENT
         return hash((modified, changed, info.st_size, info.st_ino, salt))
 
     def _is_current(self, listing: _Listing) -> bool:
         for disk_path, stamp in listing.source_stamps.items():
-            if stamp == UNSETTLED or stamp != self._stamp(disk_path):
+            if stamp == TOO_RECENT or stamp != self._stamp(disk_path):
                 return False
         return _FOLDERS_HAVE_TIMES
 
     def _list(self, prefix: str, folder: str, inherited: Chain) -> _Listing:
-        source_stamps = {folder: self._stamp(folder) or UNSETTLED}
+        source_stamps = {folder: self._stamp(folder) or TOO_RECENT}
         try:
             with os.scandir(folder) as found:
                 entries = {entry.name: entry for entry in found}
             files = [e for e in entries.values() if e.is_file(follow_symlinks=False)]
             folders = [e for e in entries.values() if _is_folder(e)]
         except OSError:  # unreadable, or just deleted
-            return _Listing([], [], inherited, inherited, {folder: UNSETTLED})
+            return _Listing([], [], inherited, inherited, {folder: TOO_RECENT})
         chain = inherited
         for disk_path in (entries[name].path for name in IGNORE_FILES if name in entries):
-            source_stamps[disk_path] = self._stamp(disk_path) or UNSETTLED
+            source_stamps[disk_path] = self._stamp(disk_path) or TOO_RECENT
             chain = (Rules(read_rules(disk_path), len(prefix)), *chain)
 
         def wanted(candidates: list[os.DirEntry[str]], suffix: str) -> list[tuple[str, str]]:

@@ -38,7 +38,7 @@ def generation(db: sqlite3.Connection) -> bytes:
     return b"".join(value for (value,) in db.execute("SELECT value FROM generation"))
 
 
-def start_again(db: sqlite3.Connection) -> None:
+def recreate_tables(db: sqlite3.Connection) -> None:
     """Drop every table and create it empty."""
     for name, definition in _TABLES.items():
         db.execute(f"DROP TABLE IF EXISTS {name}")

@@ -35,7 +35,7 @@ class _WordCache(dict[str, str]):
 _WORD_CACHE = _WordCache()
 
 
-def spell(text: str) -> str:
+def tokenize(text: str) -> str:
     """Return the search words of `text`, each between spaces and on its original line."""
     if text.isascii():  # three times as quick as the pattern
         identifiers = text.translate(_PUNCTUATION).replace("\n", " \0 ").split()
@@ -53,7 +53,7 @@ def pairs(text: str) -> list[str]:
 
 def words(text: str) -> list[str]:
     """The distinct words of `text`, in order."""
-    return list(dict.fromkeys(spell(text).split()))
+    return list(dict.fromkeys(tokenize(text).split()))
 
 
 def _split(identifier: str) -> str:

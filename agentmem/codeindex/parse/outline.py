@@ -115,7 +115,7 @@ class Outline(NamedTuple):
     has_errors: bool = False
 
 
-def outside_symbols(start_line: int, end_line: int) -> Symbol:
+def file_level_symbol(start_line: int, end_line: int) -> Symbol:
     """A placeholder symbol for lines that belong to no definition."""
     return Symbol("", FILE, "", "", "", start_line, end_line, start_line, False)
 

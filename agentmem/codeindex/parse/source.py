@@ -19,7 +19,7 @@ def normalised(data: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def why_unfit(path: str, text: str) -> str:
+def skip_reason(path: str, text: str) -> str:
     """Return "binary" or "minified" if the file should not be indexed, or else nothing."""
     if "\0" in text[:_SAMPLE_LENGTH]:
         return "binary"

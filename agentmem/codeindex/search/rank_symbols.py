@@ -7,11 +7,11 @@ from typing import NamedTuple
 from agentmem.codeindex.graph.walk import Graph
 from agentmem.codeindex.index.reader import IndexReader
 from agentmem.codeindex.index.tokenizer import words
-from agentmem.codeindex.parse.outline import FILE, VALUE_KINDS, Located, Symbol, outside_symbols
+from agentmem.codeindex.parse.outline import FILE, VALUE_KINDS, Located, Symbol, file_level_symbol
 from agentmem.codeindex.search.query import Task
 from agentmem.codeindex.search.rank_files import file_signals, score
 
-MOST_CANDIDATES = 60
+MAX_CANDIDATES = 60
 _MAX_FILES = 12
 _MAX_PER_FILE = 6
 # Drop a file this far behind the best file, and a symbol below this share of its file's best.
@@ -59,7 +59,7 @@ def rank(view: IndexReader, task: Task) -> list[Candidate]:
             candidates = sorted(found[path], key=lambda c: (-c.score, c.located.symbol.start_line))
             threshold = min(candidates[0].score, 1) * _SYMBOL_SHARE
             ranked += [c for c in candidates[:_MAX_PER_FILE] if c.score >= threshold]
-    return ranked[:MOST_CANDIDATES]
+    return ranked[:MAX_CANDIDATES]
 
 
 def _best_first(scores: dict[str, float]) -> list[str]:
@@ -71,7 +71,7 @@ def symbols_for(view: IndexReader, task: Task, path: str) -> Iterator[Candidate]
     """The file's symbols that match. At least one, which may stand for the file itself."""
     text = view.words(path)
     length = text.count("\n") + 1
-    symbols = [*view.symbols(path), outside_symbols(1, length)]
+    symbols = [*view.symbols(path), file_level_symbol(1, length)]
     owners = [len(symbols) - 1] * (length + 2)
     for position, symbol in enumerate(symbols[:-1]):
         first, stop = symbol.doc_line, symbol.end_line + 1

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from agentmem.base.settings import CODE_MAX_FILE_BYTES
-from agentmem.codeindex.parse.outline import FILE, Located, outside_symbols
+from agentmem.codeindex.parse.outline import FILE, Located, file_level_symbol
 from agentmem.codeindex.parse.source import normalised, read_source, tokens_in
 from agentmem.codeindex.search.rank_symbols import Candidate
 from agentmem.store.context.markup import escape_tags
@@ -82,7 +82,7 @@ def pack(
         for candidate in (*others, last):
             # A long symbol leaves some room for the next.
             share = room if candidate is last else max(room * 2 // 3, min(room, 4 * _MIN_TOKENS))
-            if snippet := cut(candidate, lines_of(path), share, shown):
+            if snippet := make_snippet(candidate, lines_of(path), share, shown):
                 packed.append(snippet)
                 shown.update(snippet.lines)
                 cost = tokens_in(snippet.text + "\n\n")
@@ -90,7 +90,9 @@ def pack(
     return packed
 
 
-def cut(candidate: Candidate, lines: list[str], room: int, shown: set[int]) -> Snippet | None:
+def make_snippet(
+    candidate: Candidate, lines: list[str], room: int, shown: set[int]
+) -> Snippet | None:
     """Make a snippet of at most `room` tokens, without the lines in `shown`.
 
     It has the whole symbol if that fits, or else its first lines and those that match best.
@@ -115,7 +117,7 @@ def cut(candidate: Candidate, lines: list[str], room: int, shown: set[int]) -> S
     if not any(chosen.values()):
         return None
     if symbol.kind == FILE:
-        located = located._replace(symbol=outside_symbols(min(chosen), max(chosen)))
+        located = located._replace(symbol=file_level_symbol(min(chosen), max(chosen)))
     return Snippet(located, chosen)
 
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentmem.codeindex.index.tokenizer import spell, words
+from agentmem.codeindex.index.tokenizer import tokenize, words
 from agentmem.codeindex.parse import treesitter
 from agentmem.codeindex.parse.languages import LANGUAGES, language_of
 from agentmem.codeindex.parse.outline import KINDS, Import
@@ -123,5 +123,5 @@ def test_a_task_matches_the_identifier_that_it_describes(said, written):
 
 @given(st.text(st.characters(exclude_characters="\0")))
 def test_words_stay_on_their_lines(text):
-    by_line = [line.split() for line in spell(text).split("\n")]
-    assert by_line == [spell(line).split() for line in text.split("\n")]
+    by_line = [line.split() for line in tokenize(text).split("\n")]
+    assert by_line == [tokenize(line).split() for line in text.split("\n")]
