@@ -95,17 +95,17 @@ def plan_job(job: InstallJob, draft: PendingFiles) -> JobResult:
     return JobResult(job, changes, draft.notes)
 
 
-def succeeded(results: Sequence[JobResult]) -> bool:
-    return not any(result.error for result in results)
+def succeeded(outcomes: Sequence[JobResult]) -> bool:
+    return not any(result.error for result in outcomes)
 
 
-def has_changes(results: Sequence[JobResult]) -> bool:
-    return any(result.changes for result in results)
+def has_changes(outcomes: Sequence[JobResult]) -> bool:
+    return any(result.changes for result in outcomes)
 
 
-def plan_data(target: Target, results: Sequence[JobResult], **more: bool) -> dict[str, Any]:
+def plan_data(target: Target, outcomes: Sequence[JobResult], **more: bool) -> dict[str, Any]:
     """Return the JSON of a plan, with the keys in `more` first."""
-    return {**more, "scope": target.scope, "agents": [result.to_json() for result in results]}
+    return {**more, "scope": target.scope, "agents": [result.to_json() for result in outcomes]}
 
 
 def _is_read_only(path: Path) -> bool:
