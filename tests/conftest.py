@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.cli import Cli
 from tests.support.home import SYSTEM_ENV, Home
+from tests.support.portability import skip_what_windows_lacks
 
 REAL_HOME = Path.home().resolve()
 # For the few steps that fetch packages or models, and so need the machine's proxy settings.
@@ -37,6 +38,8 @@ def refuse_real_home(event, arguments):
 
 
 sys.addaudithook(refuse_real_home)
+if os.name == "nt":
+    skip_what_windows_lacks()
 
 
 @pytest.fixture(autouse=True)

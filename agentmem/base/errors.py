@@ -53,6 +53,7 @@ _OS_HINTS = {
     errno.EROFS: "Make that folder writable, or set AGENTMEM_HOME to one that is.",
     errno.EACCES: "Check the permissions of that path, then try again.",
     errno.EPERM: "Check the permissions of that path, then try again.",
+    errno.ETXTBSY: "Close the program that is using that file, then try again.",
 }
 
 

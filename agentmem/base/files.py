@@ -1,7 +1,10 @@
 """Size-limited reads, atomic writes, and private folders and logs."""
 
+import errno
 import os
 import stat
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,6 +12,9 @@ from agentmem.base.errors import Invalid
 from agentmem.base.limits import Limit
 
 TEMP_SUFFIX = ".agentmem-tmp"
+# Windows' errors for a file that is open elsewhere: access denied, sharing and lock violations.
+_IN_USE = (5, 32, 33)
+_RETRY_SECONDS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.6)
 
 
 def read_limited(path: Path | str, limit: Limit) -> bytes:
@@ -28,11 +34,35 @@ def write_atomically(path: Path, data: bytes, *, mode: int = 0o666) -> None:
     """
     temp = stage(path, data, mode=mode)
     try:
-        os.replace(temp, path)
+        replace_file(temp, path)
     except BaseException:
         temp.unlink(missing_ok=True)
         raise
     sync_folder(path.parent)
+
+
+def replace_file(source: Path | str, path: Path | str) -> None:
+    """Rename `source` over `path`, waiting briefly if another program has either open."""
+    _retry_while_in_use(lambda: os.replace(source, path), path)
+
+
+def delete_file(path: Path | str) -> None:
+    """Delete a file, waiting briefly if another program has it open."""
+    _retry_while_in_use(lambda: os.unlink(path), path)
+
+
+def _retry_while_in_use(change: Callable[[], None], path: Path | str) -> None:
+    """On Windows an open file cannot be replaced, and virus scanners open every new one."""
+    for seconds in (*_RETRY_SECONDS, 0):
+        try:
+            return change()
+        except OSError as error:
+            read_only = os.path.exists(path) and not os.access(path, os.W_OK)
+            if read_only or getattr(error, "winerror", None) not in _IN_USE:
+                error.filename = str(path)  # a temporary name means nothing to the person
+                raise
+        time.sleep(seconds)
+    raise OSError(errno.ETXTBSY, "another program has it open", str(path))
 
 
 def stage(path: Path, data: bytes, *, mode: int = 0o666, sync: bool = True) -> Path:

@@ -18,8 +18,7 @@ def run_cli(words: list[str], host: Host | None = None) -> int:
     """Run the command line `words`, without the program's name, and return the exit code."""
     host = host or Host.current()
     as_json = "--json" in (words[: words.index("--")] if "--" in words else words)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # a legacy code page lacks some characters
+    _configure_streams(host)
     try:
         result = _dispatch(words, host)
         _print(result, as_json)
@@ -39,6 +38,14 @@ def run_cli(words: list[str], host: Host | None = None) -> int:
 
         _print_error(explain_safely(error), as_json)
         return 2 if isinstance(error, UsageError) else 1
+
+
+def _configure_streams(host: Host) -> None:
+    """Write UTF-8 on Windows, where Python gives a pipe or a file the legacy code page."""
+    force_utf8 = host.system == "windows" and not host.env.get("PYTHONIOENCODING")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8" if force_utf8 else None, errors="replace")
 
 
 def _dispatch(words: list[str], host: Host) -> Result:

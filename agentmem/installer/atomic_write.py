@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from agentmem.base.files import stage, sync_folder
+from agentmem.base.files import delete_file, replace_file, stage, sync_folder
 from agentmem.installer.editors.encoding import read_bytes
 from agentmem.installer.pending_files import Change
 
@@ -51,12 +51,12 @@ def _swap(change: Change, temp: Path | None) -> None:
     if read_bytes(change.real) != change.before:
         raise ChangedSincePlanned(change.path)
     if temp is None:
-        change.real.unlink()
+        delete_file(change.real)
     elif change.before is not None and change.real.stat().st_nlink > 1:
         _write_in_place(change, temp)  # a rename would break its hard links
     else:
         try:
-            os.replace(temp, change.real)
+            replace_file(temp, change.real)
         except OSError as error:
             if error.errno != errno.EBUSY:  # a single file mounted into a container
                 error.filename = str(change.path)

@@ -9,7 +9,14 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from agentmem.base.errors import AgentmemError
-from agentmem.base.files import remove_temp_files, stage, sync_folder, write_atomically
+from agentmem.base.files import (
+    delete_file,
+    remove_temp_files,
+    replace_file,
+    stage,
+    sync_folder,
+    write_atomically,
+)
 from agentmem.base.host import Host
 from agentmem.base.locks import locked
 
@@ -96,9 +103,9 @@ def _roll_forward(host: Host, steps: list[_Step]) -> None:
         for staged, path in sorted(steps, key=lambda step: step[0] is None):
             with suppress(FileNotFoundError):  # done before the writer was killed
                 if staged is None:
-                    os.unlink(path)
+                    delete_file(path)
                 else:
-                    os.replace(staged, path)
+                    replace_file(staged, path)
     except OSError:
         _journal(host).unlink(missing_ok=True)  # or it would fail every later write as well
         raise

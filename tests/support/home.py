@@ -4,17 +4,22 @@ import json
 import os
 import shutil
 import subprocess
-import sys
+import sysconfig
 from pathlib import Path
+
+import pytest
 
 from agentmem.base.host import Host
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 FIXTURES = REPOSITORY / "fixtures"
-AGENTMEM = Path(sys.executable).with_name("agentmem.exe" if os.name == "nt" else "agentmem")
-# Windows cannot start a process without these. They say nothing about the person.
-SYSTEM_ENV = {k: os.environ[k] for k in ("SYSTEMROOT", "COMSPEC", "PATHEXT") if k in os.environ}
+AGENTMEM = Path(sysconfig.get_path("scripts"), "agentmem.exe" if os.name == "nt" else "agentmem")
+# Windows cannot start a process without these, nor OpenSSL under Wine without the last.
+_SYSTEM_VARIABLES = ("SYSTEMROOT", "COMSPEC", "PATHEXT", "WINEUSERNAME")
+SYSTEM_ENV = {name: os.environ[name] for name in _SYSTEM_VARIABLES if name in os.environ}
 GIT = shutil.which("git")
+# For a test in which only agentmem runs git. `Home.git` skips the others by itself.
+needs_git = pytest.mark.skipif(GIT is None, reason="needs git")
 # Not /usr/bin, where a real agent could be installed and be detected or run.
 TOOLS = "git sh bash env cat true false sleep sed cp mv rm tee ls mkdir dirname basename uname"
 TOOL_PATHS = [path for path in map(shutil.which, TOOLS.split()) if path]
@@ -43,11 +48,12 @@ class Home:
             "GIT_COMMITTER_NAME": "Test",
             "GIT_COMMITTER_EMAIL": "test@example.com",
         }
-        self.git("init", "-q", "-b", "main")
+        self._init_repository(self.project)
 
     def _search_path(self):
         if os.name == "nt":
-            return os.pathsep.join(map(str, [self.bin, AGENTMEM.parent, Path(GIT).parent]))
+            git = [Path(GIT).parent] if GIT else []
+            return os.pathsep.join(map(str, [self.bin, AGENTMEM.parent, *git]))
         for program in (*TOOL_PATHS, AGENTMEM):
             (self.bin / Path(program).name).symlink_to(program)
         return str(self.bin)
@@ -61,8 +67,15 @@ class Home:
         folder = self.path / "code" / name
         folder.mkdir(parents=True)
         if init:
-            self.git("init", "-q", "-b", "main", cwd=folder)
+            self._init_repository(folder)
         return folder
+
+    def _init_repository(self, folder):
+        if GIT:
+            self.git("init", "-q", "-b", "main", cwd=folder)
+        else:  # under Wine. agentmem reads these files itself.
+            self.write(folder / ".git/HEAD", "ref: refs/heads/main\n")
+            self.write(folder / ".git/config", "[core]\n")
 
     def write(self, path, content):
         """Write exact bytes. A relative path starts in the project."""
@@ -92,6 +105,8 @@ class Home:
         return json.loads(done.stdout)
 
     def git(self, *words, **options):
+        if GIT is None:
+            pytest.skip("needs git")
         done = self.spawn([GIT, *words], **options)
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
