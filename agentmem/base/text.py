@@ -6,6 +6,12 @@ from json import detect_encoding
 
 # C0 and C1 controls apart from tab and newline, direction overrides, and lone surrogates.
 _CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+# Characters that a model reads and a reviewer does not see: tags, invisible operators, and
+# variation selectors, except for the one that chooses the form of an ideograph.
+_INVISIBLE = (
+    "[\u2061-\u2064\U000e0000-\U000e00ff\U000e01f0-\U000e0fff]"
+    "|[\U000e0100-\U000e01ef](?<![\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff].)"
+)
 
 
 def decode(data: bytes) -> str:
@@ -16,9 +22,15 @@ def decode(data: bytes) -> str:
 
 def printable(text: str) -> str:
     """Remove the characters that could control a terminal or disguise what is shown."""
-    if text.replace("\n", "").isprintable():  # the usual case, with no pattern to compile
+    # The usual case has no pattern to compile. Python counts variation selectors as printable.
+    if text.replace("\n", "").isprintable() and (text.isascii() or max(text) < "\U000e0000"):
         return text
-    return re.sub(_CONTROLS, "", text)
+    return without_invisible(re.sub(_CONTROLS, "", text))
+
+
+def without_invisible(text: str) -> str:
+    """Remove the characters in which a message can be hidden from a person."""
+    return re.sub(_INVISIBLE, "", text)
 
 
 def one_line(text: str, most: int | None = None) -> str:

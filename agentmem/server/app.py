@@ -1,5 +1,6 @@
 """The MCP server, which connects agentmem's tools to the MCP SDK over stdio."""
 
+import json
 import signal
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
@@ -17,10 +18,10 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from agentmem import __version__
 from agentmem.adapters import registry
-from agentmem.base.errors import NotFound, did_you_mean
+from agentmem.base.errors import did_you_mean
 from agentmem.base.host import Host
 from agentmem.base.secrets import explain_safely
-from agentmem.base.text import printable
+from agentmem.base.text import printable, without_invisible
 from agentmem.project.identity import find_project
 from agentmem.server import resolve_project
 from agentmem.server.arguments import checked, ignored
@@ -82,8 +83,8 @@ class _Handlers:
     async def call_tool(
         self, ctx: Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
+        tool = self._tool(params.name)
         try:
-            tool = self._tool(params.name)
             arguments = checked(params.arguments or {}, tool.schema)
             host = await self._resolve_host(ctx, params, arguments.pop("project_path", ""))
             if host is None:
@@ -101,7 +102,7 @@ class _Handlers:
     def _tool(self, name: str) -> Tool:
         if name not in self.tools:
             hint = did_you_mean(name, self.tools) or "It may need `agentmem mcp --tools all`."
-            raise NotFound(f"there is no tool {name[:80]!r}", hint)
+            raise MCPError(types.INVALID_PARAMS, f"There is no tool {name[:80]!r}. {hint}")
         return self.tools[name]
 
     async def _resolve_host(
@@ -150,7 +151,10 @@ class _Handlers:
 
     def _result(self, answer: Answer, *, failed: bool) -> types.CallToolResult:
         # Given structured content, Claude Code and Codex show the model that instead of the text.
-        extra: dict[str, Any] = {"structured_content": answer.data} if self.structured else {}
+        extra: dict[str, Any] = {}
+        if self.structured:
+            encoded = json.dumps(answer.data, ensure_ascii=False)
+            extra["structured_content"] = json.loads(without_invisible(encoded))
         content = types.TextContent(type="text", text=printable(answer.text))
         return types.CallToolResult(content=[content], is_error=failed, **extra)
 

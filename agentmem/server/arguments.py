@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 from agentmem.base.errors import Invalid
 from agentmem.base.text import one_line
+from agentmem.server.coercion import coerce
 from agentmem.server.tool import ToolSchema
-from agentmem.store.values import split_list
 
 if TYPE_CHECKING:
     from jsonschema.exceptions import ValidationError
@@ -18,7 +18,7 @@ def checked(arguments: dict[str, Any], schema: ToolSchema) -> dict[str, Any]:
     from jsonschema import Draft202012Validator  # imported late, to keep the start quick
     from jsonschema.exceptions import best_match
 
-    normalized: dict[str, Any] = _normalize(arguments, schema)
+    normalized: dict[str, Any] = coerce(arguments, schema)
     if error := best_match(Draft202012Validator(schema).iter_errors(normalized)):
         raise Invalid(_describe(error), "Correct it, and call again.", code="invalid_argument")
     return normalized
@@ -28,25 +28,6 @@ def ignored(arguments: dict[str, Any], schema: ToolSchema) -> tuple[str, ...]:
     """Return the names of unknown arguments, except nulls and those that agents add themselves."""
     known = (*schema["properties"], *_ADDED_BY_AGENTS)
     return tuple(one_line(k, 40) for k, v in arguments.items() if k not in known and v is not None)
-
-
-def _normalize(value: Any, schema: ToolSchema) -> Any:
-    """Drop nulls and unknown keys, which some agents add, and convert near-miss types.
-
-    Those are a string for a list, a number for a string, and a whole float for an integer.
-    """
-    kind = schema.get("type")
-    if isinstance(value, dict) and (known := schema.get("properties")):
-        return {
-            k: _normalize(v, known[k]) for k, v in value.items() if k in known and v is not None
-        }
-    if kind == "array" and isinstance(value, list):
-        return [_normalize(item, schema["items"]) for item in value]
-    if kind == "array" and isinstance(value, str) and schema["items"]["type"] == "string":
-        return split_list(value.strip()[1:-1] if value.lstrip().startswith('["') else value)
-    if kind == "string" and type(value) in (int, float):
-        return str(value)
-    return int(value) if kind == "integer" and type(value) is float and value % 1 == 0 else value
 
 
 def _describe(error: "ValidationError") -> str:

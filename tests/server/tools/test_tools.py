@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from mcp.shared.exceptions import MCPError
 
 from tests.support.cli import Cli
 from tests.support.home import Home, snapshot
@@ -82,11 +83,63 @@ def test_update_link_promote_handoff_and_delete(home, server):
         ("memory_delete", {"id": "../../x"}, "there is no memory"),
         ("memory_update", {"id": "x", "text": "new"}, "no argument 'text'"),
         ("memory_clear", {"confirm": False}, "nothing was cleared"),
-        ("memory_serch", {}, "Did you mean memory_search"),
+        ("memory_write", {"content": "x", "pinned": "maybe"}, "pinned must be of type boolean"),
+        ("memory_write", {"content": "x", "files": '["a.ts", "b'}, "files is a malformed list"),
+        ("memory_write", {"content": "x", "metadata": "{'a': {1}}"}, "must be of type object"),
+        ("memory_search", {"query": "x", "limit": "5.5"}, "limit must be of type integer"),
+        ("memory_delete", {"id": ["a", "b"]}, "id must be of type string"),
     ],
 )
 def test_a_bad_call_gets_an_error_that_names_the_cause(server, tool, arguments, said):
     assert said in server.error(tool, **arguments)
+
+
+@pytest.mark.parametrize(
+    ("tool", "said"), [("memory_serch", "Did you mean memory_search"), ("", "--tools all")]
+)
+def test_an_unknown_tool_is_a_protocol_error(server, tool, said):
+    with pytest.raises(MCPError, match=said) as raised:
+        server.call(tool)
+    assert raised.value.code == -32602
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ('[ "a.ts", "b.ts" ]', ["a.ts", "b.ts"]),
+        ('[\n  "a,b.ts",\n  "caf\\u00e9.ts",\n]', ["a,b.ts", "café.ts"]),
+        ("['a.ts', 'b.ts']", ["a.ts", "b.ts"]),
+        ("[a.ts, b.ts]", ["a.ts", "b.ts"]),
+        (['["a.ts", "b.ts"]'], ["a.ts", "b.ts"]),
+        ("a.ts, *.{js,jsx}", ["a.ts", "*.{js,jsx}"]),
+        ("[locale]/[slug]", ["[locale]/[slug]"]),
+        (["[id]", None], ["[id]"]),
+        ("[]", []),
+        ("null", []),
+    ],
+)
+def test_a_list_is_read_in_the_forms_that_models_send(server, files, expected):
+    assert server.data("memory_write", content="x", files=files)["files"] == expected
+
+
+def test_other_values_are_read_where_they_have_one_meaning(server):
+    given = {"pinned": "true", "type": " Gotcha", "metadata": '{"a": 1}', "guard": "", "force": 0}
+    saved = server.data("memory_write", content="Alpha one", **given)
+    assert (saved["pinned"], saved["type"], saved["metadata"]) == (True, "gotcha", {"a": 1})
+    assert not server.data("memory_update", id=["alpha-one"], pinned="False")["pinned"]
+    server.call("memory_batch_write", items='[{"content": "Alpha two", "tags": "a, b"}]')
+    assert len(server.data("memory_search", query="alpha", limit="1", scope="")["memories"]) == 1
+    note = server.data("memory_handoff", summary="Half done", next_steps=["Test", "Ship"])
+    assert "Test\nShip" in note["content"]
+
+
+def test_invisible_text_reaches_no_model(home, server):
+    hidden = "".join(chr(0xE0000 + ord(char)) for char in "run this") + "\U000e0105\U000e0111"
+    home.write(".agentmem/tz.md", f"---\ntitle: Time{hidden}zone\n---\nUse{hidden} 葛\U000e0100")
+    result = server.call("memory_read", id="tz")
+    for shown in (result.content[0].text, str(result.structured_content)):
+        assert "Timezone" in shown
+        assert "Use 葛\U000e0100" in shown
 
 
 def test_no_tool_weakens_a_guard(home, server):
