@@ -25,6 +25,8 @@ CONTENT = Limit("memory content", 256 * KIB, "256 KiB")
 # The largest content in UTF-16, with room for its front matter.
 MEMORY_FILE = Limit("memory file", MIB, "1 MiB")
 BATCH = Limit("batch", 100, "100 items")
+# One phrase, command, text or glob of a memory's `when` or guard keys.
+PATTERN = Limit("pattern", 1000, "1,000 characters")
 CONFIG_FILE = Limit("config file", 64 * MIB, "64 MiB")
 NESTING = Limit("nesting", 100, "100 levels")
 HOOK_PAYLOAD = Limit("hook payload", 32 * MIB, "32 MiB")

@@ -1,18 +1,32 @@
 """The arguments of the commands that can change or remove an existing memory."""
 
-from agentmem.cli_grammar.arguments import arg, flag, items
+from agentmem.cli_grammar.arguments import Argument, arg, flag, items
 from agentmem.store.memory import GUARDS, TYPES
 
 ID = arg("id", metavar="ID", help="a memory's id, its start, or its slug without the date")
 IDS = arg("ids", nargs="+", metavar="ID", help="ids, their starts, or slugs without the date")
 FILES = items("--files", metavar="PATHS", help="paths, globs or path::Symbol that it is about")
+
+
+def _repeated(name: str, field: str, metavar: str, help: str) -> Argument:
+    """An option that is given once for each value, since a value may hold commas."""
+    return arg(name, dest=field, action="append", metavar=metavar, help=f"{help} (repeatable)")
+
+
 _FIELDS = (
     arg("--type", type=str.lower, choices=TYPES, metavar="TYPE", help=", ".join(TYPES)),
     FILES,
     items("--tags", metavar="TAGS", help="tags, separated by commas"),
     arg("--description", metavar="TEXT", help="one line that says more than the title"),
     arg("--pin", dest="pinned", action="store_const", const=True, help="show at every start"),
-    arg("--guard", choices=(*GUARDS, "none"), help="stop agents from editing its files"),
+    _repeated("--when", "when", "PHRASE", "what a request says when it needs this"),
+    arg("--guard", choices=(*GUARDS, "none"), help="enforce --files and the rules below"),
+    _repeated("--command", "commands", "CMD", "stop this command; with no guard, show after it"),
+    _repeated("--text", "text", "TEXT", "stop edits that add this text; * is any run"),
+    items("--reads", metavar="PATHS", help="stop agents from reading these files"),
+    _repeated("--require", "requires", "CMD", "a command that must pass after an edit"),
+    items("--within", metavar="PATHS", help="where --text and --require apply"),
+    _repeated("--except", "except_", "CMD", "a command that the guard lets through"),
     flag("--team", help="keep it in the repository, to share through git"),
     arg("--global", dest="everywhere", action="store_true", help="see it in every project"),
     arg("--ttl", metavar="TIME", help="expire after 30s, 15m, 12h, 7d… or never"),

@@ -19,6 +19,16 @@ WRITABLE_SCOPES = ("local", "team", "global")
 AUTO_CAPTURE = "auto-capture"
 CANDIDATE = "candidate"
 
+# The lists that say when a memory applies: each key in files and JSON, with its field in Python.
+RULE_LISTS = {
+    "when": "when",
+    "commands": "commands",
+    "text": "text",
+    "reads": "reads",
+    "within": "within",
+    "except": "except_",
+}
+
 _EMPTY: Mapping[str, Any] = MappingProxyType({})
 
 
@@ -62,6 +72,19 @@ class Memory(NamedTuple):
     # Computed on reading, never stored: flags such as `stale`, and notes that explain them.
     flags: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    # Phrases that a request holds when the memory is needed.
+    when: tuple[str, ...] = ()
+    # Command patterns. A guard stops them, and any other memory is shown once one has run.
+    commands: tuple[str, ...] = ()
+    # A guard stops edits that add this text, and reads of these paths or globs.
+    text: tuple[str, ...] = ()
+    reads: tuple[str, ...] = ()
+    # The command that must pass after an edit, before the turn ends.
+    requires: str | None = None
+    # The paths or globs to which `text` and `requires` apply. Empty means the whole project.
+    within: tuple[str, ...] = ()
+    # Command patterns that the guard lets through. The key is `except`, which Python reserves.
+    except_: tuple[str, ...] = ()
 
     @property
     def folder(self) -> str:
@@ -87,12 +110,28 @@ class Memory(NamedTuple):
         return tuple(flag for flag in self.flags if flag in ("stale", "changed"))
 
     @property
+    def rule_lists(self) -> dict[str, tuple[str, ...]]:
+        """The values of `RULE_LISTS`, by key."""
+        return {key: getattr(self, field) for key, field in RULE_LISTS.items()}
+
+    @property
+    def guards_more_than_edits(self) -> bool:
+        """Whether it is a guard on commands, text, reads or the end of a turn."""
+        return bool(self.guard and (self.commands or self.text or self.reads or self.requires))
+
+    @property
+    def guards_nothing(self) -> bool:
+        """Whether it is a guard that names nothing to guard."""
+        return bool(self.guard) and not (self.files or self.guards_more_than_edits)
+
+    @property
     def is_candidate(self) -> bool:
         return self.agent == AUTO_CAPTURE and CANDIDATE in self.tags
 
     def to_json(self) -> dict[str, Any]:
         data = self._asdict()
         del data["hashes"]
+        data["except"] = data.pop("except_")
         links = [
             {"id": link.id, "type": link.type, "direction": "in" if link.incoming else "out"}
             for link in self.links
@@ -108,11 +147,9 @@ def to_row(memory: Memory) -> str:
 
 def from_row(row: str) -> Memory:
     """Read what `to_row` wrote. Raises ValueError or TypeError for anything else."""
-    memory = Memory(*json.loads(row))
-    links = tuple(Link(*link) for link in memory.links)
-    return memory._replace(
-        tags=tuple(memory.tags), files=tuple(memory.files), links=links, flags=(), notes=()
-    )
+    values: list[Any] = [tuple(each) if type(each) is list else each for each in json.loads(row)]
+    memory = Memory(*values)
+    return memory._replace(links=tuple(Link(*link) for link in memory.links), flags=(), notes=())
 
 
 class SettableFields(TypedDict, total=False):
@@ -127,6 +164,13 @@ class SettableFields(TypedDict, total=False):
     agent: str | None
     # Merges into what is there. A None value removes its key.
     metadata: Mapping[str, Any]
+    when: Sequence[str]
+    commands: Sequence[str]
+    text: Sequence[str]
+    reads: Sequence[str]
+    requires: str | None
+    within: Sequence[str]
+    except_: Sequence[str]
 
 
 class Fields(SettableFields, total=False):

@@ -57,6 +57,8 @@ def _record(memory: Memory) -> dict[str, Any]:
         "hashes": dict(memory.hashes),
         "pinned": memory.pinned,
         "guard": memory.guard,
+        **{key: list(items) for key, items in memory.rule_lists.items()},
+        "requires": memory.requires,
         "agent": memory.agent,
         "metadata": dict(memory.metadata),
         "createdAt": memory.date,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from agentmem.base.text import one_line
 from agentmem.cli.command import View
 from agentmem.store.memory import Memory
+from agentmem.store.rule_keys import rules_in_words
 from agentmem.store.store import Store
 from agentmem.store.write.save import Saved
 
@@ -54,6 +55,8 @@ def in_full(store: Store, memory: Memory) -> View:
     fields = {
         "about": memory.description,
         "files": ", ".join(memory.files),
+        **{key: "\n".join(items) for key, items in memory.rule_lists.items()},
+        "requires": memory.requires,
         "tags": ", ".join(memory.tags),
         "links": "\n".join(link.sentence("this") for link in memory.links),
         "metadata": json.dumps(dict(memory.metadata), ensure_ascii=False)
@@ -74,6 +77,7 @@ def saved_text(store: Store, verb: str, saved: Saved) -> str:
     """Confirm a write: where the memory is, what to commit, and which memories are related."""
     memory = saved.memory
     lines = [f"{verb} {memory.id} ({memory.scope} scope, project {store.project.name})."]
+    lines += [f"Guard: {rule}" for rule in rules_in_words(memory)]
     if memory.expires:
         lines.append(f"It expires at {memory.expires}.")
     if memory.scope == "team":

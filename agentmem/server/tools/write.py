@@ -8,7 +8,8 @@ from agentmem.base.text import count
 from agentmem.server.tool import Answer, ToolCall, boolean, mapping, text, texts, tool
 from agentmem.store.context import markup
 from agentmem.store.context.handoffs import handoff_fields
-from agentmem.store.memory import GUARDS, TYPES, WRITABLE_SCOPES, Fields, Memory
+from agentmem.store.memory import GUARDS, RULE_LISTS, TYPES, WRITABLE_SCOPES, Fields, Memory
+from agentmem.store.rule_keys import keys_without_effect
 from agentmem.store.write import delete, links, promote, save
 from agentmem.store.write.save import NewMemory, Saved
 
@@ -19,9 +20,21 @@ _FIELDS = {
     "files": texts("Paths, globs or path::Symbol that it is about"),
     "tags": texts(),
     "pinned": boolean("Show at every session start"),
-    "guard": text("Stop edits to `files`", enum=(*GUARDS, "none")),
+    "when": texts("2-5 short phrases of a request that needs it: the task, not the topic"),
+    "guard": text("Stop edits to `files`, and enforce the next six", enum=(*GUARDS, "none")),
+    "commands": texts("To stop, such as git push --force. With no guard: show it after these"),
+    "text": texts("That no edit may add. Literal; * is any run"),
+    "reads": texts("Globs not to read"),
+    "requires": text("Command that must pass after edits"),
+    "within": texts("Globs where text and requires apply"),
+    "except": texts("Commands let through"),
     "ttl": text("Such as 7d"),
     "metadata": mapping(),
+}
+# memory_write describes them already, and the tool list is sent with every request.
+_UNDESCRIBED_FIELDS = {
+    name: {key: value for key, value in schema.items() if key != "description"}
+    for name, schema in _FIELDS.items()
 }
 _NEW_MEMORY_FIELDS = {
     **_FIELDS,
@@ -47,8 +60,9 @@ def memory_write(call: ToolCall) -> Answer:
 
 
 @tool(
-    "Change a memory. `metadata` merges. With only `id`, confirm it against its files.",
-    {"id": text(), **_FIELDS, "description": text(), "agent": text()},
+    "Change a memory; fields as in memory_write. `metadata` merges. "
+    "With only `id`, confirm it against its files.",
+    {"id": text(), **_UNDESCRIBED_FIELDS, "description": text(), "agent": text()},
     required=("id",),
     effect="adds",
 )
@@ -166,7 +180,8 @@ def memory_clear(call: ToolCall) -> Answer:
 
 
 def _fields(given: dict[str, Any]) -> Fields:
-    fields = {key: value for key, value in given.items() if key in Fields.__optional_keys__}
+    named = {RULE_LISTS.get(key, key): value for key, value in given.items()}
+    fields = {key: value for key, value in named.items() if key in Fields.__optional_keys__}
     if "ttl" in given:
         fields["expires"] = expiry_after(given["ttl"])
     return cast(Fields, fields)
@@ -181,7 +196,8 @@ def _saved_answer(call: ToolCall, verb: str, saved: Saved) -> Answer:
     memory = saved.memory
     where = f"{memory.scope} scope, project {call.store().project.name}"
     lines = [markup.escape_tags(f"{verb} {memory.id} ({where}).")]
-    lines += [markup.escape_tags(f"Warning: {note}.") for note in memory.notes]
+    warnings = (*memory.notes, *keys_without_effect(memory))
+    lines += [markup.escape_tags(f"Warning: {warning}.") for warning in warnings]
     if saved.related:
         lines.append("Related. If this replaces one, link it with type supersedes:")
         lines.append(markup.wrap(map(markup.line, saved.related)))

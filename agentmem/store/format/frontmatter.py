@@ -46,8 +46,11 @@ class HeaderField(NamedTuple):
         whole = " ".join([first, *self._lines()]).strip()
         return "" if whole in ("~", "null") else _unquote(whole)
 
-    def items(self) -> list[str]:
-        """Return the value as a list, whether written with commas, brackets or dashes."""
+    def items(self, *, at_commas: bool = True) -> list[str]:
+        """Return the value as a list, whether written with commas, brackets or dashes.
+
+        Without `at_commas`, a line that has neither brackets nor dashes is one item.
+        """
         lines = [line for line in (_split_comment(self.value)[0], *self._lines()) if line]
         if lines and lines[0].startswith("- "):
             return [_unquote(line[1:].strip()) for line in lines if line[1:].strip()]
@@ -58,7 +61,7 @@ class HeaderField(NamedTuple):
                     return list(json.loads(whole))
             if not re.match(r"\[[^\[\]]*\].", whole):  # [id].tsx is a file
                 return split_list(whole[1:-1])
-        return split_list(self.text())
+        return split_list(self.text()) if at_commas else self.text().splitlines()
 
     def nested(self) -> Any:
         """Return a value of any depth as JSON data."""

@@ -10,7 +10,8 @@ from agentmem.base.limits import CONTENT
 from agentmem.base.text import decode, one_line, short_hash
 from agentmem.store.folders import placeholder, read_memory_file
 from agentmem.store.format.frontmatter import HeaderField, MarkdownDocument, split_document
-from agentmem.store.memory import GUARDS, TYPES, Link, Memory
+from agentmem.store.memory import GUARDS, RULE_LISTS, TYPES, Link, Memory
+from agentmem.store.rule_keys import clean_item
 from agentmem.store.values import clean_entry, first_sentence, parse_switch
 
 # Other tools' names for our keys. Ours win when a file has both.
@@ -21,6 +22,8 @@ SYNONYMS = {
     "file": "files",
     "pin": "pinned",
     "guards": "guard",
+    "command": "commands",
+    "require": "requires",
 }
 _NO_GUARD = ("", "none", "no", "off", "false")
 
@@ -73,8 +76,11 @@ def parse_memory(data: bytes, path: str, scope: str) -> ParsedMemory:
     fields["date"] = fields.get("date") or _date_in(bare.id)
     fields["links"] = fields.get("links", ()) + fields.pop("linked_from", ())
     memory = bare._replace(content=content, **fields)
-    if memory.guard and not memory.files:
-        problems.append("the guard names no files. Add a `files:` line.")
+    if memory.guards_nothing:
+        problems.append(
+            "the guard names no files. Add a `files:` line, "
+            "or one for `commands`, `text`, `reads` or `requires`."
+        )
     return ParsedMemory(memory, tuple(problems))
 
 
@@ -121,7 +127,7 @@ def _why_unusable(document: MarkdownDocument, content: str, verbatim: bool) -> s
 
 
 def _unusable(bare: Memory, text: str, problem: str) -> ParsedMemory:
-    """Return an unusable memory that keeps the guard and files of both sides of a conflict."""
+    """Return an unusable memory that keeps what both sides of a conflict guard."""
     # Without its markers, a list goes on across the conflict. A fence ends it.
     lines = [
         "." if line.startswith("---") else line
@@ -131,11 +137,21 @@ def _unusable(bare: Memory, text: str, problem: str) -> ParsedMemory:
     entries = MarkdownDocument(lines, "").entries()
     declared = [_guard(entry, []) for entry in entries if entry.key in ("guard", "guards")]
     levels = [level for level in GUARDS if level in declared]
-    listed = [entry for entry in entries if SYNONYMS.get(entry.key, entry.key) == "files"]
     # In front matter that was never closed, the body's bullets follow the last key.
-    listed += [entry._replace(more=[]) for entry in listed]
-    files = [name for entry in listed for name in _entries(entry, [])]
-    guarding = bare._replace(guard=levels[-1], files=_unique(files)) if levels else bare
+    entries += [entry._replace(more=[]) for entry in entries]
+
+    def values(key: str) -> list[Any]:
+        found = (entry for entry in entries if SYNONYMS.get(entry.key, entry.key) == key)
+        return [_READERS[key](entry, []) for entry in found]
+
+    if not levels:
+        return ParsedMemory(bare, (problem,), usable=False)
+    lists: dict[str, Any] = {
+        field: _unique(item for items in values(key) for item in items)
+        for key, field in {"files": "files", **RULE_LISTS}.items()
+    }
+    requires = next(filter(None, values("requires")), None)
+    guarding = bare._replace(guard=levels[-1], requires=requires, **lists)
     return ParsedMemory(guarding, (problem,), usable=False)
 
 
@@ -151,7 +167,7 @@ def _read_fields(
         faults: list[AgentmemError] = []
         try:
             value = _READERS[key](entry, faults)
-            if fields.setdefault(key, value) != value:
+            if fields.setdefault(RULE_LISTS.get(key, key), value) != value:
                 faults.append(Invalid("it is given twice, and the first counts", "Remove one."))
         except AgentmemError as error:
             faults.append(error)
@@ -188,6 +204,25 @@ def _entries(entry: HeaderField, faults: list[AgentmemError]) -> tuple[str, ...]
         except Invalid as error:
             faults.append(error)
     return _unique(cleaned)
+
+
+def _rule_list(entry: HeaderField, faults: list[AgentmemError]) -> tuple[str, ...]:
+    key = SYNONYMS.get(entry.key, entry.key)
+    # Code and quoted commands hold commas of their own.
+    is_one = key in ("text", "requires") or (
+        key in ("commands", "except") and re.fullmatch(r""" *("[^"]*"|'[^']*') *""", entry.value)
+    )
+    cleaned = []
+    for item in entry.items(at_commas=not is_one):
+        try:
+            cleaned.append(clean_item(key, item))
+        except AgentmemError as error:
+            faults.append(error)
+    return _unique(cleaned)
+
+
+def _requires(entry: HeaderField, faults: list[AgentmemError]) -> str | None:
+    return " && ".join(_rule_list(entry, faults)) or None
 
 
 def _date(entry: HeaderField, faults: list[AgentmemError]) -> str | None:
@@ -240,6 +275,8 @@ _READERS: dict[str, Callable[[HeaderField, list[AgentmemError]], Any]] = {
     "pinned": lambda entry, _: parse_switch(_word(entry)),
     "guard": _guard,
     "files": _entries,
+    **dict.fromkeys(RULE_LISTS, _rule_list),
+    "requires": _requires,
     "tags": _tags,
     "links": _links,
     "linked_from": _links,

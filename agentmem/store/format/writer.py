@@ -76,6 +76,8 @@ def _header_values(memory: Memory) -> dict[str, str]:
         "pinned": "true" if memory.pinned else "",
         "guard": memory.guard or "",
         "files": _list(memory.files),
+        **{key: _json(items) if items else "" for key, items in memory.rule_lists.items()},
+        "requires": _scalar(memory.requires or ""),
         "tags": _list(memory.tags),
         "links": _list([f"{x.type}:{x.id}" for x in memory.links if not x.incoming]),
         "linked_from": _list([f"{x.type}:{x.id}" for x in memory.links if x.incoming]),

@@ -15,7 +15,7 @@ from agentmem.store.index import fts
 from agentmem.store.memory import Memory, from_row
 
 # Raise this when the tables, `title_key`, or the result of parsing a file change.
-_VERSION = 5
+_VERSION = 6
 _SCHEMA = (
     "CREATE TABLE folders (path TEXT PRIMARY KEY, signature TEXT)",
     """CREATE TABLE memories (

@@ -13,7 +13,8 @@ from agentmem.store.folders import read_memory_file
 from agentmem.store.format.reader import parse_memory
 from agentmem.store.ids import slug, without_date
 from agentmem.store.index.title_key import title_key
-from agentmem.store.memory import Fields, Memory
+from agentmem.store.memory import RULE_LISTS, Fields, Memory
+from agentmem.store.rule_keys import clean_item
 from agentmem.store.store import Filter, Store
 from agentmem.store.values import first_sentence
 from agentmem.store.write import validation
@@ -96,6 +97,8 @@ def rewrite(store: Store, old: Memory, before: bytes, after: bytes) -> Saved:
     with transaction(store) as changes:
         if read_memory_file(old.path) != before:
             raise Refused(f"{old.id} was changed while you edited it", "Edit it again.")
+        if parsed.memory.files == old.files:
+            validation.check_files_stay_unguarded(parsed.memory, old)
         changes.put_back(parsed.memory, after, old)
         reverified = (parsed.memory.content, parsed.memory.files) != (old.content, old.files)
         fields: Fields = {"files": parsed.memory.files} if reverified else {}
@@ -138,6 +141,8 @@ def change(changes: Transaction, old: Memory, fields: Fields) -> Memory:
     new = _with_fields(changes.store, old, fields)
     if new == old:
         return old
+    if "files" not in fields:
+        validation.check_files_stay_unguarded(new, old)
     new = new._replace(updated=fields.get("updated") or today())
     changes.put(new, old)
     return new
@@ -168,7 +173,7 @@ def _with_fields(store: Store, memory: Memory, fields: Fields) -> Memory:
         values["metadata"] = {key: value for key, value in merged.items() if key not in removed}
     if "content" in values and memory.title == first_sentence(memory.content):
         values.setdefault("title", "")  # it was made from the old content, and may say the old fact
-    new = memory._replace(**values)
+    new = memory._replace(**{**values, **_clean_rules(store, values)})
     new = new._replace(
         title=one_line(new.title) or first_sentence(new.content),
         description=new.description.strip(),
@@ -183,6 +188,24 @@ def _with_fields(store: Store, memory: Memory, fields: Fields) -> Memory:
     if "hashes" not in fields and ("files" in fields or new.content != memory.content):
         new = new._replace(hashes={} if new.scope == "global" else store.files.hashes(new.files))
     return new
+
+
+def _clean_rules(store: Store, values: dict[str, Any]) -> dict[str, Any]:
+    """Normalise those of `values` that say when the memory applies."""
+
+    def clean(key: str, item: str) -> str:
+        validation.check_no_secret(key, item)  # first, since other errors quote the value
+        is_path = key in ("reads", "within") and item.strip()
+        return clean_item(key, store.entry(item) if is_path else _encodable(item))
+
+    cleaned: dict[str, Any] = {
+        field: tuple(dict.fromkeys(filter(None, (clean(key, item) for item in values[field]))))
+        for key, field in RULE_LISTS.items()
+        if field in values
+    }
+    if "requires" in values:
+        cleaned["requires"] = clean("requires", values["requires"] or "") or None
+    return cleaned
 
 
 def _encodable(value: Any) -> Any:

@@ -1,6 +1,7 @@
 """The rules that every write must pass, whoever asked for it."""
 
-from collections.abc import Iterator
+import shlex
+from collections.abc import Iterator, Sequence
 
 from agentmem.base.dates import deadline
 from agentmem.base.errors import Invalid, Refused, did_you_mean
@@ -45,8 +46,35 @@ def check_memory(new: Memory, old: Memory | None) -> None:
         raise Invalid(f"there is no type {one_line(new.type, 40)!r}", hint)
     if new.guard not in (None, *GUARDS):
         raise Invalid(f"there is no guard {one_line(new.guard, 40)!r}", "Use warn or block.")
-    if new.guard and not new.files and (old is None or old.files or not old.guard):
-        raise Invalid("a guard needs files to guard", "Name them with `files` (--files).")
+    if new.guards_nothing and not (old and old.guards_nothing):
+        raise Invalid(
+            "a guard needs files to guard, or another rule",
+            "Give `files` (--files), `commands` (--command), `text` (--text), "
+            "`reads` (--reads) or `requires` (--require).",
+        )
+
+
+def check_files_stay_unguarded(new: Memory, old: Memory) -> None:
+    """Refuse to block edits to files that were only linked, when another rule was meant."""
+    if old.guard or not (new.files and new.guards_more_than_edits):
+        return
+    flags = {
+        "--command": new.commands,
+        "--text": new.text,
+        "--reads": new.reads,
+        "--require": (new.requires,) if new.requires else (),
+        "--within": new.within,
+        "--except": new.except_,
+    }
+    words = ["agentmem", "add", f"Guard: {new.title}", f"--guard={new.guard}"]
+    words += [f"{flag}={value}" for flag, values in flags.items() for value in values]
+    words += ["--force"] + ([] if new.scope == "local" else [f"--{new.scope}"])
+    raise Refused(
+        f"{old.id} is linked to {one_line(', '.join(new.files), 120)}, "
+        "and as a guard it would also stop every edit there. Nothing was changed",
+        f"Save a separate guard: {shlex.join(words)}",
+        code="guards_files",
+    )
 
 
 def check_writable(memory: Memory) -> None:
@@ -83,18 +111,37 @@ def weakening(new: Memory | None, old: Memory) -> str | None:
     levels = (None, *GUARDS)
     if levels.index(new.guard) < levels.index(old.guard):
         return "lower it"
-    for entry in set(old.files) - set(new.files):
-        if not any(includes(kept, entry) for kept in new.files):
-            return f"stop guarding {entry}"
+    dropped = [
+        *_uncovered(old.files, new.files),
+        *_uncovered(old.reads, new.reads),
+        *(item for item in old.commands if item not in new.commands),
+        *(item for item in old.text if item not in new.text),
+    ]
+    if old.text or old.requires:
+        dropped += _uncovered(old.within or ["**"], new.within or ["**"])
+    if dropped:
+        return f"stop guarding {dropped[0]}"
+    if old.requires and new.requires != old.requires:
+        return f"stop requiring {old.requires}"
+    if added := [item for item in new.except_ if item not in old.except_]:
+        return f"let {added[0]} through"
     if new.expires and (not old.expires or deadline(new.expires) < deadline(old.expires)):
         return "make it expire sooner"
     return None
+
+
+def _uncovered(entries: Sequence[str], kept: Sequence[str]) -> list[str]:
+    """Return the entries that cover a path which none of `kept` does."""
+    gone = (entry for entry in entries if entry not in kept)
+    return [entry for entry in gone if not any(includes(each, entry) for each in kept)]
 
 
 def _texts(memory: Memory) -> Iterator[tuple[str, str]]:
     for field in _TEXT_FIELDS:
         value = getattr(memory, field) or ""
         yield field, value if isinstance(value, str) else "\n".join(value)
+    for key, items in {**memory.rule_lists, "requires": [memory.requires or ""]}.items():
+        yield from ((key, item) for item in items)
     for link in memory.links:
         yield "link", link.type
     for text in _leaves("", dict(memory.metadata)):

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 from agentmem.base.errors import Invalid
 from agentmem.base.text import short_hash
 from agentmem.store.ids import slug
-from agentmem.store.memory import SCOPES, Fields
+from agentmem.store.memory import RULE_LISTS, SCOPES, Fields
 from agentmem.store.values import first_sentence
 from agentmem.store.write.validation import check_no_secret
 from agentmem.transfer.backup import VERSION
@@ -57,6 +57,9 @@ def _memory(value: Any, name: str) -> Iterator[ImportItem]:
         "updated": _json.date(record, "updatedAt"),
         "expires": _json.date(record, "expiresAt"),
     }
+    if record.get("scope") in SCOPES:  # another tool's export may mean something else by `text`
+        lists = {field: _json.texts(record, key) for key, field in RULE_LISTS.items()}
+        fields.update(cast(Fields, {**lists, "requires": _json.field(record, "requires", "")}))
     if "hashes" in record:
         fields["hashes"] = _hashes(_json.field(record, "hashes", dict[str, Any]()))
     old_id, scope = _json.name(record, "id"), record.get("scope")

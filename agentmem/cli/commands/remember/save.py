@@ -13,6 +13,7 @@ from agentmem.cli.views import memory as views
 from agentmem.cli_grammar.memory_commands import ADD, EDIT, FILES
 from agentmem.project.identity import is_no_project
 from agentmem.store.memory import SettableFields
+from agentmem.store.rule_keys import keys_without_effect
 from agentmem.store.store import Store
 from agentmem.store.write.save import Saved
 
@@ -79,8 +80,11 @@ def _fields(store: Store, args: Args) -> dict[str, Any]:
     """Turn the flags that were given into API keywords. A flag named as a field needs no code."""
     given = {name: getattr(args, name, None) for name in (*SettableFields.__annotations__, "ttl")}
     fields = {name: value for name, value in given.items() if value is not None}
-    if args.files is not None:
-        fields["files"] = file_entries(store, args.files)
+    for name in ("files", "reads", "within"):
+        if (paths := getattr(args, name)) is not None:
+            fields[name] = file_entries(store, paths)
+    if args.requires:
+        fields["requires"] = " && ".join(filter(str.strip, args.requires))
     if args.meta:
         fields["metadata"] = dict(map(_metadata_pair, args.meta))
     return fields
@@ -109,7 +113,7 @@ def _text_or_stdin(word: str) -> str:
 
 
 def _result(store: Store, verb: str, saved: Saved) -> Result:
-    warnings = views.drift_warnings(store, [saved.memory])
+    warnings = [*views.drift_warnings(store, [saved.memory]), *keys_without_effect(saved.memory)]
     if saved.memory.scope == "local" and is_no_project(store.host, store.project):
         warnings.append("this folder is no project. For every project, save with --global.")
     return Result(saved.to_json(), views.saved_text(store, verb, saved), warnings=warnings)

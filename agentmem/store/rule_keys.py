@@ -1,0 +1,100 @@
+"""The keys that say when a memory applies and what it guards: their valid values, and in words."""
+
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+
+from agentmem.base.errors import Invalid
+from agentmem.base.limits import PATTERN
+from agentmem.base.text import one_line, printable
+from agentmem.store.memory import Memory
+from agentmem.store.values import clean_entry, split_anchor
+
+
+def clean_item(key: str, item: str) -> str:
+    """Normalise one value of a key, or raise Invalid. A blank value becomes empty."""
+    if not item.strip():
+        return ""
+    PATTERN.check(len(item), f"a value of `{key}`", "Shorten it.")
+    return _CLEANERS[key](item)
+
+
+def rules_in_words(memory: Memory, join: Callable[[Sequence[str]], str] = ", ".join) -> list[str]:
+    """Describe what a guard does, in one phrase for each kind. `join` formats a list of values."""
+    if not memory.guard:
+        return []
+    verb = "do not" if memory.guard == "block" else "ask before you"
+    scope = f" in {join(memory.within)}" if memory.within else ""
+    stopped = {
+        "edit {}": memory.files,
+        "run {}": memory.commands,
+        "add the text {}": memory.text,
+        "read {}": memory.reads,
+    }
+    phrases = [
+        f"{verb} {action.format(join(values))}{scope if 'text' in action else ''}"
+        for action, values in stopped.items()
+        if values
+    ]
+    if memory.requires:
+        phrases.append(f"after an edit{scope}, {join([memory.requires])} must pass")
+    if memory.except_:
+        phrases.append(f"allowed: {join(memory.except_)}")
+    return phrases
+
+
+def keys_without_effect(memory: Memory) -> Iterator[str]:
+    """Yield a warning for each key that is set but does nothing."""
+    needs_guard = {"text": memory.text, "reads": memory.reads, "requires": memory.requires}
+    for key, value in {**needs_guard, "except": memory.except_}.items():
+        if value and not memory.guard:
+            yield f"`{key}` has no effect without `guard` (--guard block, or --guard warn)"
+    if memory.within and not (memory.text or memory.requires):
+        yield "`within` has no effect without `text` or `requires`"
+
+
+def _single_line(item: str) -> str:
+    if "\n" in item or printable(item) != item:
+        raise Invalid(
+            f"{one_line(item, 80)!r} holds a line break or a control character",
+            "Give each value on one line.",
+        )
+    return item
+
+
+def _command_pattern(item: str) -> str:
+    pattern = _single_line(item.strip())
+    lexer = shlex.shlex(pattern, posix=True, punctuation_chars=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    try:
+        words = list(lexer)
+    except ValueError:
+        raise Invalid(f"{one_line(pattern, 80)!r} has an unclosed quote", "Close it.") from None
+    is_operator = (word and not word.strip(lexer.punctuation_chars) for word in words)
+    if not words[0] or words[0].startswith("-") or any(is_operator):
+        raise Invalid(
+            f"{one_line(pattern, 80)!r} is not a command pattern",
+            "Name one program, then its operands and flags, such as `git push --force`. "
+            "It is found inside pipelines and lists too.",
+        )
+    return pattern
+
+
+def _text_pattern(item: str) -> str:
+    if not item.replace("*", "").strip():
+        raise Invalid(f"the text {item!r} would match every edit", "Guard `files` instead.")
+    return _single_line(item)
+
+
+def _path(item: str) -> str:
+    return split_anchor(clean_entry(item))[0]
+
+
+_CLEANERS: dict[str, Callable[[str], str]] = {
+    "when": one_line,
+    "commands": _command_pattern,
+    "except": _command_pattern,
+    "text": _text_pattern,
+    "reads": _path,
+    "within": _path,
+    "requires": lambda item: _single_line(item.strip()),
+}
