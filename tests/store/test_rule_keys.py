@@ -103,7 +103,7 @@ def test_linked_files_are_not_guarded_by_accident(cli, flag):
     cli("add", "It's a rule", "--files", "src", "--team", "--name", "rule")
     error = cli.error("edit", "rule", "--guard", "block", flag, "x")
     assert cli("show", "rule")["guard"] is None
-    offered = cli(*shlex.split(error["hint"].partition(": agentmem ")[2]))
+    offered = cli(*shlex.split(error["message"].partition(": agentmem ")[2]))
     assert (offered["guard"], offered["files"], offered["scope"]) == ("block", [], "team")
     assert cli("edit", "rule", "--guard", "block", flag, "x", "--files", "src")["guard"]
 
@@ -129,7 +129,7 @@ def test_a_secret_is_refused_in_every_key(cli, flag):
     ],
 )
 def test_a_rule_that_cannot_work_is_refused(cli, words):
-    assert cli.error("add", "Rule", "--guard", "block", words)["hint"]
+    assert cli.error("add", "Rule", "--guard", "block", words)["code"] == "invalid"
     assert cli.titles("list") == []
 
 

@@ -229,6 +229,7 @@ MEMORIES = st.builds(
     content=AWKWARD,
     description=AWKWARD.map(str.strip),
     tags=st.lists(WORDS, max_size=3, unique=True).map(tuple),
+    when=st.lists(WORDS, max_size=3, unique=True).map(tuple),
     metadata=st.dictionaries(AWKWARD, JSON, max_size=3),
     links=st.lists(st.builds(Link, WORDS, st.just("other"), st.just(False)), max_size=2).map(tuple),
     **{
@@ -244,6 +245,7 @@ MEMORIES = st.builds(
             "hashes",
             "flags",
             "notes",
+            *("commands", "text", "reads", "requires", "within", "except_"),
         )
     },
 )
