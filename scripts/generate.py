@@ -9,7 +9,7 @@ from pathlib import Path
 from agentmem.adapters import registry
 from agentmem.adapters.base import Adapter
 from agentmem.adapters.entries import InstallScope, Target
-from agentmem.adapters.events import MOMENTS
+from agentmem.adapters.events import HANDLED_AS, MOMENTS, Moment
 from agentmem.base.host import Host, System
 from tests.support.agents import AGENTS
 
@@ -35,14 +35,15 @@ def _plugin() -> dict[str, str]:
 def _tables() -> dict[str, str]:
     adapters = registry.every()
     hooked = [adapter for adapter in adapters if adapter.events]
+    moments = [moment for moment in MOMENTS if moment not in HANDLED_AS]
     return {
         "agents": _table(
             ("Agent", "Name", "Tested", "`warn` guards", "`--allow-tools`", "Limits"),
             map(_overview, adapters),
         ),
         "moments": _table(
-            ("Agent", *(f"`{moment}`" for moment in MOMENTS)),
-            ((a.title, *(a.events.get(moment, "") for moment in MOMENTS)) for a in hooked),
+            ("Agent", *(f"`{moment}`" for moment in moments)),
+            ((a.title, *(_events(a, moment) for moment in moments)) for a in hooked),
         ),
         "files": _table(
             ("Agent", "What", "User scope (Linux)", "Project scope"),
@@ -50,6 +51,10 @@ def _tables() -> dict[str, str]:
         ),
         "systems": _table(("Agent", "macOS", "Windows"), filter(None, map(_elsewhere, adapters))),
     }
+
+
+def _events(adapter: Adapter, moment: Moment) -> str:
+    return ", ".join(event for m, event in adapter.events.items() if HANDLED_AS.get(m, m) == moment)
 
 
 def _overview(adapter: Adapter) -> Sequence[str]:

@@ -19,7 +19,7 @@ from agentmem.adapters.entries import (
     Obstacle,
     Target,
 )
-from agentmem.adapters.events import Event, Moment, Reply
+from agentmem.adapters.events import HANDLED_AS, Abilities, Event, Moment, Reply
 from agentmem.adapters.payloads import Payload, Tools
 from agentmem.base.host import Host
 from agentmem.base.jsondata import text
@@ -33,6 +33,23 @@ CLAUDE_EVENTS: Mapping[Moment, str] = {
     "post-tool": "PostToolUse",
     "turn-end": "Stop",
     "session-end": "SessionEnd",
+}
+# Where Claude Code, and the agents that copied it, show a reply's `systemMessage`.
+NOTICE_MOMENTS: tuple[Moment, ...] = (
+    "session-start",
+    "prompt",
+    "pre-tool",
+    "post-tool",
+    "turn-end",
+)
+# Ends the reason for a hold. Several agents send that reason back to us as a prompt.
+HOLD_SIGNATURE = "(This is from agentmem's hook, not from the person.)"
+# The replies that each moment can carry. Context at the end of a turn would force another.
+_REPLY_KINDS: Mapping[Moment, tuple[str, ...]] = {
+    "pre-tool": ("deny", "ask"),
+    "compact": (),
+    "turn-end": ("hold",),
+    "session-end": (),
 }
 
 
@@ -49,6 +66,9 @@ class Adapter:
     windows_shell: ClassVar[ShellName] = "powershell"
     # Whether a hook can make it ask the user to confirm a tool call.
     can_ask: ClassVar[bool] = False
+    abilities: ClassVar[Abilities] = Abilities()
+    # How the prompts begin that it writes itself.
+    generated_prompts: ClassVar[tuple[str, ...]] = ()
     # True if it is started from a dock or a menu, so without the variables of the user's shell.
     desktop: ClassVar[bool] = False
     # What the user must do before the agent sees new entries.
@@ -178,10 +198,19 @@ class Adapter:
         known = self._hooked_moment(moment)
         if known is None:
             return None
-        event = self.read_session(Event(known, can_ask=self.can_ask), payload, host)
-        if known in ("pre-tool", "post-tool"):
-            return self.read_tool(event, payload)
-        return event
+        general = HANDLED_AS.get(known, known)
+        event = Event(general, can_ask=self.can_ask, agent=self.name, abilities=self.abilities)
+        event = self.read_session(event, payload, host)
+        if general == "prompt" and not self._is_typed(event):
+            return event._replace(prompt="", typed=False)
+        if general not in ("pre-tool", "post-tool"):
+            return event
+        call = self.read_tool(event._replace(failed=known == "tool-failure"), payload)
+        return self.read_result(call, payload) if call and general == "post-tool" else call
+
+    def _is_typed(self, event: Event) -> bool:
+        generated = event.prompt.lstrip().startswith(self.generated_prompts)
+        return event.typed and not (generated or event.subagent or HOLD_SIGNATURE in event.prompt)
 
     def read_session(self, event: Event, payload: Payload, host: Host) -> Event:
         """Return `event` with the fields that do not depend on a tool call."""
@@ -194,30 +223,41 @@ class Adapter:
             prompt="" if subagent else text(payload, "prompt"),  # a model wrote that one
             transcript=text(payload, "transcript_path"),
             answer=text(payload, "last_assistant_message"),
+            call_id=text(payload, "tool_use_id"),
+            already_held=payload.get("stop_hook_active") is True,
         )
 
     def read_tool(self, event: Event, payload: Payload) -> Event | None:
         """Return `event` with the tool call's files or command, or None for an unwatched tool."""
         return self.tools.describe(event, text(payload, "tool_name"), payload.get("tool_input"))
 
+    def read_result(self, event: Event, payload: Payload) -> Event:
+        """Return `event` with how the tool call ended: a command's output and exit status."""
+        return event._replace(output=text(payload, "tool_response")) if event.command else event
+
     def spell(self, moment: str, reply: Reply, payload: Payload) -> str:
         """Serialise a reply for the hook's stdout, dropping what this event cannot carry."""
-        allowed_kinds = ("deny", "ask") if moment == "pre-tool" else ("context",)
-        ended = moment in ("turn-end", "session-end")  # context there would force another turn
         known = self._hooked_moment(moment)
         if known is None:
             return ""
-        if ended or reply.kind not in allowed_kinds or not reply.text:
+        allowed_kinds = _REPLY_KINDS.get(HANDLED_AS.get(known, known), ("context",))
+        if reply.kind not in allowed_kinds or not reply.text:
             reply = Reply("nothing", notice=reply.notice)
         elif reply.kind == "ask" and not self.can_ask:
             reply = reply._replace(kind="deny")
+        elif reply.kind == "hold" and not self.abilities.hold_turn:
+            reply = Reply("nothing", notice=reply.notice or reply.text)
+        elif reply.kind == "hold":
+            reply = reply._replace(text=f"{reply.text}\n{HOLD_SIGNATURE}")
         answer = self.answer(known, reply, payload)
         return "" if answer is None else json.dumps(answer)  # ASCII, for any console code page
 
     def answer(self, moment: Moment, reply: Reply, payload: Payload) -> dict[str, Any] | None:
         """Return a reply as the agent's JSON object, or None to print nothing."""
         answer: dict[str, Any] = {"systemMessage": reply.notice} if reply.notice else {}
-        if reply.kind != "nothing":
+        if reply.kind == "hold":
+            answer |= verdict(reply)
+        elif reply.kind != "nothing":
             answer["hookSpecificOutput"] = {"hookEventName": self.events[moment], **verdict(reply)}
         return answer or None
 
@@ -246,6 +286,9 @@ class Adapter:
         if event.writes:
             payload["tool_name"] = self.tools.write[0]
             payload["tool_input"] = self.sample_arguments(event.writes[0])
+        elif event.command or event.moment == "tool-failure":
+            payload["tool_name"] = self.tools.shell[0]
+            payload["tool_input"] = {self.tools.command_key: event.command}
         return payload
 
     def sample_arguments(self, path: str) -> object:
@@ -264,9 +307,11 @@ class Adapter:
 
 
 def verdict(reply: Reply) -> dict[str, str]:
-    """Return the fields of Claude Code's `hookSpecificOutput` for a reply."""
+    """Return the fields in which Claude Code takes a reply."""
     if reply.kind == "context":
         return {"additionalContext": reply.text}
+    if reply.kind == "hold":
+        return {"decision": "block", "reason": reply.text}
     return {"permissionDecision": reply.kind, "permissionDecisionReason": reply.text}
 
 

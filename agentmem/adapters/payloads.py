@@ -1,14 +1,17 @@
 """Find the files and commands in a hook payload. Any field may be missing or of another type."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from agentmem.adapters.edits import edits_in, paths_in
 from agentmem.adapters.events import Event, Moment
-from agentmem.base.jsondata import dig_list, text
+from agentmem.base.jsondata import text
 
 Payload = Mapping[str, Any]
 
-_PATCH_HEADERS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:")
+# How the agents' names for the tools of our own server begin.
+_OWN_TOOL = r"(mcp__?)?(plugin_agentmem_)?agentmem[-_/]"
 
 
 class Tools(NamedTuple):
@@ -20,14 +23,22 @@ class Tools(NamedTuple):
     path_keys: tuple[str, ...] = ("file_path",)
     command_key: str = "command"
     workdir_key: str = "workdir"
+    # Tools that print matching lines of files. They are watched only before they run.
+    search: tuple[str, ...] = ()
+    # Regular expressions for the names of MCP tools. No look-ahead: several agents lack it.
+    mcp: tuple[str, ...] = ()
 
     def watched(self, moment: Moment) -> tuple[str, ...]:
-        """Return the tools whose calls matter at this hook event."""
-        changing = self.write + self.shell
-        return {"pre-tool": changing, "post-tool": self.read + changing}.get(moment, ())
+        """Return the names and patterns of the tools whose calls matter at this hook event."""
+        return {
+            "pre-tool": self.read + self.search + self.write + self.shell + self.mcp,
+            "post-tool": self.read + self.write + self.shell + self.mcp,
+            "tool-failure": self.shell + self.mcp,
+        }.get(moment, ())
 
     def describe(self, event: Event, name: str, arguments: object) -> Event | None:
-        """Return `event` with the files or command of a tool call, or None for an unlisted tool."""
+        """Return `event` with what a tool call does, or None for an unlisted tool or our own."""
+        event = event._replace(tool=name)
         if name in self.shell:
             return event._replace(
                 command=text(arguments, self.command_key),
@@ -36,16 +47,23 @@ class Tools(NamedTuple):
                 )
                 or event.workdir,
             )
-        if name in self.read:
-            return event._replace(reads=tuple(self._paths(arguments)))
+        if name in self.read + self.search:
+            return event._replace(reads=tuple(paths_in(arguments, self.path_keys)))
         if name in self.write:
-            paths = [*self._paths(arguments)] or _patch_paths(arguments)
-            return event._replace(writes=tuple(dict.fromkeys(paths)))
-        return None
+            edits = edits_in(arguments, self.path_keys)
+            return event._replace(
+                writes=tuple(dict.fromkeys(edit.path for edit in edits)),
+                edits=tuple(edit for edit in edits if edit != (edit.path, "", "", False)),
+            )
+        is_mcp = any(re.fullmatch(pattern, name[:200]) for pattern in self.mcp)
+        return mcp_call(event, name, arguments) if is_mcp else None
 
-    def _paths(self, arguments: object) -> Iterator[str]:
-        for edit in dig_list(arguments, "replacements") or [arguments]:
-            yield from (path for key in self.path_keys if (path := text(edit, key)))
+
+def mcp_call(event: Event, name: str, arguments: object) -> Event | None:
+    """Return `event` as a call of an MCP tool, or None if the tool is one of ours."""
+    if re.match(_OWN_TOOL, name):
+        return None
+    return event._replace(tool=name, mcp=True, arguments=arguments)
 
 
 def holds(folder: str, path: str) -> bool:
@@ -70,11 +88,3 @@ def _as_folder(path: str) -> str:
 def _join_if_relative(folder: str, path: str) -> str:
     absolute = path.startswith(("/", "\\")) or path[1:2] == ":"
     return f"{folder}/{path}" if folder and path and not absolute else path
-
-
-def _patch_paths(arguments: object) -> list[str]:
-    """Return the files that a patch names. Agents differ on which argument holds the patch."""
-    values = arguments.values() if isinstance(arguments, dict) else [arguments]
-    lines = (line for value in values if isinstance(value, str) for line in value.split("\n"))
-    headers = (line for line in lines if line.lstrip().startswith(_PATCH_HEADERS))
-    return [path for line in headers if (path := line.partition(":")[2].strip())]

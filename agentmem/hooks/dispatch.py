@@ -27,6 +27,11 @@ def _route(host: Host, event: Event) -> Reply:
         with open_session(host, event) as session:
             session.end()
         return NOTHING
+    if event.moment == "compact" or event.compaction:
+        with open_session(host, event) as session:
+            session.note_compaction(event.compaction)
+        if event.moment == "compact":
+            return NOTHING
 
     from agentmem.store.store import Store
 

@@ -49,6 +49,15 @@ class Session:
         self._set(self._window, "start", start)
         return True
 
+    def note_compaction(self, compaction: str) -> None:
+        """Count every memory as not yet shown, and have the next prompt bring the overview.
+
+        A compaction that has an id is noted only once.
+        """
+        if not compaction or self.first_time(f"compaction {compaction}"):
+            self._db.execute("DELETE FROM facts WHERE session = ?", (self._window,))
+            self.defer(start=True)
+
     @property
     def has_started(self) -> bool:
         return self._get(self._window, "start") is not None

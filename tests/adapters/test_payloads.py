@@ -160,7 +160,7 @@ MEANINGS = {
             {"folder": "C:/Users/user/project", **writes(r"C:\Users\user\project\src\app.py")},
         ),
         "pre-delete": (PRE, writes(DB)),
-        "pre-shell": (PRE, None),
+        "pre-shell": (PRE, runs("pytest -q")),
         "post-read": (POST, reads(SRC)),
         "post-write": (POST, writes(SRC)),
         "stop": (TURN, {}),

@@ -20,6 +20,14 @@ from agentmem.installer.install import install_jobs, install_target
 from agentmem.installer.installed import read_config
 from agentmem.installer.plan import plan
 
+# The hooks that 0.1.0 did not wire, and what is lost without each. Its wiring still works.
+_ADDED_LATER = {
+    "pre-shell": "commands are not guarded",
+    "pre-mcp": "MCP calls are not guarded",
+    "tool-failure": "failed commands go unnoticed",
+    "compact": "memories are not repeated after a compaction",
+}
+
 
 def check_config(wiring: Wiring) -> Iterator[Finding]:
     """The agent can read the files that hold our entries."""
@@ -80,7 +88,9 @@ def check_entries(wiring: Wiring) -> Iterator[Finding]:
     if "hooks" in expected and (missing := [m for m in adapter.events if m not in wired]):
         which = f"the hook for {', '.join(missing)} is" if wired else "our hooks are"
         detail = f"{which} missing from {display(expected['hooks'])}"
-        yield wiring.needs_install("entries", "fail", detail)
+        lacks = [_ADDED_LATER.get(moment, "") for moment in missing]
+        detail += f", so {', '.join(lacks)}" if all(lacks) else ""
+        yield wiring.needs_install("entries", "warn" if all(lacks) else "fail", detail)
 
 
 def check_matcher(wiring: Wiring) -> Iterator[Finding]:

@@ -29,6 +29,8 @@ class Trial(NamedTuple):
     writes: str = ""
     # The problem to report for any other reply.
     otherwise: str = "it answered when it should have had no opinion"
+    # A shell command, in place of an edit tool.
+    command: str = ""
 
 
 _START_TRIAL = Trial(
@@ -42,6 +44,16 @@ _TRIALS: dict[Moment, Sequence[Trial]] = {
         Trial(Reply("deny", samples.GUARD_MARK), samples.GUARDED, "a guarded edit was not denied"),
         Trial(NOTHING, samples.FREE, "it did not let an ordinary edit through"),
     ],
+    "pre-shell": [
+        Trial(
+            Reply("deny", samples.GUARD_MARK),
+            otherwise="a command on a guarded file was not denied",
+            command=f"rm {samples.GUARDED}",
+        )
+    ],
+    "pre-mcp": [Trial()],
+    "tool-failure": [Trial(command="false")],
+    "compact": [Trial()],
     "post-tool": [
         Trial(Reply("context", samples.LINKED_MARK), samples.LINKED, "a file's memory did not come")
     ],
@@ -116,6 +128,7 @@ class HookProbe:
             source="startup" if moment == "session-start" else "",
             prompt=samples.QUESTION if moment == "prompt" else "",
             writes=(str(self.scratch.host.cwd / trial.writes),) if trial.writes else (),
+            command=trial.command,
         )
 
     def _takes_context(self, event: Event) -> bool:

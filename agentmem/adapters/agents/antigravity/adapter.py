@@ -21,8 +21,8 @@ from agentmem.adapters.entries import (
     Obstacle,
     Target,
 )
-from agentmem.adapters.events import Event, Moment, Reply
-from agentmem.adapters.payloads import Payload, Tools, root_holding
+from agentmem.adapters.events import Abilities, Event, Moment, Reply
+from agentmem.adapters.payloads import Payload, Tools, mcp_call, root_holding
 from agentmem.base.host import Host
 from agentmem.base.jsondata import dig, text, text_list
 from agentmem.base.limits import MIB
@@ -52,10 +52,13 @@ class Antigravity(Adapter):
         read=("view_file",),
         write=("write_to_file", "replace_file_content", "multi_replace_file_content"),
         shell=("run_command",),
-        path_keys=("TargetFile", "AbsolutePath"),
+        path_keys=("TargetFile", "AbsolutePath", "SearchPath"),
         command_key="CommandLine",
         workdir_key="Cwd",
+        search=("grep_search",),
+        mcp=("call_mcp_tool",),
     )
+    abilities = Abilities(deny_read=True, hold_turn=True)
     windows_shell = "cmd"
     can_ask = True
     desktop = True
@@ -109,6 +112,7 @@ class Antigravity(Adapter):
     def read_session(self, event: Event, payload: Payload, host: Host) -> Event:
         touched = (text(payload, "toolCall", "args", key) for key in self.tools.path_keys)
         cwd = text(payload, "cwd")
+        ended_normally = text(payload, "terminationReason") in ("", "NO_TOOL_CALL")
         new_turn = event.moment == "prompt" and not payload.get("invocationNum")
         return event._replace(
             session=text(payload, "conversationId"),
@@ -117,11 +121,22 @@ class Antigravity(Adapter):
             transcript=text(payload, "transcriptPath"),
             takes_context=event.moment == "prompt",
             covers_start=event.moment == "prompt",
+            call_id=text(payload, "toolCall", "id"),
+            already_held=payload.get("continuationActive") is True,
+            abilities=self.abilities._replace(hold_turn=ended_normally),
         )
 
     def read_tool(self, event: Event, payload: Payload) -> Event | None:
         call = payload.get("toolCall")
-        return self.tools.describe(event, text(call, "name"), dig(call, "args"))
+        name, arguments = text(call, "name"), dig(call, "args")
+        if name in self.tools.mcp:
+            name = f"{text(arguments, 'ServerName')}/{text(arguments, 'ToolName')}"
+            return mcp_call(event, name, dig(arguments, "Arguments"))
+        return self.tools.describe(event, name, arguments)
+
+    def read_result(self, event: Event, payload: Payload) -> Event:
+        error = text(payload, "error")  # it never sends a tool's output
+        return event._replace(output=error, failed=bool(error))
 
     def answer(self, moment: Moment, reply: Reply, payload: Payload) -> dict[str, Any] | None:
         if reply.kind in ("deny", "ask"):  # a plain "ask" yields to a remembered "always allow"
@@ -129,6 +144,8 @@ class Antigravity(Adapter):
                 "decision": "deny" if reply.kind == "deny" else "force_ask",
                 "reason": reply.text,
             }
+        if reply.kind == "hold":
+            return {"decision": "continue", "reason": reply.text}
         if reply.kind == "nothing" or moment != "prompt":
             return None  # even `{}` denies a tool
         if "hookEventName" in payload:  # a build new enough to keep the text in its history
@@ -149,6 +166,9 @@ class Antigravity(Adapter):
         if event.writes:
             arguments = self.sample_arguments(event.writes[0])
             payload["toolCall"] = {"name": self.tools.write[0], "args": arguments}
+        elif event.command:
+            arguments = {self.tools.command_key: event.command}
+            payload["toolCall"] = {"name": self.tools.shell[0], "args": arguments}
         return payload
 
 

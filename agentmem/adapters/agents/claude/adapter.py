@@ -1,10 +1,18 @@
 """The config files and hook protocol of Claude Code."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import ClassVar
 
 from agentmem.adapters import schemas, templates
-from agentmem.adapters.base import CLAUDE_EVENTS, Adapter, folder_untrusted, stdio_server
+from agentmem.adapters.base import (
+    CLAUDE_EVENTS,
+    NOTICE_MOMENTS,
+    Adapter,
+    folder_untrusted,
+    stdio_server,
+)
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.entries import (
     STRICT,
@@ -17,7 +25,7 @@ from agentmem.adapters.entries import (
     Obstacle,
     Target,
 )
-from agentmem.adapters.events import Event, Moment
+from agentmem.adapters.events import Abilities, Event, Moment
 from agentmem.adapters.payloads import Payload, Tools
 from agentmem.base.host import Host
 from agentmem.base.jsondata import dig, dig_list, text
@@ -29,13 +37,18 @@ class Claude(Adapter):
     title = "Claude Code"
     programs = ("claude",)
     project_marks = (".claude", "CLAUDE.md")
-    events = CLAUDE_EVENTS
+    # After a compaction it fires SessionStart again.
+    events: ClassVar = {**CLAUDE_EVENTS, "tool-failure": "PostToolUseFailure"}
     tools = Tools(
         read=("Read",),
         write=("Edit", "Write", "MultiEdit", "NotebookEdit"),
-        shell=("Bash",),
-        path_keys=("file_path", "notebook_path"),
+        shell=("Bash", "PowerShell", "Monitor"),
+        path_keys=("file_path", "notebook_path", "path"),
+        search=("Grep",),
+        mcp=("mcp_.*",),
     )
+    abilities = Abilities(deny_read=True, hold_turn=True, exit_status=True, notices=NOTICE_MOMENTS)
+    generated_prompts = ("<task-notification", "<channel", "<teammate-message")
     windows_shell = "sh"
     can_ask = True
 
@@ -52,7 +65,7 @@ class Claude(Adapter):
         return self.groups(target, _settings(target), "hooks")
 
     def matcher(self, moment: Moment) -> dict[str, str]:
-        """Match by a list of exact names, which agents that also load these hooks can translate."""
+        """Match by a plain list of names, which agents that also load these hooks can translate."""
         names = self.tools.watched(moment)
         return {"matcher": "|".join(names)} if names else {}
 
@@ -117,11 +130,28 @@ class Claude(Adapter):
 
     def read_session(self, event: Event, payload: Payload, host: Host) -> Event:
         event = super().read_session(event, payload, host)
+        if event.moment == "prompt":  # other sources are its scheduler and its own messages
+            event = event._replace(typed=event.source in ("", "user", "sdk"))
         # `cwd` follows the agent's `cd`. That changes the project only on entering a worktree.
         if "/.claude/worktrees/" in event.folder.replace("\\", "/"):
             return event
         launched = host.env.get("CLAUDE_PROJECT_DIR") or event.folder
         return event._replace(folder=launched, workdir=event.folder)
+
+    def read_result(self, event: Event, payload: Payload) -> Event:
+        if not event.command:
+            return event
+        if event.failed:
+            error = text(payload, "error")
+            if status := re.match(r"Exit code (-?\d{1,10})\n?", error):
+                return event.exited(int(status[1]), error[status.end() :])
+            return event._replace(output=error, unfinished=payload.get("is_interrupt") is True)
+        result = payload.get("tool_response")
+        output = "\n".join(filter(None, (text(result, "stdout"), text(result, "stderr"))))
+        if any(dig(result, key) for key in ("backgroundTaskId", "taskId", "interrupted")):
+            return event._replace(output=output, unfinished=True)
+        # Exit status 1 of grep, diff and test counts as a success, with an interpretation.
+        return event.exited(1 if dig(result, "returnCodeInterpretation") else 0, output)
 
     def hook_variables(self, folder: str) -> dict[str, str]:
         return {"CLAUDECODE": "1", "CLAUDE_PROJECT_DIR": folder}

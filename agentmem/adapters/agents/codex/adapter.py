@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from agentmem.adapters import schemas
-from agentmem.adapters.base import CLAUDE_EVENTS, Adapter, plain_server
+from agentmem.adapters.base import CLAUDE_EVENTS, NOTICE_MOMENTS, Adapter, plain_server
 from agentmem.adapters.command_lines import NAME, hook_command, hook_lines
 from agentmem.adapters.entries import (
     STRICT,
@@ -18,7 +18,7 @@ from agentmem.adapters.entries import (
     Obstacle,
     Target,
 )
-from agentmem.adapters.events import Event, Moment
+from agentmem.adapters.events import Abilities, Event, Moment
 from agentmem.adapters.payloads import Payload, Tools
 from agentmem.base.host import FOLDER_VARIABLES, Host
 from agentmem.base.jsondata import dig, dig_list, text, text_list
@@ -37,7 +37,9 @@ class Codex(Adapter):
     programs = ("codex",)
     project_marks = (".codex",)
     events = CLAUDE_EVENTS
-    tools = Tools(write=("apply_patch",), shell=("Bash",), path_keys=())
+    tools = Tools(write=("apply_patch",), shell=("Bash",), path_keys=(), mcp=("mcp_.*",))
+    abilities = Abilities(hold_turn=True, notices=NOTICE_MOMENTS)  # it reads through the shell
+    generated_prompts = ("<subagent_notification>", "<hook_prompt")
 
     def folders(self, host: Host) -> list[Path]:
         return [home(host)]

@@ -1,6 +1,7 @@
 """The config files and hook protocol of GitHub Copilot CLI, which VS Code also uses."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, ClassVar
@@ -24,7 +25,7 @@ from agentmem.adapters.entries import (
     Obstacle,
     Target,
 )
-from agentmem.adapters.events import Event, Moment, Reply
+from agentmem.adapters.events import Abilities, Event, Moment, Reply
 from agentmem.adapters.payloads import Payload, Tools, holds
 from agentmem.base.host import Host
 from agentmem.base.jsondata import dig_list, text
@@ -50,6 +51,8 @@ _COPILOT_TOOLS = Tools(
     read=("Read", "view"),
     write=("Edit", "Write", "edit", "create", "apply_patch"),
     shell=("Bash", "bash", "powershell"),
+    search=("Grep", "grep", "rg"),
+    mcp=(".+-.+",),  # SERVER-TOOL
 )
 # The tools with which VS Code's own engine edits files.
 EDITOR_WRITES = (
@@ -58,7 +61,10 @@ EDITOR_WRITES = (
     "multi_replace_string_in_file",
     "insert_edit_into_file",
     "edit_notebook_file",
+    "edit_files",
 )
+# How a command's result ends: in the CLI, and in VS Code's engine after a failure.
+_EXIT = r"(?:<[^<>]*with exit code (-?\d{1,10})>|Command exited with code (-?\d{1,10}))\s*\Z"
 
 
 class Copilot(Adapter):
@@ -69,13 +75,21 @@ class Copilot(Adapter):
         ".github/copilot-instructions.md",
         ".github/hooks",
     )
-    events = CLAUDE_EVENTS
+    events: ClassVar = {
+        **CLAUDE_EVENTS,
+        "tool-failure": "PostToolUseFailure",
+        "compact": "PreCompact",
+    }
     tools = Tools(
         read=(*_COPILOT_TOOLS.read, "read_file"),
         write=(*_COPILOT_TOOLS.write, *EDITOR_WRITES),
-        shell=(*_COPILOT_TOOLS.shell, "run_in_terminal"),
-        path_keys=("path", "filePath"),
+        shell=(*_COPILOT_TOOLS.shell, "run_in_terminal", "send_to_terminal"),
+        path_keys=("path", "paths", "filePath", "files", "includePattern"),
+        search=(*_COPILOT_TOOLS.search, "grep_search"),
+        mcp=(*_COPILOT_TOOLS.mcp, "mcp_.*"),
     )
+    abilities = Abilities(deny_read=True, hold_turn=True, exit_status=True)
+    generated_prompts = ("<system_notification>", "[Terminal ")
     can_ask = True
 
     def folders(self, host: Host) -> list[Path]:
@@ -150,13 +164,33 @@ class Copilot(Adapter):
         path = home(host) / "session-state" / event.session / "events.jsonl"
         return event._replace(transcript=str(path))
 
+    def read_result(self, event: Event, payload: Payload) -> Event:
+        if not event.command:
+            return event
+        result = text(payload, "tool_result", "text_result_for_llm")
+        status, output = shell_result(
+            result or text(payload, "tool_response") or text(payload, "error")
+        )
+        # The CLI gives the status of every command that has ended.
+        running = status is None and bool(result)
+        return event.exited(status, output)._replace(unfinished=running)
+
     def answer(self, moment: Moment, reply: Reply, payload: Payload) -> dict[str, Any] | None:
         """Reply twice over: the CLI reads the top level, and VS Code's engine the nested form."""
         nested = super().answer(moment, reply, payload)
+        if reply.kind == "hold":
+            specific = {"hookEventName": self.events[moment], **verdict(reply)}
+            return {**(nested or {}), "hookSpecificOutput": specific}
         return nested if reply.kind == "nothing" else {**verdict(reply), **(nested or {})}
 
     def hook_variables(self, folder: str) -> dict[str, str]:
         return {"COPILOT_CLI": "1", "COPILOT_PROJECT_DIR": folder, "CLAUDE_PROJECT_DIR": folder}
+
+
+def shell_result(result: str) -> tuple[int | None, str]:
+    """Return a command's exit status, if its result states one, and its output."""
+    ending = re.compile(_EXIT).search(result, max(0, len(result) - 300))
+    return (int(ending[1] or ending[2]), result[: ending.start()]) if ending else (None, result)
 
 
 def home(host: Host) -> Path:

@@ -1,15 +1,12 @@
 """Read Copilot CLI's `events.jsonl`, and VS Code's transcripts, which have the same format."""
 
-import re
 from collections.abc import Iterator
 
-from agentmem.adapters.agents.copilot.adapter import EDITOR_WRITES
+from agentmem.adapters.agents.copilot.adapter import EDITOR_WRITES, shell_result
 from agentmem.adapters.payloads import Tools
 from agentmem.adapters.transcripts.events import Message, SessionFolder, TranscriptEvent
 from agentmem.adapters.transcripts.reader import TranscriptReader, edits, ran
 from agentmem.base.jsondata import JsonObject, dig, text
-
-_EXIT = re.compile(r"<[^<>]*with exit code (-?\d{1,10})>\s*")
 
 
 class CopilotReader(TranscriptReader):
@@ -48,6 +45,4 @@ class CopilotReader(TranscriptReader):
         call = self.close_call(text(data, "toolCallId"))
         if dig(data, "success"):
             yield from edits(call)
-        output, bracket, last = text(data, "result", "content").rpartition("<")
-        if status := _EXIT.fullmatch(bracket + last):
-            yield from ran(call.command, int(status[1]), output)
+        yield from ran(call.command, *shell_result(text(data, "result", "content")))

@@ -1,6 +1,8 @@
 """The config files and hook protocol of Cursor, both the editor and its CLI."""
 
+import json
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -16,10 +18,10 @@ from agentmem.adapters.entries import (
     RequiredKey,
     Target,
 )
-from agentmem.adapters.events import Event, Moment, Reply
-from agentmem.adapters.payloads import Payload, Tools, root_holding
+from agentmem.adapters.events import Abilities, Event, Moment, Reply
+from agentmem.adapters.payloads import Payload, Tools, mcp_call, root_holding
 from agentmem.base.host import Host
-from agentmem.base.jsondata import text, text_list
+from agentmem.base.jsondata import dig, text, text_list
 
 _HANDLER = schemas.table(
     "command", command=schemas.TEXT, timeout=schemas.DURATION, matcher=schemas.TEXT
@@ -35,16 +37,26 @@ class Cursor(Adapter):
         "session-start": "sessionStart",
         "prompt": "beforeSubmitPrompt",
         "pre-tool": "preToolUse",
+        "pre-shell": "beforeShellExecution",
+        "pre-mcp": "beforeMCPExecution",
         "post-tool": "postToolUse",
+        "tool-failure": "postToolUseFailure",
+        "compact": "preCompact",
         "turn-end": "stop",
         "session-end": "sessionEnd",
     }
     tools = Tools(
-        read=("Read",), write=("Write", "Delete"), shell=("Shell",), path_keys=("file_path", "path")
+        read=("Read",),
+        write=("Write", "Delete"),
+        shell=("Shell",),
+        path_keys=("file_path", "path"),
+        workdir_key="working_directory",
+        search=("Grep",),
+        mcp=("MCP:.*",),
     )
+    abilities = Abilities(deny_read=True, hold_turn=True, exit_status=True)
     desktop = True
     reload = "Restart Cursor."
-    limits = "Guards cover its file tools, not its shell commands."
 
     def folders(self, host: Host) -> list[Path]:
         return [host.home / ".cursor", host.app_config / "Cursor"]
@@ -72,8 +84,10 @@ class Cursor(Adapter):
         return line.removeprefix("try { ").replace(" } catch {};", ";")
 
     def matcher(self, moment: Moment) -> dict[str, str]:
-        if moment == "pre-tool":  # our only way to pass is "allow", which must not reach a shell
-            return {"matcher": f"^({'|'.join(self.tools.write)})$"}
+        # Our only way to pass preToolUse is "allow", which could skip the approval of a command
+        # or an MCP call. Those have events of their own, at which silence is no opinion.
+        if moment == "pre-tool":
+            return {"matcher": f"^({'|'.join(self._file_tools)})$"}
         return super().matcher(moment)
 
     def rules(self, target: Target) -> list[ManagedFile]:
@@ -91,36 +105,55 @@ class Cursor(Adapter):
             prompt=text(payload, "prompt"),
             transcript=text(payload, "transcript_path"),
             covers_start=event.moment == "prompt",  # it does not wait for session-start
+            call_id=text(payload, "tool_use_id"),
+            takes_context=text(payload, "hook_event_name") != self.events["tool-failure"],
+            already_held=bool(payload.get("loop_count")),
+            abilities=self.abilities._replace(
+                hold_turn=text(payload, "status") in ("", "completed")
+            ),
         )
 
     def read_tool(self, event: Event, payload: Payload) -> Event | None:
-        return (
-            None
-            if self._is_unmatched_tool(event.moment, payload)
-            else super().read_tool(event, payload)
-        )
+        name, arguments = text(payload, "tool_name"), _decoded(payload.get("tool_input"))
+        command = text(payload, "command")
+        if text(payload, "hook_event_name") == self.events["pre-mcp"]:  # `command` is the server's
+            return None if f"{NAME} mcp" in command else mcp_call(event, name, arguments)
+        if "command" in payload and not name:
+            name, arguments = self.tools.shell[0], {"command": command}
+        return self.tools.describe(event, name, arguments)
+
+    def read_result(self, event: Event, payload: Payload) -> Event:
+        if not event.command:
+            return event
+        result = _decoded(payload.get("tool_output"))
+        printed = [text(result, key) for key in ("output", "stdout", "stderr")]
+        output = "\n".join(filter(None, printed)) or text(payload, "error_message")
+        return event.exited(dig(result, "exitCode"), output)
 
     def answer(self, moment: Moment, reply: Reply, payload: Payload) -> dict[str, Any] | None:
-        if self._is_unmatched_tool(moment, payload):
-            return None
         if reply.kind == "deny":
             return {"permission": "deny", "user_message": reply.text, "agent_message": reply.text}
+        if reply.kind == "hold":
+            return {"followup_message": reply.text}
+        if moment in ("pre-shell", "pre-mcp"):
+            return None
         if moment == "pre-tool":
-            return {"permission": "allow"}  # some builds take silence as a refusal
+            # Some builds take silence as a refusal. Other tools come through Claude Code's hooks.
+            is_matched = text(payload, "tool_name") in ("", *self._file_tools)
+            return {"permission": "allow"} if is_matched and "command" not in payload else None
         context = {"additional_context": reply.text} if reply.kind == "context" else {}
         return {"continue": True, **context} if moment == "prompt" else context
 
-    def _is_unmatched_tool(self, moment: Moment, payload: Payload) -> bool:
-        """Return whether this is a pre-tool call of a tool that our matcher excludes.
-
-        Such calls reach us only through Claude Code's hooks, which Cursor also runs.
-        """
-        tool = text(payload, "tool_name")
-        return moment == "pre-tool" and tool not in ("", *self.tools.write)
+    @property
+    def _file_tools(self) -> tuple[str, ...]:
+        return self.tools.read + self.tools.search + self.tools.write
 
     def sample(self, event: Event) -> dict[str, Any]:
+        payload = super().sample(event)
+        if event.moment == "pre-shell":
+            payload = {"hook_event_name": payload["hook_event_name"], "command": event.command}
         return {
-            **super().sample(event),
+            **payload,
             "conversation_id": event.session,
             "cursor_version": "3.20.17",
             "workspace_roots": [event.folder],
@@ -132,6 +165,13 @@ class Cursor(Adapter):
 
 def _folder(target: Target) -> Path:
     return target.folder(target.host.home / ".cursor", ".cursor")
+
+
+def _decoded(value: object) -> object:
+    """Return the value inside a string of JSON, which is how some arguments and results come."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(value) if isinstance(value, str) else value
+    return value
 
 
 def _native_path(root: str) -> str:

@@ -6,7 +6,14 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from agentmem.adapters import schemas, templates
-from agentmem.adapters.base import TIMEOUT_SECONDS, Adapter, folder_untrusted, plain_server
+from agentmem.adapters.agents.gemini.results import last_compaction, shell_result
+from agentmem.adapters.base import (
+    NOTICE_MOMENTS,
+    TIMEOUT_SECONDS,
+    Adapter,
+    folder_untrusted,
+    plain_server,
+)
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.entries import (
     MARK,
@@ -18,7 +25,7 @@ from agentmem.adapters.entries import (
     Obstacle,
     Target,
 )
-from agentmem.adapters.events import Event, Moment, Reply
+from agentmem.adapters.events import Abilities, Event, Moment, Reply
 from agentmem.adapters.payloads import Payload, Tools, holds
 from agentmem.base.host import Host
 from agentmem.base.jsondata import dig, dig_list, text
@@ -34,15 +41,21 @@ class Gemini(Adapter):
         "prompt": "BeforeAgent",
         "pre-tool": "BeforeTool",
         "post-tool": "AfterTool",
+        "compact": "PreCompress",
         "turn-end": "AfterAgent",
         "session-end": "SessionEnd",
     }
     tools = Tools(
-        read=("read_file",),
+        read=("read_file", "read_many_files"),
         write=("replace", "write_file"),
         shell=("run_shell_command",),
+        path_keys=("file_path", "include", "dir_path"),
         workdir_key="dir_path",
+        search=("grep_search",),
+        mcp=("mcp_.*",),
     )
+    abilities = Abilities(deny_read=True, hold_turn=True, exit_status=True, notices=NOTICE_MOMENTS)
+    generated_prompts = ("System: Please continue.", "System: Potential loop detected.")
 
     def folders(self, host: Host) -> list[Path]:
         home = _home(host)
@@ -92,6 +105,21 @@ class Gemini(Adapter):
                 step = f'Take them out of "hooksConfig.disabled" in {where}.'
                 yield Obstacle(f"these hooks are switched off: {', '.join(off)}", step)
 
+    def read_event(self, moment: str, payload: Payload, host: Host) -> Event | None:
+        event = super().read_event(moment, payload, host)
+        if (
+            event is None
+            or moment not in ("prompt", "compact")
+            or payload.get("trigger") == "manual"
+        ):
+            return event
+        # PreCompress fires before every model request, whether or not anything is compressed.
+        # Only the transcript shows that it happened. Without one, assume that it did.
+        compaction = last_compaction(event.transcript)
+        if moment == "compact" and compaction == "":
+            return None
+        return event._replace(compaction=compaction or "")
+
     def read_session(self, event: Event, payload: Payload, host: Host) -> Event:
         event = super().read_session(event, payload, host)
         # Context is dropped after /clear. With -p it goes before the prompt, so that a slash
@@ -105,9 +133,16 @@ class Gemini(Adapter):
             takes_context=not defer_context,
         )
 
+    def read_result(self, event: Event, payload: Payload) -> Event:
+        if not event.command:
+            return event._replace(failed=bool(dig(payload, "tool_response", "error")))
+        status, output = shell_result(text(payload, "tool_response", "llmContent"))
+        return event.exited(status, output)._replace(unfinished=status is None)
+
     def answer(self, moment: Moment, reply: Reply, payload: Payload) -> dict[str, Any] | None:
         if reply.kind == "deny":
-            return {"decision": "deny", "reason": reply.text}
+            notice = {"systemMessage": reply.notice} if reply.notice else {}
+            return {"decision": "deny", "reason": reply.text, **notice}
         return super().answer(moment, reply, payload)
 
     def hook_variables(self, folder: str) -> dict[str, str]:

@@ -6,6 +6,7 @@
 from collections import deque
 from collections.abc import Iterator
 
+from agentmem.adapters.agents.gemini.results import shell_result
 from agentmem.adapters.transcripts.events import Message, Rewind, TranscriptEvent
 from agentmem.adapters.transcripts.reader import TranscriptReader, edits, ran
 from agentmem.adapters.transcripts.records import prose_at, without_blocks
@@ -14,8 +15,6 @@ from agentmem.base.jsondata import JsonObject, dicts_at, text
 _INJECTED = ("session_context", "hook_context", "state_snapshot")
 _ATTACHED_FILES = "--- Content from referenced files ---"
 _SHELL_MODE = "I ran the following shell command:"
-# The lines that follow a command's output.
-_TRAILER = ("Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ")
 
 
 class GeminiReader(TranscriptReader):
@@ -49,7 +48,7 @@ class GeminiReader(TranscriptReader):
             yield from edits(call)
         for result in dicts_at(record, "result")[:1] if call.command else ():
             output = text(result, "functionResponse", "response", "output")
-            yield from _command_run(call.command, output)
+            yield from ran(call.command, *shell_result(output))
 
 
 def _user_text(record: JsonObject) -> str:
@@ -58,15 +57,3 @@ def _user_text(record: JsonObject) -> str:
     typed = prose_at(record, "displayContent") or prose_at(record, "content")
     typed = without_blocks(typed.partition(_ATTACHED_FILES)[0], *_INJECTED)
     return "" if typed.startswith(_SHELL_MODE) else typed
-
-
-def _command_run(command: str, result: str) -> Iterator[TranscriptEvent]:
-    _, finished, output = result.partition("Output: ")
-    if finished:
-        output = output.removesuffix("</untrusted_context>").rstrip()
-        lines = output.split("\n")
-        trailer = []
-        while lines and lines[-1].startswith(_TRAILER):
-            trailer.append(lines.pop().partition(":")[0])
-        if "Signal" not in trailer:
-            yield from ran(command, int("Exit Code" in trailer), "\n".join(lines))

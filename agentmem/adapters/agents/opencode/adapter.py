@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from agentmem.adapters import schemas, templates
-from agentmem.adapters.base import TIMEOUT_SECONDS, Adapter, existing_first
+from agentmem.adapters.base import NOTICE_MOMENTS, TIMEOUT_SECONDS, Adapter, existing_first
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.entries import MARK, ConfigFile, KeyEntry, ManagedFile, Target
-from agentmem.adapters.events import INSIDE_AGENTMEM, Event, Moment, Reply
+from agentmem.adapters.events import INSIDE_AGENTMEM, Abilities, Event, Moment, Reply
 from agentmem.adapters.payloads import Payload, Tools
 from agentmem.base.host import Host
 from agentmem.base.jsondata import dig, dig_list, text
@@ -44,8 +44,12 @@ class OpenCode(Adapter):
         read=("read",),
         write=("edit", "write", "apply_patch"),
         shell=("bash",),
-        path_keys=("filePath",),
+        path_keys=("filePath", "path"),
+        search=("grep",),
+        mcp=(".+_.+",),  # SERVER_TOOL
     )
+    # It does not wait for a plugin at the end of a turn.
+    abilities = Abilities(deny_read=True, exit_status=True, notices=NOTICE_MOMENTS)
     reload = "Restart OpenCode."
 
     def folders(self, host: Host) -> list[Path]:
@@ -69,8 +73,8 @@ class OpenCode(Adapter):
             "MARK": MARK,
             "INSIDE": INSIDE_AGENTMEM,
             "TIMEOUT": str(TIMEOUT_SECONDS * 1000),
-            "BEFORE": json.dumps(self.tools.watched("pre-tool")),
-            "AFTER": json.dumps(self.tools.watched("post-tool")),
+            "BEFORE": self.matcher("pre-tool")["matcher"],
+            "AFTER": self.matcher("post-tool")["matcher"],
             "PROGRAM": json.dumps(target.program),
         }
         for name, value in placeholders.items():
@@ -93,11 +97,20 @@ class OpenCode(Adapter):
             source=text(payload, "source"),
             prompt=_unquoted("\n".join(text(part, "text") for part in typed)),
             transcript=str(_database(host)),
+            call_id=text(payload, "input", "callID"),
         )
 
     def read_tool(self, event: Event, payload: Payload) -> Event | None:
         arguments = dig(payload, "output", "args") or dig(payload, "input", "args")
         return self.tools.describe(event, text(payload, "input", "tool"), arguments)
+
+    def read_result(self, event: Event, payload: Payload) -> Event:
+        if not event.command:
+            return event
+        if "output" not in payload:  # the plugin of 0.1.0 sends no result
+            return event._replace(abilities=self.abilities._replace(exit_status=False))
+        result = payload["output"]
+        return event.exited(dig(result, "metadata", "exit"), text(result, "output"))
 
     def answer(self, moment: Moment, reply: Reply, payload: Payload) -> dict[str, Any] | None:
         answer = {} if reply.kind == "nothing" else {str(reply.kind): reply.text}
@@ -114,6 +127,8 @@ class OpenCode(Adapter):
         call: dict[str, Any] = {"sessionID": event.subagent or event.session}
         if event.writes:
             call.update(tool=self.tools.write[0], args=self.sample_arguments(event.writes[0]))
+        elif event.command:
+            call.update(tool=self.tools.shell[0], args={"command": event.command})
         return {
             "directory": event.folder,
             "parentID": event.session if event.subagent else None,

@@ -4,8 +4,8 @@
 import { spawn } from "node:child_process"
 
 const PROGRAM = __PROGRAM__
-const BEFORE = __BEFORE__
-const AFTER = __AFTER__
+const BEFORE = /__BEFORE__/
+const AFTER = /__AFTER__/
 
 export const Agentmem = async ({ client, directory }) => {
   if (process.env.__INSIDE__) return {}
@@ -19,7 +19,7 @@ export const Agentmem = async ({ client, directory }) => {
       const child = spawn(PROGRAM, ["hook", "opencode", moment], {
         cwd: directory,
         detached,
-        stdio: ["pipe", detached ? "ignore" : "pipe", "ignore"],
+        stdio: ["pipe", "pipe", "ignore"],
         windowsHide: true,
       })
       const timer = setTimeout(() => {
@@ -70,14 +70,18 @@ export const Agentmem = async ({ client, directory }) => {
       parts.push({ id, sessionID, messageID: message.id, type: "text", text: context, synthetic: true })
     },
     "tool.execute.before": async (input, { args }) => {
-      if (!BEFORE.includes(input.tool)) return
+      if (!BEFORE.test(input.tool)) return
       const { deny } = await call("pre-tool", input, { output: { args } })
       if (deny) throw new Error(deny)
     },
     "tool.execute.after": async (input, output) => {
-      if (!AFTER.includes(input.tool) || typeof output?.output !== "string") return
-      const { context } = await call("post-tool", input)
-      if (context) output.output += `\n\n${context}`
+      if (!AFTER.test(input.tool) || !output) return
+      const exit = output.metadata?.exit // only a command has one
+      const result = exit === undefined ? {} : { output: output.output, metadata: { exit } }
+      const { context } = await call("post-tool", input, { output: result })
+      if (!context) return
+      if (typeof output.output === "string") output.output += `\n\n${context}`
+      else output.content?.push?.({ type: "text", text: context }) // an MCP tool
     },
     event: async ({ event }) => {
       const { sessionID, info } = event.properties ?? {}

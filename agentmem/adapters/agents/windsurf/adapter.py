@@ -3,6 +3,7 @@
 That covers today's Devin Desktop and `devin` CLI, and the older editor with its Cascade agent.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, ClassVar
@@ -19,9 +20,10 @@ from agentmem.adapters.entries import (
     ManagedFile,
     Target,
 )
-from agentmem.adapters.events import Event, Moment, Reply
+from agentmem.adapters.events import Abilities, Event, Moment, Reply
 from agentmem.adapters.payloads import Payload, Tools
 from agentmem.base.host import Host
+from agentmem.base.jsondata import dig, text
 
 
 class Windsurf(Adapter):
@@ -35,6 +37,7 @@ class Windsurf(Adapter):
         "prompt": "UserPromptSubmit",
         "pre-tool": "PreToolUse",
         "post-tool": "PostToolUse",
+        "compact": "PostCompaction",
         "turn-end": "Stop",
         "session-end": "SessionEnd",
     }
@@ -42,8 +45,11 @@ class Windsurf(Adapter):
         read=("read",),
         write=("edit", "write", "apply_patch", "notebook_edit"),
         shell=("exec",),
-        path_keys=("file_path", "notebook_path"),
+        path_keys=("file_path", "notebook_path", "path"),
+        search=("grep",),
+        mcp=("mcp_.*",),
     )
+    abilities = Abilities(deny_read=True, hold_turn=True)
     windows_shell = "sh"
     desktop = True
     reload = "Restart Devin Desktop (Windsurf), or start a new `devin` session."
@@ -86,6 +92,15 @@ class Windsurf(Adapter):
     def read_session(self, event: Event, payload: Payload, host: Host) -> Event:
         event = super().read_session(event, payload, host)
         return event._replace(folder=host.env.get("DEVIN_PROJECT_DIR") or event.folder)
+
+    def read_result(self, event: Event, payload: Payload) -> Event:
+        result = payload.get("tool_response")
+        event = event._replace(failed=dig(result, "success") is False)
+        if not event.command:
+            return event
+        output = "\n".join(filter(None, (text(result, "output"), text(result, "error"))))
+        status = re.search(r"Exit code: (-?\d{1,10})\s*\Z", output[-100:])
+        return event.exited(status and int(status[1]), output)
 
     def answer(self, moment: Moment, reply: Reply, payload: Payload) -> dict[str, Any] | None:
         if reply.kind == "deny":
