@@ -1,23 +1,13 @@
-"""Find a git checkout, and ask git for its branch and remote.
+"""Find a git checkout, and ask git for its branch and remotes. The answers are cached."""
 
-Answers are cached on the `stat` of the files they come from, so that a hook starts no process
-while nothing has changed.
-"""
-
-import json
 import os
-from collections.abc import Callable
-from contextlib import suppress
+import re
 from pathlib import Path
 from typing import NamedTuple
 
-from agentmem.base.errors import AgentmemError
-from agentmem.base.files import write_atomically
 from agentmem.base.host import Host
-from agentmem.base.text import short_hash
-from agentmem.project.remotes import without_credentials
-
-_TIMEOUT_SECONDS = 10
+from agentmem.project.answer_cache import Watch, cached_answer
+from agentmem.project.remotes import Remote, without_credentials
 
 
 class Checkout(NamedTuple):
@@ -33,20 +23,55 @@ class Checkout(NamedTuple):
         return self.common_dir.parent if self.common_dir.name == ".git" else self.common_dir
 
     def branch(self, host: Host | None = None) -> str:
-        """Return the current branch, or "" when HEAD is detached."""
+        """Return the current branch, also during a rebase or bisect. "" if HEAD is detached."""
+        machine = host or Host.current()
         # A reftable repository keeps its real HEAD in the tables.
         sources = [self.git_dir / "HEAD", self.git_dir / "reftable" / "tables.list"]
-        return _cached(host or Host.current(), sources, self._query_branch)
+        current = cached_answer(
+            machine,
+            "branch",
+            sources,
+            lambda _: _query(machine, self.git_dir, "branch", "--show-current"),
+        )
+        return current or self._branch_to_return_to()
 
     def origin(self, host: Host | None = None) -> str:
-        """Return the URL of the remote `origin` without credentials, or "" if there is none."""
-        return _cached(host or Host.current(), [self.common_dir / "config"], self._query_origin)
+        """Return the URL of `origin` as it is written, without credentials, or "" for none."""
+        machine, sources = host or Host.current(), [self.common_dir / "config"]
+        url = cached_answer(machine, "origin", sources, lambda _: self._query_origin(machine))
+        return url or ""
 
-    def _query_branch(self, host: Host) -> str:
-        return _query(host, self.git_dir, "branch", "--show-current")
+    def remotes(self, host: Host) -> dict[str, list[Remote]]:
+        """Return each remote's addresses: first the real one, then any that is short for it."""
+
+        def query(watch: Watch) -> dict[str, list[Remote]]:
+            from agentmem.project.remote_lookup import look_up_remotes  # slow to import
+
+            root = Path(os.path.realpath(self.main_root)).as_posix()
+            return look_up_remotes(host, self.git_dir, root, watch)
+
+        sources = [
+            self.common_dir / "config",
+            host.path_from("GIT_CONFIG_GLOBAL") or host.home / ".gitconfig",
+            host.xdg_config / "git" / "config",
+        ]
+        variables = sorted(item for item in host.env.items() if item[0].startswith("GIT_CONFIG"))
+        found = cached_answer(host, f"remotes {variables}", sources, query) or {}
+        return {name: [Remote(*each) for each in addresses] for name, addresses in found.items()}
+
+    def _branch_to_return_to(self) -> str:
+        """Return the branch that a rebase or bisect has detached HEAD from.
+
+        These files are what git's own shell prompt reads. No command prints just their value.
+        """
+        for folder in ("rebase-merge", "rebase-apply"):
+            ref = _read_pointer(self.git_dir / folder / "head-name")
+            if ref.startswith("refs/heads/"):
+                return ref.removeprefix("refs/heads/")
+        start = _read_pointer(self.git_dir / "BISECT_START")
+        return "" if re.fullmatch(r"[0-9a-f]{40,}", start) else start
 
     def _query_origin(self, host: Host) -> str:
-        # Not `git remote get-url`: includes and insteadOf rules would change the project's id.
         file = self.common_dir / "config"
         listing = _query(host, None, "config", f"--file={file}", "--no-includes", "--list", "-z")
         for item in listing.split("\0"):
@@ -78,7 +103,7 @@ def checkout_at(folder: Path) -> Checkout | None:
 
 
 def _read_pointer(path: Path) -> str:
-    """Read a file that holds a folder's path. These say which files the cache must watch."""
+    """Read one of git's files that holds a path or a ref. Return "" if it is missing."""
     try:
         return path.read_bytes().decode("utf-8-sig", "surrogateescape").strip()
     except OSError:
@@ -86,46 +111,6 @@ def _read_pointer(path: Path) -> str:
 
 
 def _query(host: Host, git_dir: Path | None, *args: str) -> str:
-    """Run a git command that only reads files, on `git_dir` or outside any repository.
+    from agentmem.project.git import read_repository  # imports subprocess, which is slow
 
-    Naming the repository also works when another user owns it, as in a container. That is safe
-    only for commands that run no program from its config, so add none that does.
-    """
-    from agentmem.project.git import git  # imports subprocess, which is slow
-
-    env = {
-        "GIT_DIR": str(git_dir or os.devnull),
-        "GIT_CONFIG_GLOBAL": os.devnull,
-        "GIT_CONFIG_NOSYSTEM": "1",
-    }
-    return git(host, Path(os.path.abspath(os.sep)), *args, timeout=_TIMEOUT_SECONDS, env=env)
-
-
-def _cached(host: Host, sources: list[Path], query: Callable[[Host], str]) -> str:
-    """Return `query`'s answer, running it only if one of `sources` has changed.
-
-    When git is missing or fails, return its last answer, or "" if it never gave one.
-    """
-    if not os.path.isfile(sources[0]):  # git would hang on a pipe
-        return ""
-    path = host.cache_dir / "git" / f"{short_hash(str(sources[0]))}.json"
-    stamps = [_stamp(source) for source in sources]
-    try:
-        cached_stamps, answer = json.loads(path.read_bytes())
-    except (OSError, ValueError, TypeError):
-        cached_stamps, answer = None, ""
-    if cached_stamps != stamps:
-        with suppress(AgentmemError, OSError):
-            answer = query(host)
-            # Looking at a project, as a dry run does, must not be what creates our folders.
-            if host.cache_dir.is_dir():
-                write_atomically(path, json.dumps([stamps, answer]).encode(), mode=0o600)
-    return str(answer)
-
-
-def _stamp(path: Path) -> list[int]:
-    try:
-        info = os.stat(path)
-    except OSError:
-        return []
-    return [info.st_ino, info.st_size, info.st_mtime_ns, info.st_ctime_ns]
+    return read_repository(host, git_dir, *args)

@@ -1,5 +1,6 @@
-"""Run git. Hooks seldom do, since `checkout.py` caches the answers that they need."""
+"""Run git. Hooks seldom do, since `answer_cache.py` keeps the answers that they need."""
 
+import os
 import subprocess
 from pathlib import Path
 
@@ -55,3 +56,16 @@ def git(
     """Like `git_bytes`, but return text without the final newline."""
     output = git_bytes(host, folder, *args, timeout=timeout, env=env)
     return output.decode("utf-8", "surrogateescape").removesuffix("\n")
+
+
+def read_repository(host: Host, git_dir: Path | None, *args: str, own_config: bool = False) -> str:
+    """Run a git command that only reads files, on `git_dir` or outside any repository.
+
+    Naming the repository also works when another user owns it, as in a container. That is safe
+    only for commands that run no program from its config, so use it for none that does.
+    The person's and the system's config are read only with `own_config`.
+    """
+    env = {"GIT_DIR": str(git_dir or os.devnull)}
+    if not own_config:
+        env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    return git(host, Path(os.path.abspath(os.sep)), *args, timeout=10, env=env)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -10,12 +11,14 @@ from agentmem.base.files import make_private_dir, write_atomically
 from agentmem.base.host import Host
 from agentmem.base.text import short_hash
 from agentmem.project.checkout import Checkout, checkout_at, find_checkout
-from agentmem.project.remotes import Remote, parse_remote
+from agentmem.project.remotes import Remote
 
 MARKERS = (".agentmem", "package.json", "pyproject.toml", "Cargo.toml", "go.mod")
 _ID_FILE = "agentmem-id"
 # In a store folder that is named after a path: the inode of the repository that it belongs to.
 _OWNER_FILE = ".claimed-by"
+# Beside a remote's alias: the further ids under which its clones have memories, one to a line.
+_MORE_IDS_SUFFIX = ".also"
 
 
 class Project(NamedTuple):
@@ -27,10 +30,21 @@ class Project(NamedTuple):
     remote: Remote | None = None
     # False for a folder with no sign of being a project.
     recognised: bool = True
-    # The id that other clones of its remote use, when this one began under another.
+    # The first of `other_ids`.
     other_id: str | None = None
     # The machine on which to ask git for the branch.
     host: Host | None = None
+    # The ids under which other clones, or other spellings of its remote, have memories.
+    other_ids: tuple[str, ...] = ()
+    # `remote`, and its spellings before an ssh alias or an `insteadOf` rule is applied.
+    spellings: tuple[Remote, ...] = ()
+    # Every spelling of every remote. A fork has its upstream's here.
+    remotes: tuple[Remote, ...] = ()
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        """Every id that it has memories under. New ones are saved under the first."""
+        return tuple(dict.fromkeys(filter(None, (self.id, self.other_id, *self.other_ids))))
 
     @property
     def name(self) -> str:
@@ -83,12 +97,14 @@ def record_identity(host: Host, project: Project) -> None:
     """Record the id of a project that has memories, so that it survives a move or a new remote."""
     if project.checkout is None or not (host.store_dir / project.id).is_dir():
         return
-    project.checkout.origin(host)  # caches the answer, in case there was no cache folder before
+    project.checkout.remotes(host)  # caches the answer, in case there was no cache folder before
     with suppress(OSError):  # a read-only checkout keeps its derived id
         _record_id(host, project.checkout, project.id)
-    if project.remote:
-        with suppress(OSError):
-            _record_alias(host, project.remote, project.id)
+    with suppress(OSError):
+        for remote in project.spellings:
+            _record_alias(host, remote, project.id)
+        if project.other_ids:
+            _record_more_ids(host, project)
 
 
 def _record_id(host: Host, checkout: Checkout, project_id: str) -> None:
@@ -107,6 +123,20 @@ def _record_alias(host: Host, remote: Remote, project_id: str) -> None:
         write_atomically(alias, f"{project_id}\n".encode())
 
 
+def _record_more_ids(host: Host, project: Project) -> None:
+    """Let every clone of the remote find the memories that this one has under several ids."""
+    ids = _ids_of_remotes(host, project.spellings)
+    # An id that came from another remote stays with this clone, which may be a copied template.
+    if (host.store_dir / project.id / _OWNER_FILE).exists():
+        ids.append(project.id)
+    for remote in project.spellings:
+        if set(ids) - set(_ids_of_remotes(host, [remote])):
+            path = _alias_path(host, remote).with_suffix(_MORE_IDS_SUFFIX)
+            make_private_dir(path.parent)
+            lines = sorted({*ids, *_read_ids(path)})
+            write_atomically(path, "".join(f"{each}\n" for each in lines).encode())
+
+
 def make_id(name: str, identity: str) -> str:
     """Make a folder name from a readable `name` and a hash of `identity`."""
     slug = re.sub(r"[^a-z0-9]+", "-", name.lower())[:40].strip("-") or "project"
@@ -123,17 +153,38 @@ def _folder_project(root: Path, *, recognised: bool) -> Project:
 
 def _from_checkout(host: Host, checkout: Checkout) -> Project:
     own = _read_id(checkout.common_dir / _ID_FILE)
-    url = checkout.origin(host)
-    if not url:
+    remotes = checkout.remotes(host)
+    if not remotes:
         return Project(own or _id_of_path(host, checkout), checkout.root, checkout, host=host)
 
-    remote = parse_remote(url, Path(os.path.realpath(checkout.main_root)).as_posix())
-    shared = _id_of_remote(host, remote)
-    if own is None:  # it may have had memories before it was a repository
+    # Git lists the remote that it cloned from first, whatever its name.
+    spellings = remotes.get("origin") or remotes.get("upstream") or next(iter(remotes.values()))
+    shared = _ids_of_remotes(host, spellings)
+    if own is None:  # it may have had memories before it had a remote
         earlier = _id_of_path(host, checkout)
-        own = earlier if (host.store_dir / earlier).is_dir() else shared
-    other = shared if own != shared and (host.store_dir / shared).is_dir() else None
-    return Project(own, checkout.root, checkout, remote, other_id=other, host=host)
+        known = [earlier] if (host.store_dir / earlier).is_dir() else shared
+        own = known[0] if known else _id_of_remote(host, spellings[0])
+    others = tuple(each for each in shared if each != own)
+    return Project(
+        own,
+        checkout.root,
+        checkout,
+        spellings[0],
+        other_id=others[0] if others else None,
+        host=host,
+        other_ids=others,
+        spellings=tuple(spellings),
+        remotes=tuple(each for addresses in remotes.values() for each in addresses),
+    )
+
+
+def _ids_of_remotes(host: Host, remotes: Sequence[Remote]) -> list[str]:
+    """Return the ids under which clones of these remotes have a folder of memories."""
+    ids = []
+    for remote in remotes:
+        alias = _alias_path(host, remote)
+        ids += [_read_id(alias) or alias.name, *_read_ids(alias.with_suffix(_MORE_IDS_SUFFIX))]
+    return [each for each in dict.fromkeys(ids) if (host.store_dir / each).is_dir()]
 
 
 def _id_of_remote(host: Host, remote: Remote) -> str:
@@ -164,8 +215,11 @@ def _inode_line(checkout: Checkout) -> bytes:
 
 
 def _read_id(path: Path) -> str | None:
+    return next(iter(_read_ids(path)), None)
+
+
+def _read_ids(path: Path) -> list[str]:
     try:
-        text = path.read_text("ascii").strip()
+        return list(filter(is_id, path.read_text("ascii").split()))
     except (OSError, ValueError):
-        return None
-    return text if is_id(text) else None
+        return []

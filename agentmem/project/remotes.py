@@ -42,6 +42,20 @@ def parse_remote(url: str, relative_to: str = "/") -> Remote:
     return _canonical(Remote(host.lower(), path.lower())) if host else Remote("", path)
 
 
+def ssh_host(url: str) -> str:
+    """Return the host that git would give ssh for `url`, in its own case. "" for other URLs."""
+    if "://" in url:
+        found = re.match(r"(?:git\+)?ssh(?:\+git)?://(?:[^/]*@)?([^/:]+)", url)
+    else:  # one letter is a Windows drive
+        found = re.match(r"(?![^:]:)(?:[^/:]*@)?([^/\\:]+):", url)
+    return found[1] if found else ""
+
+
+def with_host(remote: Remote, host: str) -> Remote:
+    """Return the address of the same repository under its host's real name."""
+    return _canonical(Remote(host.lower(), remote.path))
+
+
 def without_credentials(url: str) -> str:
     """Remove the user, password and query. An ssh user stays, as part of the address."""
     scheme, has_scheme, rest = url.partition("://")

@@ -14,6 +14,7 @@ from agentmem.base.files import is_inside, read_limited
 from agentmem.base.host import Host
 from agentmem.base.limits import MEMORY_FILE
 from agentmem.base.text import printable
+from agentmem.project.checkout import checkout_at
 from agentmem.project.identity import Project, make_id
 from agentmem.project.remotes import Remote
 from agentmem.store.memory import Memory
@@ -40,12 +41,12 @@ class FolderScan(NamedTuple):
 def scope_folders(host: Host, project: Project) -> tuple[Folder, ...]:
     """Return the folders that a project reads. Writes go to the first of each scope."""
     store = host.store_dir
-    folders = [Folder("local", store / name) for name in (project.id, project.other_id) if name]
+    folders = [Folder("local", store / name) for name in project.ids]
     if why_no_team_scope(host, project) is None:
         folders.append(Folder("team", project.root / TEAM_FOLDER))
     folders.append(Folder("global", store / "_global"))
     if project.remote:
-        clones = org_clones(org_dir(host, project.remote))
+        clones = [clone for clone in all_org_clones(host) if org_applies(host, clone, project)]
         folders += [Folder("org", c / TEAM_FOLDER) for c in clones if _team_folder_is_safe(c)]
     return tuple(folders)
 
@@ -63,6 +64,21 @@ def why_no_team_scope(host: Host, project: Project) -> str | None:
 def org_dir(host: Host, remote: Remote) -> Path:
     """Return the folder of the organisation clones that apply to one owner's projects."""
     return host.store_dir / "_org" / make_id(remote.owner.rpartition("/")[2], remote.owner)
+
+
+def org_applies(host: Host, clone: Path, project: Project) -> bool:
+    """Whether any remote of the project has the owner of an organisation's clone."""
+    remotes = [remote for remote in (project.remote, *project.remotes) if remote]
+    if any(clone.parent == org_dir(host, remote) for remote in remotes):
+        return True
+    # It is filed under its URL as that was typed, which may be an alias.
+    checkout = checkout_at(clone)
+    addresses = checkout.remotes(host).get("origin", []) if checkout else []
+    return any(remote.owner == each.owner for remote in remotes for each in addresses)
+
+
+def all_org_clones(host: Host) -> list[Path]:
+    return [clone for owner in org_clones(host.store_dir / "_org") for clone in org_clones(owner)]
 
 
 def org_clones(folder: Path) -> list[Path]:

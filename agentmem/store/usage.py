@@ -48,8 +48,9 @@ def by_id(store: Store) -> dict[str, Usage]:
     """Return the usage of every memory that was used in this project."""
     found: dict[str, Usage] = {}
     with suppress(sqlite3.Error), _database(store) as db:
-        query = "SELECT id, kind, times, last FROM uses WHERE project = ?"
-        for memory_id, kind, times, last in db.execute(query, (store.project.id,)):
+        query = f"""SELECT id, kind, sum(times), max(last) FROM uses
+            WHERE project IN ({",".join("?" * len(store.project.ids))}) GROUP BY id, kind"""
+        for memory_id, kind, times, last in db.execute(query, store.project.ids):
             so_far = found.get(memory_id, Usage({}, 0))
             found[memory_id] = Usage({**so_far.times, kind: times}, max(so_far.last, last))
     return found
@@ -58,7 +59,7 @@ def by_id(store: Store) -> dict[str, Usage]:
 def forget(store: Store, ids: Iterable[str]) -> None:
     """Erase the usage of these memories in this project."""
     with suppress(sqlite3.Error), _database(store) as db:
-        rows = [(store.project.id, memory_id) for memory_id in ids]
+        rows = [(project, memory_id) for memory_id in ids for project in store.project.ids]
         db.executemany("DELETE FROM uses WHERE project = ? AND id = ?", rows)
 
 

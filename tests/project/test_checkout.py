@@ -1,6 +1,7 @@
 """What git says about a checkout, and the cache of its answers."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -9,7 +10,7 @@ import pytest
 from agentmem.project.checkout import checkout_at
 from agentmem.project.identity import find_project
 from agentmem.store.store import Store
-from tests.support.home import snapshot
+from tests.support.home import GIT, snapshot
 
 URL = "git@example.com:acme/shop.git"
 
@@ -47,8 +48,10 @@ def test_without_git_the_last_answer_and_the_recorded_id_hold(home, cli, checkou
     no_git = home.host._replace(env={**home.env, "PATH": ""})
     assert answers(checkout, no_git) == ("", "")
     cli("add", "Use pnpm")
+    assert checkout.origin(home.host) == URL
     home.git("config", "user.name", "Changed")
     assert checkout.origin(no_git) == URL
+    assert find_project(no_git).name == "shop"
     for path in (home.host.cache_dir / "git").iterdir():
         path.write_text("damaged")
     assert find_project(no_git).id == find_project(home.host).id
@@ -86,3 +89,40 @@ def test_constructing_a_store_records_nothing(home, cli):
     Store(home.host)
     assert snapshot(home.host.store_dir) == before
     assert not (home.project / ".git/agentmem-id").exists()
+
+
+@pytest.mark.parametrize("start", ["rebase --merge main", "rebase --apply main", "bisect"])
+def test_the_branch_is_kept_while_git_has_detached_head(home, cli, start):
+    home.commit()
+    for branch in ("feature/x", "main"):
+        home.git("checkout", "-q", "-B", branch, "main")
+        for number in range(3):
+            home.write("a.txt", f"{branch} {number}")
+            home.commit()
+    cli("handoff", "On main")
+    home.git("checkout", "-q", "feature/x")
+    words = ["bisect", "start", "HEAD", "HEAD~3"] if start == "bisect" else start.split()
+    home.spawn([GIT, *words])
+    assert home.git("branch", "--show-current") == ""
+
+    assert cli("handoff", "Halfway")["metadata"]["branch"] == "feature/x"
+    home.git(words[0], "reset" if start == "bisect" else "--abort")
+    cli("handoff", "Done")
+    assert set(cli.titles("list")) == {"On main", "Done"}
+    home.git("checkout", "-q", "--detach")
+    assert find_project(home.host).branch == "(detached in shop)"
+
+
+def test_a_reftable_repository_has_its_branches_and_remote(home, cli):
+    shutil.rmtree(home.project / ".git")
+    if home.spawn([GIT, "init", "-q", "-b", "main", "--ref-format=reftable"]).returncode:
+        pytest.skip("reftable needs git 2.45")
+    home.git("remote", "add", "origin", URL)
+    home.commit()
+    cli("handoff", "On main")
+    home.git("worktree", "add", "-q", "-b", "side", home.path / "tree")
+    cli.at(home.path / "tree")("handoff", "On side")
+    home.git("checkout", "-q", "-b", "next")
+    cli("handoff", "On next")
+    assert {m["metadata"]["branch"] for m in cli("list")["memories"]} == {"main", "side", "next"}
+    assert str(find_project(home.host).remote) == "example.com/acme/shop"

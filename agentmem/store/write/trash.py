@@ -11,6 +11,7 @@ from agentmem.store.memory import WRITABLE_SCOPES, Memory
 from agentmem.store.store import Store
 
 KEPT_DAYS = 30
+_PRIVATE = ("local", "global")
 
 
 class Trashed(NamedTuple):
@@ -36,7 +37,7 @@ def new_path(store: Store, memory: Memory, reason: str) -> Path:
 def contents(store: Store) -> list[Trashed]:
     """List the trash, newest first."""
     found = []
-    for folder in (_folder(store, "local"), _folder(store, "global")):
+    for folder in (each.path / ".trash" for each in store.folders if each.scope in _PRIVATE):
         for name in os.listdir(folder) if folder.is_dir() else ():
             parts = name.removesuffix(".md").split(".", 3)
             if len(parts) == 4 and parts[0].isdecimal() and parts[1] in WRITABLE_SCOPES:

@@ -9,6 +9,7 @@ from agentmem.cli import output
 from agentmem.cli.command import Args, Result, arg, command
 from agentmem.project.identity import find_project
 from agentmem.store import org
+from agentmem.store.folders import org_applies
 
 _NO_ORGS = "No organisation repositories. Add one: agentmem org add GIT_URL"
 
@@ -61,8 +62,7 @@ def rm(args: Args, host: Host) -> Result:
 
 
 def _describe(host: Host, each: org.Org) -> dict[str, Any]:
-    data, remote = each.to_json(), find_project(host).remote
-    return {**data, "applies": remote is not None and remote.owner == data["owner"]}
+    return {**each.to_json(), "applies": org_applies(host, each.path, find_project(host))}
 
 
 def _line(data: dict[str, Any]) -> str:

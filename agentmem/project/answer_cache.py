@@ -1,0 +1,60 @@
+"""Cache what git and ssh answer, so that a hook starts no process while nothing has changed."""
+
+import json
+import os
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from agentmem.base.errors import AgentmemError
+from agentmem.base.files import write_atomically
+from agentmem.base.host import Host
+from agentmem.base.text import short_hash
+
+# Not every change shows in a file that was read: an include can start to match a new one.
+_VALID_SECONDS = 24 * 3600
+
+# A query calls this with each further file that its answer turns out to depend on.
+Watch = Callable[[Path], None]
+
+
+def cached_answer(
+    host: Host, question: str, sources: Sequence[Path], query: Callable[[Watch], Any]
+) -> Any:
+    """Return `query`'s answer, which is JSON data, running it only if a file has changed.
+
+    When the query fails, return its last answer, or None if it never gave one.
+    """
+    if not os.path.isfile(sources[0]):  # git would hang on a pipe
+        return None
+    path = host.cache_dir / "git" / f"{short_hash(f'{question} {sources[0]}')}.json"
+    try:
+        asked_at, stamps, answer = json.loads(path.read_bytes())
+        is_recent = abs(time.time() - asked_at) < _VALID_SECONDS
+        if is_recent and all(_stamp(file) == stamp for file, stamp in stamps):
+            return answer
+    except (OSError, ValueError, TypeError):
+        answer = None
+
+    watched = {str(source): _stamp(source) for source in sources}
+
+    def watch(file: Path) -> None:
+        watched.setdefault(str(file), _stamp(file))
+
+    with suppress(AgentmemError, OSError):
+        answer = query(watch)
+        # Looking at a project, as a dry run does, must not be what creates our folders.
+        if host.cache_dir.is_dir():
+            entry = [time.time(), list(watched.items()), answer]
+            write_atomically(path, json.dumps(entry).encode(), mode=0o600)
+    return answer
+
+
+def _stamp(path: Path | str) -> list[int]:
+    try:
+        info = os.stat(path)
+    except OSError:
+        return []
+    return [info.st_ino, info.st_size, info.st_mtime_ns, info.st_ctime_ns]
