@@ -16,6 +16,7 @@ NAMES: tuple[str, ...] = (
     "gemini",
     "opencode",
     "copilot",
+    "qwen",
     "vscode",
     "cursor",
     "windsurf",

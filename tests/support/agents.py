@@ -298,4 +298,43 @@ class Copilot(RealAgent):
         return Turn(tool=f"agentmem-{tool}", input=arguments)
 
 
-AGENTS = {agent.name: agent for agent in (Claude, Codex, Gemini, OpenCode, Copilot)}
+class Qwen(RealAgent):
+    name, package, version = "qwen", "@qwen-code/qwen-code", "0.24.4"
+
+    def set_up(self):
+        quiet = {
+            "general": {"enableAutoUpdate": False},
+            "memory": {"enableManagedAutoMemory": False},
+        }
+        defaults = self.home.write(self.home.root / "qwen-defaults.json", json.dumps(quiet))
+        return {
+            "OPENAI_BASE_URL": f"{self.model.url}/v1",
+            "OPENAI_API_KEY": "not-a-key",
+            "OPENAI_MODEL": "mock",
+            "QWEN_USAGE_STATISTICS_ENABLED": "false",
+            "QWEN_CODE_SYSTEM_DEFAULTS_PATH": str(defaults),
+        }
+
+    def trust(self):
+        if (self.home.project / ".qwen").exists() or (self.home.project / ".mcp.json").exists():
+            done = self.spawn([self.program, "mcp", "approve", "agentmem"])
+            assert done.returncode == 0, done.stdout + done.stderr
+
+    def headless(self, prompt):
+        return ["--yolo", "-p", prompt]
+
+    def read(self, name):
+        return Turn(tool="read_file", input={"file_path": self.path(name)})
+
+    def edit(self, name, old, new):
+        change = {"file_path": self.path(name), "old_string": old, "new_string": new}
+        return Turn(tool="edit", input=change)
+
+    def shell(self, command):
+        return Turn(tool="run_shell_command", input={"command": command})
+
+    def call(self, tool, **arguments):
+        return Turn(tool=f"mcp__agentmem__{tool}", input=arguments)
+
+
+AGENTS = {agent.name: agent for agent in (Claude, Codex, Gemini, OpenCode, Copilot, Qwen)}

@@ -70,12 +70,17 @@ def database(path, messages):
 def test_each_format_is_recognised_and_read_without_injected_text(agent):
     edits = {"gemini": [FileEdit("app.py")], "windsurf": []}.get(agent, [FileEdit(APP)])
     changed = [Message("person", "Set x to 2"), *edits, Message("agent", "x is now 2.")]
-    assert story(SAMPLES[agent]) == (FIXED if agent in ("claude", "codex") else changed)
+    assert story(SAMPLES[agent]) == (FIXED if agent in ("claude", "codex", "qwen") else changed)
     assert READERS[Transcript(SAMPLES[agent]).agent] is READERS[agent]
 
 
 @pytest.mark.parametrize(
-    ("agent", "expected"), [("codex", ModelInfo("mock")), ("opencode", ModelInfo("mock", "m"))]
+    ("agent", "expected"),
+    [
+        ("codex", ModelInfo("mock")),
+        ("opencode", ModelInfo("mock", "m")),
+        ("qwen", ModelInfo("openai", "mock")),
+    ],
 )
 def test_the_sessions_provider_is_read(agent, expected):
     assert expected in [entry for _, entry in Transcript(SAMPLES[agent]).entries()]
@@ -127,6 +132,23 @@ def test_a_refused_or_background_call_has_no_outcome(home):
     session.tool("Bash", {"command": "make", "run_in_background": True}, "Running as task 1")
     session.tool("Edit", {"file_path": "a.py"}, "String not found", error=True)
     assert story(session.path) == []
+
+
+def test_qwen_rewinds_to_the_turn_with_the_same_parent_and_skips_what_nobody_typed(tmp_path):
+    def user(parent, words, **more):
+        return {
+            "type": "user",
+            "parentUuid": parent,
+            "message": {"parts": [{"text": words}]},
+            **more,
+        }
+
+    path = tmp_path / "session.jsonl"
+    records = [user(None, "One"), user("a", "Two"), user("b", "Job done", subtype="notification")]
+    records.append({"type": "system", "subtype": "rewind", "parentUuid": "a"})
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    one, two, rewind = (entry for _, entry in Transcript(path).entries())
+    assert (one.text, two.text, rewind) == ("One", "Two", Rewind(two.id)) and one.id != two.id
 
 
 def test_gemini_commands_count_once_and_attached_files_are_dropped(tmp_path):

@@ -20,7 +20,8 @@ class ClaudeReader(TranscriptReader):
 
     @staticmethod
     def recognises(record: JsonObject) -> bool:
-        return record.get("type") in ("user", "assistant") and "message" in record
+        has_content = dig(record, "message", "content") is not None
+        return record.get("type") in ("user", "assistant") and has_content
 
     def read(self, record: JsonObject) -> Iterator[TranscriptEvent]:
         if folder := text(record, "cwd"):

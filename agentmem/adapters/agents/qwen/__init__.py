@@ -1,0 +1,11 @@
+"""Support for Qwen Code."""
+
+from agentmem.adapters.spec import AgentSpec
+
+SPEC = AgentSpec(
+    adapter="qwen.adapter:Qwen",
+    transcript_reader="qwen.transcript:QwenReader",
+    headless="qwen.headless:HEADLESS",
+    aliases=("qwen-code",),
+    rule_file="QWEN.md",
+)
