@@ -18,8 +18,15 @@ CORE_TOOLS = (
 )
 
 
+# The `limits` of an agent that has hooks of its own.
+HOOKS_NOT_WIRED = (
+    "It has hooks, but agentmem does not wire them, so no guards and no capture. "
+    "A rule tells it to use the tools."
+)
+
+
 class McpOnly(Adapter):
-    """An agent without hooks. A rule file tells its model to use the MCP tools."""
+    """An agent for which we wire no hooks. A rule file tells its model to use the MCP tools."""
 
     desktop = True
     limits = "No hooks, so no guards and no capture. A rule tells it to use the tools."

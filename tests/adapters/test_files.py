@@ -99,6 +99,7 @@ def test_other_systems(home, agent, macos, windows):
     ("agent", "variable", "server", "hooks"),
     [
         ("claude", "CLAUDE_CONFIG_DIR", "x/.claude.json", "x/settings.json"),
+        ("qwen", "QWEN_HOME", "x/settings.json", "x/settings.json"),
         ("codex", "CODEX_HOME", "x/config.toml", "x/hooks.json"),
         ("gemini", "GEMINI_CLI_HOME", "x/.gemini/settings.json", "x/.gemini/settings.json"),
         (

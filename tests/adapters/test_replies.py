@@ -27,6 +27,7 @@ def decision(kind):
 COPILOT_CONTEXT = {"additionalContext": "é", **nested("UserPromptSubmit", additionalContext="é")}
 CONTEXT = {
     "claude": nested("UserPromptSubmit", additionalContext="é"),
+    "qwen": nested("UserPromptSubmit", additionalContext="é"),
     "codex": nested("UserPromptSubmit", additionalContext="é"),
     "gemini": nested("BeforeAgent", additionalContext="é"),
     "opencode": {"context": "é"},
@@ -38,6 +39,7 @@ CONTEXT = {
 }
 DENY = {
     "claude": nested("PreToolUse", **decision("deny")),
+    "qwen": nested("PreToolUse", **decision("deny")),
     "codex": nested("PreToolUse", **decision("deny")),
     "gemini": {"decision": "deny", "reason": "é"},
     "opencode": {"deny": "é"},
@@ -51,6 +53,7 @@ DENY = {
 ASK = {
     **DENY,
     "claude": nested("PreToolUse", **decision("ask")),
+    "qwen": nested("PreToolUse", **decision("ask")),
     "copilot": {**decision("ask"), **nested("PreToolUse", **decision("ask"))},
     "vscode": {**decision("ask"), **nested("PreToolUse", **decision("ask"))},
     "antigravity": {"decision": "force_ask", "reason": "é"},

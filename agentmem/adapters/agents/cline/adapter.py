@@ -1,4 +1,4 @@
-"""The config files of Cline, an MCP client without hooks."""
+"""The config files of Cline, whose hooks we do not wire."""
 
 from pathlib import Path
 
@@ -13,13 +13,14 @@ from agentmem.adapters.entries import (
     ManagedFile,
     Target,
 )
-from agentmem.adapters.mcp_only import McpOnly, auto_approval, folder_variables
+from agentmem.adapters.mcp_only import HOOKS_NOT_WIRED, McpOnly, auto_approval, folder_variables
 from agentmem.base.host import Host
 
 
 class Cline(McpOnly):
     name = "cline"
     title = "Cline"
+    limits = HOOKS_NOT_WIRED
     reload = "Restart Cline."
 
     def files(self, host: Host) -> list[Path]:

@@ -1,4 +1,4 @@
-"""The config files of Goose, an MCP client without hooks."""
+"""The config files of Goose, whose hooks we do not wire."""
 
 from pathlib import Path
 
@@ -10,13 +10,14 @@ from agentmem.adapters.entries import (
     KeyEntry,
     Target,
 )
-from agentmem.adapters.mcp_only import McpOnly, folder_variables
+from agentmem.adapters.mcp_only import HOOKS_NOT_WIRED, McpOnly, folder_variables
 from agentmem.base.host import Host
 
 
 class Goose(McpOnly):
     name = "goose"
     title = "Goose"
+    limits = HOOKS_NOT_WIRED
     reload = "Restart Goose."
 
     def files(self, host: Host) -> list[Path]:

@@ -1,4 +1,4 @@
-"""The config files of Kiro, an MCP client without hooks."""
+"""The config files of Kiro, whose hooks we do not wire."""
 
 from pathlib import Path
 
@@ -11,13 +11,14 @@ from agentmem.adapters.entries import (
     ManagedFile,
     Target,
 )
-from agentmem.adapters.mcp_only import McpOnly, auto_approval, folder_variables
+from agentmem.adapters.mcp_only import HOOKS_NOT_WIRED, McpOnly, auto_approval, folder_variables
 from agentmem.base.host import Host
 
 
 class Kiro(McpOnly):
     name = "kiro"
     title = "Kiro"
+    limits = HOOKS_NOT_WIRED
     project_marks = (".kiro",)
     has_project_files = True
     reload = "It loads the server by itself."

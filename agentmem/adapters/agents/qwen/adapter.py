@@ -2,12 +2,19 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, ClassVar
 
 from agentmem.adapters import schemas, templates
-from agentmem.adapters.base import CLAUDE_EVENTS, Adapter, folder_untrusted, plain_server
+from agentmem.adapters.base import (
+    CLAUDE_EVENTS,
+    NOTICE_MOMENTS,
+    Adapter,
+    folder_untrusted,
+    plain_server,
+)
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.entries import (
     MARK,
@@ -19,7 +26,7 @@ from agentmem.adapters.entries import (
     Obstacle,
     Target,
 )
-from agentmem.adapters.events import Event, Moment
+from agentmem.adapters.events import Abilities, Event, Moment
 from agentmem.adapters.payloads import Payload, Tools, holds
 from agentmem.base.host import Host
 from agentmem.base.jsondata import dig, text
@@ -38,16 +45,20 @@ class Qwen(Adapter):
     project_marks = (".qwen", "QWEN.md")
     # It runs SubagentStart hooks, but its built-in subagents never get their context.
     events: ClassVar = {
-        moment: event for moment, event in CLAUDE_EVENTS.items() if moment != "subagent-start"
+        **{moment: event for moment, event in CLAUDE_EVENTS.items() if moment != "subagent-start"},
+        "tool-failure": "PostToolUseFailure",
     }
     tools = Tools(
         read=("read_file",),
         write=("edit", "write_file", "notebook_edit"),
         shell=("run_shell_command", "monitor"),
-        path_keys=("file_path", "notebook_path"),
+        path_keys=("file_path", "notebook_path", "path"),
         workdir_key="directory",
+        search=("grep_search",),
+        mcp=("mcp__.*",),
     )
     can_ask = True
+    abilities = Abilities(deny_read=True, hold_turn=True, exit_status=True, notices=NOTICE_MOMENTS)
     limits = "Its subagents start without memories. It escapes `<` and `>` in context."
 
     def folders(self, host: Host) -> list[Path]:
@@ -93,9 +104,20 @@ class Qwen(Adapter):
             yield Obstacle("hooks are switched off", step)
 
     def read_event(self, moment: str, payload: Payload, host: Host) -> Event | None:
-        event = super().read_event(moment, payload, host)
-        # It also reports each tool result as a prompt, which would pass for the person's answer.
-        return None if event and moment == "prompt" and not event.prompt else event
+        if moment == "prompt" and payload.get("prompt") == "":  # it sends one after each tool call
+            return None
+        return super().read_event(moment, payload, host)
+
+    def read_result(self, event: Event, payload: Payload) -> Event:
+        if not event.command:
+            return event
+        report = text(payload, "error") or text(payload, "tool_response", "llmContent")
+        output = report.partition("\nOutput: ")[2].rpartition("\nError: ")[0]
+        if statuses := re.findall(r"\nExit Code: (-?\d{1,10})\nSignal: ", report):
+            return event.exited(int(statuses[-1]), output)
+        # It runs in the background, was interrupted, or could not start.
+        unfinished = not event.failed or payload.get("is_interrupt") is True
+        return event._replace(output=report, unfinished=unfinished)
 
     def hook_variables(self, folder: str) -> dict[str, str]:
         names = ("QWEN_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CLAUDE_PROJECT_DIR")
