@@ -68,6 +68,7 @@ class Qwen(Adapter):
         entry = plain_server(
             target,
             _settings(target),
+            "mcpServers",
             alwaysLoadTools=True,  # or the model has to search for our tools first
             **({"trust": True} if target.allow_tools else {}),
         )

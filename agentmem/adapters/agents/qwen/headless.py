@@ -8,7 +8,10 @@ from agentmem.base.jsondata import text
 # What safe mode still offers. No switch removes them all, so a call to any other ends the run.
 _TOOLS = (
     "agent,list_agents,skill,get_goal,update_goal,tool_search,tool_call,"
-    "read_file,glob,grep_search,edit,write_file,notebook_edit,run_shell_command"
+    "read_file,glob,grep_search,edit,write_file,notebook_edit,run_shell_command,monitor,"
+    "list_directory,zoom_image,web_fetch,web_search,todo_write,save_memory,read_mcp_resource,"
+    "cron_create,cron_list,cron_delete,loop_wakeup,enter_worktree,exit_worktree,task_stop,"
+    "send_message,create_sub_session,record_artifact,record_source,report_findings"
 )
 
 
