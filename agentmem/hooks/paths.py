@@ -4,7 +4,18 @@ import os
 import re
 from typing import NamedTuple
 
+from agentmem.adapters.events import TextEdit
 from agentmem.base.host import Host
+
+
+class ProgramCall(NamedTuple):
+    """One program that a command line runs, and what that program itself reads and writes."""
+
+    # Its words as typed, then without each wrapper in turn: `sudo rm a`, `rm a`.
+    forms: list[list[str]]
+    reads: list[str]
+    writes: list[str]
+    edits: list[TextEdit]
 
 
 class ToolEffects(NamedTuple):
@@ -15,6 +26,11 @@ class ToolEffects(NamedTuple):
     writes: list[str]
     # The arguments of each `agentmem` command in a shell line, with the folder that it runs in.
     agentmem: list[tuple[list[str], str]]
+    # The text that it writes, where that is known.
+    edits: list[TextEdit]
+    # Each program of a shell line, in order, and those that succeeded if the line did.
+    calls: list[ProgramCall]
+    proven: list[ProgramCall]
 
 
 def absolute(host: Host, path: str, workdir: str) -> str:

@@ -11,10 +11,13 @@ def effects_of(host: Host, event: Event) -> ToolEffects:
     found = ToolEffects(
         [absolute(host, path, workdir) for path in event.reads],
         [absolute(host, path, workdir) for path in event.writes],
-        [],
+        agentmem=[],
+        edits=[edit._replace(path=absolute(host, edit.path, workdir)) for edit in event.edits],
+        calls=[],
+        proven=[],
     )
     if event.command:
         from agentmem.hooks.shell.interpreter import ShellInterpreter
 
-        ShellInterpreter(host, workdir, found).run(event.command)
+        found.proven.extend(ShellInterpreter(host, workdir, found).run(event.command))
     return found

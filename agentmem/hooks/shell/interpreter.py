@@ -5,18 +5,26 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
+from agentmem.adapters.edits import edits_in
+from agentmem.adapters.events import TextEdit
 from agentmem.base.host import Host
-from agentmem.hooks.paths import ToolEffects, absolute
-from agentmem.hooks.shell import programs
-from agentmem.hooks.shell.parser import UNKNOWN, ShellParser, SimpleCommand
+from agentmem.hooks.paths import ProgramCall, ToolEffects, absolute
+from agentmem.hooks.shell import contents, programs
+from agentmem.hooks.shell.parser import UNKNOWN, CommandResult, ShellParser, SimpleCommand
 from agentmem.hooks.shell.programs import Transfer, operands, program_name
+from agentmem.hooks.shell.wrappers import unwrap
 from agentmem.project.checkout import find_checkout
 from agentmem.store.globs import alternatives
+
+T = TypeVar("T")
 
 _MAX_PATHS = 2000
 _MAX_PATH_LENGTH = 4096
 _MAX_SCRIPTS = 20
+_MAX_WRAPPERS = 20
+_MAX_GLOBS = 200
 _KEYWORDS = frozenset("! { if then elif else while until do export local".split())
 
 
@@ -29,11 +37,15 @@ class ShellInterpreter:
         self._effects = effects
         self._directory_stack: list[str] = []  # the folders to return to
         self._script_count = 0
+        self._glob_count = 0
 
-    def run(self, script: str) -> None:
+    def run(self, script: str) -> list[ProgramCall]:
+        """Record a script's effects, and return the calls that succeeded if the script did."""
         self._script_count += 1
-        if self._script_count <= _MAX_SCRIPTS:
-            ShellParser(script, self, backslash_escapes=self._host.system != "windows").read()
+        if self._script_count > _MAX_SCRIPTS:
+            return []
+        escapes = self._host.system != "windows"
+        return ShellParser(script, self, backslash_escapes=escapes).read().proven
 
     def enter_subshell(self) -> None:
         self._directory_stack.append(self.variables["PWD"])
@@ -42,38 +54,61 @@ class ShellInterpreter:
         if self._directory_stack:
             self.variables["PWD"] = self._directory_stack.pop()
 
-    def follow(self, command: SimpleCommand) -> str:
-        """Record one command's effects. Return its output if that is known, or else UNKNOWN."""
+    def follow(self, command: SimpleCommand) -> CommandResult:
+        """Record one command's effects."""
         words = self._strip_prefixes(command.words)
+        call = ProgramCall([words] if words else [], [], [], [])
         if words[:1] != ["[["]:  # inside [[ ]], > is a comparison
-            self._record(self._effects.writes, self._expand(command.outputs))
-            self._record(self._effects.reads, self._expand(command.inputs))
-        if words and not self._apply_builtin(words[0], words[1:]):
+            self._record(call.writes, self._expand(command.outputs))
+            self._record(call.reads, self._expand(command.inputs))
+        printed, proven = UNKNOWN, [call] if words else []
+        if words and not self._apply_builtin(words):
             self.enter_subshell()
-            self._apply_program(program_name(words[0]), words[1:], command.here_documents)
+            self._unwrap(call)
+            printed = self._printed(call.forms[-1], command.here_documents)
+            proven += self._apply_program(call, command.here_documents)
             self.leave_subshell()
+        for target in command.outputs if printed != UNKNOWN else ():
+            whole = target not in command.appends
+            call.edits.extend(TextEdit(p, printed, whole=whole) for p in self._expand([target]))
+        self._add(call)
+        return CommandResult(printed, proven)
+
+    def _add(self, call: ProgramCall) -> None:
+        self._effects.calls.append(call)
+        self._record(self._effects.reads, call.reads)
+        self._record(self._effects.writes, call.writes)
+        self._record(self._effects.edits, call.edits)
+
+    def _strip_prefixes(self, words: list[str]) -> list[str]:
+        """Drop leading keywords and assignments. Assignments are applied."""
+        for at, word in enumerate(words):
+            if programs.is_assignment(word):
+                self._set_variable(*word.split("=", 1))
+            elif word not in _KEYWORDS:
+                return words[at:]
+        return []
+
+    def _unwrap(self, call: ProgramCall) -> None:
+        """Add a form for each wrapper, such as sudo, and move to the folder that it runs in."""
+        while len(call.forms) <= _MAX_WRAPPERS and (inner := unwrap(call.forms[-1])):
+            if not (words := self._strip_prefixes(inner.words)):
+                break
+            call.forms.append(words)
+            if inner.folder != ".":
+                self._change_directory(inner.folder)
+
+    def _printed(self, words: list[str], stdin: list[str]) -> str:
         if words == ["git", "rev-parse", "--show-toplevel"]:
             checkout = find_checkout(Path(os.path.realpath(self.variables["PWD"])))
             return str(checkout.root) if checkout else UNKNOWN
-        return self.variables["PWD"] if words == ["pwd"] else UNKNOWN
+        if words == ["pwd"]:
+            return self.variables["PWD"]
+        return contents.printed(program_name(words[0]), words[1:], stdin)
 
-    def _strip_prefixes(self, words: list[str]) -> list[str]:
-        """Drop leading keywords, assignments and wrappers such as sudo. Assignments are applied."""
-        at = 0
-        while at < len(words):
-            name, is_assignment, value = words[at].partition("=")
-            if is_assignment and name.isidentifier():
-                self._set_variable(name, value)
-            elif (wrapper := program_name(words[at])) in programs.WRAPPERS:
-                while at + 1 < len(words) and re.match(r"-|\d", words[at + 1]):
-                    at += 2 if words[at + 1] in programs.WRAPPERS[wrapper] else 1
-            elif words[at] not in _KEYWORDS:
-                break
-            at += 1
-        return words[at:]
-
-    def _apply_builtin(self, name: str, args: list[str]) -> bool:
+    def _apply_builtin(self, words: list[str]) -> bool:
         """Apply `cd`, `pushd`, `popd` or `for`. Return False for any other command."""
+        name, *args = words[1:] if words[0] in ("builtin", "command") and words[1:] else words
         if name == "pushd":
             self.enter_subshell()
         if name in ("cd", "pushd"):
@@ -86,25 +121,42 @@ class ShellInterpreter:
             self._set_variable(args[0], args[2] if len(args) == 3 else f"{{{','.join(args[2:])}}}")
         return name in ("cd", "pushd", "popd", "for")
 
-    def _apply_program(self, name: str, args: list[str], here_documents: list[str]) -> None:
+    def _apply_program(self, call: ProgramCall, stdin: list[str]) -> list[ProgramCall]:
+        """Record what the program reads and writes. Return what a script that it runs proves."""
+        name, args = program_name(call.forms[-1][0]), call.forms[-1][1:]
         if name == "git":
             name, args = self._git_command(args)
-        if re.fullmatch(r"python[\d.]*|py|uv|pipx", name) and "agentmem" in args[:4]:
-            name, args = "agentmem", args[args.index("agentmem") + 1 :]
-            args = args[1:] if args[:1] == ["--"] else args  # it may be meant for the launcher
-        for script in programs.scripts(name, args, here_documents):
-            self.run(script)
-
-        if name == "agentmem":
-            self._effects.agentmem.append((args, self.variables["PWD"]))
+        if name == "agentmem":  # a leading -- may be meant for the launcher
+            words = args[1:] if args[:1] == ["--"] else args
+            self._effects.agentmem.append((words, self.variables["PWD"]))
         elif transfer := programs.transfer(name, args):
-            self._record(self._effects.writes, self._transfer_writes(transfer))
-        elif changed := programs.changed(name, args, here_documents):
-            skips_folders = name in programs.FILES_ONLY
-            paths = (p for p in self._expand(changed) if not (skips_folders and os.path.isdir(p)))
-            self._record(self._effects.writes, paths)
-        elif name in programs.READERS:
-            self._record(self._effects.reads, self._expand(operands(args)))
+            self._record(call.writes, self._transfer_writes(transfer))
+            self._record(call.reads, self._expand([] if name == "ln" else transfer.sources))
+        else:
+            self._record_changes(call, name, args, stdin)
+        for program, *given in call.forms:  # `source .env` both reads a file and wraps it
+            read = contents.files_read(program_name(program), given, stdin)
+            self._record(call.reads, self._expand(read))
+        proven = [
+            each for script in programs.scripts(name, args, stdin) for each in self.run(script)
+        ]
+        return [] if name == "find" else proven
+
+    def _record_changes(
+        self, call: ProgramCall, name: str, args: list[str], stdin: list[str]
+    ) -> None:
+        changed = self._expand(programs.changed(name, args, stdin))
+        skips_folders = name in programs.FILES_ONLY
+        paths: list[str] = []
+        self._record(paths, (p for p in changed if not (skips_folders and os.path.isdir(p))))
+        edits = contents.text_written(name, args, stdin, paths)
+        if name in ("patch", "apply") and paths and stdin:
+            edits = contents.diff_edits(stdin[0])
+        elif name == "apply_patch":  # some agents take their patch tool as a command too
+            edits = edits_in("\n".join([*args, *stdin]), ())
+            paths = [self._path(edit.path) for edit in edits]
+        self._record(call.writes, paths)
+        self._record(call.edits, (edit._replace(path=self._path(edit.path)) for edit in edits))
 
     def _git_command(self, args: list[str]) -> tuple[str, list[str]]:
         """Return the subcommand and its arguments, if it is one that changes files."""
@@ -138,8 +190,8 @@ class ShellInterpreter:
         if UNKNOWN not in folder and len(path := self._path(folder)) <= _MAX_PATH_LENGTH:
             self.variables["OLDPWD"], self.variables["PWD"] = self.variables["PWD"], path
 
-    def _record(self, recorded: list[str], paths: Iterable[str]) -> None:
-        recorded.extend(islice(paths, max(0, _MAX_PATHS - len(recorded))))
+    def _record(self, recorded: list[T], found: Iterable[T]) -> None:
+        recorded.extend(islice(found, max(0, _MAX_PATHS - len(recorded))))
 
     def _expand(self, words: Iterable[str]) -> Iterator[str]:
         """Expand braces and globs into absolute paths. Words of unknown value are skipped."""
@@ -155,6 +207,9 @@ class ShellInterpreter:
         here = self.variables["PWD"]
         # A pattern with many stars could walk the whole disk.
         if not re.search(r"[*?\[]", pattern) or pattern.count("*") > 5 or UNKNOWN in here:
+            return ()
+        self._glob_count += 1
+        if self._glob_count > _MAX_GLOBS:
             return ()
         from glob import iglob
 

@@ -1,11 +1,17 @@
 """Parse a shell command line into simple commands, without running any of it.
 
 shlex cannot tell a quoted `>` from a redirection, and reads a here-document as commands.
+tree-sitter-bash reads everyday lines as well as this does, but takes about five times as long to
+import, which every shell call would pay. It also rejects `cat <<EOF; ls` and most PowerShell, and
+its tree would still need the variables, folders and wrappers to be followed here.
 """
 
 import re
 from collections.abc import Mapping
 from typing import NamedTuple, Protocol
+
+from agentmem.hooks.paths import ProgramCall
+from agentmem.hooks.shell.status import StatusTracker
 
 # The placeholder for a value that is known only at run time. No path can contain it.
 UNKNOWN = "\0"
@@ -15,6 +21,7 @@ _MAX_TOKENS = 100_000
 _MAX_DEPTH = 20
 _SPACE = re.compile(r"(?:[ \t\r]+|\\\n|#[^\n]*)*")
 _REDIRECT = re.compile(r"\d{0,2}(<<<|<<-?|>[>|&]?|<[&>]?)(?!\()|(&>>?)")
+_OPERATOR = re.compile(r"&&|\|[|&]?|.|\n")
 _PLAIN = re.compile(r"""[^ \t\r\n;&|()<>`'"$\\]+""")
 _QUOTED = re.compile(r"""[^`"$\\]+""")
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w*)([^}\n]{0,200})\})")
@@ -26,7 +33,17 @@ class SimpleCommand(NamedTuple):
     words: list[str]
     outputs: list[str]
     inputs: list[str]
+    # With a here-string, and what a pipe brings if that is known.
     here_documents: list[str]
+    # Those of `outputs` that it appends to.
+    appends: list[str]
+
+
+class CommandResult(NamedTuple):
+    """What a command or a list of them would print, and the calls that its success proves."""
+
+    printed: str
+    proven: list[ProgramCall]
 
 
 class CommandHandler(Protocol):
@@ -35,8 +52,8 @@ class CommandHandler(Protocol):
     @property
     def variables(self) -> Mapping[str, str]: ...
 
-    def follow(self, command: SimpleCommand) -> str:
-        """Handle one command, and return what it would print."""
+    def follow(self, command: SimpleCommand) -> CommandResult:
+        """Handle one command."""
 
     def enter_subshell(self) -> None: ...
 
@@ -55,55 +72,74 @@ class ShellParser:
         self._depth = 0
         self._here_documents_end = 0
 
-    def read(self, closer: str = "") -> str:
-        """Parse the commands up to `closer`, and return what the last one would print."""
-        command, printed = SimpleCommand([], [], [], []), UNKNOWN
+    def read(self, closer: str = "") -> CommandResult:
+        """Parse the commands up to `closer`. What the last one would print is the result's text."""
+        status, printed = StatusTracker(), UNKNOWN
+        while True:
+            command = self._command(closer)
+            operator = found[0] if self._peek() and (found := self._consume(_OPERATOR)) else ""
+            if any(command) and not self._is_label(command, operator, closer):
+                if status.operator == "|" and printed != UNKNOWN:
+                    command.here_documents.append(printed)
+                printed, proven = self._handler.follow(command)
+                status.add(command.words, proven)
+            if operator in ("", closer):
+                return CommandResult(printed, status.proven())
+            if operator == "(":
+                printed, proven = self._subshell(")")
+                status.add([], proven)
+            else:
+                status.separate(operator)
+            if operator == "\n":
+                self._position = max(self._position, self._here_documents_end)
+
+    def _command(self, closer: str) -> SimpleCommand:
+        command = SimpleCommand([], [], [], [], [])
         while True:
             self._consume(_SPACE)
-            char = self._peek()
+            char, start = self._peek(), self._position
             if redirect := char and self._consume(_REDIRECT):
                 self._redirect(command, redirect[1] or redirect[2])
             elif char and char not in f"\n;&|(){closer}":
-                command.words.append(self._word(closer))
+                word = self._word(closer)
+                # An unquoted variable can hold several words. Only some shells split a path.
+                splits = char == "$" and _VARIABLE.fullmatch(self._line, start, self._position)
+                is_path = word.startswith("/") or word[1:2] == ":"
+                command.words.extend(word.split() if splits and not is_path else [word])
             else:
-                printed = self._handler.follow(command) if any(command) else printed
-                command, self._position = SimpleCommand([], [], [], []), self._position + 1
-                if char in ("", closer):
-                    return printed
-                self._between_commands(char)
+                return command
 
-    def _between_commands(self, char: str) -> None:
-        if char == "\n":
-            self._position = max(self._position, self._here_documents_end)
-        elif char == "(":
-            self._subshell(")")
+    def _is_label(self, command: SimpleCommand, operator: str, closer: str) -> bool:
+        """Whether the words are a pattern of `case`, or the name of a function being defined."""
+        defines = operator == "(" and self._line.startswith(")", self._position)
+        return len(command.words) == 1 and (defines or (operator == ")" and closer != ")"))
 
-    def _subshell(self, closer: str) -> str:
-        if closer == ")" and self._line.startswith(
-            "(", self._position
-        ):  # arithmetic, where << shifts
-            end = self._line.find("))", self._position, self._position + 200)
-            if end > 0:
-                self._position = end + 2
-                return UNKNOWN
-        if self._depth >= _MAX_DEPTH:
-            return UNKNOWN
+    def _subshell(self, closer: str) -> CommandResult:
+        is_arithmetic = closer == ")" and self._line.startswith("(", self._position)
+        end = self._line.find("))", self._position, self._position + 200) if is_arithmetic else -1
+        if end > 0:  # there << shifts
+            self._position = end + 2
+        if end > 0 or self._depth >= _MAX_DEPTH:
+            return CommandResult(UNKNOWN, [])
         self._depth += 1
         self._handler.enter_subshell()
-        printed = self.read(closer)
+        result = self.read(closer)
         self._handler.leave_subshell()
         self._depth -= 1
-        return printed
+        return result
 
     def _redirect(self, command: SimpleCommand, operator: str) -> None:
         self._consume(_SPACE)
         target = self._word("")
         if operator in ("<<", "<<-"):
             command.here_documents.append(self._here_document(target))
+        elif operator == "<<<":
+            command.here_documents.append(target)
         elif operator == "<":
             command.inputs.append(target)
         elif ">" in operator and not (operator == ">&" and (target.isdigit() or target == "-")):
             command.outputs.append(target)
+            command.appends.extend([target] if ">>" in operator else [])
 
     def _here_document(self, delimiter: str) -> str:
         """The body that starts on the next line, or after the last body on it."""
@@ -136,7 +172,7 @@ class ShellParser:
         after = self._line[self._position + 1 : self._position + 2]
         if char == "`" or (char in "$<>" and after == "("):
             self._position += 1 if char == "`" else 2
-            return self._subshell("`" if char == "`" else ")")
+            return self._subshell("`" if char == "`" else ")").printed.rstrip("\n")
         if char == "'":
             start, end = self._position + 1, self._line.find("'", self._position + 1)
             self._position = end + 1 or len(self._line)

@@ -2,19 +2,9 @@
 
 import re
 from collections.abc import Collection
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-READERS = frozenset("cat head tail less more nl bat sed awk grep rg type get-content".split())
-# Programs that run another, with their options that take a value.
-WRAPPERS = {
-    **dict.fromkeys("builtin command exec nohup time busybox".split(), ()),
-    "sudo": ("-u", "-g"),
-    "env": ("-u",),
-    "nice": ("-n",),
-    "timeout": ("-s", "-k"),
-    "xargs": ("-I", "-n", "-P"),
-}
 # These never change the files inside a folder that they are given. Other programs may.
 FILES_ONLY = frozenset(("touch", "rmdir"))
 
@@ -41,8 +31,16 @@ class Transfer(NamedTuple):
 
 
 def program_name(word: str) -> str:
-    """Return the program's name in lower case, without its folder or `.exe`."""
-    return word[-200:].replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
+    """Return the program's name in lower case, without its folder, `.exe` or Python's version."""
+    name = word[-200:].replace("\\", "/").rpartition("/")[2].lower()
+    name = name[:-4] if name.endswith((".exe", ".cmd", ".bat", ".ps1")) else name
+    plain = name.rstrip("0123456789.")
+    return {"python": "python", "py": "python", "pip": "pip"}.get(plain, name)
+
+
+def is_assignment(word: str) -> bool:
+    name, equals, _ = word.partition("=")
+    return bool(equals) and name.isidentifier()
 
 
 def operands(args: list[str], take_values: Collection[str] = ()) -> list[str]:
@@ -63,12 +61,22 @@ def scripts(name: str, args: list[str], here_documents: list[str]) -> list[str]:
     """The command lines that this program runs."""
     if name == "eval":
         return [" ".join(args)]
+    if name == "find":
+        return _run_by_find(args)
     for at, arg in enumerate(args[:10] if name in (*_SHELLS, "pwsh", "powershell", "cmd") else ()):
         if name in _SHELLS and re.fullmatch(r"-[a-z]*c[a-z]*", arg[:9]):
             return operands(args[at + 1 :])[:1]
         if arg.lower() in ("-c", "-command", "/c"):
             return [" ".join(args[at + 1 :])]
     return here_documents if name in _SHELLS else []
+
+
+def _run_by_find(args: list[str]) -> list[str]:
+    import shlex
+
+    starts = [at + 1 for at, arg in enumerate(args) if arg in ("-exec", "-execdir", "-ok")]
+    commands = (takewhile(lambda word: word not in (";", "+"), args[at:]) for at in starts[:5])
+    return [shlex.join(word for word in words if "{}" not in word) for words in commands]
 
 
 def changed(name: str, args: list[str], here_documents: list[str]) -> list[str]:
