@@ -2,13 +2,14 @@
 
 Five kinds of entry cover every agent:
 
-    KeyEntry     one key in a config file             the server entry
+    KeyEntry     one key in a config file             a server entry
     ListEntry    one item of a list in a config file  a hook, a permission
     RequiredKey  a key that the file needs with ours  "version": 1
     ManagedFile  a file that is wholly ours           a plugin, a slash command
     BlockEntry   marked lines in the user's text      a fallback rule
 
 Each has a `role`, a `path` and a `place`. Agents share an entry when its `place` is the same.
+A `KeyEntry` also has an `owner`, since it may be one of the person's own servers.
 """
 
 from collections.abc import Callable, Mapping
@@ -22,6 +23,7 @@ from agentmem.base.markers import RULE_MARKERS
 InstallScope = Literal["user", "project"]
 ConfigFormat = Literal["json", "jsonc", "toml", "yaml"]
 Role = Literal["server", "hooks", "permission", "rule", "slash-command"]
+Owner = Literal["agentmem", "person"]
 # Extensions of JSON that some agents' parsers reject.
 Oddity = Literal["a comment", "a trailing comma", "a BOM"]
 Key = tuple[str, ...]
@@ -70,6 +72,8 @@ class ConfigFile(NamedTuple):
     private: bool = False
     # Syntax that is known to make the agent ignore the whole file.
     rejects: tuple[Oddity, ...] = ()
+    # This edit writes a secret, so other users lose their access to a file that exists already.
+    gets_secret: bool = False
 
 
 # A config file's data; {} when it is missing or broken. The parsers live in the installer.
@@ -86,6 +90,10 @@ class KeyEntry(NamedTuple):
     schema: ConfigSchema
     # Keys of `value` that are only defaults: the user's changes to them are kept.
     adjustable: tuple[str, ...] = ()
+    # The person's entry is known by its key alone, and is replaced whole. Clean leaves it alone.
+    owner: Owner = "agentmem"
+    # Gives what a diff may show of an entry. Without it, a diff shows only the text of `value`.
+    mask: Callable[[Any], Any] | None = None
 
     @property
     def path(self) -> Path:
@@ -96,11 +104,15 @@ class KeyEntry(NamedTuple):
         return self.path, self.key
 
     def owns(self, found: object) -> bool:
-        """Return whether the value at `key` is ours. If not, it is reported and left alone."""
+        """Return whether the value at `key` is this entry. If not, it is left alone."""
+        if self.owner == "person":
+            return isinstance(found, dict) and not parse_server(found)
         return bool(parse_server(found) if self.role == "server" else any(hook_lines(found)))
 
     def merged(self, found: Mapping[str, Any]) -> dict[str, Any]:
         """Return our existing entry brought up to date, keeping the user's additions."""
+        if self.owner == "person":
+            return self.value
         result = dict(found)
         for key, ours in self.value.items():
             theirs = found.get(key)

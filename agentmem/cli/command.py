@@ -43,13 +43,15 @@ class Command(NamedTuple):
     arguments: tuple[Argument, ...]
     # The name of the positional argument, if any, that also takes words like `-x`, as a query does.
     free_text: str
+    # The name of the positional argument, if any, that takes the words after `--` as they are.
+    trailing: str = ""
 
 
 def command(
-    *arguments: Argument, example: str, free_text: str = ""
+    *arguments: Argument, example: str, free_text: str = "", trailing: str = ""
 ) -> Callable[[CommandFunction], Command]:
     """Declare a command. `--json` and `--project` are added to each one."""
-    return lambda run: Command(run, example, arguments, free_text)
+    return lambda run: Command(run, example, arguments, free_text, trailing)
 
 
 def whole_number(text: str) -> int:

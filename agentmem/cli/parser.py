@@ -45,6 +45,11 @@ def build_parser(name: str, command: Command) -> Parser:
 
 
 def parse_arguments(name: str, command: Command, words: list[str]) -> Args:
+    if command.trailing and "--" in words:  # argparse would drop a second `--` among them
+        at = words.index("--")
+        args = parse_arguments(name, command, words[:at])
+        setattr(args, command.trailing, [*getattr(args, command.trailing), *words[at + 1 :]])
+        return args
     parser = build_parser(name, command)
     # Intermixed parsing lets a flag stand between two words, but older Pythons lose `--` in it.
     parse = parser.parse_known_args if "--" in words else parser.parse_known_intermixed_args

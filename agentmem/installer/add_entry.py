@@ -15,7 +15,7 @@ from agentmem.adapters.entries import (
     RequiredKey,
 )
 from agentmem.base.errors import Invalid, Refused
-from agentmem.installer.diff import own_file_hunk, text_hunk, value_hunk
+from agentmem.installer.diff import masked_hunk, own_file_hunk, text_hunk, value_hunk
 from agentmem.installer.editors.document import MISSING, ConfigDocument, is_vacant
 from agentmem.installer.editors.lines import split_lines
 from agentmem.installer.editors.syntax import KeyPath
@@ -81,6 +81,7 @@ class _EntryEditor:
 
     def add_key(self, entry: KeyEntry) -> None:
         found = self.document.get(entry.key)
+        earlier_hunks = len(self.file.hunks)
         if found is MISSING:
             _check_schema(self.file, entry.schema, entry.value)
             self._add(entry.key, entry.value)
@@ -91,6 +92,19 @@ class _EntryEditor:
             self._update(entry.key, wanted, [entry.value, call and call.program])
         else:
             raise foreign(f"{self.file.name}: {'.'.join(entry.key)}")
+        if entry.mask and self.file.hunks[earlier_hunks:]:  # it needs the whole entry
+            whole = masked_hunk(self.file, entry.key, found, entry.value, entry.mask)
+            self.file.hunks[earlier_hunks:] = [whole]
+        if entry.owner == "agentmem":
+            self._note_other_names(entry)
+        elif found is MISSING:
+            record = _receipt_record(self.draft, self.file)
+            servers = tuple(sorted({*record.servers, entry.key[-1]}))
+            self.draft.receipt.files[self.file.real] = record._replace(servers=servers)
+        else:
+            self.file.removed.append(entry.key[-1])
+
+    def _note_other_names(self, entry: KeyEntry) -> None:
         for name, other in self.document.table(entry.key[:-1]).items():
             if name != entry.key[-1] and parse_server(other):
                 self.draft.notes.append(

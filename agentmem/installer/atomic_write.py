@@ -43,7 +43,10 @@ def write_all(changes: Sequence[Change]) -> None:
 def _stage(change: Change) -> Path | None:
     if change.after is None:
         return None
-    private = change.config is not None and change.config.private
+    config = change.config
+    if config and config.gets_secret and change.before is not None:
+        change.real.chmod(change.real.stat().st_mode & 0o700)  # the staged file copies this mode
+    private = config is not None and (config.private or config.gets_secret)
     return stage(change.real, change.after, mode=0o600 if private else 0o666)
 
 

@@ -26,7 +26,9 @@ def back_up(host: Host, change: Change) -> None:
         return
     folder = make_private_dir(backups_dir(host))
     remove_temp_files(folder)
-    digest = hashlib.sha256(os.fsencode(change.real)).hexdigest()[:6]
+    # The last copy of a removed server is counted apart, so that later edits do not push it out.
+    series = os.fsencode(change.real) + "".join(change.removed).encode("utf-8", "replace")
+    digest = hashlib.sha256(series).hexdigest()[:6]
     source = f"{change.path.parent.name[:40].lstrip('.')}-{change.path.name}-{digest}.bak"
     timestamp = datetime.now(UTC).strftime("%Y%m%dT%H%M%S.%f")
     write_atomically(folder / f"{timestamp}_{source}", change.before, mode=0o600)

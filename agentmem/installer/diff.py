@@ -5,7 +5,7 @@ tokens, and in a minified file they are all one line.
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from difflib import unified_diff
 from typing import Any
 
@@ -23,11 +23,18 @@ _MASK = "…"
 def value_hunk(file: PendingFile, path: KeyPath, old: Any, new: Any, ours: Any) -> Hunk:
     """Diff one value. Text that is not in `ours`, the entry as we write it, is masked."""
     known = set(_texts(ours))
+    return masked_hunk(file, path, old, new, lambda value: _masked(value, known))
+
+
+def masked_hunk(
+    file: PendingFile, path: KeyPath, old: Any, new: Any, mask: Callable[[Any], Any]
+) -> Hunk:
+    """Diff one value, showing only what `mask` gives for it."""
     lines = [
         f"{sign} {line}"
         for sign, value in (("-", old), ("+", new))
         if value is not MISSING
-        for line in _formatted(file, path, _masked(value, known))
+        for line in _formatted(file, path, mask(value))
     ]
     where = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path)
     return Hunk(where[1:], lines)

@@ -16,7 +16,7 @@ from agentmem.installer.receipt import Receipt
 
 
 class Hunk(NamedTuple):
-    """Part of a diff. It holds only text of ours, so it cannot show anyone's token."""
+    """Part of a diff. Other text than ours is masked, so it cannot show anyone's token."""
 
     where: str
     lines: list[str]  # each begins with `+` or `-`
@@ -31,6 +31,7 @@ class Change(NamedTuple):
     after: bytes | None
     hunks: list[Hunk]
     config: ConfigFile | None = None
+    removed: tuple[str, ...] = ()  # the person's servers that it removes or replaces
 
     @property
     def action(self) -> str:
@@ -49,6 +50,7 @@ class PendingFile:
         self.text, self.encoding = decode(before or b"")
         self.hunks: list[Hunk] = []
         self.config: ConfigFile | None = None
+        self.removed: list[str] = []
 
     def write(self, text: str) -> None:
         self.text, self.exists = text, True
@@ -69,7 +71,8 @@ class PendingFile:
 
     def change(self) -> Change:
         after = self.encoding.encode(self.text) if self.exists else None
-        return Change(self.path, self.real, self.before, after, self.hunks, self.config)
+        removed = tuple(self.removed)
+        return Change(self.path, self.real, self.before, after, self.hunks, self.config, removed)
 
 
 class PendingFiles:

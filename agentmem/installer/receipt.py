@@ -31,6 +31,8 @@ class InstalledFile(NamedTuple):
     made: dict[KeyPath, str | None]
     # The agent that it wires at user scope. A variable may have chosen the file, and be gone later.
     agent: str = ""
+    # The person's servers that we added. The record is kept for as long as one of them is there.
+    servers: tuple[str, ...] = ()
 
 
 class Receipt(NamedTuple):
@@ -108,7 +110,8 @@ def save_receipt(host: Host, receipt: Receipt) -> None:
 
 def _file_record(data: dict[str, Any]) -> InstalledFile:
     made = {tuple(key): spelling for key, spelling in data["made"]}
-    return InstalledFile(data["created"], made, str(data.get("agent", "")))
+    servers = tuple(map(str, data.get("servers", ())))
+    return InstalledFile(data["created"], made, str(data.get("agent", "")), servers)
 
 
 def _path(host: Host) -> Path:

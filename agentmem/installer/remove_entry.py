@@ -12,7 +12,7 @@ from agentmem.adapters.entries import (
     RequiredKey,
 )
 from agentmem.installer.backups import backups_dir
-from agentmem.installer.diff import text_hunk, value_hunk
+from agentmem.installer.diff import masked_hunk, text_hunk, value_hunk
 from agentmem.installer.editors.document import MISSING, ConfigDocument, is_vacant
 from agentmem.installer.editors.lines import split_lines
 from agentmem.installer.editors.syntax import KeyPath
@@ -26,8 +26,9 @@ def remove_entries(draft: PendingFiles, entries: list[ConfigEntry]) -> None:
     file = draft.open(entries[0].path)
     record = draft.receipt.files.get(file.real)
     before = file.text
+    persons = [e for e in entries if isinstance(e, KeyEntry) and e.owner == "person"]
     for entry in entries:
-        if may_hold_ours(file):
+        if entry in persons or may_hold_ours(file):
             _remove_entry(draft, file, entry, record)
 
     if file.text != before:
@@ -35,13 +36,19 @@ def remove_entries(draft: PendingFiles, entries: list[ConfigEntry]) -> None:
         if configured:
             _restore_containers(file, configured, record)
         # With no record, a link says that the person has taken the file into their dotfiles.
-        is_ours = record.created if record else not file.path.is_symlink()
+        is_ours = record.created if record else not (persons or file.path.is_symlink())
         if is_ours and not file.text.strip():
             file.delete()
-    if not may_hold_ours(file):
-        draft.receipt.files.pop(file.real, None)
-    elif record:
-        draft.receipt.files[file.real] = record._replace(agent="")
+    removed = [entry.key[-1] for entry in persons]
+    file.removed += removed
+    if record is None:
+        return
+    servers = tuple(name for name in record.servers if name not in removed and name in file.text)
+    if servers or may_hold_ours(file):
+        agent = record.agent if persons else ""
+        draft.receipt.files[file.real] = record._replace(agent=agent, servers=servers)
+    else:
+        del draft.receipt.files[file.real]
 
 
 def remove_list_entry(
@@ -119,7 +126,11 @@ def _was_added_by_install(entry: ListEntry, record: InstalledFile | None) -> boo
 def _remove(
     file: PendingFile, document: ConfigDocument, entry: KeyEntry | ListEntry, path: KeyPath
 ) -> None:
-    file.hunks.append(value_hunk(file, path, document.get(path), MISSING, entry.value))
+    found = document.get(path)
+    if isinstance(entry, KeyEntry) and entry.mask:
+        file.hunks.append(masked_hunk(file, path, found, MISSING, entry.mask))
+    else:
+        file.hunks.append(value_hunk(file, path, found, MISSING, entry.value))
     document.remove(path)
 
 
