@@ -22,6 +22,8 @@ _PLAIN = r"[^\s'\"\\;&|<>`{}]"
 # A text can be split into these pieces in one way only, so a failed match takes linear time.
 _WORD = rf"""(?:'[^']*'|"[^"]*"|\\(?:[ ']|(?![ ']))|\$\{{\w+\}}|(?!2>){_PLAIN})+"""
 _MAX_LINE_LENGTH = 8192
+# PowerShell also ends a '…' string at these typographic quotes, unless they are doubled.
+_CURLY_QUOTES = "\u2018\u2019\u201a\u201b"
 
 
 class ParsedCommand(NamedTuple):
@@ -38,7 +40,7 @@ def hook_command(shell: ShellName, program: str, agent: str, moment: str) -> str
         quoted = "'" + program.replace("'", "'\\''") + "'"
         return f"{NAME if program == NAME else quoted} {words} 2>/dev/null || true"
     if shell == "powershell":
-        quoted = "'" + program.replace("'", "''") + "'"
+        quoted = "'" + re.sub(f"['{_CURLY_QUOTES}]", r"\g<0>\g<0>", program) + "'"
         return f"try {{ & {quoted} {words} }} catch {{}}; exit 0"
     quoted = program if re.fullmatch(r"[\w.:\\/~-]+", program) else f'"{program}"'
     return f"call {quoted} {words} 2>nul & exit 0"
@@ -52,7 +54,10 @@ def parse_hook(line: object) -> ParsedCommand | None:
     found = re.fullmatch(rf"{_BEFORE}({_WORD}(?:[ \t]+{_WORD})*){_AFTER}", line)
     if found is None:
         return None
-    return _parse_argv([_unquote(word) for word in re.findall(_WORD, found[1])], "hook")
+    call = found[1]
+    if "&" in line[: found.start(1)] and not call.isascii():  # PowerShell's call operator
+        call = re.sub(rf"([{_CURLY_QUOTES}])\1", r"\1", call)
+    return _parse_argv([_unquote(word) for word in re.findall(_WORD, call)], "hook")
 
 
 def parse_server(entry: object) -> ParsedCommand | None:

@@ -110,6 +110,11 @@ class Host(NamedTuple):
             return self._default_folder("config")
         return self.path_from("XDG_CONFIG_HOME") or self._default_folder("config")
 
+    def sandboxed_configs(self, name: str) -> list[Path]:
+        """Return the existing folders in which Flatpak and Snap builds keep `~/.config/NAME`."""
+        patterns = (f".var/app/*/config/{name}", f"snap/*/current/.config/{name}")
+        return [folder for pattern in patterns for folder in sorted(self.home.glob(pattern))]
+
     @property
     def config_dir(self) -> Path:
         """The folder of the settings file."""

@@ -45,7 +45,7 @@ def clean_entry(entry: str) -> str:
     """Normalise an entry of `files`. A path that leaves the repository is refused."""
     written, symbol = split_anchor(entry.strip())
     path = posixpath.normpath(written.replace("\\", "/"))
-    if path.startswith(("/", "~/")) or path[1:3] == ":/" or path.split("/")[0] == "..":
+    if re.match(r"/|~/|(?:[A-Za-z]:|\.\.)(?:/|$)", path):
         raise Invalid(
             f"{one_line(entry, 80)!r} is outside the project",
             "Name files by their path from the project's root.",

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from agentmem.adapters.command_lines import hook_command, hook_lines, parse_hook, parse_server
 
-FOLDERS = st.text("ab é修'$&;()|`#~{}-.", min_size=1, max_size=12)
+FOLDERS = st.text("ab é修'’‘$&;()|`#~{}-.", min_size=1, max_size=12)
 
 
 @given(st.sampled_from(["sh", "powershell", "cmd"]), st.lists(FOLDERS, max_size=3), st.booleans())

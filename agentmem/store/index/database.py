@@ -228,6 +228,6 @@ def _decode(row: str) -> Memory:
 
 def _is_too_recent(stamp: Stamp, now: int) -> bool:
     """Whether the file is so new that a write in the same clock tick would keep its stamp."""
-    changed = stamp[2] if os.name == "nt" else stamp[3]  # Windows' ctime is the creation time
+    changed = stamp[3]
     tick = 2_000_000_000 if changed % 1_000_000_000 == 0 else 30_000_000
     return abs(now - changed) < tick
