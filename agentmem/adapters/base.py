@@ -97,10 +97,10 @@ class Adapter:
         wanted: list[ConfigEntry] = []
         hooks = list(self.hooks(target)) if target.hooks else []
         if target.mcp:
-            wanted += self.servers(target)[:1]
+            wanted += self.wanted_servers(target)
             wanted += self.permissions(target) if target.allow_tools else ()
             wanted += self.slash_commands(target)
-            wanted += () if hooks else self.rules(target)[:1]
+            wanted += () if hooks else self.wanted_rules(target)
         return wanted + hooks
 
     def all_entries(self, target: Target) -> list[ConfigEntry]:
@@ -118,6 +118,10 @@ class Adapter:
     def servers(self, target: Target) -> Sequence[KeyEntry]:
         """Return the server entry for each file that the agent reads, the preferred one first."""
         raise NotImplementedError
+
+    def wanted_servers(self, target: Target) -> Sequence[KeyEntry]:
+        """Return those of `servers` that install writes: one for each profile or build in use."""
+        return self.servers(target)[:1]
 
     def hooks(self, target: Target) -> Iterable[ConfigEntry]:
         """Return the entries that make the agent run our hooks."""
@@ -137,6 +141,10 @@ class Adapter:
         A rule is installed only where there are no hooks.
         """
         return ()
+
+    def wanted_rules(self, target: Target) -> Sequence[ConfigEntry]:
+        """Return those of `rules` that install writes."""
+        return self.rules(target)[:1]
 
     def plugin_files(self, target: Target) -> dict[str, str]:
         """Return the files of the plugin that we publish for this agent, by repository path."""

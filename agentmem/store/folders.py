@@ -3,6 +3,7 @@
 import marshal
 import os
 import stat
+import sys
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -99,10 +100,15 @@ def scan(folder: Path) -> list[Stamp]:
 
 def scan_folder(folder: Path) -> FolderScan:
     """List a folder's memory files. This runs in every hook, so it is written for speed."""
+    if sys.platform == "win32":
+        from agentmem.base.windows import list_folder
+
+        listed = list_folder(folder) if folder.is_dir() else ()
+        return FolderScan([stamp for stamp in listed if is_memory_name(stamp[0])], False)
     stamps, has_hard_link = [], False
     try:
         # With a descriptor, the kernel does not walk the folder's path again for each file.
-        where = os.open(folder, os.O_RDONLY | os.O_DIRECTORY) if os.name == "posix" else folder
+        where = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     except (FileNotFoundError, NotADirectoryError):
         return FolderScan([], False)
     try:
@@ -117,8 +123,7 @@ def scan_folder(folder: Path) -> FolderScan:
                     if info.st_nlink > 1:
                         has_hard_link = True
     finally:
-        if isinstance(where, int):
-            os.close(where)
+        os.close(where)
     return FolderScan(stamps, has_hard_link)
 
 

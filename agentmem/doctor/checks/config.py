@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from pathlib import PurePosixPath, PureWindowsPath
 
 from agentmem.adapters import registry
 from agentmem.adapters.command_lines import NAME
@@ -12,7 +13,7 @@ from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import FOLDER_VARIABLES, Host
 from agentmem.base.jsondata import dig
 from agentmem.doctor.discovery import Wiring
-from agentmem.doctor.findings import Finding
+from agentmem.doctor.findings import Finding, Status
 from agentmem.doctor.wired_commands import hook_calls, programs, server_entries
 from agentmem.installer.editors import jsonc
 from agentmem.installer.editors.encoding import decode, read_bytes
@@ -79,11 +80,13 @@ def check_entries(wiring: Wiring) -> Iterator[Finding]:
     unreadable = {wired.entry.path for wired in wiring.wired if wired.error}
     expected = {e.role: e.path for e in reversed(adapter.entries(wiring.target))}
     expected = {role: path for role, path in expected.items() if path not in unreadable}
-    if "server" in expected and not wiring.present("server"):
-        entry = adapter.servers(wiring.target)[0]
-        if dig(wiring.read(entry.file), *entry.key) is None:  # else `check_current` reports it
+    for entry in adapter.wanted_servers(wiring.target) if "server" in expected else ():
+        # If another value has its key, `check_current` reports that.
+        if entry.path not in unreadable and dig(wiring.read(entry.file), *entry.key) is None:
+            # Wired elsewhere, it was an earlier install that knew fewer files or profiles.
+            status: Status = "warn" if wiring.present("server") else "fail"
             detail = f"the server is missing from {display(entry.path)}"
-            yield wiring.needs_install("entries", "fail", detail)
+            yield wiring.needs_install("entries", status, detail)
     wired = {call.moment for call in hook_calls(wiring)}
     if "hooks" in expected and (missing := [m for m in adapter.events if m not in wired]):
         which = f"the hook for {', '.join(missing)} is" if wired else "our hooks are"
@@ -140,7 +143,8 @@ def check_duplicates(wiring: Wiring) -> Iterator[Finding]:
     others = (adapter for adapter in registry.every() if adapter.name != wiring.adapter.name)
     shared = {entry.place for adapter in others for entry in adapter.servers(wiring.target)}
     paths = [entry.path for entry, _ in server_entries(wiring) if entry.place not in shared]
-    if len(paths) > 1:
+    wanted = {entry.path for entry in wiring.adapter.wanted_servers(wiring.target)}
+    if len(paths) > 1 and not wanted.issuperset(paths):
         detail = f"the server is wired in {' and '.join(map(wiring.target.host.display, paths))}"
         yield wiring.needs_install("duplicate", "warn", detail)
 
@@ -198,7 +202,8 @@ def check_current(wiring: Wiring) -> Iterator[Finding]:
     except AgentmemError:  # this copy cannot be wired, so there is nothing to compare with
         return
     result = plan(host, install_jobs(target, [wiring.adapter]))[0]
-    others = [program for program in programs(wiring) if program != target.program]
+    spelling = PureWindowsPath if host.system == "windows" else PurePosixPath
+    others = [each for each in programs(wiring) if spelling(each) != spelling(target.program)]
     if result.error and result.error.code != "read_only":
         yield wiring.finding("entries", "fail", result.error.cause, result.error.hint)
     elif others:

@@ -94,7 +94,7 @@ class Copilot(Adapter):
 
     def folders(self, host: Host) -> list[Path]:
         # VS Code creates the folder too, and can put a `copilot` of its own on PATH.
-        if any(map(Path.exists, editor_profiles(host))):
+        if any(map(Path.exists, editor_builds(host))):
             return [home(host) / "config.json"]
         program = host.which("copilot")
         return [home(host), *([Path(program)] if program else [])]
@@ -199,5 +199,19 @@ def home(host: Host) -> Path:
 
 
 def editor_profiles(host: Host) -> list[Path]:
-    """Return VS Code's user folders, for the stable and the Insiders edition."""
-    return [host.app_config / edition / "User" for edition in ("Code", "Code - Insiders")]
+    """Return the user folder of each build of VS Code, installed or not."""
+    return list(editor_builds(host).values())
+
+
+def editor_builds(host: Host) -> dict[Path, Path]:
+    """Map the folder that shows that a build of VS Code is installed to its user folder."""
+    editions = ("Code", "Code - Insiders")
+    folders = [host.app_config / edition for edition in editions]
+    folders += [folder for edition in editions for folder in host.sandboxed_configs(edition)]
+    folders.append((host.path_from("XDG_DATA_HOME") or host.home / ".local/share") / "code-server")
+    # The remote side of SSH, WSL, containers and Codespaces.
+    remote = (".vscode-server", ".vscode-server-insiders", ".vscode-remote")
+    return {
+        **{folder: folder / "User" for folder in folders},
+        **{host.home / name: host.home / name / "data" / "User" for name in remote},
+    }

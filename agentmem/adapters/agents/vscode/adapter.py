@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from agentmem.adapters.agents.copilot.adapter import Copilot, editor_profiles
+from agentmem.adapters.agents.copilot.adapter import Copilot, editor_builds, editor_profiles
 from agentmem.adapters.base import stdio_server
 from agentmem.adapters.entries import ConfigFile, ConfigReader, KeyEntry, Obstacle, Target
 from agentmem.base.host import Host
@@ -19,15 +19,21 @@ class VSCode(Copilot):
     limits = "Its Local engine has no session-end event, so capture runs at the end of a turn."
 
     def folders(self, host: Host) -> list[Path]:
-        return editor_profiles(host)
+        return list(editor_builds(host))
 
     def servers(self, target: Target) -> list[KeyEntry]:
-        """Prefer VS Code's own `mcp.json` where one exists. Otherwise use Copilot CLI's files."""
-        folders = [target.folder(profile, ".vscode") for profile in editor_profiles(target.host)]
-        files = [ConfigFile(folder / "mcp.json", "jsonc") for folder in folders]
-        older = [stdio_server(target, file, "servers") for file in files]
         shared = [entry for entry in super().servers(target) if entry.path.parent.name != ".github"]
-        return [*(entry for entry in older if entry.path.is_file()), *shared]
+        if target.scope == "project":
+            own = _server(target, target.root / ".vscode")
+            return [own, *shared] if own.path.is_file() else shared
+        # The Local engine reads Copilot CLI's file only with a setting that is off by default.
+        folders = dict.fromkeys([*_profiles_in_use(target.host), *editor_profiles(target.host)])
+        return [*(_server(target, folder) for folder in folders), *shared]
+
+    def wanted_servers(self, target: Target) -> list[KeyEntry]:
+        if target.scope == "project":
+            return self.servers(target)[:1]
+        return [_server(target, folder) for folder in _profiles_in_use(target.host)]
 
     def pending_trust(self, target: Target, read: ConfigReader) -> Iterator[Obstacle]:
         """Report nothing: VS Code keeps workspace trust in its own database, and asks by itself."""
@@ -44,3 +50,22 @@ class VSCode(Copilot):
 
     def hook_variables(self, folder: str) -> dict[str, str]:
         return {}
+
+
+def _server(target: Target, folder: Path) -> KeyEntry:
+    return stdio_server(target, ConfigFile(folder / "mcp.json", "jsonc"), "servers")
+
+
+def _profiles_in_use(host: Host) -> list[Path]:
+    """Return the folder of each profile of each installed build. A profile has its own servers."""
+    builds = editor_builds(host)
+    users = [user for mark, user in builds.items() if mark.exists()]
+    if not users:  # it has never been started
+        stable, insiders, *_ = builds.values()
+        return [insiders if host.which("code-insiders") and not host.which("code") else stable]
+    return [folder for user in users for folder in (user, *_named_profiles(user))]
+
+
+def _named_profiles(user: Path) -> list[Path]:
+    folders = sorted(filter(Path.is_dir, user.glob("profiles/*")))
+    return [folder for folder in folders if folder.name != "builtin"]  # that shares the default's
