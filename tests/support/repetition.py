@@ -31,6 +31,12 @@ def secrets():
         "password=",
         "token: a.",
         "Bearer ",
+        "mysql ",
+        'password="',
+        "password for ",
+        "aB3_",
+        "a/",
+        "key aB3dE5gH7jK9 ",
         "-----BEGIN PRIVATE KEY-----",
     ):
         escape_tags(redact(run))
