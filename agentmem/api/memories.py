@@ -160,17 +160,26 @@ class Memories:
         scope: str = "local",
         force: bool = False,
         name: str | None = None,
+        allow_secrets: bool = False,
         **fields: Unpack[SettableFields],
     ) -> Memory:
         """Save a memory. `fields` are `title`, `type`, `tags` and the rest of `SettableFields`.
 
         `force` saves it even if another has nearly its title.
         With `name`, that is its id, and a memory that already has that id is updated.
+        `allow_secrets` overrules the secret filter, but not in the team scope or for an agent.
         """
         values = _fields(checked_text("content", content), files, ttl, fields)
         checked_value("name", name, str | None)
         with self._open_store() as store:
-            return save.add(store, values, scope=scope, force=force, name=name).memory
+            return save.add(
+                store,
+                values,
+                scope=scope,
+                force=force,
+                name=name,
+                allow_secrets=_allowed(allow_secrets),
+            ).memory
 
     def handoff(
         self, summary: str, next_steps: str = "", *, files: Iterable[StrPath] = ()
@@ -187,12 +196,15 @@ class Memories:
         content: str | None = None,
         files: Iterable[StrPath] | None = None,
         ttl: str | float | None = None,
+        allow_secrets: bool = False,
         **fields: Unpack[SettableFields],
     ) -> Memory:
         """Change the fields that are given. An empty value clears one, and `metadata` merges."""
         values = _fields(content, files, ttl, fields)
         with self._open_store() as store:
-            return save.update(store, checked_ref(id), values).memory
+            return save.update(
+                store, checked_ref(id), values, allow_secrets=_allowed(allow_secrets)
+            ).memory
 
     def promote(
         self,
@@ -202,12 +214,15 @@ class Memories:
         content: str | None = None,
         files: Iterable[StrPath] | None = None,
         ttl: str | float | None = None,
+        allow_secrets: bool = False,
         **fields: Unpack[SettableFields],
     ) -> Memory:
         """Move a memory to `team`, or copy it to `global`. Fields change first, as in `update`."""
         values = _fields(content, files, ttl, fields)
         with self._open_store() as store:
-            return promote.promote(store, checked_ref(id), to, values).memory
+            return promote.promote(
+                store, checked_ref(id), to, values, allow_secrets=_allowed(allow_secrets)
+            ).memory
 
     def pin(self, *ids: MemoryRef) -> builtins.list[Memory]:
         """Show these memories in full at every session start."""
@@ -275,6 +290,11 @@ class Memories:
         """Return counts and usage, as `agentmem stats --json` prints them."""
         with self._open_store() as store:
             return stats.gather(store)
+
+
+def _allowed(allow_secrets: bool) -> bool:
+    """Refuse a value such as "false", which would count as true."""
+    return bool(checked_value("allow_secrets", allow_secrets, bool))
 
 
 def _refs(ids: Iterable[MemoryRef]) -> list[str]:

@@ -17,7 +17,7 @@ from agentmem.store.write import save, validation
 from agentmem.store.write.save import Saved
 
 
-def edit_by_hand(store: Store, ref: str) -> Saved | None:
+def edit_by_hand(store: Store, ref: str, *, allow_secrets: bool = False) -> Saved | None:
     """Open the editor, and save the result. Return None if the person changed nothing."""
     memory = store.find(ref)
     validation.check_writable(memory)
@@ -30,7 +30,9 @@ def edit_by_hand(store: Store, ref: str) -> Saved | None:
         if subprocess.run([*editor, copy], env=store.host.env).returncode != 0:
             raise AgentmemError(f"{editor[0]} ended with an error", "Nothing was changed.")
         after = copy.read_bytes()
-        saved = None if after == before else save.rewrite(store, memory, before, after)
+        saved = None
+        if after != before:
+            saved = save.rewrite(store, memory, before, after, allow_secrets=allow_secrets)
     except AgentmemError as error:
         if copy.read_bytes() == before:
             copy.unlink()

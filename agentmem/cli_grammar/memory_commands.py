@@ -6,6 +6,7 @@ from agentmem.store.memory import GUARDS, TYPES
 ID = arg("id", metavar="ID", help="a memory's id, its start, or its slug without the date")
 IDS = arg("ids", nargs="+", metavar="ID", help="ids, their starts, or slugs without the date")
 FILES = items("--files", metavar="PATHS", help="paths, globs or path::Symbol that it is about")
+ALLOW_SECRETS = flag("--allow-secrets", help="save what looks like a secret; never for the team")
 
 
 def _repeated(name: str, field: str, metavar: str, help: str) -> Argument:
@@ -32,6 +33,7 @@ _FIELDS = (
     arg("--ttl", metavar="TIME", help="expire after 30s, 15m, 12h, 7d… or never"),
     arg("--meta", action="append", metavar="K=V", help="set metadata; K= removes a key"),
     flag("--force", help="save even if a memory has nearly this title"),
+    ALLOW_SECRETS,
 )
 
 ADD = (

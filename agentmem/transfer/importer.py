@@ -35,6 +35,7 @@ class ImportOptions(NamedTuple):
     # Skip records from before this day.
     since: str | None = None
     dry_run: bool = False
+    allow_secrets: bool = False
 
 
 def run_import(
@@ -48,7 +49,9 @@ def run_import(
         store.folder(options.scope)  # raise once for an unavailable scope, not per record
     total = sum(len(source.items) for source in sources)
     steps = iter(range(1, total + 1))
-    with transaction(store, dry_run=options.dry_run) as changes:
+    with transaction(
+        store, dry_run=options.dry_run, allow_secrets=options.allow_secrets
+    ) as changes:
         run = _Importer(changes, options, lambda: progress(next(steps), total))
         return ImportResult([run.import_source(source) for source in sources], options.dry_run)
 
@@ -99,19 +102,31 @@ class _Importer:
         try:
             memory = self._create(record, origin)
         except AgentmemError as error:
-            result.skipped.append(Skipped.failed(record.key, error))
+            result.skipped.append(Skipped.failed(record.key, self._explained(error, record.scope)))
             return None
         self.duplicates.add(memory)
         result.added.append(memory)
         result.warnings += [safe_excerpt(f"{record.key}: {each}", 400) for each in record.warnings]
         return memory
 
+    def _explained(self, error: AgentmemError, scope: str) -> AgentmemError:
+        """Say how to restore a record that the secret filter refused."""
+        if error.code != "secret":
+            return error
+        if scope == "team":
+            hint = "The team scope takes none. To keep it privately, import with --local and "
+            hint += "--allow-secrets."
+        else:
+            who = "the person can run" if self.changes.store.by_agent else "run"
+            hint = f"To restore it with its links, {who} the import again with --allow-secrets."
+        return Refused(error.cause.removesuffix(", so nothing was saved"), hint, code=error.code)
+
     def _create(self, record: ImportRecord, origin: str) -> Memory:
         fields, changes = record.fields, self.changes
         metadata = {**fields.get("metadata", {}), **({} if record.id else {ORIGIN: origin})}
         kind = fields.get("type", "note")
         for text in (record.key, record.file or "", *map(str, metadata)):
-            validation.check_no_secret("memory", text)
+            changes.check_no_secret(record.scope, "memory", text)
         name = file_name(record.id) if record.id else None
         path = changes.store.folder(record.scope) / f"{name}.md"
         if name and os.path.lexists(path):

@@ -8,7 +8,7 @@ from agentmem.adapters import registry
 from agentmem.adapters.entries import BlockEntry
 from agentmem.base.markers import EXPORT_MARKERS
 from agentmem.base.secrets import redact
-from agentmem.base.text import one_line
+from agentmem.base.text import one_line, printable
 from agentmem.installer.add_entry import add_entry, foreign, open_to_write
 from agentmem.installer.diff import text_hunk
 from agentmem.installer.editors.lines import split_lines
@@ -16,6 +16,7 @@ from agentmem.installer.pending_files import PendingFiles
 from agentmem.installer.plan import InstallJob
 from agentmem.installer.remove_entry import remove_entries
 from agentmem.store.context.markup import escape_tags
+from agentmem.store.context.redaction import with_redacted_content
 from agentmem.store.memory import Memory
 from agentmem.store.store import Filter, Store
 
@@ -101,6 +102,7 @@ def _render(memories: Sequence[Memory]) -> str:
 
 def _list_item(memory: Memory) -> Iterator[str]:
     """Render a memory as a list item, indented so that its headings and fences stay inside."""
+    memory = with_redacted_content(memory)
     yield f"- **{one_line(_sanitise(memory.title))}**"
     if memory.files:
         files = ", ".join(f"`{one_line(_sanitise(entry))}`" for entry in memory.files)
@@ -113,4 +115,4 @@ def _list_item(memory: Memory) -> Iterator[str]:
 
 def _sanitise(text: str) -> str:
     """Redact secrets and escape tags: hand-written text is unchecked, and this is committed."""
-    return escape_tags(redact("\n".join(split_lines(text))))
+    return escape_tags(redact(printable("\n".join(split_lines(text)))))

@@ -148,6 +148,11 @@ def test_person_only_commands_and_flags_are_denied_without_any_guard(cli, monkey
         assert cli.runs(f"agentmem {line}") is None, line
 
 
+def test_an_agent_cannot_overrule_the_secret_filter(cli):
+    for line in ("add x --allow-secrets", "edit --allow-secrets x", "import b --allow-secrets"):
+        assert cli.runs(f"agentmem {line}") == "deny", line
+
+
 def test_the_check_imports_neither_argparse_nor_the_cli(home):
     program = "import sys, agentmem.hooks.own_commands; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()

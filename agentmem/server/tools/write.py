@@ -67,12 +67,17 @@ def memory_write(call: ToolCall) -> Answer:
     effect="adds",
 )
 def memory_update(call: ToolCall) -> Answer:
-    ref, fields = call.arguments["id"], _fields(call.arguments)
+    # Some models send "" for each text that they do not mean to change.
+    blank = {key for key in ("content", "title") if not call.arguments.get(key, "-").strip()}
+    ref = call.arguments["id"]
+    fields = _fields({key: value for key, value in call.arguments.items() if key not in blank})
     if fields:
         return _saved_answer(call, "Updated", save.update(call.store(), ref, fields))
     if call.ignored:  # the model meant a change, so do not verify the memory instead
         hint = f"Its fields are {', '.join(_FIELDS)}. For the scope, use memory_promote."
         raise Invalid(f"memory_update has no argument {call.ignored[0]!r}", hint)
+    if blank:
+        return _saved_answer(call, "Left unchanged:", Saved(call.store().get(ref)))
     return _saved_answer(call, "Verified", Saved(save.verify(call.store(), [ref])[0]))
 
 

@@ -8,11 +8,13 @@ from agentmem.store.write.save import Saved, change, with_related
 from agentmem.store.write.transaction import Transaction, transaction
 
 
-def promote(store: Store, ref: str, to: str, fields: Fields | None = None) -> Saved:
+def promote(
+    store: Store, ref: str, to: str, fields: Fields | None = None, *, allow_secrets: bool = False
+) -> Saved:
     """Move a memory to the team, or copy it to the global scope. `fields` change it first."""
     if to not in ("team", "global"):
         raise Invalid(f"a memory cannot be promoted to {to!r}", "Use team or global.")
-    with transaction(store) as changes:
+    with transaction(store, allow_secrets=allow_secrets) as changes:
         old = change(changes, changes.find(ref), fields or {})
         path = store.folder(to) / f"{old.id}.md"
         if path.exists():

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 from agentmem.base.dates import today
 from agentmem.base.errors import AgentmemError, Invalid, NotFound, Refused
 from agentmem.base.limits import BATCH
+from agentmem.base.secrets import redact
 from agentmem.base.text import decode, one_line
+from agentmem.store.context.redaction import with_redacted_content
 from agentmem.store.folders import read_memory_file
 from agentmem.store.format.reader import parse_memory
 from agentmem.store.ids import slug, without_date
@@ -51,9 +53,10 @@ def add(
     scope: str = "local",
     force: bool = False,
     name: str | None = None,
+    allow_secrets: bool = False,
 ) -> Saved:
     """Save a new memory. With `name`, that is its id, and a memory that has it is updated."""
-    with transaction(store) as changes:
+    with transaction(store, allow_secrets=allow_secrets) as changes:
         existing = _find_by_name(store, name, scope) if name else None
         if existing:
             memory = change(changes, existing, fields)
@@ -76,8 +79,8 @@ def add_all(store: Store, drafts: Sequence[NewMemory]) -> list[Saved]:
     return [with_related(store, memory) for memory in memories]
 
 
-def update(store: Store, ref: str, fields: Fields) -> Saved:
-    with transaction(store) as changes:
+def update(store: Store, ref: str, fields: Fields, *, allow_secrets: bool = False) -> Saved:
+    with transaction(store, allow_secrets=allow_secrets) as changes:
         memory = change(changes, changes.find(ref), fields)
     return with_related(store, memory)
 
@@ -88,13 +91,15 @@ def update_all(store: Store, refs: Iterable[str], fields: Fields) -> list[Memory
     return [store.annotate(memory) for memory in memories]
 
 
-def rewrite(store: Store, old: Memory, before: bytes, after: bytes) -> Saved:
+def rewrite(
+    store: Store, old: Memory, before: bytes, after: bytes, *, allow_secrets: bool = False
+) -> Saved:
     """Replace a memory's file with hand-edited text, if it still holds `before`."""
-    validation.check_no_secret("file", decode(after))
-    parsed = parse_memory(after, old.path, old.scope)
-    if parsed.problems:
-        raise Invalid(parsed.problems[0], "Nothing was changed.")
-    with transaction(store) as changes:
+    with transaction(store, allow_secrets=allow_secrets) as changes:
+        changes.check_no_secret(old.scope, "file", decode(after))
+        parsed = parse_memory(after, old.path, old.scope)
+        if parsed.problems:
+            raise Invalid(parsed.problems[0], "Nothing was changed.")
         if read_memory_file(old.path) != before:
             raise Refused(f"{old.id} was changed while you edited it", "Edit it again.")
         if parsed.memory.files == old.files:
@@ -119,16 +124,16 @@ def verify(store: Store, refs: Iterable[str]) -> list[Memory]:
 
 def create(changes: Transaction, draft: NewMemory, name: str | None = None) -> Memory:
     """Create a memory, as one step of a transaction."""
-    store = changes.store
-    folder = store.folder(draft.scope)
+    folder = changes.store.folder(draft.scope)
     blank = Memory("", draft.scope, "", title="", content="", date=today())
-    memory = _with_fields(store, blank, draft.fields)
-    validation.check_memory(memory, None)  # before an id is made from the title
+    memory = _with_fields(changes, blank, draft.fields)
+    # Before an id is made from the title.
+    validation.check_memory(memory, None, allow_secrets=changes.allows_secrets(draft.scope))
     if memory.type == "handoff":
         memory = _replace_handoff(changes, memory)
     elif not draft.force:
         _refuse_duplicate(changes, memory)
-    memory_id = _checked_name(changes, name) if name else _new_id(changes, memory)
+    memory_id = _checked_name(changes, draft.scope, name) if name else _new_id(changes, memory)
     memory = memory._replace(id=memory_id, path=str(folder / f"{memory_id}.md"))
     changes.put(memory)
     changes.titles[title_key(memory.title)] = memory
@@ -138,7 +143,7 @@ def create(changes: Transaction, draft: NewMemory, name: str | None = None) -> M
 def change(changes: Transaction, old: Memory, fields: Fields) -> Memory:
     """Update a memory, as one step of a transaction."""
     validation.check_writable(old)
-    new = _with_fields(changes.store, old, fields)
+    new = _with_fields(changes, old, fields)
     if new == old:
         return old
     if "files" not in fields:
@@ -165,7 +170,8 @@ def is_valid_name(name: str) -> bool:
     return bool(re.fullmatch(r"\w([\w.-]{0,118}\w)?", name)) and not re.fullmatch(_RESERVED, name)
 
 
-def _with_fields(store: Store, memory: Memory, fields: Fields) -> Memory:
+def _with_fields(changes: Transaction, memory: Memory, fields: Fields) -> Memory:
+    store = changes.store
     values: dict[str, Any] = {key: _encodable(value) for key, value in fields.items()}
     if "metadata" in values:
         merged = {**memory.metadata, **values["metadata"]}
@@ -173,7 +179,7 @@ def _with_fields(store: Store, memory: Memory, fields: Fields) -> Memory:
         values["metadata"] = {key: value for key, value in merged.items() if key not in removed}
     if "content" in values and memory.title == first_sentence(memory.content):
         values.setdefault("title", "")  # it was made from the old content, and may say the old fact
-    new = memory._replace(**{**values, **_clean_rules(store, values)})
+    new = memory._replace(**{**values, **_clean_rules(changes, memory.scope, values)})
     new = new._replace(
         title=one_line(new.title) or first_sentence(new.content),
         description=new.description.strip(),
@@ -190,13 +196,13 @@ def _with_fields(store: Store, memory: Memory, fields: Fields) -> Memory:
     return new
 
 
-def _clean_rules(store: Store, values: dict[str, Any]) -> dict[str, Any]:
+def _clean_rules(changes: Transaction, scope: str, values: dict[str, Any]) -> dict[str, Any]:
     """Normalise those of `values` that say when the memory applies."""
 
     def clean(key: str, item: str) -> str:
-        validation.check_no_secret(key, item)  # first, since other errors quote the value
+        changes.check_no_secret(scope, key, item)  # first, since other errors quote the value
         is_path = key in ("reads", "within") and item.strip()
-        return clean_item(key, store.entry(item) if is_path else _encodable(item))
+        return clean_item(key, changes.store.entry(item) if is_path else _encodable(item))
 
     cleaned: dict[str, Any] = {
         field: tuple(dict.fromkeys(filter(None, (clean(key, item) for item in values[field]))))
@@ -222,8 +228,8 @@ def _find_by_name(store: Store, name: str, scope: str) -> Memory | None:
     return None
 
 
-def _checked_name(changes: Transaction, name: str) -> str:
-    validation.check_no_secret("name", name)
+def _checked_name(changes: Transaction, scope: str, name: str) -> str:
+    changes.check_no_secret(scope, "name", name)
     if not is_valid_name(name):
         raise Invalid(
             f"{one_line(name, 60)!r} cannot be an id",
@@ -240,7 +246,10 @@ def _checked_name(changes: Transaction, name: str) -> str:
 
 def _new_id(changes: Transaction, memory: Memory) -> str:
     branch = memory.metadata.get("branch", "") if memory.type == "handoff" else None
-    name = slug(memory.title if branch is None else f"handoff {branch}")
+    title = memory.title
+    if changes.allows_secrets(memory.scope):  # an id appears in logs and links
+        title = redact(with_redacted_content(memory).title).replace("[redacted]", "")
+    name = slug(title if branch is None else f"handoff {branch}")
     return changes.free_id(f"{(memory.date or today())[:10]}-{name}")
 
 

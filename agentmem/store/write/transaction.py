@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-from agentmem.base.errors import Invalid
+from agentmem.base.errors import Invalid, Refused
 from agentmem.base.files import make_private_dir
 from agentmem.base.limits import MEMORY_FILE
 from agentmem.project.identity import record_identity
@@ -22,8 +22,11 @@ from agentmem.store.write import trash, validation
 class Transaction:
     """Pending changes, which are written when the `with` block ends."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, *, allow_secrets: bool = False) -> None:
+        if allow_secrets and store.by_agent:
+            raise Refused("an agent cannot overrule the secret filter", "Ask the person to.")
         self.store = store
+        self._allow_secrets = allow_secrets
         # What each path will hold. None deletes it.
         self._memories: dict[str, Memory | None] = {}
         self._files: dict[Path, bytes | None] = {}
@@ -34,6 +37,14 @@ class Transaction:
         self._numbers: dict[str, Iterator[int]] = {}
         # The titles that this transaction adds, by their `title_key`.
         self.titles: dict[str, Memory] = {}
+
+    def allows_secrets(self, scope: str) -> bool:
+        """Whether the person has overruled the secret filter. The team's files are committed."""
+        return self._allow_secrets and scope != "team"
+
+    def check_no_secret(self, scope: str, field: str, text: str) -> None:
+        if not self.allows_secrets(scope):
+            validation.check_no_secret(field, text)
 
     def find(self, ref: str) -> Memory:
         """Return the memory that `ref` names, with this transaction's changes so far."""
@@ -63,14 +74,15 @@ class Transaction:
         """Create `new`, change `old` into it, or move or `copy` `old` to its place."""
         moved = old is not None and old.path != new.path
         validation.check_writable(old or new)
-        validation.check_memory(new, None if moved else old)
+        allowed = self.allows_secrets(new.scope)
+        validation.check_memory(new, None if moved else old, allow_secrets=allowed)
         if self.store.by_agent:
             validation.check_agent_may(new, old)
         original = None if old is None else self._original_bytes(old)
         data = render(new, original)
         MEMORY_FILE.check(len(data), "the memory with its metadata")
         if old is not None and moved:
-            validation.check_no_secret("file", data.decode())  # its comments are shared too
+            self.check_no_secret(new.scope, "file", data.decode())  # its comments are shared too
             if not copy:
                 self._set(old.path, None, None)
         elif old is not None:
@@ -133,17 +145,19 @@ class Transaction:
 
 
 @contextmanager
-def transaction(store: Store, *, dry_run: bool = False) -> Iterator[Transaction]:
+def transaction(
+    store: Store, *, dry_run: bool = False, allow_secrets: bool = False
+) -> Iterator[Transaction]:
     """Collect changes under the write lock, and commit them when the block ends without error.
 
     A dry run validates the changes in the same way, but takes no lock and never commits.
     """
     if dry_run:
-        yield Transaction(store)
+        yield Transaction(store, allow_secrets=allow_secrets)
         return
     with journal.write_lock(store.host):
         store.close()  # decide on the files as they are now that nobody else can write
-        changes = Transaction(store)
+        changes = Transaction(store, allow_secrets=allow_secrets)
         yield changes
         changes.commit()
     store.close()

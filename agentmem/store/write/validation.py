@@ -7,7 +7,7 @@ from agentmem.base.dates import deadline
 from agentmem.base.errors import Invalid, Refused, did_you_mean
 from agentmem.base.limits import CONTENT
 from agentmem.base.secrets import find_secret
-from agentmem.base.text import one_line
+from agentmem.base.text import one_line, printable
 from agentmem.store.format.metadata import check_plain
 from agentmem.store.globs import includes
 from agentmem.store.memory import GUARDS, TYPES, Memory
@@ -17,6 +17,7 @@ _ASK_THE_PERSON = "Only the person can do that, with `agentmem edit` or `agentme
 
 
 def check_no_secret(field: str, text: str) -> None:
+    text = printable(text)  # a hidden character could split a token that is then shown whole
     if kind := find_secret(text):
         lines = enumerate(text.splitlines() if "\n" in text else (), 1)
         where = next((f", on line {number}" for number, line in lines if find_secret(line)), "")
@@ -27,7 +28,7 @@ def check_no_secret(field: str, text: str) -> None:
         )
 
 
-def check_memory(new: Memory, old: Memory | None) -> None:
+def check_memory(new: Memory, old: Memory | None, *, allow_secrets: bool = False) -> None:
     """Validate a memory.
 
     With `old`, unchanged text is not searched for secrets, so a hand-written file can still be
@@ -37,7 +38,7 @@ def check_memory(new: Memory, old: Memory | None) -> None:
     check_plain(dict(new.metadata))
     had = set(_texts(old)) if old else set()
     for field, text in _texts(new):
-        if (field, text) not in had:
+        if not allow_secrets and (field, text) not in had:
             check_no_secret(field, text)
     if not new.title:
         raise Invalid("the memory is empty", "Say what should be remembered.")

@@ -206,3 +206,19 @@ def test_every_documented_tool_is_there_with_a_flat_schema(server):
         assert not {"$ref", "anyOf"} & set(json.dumps(tool.input_schema).split('"'))
     assert tools["memory_search"].annotations.read_only_hint
     assert tools["memory_delete"].annotations.destructive_hint
+
+
+@pytest.mark.parametrize("blank", [{"content": ""}, {"title": ""}, {"content": " \n", "title": ""}])
+def test_empty_content_or_title_changes_nothing(home, server, blank):
+    home.write("a.py", "one")
+    server.call("memory_write", title="Use pnpm", content="npm breaks links.", files=["a.py"])
+    home.write("a.py", "two")
+    assert server.data("memory_update", id="use-pnpm", **blank)["flags"] == ["changed"]
+    pinned = server.data("memory_update", id="use-pnpm", pinned=True, **blank)
+    assert (pinned["title"], pinned["content"]) == ("Use pnpm", "npm breaks links.")
+    assert pinned["pinned"]
+
+
+def test_no_tool_can_allow_secrets(server):
+    secret = "DB_PASSWORD=" + "Zq7Lw2Xk9"
+    assert "secret" in server.error("memory_write", content=secret, allow_secrets=True)

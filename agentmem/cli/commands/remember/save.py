@@ -1,9 +1,11 @@
 """`add`, `edit` and `handoff`."""
 
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from agentmem.base.errors import UsageError
+from agentmem.base.errors import AgentmemError, Refused, UsageError
 from agentmem.base.host import Host
 from agentmem.base.limits import CONTENT, MEMORY_FILE
 from agentmem.base.text import decode
@@ -33,7 +35,9 @@ def add(args: Args, host: Host) -> Result:
     if len(args.words) == 2:
         fields["title"] = args.words[0]
     content, scope = _text_or_stdin(args.words[-1]), _scope(args) or "local"
-    added = memories.add(content, scope=scope, force=args.force, name=args.name, **fields)
+    fields["allow_secrets"] = args.allow_secrets
+    with _naming_the_override(lambda: scope):
+        added = memories.add(content, scope=scope, force=args.force, name=args.name, **fields)
     return _result(store, "Saved", Saved(added, memories.related(added)))
 
 
@@ -46,12 +50,14 @@ def edit(args: Args, host: Host) -> Result:
     fields, scope = _fields(store, args), _scope(args)
     if args.content is not None:
         fields["content"] = _text_or_stdin(args.content)
-    if not fields and not scope:
-        return _edit_in_editor(store, args.id)
-    if scope and scope != store.find(args.id).scope:
-        verb, changed = "Promoted", memories.promote(args.id, scope, **fields)
-    else:
-        verb, changed = "Updated", memories.update(args.id, **fields)
+    with _naming_the_override(lambda: scope or store.find(args.id).scope):
+        if not fields and not scope:
+            return _edit_in_editor(store, args.id, args.allow_secrets)
+        fields["allow_secrets"] = args.allow_secrets
+        if scope and scope != store.find(args.id).scope:
+            verb, changed = "Promoted", memories.promote(args.id, scope, **fields)
+        else:
+            verb, changed = "Updated", memories.update(args.id, **fields)
     return _result(store, verb, Saved(changed, memories.related(changed)))
 
 
@@ -68,10 +74,26 @@ def handoff(args: Args, host: Host) -> Result:
     return _result(store, "Saved", Saved(note))
 
 
-def _edit_in_editor(store: Store, ref: str) -> Result:
+@contextmanager
+def _naming_the_override(scope: Callable[[], str]) -> Iterator[None]:
+    """Add to the secret filter's refusal whether --allow-secrets can overrule it."""
+    try:
+        yield
+    except AgentmemError as error:
+        if error.code != "secret":
+            raise
+        override = (
+            "Team memories are committed, so --allow-secrets does not apply to them."
+            if scope() == "team"
+            else "To save it anyway, add --allow-secrets."
+        )
+        raise Refused(error.cause, f"{error.hint} {override}", code=error.code) from None
+
+
+def _edit_in_editor(store: Store, ref: str, allow_secrets: bool) -> Result:
     from agentmem.cli.external_editor import edit_by_hand
 
-    if saved := edit_by_hand(store, ref):
+    if saved := edit_by_hand(store, ref, allow_secrets=allow_secrets):
         return _result(store, "Updated", saved)
     return Result(store.get(ref).to_json(), "No change.")
 

@@ -9,11 +9,13 @@ from agentmem.base.dates import parse_date
 from agentmem.base.errors import UsageError
 from agentmem.base.host import Host
 from agentmem.base.limits import IMPORT
+from agentmem.base.secrets import find_secret
 from agentmem.base.text import count, decode, one_line
 from agentmem.cli import output
 from agentmem.cli.arguments import open_store, problem_warnings
 from agentmem.cli.command import Args, Result, arg, command, flag, items
 from agentmem.cli.output import write_private
+from agentmem.cli_grammar.memory_commands import ALLOW_SECRETS
 from agentmem.project.identity import is_no_project
 from agentmem.store.memory import TYPES, WRITABLE_SCOPES
 from agentmem.store.store import Filter, Store
@@ -42,6 +44,9 @@ def backup(args: Args, host: Host) -> Result:
     warnings = problem_warnings(store)
     if unusable := {problem.path for problem in store.problems() if not problem.usable}:
         warnings.append(f"the backup lacks {count(len(unusable), 'file')} that cannot be read")
+    if secret := sum(bool(find_secret(each["content"])) for each in document["memories"]):
+        held = f"what looks like a secret is in {count(secret, 'memory')}"
+        warnings.append(f"{held}. Keep the backup private, and import it with --allow-secrets")
     text = json.dumps(document, indent=2)
     if len(text) > IMPORT.most:
         warnings.append(f"`import` takes {IMPORT.spelled} at most: split it by --scope or --tags")
@@ -73,16 +78,20 @@ def backup(args: Args, host: Host) -> Result:
     flag("--yes", "-y", help="with no PATH, import what is found without asking"),
     flag("--team", help="into the repository, to share through git"),
     arg("--global", dest="everywhere", action="store_true", help="into every project"),
+    flag("--local", help="into your private memories, whatever scope a backup gives"),
+    ALLOW_SECRETS,
     arg("--type", type=str.lower, choices=TYPES, metavar="TYPE", help="only this type"),
     arg("--since", metavar="DATE", help="leave out what is dated before this day"),
     arg("--source-project", metavar="NAME", help="the project's name in claude-mem, if it differs"),
     example="agentmem import\nagentmem import ~/shop-memories.json",
 )
 def import_memories(args: Args, host: Host) -> Result:
-    if args.team and args.everywhere:
-        raise UsageError("an import goes to one scope", "Give --team or --global, not both.")
-    scope = "team" if args.team else "global" if args.everywhere else None
-    options = ImportOptions(scope, args.type, args.since and parse_date(args.since), args.dry_run)
+    flags = {"team": args.team, "global": args.everywhere, "local": args.local}
+    scopes = [scope for scope, given in flags.items() if given]
+    if len(scopes) > 1:
+        raise UsageError("an import goes to one scope", "Give one of --team, --global and --local.")
+    scope, since = next(iter(scopes), None), args.since and parse_date(args.since)
+    options = ImportOptions(scope, args.type, since, args.dry_run, args.allow_secrets)
     store = open_store(host)
     if args.path is not None:
         return _result(store, _import_with_progress(store, _sources_at_path(store, args), options))
