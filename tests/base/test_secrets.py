@@ -127,7 +127,7 @@ ORDINARY = [
     "Keys must start with -----BEGIN PRIVATE KEY----- rather than the older header.",
     "Pass --password to be asked for it, or --token from-file",
     "Send a Bearer authentication-token header",
-    "mongodb://root:example@mongo:27017, mysql://shop:shop@127.0.0.1 and POSTGRES_PASSWORD=postgres",
+    "mongodb://root:example@mongo:27017, mysql://shop:shop@127.0.0.1, POSTGRES_PASSWORD=postgres",
     "MinIO's password is minioadmin. Run mysql -u root -p shop, or docker run -p 3306:3306 mysql",
     '{"password": "Invalid password", "es": {"password": "Contraseña"}}',
     f"The plan is price_{NOISE}, and the publishable key is pk_live_{NOISE}.",
