@@ -24,6 +24,12 @@ class AgentSpec(NamedTuple):
     rule_file: str = ""
     # True when its hooks get no transcript, so that capture logs the hook events instead.
     needs_fallback_log: bool = False
+    # The project's rule files, if it reads only the first of them that exists.
+    reads_first_of: tuple[str, ...] = ()
+    # Whether `@PATH` in its rule file includes that file.
+    rule_imports: bool = False
+    # The size at which it cuts a project's rule file, if it does.
+    rule_bytes: int = 0
 
 
 def load(reference: str) -> Any:

@@ -55,7 +55,9 @@ def openai(endpoint: Endpoint, instructions: str, text: str, timeout: float) -> 
     choice = next(iter(dicts_at(reply, "choices")), None)
     _fail_if(endpoint, _REFUSED if dig(choice, "message", "refusal") else None)
     _fail_if(endpoint, _OPENAI_STOPS.get(text_at(choice, "finish_reason")))
-    return text_at(choice, "message", "content")
+    # Mistral's reasoning models answer with a list of parts, in which thinking has its own type.
+    parts = (part for part in dicts_at(choice, "message", "content") if part.get("type") == "text")
+    return text_at(choice, "message", "content") or "".join(text_at(x, "text") for x in parts)
 
 
 def _post(
@@ -66,13 +68,31 @@ def _post(
         response = client.send(url, {"model": endpoint.model, **body}, timeout=timeout)
     except AgentmemError as error:
         raise ModelError(error.cause, error.hint) from None
-    if response.ok and not dig(response.body, "error"):  # some gateways fail with a 200
+    if response.ok and not dig(_first(response.body), "error"):  # some gateways fail with a 200
         return response.body
-    message = text_at(response.body, "error", "message") or text_at(response.body, "error")
+    message = _error_message(response)
     if len(endpoint.key) >= 8:
         message = message.replace(endpoint.key, "[the key]")
     cause = f"{origin(url)} answered {response.status}: {quote(message) or 'no reason given'}"
     raise ModelError(cause, _advice(response))
+
+
+def _first(value: object) -> object:
+    return value[0] if isinstance(value, list) and value else value
+
+
+def _error(response: Response) -> object:
+    """Return the error in a response. Gemini wraps the whole body in a list.
+
+    Others list several errors, or like servers built on FastAPI, put them under `detail`.
+    """
+    body = _first(response.body)
+    return _first(dig(body, "error") or dig(body, "errors") or dig(body, "detail") or body)
+
+
+def _error_message(response: Response) -> str:
+    error = _error(response)
+    return error if isinstance(error, str) else text_at(error, "message") or text_at(error, "msg")
 
 
 def _fail_if(endpoint: Endpoint, problem: str | None) -> None:
@@ -96,7 +116,7 @@ def _retry_wait(response: Response, failures: int) -> float | None:
 
 
 def _is_out_of_credit(response: Response) -> bool:
-    error = dig(response.body, "error")
+    error = _error(response)
     codes = (dig(error, "code"), dig(error, "type"), dig(error, "details", "error_code"))
     return response.status == 402 or any(code in _OUT_OF_CREDIT for code in codes)
 

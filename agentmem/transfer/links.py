@@ -1,5 +1,6 @@
 """Import a source's links, after its memories have been given ids."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable
 
@@ -13,11 +14,13 @@ from agentmem.transfer.result import SourceResult
 
 
 class SourceNames:
-    """Map a source's names to memories. Keys match exactly, and aliases in any case."""
+    """Map a source's names to memories. Keys match exactly, and aliases in any case or spelling."""
 
     def __init__(self) -> None:
         self._keys: dict[str, Memory] = {}
         self._aliases: dict[str, Memory] = {}
+        # By `_words`. None marks a name that two memories share.
+        self._spellings: dict[str, Memory | None] = {}
         self.has_ids = False
 
     def add(self, record: ImportRecord, memory: Memory) -> None:
@@ -25,10 +28,18 @@ class SourceNames:
             self._keys[record.key] = memory
         for alias in filter(None, record.aliases):
             self._aliases.setdefault(_normalise(alias), memory)
+            if self._spellings.setdefault(_words(alias), memory) != memory:
+                self._spellings[_words(alias)] = None
         self.has_ids = self.has_ids or record.id == record.key
 
     def find(self, name: str) -> Memory | None:
-        return self._keys.get(name) or self._aliases.get(_normalise(name))
+        exact = self._keys.get(name) or self._aliases.get(_normalise(name))
+        return exact or self._spellings.get(_words(name))
+
+
+def _words(name: str) -> str:
+    """Make `a-b`, `A b` and `a_b.md` equal, as they are to the model that wrote the link."""
+    return re.sub(r"[\s_-]+", " ", _normalise(name).removesuffix(".md"))
 
 
 def _normalise(name: str) -> str:

@@ -5,28 +5,26 @@ from functools import partial
 from pathlib import Path
 
 from agentmem.adapters import registry
-from agentmem.adapters.entries import BlockEntry
 from agentmem.base.markers import EXPORT_MARKERS
 from agentmem.base.secrets import redact
 from agentmem.base.text import one_line, printable
-from agentmem.installer.add_entry import add_entry, foreign, open_to_write
+from agentmem.installer.add_entry import foreign, open_to_write
 from agentmem.installer.diff import text_hunk
 from agentmem.installer.editors.lines import split_lines
 from agentmem.installer.pending_files import PendingFiles
 from agentmem.installer.plan import InstallJob
-from agentmem.installer.remove_entry import remove_entries
 from agentmem.store.context.markup import escape_tags
 from agentmem.store.context.redaction import with_redacted_content
 from agentmem.store.memory import Memory
 from agentmem.store.store import Filter, Store
+from agentmem.transfer.rule_blocks import NOTICE, SHARED_FILE, RuleBlocks
 
 RULE_FILES = {
-    "agents": "AGENTS.md",
+    "agents": SHARED_FILE,
     **{name: spec.rule_file for name, spec in sorted(registry.specs().items()) if spec.rule_file},
 }
 START, END = EXPORT_MARKERS
 
-_NOTICE = "<!-- Written by `agentmem export`. Change the memories in .agentmem/, not this text. -->"
 # A `.mdc` rule needs front matter, so agentmem writes that whole file rather than a block.
 _FRONT_MATTER = (
     "---\ndescription: What the team has learned about this project\nalwaysApply: true\n---"
@@ -54,23 +52,21 @@ def export_jobs(root: Path, targets: Sequence[str], memories: Sequence[Memory]) 
     """Return one installer job for each target's rule file."""
     text = _render(memories)
     return [
-        InstallJob(name, RULE_FILES[name], partial(_export, root / RULE_FILES[name], text), root)
+        InstallJob(name, RULE_FILES[name], partial(_export, root, RULE_FILES[name], text), root)
         for name in targets
     ]
 
 
-def _export(path: Path, text: str, pending: PendingFiles) -> None:
-    if path.suffix == ".mdc":
-        _export_whole_file(pending, path, text)
-    elif text:
-        add_entry(pending, BlockEntry("rule", path, text, START, END))
+def _export(root: Path, name: str, text: str, pending: PendingFiles) -> None:
+    if name.endswith(".mdc"):
+        _export_whole_file(pending, root / name, text)
     else:
-        remove_entries(pending, [BlockEntry("rule", path, text, START, END)])
+        RuleBlocks(pending, root, text).export(name)
 
 
 def _export_whole_file(pending: PendingFiles, path: Path, text: str) -> None:
     file = open_to_write(pending, path) if text else pending.open(path)
-    old, is_ours = split_lines(file.text), _NOTICE in file.text
+    old, is_ours = split_lines(file.text), NOTICE in file.text
     if text:
         # A symlink with our file's name could point to any file in the project.
         if file.exists and path.is_symlink() and not is_ours:
@@ -92,7 +88,7 @@ def _section(memory: Memory) -> str:
 def _render(memories: Sequence[Memory]) -> str:
     if not memories:
         return ""
-    lines = [_NOTICE, "", "## Project memory"]
+    lines = [NOTICE, "", "## Project memory"]
     for section, heading in _SECTIONS.items():
         if members := [memory for memory in memories if _section(memory) == section]:
             lines += ["", f"### {heading}"]

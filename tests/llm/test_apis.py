@@ -161,3 +161,28 @@ def test_any_reply_gives_a_fitting_object_or_an_error(reply):
         assert isinstance(ask(replying(reply), "", "", SCHEMA)["n"], int)
     except ModelError as error:
         assert "did not reply as asked" in error.cause
+
+
+def test_a_reply_in_parts_is_read_without_its_thinking(home):
+    thinking = {"type": "thinking", "thinking": [{"type": "text", "text": '{"n": 9}'}]}
+    parts = [thinking, {"type": "text", "text": '{"n":'}, {"type": "text", "text": " 2}"}]
+    home.env["OPENAI_API_KEY"] = KEY
+    with FakeModel(home, "openai") as server:
+        server.respond(200, {"choices": [{"message": {"content": parts}}]})
+        assert question(home) == {"n": 2}
+
+
+@pytest.mark.parametrize(
+    ("status", "body"),
+    [
+        (400, [{"error": {"code": 400, "message": "no such model"}}]),
+        (200, [{"error": {"message": "no such model"}}]),
+        (400, {"error": [{"message": "no such model"}]}),
+        (422, {"detail": [{"loc": ["body", "model"], "msg": "no such model"}]}),
+        (404, {"object": "error", "message": "no such model"}),
+    ],
+)
+def test_the_reason_is_given_in_each_shape_of_error(home, server, status, body):
+    server.respond(status, body)
+    with pytest.raises(ModelError, match="no such model"):
+        question(home)

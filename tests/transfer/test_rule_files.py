@@ -152,3 +152,68 @@ def test_a_mistyped_target_gets_a_suggestion(home):
 def test_a_files_name_in_place_of_its_target_gets_a_suggestion(home):
     with pytest.raises(UsageError, match="Did you mean agents"):
         run(home, "AGENTS.md")
+
+
+def rules(home, name):
+    return (home.project / name).read_text()
+
+
+@pytest.mark.parametrize(
+    "runs", [["claude"], ["claude", "agents"], ["agents", "claude"], ["claude agents"]], ids=str
+)
+def test_a_new_claude_md_imports_agents_md_and_holds_nothing_twice(home, pnpm, runs):
+    home.write("AGENTS.md", "Ours\n")
+    for targets in runs:
+        assert run(home, *targets.split()).ok
+    assert "\n@AGENTS.md\n" in rules(home, "CLAUDE.md")
+    assert (rules(home, "CLAUDE.md") + rules(home, "AGENTS.md")).count("Use pnpm") == 1
+    assert run(home, *runs[-1].split(), "--check").ok
+
+    pnpm.write_text(pnpm.read_text().replace("links", "hoisting"))
+    assert not run(home, "claude", "--check").ok
+    pnpm.unlink()
+    run(home, "claude")
+    assert rules(home, "AGENTS.md") == "Ours\n"
+    assert not (home.project / "CLAUDE.md").exists()
+
+
+def test_the_import_stays_once_the_person_writes_in_the_file(home, pnpm):
+    home.write("AGENTS.md", "Ours\n")
+    run(home, "claude")
+    home.write("CLAUDE.md", rules(home, "CLAUDE.md") + "Mine\n")
+    pnpm.unlink()
+    run(home, "claude")
+    assert "@AGENTS.md" in rules(home, "CLAUDE.md")
+
+
+@pytest.mark.parametrize(("own", "copies"), [("See @AGENTS.md.\n", 0), ("Not `@AGENTS.md`\n", 1)])
+def test_a_claude_md_that_the_person_wrote_gains_no_import(home, pnpm, own, copies):
+    home.write("CLAUDE.md", own)
+    run(home, "claude", "agents")
+    text = rules(home, "CLAUDE.md")
+    assert (text.count("@AGENTS.md"), text.count("Use pnpm")) == (1, copies)
+
+
+@pytest.mark.parametrize(("target", "hidden"), [("agents", "CLAUDE.md"), ("copilot", "AGENTS.md")])
+def test_a_new_file_points_to_the_one_that_it_hides_from_opencode_or_zed(
+    home, pnpm, target, hidden
+):
+    home.write(hidden, "Ours\n")
+    run(home, target)
+    assert f"are in `{hidden}`" in rules(home, RULE_FILES[target])
+    assert run(home, target, "--check").ok
+
+
+@pytest.mark.parametrize("words", [[], ["--check"]])
+def test_a_file_that_codex_would_cut_gets_a_warning(home, pnpm, words):
+    assert run(home, *words).warnings == []
+    home.write("AGENTS.md", "é" * 16_300 + "\n")
+    [warning] = run(home, *words).warnings
+    assert "Codex" in warning and "32 KiB" in warning
+
+
+def test_invisible_text_is_not_exported_and_hides_no_secret(home):
+    token = "ghp_" + "aB3dE5gH7jK9" * 3
+    memory(home, "a", f"Use\U000e0041 {token[:9]}\U000e0020{token[9:]}", title="A", type="gotcha")
+    run(home)
+    assert "  Use [redacted]\n" in rules(home, "AGENTS.md")

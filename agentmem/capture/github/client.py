@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 from agentmem.base.errors import AgentmemError, Invalid
 from agentmem.base.host import Host
 from agentmem.base.http import Client, Response, origin, quote, retry_after
-from agentmem.base.jsondata import JsonObject, dicts_at, text
+from agentmem.base.jsondata import JsonObject, dicts_at, dig_list, text
 
 # Seconds. Long enough to wait out a secondary rate limit twice.
 _TIMEOUT = 240
@@ -19,6 +19,7 @@ _HINTS = {
     403: "The token needs `contents: write` and `pull-requests: write`, and in a workflow the "
     "repository must allow GitHub Actions to create pull requests (Settings, Actions, General).",
     404: "Check the repository and the number, and that the token can read them.",
+    422: "Check that the base branch still exists, and that the repository takes pull requests.",
 }
 
 
@@ -86,12 +87,19 @@ class GitHub:
         response = self._client.send(url, body, timeout=_TIMEOUT)
         if response.ok:
             return response
-        details = [text(error, "message") for error in dicts_at(response.body, "errors")]
+        details = map(_detail, dig_list(response.body, "errors"))
         message = quote(" ".join([text(response.body, "message"), *details]))
         hint = None if _is_rate_limit(response) else _HINTS.get(response.status)
         raise GitHubError(
             f"GitHub answered {response.status}: {message}", hint or "Try again later."
         )
+
+
+def _detail(error: object) -> str:
+    """Describe an item of `errors`: a string, or an object that need not have a message."""
+    if isinstance(error, str):
+        return error
+    return text(error, "message") or f"({text(error, 'field')}: {text(error, 'code')})"
 
 
 def _is_rate_limit(response: Response) -> bool:

@@ -71,8 +71,18 @@ def download(host: Host, name: str, *, show_progress: bool) -> None:
 
     make_private_dir(folder.parent)
     try:
-        complete = any(map(fetch, _WEIGHTS)) and fetch(_TOKENIZER)
+        weights = next(filter(fetch, _WEIGHTS), None)
+        complete = weights and all(map(fetch, [*_external_data(folder, weights), _TOKENIZER]))
     except Exception as error:  # the library raises its own errors, its HTTP client's and others
+        # With `force_download`, the library wraps the hub's answer in a ValueError.
+        if any(
+            isinstance(each, errors.RepositoryNotFoundError) for each in (error, error.__cause__)
+        ):
+            raise AgentmemError(
+                f"the Hugging Face hub has no model {name}, or it is private or gated",
+                "Check the name. For a gated model, accept its terms and set HF_TOKEN.",
+                code="download",
+            ) from error
         raise AgentmemError(
             f"could not download {name}: {one_line(str(error.__cause__ or error), 200)}",
             "Check the name and the network, or use a copy: agentmem semantic on --model FOLDER",
@@ -80,3 +90,9 @@ def download(host: Host, name: str, *, show_progress: bool) -> None:
         ) from error
     if not complete:
         raise NotFound(f"{name} has no ONNX export on the Hugging Face hub", _REQUIRED_FILES_HINT)
+
+
+def _external_data(folder: Path, weights: str) -> list[str]:
+    """Return the file beside `weights` in which the export keeps its tensors, if it names one."""
+    data = f"{weights}_data"
+    return [data] if Path(data).name.encode() in (folder / weights).read_bytes() else []

@@ -71,11 +71,13 @@ def _rows(db: sqlite3.Connection, table: str, names: list[str]) -> list[Row]:
     project_columns = [column for column in ("project", "merged_into_project") if column in columns]
     if not project_columns:
         return []
-    where = " OR ".join(f"{column} IN ({','.join('?' * len(names))})" for column in project_columns)
+    # A worktree's rows are filed under `repository/worktree`.
+    pairs = [(column, name) for column in project_columns for name in names]
+    where = " OR ".join(f"instr({column} || '/', ? || '/') = 1" for column, _ in pairs)
     order = "created_at_epoch, id" if "created_at_epoch" in columns else "id"
     rows, size = [], 0
     query = f"SELECT * FROM {table} WHERE {where} ORDER BY {order}"
-    for values in db.execute(query, names * len(project_columns)):
+    for values in db.execute(query, [name for _, name in pairs]):
         size += sum(len(value) for value in values if isinstance(value, str | bytes))
         IMPORT.check(size, "this project's part of the database")
         rows.append(dict(zip(columns, values, strict=False)))

@@ -185,3 +185,14 @@ def test_git_sends_our_token_once_and_only_to_githubs_server(home, github):
     login = base64.b64encode(f"x-access-token:{TOKEN}".encode()).decode()
     assert github.requests[0].headers["authorization"] == f"Basic {login}"
     assert "authorization" not in other.requests[0].headers
+
+
+@pytest.mark.parametrize(
+    ("error", "said"),
+    [({"field": "base", "code": "invalid"}, "base: invalid"), ("No commits", "No commits")],
+)
+def test_a_validation_error_without_a_message_is_explained(home, github, model, error, said):
+    github.faults["POST"] = [(422, {}, {"message": "Validation Failed", "errors": [error]})]
+    with pytest.raises(AgentmemError, match=said) as raised:
+        run(home)
+    assert "base branch" in raised.value.hint

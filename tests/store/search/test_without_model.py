@@ -92,3 +92,37 @@ def test_off_and_wrong_usage(home):
     save_settings(home.host, {SEMANTIC_ENABLED: True})
     assert home.json("semantic", "off")["enabled"] is False
     assert home.run("semantic", "off", "--model", "x").returncode == 2
+
+
+class Hub(BaseHTTPRequestHandler):
+    """Serves acme/mini, with the headers that the hub's client reads."""
+
+    def answer(self):
+        name = self.path.removeprefix("/acme/mini/resolve/main/")
+        weights = {"onnx/model.onnx": b"see model.onnx_data", "onnx/model.onnx_data": b"1"}
+        body = {**weights, "tokenizer.json": b"{}"}.get(name, b"")
+        self.send_response(200 if body else 404)
+        if not body:
+            self.send_header("X-Error-Code", "RepoNotFound" if name[0] == "/" else "EntryNotFound")
+        self.send_header("X-Repo-Commit", "a" * 40)
+        self.send_header("ETag", f'"{len(body)}"')
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body if self.command == "GET" else b"")
+
+    do_GET = do_HEAD = answer  # noqa: N815
+
+    def log_message(self, *arguments):
+        pass
+
+
+@needs_extra
+def test_external_weights_are_fetched_and_an_unknown_model_is_named(home):
+    with HTTPServer(("127.0.0.1", 0), Hub) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        home.env["HF_ENDPOINT"] = f"http://127.0.0.1:{server.server_port}"
+        unknown = home.run("semantic", "on", "--model", "acme/typo")
+        home.run("semantic", "on", "--model", "acme/mini")
+        server.shutdown()
+    assert "has no model acme/typo" in unknown.stderr
+    assert (home.host.cache_dir / "models/acme--mini/onnx/model.onnx_data").read_bytes() == b"1"

@@ -194,3 +194,23 @@ def test_claude_mem_is_read_while_it_runs_and_with_older_columns(home):
     assert set(stored(home.host)) == {"Money is cents", "Only in the WAL", "Finish billing"}
     with pytest.raises(AgentmemError, match="--source-project: blog, shop"):
         run(home.host._replace(cwd=home.repository("other")), "import", path)
+
+
+def test_claude_mem_rows_of_the_projects_worktrees_are_imported(home):
+    path = lay_out(home, "claude-mem")
+    with closing(sqlite3.connect(path, isolation_level=None)) as db:
+        for project in ("shop/fix-login", "shop-admin/main", "blog/shop"):
+            db.execute("INSERT INTO observations (project, text) VALUES (?1, ?1)", [project])
+    run(home.host, "import", path)
+    assert [title for title in stored(home.host) if "/" in title] == ["shop/fix-login"]
+
+
+@pytest.mark.parametrize("link", ["a-b", "A B", "a_b.md"])
+def test_a_claude_link_finds_its_file_in_another_spelling(home, link):
+    folder = home.write(home.path / "memory/MEMORY.md", "# Index").parent
+    home.write(folder / "one.md", f"See [[{link}]], and [[c d]], which two files could be.")
+    for name in ("a_b", "c-d", "c_d"):
+        home.write(folder / f"{name}.md", f"About {name}")
+    result = run(home.host, "import", folder).data
+    assert [each.id for each in stored(home.host)["one"].links] == [result["ids"]["a_b"]]
+    assert [each["item"] for each in result["skipped"]] == ["link: one related c d"]

@@ -8,4 +8,6 @@ SPEC = AgentSpec(
     headless="claude.headless:HEADLESS",
     aliases=("claude-code",),
     rule_file="CLAUDE.md",
+    reads_first_of=(".claude/CLAUDE.md", "CLAUDE.md", "AGENTS.md"),
+    rule_imports=True,
 )

@@ -6,4 +6,6 @@ SPEC = AgentSpec(
     adapter="codex.adapter:Codex",
     transcript_reader="codex.transcript:CodexReader",
     headless="codex.headless:HEADLESS",
+    reads_first_of=("AGENTS.override.md", "AGENTS.md"),
+    rule_bytes=32 * 1024,
 )

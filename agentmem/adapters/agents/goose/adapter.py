@@ -39,7 +39,7 @@ class Goose(McpOnly):
             "timeout": 300,
         }
         shape = schemas.table(
-            *("type", "name", "cmd", "enabled"),
+            *("type", "name", "cmd", "args", "enabled"),
             type=schemas.one_of("stdio"),
             name=schemas.TEXT,
             cmd=schemas.TEXT,

@@ -6,4 +6,5 @@ SPEC = AgentSpec(
     adapter="opencode.adapter:OpenCode",
     transcript_reader="opencode.transcript:OpenCodeReader",
     headless="opencode.headless:HEADLESS",
+    reads_first_of=("AGENTS.md", "CLAUDE.md"),
 )

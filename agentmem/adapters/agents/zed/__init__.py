@@ -2,4 +2,10 @@
 
 from agentmem.adapters.spec import AgentSpec
 
-SPEC = AgentSpec(adapter="zed.adapter:Zed")
+SPEC = AgentSpec(
+    adapter="zed.adapter:Zed",
+    reads_first_of=(
+        *(".rules", ".cursorrules", ".windsurfrules", ".clinerules"),
+        *(".github/copilot-instructions.md", "AGENT.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md"),
+    ),
+)

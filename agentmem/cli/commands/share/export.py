@@ -7,7 +7,7 @@ from agentmem.cli.command import Args, Result, View, arg, command, flag
 from agentmem.cli.views.plan import DONE, diff_view, errors
 from agentmem.installer.apply import apply
 from agentmem.installer.install import target_at
-from agentmem.installer.plan import JobResult, has_changes, plan, succeeded
+from agentmem.installer.plan import has_changes, plan, succeeded
 from agentmem.store.store import Store
 from agentmem.transfer.rule_files import RULE_FILES, export_jobs, exported
 
@@ -36,14 +36,20 @@ def export(args: Args, host: Host) -> Result:
             if not problem.usable and problem.path.startswith(folders)
         ]
     results = (plan if args.check else apply)(host, export_jobs(root, names, memories))
+    warnings += dict.fromkeys(note for result in results for note in result.notes)
     outdated = args.check and has_changes(results)
 
     def view() -> View:
         if args.check:
             yield from diff_view(host, results)
-        for result in results:
-            if not result.error and (memories or result.changes):
-                yield f"{result.job.title}: {_state(result, args.check)}"
+        checked = [result.job.title for result in results if memories and not result.error]
+        states = dict.fromkeys(checked, "up to date")
+        # A target also changes a file that it imports, or that imports it.
+        for change in (change for result in results for change in result.changes):
+            name = change.path.relative_to(root).as_posix()
+            if states.get(name) != DONE["create"]:
+                states[name] = "out of date" if args.check else DONE[change.action]
+        yield from (f"{name}: {state}" for name, state in states.items())
         if outdated:
             words = [*args.targets, *(["--include-local"] if args.include_local else [])]
             yield f"Run `{' '.join(['agentmem export', *words])}`, and commit the result."
@@ -65,9 +71,3 @@ def _checked_target(name: str) -> str:
         hint = suggestion or f"The targets are: {', '.join(RULE_FILES)}."
         raise UsageError(f"there is no export target called {name}", hint)
     return name
-
-
-def _state(result: JobResult, checking: bool) -> str:
-    if not result.changes:
-        return "up to date"
-    return "out of date" if checking else DONE[result.changes[0].action]
