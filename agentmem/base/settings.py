@@ -1,18 +1,21 @@
 """The settings, and reading them. `settings_writer.py` changes the file."""
 
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
-from agentmem.base.errors import AgentmemError, Invalid, did_you_mean
+from agentmem.base.errors import AgentmemError, Invalid, Refused, did_you_mean
 from agentmem.base.files import read_limited
 from agentmem.base.host import Host
 from agentmem.base.limits import CONFIG_FILE, MIB
-from agentmem.base.text import decode
+from agentmem.base.text import decode, encoding_problem, one_line
 
 T = TypeVar("T")
 
 SETTINGS: dict[str, "Setting[Any]"] = {}
+
+_WHILE_IN_DOUBT = "Until that is corrected, nothing is captured, sent, synced or cleaned up."
 
 
 class Setting(Generic[T]):
@@ -89,9 +92,21 @@ class Settings(NamedTuple):
 
     chosen: Mapping[str, object]
     warnings: tuple[str, ...] = ()
+    # Why the file may say something that was not understood. Any mistake could be in a line that
+    # was meant to turn something off, so whatever sends, syncs or deletes asks this first.
+    doubt: str = ""
 
     def get(self, setting: Setting[T]) -> T:
         return cast(T, self.chosen.get(setting.key, setting.default))
+
+    def allow(self, setting: Setting[bool]) -> bool:
+        """Whether a switch that sends, syncs or deletes is on beyond doubt."""
+        return self.get(setting) and not self.doubt
+
+    def refuse_if_in_doubt(self, error: type[AgentmemError] = Refused) -> None:
+        """Raise `error` if nothing may be sent, synced or deleted."""
+        if self.doubt:
+            raise error(f"the settings are in doubt: {self.doubt}", code="settings_in_doubt")
 
 
 def settings_path(host: Host) -> Path:
@@ -106,25 +121,43 @@ def setting_named(key: str) -> Setting[Any]:
 
 
 def load_settings(host: Host) -> Settings:
-    """Read the settings file. Never fails: a bad value gives its default and a warning."""
+    """Read the settings file. Never fails: a bad value gives its default, a warning and doubt."""
     path = settings_path(host)
     try:
-        text = decode(read_limited(path, CONFIG_FILE))
+        data = read_limited(path, CONFIG_FILE)
         import tomllib  # most people have no settings file, and skip this import
 
-        pairs = list(_flatten(tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))))
+        text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
+        pairs = list(_flatten(tomllib.loads(text)))
     except (FileNotFoundError, NotADirectoryError):
+        if is_broken_link(path):
+            return _in_doubt(host, {}, ["its symlink leads nowhere."])
         return Settings({})
     except (OSError, ValueError, RecursionError, AgentmemError) as error:
-        return Settings({}, (f"{host.display(path)}: {error}. Using the default settings.",))
+        return _in_doubt(host, {}, [f"{error}. Using the default settings."])
 
-    chosen, warnings = {}, []
+    chosen, problems = {}, []
     for key, value in pairs:
         try:
             chosen[key] = setting_named(key).check(value)
         except Invalid as error:
-            warnings.append(f"{host.display(path)}: {error.cause}. {error.hint}".rstrip())
-    return Settings(chosen, tuple(warnings))
+            problems.append(f"{error.cause}. {error.hint}".rstrip())
+    if assumed := encoding_problem(data):
+        if not problems and repr(chosen).isascii():  # only comments can have been misread
+            return Settings(chosen, (f"{host.display(path)}: {assumed}",))
+        problems.append(assumed)
+    return _in_doubt(host, chosen, problems) if problems else Settings(chosen)
+
+
+def is_broken_link(path: Path) -> bool:
+    """Whether a file or its folder links to nothing, as when dotfiles have moved."""
+    return any(os.path.islink(each) and not os.path.exists(each) for each in (path, path.parent))
+
+
+def _in_doubt(host: Host, chosen: Mapping[str, object], problems: list[str]) -> Settings:
+    *others, last = (f"{host.display(settings_path(host))}: {each}" for each in problems)
+    doubt = f"{one_line(last, 400)} {_WHILE_IN_DOUBT}"
+    return Settings(chosen, (*others, doubt), doubt)
 
 
 def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:

@@ -13,8 +13,8 @@ from agentmem.base.files import read_limited, write_atomically
 from agentmem.base.host import Host
 from agentmem.base.limits import CONFIG_FILE
 from agentmem.base.locks import locked
-from agentmem.base.settings import Setting, settings_path
-from agentmem.base.text import decode, switch
+from agentmem.base.settings import Setting, is_broken_link, settings_path
+from agentmem.base.text import decode_for_edit, encode_edited, switch
 
 
 def parse_value(setting: Setting[Any], typed: str) -> object:
@@ -32,8 +32,11 @@ def parse_value(setting: Setting[Any], typed: str) -> object:
 
 def save_settings(host: Host, changes: Mapping[Setting[Any], object]) -> None:
     path = Path(os.path.realpath(settings_path(host)))  # it may be a link into a dotfiles folder
+    if is_broken_link(settings_path(host)):  # a new file would hide what the lost one said
+        cause = f"{host.display(settings_path(host))}: its symlink leads nowhere"
+        raise Invalid(cause, "Nothing was changed. Repair the link, or delete it.")
     with locked(host.state_dir / "settings.lock"):
-        text = decode(read_limited(path, CONFIG_FILE)) if path.exists() else ""
+        text = decode_for_edit(read_limited(path, CONFIG_FILE)) if path.exists() else ""
         try:
             document: Any = tomlkit.parse(text)
             for setting, value in changes.items():
@@ -43,4 +46,4 @@ def save_settings(host: Host, changes: Mapping[Setting[Any], object]) -> None:
             raise Invalid(
                 f"{host.display(path)}: {error}", "Nothing was changed. Correct the file first."
             ) from None
-        write_atomically(path, tomlkit.dumps(document).encode(), mode=0o600)
+        write_atomically(path, encode_edited(tomlkit.dumps(document)), mode=0o600)

@@ -4,6 +4,13 @@ import codecs
 import re
 from json import detect_encoding
 
+from agentmem.base.errors import Invalid
+
+NOT_UNICODE = (
+    "it is not Unicode, so Windows-1252 is assumed. "
+    "Open it in the encoding that it has, and save it as UTF-8."
+)
+
 # C0 and C1 controls apart from tab and newline, direction overrides, and lone surrogates.
 _CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 # Characters that a model reads and a reviewer does not see: tags, invisible operators, and
@@ -18,6 +25,29 @@ def decode(data: bytes) -> str:
     """Decode UTF-8, UTF-16 or UTF-32, and drop the BOM. Any other byte is read as Windows-1252."""
     # Not charset_normalizer, which takes valid UTF-8 such as "€5" for Windows-1252.
     return data.decode(detect_encoding(data), "agentmem.windows-1252").lstrip("\ufeff")
+
+
+def encoding_problem(data: bytes) -> str:
+    """Say what `decode` had to assume about a file. Return "" if it is valid Unicode."""
+    encoding = detect_encoding(data)
+    try:
+        data.decode(encoding)
+    except UnicodeDecodeError:
+        damaged = f"it is damaged {encoding.upper()}. Check its text, and save it as UTF-8."
+        return NOT_UNICODE if encoding.startswith("utf-8") else damaged
+    return ""
+
+
+def decode_for_edit(data: bytes) -> str:
+    """Like `decode`, but bytes that are not Unicode come back unchanged from `encode_edited`."""
+    problem = encoding_problem(data)
+    if problem not in ("", NOT_UNICODE):
+        raise Invalid(f"the file cannot be changed: {problem}")
+    return data.decode(detect_encoding(data), "surrogateescape").lstrip("\ufeff")
+
+
+def encode_edited(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
 
 
 def printable(text: str) -> str:

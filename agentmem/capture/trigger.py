@@ -24,7 +24,7 @@ def on_event(host: Host, agent_name: str, event: Event) -> None:
     if host.env.get(INSIDE_AGENTMEM) or event.subagent or not event.folder:
         return
     settings = load_settings(host)
-    if not settings.get(CAPTURE_ENABLED):
+    if not settings.allow(CAPTURE_ENABLED):
         return
     debounce = settings.get(CAPTURE_DEBOUNCE)
     job = CaptureJob(agent_name, event.session, event.folder, event.transcript)

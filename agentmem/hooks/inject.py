@@ -6,8 +6,8 @@ from pathlib import Path
 
 from agentmem.adapters.events import NOTHING, Event, Reply
 from agentmem.base.errors import AgentmemError
-from agentmem.base.text import count
 from agentmem.hooks.session_state import open_session
+from agentmem.hooks.start_notice import start_notice
 from agentmem.hooks.tool_effects import effects_of
 from agentmem.store import usage
 from agentmem.store.context.builder import CONTEXT_BYTES, WHAT_TO_SAVE, ContextBuilder, overview
@@ -38,9 +38,7 @@ def session_start(store: Store, event: Event) -> Reply:
     usage.record(store, builder.shown, "shown")
     if event.moment == "subagent-start":
         return _context_reply(builder.text())
-    return _context_reply(builder.text(WHAT_TO_SAVE))._replace(
-        notice=_unreadable_files_notice(store)
-    )
+    return _context_reply(builder.text(WHAT_TO_SAVE))._replace(notice=start_notice(store))
 
 
 def prompt(store: Store, event: Event) -> Reply:
@@ -113,13 +111,6 @@ def _existing_memories(store: Store, ids: list[str]) -> list[Memory]:
         with suppress(AgentmemError):
             found.append(store.get(memory_id))
     return found
-
-
-def _unreadable_files_notice(store: Store) -> str:
-    files = {problem.path for problem in store.problems() if not problem.usable}
-    if not files:
-        return ""
-    return f"agentmem cannot read {count(len(files), 'memory file')}. Run `agentmem doctor`."
 
 
 def _context_reply(text: str) -> Reply:

@@ -75,7 +75,9 @@ def switch(
     if backend in APIS and not model and not APIS[backend].default_model:
         name = typed.strip().removesuffix(":")
         raise Invalid(f"{name} needs a model's name", f"Add it after a colon: {name}:MODEL")
-    save_settings(host, {key: new for key, new in changes.items() if new != settings.get(key)})
+    if not settings.doubt:  # in doubt, the file may hold a bad value where we see the default
+        changes = {key: new for key, new in changes.items() if new != settings.get(key)}
+    save_settings(host, changes)
     return choice
 
 
@@ -110,6 +112,7 @@ def _check_connection(backend: str, url: str, key_variable: str) -> None:
 
 def _check_agent_may_switch(choice: Choice, settings: Settings, changes: SettingChanges) -> None:
     """Raise Refused for a switch that only the user may make."""
+    settings.refuse_if_in_doubt()
     hint = "The person can do it with `agentmem model`."
     if not choice.configured:
         raise Refused(f"{choice.name} is not configured: {choice.detail}", hint)
@@ -137,7 +140,8 @@ def _changes(settings: Settings, backend: str) -> SettingChanges:
 
 
 def _with_changes(settings: Settings, changes: SettingChanges) -> Settings:
-    return Settings({**settings.chosen, **{key.key: value for key, value in changes.items()}})
+    changed = {key.key: value for key, value in changes.items()}
+    return settings._replace(chosen={**settings.chosen, **changed})
 
 
 def _choice(host: Host, settings: Settings, name: str) -> Choice:

@@ -11,12 +11,13 @@ from agentmem.base.errors import Invalid, NotFound, did_you_mean
 from agentmem.base.files import make_private_dir
 from agentmem.base.host import Host
 from agentmem.base.locks import locked
+from agentmem.base.settings import load_settings
 from agentmem.base.text import one_line
 from agentmem.project.checkout import checkout_at
 from agentmem.project.git import GitError, git
 from agentmem.project.identity import make_id
 from agentmem.project.remotes import parse_remote, without_credentials
-from agentmem.store.folders import TEAM_FOLDER, org_clones, org_dir, scan
+from agentmem.store.folders import TEAM_FOLDER, all_org_clones, org_dir, scan
 
 _SCHEMES = ("https", "http", "ssh", "git", "file")
 _FETCH_SECONDS = 300
@@ -43,13 +44,13 @@ class Org(NamedTuple):
 
 
 def subscribed(host: Host) -> list[Org]:
-    clones = (clone for owner in org_clones(host.store_dir / "_org") for clone in org_clones(owner))
-    checkouts = filter(None, map(checkout_at, clones))
+    checkouts = filter(None, map(checkout_at, all_org_clones(host)))
     return [Org(checkout.origin(host), checkout.root) for checkout in checkouts]
 
 
 def subscribe(host: Host, url: str) -> Org:
     """Clone a repository, or update it if it is here already."""
+    load_settings(host).refuse_if_in_doubt()
     url = _validated_url(host, url)
     remote = parse_remote(url)
     org = Org(without_credentials(url), org_dir(host, remote) / make_id(remote.name, str(remote)))
@@ -73,6 +74,7 @@ def subscribe(host: Host, url: str) -> Org:
 
 def pull(host: Host, org: Org) -> bool:
     """Update a clone, and return whether it changed. On failure the last copy stays in use."""
+    load_settings(host).refuse_if_in_doubt()
     with locked(_lock(host)):
         before = git(host, org.path, "rev-parse", "HEAD")
         _fetch(host, org.path, org.url)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from agentmem.base.dates import parse_date
 from agentmem.base.errors import AgentmemError, Invalid, explain
 from agentmem.base.limits import CONTENT
-from agentmem.base.text import decode, one_line, short_hash
+from agentmem.base.text import decode, encoding_problem, one_line, short_hash
 from agentmem.store.folders import placeholder, read_memory_file
 from agentmem.store.format.frontmatter import HeaderField, MarkdownDocument, split_document
 from agentmem.store.memory import GUARDS, RULE_LISTS, TYPES, Link, Memory
@@ -44,13 +44,17 @@ def load_memory(path: str, scope: str) -> ParsedMemory | None:
     Errors are returned as problems, so that one unreadable file does not hide the others.
     """
     try:
-        return parse_memory(read_memory_file(path), path, scope)
+        data = read_memory_file(path)
+        parsed = parse_memory(data, path, scope)
     except FileNotFoundError:
         return None
     except (OSError, AgentmemError) as error:
         fault = explain(error)
         cause = fault.cause.removeprefix(f"{path}: ").replace(path, "it")
         return ParsedMemory(placeholder(path, scope), (f"{cause}. {fault.hint}",), usable=False)
+    if parsed.usable and (assumed := encoding_problem(data)):
+        return parsed._replace(problems=(*parsed.problems, assumed))
+    return parsed
 
 
 def parse_memory(data: bytes, path: str, scope: str) -> ParsedMemory:

@@ -6,7 +6,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from agentmem.base.text import decode, short_hash
+from agentmem.base.errors import Invalid
+from agentmem.base.text import decode, decode_for_edit, encode_edited, short_hash
 from agentmem.store.format.frontmatter import MarkdownDocument, split_document
 from agentmem.store.format.reader import SYNONYMS, conflict_line, parse_memory, tidy
 from agentmem.store.memory import Memory
@@ -23,17 +24,37 @@ def render(memory: Memory, original: bytes | None = None) -> bytes:
         lines = [f"{key}: {value}" for key, value in wanted.items() if value]
         return _join(lines, _body(memory.content), "\n").encode()
 
-    document = split_document(decode(original))
+    text = decode_for_edit(original)
+    document = split_document(text)
     before = parse_memory(original, memory.path, memory.scope).memory
     had = _header_values(before)
     changes = {key: value for key, value in wanted.items() if value != had[key]}
     body = document.body if document.header is not None else "\n" + document.body
     if memory.content != before.content:
-        body = _body(memory.content)
+        body = _in_encoding_of(text, _body(memory.content))
         changes["title"] = wanted["title"]  # it may have come from the old content
+    changes = {key: _in_encoding_of(text, value) for key, value in changes.items()}
     newline = "\n" if "\r" in memory.content else document.newline
     bom = codecs.BOM_UTF8 if original.startswith(codecs.BOM_UTF8) else b""
-    return bom + _join(_splice(document, changes), body, newline).encode()
+    return bom + encode_edited(_join(_splice(document, changes), body, newline))
+
+
+def _in_encoding_of(file: str, value: str) -> str:
+    """Give back their bytes to the characters of `value` that were read from a legacy encoding.
+
+    A new value often carries over part of the old one, which may have been read wrongly.
+    """
+    if value.isascii():
+        return value
+    escaped = set(re.findall("[\udc80-\udcff]", file))
+    byte_of = {ord(decode(encode_edited(byte))): byte for byte in escaped}
+    if "\ufffd" in value and ord("\ufffd") in byte_of:  # it stands for any of several bytes
+        raise Invalid(
+            "the memory's file is not Unicode, and this change would lose some of its text",
+            "Open it in the encoding that it has, and save it as UTF-8. Then try again.",
+        )
+    restored = value.translate(byte_of)
+    return restored if byte_of and decode(encode_edited(restored)) == value else value
 
 
 def _splice(document: MarkdownDocument, changes: dict[str, str]) -> list[str]:

@@ -58,6 +58,8 @@ def _from_files(folder: Folder, stamps: list[Stamp]) -> Iterator[Memory]:
         path = os.path.join(folder.path, name)
         with suppress(OSError, AgentmemError):
             if mentions_guard(data := read_memory_file(path)):
+                from agentmem.store.format.conflict_copies import original_of
                 from agentmem.store.format.reader import parse_memory
 
-                yield parse_memory(data, path, folder.scope).memory
+                if original_of(path) is None:
+                    yield parse_memory(data, path, folder.scope).memory

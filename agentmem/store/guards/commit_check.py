@@ -6,6 +6,7 @@ from typing import NamedTuple
 from agentmem.base.errors import Invalid, NotFound
 from agentmem.project.git import GitError, git, git_bytes
 from agentmem.store.folders import TEAM_FOLDER, is_memory_name
+from agentmem.store.format.conflict_copies import is_certain_copy
 from agentmem.store.format.reader import parse_memory
 from agentmem.store.guards.active import active_guards, is_in_force, mentions_guard
 from agentmem.store.guards.violations import GuardViolation, guarded_path
@@ -85,7 +86,8 @@ def _guards_in(store: Store, tree: str) -> list[Memory]:
     blobs = {}
     for line in _git(store, "ls-tree", "-z", tree, f"{TEAM_FOLDER}/").split("\0"):
         about, _, path = line.partition("\t")
-        if about.startswith("100") and is_memory_name(path.rpartition("/")[2]):
+        name = path.rpartition("/")[2]
+        if about.startswith("100") and is_memory_name(name) and not is_certain_copy(name):
             blobs[path] = about.split()[2]
     wanted = "".join(f"{blob}\n" for blob in blobs.values()).encode()
     output = git_bytes(store.host, store.project.root, "cat-file", "--batch", stdin=wanted)

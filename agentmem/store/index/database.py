@@ -15,7 +15,7 @@ from agentmem.store.index import fts
 from agentmem.store.memory import Memory, from_row
 
 # Raise this when the tables, `title_key`, or the result of parsing a file change.
-_VERSION = 6
+_VERSION = 7
 _SCHEMA = (
     "CREATE TABLE folders (path TEXT PRIMARY KEY, signature TEXT)",
     """CREATE TABLE memories (
@@ -167,6 +167,7 @@ class Index:
                 self.db.execute("PRAGMA user_version = 1")
 
     def _update_folder(self, place: int, folder: Folder) -> None:
+        from agentmem.store.format.conflict_copies import may_be_copy
         from agentmem.store.index.update import forget_file, index_file
 
         # Scanned again under the lock, so that an older listing never undoes a newer one.
@@ -184,6 +185,8 @@ class Index:
         for done, stamp in enumerate(sorted(set(stamps) - known, key=lambda s: s[2]), 1):
             if _is_too_recent(stamp, started):
                 stamp, up_to_date = (*stamp[:3], _RESCAN_CTIME), False  # noqa: PLW2901
+            elif may_be_copy(stamp[0]):  # whether it is one depends on the files beside it
+                stamp = (*stamp[:3], _RESCAN_CTIME)  # noqa: PLW2901
             index_file(self.db, place, folder, stamp)
             if done % _FILES_PER_COMMIT == 0:
                 self.db.execute("COMMIT")

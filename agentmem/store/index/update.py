@@ -8,7 +8,8 @@ from sqlite3 import Connection
 from agentmem.base.dates import deadline
 from agentmem.base.text import short_hash
 from agentmem.store.folders import Folder, Stamp
-from agentmem.store.format.reader import ParsedMemory, load_memory
+from agentmem.store.format.conflict_copies import load_unless_copy
+from agentmem.store.format.reader import ParsedMemory
 from agentmem.store.globs import fixed_part
 from agentmem.store.index import fts
 from agentmem.store.index.title_key import title_key
@@ -19,7 +20,7 @@ from agentmem.store.values import split_anchor
 def index_file(db: Connection, place: int, folder: Folder, stamp: Stamp) -> None:
     """Parse a file and replace its rows. If its contents are the same, update only its stamp."""
     name = stamp[0]
-    parsed = load_memory(os.path.join(folder.path, name), folder.scope)
+    parsed = load_unless_copy(os.path.join(folder.path, name), folder.scope)
     text = to_row(parsed.memory) if parsed else ""
     digest = short_hash(repr((text, parsed.problems))) if parsed else ""
     only_touched = db.execute(

@@ -26,7 +26,7 @@ _FEATURES = {
 def status(args: Args, host: Host) -> Result:
     agents = api.status(args.agent or None, host=host)
     shown = [agent for agent in agents if args.agent or agent.detected or agent.wired]
-    capturing = load_settings(host).get(CAPTURE_ENABLED)
+    capturing = load_settings(host).allow(CAPTURE_ENABLED)
     data = {"agents": [agent.to_json() for agent in agents]}
     return Result(data, lambda: _view(shown, capturing=capturing))
 

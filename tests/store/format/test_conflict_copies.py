@@ -1,0 +1,80 @@
+"""A sync tool's conflict copy is left out and reported."""
+
+import pytest
+
+from agentmem.store.format.conflict_copies import copy_path
+
+SYNCTHING = "port.sync-conflict-20261201-101010-ABCDEFG.md"
+COPIES = [
+    SYNCTHING,
+    "port (Sam's conflicted copy 2026-12-01).md",
+    "port (conflicted copy 2026-12-01 101010).md",
+    "port (Copie en conflit de Sam 2026-12-01).md",
+    "port (SFConflict sam@example.com 2026-12-01-10-10-10).md",
+    "port (# Edit conflict 2026-12-01 a1b2c3 #).md",
+    "port_conflict-20261201-101010.md",
+    "port_nas_Dec-01-101010-2026_Conflict.md",
+    "port [conflicted].md",
+    "port.conflict1.md",
+    "port_REMOTE_4242.md",
+    "port 2.md",
+    "port (1).md",
+    "port-DESKTOP-AB12CD3.md",
+    "port-Sam's MacBook Pro.md",
+    "port-WORKSTATION.md",
+]
+
+
+def memory(title, content, files):
+    return f"---\ntitle: {title}\nguard: block\nfiles: {files}\n---\n{content}\n"
+
+
+CURRENT = memory("Staging port", "It is 5433.", "a.sql")
+OTHER = memory("Staging port", "It is 6543.", "b.sql")
+
+
+@pytest.mark.parametrize("name", COPIES)
+def test_a_copy_is_neither_recalled_nor_a_guard(home, cli, name):
+    home.write(".agentmem/port.md", CURRENT)
+    home.write(f".agentmem/{name}", OTHER)
+    assert (cli.edits("a.sql"), cli.edits("b.sql")) == ("deny", None)  # before there is an index
+    assert [m["content"] for m in cli("search", "staging port")["memories"]] == ["It is 5433."]
+    assert cli.edits("b.sql") is None
+    assert f"{name}: it is a conflict copy of port.md" in cli.run("list").err
+    assert "1 conflict copy" in cli.hook("session-start")["systemMessage"]
+
+
+def test_notes_whose_names_only_look_like_copies_are_memories(home, cli):
+    names = ["port", "port 2", "port-EU", "port-2", "port-conflict", "git (merge conflict)", "a 2"]
+    for number, name in enumerate(names):
+        home.write(f".agentmem/{name}.md", memory(name, "Generated.", f"{number}.sql"))
+    assert sorted(cli.titles("list")) == sorted(names)
+    assert cli.run("list").err == ""
+
+
+def test_a_numbered_note_is_a_copy_only_while_its_original_is_there(home, cli):
+    home.write(".agentmem/port 2.md", "---\nguard: block\nfiles: a\n---\nThe staging port is 6543.")
+    assert cli("list")["total"] == 1
+    original = home.write(
+        ".agentmem/port.md", "---\nguard: block\nfiles: a\n---\nThe staging port is 5433."
+    )
+    assert cli.titles("list") == ["The staging port is 5433"]
+    original.unlink()
+    assert cli.edits("a") == "deny"
+    assert cli.titles("list") == ["The staging port is 6543"]
+
+
+def test_our_own_copy_is_one_even_if_the_memory_was_deleted(home, cli):
+    home.write(copy_path(home.project / ".agentmem/port.md", OTHER.encode()), OTHER)
+    assert cli.titles("list") == []
+    assert "conflict copy of port.md" in cli.run("list").err
+
+
+def test_a_committed_copy_guards_no_commit(home, cli):
+    home.write(".agentmem/port.md", CURRENT)
+    copy = home.write(f".agentmem/{SYNCTHING}", OTHER)
+    home.commit()
+    copy.unlink()
+    home.write("b.sql", "changed")
+    home.commit()
+    assert cli.run("guard-check").code == 0
