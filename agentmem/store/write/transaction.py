@@ -9,6 +9,7 @@ from pathlib import Path
 from agentmem.base.errors import Invalid, Refused
 from agentmem.base.files import make_private_dir
 from agentmem.base.limits import MEMORY_FILE
+from agentmem.base.text import decode
 from agentmem.project.identity import record_identity
 from agentmem.store import journal
 from agentmem.store.folders import read_memory_file
@@ -82,7 +83,7 @@ class Transaction:
         data = render(new, original)
         MEMORY_FILE.check(len(data), "the memory with its metadata")
         if old is not None and moved:
-            self.check_no_secret(new.scope, "file", data.decode())  # its comments are shared too
+            self.check_no_secret(new.scope, "file", decode(data))  # its comments are shared too
             if not copy:
                 self._set(old.path, None, None)
         elif old is not None:
