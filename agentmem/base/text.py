@@ -65,7 +65,7 @@ def without_invisible(text: str) -> str:
 
 def one_line(text: str, most: int | None = None) -> str:
     """Put `text` on one printable line, cut with an ellipsis past `most` characters."""
-    line = printable(" ".join(text.split()))
+    line = " ".join(printable(" ".join(text.split())).split())  # a word may be all controls
     if most is not None and len(line) > most:
         return line[: most - 1].rstrip() + "…"
     return line

@@ -38,6 +38,9 @@ def session_start(store: Store, event: Event) -> Reply:
     usage.record(store, builder.shown, "shown")
     if event.moment == "subagent-start":
         return _context_reply(builder.text())
+    from agentmem.store.write.housekeeping import clear_in_passing  # no other event needs it
+
+    clear_in_passing(store)
     return _context_reply(builder.text(WHAT_TO_SAVE))._replace(notice=start_notice(store))
 
 

@@ -1,5 +1,6 @@
 """Count the uses of each memory. A separate database, so that reading never changes a file."""
 
+import os
 import sqlite3
 import time
 from collections.abc import Iterable
@@ -7,7 +8,8 @@ from contextlib import AbstractContextManager, suppress
 from typing import Literal, NamedTuple
 
 from agentmem.base.database import state_database
-from agentmem.store.memory import Memory
+from agentmem.base.text import short_hash
+from agentmem.store.memory import Memory, to_row
 from agentmem.store.store import Store
 
 # shown: in full, at session start or for a linked file. recalled: for a prompt.
@@ -18,6 +20,8 @@ _SCHEMA = (
     """CREATE TABLE IF NOT EXISTS uses (
         project TEXT, id TEXT, kind TEXT, times INTEGER, last REAL,
         PRIMARY KEY (project, id, kind)) WITHOUT ROWID""",
+    """CREATE TABLE IF NOT EXISTS seen (
+        id TEXT, digest TEXT, first REAL, PRIMARY KEY (id, digest)) WITHOUT ROWID""",
 )
 
 
@@ -56,11 +60,44 @@ def by_id(store: Store) -> dict[str, Usage]:
     return found
 
 
+def first_seen(store: Store, memories: Iterable[Memory]) -> dict[str, float]:
+    """Return, by path, when this machine first had each memory with the text that it has now.
+
+    That is when its file last changed here, unless the same text was recorded earlier: a checkout
+    or a new worktree writes the file again.
+    """
+    rows = {each.path: (each.id, _digest(each), _changed_here(each.path)) for each in memories}
+    times = {path: row[2] for path, row in rows.items()}
+    with suppress(sqlite3.Error), _database(store) as db:
+        db.executemany(
+            """INSERT INTO seen VALUES (?, ?, ?) ON CONFLICT (id, digest)
+            DO UPDATE SET first = excluded.first WHERE excluded.first < first""",
+            rows.values(),
+        )
+        query = "SELECT first FROM seen WHERE id = ? AND digest = ?"
+        times = {path: db.execute(query, row[:2]).fetchone()[0] for path, row in rows.items()}
+    return times
+
+
 def forget(store: Store, ids: Iterable[str]) -> None:
     """Erase the usage of these memories in this project."""
     with suppress(sqlite3.Error), _database(store) as db:
         rows = [(project, memory_id) for memory_id in ids for project in store.project.ids]
         db.executemany("DELETE FROM uses WHERE project = ? AND id = ?", rows)
+        db.executemany("DELETE FROM seen WHERE id = ?", [row[1:] for row in rows])
+
+
+def _digest(memory: Memory) -> str:
+    return short_hash(to_row(memory._replace(path="", links=(), flags=(), notes=())))
+
+
+def _changed_here(path: str) -> float:
+    """Return when a file last changed. Sync tools set its mtime, but cannot set its ctime."""
+    try:
+        info = os.stat(path)
+    except OSError:
+        return time.time()
+    return min(max(info.st_mtime, info.st_ctime), time.time())
 
 
 def _database(store: Store) -> AbstractContextManager[sqlite3.Connection]:

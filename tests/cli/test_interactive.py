@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.clock import let_days_pass
 from tests.support.home import AGENTMEM
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
@@ -43,7 +44,7 @@ def test_a_mistake_in_the_editor_loses_neither_text(cli):
     assert cli("show", "port")["content"] == "It is 5433."
 
 
-def test_review_walks_through_what_needs_a_person(home, cli):
+def test_review_walks_through_what_needs_a_person(home, cli, monkeypatch):
     import pexpect
 
     home.write("a.py", "new")
@@ -57,6 +58,9 @@ def test_review_walks_through_what_needs_a_person(home, cli):
     for day, (name, header) in enumerate(headers.items()):
         text = f"---\ndate: 2020-01-{20 - day}\n{header}\n---\n{name} text"
         home.write(f"{cli('path')['local']}/{name}.md", text)
+    with monkeypatch.context() as earlier:  # this machine first saw them a month ago
+        let_days_pass(earlier, -30)
+        cli("stats")
     cli("add", "Fine")
     assert [m["reasons"][0] for m in cli("review")["memories"]] == [
         "changed",

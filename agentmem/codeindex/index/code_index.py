@@ -6,13 +6,14 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
 from agentmem import __version__
-from agentmem.base.database import discard, is_locked_or_unwritable, with_recovery
+from agentmem.base import caches
+from agentmem.base.database import is_locked_or_unwritable, with_recovery
 from agentmem.base.errors import Refused
 from agentmem.base.files import make_private_dir
 from agentmem.base.host import Host
@@ -30,7 +31,6 @@ T = TypeVar("T")
 # Wait for another process about as long as it would take to index the files in memory.
 _WAIT_SECONDS, _WAIT_PER_FILE = 2.0, 0.002
 _RETRY_SECONDS = 300
-_UNUSED_SECONDS = 30 * 24 * 3600
 # Damage that SQLite does not notice shows as rows that are broken, or do not fit together.
 _CORRUPTION_ERRORS = (sqlite3.Error, json.JSONDecodeError, UnicodeDecodeError, KeyError)
 _OPEN_LOCK = threading.Lock()
@@ -97,6 +97,7 @@ class CodeIndex:
                 else:
                     self._catalog = None
                 raise
+            caches.record_root(self.path, self.root)
             self._in_memory, self.trouble = None, ""
             return result
 
@@ -125,7 +126,7 @@ class CodeIndex:
             if rebuild or not schema.generation(db):
                 schema.recreate_tables(db)
                 self._history = History()
-                self._delete_unused()
+                caches.clear_unused(host, keep=self.path)
             if (latest := self._catalog_in(db)) is not catalog:  # another process was quicker
                 changes = refresh.compare(tree, latest)
             refresh.apply(db, host, tree, latest, changes, progress)
@@ -139,13 +140,6 @@ class CodeIndex:
         if self._catalog is None or self._catalog.generation != generation:
             self._catalog = Catalog(db, generation)
         return self._catalog
-
-    def _delete_unused(self) -> None:
-        """Delete indexes unchanged for a month, such as those of deleted worktrees."""
-        with suppress(OSError):
-            for path in self.path.parent.glob("*.sqlite"):
-                if path != self.path and path.stat().st_mtime < time.time() - _UNUSED_SECONDS:
-                    discard(path)
 
 
 def open_index(host: Host, root: Path) -> CodeIndex:

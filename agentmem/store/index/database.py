@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from agentmem.base.caches import record_root
 from agentmem.base.database import connect, transaction, with_recovery
 from agentmem.base.host import Host
 from agentmem.base.text import short_hash
@@ -165,6 +166,9 @@ class Index:
                 # Tells this database from an earlier one that had the same rows.
                 self.db.execute("INSERT INTO folders VALUES ('', ?)", (os.urandom(6).hex(),))
                 self.db.execute("PRAGMA user_version = 1")
+        for folder in self.folders:
+            if self.path and folder.scope == "team":
+                record_root(self.path, folder.path.parent)
 
     def _update_folder(self, place: int, folder: Folder) -> None:
         from agentmem.store.format.conflict_copies import may_be_copy

@@ -1,10 +1,8 @@
 """Statistics about the memories and their use."""
 
-import os
 import time
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Any
 
 from agentmem.base.dates import DAY, format_timestamp, to_seconds
@@ -16,14 +14,16 @@ UNUSED_DAYS = 14
 
 
 def unused(store: Store, memories: Iterable[Memory], days: int = UNUSED_DAYS) -> list[Memory]:
-    """Return the memories that nobody has written, verified or used for `days` days."""
-    uses = usage.by_id(store)
+    """Return the memories that have been here, unchanged and unused, for `days` days."""
+    listed = list(memories)
+    uses, seen = usage.by_id(store), usage.first_seen(store, listed)
+
+    def last_active(memory: Memory) -> float:
+        dates = [to_seconds(each) for each in (memory.date, memory.updated) if each]
+        return max(seen[memory.path], uses[memory.id].last if memory.id in uses else 0, *dates)
+
     since = time.time() - days * DAY
-    return [
-        memory
-        for memory in memories
-        if max(_last_written(memory), uses[memory.id].last if memory.id in uses else 0) < since
-    ]
+    return [memory for memory in listed if last_active(memory) < since]
 
 
 def gather(store: Store) -> dict[str, Any]:
@@ -63,10 +63,3 @@ def _usage_json(memory: Memory, use: usage.Usage) -> dict[str, Any]:
 
 def _count_by_value(values: Iterable[str]) -> dict[str, int]:
     return dict(Counter(values).most_common())
-
-
-def _last_written(memory: Memory) -> float:
-    dates = [to_seconds(each) for each in (memory.date, memory.updated) if each]
-    with suppress(OSError):
-        return max(dates) if dates else os.path.getmtime(memory.path)
-    return 0

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from agentmem.base import caches
 from agentmem.base.database import discard
-from agentmem.base.errors import NotFound
+from agentmem.base.errors import Invalid, NotFound
 from agentmem.base.files import write_atomically
 from agentmem.base.limits import BATCH
 from agentmem.base.text import decode
 from agentmem.store import usage
-from agentmem.store.folders import TEAM_FOLDER
+from agentmem.store.folders import TEAM_FOLDER, placeholder
 from agentmem.store.format.reader import parse_memory
 from agentmem.store.format.writer import render
 from agentmem.store.ids import choose_id, split_scope, without_date
@@ -20,6 +21,7 @@ from agentmem.store.read.stats import unused
 from agentmem.store.search import vector_cache
 from agentmem.store.store import Filter, Store
 from agentmem.store.write import trash, validation
+from agentmem.store.write.conflicts import conflicts
 from agentmem.store.write.links import drop_links
 from agentmem.store.write.transaction import Transaction, transaction
 
@@ -67,6 +69,9 @@ def erase(store: Store, refs: Sequence[str]) -> list[str]:
         for memory in (*live, *(m for m in promoted if (m.id, m.content) in texts)):
             copies.append(memory)
             changes.remove(memory, None)
+        for conflict in conflicts(store):
+            if placeholder(conflict.path, conflict.copy.scope).id in ids:
+                changes.remove(conflict.copy, None)
         _unlink_all(changes, ids)
         for item in trashed:
             if item.id in ids:
@@ -81,14 +86,13 @@ def erase(store: Store, refs: Sequence[str]) -> list[str]:
 
 
 def restore(store: Store, ref: str) -> Memory:
-    """Restore the previous version. Repeating it cycles through all versions."""
+    """Undo the last change, delete or promotion. Repeating it cycles through all versions."""
     with transaction(store) as changes:
-        item = _newest(ref, trash.contents(store))
-        try:
-            current = store.find(f"{item.scope}:{item.id}")
-        except NotFound:
+        item = _newest(ref, [t for t in trash.contents(store) if not _is_unneeded_spare(store, t)])
+        current = _live(store, item.scope, item.id) or _in_other_scope(store, item)
+        if current and current.scope == "team" and item.reason == trash.PROMOTED:
+            changes.remove(current, "undone")
             current = None
-        current = current if current and current.id == item.id else _promoted(store, item)
         scope = current.scope if current else item.scope
         path = current.path if current else str(store.folder(scope) / f"{item.id}.md")
         data = item.path.read_bytes()
@@ -113,8 +117,9 @@ def clear(store: Store) -> list[Memory]:
 
 def collect(store: Store, *, unused_days: int | None = None) -> Collected:
     """Trash what has expired, empty the old trash, and with `unused_days`, trash the unused."""
+    store.settings.refuse_if_in_doubt()
     with transaction(store) as changes:
-        old = [item for item in trash.contents(store) if item.is_old]
+        old = trash.old_versions(store)
         collectable = Filter(guards=False, pinned=False, include_expired=True)
         mine = [m for m in store.stored(collectable) if m.scope in ("local", "global")]
         expired = [m for m in mine if m.has_expired]
@@ -124,6 +129,7 @@ def collect(store: Store, *, unused_days: int | None = None) -> Collected:
             changes.remove(memory, "expired")
         for item in old:
             changes.erase_trashed(item)
+    caches.clear_unused(store.host, keep=store.cache_path)
     return Collected(expired, idle, len(old))
 
 
@@ -139,10 +145,26 @@ def _newest(ref: str, trashed: list[trash.Trashed]) -> trash.Trashed:
     return next((item for item in texts if item.reason != "undone"), texts[-1])
 
 
-def _promoted(store: Store, item: trash.Trashed) -> Memory | None:
-    """Return the team memory that a trashed local version belongs to, if it was promoted."""
-    moved = item.scope == "local" and (store.project.root / TEAM_FOLDER / f"{item.id}.md").exists()
-    return store.find(f"team:{item.id}") if moved else None
+def _is_unneeded_spare(store: Store, item: trash.Trashed) -> bool:
+    file = store.project.root / TEAM_FOLDER / f"{item.id}.md"
+    return item.reason == trash.SPARE and file.exists()
+
+
+def _live(store: Store, scope: str, memory_id: str) -> Memory | None:
+    """Return the memory with exactly this id. `find` also takes the start of one."""
+    try:
+        found = store.find(f"{scope}:{memory_id}")
+    except (NotFound, Invalid):
+        return None
+    return found if found.id == memory_id else None
+
+
+def _in_other_scope(store: Store, item: trash.Trashed) -> Memory | None:
+    """Return the memory that a version belongs to, after a promotion or the undoing of one."""
+    if item.scope == "local" or item.reason == trash.PROMOTED:
+        return _live(store, "team", item.id)
+    is_demoted = (item.scope, item.reason) == ("team", "undone")
+    return _live(store, "local", item.id) if is_demoted else None
 
 
 def _live_or_trashed(

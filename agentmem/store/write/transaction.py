@@ -1,8 +1,10 @@
 """The transaction through which every memory file changes: locked, validated and atomic."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 
@@ -12,12 +14,13 @@ from agentmem.base.limits import MEMORY_FILE
 from agentmem.base.text import decode
 from agentmem.project.identity import record_identity
 from agentmem.store import journal
-from agentmem.store.folders import read_memory_file
+from agentmem.store.folders import Folder, placeholder, read_memory_file
 from agentmem.store.format.reader import parse_memory
 from agentmem.store.format.writer import render
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
 from agentmem.store.write import trash, validation
+from agentmem.store.write.housekeeping import clear_in_passing
 
 
 class Transaction:
@@ -85,6 +88,8 @@ class Transaction:
         if old is not None and moved:
             self.check_no_secret(new.scope, "file", decode(data))  # its comments are shared too
             if not copy:
+                if original is not None and os.path.exists(old.path):
+                    self._add_to_trash(old, trash.PROMOTED, original)
                 self._set(old.path, None, None)
         elif old is not None:
             self._copy_to_trash(old, "updated")
@@ -117,11 +122,16 @@ class Transaction:
     def commit(self) -> None:
         if not self._files and not self._trash:
             return
+        # A restore may be followed by another, which should still find the older versions.
+        is_restoring = None in self._trash.values()
+        self._keep_spares()
         make_private_dir(self.store.folder("local"))
         record_identity(self.store.host, self.store.project)
         # The trash goes first, so a single change needs no journal: at worst it leaves a copy.
         changes = {**self._trash, **self._files}
         journal.commit(self.store.host, changes, together=len(self._files) > 1)
+        if not is_restoring:
+            clear_in_passing(self.store)
 
     def _set(self, path: str, memory: Memory | None, data: bytes | None) -> None:
         self._memories[path] = memory
@@ -131,8 +141,35 @@ class Transaction:
 
     def _copy_to_trash(self, memory: Memory, reason: str) -> None:
         if memory.path not in self._memories:  # one copy: the text before this transaction
-            kept = Path(memory.path).read_bytes()
-            self._trash[trash.new_path(self.store, memory, reason)] = kept
+            self._add_to_trash(memory, reason, Path(memory.path).read_bytes())
+
+    def _add_to_trash(self, memory: Memory, reason: str, data: bytes) -> None:
+        versions = self._versions[memory.id]
+        newest = max((item.when for item in versions), default=0)
+        path = trash.new_path(self.store, memory, reason, after=newest)
+        versions.extend(filter(None, [trash.parse_path(path)]))
+        self._trash[path] = data
+
+    @cached_property
+    def _versions(self) -> defaultdict[str, list[trash.Trashed]]:
+        """What the trash holds of each memory, with this transaction's additions."""
+        versions = defaultdict(list)
+        for item in trash.contents(self.store):
+            versions[item.id].append(item)
+        return versions
+
+    def _keep_spares(self) -> None:
+        """Replace the spare copy of each team memory that changes."""
+        for path, data in self._files.items():
+            if Folder("team", path.parent) in self.store.folders:
+                memory = placeholder(str(path), "team")
+                versions = self._versions[memory.id]
+                is_promoted = any(
+                    v.reason == trash.PROMOTED and self._trash.get(v.path) for v in versions
+                )
+                self._trash.update((v.path, None) for v in versions if v.reason == trash.SPARE)
+                if data is not None and not is_promoted:  # a promotion has left its own copy
+                    self._add_to_trash(memory, trash.SPARE, data)
 
     def _original_bytes(self, memory: Memory) -> bytes:
         """Return the file's bytes. Raises Invalid if rewriting it would lose some of them."""

@@ -2,15 +2,19 @@
 
 import os
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from agentmem.base.dates import DAY
-from agentmem.store.format.reader import load_memory
 from agentmem.store.memory import WRITABLE_SCOPES, Memory
 from agentmem.store.store import Store
 
 KEPT_DAYS = 30
+# A memory as it was before it moved to the team.
+PROMOTED = "promoted"
+# A team memory as it was last written here. Until it is committed, `git clean` can remove it.
+SPARE = "spare"
 _PRIVATE = ("local", "global")
 
 
@@ -19,33 +23,47 @@ class Trashed(NamedTuple):
 
     when: int  # nanoseconds
     scope: str
-    # deleted, updated, replaced (a handoff), expired, or undone by a restore.
+    # deleted, updated, replaced (a handoff), expired, undone by a restore, the dropped side of
+    # a conflict, PROMOTED or SPARE.
     reason: str
     id: str
     path: Path
 
     @property
     def is_old(self) -> bool:
-        return time.time() - self.when / 1e9 > KEPT_DAYS * DAY
+        return self.when < _oldest_kept()
 
 
-def new_path(store: Store, memory: Memory, reason: str) -> Path:
-    name = f"{time.time_ns()}.{memory.scope}.{reason}.{memory.id[:200]}.md"
+def new_path(store: Store, memory: Memory, reason: str, *, after: int = 0) -> Path:
+    """Name a version. It sorts `after` the one before, even if the clock has been set back."""
+    name = f"{max(time.time_ns(), after + 1)}.{memory.scope}.{reason}.{memory.id[:200]}.md"
     return _folder(store, memory.scope) / name
 
 
 def contents(store: Store) -> list[Trashed]:
     """List the trash, newest first."""
-    found = []
-    for folder in (each.path / ".trash" for each in store.folders if each.scope in _PRIVATE):
-        for name in os.listdir(folder) if folder.is_dir() else ():
-            parts = name.removesuffix(".md").split(".", 3)
-            if len(parts) == 4 and parts[0].isdecimal() and parts[1] in WRITABLE_SCOPES:
-                found.append(Trashed(int(parts[0]), parts[1], parts[2], parts[3], folder / name))
-    return sorted(found, reverse=True)
+    return sorted(filter(None, (parse_path(f / name) for f, name in _names(store))), reverse=True)
+
+
+def old_versions(store: Store) -> list[Trashed]:
+    """List what is past its time. Every write does this, so newer names are not parsed."""
+    limit = _oldest_kept()
+    stamped = ((folder, name, name.partition(".")[0]) for folder, name in _names(store))
+    old = (f / name for f, name, when in stamped if when.isdecimal() and int(when) < limit)
+    return list(filter(None, map(parse_path, old)))
+
+
+def parse_path(path: Path) -> Trashed | None:
+    """Read a version's file name. Return None for a file that is not ours."""
+    parts = path.name.removesuffix(".md").split(".", 3)
+    if len(parts) == 4 and parts[0].isdecimal() and parts[1] in WRITABLE_SCOPES:
+        return Trashed(int(parts[0]), parts[1], parts[2], parts[3], path)
+    return None
 
 
 def load(item: Trashed) -> Memory | None:
+    from agentmem.store.format.reader import load_memory  # a hook that clears the trash needs none
+
     parsed = load_memory(str(item.path), item.scope)
     return parsed.memory._replace(id=item.id) if parsed else None
 
@@ -54,6 +72,15 @@ def deleted(store: Store) -> list[Memory]:
     """Return the memories that were deleted on purpose, which capture must not save again."""
     loaded = (load(item) for item in contents(store) if item.reason == "deleted")
     return [memory for memory in loaded if memory]
+
+
+def _oldest_kept() -> float:
+    return (time.time() - KEPT_DAYS * DAY) * 1e9
+
+
+def _names(store: Store) -> Iterator[tuple[Path, str]]:
+    for folder in (each.path / ".trash" for each in store.folders if each.scope in _PRIVATE):
+        yield from ((folder, name) for name in (os.listdir(folder) if folder.is_dir() else ()))
 
 
 def _folder(store: Store, scope: str) -> Path:

@@ -43,9 +43,7 @@ def test_text_that_was_misread_and_sent_back_keeps_its_bytes(home, cli):
     assert path.read_text("cp1251").endswith("Стенд: 5433\n")
 
 
-@pytest.mark.parametrize(
-    "data", ["Стенд Ѓ".encode("cp1251"), "Port 5433".encode("utf-16") + b"a"]
-)
+@pytest.mark.parametrize("data", ["Стенд Ѓ".encode("cp1251"), "Port 5433".encode("utf-16") + b"a"])
 def test_an_edit_that_cannot_keep_the_bytes_is_refused(home, cli, data):
     path = home.write(".agentmem/port.md", data)
     assert "port.md: it is" in cli.run("list").err

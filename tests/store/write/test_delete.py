@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.clock import let_days_pass
 from tests.support.home import snapshot
 
 
@@ -62,7 +63,7 @@ def test_an_expired_memory_is_hidden_then_collected(home, cli, monkeypatch):
     assert "in the trash" in cli.error("restore", "freeze-deploys")["message"]
 
 
-def test_gc_days_trashes_only_unused_plain_local_memories(home, cli):
+def test_gc_days_trashes_only_unused_plain_local_memories(home, cli, monkeypatch):
     local = Path(cli("path")["local"])
     old = "---\ndate: 2020-01-01\n{}\n---\n{}"
     for name, extra in {
@@ -73,6 +74,7 @@ def test_gc_days_trashes_only_unused_plain_local_memories(home, cli):
     }.items():
         home.write(local / f"{name}.md", old.format(extra, name))
     home.write(".agentmem/team.md", old.format("", "team"))
+    let_days_pass(monkeypatch, 31)
     cli("add", "fresh")
     cli("show", "read")
 
