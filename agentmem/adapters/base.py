@@ -154,6 +154,10 @@ class Adapter:
         """Return the shell in which the agent runs hook commands."""
         return self.windows_shell if host.system == "windows" else "sh"
 
+    def shell_in_use(self, host: Host) -> ShellName:
+        """Return `shell`, or the one that the agent falls back on where that is not installed."""
+        return self.shell(host)
+
     def command(self, target: Target, moment: Moment) -> str:
         """Return the command line of our hook for one event."""
         shell, program = self.shell(target.host), target.program
@@ -336,6 +340,15 @@ def plain_server(
     """Return a server entry without a `type` key, and with the extra keys in `more`."""
     value = {"command": target.program, "args": ["mcp"], **more}
     return KeyEntry("server", file, (table, NAME), value, schemas.server())
+
+
+def git_bash(host: Host) -> str | None:
+    """Return the bash of Git for Windows. The `bash` on PATH is often WSL's."""
+    git = host.which("git")
+    roots = list(Path(git).parents)[1:3] if git else []  # of `cmd` or `mingw64/bin`
+    roots += [folder / "Git" for folder in filter(None, [host.path_from("PROGRAMFILES")])]
+    candidates = (root / "bin" / "bash.exe" for root in roots)
+    return next((str(bash) for bash in candidates if bash.is_file()), None)
 
 
 def folder_untrusted(target: Target, what: str, step: str) -> Obstacle:

@@ -10,6 +10,9 @@ from typing import Literal, NamedTuple
 
 NAME = "agentmem"  # of the program, and of the server in every config
 
+# Set for a hook, and not for the agent's shell, by every agent that loads Claude Code's hooks.
+HOOK_VARIABLE = "CLAUDE_PROJECT_DIR"
+
 ShellName = Literal["sh", "powershell", "cmd"]
 
 # The error suppression that may surround the call: all that we write, and what users often add.
@@ -37,13 +40,24 @@ def hook_command(shell: ShellName, program: str, agent: str, moment: str) -> str
     """Return the command line that runs `agentmem hook AGENT EVENT` in a shell."""
     words = f"hook {agent} {moment}"
     if shell == "sh":
-        quoted = "'" + program.replace("'", "'\\''") + "'"
+        quoted = _quote_for_sh(program)
         return f"{NAME if program == NAME else quoted} {words} 2>/dev/null || true"
     if shell == "powershell":
         quoted = "'" + re.sub(f"['{_CURLY_QUOTES}]", r"\g<0>\g<0>", program) + "'"
         return f"try {{ & {quoted} {words} }} catch {{}}; exit 0"
     quoted = program if re.fullmatch(r"[\w.:\\/~-]+", program) else f'"{program}"'
     return f"call {quoted} {words} 2>nul & exit 0"
+
+
+def portable_form(line: object) -> str | None:
+    """Respell a project's hook line so that both sh and PowerShell run it. None for other lines."""
+    call = parse_hook(line)
+    return f"{NAME} {' '.join(call.words)}; exit 0" if call and call.program == NAME else None
+
+
+def parse_direct_hook(handler: object) -> ParsedCommand | None:
+    """Return the parsed command if a handler runs `agentmem hook` by `args`, without a shell."""
+    return _parse_argv(server_argv(handler), "hook")
 
 
 def parse_hook(line: object) -> ParsedCommand | None:
@@ -80,6 +94,8 @@ def hook_lines(value: object) -> Iterator[str]:
     if isinstance(value, list):
         for item in value:
             yield from hook_lines(item)
+    elif call := parse_direct_hook(value):
+        yield " ".join([_quote_for_sh(call.program), *call.words])
     elif isinstance(value, dict):
         for key, item in value.items():
             if key in ("command", "bash", "powershell") and parse_hook(item):
@@ -98,6 +114,10 @@ def _parse_argv(argv: Sequence[str], subcommand: str) -> ParsedCommand | None:
     if program in (NAME, f"{NAME}.exe", f"{NAME}.cmd") and words[:1] == [subcommand]:
         return ParsedCommand(argv[0], tuple(words))
     return None
+
+
+def _quote_for_sh(program: str) -> str:
+    return "'" + program.replace("'", "'\\''") + "'"
 
 
 def _unquote(word: str) -> str:

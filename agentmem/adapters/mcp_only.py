@@ -1,14 +1,18 @@
 """The base class and helpers for agents that get the MCP server and no hooks."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from agentmem.adapters.base import Adapter
 from agentmem.adapters.entries import (
     ConfigEntry,
+    KeyEntry,
     Target,
 )
 from agentmem.base.host import FOLDER_VARIABLES, Host
+
+_Entry = TypeVar("_Entry", bound=ConfigEntry)
 
 # For clients that approve tools only by name. A test compares this with the server's core set.
 CORE_TOOLS = (
@@ -31,6 +35,8 @@ class McpOnly(Adapter):
     desktop = True
     limits = "No hooks, so no guards and no capture. A rule tells it to use the tools."
     has_project_files: ClassVar[bool] = False
+    # Its folder in `~/.config`, if its Flatpak and Snap builds have such a folder of their own.
+    config_name: ClassVar[str] = ""
 
     def files(self, host: Host) -> list[Path]:
         """Return the user-level config files that the agent may read, the preferred one first."""
@@ -44,6 +50,23 @@ class McpOnly(Adapter):
 
     def all_entries(self, target: Target) -> list[ConfigEntry]:
         return super().all_entries(target) if self._has_files(target) else []
+
+    def wanted_servers(self, target: Target) -> list[KeyEntry]:
+        return self._for_each_build(target.host, self.servers(target))
+
+    def wanted_rules(self, target: Target) -> list[ConfigEntry]:
+        return self._for_each_build(target.host, self.rules(target))
+
+    def sandboxed(self, host: Host, name: str) -> list[Path]:
+        """Return the file `name` of each Flatpak or Snap build that is installed."""
+        folders = host.sandboxed_configs(self.config_name) if self.config_name else []
+        return [folder / name for folder in folders]
+
+    def _for_each_build(self, host: Host, entries: Sequence[_Entry]) -> list[_Entry]:
+        """Choose the preferred entry, unless only sandboxed builds are installed, and theirs."""
+        sandboxed = [e for e in entries if e.path in self.sandboxed(host, e.path.name)]
+        native = [e for e in entries[:1] if e.path.parent.exists() or not sandboxed]
+        return native + [entry for entry in sandboxed if entry not in native]
 
     def _has_files(self, target: Target) -> bool:
         return target.scope == "user" or self.has_project_files

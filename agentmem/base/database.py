@@ -1,13 +1,12 @@
 """SQLite for caches and small state files. Any of them can be deleted without losing a memory."""
 
-import os
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from agentmem.base.files import make_private_dir
+from agentmem.base.files import delete_file, make_private_dir
 
 T = TypeVar("T")
 
@@ -47,7 +46,7 @@ def discard(path: Path) -> None:
     """Delete a database and its journal, ignoring errors."""
     for suffix in ("-journal", ""):
         with suppress(OSError):
-            os.unlink(f"{path}{suffix}")
+            delete_file(f"{path}{suffix}")
 
 
 def with_recovery(

@@ -5,6 +5,7 @@ import os
 import sys
 
 from agentmem import __version__
+from agentmem.adapters.command_lines import HOOK_VARIABLE
 from agentmem.base.errors import AgentmemError, NotFound, UsageError
 from agentmem.base.host import Host
 from agentmem.base.settings import load_settings
@@ -49,6 +50,10 @@ def _configure_streams(host: Host) -> None:
 
 
 def _dispatch(words: list[str], host: Host) -> Result:
+    if not words and HOOK_VARIABLE in host.env and not sys.stdin.isatty():
+        # Other agents load Claude Code's hooks and drop their `args`. Cursor would take the help
+        # for a reply, and block the tool.
+        return Result({}, "")
     name, rest = split_command(words)
     if name not in COMMANDS:
         return _without_command(name, rest)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agentmem.adapters.command_lines import parse_hook, server_argv
+from agentmem.adapters.command_lines import parse_direct_hook, parse_hook, server_argv
 from agentmem.adapters.entries import ConfigEntry, KeyEntry, ListEntry, ManagedFile
 from agentmem.adapters.events import Moment
 from agentmem.base.jsondata import dig, dig_list
@@ -17,7 +17,7 @@ class HookCall(NamedTuple):
     """One hook command in an agent's config."""
 
     moment: Moment
-    line: str  # for the agent's shell; empty when a plugin starts the program itself
+    line: str  # for the agent's shell; empty when the program is started without one
     argv: tuple[str, ...]
     matcher: object = None
     folder: Path | None = None  # where it starts, when not in the project
@@ -94,5 +94,7 @@ def _in_item(wiring: Wiring, moment: Moment, item: object) -> Iterator[HookCall]
     keys = ("powershell", "commandWindows", "command") if on_windows else ("bash", "command")
     for handler in dig_list(item, "hooks") or [item]:
         line = next(filter(None, (dig(handler, key) for key in keys)), "")
-        if call := parse_hook(line):
+        if call := parse_direct_hook(handler):
+            yield HookCall(moment, "", (call.program, *call.words), dig(item, "matcher"))
+        elif call := parse_hook(line):
             yield HookCall(moment, line, (call.program, *call.words), dig(item, "matcher"))

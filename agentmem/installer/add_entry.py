@@ -4,7 +4,12 @@ import json
 from pathlib import Path
 from typing import Any
 
-from agentmem.adapters.command_lines import parse_hook, parse_server
+from agentmem.adapters.command_lines import (
+    parse_direct_hook,
+    parse_hook,
+    parse_server,
+    portable_form,
+)
 from agentmem.adapters.entries import (
     BlockEntry,
     ConfigEntry,
@@ -144,7 +149,12 @@ class _EntryEditor:
 
     def _update_hook(self, entry: ListEntry, path: KeyPath) -> None:
         handler = entry.value["hooks"][0] if entry.grouped else entry.value
-        added = {k: v for k, v in self.document.get(path).items() if not parse_hook(v)}
+        found = self.document.get(path)
+        added = {k: v for k, v in found.items() if not parse_hook(v)}
+        if parse_direct_hook(found):
+            added.pop("args", None)
+        if (line := portable_form(handler.get("command"))) and line == found.get("command"):
+            handler = {**handler, "command": line}  # a teammate on Windows needs it so
         self._update(path, {**added, **handler, **_raised_timeout(added, handler)}, entry.value)
         if entry.grouped and "matcher" in entry.value:
             self._update((*path[:-2], "matcher"), entry.value["matcher"], entry.value)

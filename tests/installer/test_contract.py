@@ -122,4 +122,8 @@ def test_doctor_passes_once_every_agent_is_wired(home, scope, system):
         for entry in adapter.entries(target)
         if entry.role in ("hooks", "server")
     }
-    assert wanted <= {(f.agent, f.name) for f in findings if f.status == "ok"}
+    passed = {(f.agent, f.name) for f in findings if f.status == "ok"}
+    # Without the system's shells, the program is run in place of the lines, and doctor says so.
+    direct = {(f.agent, f.name) for f in findings if "(agentmem answered)" in f.detail}
+    assert wanted <= passed | direct
+    assert not direct or "windows" in (system, home.host.system)

@@ -1,7 +1,9 @@
 """The CLI and the hooks inside the test's own process, which is far quicker than starting one."""
 
+import gc
 import io
 import json
+import os
 from contextlib import redirect_stderr, redirect_stdout
 from typing import NamedTuple
 from unittest.mock import patch
@@ -33,6 +35,8 @@ class Cli:
                 code = run_cli([str(word) for word in words], self.host)
             except SystemExit as stop:
                 code = stop.code
+        if os.name == "nt":  # close the command's files, as its exit would, so they can be deleted
+            gc.collect()
         return Done(code, out.getvalue(), err.getvalue())
 
     def __call__(self, *words, exit_code=0, stdin=b""):

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from agentmem.adapters.base import TIMEOUT_SECONDS
+from agentmem.adapters.command_lines import portable_form
 from agentmem.adapters.events import NOTHING, Event, Moment, Reply
 from agentmem.base.process import ProcessResult
 from agentmem.base.text import count, one_line
@@ -19,6 +20,7 @@ from agentmem.doctor.wired_commands import HookCall, due_hook_calls, hook_calls
 from agentmem.hooks import failure_log
 
 SLOW_SECONDS = 1.5
+_SHELL_TITLES = {"sh": "Git Bash", "powershell": "PowerShell", "cmd": "cmd.exe"}
 
 
 class Trial(NamedTuple):
@@ -76,6 +78,7 @@ class HookProbe:
         calls = list(dict.fromkeys(call._replace(matcher=None) for call in hook_calls(wiring)))
         if wiring.target.scope == "project":  # a cloned repository wrote these
             due = [call._replace(matcher=None) for call in due_hook_calls(wiring)]
+            due += [call._replace(line=line) for call in due if (line := portable_form(call.line))]
             if other := [call.moment for call in calls if call not in due]:
                 detail = f"not run, because install would not write it so: {', '.join(other)}"
                 yield wiring.needs_install("hooks", "warn", detail)
@@ -86,7 +89,12 @@ class HookProbe:
             if problem := self._problem(call, calls):
                 yield self._failure(call, problem)
                 return  # the others would most likely say the same, or each take as long
-        if calls:
+        if any(call.line and not self._in_shell(call) for call in calls):
+            shell = _SHELL_TITLES[self.adapter.shell_in_use(wiring.target.host)]
+            detail = f"the hook lines were not run, since {shell} was not found (agentmem answered)"
+            fix = f"Install {shell}, or check in {self.adapter.title} that the hooks run."
+            yield wiring.finding("hooks", "warn", detail, fix)
+        elif calls:
             yield wiring.finding("hooks", "ok", f"{count(len(calls), 'hook')} answered")
 
     def check_speed(self) -> Iterator[Finding]:
@@ -135,9 +143,12 @@ class HookProbe:
         read = self.adapter.read_event(event.moment, self.adapter.sample(event), self.scratch.host)
         return read is None or read.takes_context
 
+    def _in_shell(self, call: HookCall) -> Sequence[str] | str | None:
+        host = self.wiring.target.host
+        return through_shell(self.adapter.shell_in_use(host), call.line, host)
+
     def _run(self, call: HookCall, event: Event) -> ProcessResult:
-        shell = self.adapter.shell(self.wiring.target.host)
-        command = (call.line and through_shell(shell, call.line)) or call.argv
+        command = (call.line and self._in_shell(call)) or call.argv
         env = self.scratch.environment(call.argv[0]) | self.adapter.hook_variables(event.folder)
         payload = json.dumps(self.adapter.sample(event))
         ran = run(command, payload, call.folder or self.scratch.host.cwd, env, TIMEOUT_SECONDS)

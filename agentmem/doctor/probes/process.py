@@ -1,26 +1,31 @@
 """Running a wired hook the way its agent would."""
 
-import shutil
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from agentmem.adapters.base import git_bash
 from agentmem.adapters.command_lines import ShellName
+from agentmem.base.host import Host
 from agentmem.base.process import ProcessResult, run_process
 from agentmem.base.text import one_line
 
 
-def through_shell(shell: ShellName, line: str) -> Sequence[str] | str | None:
-    """What runs `line`. None if this machine has no such shell."""
-    if sys.platform != "win32":
-        return ["/bin/sh", "-c", line] if shell == "sh" else None
+def through_shell(
+    shell: ShellName, line: str, host: Host | None = None
+) -> Sequence[str] | str | None:
+    """Return the command that runs `line`, or None if this machine has no such shell."""
+    host = host or Host.current()
+    if shell == "sh":
+        sh = git_bash(host) if sys.platform == "win32" else "/bin/sh"
+        return [sh, "-c", line] if sh else None
+    system = Path(host.env.get("SYSTEMROOT", r"C:\Windows"), "System32")
     if shell == "cmd":
-        return f'cmd /d /s /c "{line}"'
-    if shell == "powershell":
-        return ["powershell", "-NoProfile", "-NonInteractive", "-Command", line]
-    git = shutil.which("git")  # the `bash` on PATH is often WSL's
-    bash = Path(git).parents[1] / "bin" / "bash.exe" if git else None
-    return [str(bash), "-c", line] if bash and bash.exists() else None
+        cmd = host.which(str(system / "cmd.exe"))
+        return f'"{cmd}" /d /s /c "{line}"' if cmd else None
+    names = (str(system / "WindowsPowerShell/v1.0/powershell.exe"), "pwsh")
+    powershell = next(filter(None, map(host.which, names)), None)
+    return [powershell, "-NoProfile", "-NonInteractive", "-Command", line] if powershell else None
 
 
 def run(

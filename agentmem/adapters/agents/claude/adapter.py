@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from agentmem.adapters import schemas, templates
 from agentmem.adapters.base import (
@@ -11,9 +11,10 @@ from agentmem.adapters.base import (
     NOTICE_MOMENTS,
     Adapter,
     folder_untrusted,
+    git_bash,
     stdio_server,
 )
-from agentmem.adapters.command_lines import NAME
+from agentmem.adapters.command_lines import NAME, ShellName, portable_form
 from agentmem.adapters.entries import (
     STRICT,
     ConfigEntry,
@@ -63,6 +64,21 @@ class Claude(Adapter):
 
     def hooks(self, target: Target) -> Iterator[ListEntry]:
         return self.groups(target, _settings(target), "hooks")
+
+    def shell_in_use(self, host: Host) -> ShellName:
+        if host.system != "windows" or host.env.get("CLAUDE_CODE_GIT_BASH_PATH") or git_bash(host):
+            return "sh"
+        return "powershell"
+
+    def handler(self, target: Target, moment: Moment) -> dict[str, Any]:
+        """On Windows, use a form that runs both with Git Bash and without it."""
+        handler = super().handler(target, moment)
+        if target.host.system != "windows":
+            return handler
+        if target.scope == "user":
+            return {**handler, "command": target.program, "args": ["hook", self.name, moment]}
+        # With `args`, every hook would fail for a teammate who has no agentmem.
+        return {**handler, "command": portable_form(handler["command"])}
 
     def matcher(self, moment: Moment) -> dict[str, str]:
         """Match by a plain list of names, which agents that also load these hooks can translate."""

@@ -14,7 +14,9 @@ _SUMMARY = "One memory shared by every AI coding agent you use. Needs the agentm
 
 def plugin_files(claude: Adapter, target: Target) -> dict[str, str]:
     """Return each file's text, by its path in the repository."""
-    hooks = {e.key[-1]: [e.value] for e in claude.hooks(target) if isinstance(e, ListEntry)}
+    # The lines for Windows run in any shell, and one plugin serves every system.
+    anywhere = target._replace(host=target.host._replace(system="windows"))
+    hooks = {e.key[-1]: [e.value] for e in claude.hooks(anywhere) if isinstance(e, ListEntry)}
     about = {"name": NAME, "description": _SUMMARY}
     documents = {
         ".claude-plugin/marketplace.json": {

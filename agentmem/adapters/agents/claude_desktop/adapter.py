@@ -16,13 +16,15 @@ from agentmem.base.host import Host
 class ClaudeDesktop(McpOnly):
     name = "claude-desktop"
     title = "Claude Desktop"
+    config_name = "Claude"
     reload = "Quit it fully and start it again. It can undo an edit that is made while it runs."
     limits = "No hooks and no rule file, so no guards and no capture. It has only the tools."
 
     def files(self, host: Host) -> list[Path]:
         packaged = (host.local_app_data / "Packages").glob("Claude_*/LocalCache/Roaming/Claude")
         folders = [*sorted(packaged), host.app_config / "Claude"]  # the Store's build comes first
-        return [folder / "claude_desktop_config.json" for folder in folders]
+        name = "claude_desktop_config.json"
+        return [*(folder / name for folder in folders), *self.sandboxed(host, name)]
 
     def servers(self, target: Target) -> list[KeyEntry]:
         files = (ConfigFile(path, rejects=STRICT) for path in self.files(target.host))

@@ -18,6 +18,7 @@ class Goose(McpOnly):
     name = "goose"
     title = "Goose"
     limits = HOOKS_NOT_WIRED
+    config_name = "goose"
     reload = "Restart Goose."
 
     def files(self, host: Host) -> list[Path]:
@@ -25,7 +26,7 @@ class Goose(McpOnly):
             return [root / "config" / "config.yaml"]
         if host.system == "windows":
             return [host.app_config / "Block" / "goose" / "config" / "config.yaml"]
-        return [host.xdg_config / "goose" / "config.yaml"]
+        return [host.xdg_config / "goose" / "config.yaml", *self.sandboxed(host, "config.yaml")]
 
     def servers(self, target: Target) -> list[KeyEntry]:
         value = {
@@ -47,9 +48,12 @@ class Goose(McpOnly):
             enabled=schemas.SWITCH,
             envs={"type": "object"},
         )
-        file = ConfigFile(self.files(target.host)[0], "yaml")
+        files = (ConfigFile(path, "yaml") for path in self.files(target.host))
         adjustable = ("description", "enabled", "timeout")
-        return [KeyEntry("server", file, ("extensions", NAME), value, shape, adjustable)]
+        return [
+            KeyEntry("server", f, ("extensions", NAME), value, shape, adjustable) for f in files
+        ]
 
     def rules(self, target: Target) -> list[BlockEntry]:
-        return [BlockEntry("rule", self.folders(target.host)[0] / ".goosehints", templates.RULE)]
+        paths = (folder / ".goosehints" for folder in self.folders(target.host))
+        return [BlockEntry("rule", path, templates.RULE) for path in paths]

@@ -19,6 +19,7 @@ class Zed(McpOnly):
     title = "Zed"
     project_marks = (".zed",)
     has_project_files = True
+    config_name = "zed"
     reload = "It loads the server by itself (a project's only once you trust it)."
     # It reads only the first of these that a project has.
     _RULE_FILES = (
@@ -30,16 +31,18 @@ class Zed(McpOnly):
         if host.system == "windows":
             return [host.app_config / "Zed" / "settings.json"]
         config = host.xdg_config if host.system == "linux" else host.home / ".config"
-        return [(host.path_from("FLATPAK_XDG_CONFIG_HOME") or config) / "zed" / "settings.json"]
+        native = (host.path_from("FLATPAK_XDG_CONFIG_HOME") or config) / "zed" / "settings.json"
+        return list(dict.fromkeys([native, *self.sandboxed(host, native.name)]))
 
     def servers(self, target: Target) -> list[KeyEntry]:
-        folder = target.folder(self.folders(target.host)[0], ".zed")
-        file = ConfigFile(folder / "settings.json", "jsonc")
-        return [plain_server(target, file, "context_servers", **folder_variables(target))]
+        folders = self.folders(target.host) if target.scope == "user" else [target.root / ".zed"]
+        files = (ConfigFile(folder / "settings.json", "jsonc") for folder in folders)
+        more = folder_variables(target)
+        return [plain_server(target, file, "context_servers", **more) for file in files]
 
     def rules(self, target: Target) -> list[BlockEntry]:
         if target.scope == "user":
-            paths = [self.folders(target.host)[0] / "AGENTS.md"]
+            paths = [folder / "AGENTS.md" for folder in self.folders(target.host)]
         else:
             listed = (target.root / name for name in self._RULE_FILES)
             paths = [*filter(Path.is_file, listed), target.root / "AGENTS.md"]
