@@ -13,6 +13,7 @@ from agentmem.base.host import Host
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 FIXTURES = REPOSITORY / "fixtures"
+CACHE = Path(os.environ.get("AGENTMEM_TEST_CACHE") or REPOSITORY / ".cache")
 AGENTMEM = Path(sysconfig.get_path("scripts"), "agentmem.exe" if os.name == "nt" else "agentmem")
 # Windows cannot start a process without these, nor OpenSSL under Wine without the last.
 _SYSTEM_VARIABLES = ("SYSTEMROOT", "COMSPEC", "PATHEXT", "WINEUSERNAME")
@@ -114,6 +115,12 @@ class Home:
     def commit(self, message="change", **options):
         self.git("add", "-A", **options)
         self.git("commit", "-q", "--allow-empty", "-m", message, **options)
+
+
+def prepared(name):
+    """The folder that `scripts/prepare NAME` has built."""
+    assert (CACHE / name / "built-from").exists(), f"run `scripts/prepare {name}` first"
+    return (CACHE / name).resolve()
 
 
 def snapshot(folder):
