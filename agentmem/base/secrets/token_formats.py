@@ -19,7 +19,7 @@ _TOKENS = {
     r"|(?:ABSK|bedrock-api-key-)[\w+/=]{40,4000}",
     "a Google key": r"AIza[\w-]{30,100}|ya29\.[\w.-]{29,400}\w|GOCSPX-[\w-]{20,100}"
     r"|1//0[\w-]{40,200}",
-    "an Azure secret": r"[\w~.]{3}\dQ~[\w~.-]{31,34}",
+    "an Azure secret": r"[\w~.]{3,4}\dQ~[\w~.-]{31,34}",
     "a Slack token": r"x(?:ox[abeoprscd]|app)-[A-Za-z0-9-]{10,255}",
     "a webhook's secret URL": r"hooks\.slack\.com/(?:services|workflows|triggers)/T[\w/]{30,90}"
     r"|discord(?:app)?\.com/api/webhooks/\d{15,22}/[\w-]{40,100}"
@@ -61,6 +61,7 @@ _PREFIXES = {
     r"|sgp_|shippo_(?:live|test)_|duffel_(?:live|test)_|EZ[AT]K|FLWSECK|fio-u-|ico-|p8e-|NRAK-"
     r"|sm_[aps]at_|GR1348941|lsv2_|pcsk_|tvly-|nvapi-|fig[dur]_|phx_|sq[uap]_|bkua_|CCIPAT_"
     r"|CFPAT-|tfp_"
+    r"|4b1d(?=[0-9a-f]{0,37}[g-zA-Z])|s-s4t2(?:ud|af)-|_gitlab_session="
     r"|pat-(?:na|eu)\d-|key-(?=[0-9a-f]{32})|API-(?=[A-Z0-9]{26})|[ps]at\.(?=[\w-]{22}\.)",
 }
 _AFTER_PREFIX = r"[\w+/=.-]{15,2000}[\w=]"
