@@ -16,7 +16,7 @@ _IN_URL = (
 _ASSIGNMENT = (
     r"(?P<name>(?i:pass(?:word|wd|phrase)|(?<=[_.])(?:pass|pwd?)|\b(?:pwd?|pass)(?= ?[:=]))"
     r"|(?<=[a-z])Pass)(?P<suffix>(?:_[A-Z0-9]{1,20}){1,3})?[\"'`*\]]{0,2}"
-    r"(?P<sign>[ \t]{0,9}(?:=>|:=|=(?!=)|:(?!:))(?:\*\*)?[ \t]{0,9}|\" value=|>(?=[^<\s]{1,99}</)"
+    r"(?P<sign>[ \t]{0,9}(?:=>|:=|=(?!=)|:(?!:))(?:\*\*)?[ \t]{0,9}| value=|>(?=[^<\s]{1,99}</)"
     r"|(?: (?:for|of|on) [\w .@-]{1,40}?)?(?: is(?: now)?| was| to):? |:? )" + _VALUE
 )
 # What stands before a password in a command, a query or a config file.
@@ -56,10 +56,10 @@ _NOT_A_PASSWORD = "|".join(
         r"[#.][a-z]+(?:[_-][a-z]+)*|[a-z_.-]*[_.-]password[a-z_.:-]*|password[_.-][a-z_.-]+",
     )
 )
-# Algorithms, products and measures, which follow "the password is" as often as a password does.
+# Algorithms, tickets, products and measures, which follow the word as often as a password does.
 _TECHNICAL = (
-    r"(?i)(?:argon|sha|md|base|pbkdf|utf|aes|rsa|oauth|[hre]s|v)-?\d\w{0,4}(?:\W.*)?"
-    r"|1password\W*\w*|[12]fa|\d[\d.+-]*-?[a-z-]{0,14}"
+    r"(?i)(?:scram-|hmac-)?(?:argon|sha|md|base|pbkdf|utf|aes|rsa|oauth|[hre]s|v)-?\d\w{0,4}(?:\W.*)?"
+    r"|(?-i:[A-Z]{2,6})-\d{1,5}|1password\W*\w*|[12]fa|\d[\d.+-]*-?[a-z-]{0,14}"
 )
 # PASSWORD_PROD holds a password. PASSWORD_RESET_TIMEOUT need not.
 _ENVIRONMENT = r"(?:_(?:PROD\w*|STAG\w*|LIVE|ADMIN|ROOT|DB|\d+))*"
@@ -110,7 +110,7 @@ def _assigns_password(found: re.Match[str], value: str) -> bool:
     name, suffix, sign = found["name"], found["suffix"] or "", found["sign"]
     if re.search(_METADATA, suffix):
         return False
-    is_assignment = sign.strip(" \t*") in ("=", ":", "=>", ":=", '" value=', ">")
+    is_assignment = sign.strip(" \t*") in ("=", ":", "=>", ":=", "value=", ">")
     if " " in value:  # a message, unless it is called a passphrase
         return (is_assignment and name.lower() == "passphrase") or _is_unusual(value.split(" ")[0])
     is_named_in_full = len(name) > 4 or name.isupper()

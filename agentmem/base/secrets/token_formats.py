@@ -61,7 +61,7 @@ _PREFIXES = {
     r"|sgp_|shippo_(?:live|test)_|duffel_(?:live|test)_|EZ[AT]K|FLWSECK|fio-u-|ico-|p8e-|NRAK-"
     r"|sm_[aps]at_|GR1348941|lsv2_|pcsk_|tvly-|nvapi-|fig[dur]_|phx_|sq[uap]_|bkua_|CCIPAT_"
     r"|CFPAT-|tfp_"
-    r"|4b1d(?=[0-9a-f]{0,37}[g-zA-Z])|s-s4t2(?:ud|af)-|_gitlab_session="
+    r"|4b1d(?=[0-9a-f]{0,37}[g-zA-Z])|s-s4t2(?:ud|af)-|_gitlab_session=|da2-"
     r"|pat-(?:na|eu)\d-|key-(?=[0-9a-f]{32})|API-(?=[A-Z0-9]{26})|[ps]at\.(?=[\w-]{22}\.)",
 }
 _AFTER_PREFIX = r"[\w+/=.-]{15,2000}[\w=]"

@@ -13,7 +13,7 @@ _SECRET_WORD = (
 _PUBLIC_WORD = (
     r"(?<![a-z])(?:ids?|sid|uuid|guid|sha\d*|md5|hash|digest|checksum|commit|rev|revision|tag"
     r"|fingerprint|thumbprint|version|name|file|path|address|account|tenant|project|bucket|etag"
-    r"|request|trace|build|migration|branch|image|since|in|by|from|at|see|under)"
+    r"|request|template|trace|build|migration|branch|image|since|in|by|from|at|see|under)"
 )
 _LABEL = rf"(?P<secret>{_SECRET_WORD})s?(?![a-z])|{_PUBLIC_WORD}(?![a-z])"
 # Keys and tokens that protect nothing.
@@ -42,15 +42,22 @@ _ASSIGNMENT = (
 )
 _CALLED_AN_ID = r"(?<![a-z])(?:id|hash|name|cursor|file|folder)(?: is)?\W{1,5}$"
 _DIRECTLY_BEFORE = r"""[\w"'`*\]]{0,24}[ \t]{0,9}(?:=>|:=|=|:| is| )[ \t"'`*]{0,9}(?:base64:)?"""
+_HEADER = (
+    r"(?i)authorization[\"']?: {0,3}[\"']?(?:bearer|basic|token) (?P<value>[\w+/=.~-]{12,4000})"
+)
+_CHOSEN = r"[A-Za-z]+\d{2,}\w*|\w{1,4}[_-](?=.*\d)[a-z\d]{20,}|(?=.*\d).*\w[!@#$%^&*]\w.*"
 _REACH = 60
 
 
 def find_tokens(text: str) -> Iterator[Secret]:
     """Yield each random value that is labelled as a secret, or that is shaped like a token."""
     yield from _random_values(text)
+    for found in re.finditer(_HEADER, text):
+        if re.search(r"\d", found["value"]) and not is_placeholder(found["value"]):
+            yield Secret("an access token", *found.span("value"))
     for found in re.finditer(_ASSIGNMENT, text):
         value = found["value"].rstrip(".,;)")
-        is_chosen = re.fullmatch(r"[A-Za-z]+\d{2,}\w*|.*\w[!@#$%^&*]+\w.*\d.*", value)
+        is_chosen = re.fullmatch(_CHOSEN, value)
         is_secret = is_chosen or looks_random(value)
         if is_secret and not is_placeholder(value) and not re.match(_PUBLIC_VALUE, value):
             yield Secret("a key or token", found.start("value"), found.start("value") + len(value))
@@ -85,6 +92,8 @@ def _is_dsn(text: str, user: re.Match[str]) -> bool:
 def _is_secret(value: str, before: str) -> bool:
     sentence = re.split(r"[.!?;] |\n\s*\n", before)[-1]
     words = re.sub("(?<=[a-z])(?=[A-Z])", "_", sentence).lower()
+    if re.search(r"\barn:\S*$", before):
+        return False
     labels = list(re.finditer(_LABEL, words))
     if re.search(_PUBLIC_KIND + r"[^,\n]{0,30}$", words) and not re.search("secret|private", words):
         return False

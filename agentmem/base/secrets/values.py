@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 _PLACEHOLDER = (
     r"(?i)^(?:\$[{(]|\{[{%]|%\w+%|%[s(]|<%|#\{)|^<.*>\W*$|^\{.*\}\W*$|\*{3}|x{4}|\.{3}|…"
-    r"|(?<![a-z])(?:your|my)[_-]|example|placeholder|redacted|change[_-]?(?:me|it|this)|dummy"
+    r"|(?<![a-z])(?:your|my)[_-]|^your|example|placeholder|redacted|change[_-]?(?:me|it|this)|dummy"
 )
 _REFERENCE = "|".join(
     (
