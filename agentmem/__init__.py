@@ -28,10 +28,12 @@ __all__ = [
     "doctor",
     "install",
     "open",
+    "servers",
     "status",
 ]
 
 if TYPE_CHECKING:
+    from agentmem.api import servers
     from agentmem.api.agents import CleanResult, InstallResult, clean, install, status
     from agentmem.api.memories import Memories, open
     from agentmem.base.errors import AgentmemError, Invalid, NotFound, Refused, TooLarge, UsageError
@@ -66,6 +68,8 @@ else:
 
         if name == "doctor":  # a package that can be called: see its docstring
             return import_module(f"{__name__}.doctor")
+        if name == "servers":
+            return import_module(f"{__name__}.api.servers")
         for module, names in _NAMES_BY_MODULE.items():
             if name in names:
                 return getattr(import_module(f"{__name__}.{module}"), name)

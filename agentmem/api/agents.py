@@ -102,7 +102,9 @@ def install(
     """
     host = host_for(project, host)
     options = install_options(mcp=mcp, hooks=hooks, allow_tools=allow_tools)
-    adapters = default_agents(host, team_folder=team_folder) if agents is None else _named(agents)
+    adapters = (
+        default_agents(host, team_folder=team_folder) if agents is None else named_agents(agents)
+    )
     if not adapters:
         words = "init" if scope == "project" else "install"
         raise NotFound(
@@ -140,7 +142,7 @@ def clean(
     """Remove our entries from the named agents' files, or from every agent's. Memories are kept."""
     host = host_for(project, host)
     target = target_at(host, scope)
-    adapters = registry.every() if agents is None else _named(agents)
+    adapters = registry.every() if agents is None else named_agents(agents)
     results = (plan if dry_run else apply)(host, clean_jobs(target, adapters))
     non_empty = [result for result in results if result.changes or result.notes or result.error]
     return CleanResult(target, non_empty, not dry_run, orphaned_configs(target, adapters))
@@ -156,7 +158,7 @@ def status(
     """Read what the named agents, or all of them, get from their files. Nothing is run."""
     host = host_for(project, host)
     scopes = [target_at(host, scope)] if scope else targets(host)
-    adapters = registry.every() if agents is None else _named(agents)
+    adapters = registry.every() if agents is None else named_agents(agents)
     return [agent_status(adapter, scopes) for adapter in adapters]
 
 
@@ -187,7 +189,8 @@ def server_entry(host: Host, scope: InstallScope = "user") -> dict[str, Any]:
     return {"mcpServers": {NAME: {"command": program, "args": ["mcp"]}}}
 
 
-def _named(agents: Sequence[str]) -> list[Adapter]:
+def named_agents(agents: Sequence[str]) -> list[Adapter]:
+    """Return the adapters for a list of names, which must not be empty."""
     if not agents:  # a list that came out empty by mistake must not mean every agent
         raise UsageError("the list of agents is empty", "Name an agent, or leave the list out.")
     return registry.named([agents] if isinstance(agents, str) else agents)

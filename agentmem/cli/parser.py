@@ -71,7 +71,7 @@ def overview(group: str = "") -> str:
     for title, section in SECTIONS.items():
         names = [name for name in section if not group or name in members(group)]
         if names:
-            lines += ["", f"{title}:", *(f"  {n:<14}{section[n].summary}" for n in names)]
+            lines += ["", f"{title}:", *(f"  {n:<16}{section[n].summary}" for n in names)]
     example = COMMANDS[members(group)[0]].load().example if group else "agentmem install"
     lines += ["", "example:", f"  {example}", "", "Every command has its own --help."]
     return "\n".join(lines)

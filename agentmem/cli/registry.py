@@ -36,6 +36,17 @@ SECTIONS: dict[str, dict[str, CommandSpec]] = {
         "model": CommandSpec("setup.model:model", "List or choose the language model"),
         "completion": CommandSpec("setup.completion:completion", "Print a shell completion script"),
     },
+    "Your MCP servers": {
+        "servers list": CommandSpec("servers.show:list_servers", "Show every server by agent"),
+        "servers add": CommandSpec("servers.change:add", "Add a server to your agents"),
+        "servers copy": CommandSpec("servers.change:copy", "Copy servers to other agents"),
+        "servers rm": CommandSpec("servers.change:rm", "Remove servers, after a backup"),
+        "servers check": CommandSpec("servers.show:check", "Find what keeps a server from working"),
+        "servers export": CommandSpec(
+            "servers.change:export", "Write your servers as one TOML file"
+        ),
+        "servers apply": CommandSpec("servers.change:apply", "Add the servers of an exported file"),
+    },
     "Remember": {
         "add": CommandSpec("remember.save:add", "Save a memory"),
         "edit": CommandSpec("remember.save:edit", "Change a memory"),

@@ -6,7 +6,7 @@ from agentmem.cli_grammar.arguments import Argument, arg, flag
 
 ALIASES = {"uninstall": "clean", "forget": "rm"}
 # The first words of the commands whose names have two.
-GROUPS = ("code", "org")
+GROUPS = ("code", "org", "servers")
 # Every command takes these, before its name or after it.
 COMMON = (
     flag("--json", help="print one JSON object, for programs"),

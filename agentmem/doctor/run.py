@@ -11,6 +11,7 @@ from agentmem.adapters.entries import InstallScope
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
 from agentmem.doctor.checks import config, store
+from agentmem.doctor.checks.servers import point_to_servers
 from agentmem.doctor.discovery import Wiring, discover_wiring
 from agentmem.doctor.findings import OWN, DoctorReport, Finding, Repair, attempt, by_agent
 from agentmem.doctor.probes.hooks import HookProbe
@@ -30,6 +31,7 @@ def run_checks(
     findings += attempt(OWN, "wired", _check_coverage(host, named, wirings))
     for name, check in store.CHECKS.items():
         findings += attempt(OWN, name, check(host))
+    findings += point_to_servers(host)
     return DoctorReport(by_agent(_deduplicated(findings)))
 
 

@@ -19,7 +19,9 @@ CANNOT_WEAKEN_A_GUARD = """
     doctor, status, path, config, semantic, model, completion, handoff, pin, unpin, verify, link,
     unlink, list, search, recall, show, promote, export, guard-check, org add, org list, backup,
     import, check, stats, gc, report, capture, capture-pr, code context, code symbol, code callers,
-    code callees, code status, code reindex, code stats, code outcome, mcp
+    code callees, code status, code reindex, code stats, code outcome, mcp,
+    servers list, servers add, servers copy, servers rm, servers check, servers export,
+    servers apply
 """
 # These can affect guards without naming one, and an agent's shell is not denied them.
 NOT_CHECKED = {

@@ -44,7 +44,7 @@ def json_keys(home):
     """{"commands" or "tools": {name: {key path: its types}}}. A key seen only as null has none."""
     record = _Record(home)
     storing = (_save, _find, _change, _code, _guards, _orgs, _transfer, _tools, _upkeep)
-    for step in (*storing, _settings, _wiring, _capture):
+    for step in (*storing, _settings, _wiring, _servers, _capture):
         step(record, home)
     return record.keys
 
@@ -240,6 +240,17 @@ def _wiring(run, home):
     run("clean", "claude", "--yes")
     run("init", "claude", "--yes")
     run("uninstall", "claude", "--scope", "project", "--yes")
+
+
+def _servers(run, home):
+    remote = ("--url", "https://example.com/mcp", "--header", "X-Key: ${DOCS_KEY}")
+    run("servers", "add", "site", *remote, "--agents", "claude", "--yes")
+    run("servers", "copy", "site", "--from", "claude", "--to", "codex,zed", "--yes", exit_code=1)
+    run("servers", "list")
+    run("servers", "check", exit_code=1)
+    run("servers", "export", "servers.toml")
+    run("servers", "rm", "site", "--yes")
+    run("servers", "apply", "servers.toml", "site", "--yes")
 
 
 def _capture(run, home):

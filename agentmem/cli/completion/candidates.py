@@ -170,6 +170,13 @@ def _agents(line: _Line) -> Words:
     return _undescribed(NAMES)
 
 
+def _servers(line: _Line) -> Words:
+    from agentmem.installer.servers.inventory import Inventory
+
+    names = (server.name for server in Inventory(line.host).every())
+    return _undescribed(name for name in names if name.isprintable() and not name.startswith("-"))
+
+
 def _moments(line: _Line) -> Words:
     from agentmem.adapters.events import MOMENTS
 
@@ -194,6 +201,7 @@ _COMPLETERS: dict[str, Callable[[_Line], Words]] = {
     "TAGS": _tags,
     "AGENT": _agents,
     "A,B": _agents,
+    "SERVER": _servers,
     "MOMENT": _moments,
     "TARGET": _rule_files,
     "KEY": lambda line: {key: setting.about for key, setting in SETTINGS.items()},

@@ -28,7 +28,7 @@ def problem_with(argv: list[str], env: dict[str, str], cwd: str) -> str:
         try:
             answer = anyio.run(_search, server, cast(TextIO, log))
         except Exception as error:
-            cause = _innermost(error)
+            cause = innermost(error)
             if isinstance(cause, TimeoutError):
                 return f"gave no answer in {LIMIT_SECONDS} s"
             log.seek(0)
@@ -49,5 +49,6 @@ async def _search(server: StdioServerParameters, log: TextIO) -> str:
     return "\n".join(part.text for part in result.content if isinstance(part, TextContent))
 
 
-def _innermost(error: BaseException) -> BaseException:
-    return _innermost(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+def innermost(error: BaseException) -> BaseException:
+    """Return the first real error inside the SDK's nested task groups."""
+    return innermost(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error

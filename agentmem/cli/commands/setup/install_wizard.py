@@ -41,7 +41,11 @@ def confirm(host: Host, planned: Sequence[JobResult]) -> bool:
     for error in errors(planned):
         output.print_problem("error", error)
     question = "Make these changes?" if has_changes(planned) else "No file changes. Go on?"
-    agreed = bool(_ask(questionary.confirm(question, auto_enter=False, style=_STYLE)))
+    return ask_yes_or_no(question, default=True)
+
+
+def ask_yes_or_no(question: str, *, default: bool) -> bool:
+    agreed = bool(_ask(questionary.confirm(question, default, auto_enter=False, style=_STYLE)))
     output.show("")
     return agreed
 

@@ -1,0 +1,1 @@
+"""The neutral description of an MCP server, and the terms in which agents describe theirs."""

@@ -1,0 +1,145 @@
+"""The record with which an agent describes its server entries. Each is in its `dialect.py`."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from agentmem.adapters.entries import ConfigFile, ConfigReader, Key, Target
+from agentmem.adapters.servers.definition import Access, ServerField, ServerTransport, TimeoutKind
+from agentmem.adapters.servers.values import LITERAL, ValueSyntax
+
+SECONDS, MILLISECONDS = 1, 1000
+PLAIN_NAME = r"[A-Za-z0-9_-]+"
+
+AccessByName = Callable[[str], Access]
+
+
+class EntryForm(NamedTuple):
+    """One way to write a transport: the key of its command or URL, and the `type` beside it."""
+
+    transport: ServerTransport
+    key: str
+    types: tuple[str | None, ...]  # the first is written; None stands for no `type`
+
+
+STDIO = EntryForm("stdio", "command", (None, "stdio", "local"))
+TYPED_STDIO = EntryForm("stdio", "command", ("stdio", "local", None))
+TYPED_HTTP = EntryForm("http", "url", ("http", "streamable-http"))
+TYPED_SSE = EntryForm("sse", "url", ("sse",))
+
+
+def untyped_http(key: str = "url") -> EntryForm:
+    return EntryForm("http", key, (None, "http", "streamable-http", "streamableHttp"))
+
+
+def untyped_remote(key: str = "url") -> tuple[EntryForm, EntryForm]:
+    """Return the forms of an agent that finds out by itself whether a URL is HTTP or SSE."""
+    return untyped_http(key), EntryForm("sse", key, (None, "sse"))
+
+
+@dataclass(frozen=True, eq=False)
+class Dialect:
+    """The keys of one agent's server entry. An empty key means that it has no such setting."""
+
+    # To read, the first form that fits is taken. To write, the first of that transport.
+    forms: tuple[EntryForm, ...]
+    type_key: str = "type"
+    args_key: str = "args"  # without it, the command is one list
+    env_key: str = "env"
+    headers_key: str = "headers"
+    cwd_key: str = ""
+    timeouts: Mapping[TimeoutKind, tuple[str, int]] = field(default_factory=dict)  # key and unit
+    name_key: str = ""  # repeats the server's name
+    name_pattern: str = r".+"
+    required: Mapping[str, Any] = field(default_factory=dict)  # written into every entry
+    nested_key: str = ""  # the connection may be in a table under this key
+    has_other_entries: bool = False  # not everything in the table is a server
+
+    # References
+    syntax: ValueSyntax = LITERAL
+    syntax_by_field: Mapping[ServerField, ValueSyntax] = field(default_factory=dict)
+    writes_references: bool = True  # False where only some of its programs expand them
+    forward_key: str = ""  # lists variables to pass on under their own names
+    bearer_key: str = ""  # names the variable of `Authorization: Bearer`
+    header_variables_key: str = ""  # maps headers to variables
+    expands_only_forwarded: bool = False
+    expands_twice: bool = False  # so a `$` in a variable's value starts another reference
+    keeps_unset: bool = False  # a reference to an unset variable stays as text, not empty
+    # What a stdio server gets of the agent's variables: "public" leaves out likely secrets.
+    inherits: Literal["all", "public", "few"] = "all"
+    dropped_env: str = ""  # a pattern for the names that it refuses to set
+
+    # Access
+    off_switches: Mapping[str, bool] = field(default_factory=dict)  # the first is written
+    allow_key: str = ""
+    allow_all: tuple[str, ...] | None = None  # the list that means every tool
+    deny_key: str = ""
+    # What settings outside the entry leave of each server.
+    outside_access: Callable[[Target, ConfigReader], AccessByName] | None = None
+
+    # Other keys. None of them is copied.
+    approval_keys: tuple[str, ...] = ()
+    login_keys: tuple[str, ...] = ("oauth",)
+    essential_keys: tuple[str, ...] = ()  # without them, the server is broken or less confined
+    # Keys that are read, but never relied on: the agent is not documented to obey them.
+    unverified: tuple[str, ...] = ()
+
+    # The tables in the user's file that hold servers for this project only.
+    local_tables: Callable[[Target], Iterable[tuple[ConfigFile, Key]]] | None = None
+    # The dialect that it reads in a table of this name instead, as in another agent's file.
+    by_table: Mapping[str, "Dialect"] = field(default_factory=dict)
+    # Told to a person who copies from this agent, to it, or to it with a reference.
+    source_caveat: str = ""
+    target_caveat: str = ""
+    reference_caveat: str = ""
+
+    def syntax_of(self, server_field: ServerField) -> ValueSyntax:
+        return self.syntax_by_field.get(server_field, self.syntax)
+
+    def form(self, transport: ServerTransport) -> EntryForm | None:
+        return next((form for form in self.forms if form.transport == transport), None)
+
+    def drops(self, variable: str) -> bool:
+        return bool(self.dropped_env and re.fullmatch(self.dropped_env, variable.upper()))
+
+    def obeys(self, key: str) -> bool:
+        return bool(key) and key not in self.unverified
+
+    @cached_property
+    def setting_keys(self) -> frozenset[str]:
+        """The keys that hold names, numbers and switches, and none of the server's values."""
+        keys = (
+            *(self.type_key, self.name_key, self.allow_key, self.deny_key, *self.off_switches),
+            *(self.forward_key, self.bearer_key, self.header_variables_key),
+            *(key for key, _ in self.timeouts.values()),
+        )
+        return frozenset(filter(None, keys))
+
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        """Every key that the agent is known to read."""
+        keys = (
+            *(form.key for form in self.forms),
+            *(self.args_key, self.env_key, self.headers_key, self.cwd_key, *self.required),
+            *(*self.approval_keys, *self.login_keys, *self.essential_keys),
+        )
+        return self.setting_keys.union(filter(None, keys))
+
+
+def access_after_denials(rules: Iterable[str], server: str, separator: str) -> Access:
+    """Return what is left of a server by deny rules that name tools as SERVER SEPARATOR TOOL.
+
+    A rule that may match some of its tools through a wildcard is kept as a pattern.
+    """
+    prefix, enabled, denied = server + separator, True, set()
+    for rule in rules:
+        if rule == server or (rule.endswith("*") and fnmatchcase(prefix, rule)):
+            enabled = False
+        elif rule.startswith(prefix):
+            denied.add(rule.removeprefix(prefix))
+        elif "*" in rule and prefix.startswith(rule.partition("*")[0]):
+            denied.add(rule)
+    return Access(enabled, None, frozenset(denied))

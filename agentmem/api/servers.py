@@ -1,0 +1,358 @@
+"""See, copy and check the person's MCP servers. Nothing here prints or asks.
+
+Each function takes `project` and `host`, as those of `api/agents.py` do.
+"""
+
+import dataclasses
+import re
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
+from typing import Any
+
+from agentmem.adapters import registry
+from agentmem.api.agents import PlanResult, named_agents
+from agentmem.base.errors import NotFound, Refused, UsageError, did_you_mean
+from agentmem.base.host import Host, host_for
+from agentmem.doctor.checks.servers import ServerChecks, finding
+from agentmem.doctor.findings import DoctorReport, Finding, by_agent
+from agentmem.installer import apply as applying
+from agentmem.installer.install import target_at
+from agentmem.installer.plan import InstallJob, plan
+from agentmem.installer.servers import jobs, manifest
+from agentmem.installer.servers.inventory import (
+    PRECEDENCE,
+    ConfiguredServer,
+    Inventory,
+    ServerScope,
+)
+from agentmem.installer.servers.listing import ServerListing
+from agentmem.installer.servers.masking import summary
+from agentmem.installer.servers.problems import unexpanded
+from agentmem.installer.servers.writer import ServerWriter, SkippedServer
+
+ProjectFolder = str | PathLike[str] | None
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class ServersResult(PlanResult):
+    """What `add`, `copy`, `remove` or `apply` did. A skipped server stops no other."""
+
+    scope: ServerScope = "user"
+    skipped: Sequence[SkippedServer] = ()
+    # Each server that was asked for, with its command or URL and its variables' names.
+    summaries: Sequence[str] = ()
+
+    @property
+    def ok(self) -> bool:
+        return super().ok and not self.skipped
+
+    def to_json(self) -> dict[str, Any]:
+        skipped = [each.to_json() for each in self.skipped]
+        more = {"scope": self.scope, "servers": list(self.summaries), "skipped": skipped}
+        return super().to_json() | more
+
+
+def list_servers(
+    agents: Sequence[str] | None = None,
+    *,
+    scope: ServerScope | None = None,
+    project: ProjectFolder = None,
+    host: Host | None = None,
+) -> ServerListing:
+    """Read the servers of the named agents, or of all, at one scope or at every scope."""
+    inventory = _inventory(project, host, scope)
+    names = _agent_names(agents) or inventory.agents
+    return ServerListing(inventory, names, _find(inventory, (), names, scope))
+
+
+def add(
+    name: str,
+    command: Sequence[str] = (),
+    *,
+    url: str = "",
+    sse: bool = False,
+    env: Mapping[str, str] | None = None,
+    headers: Mapping[str, str] | None = None,
+    agents: Sequence[str] | None = None,
+    scope: ServerScope = "user",
+    replace: bool = False,
+    with_secrets: bool = False,
+    dry_run: bool = False,
+    project: ProjectFolder = None,
+    host: Host | None = None,
+) -> ServersResult:
+    """Add a server to the named agents, or to those detected. `${VAR}` is a reference."""
+    inventory = _inventory(project, host, scope)
+    if bool(command) == bool(url):
+        raise UsageError("a server has either a URL or a command", "Give --url, or -- COMMAND.")
+    if (url and env) or (command and (headers or sse)):
+        raise UsageError("--env goes with a command, and --header and --sse with --url")
+    if url and not re.match(r"(?i)https?://.|\$\{", url):
+        raise UsageError("the URL must start with http:// or https://")
+    words = [command] if isinstance(command, str) and command else [*command]
+    table = {
+        **({"url": url} if url else {"command": words[0], "args": words[1:]}),
+        **({"transport": "sse"} if sse else {}),
+        **{key: dict(pairs) for key, pairs in (("env", env), ("headers", headers)) if pairs},
+    }
+    wanted = manifest.typed_server({"name": name, **table})
+    for slot, variable in unexpanded(wanted.definition):
+        raise UsageError(f"{slot} has a placeholder that would be text", f"Write ${{{variable}}}.")
+    wanted = wanted._replace(agents=_agent_names(agents) or _detected(inventory, scope))
+    return _write(inventory, [wanted], scope, replace, with_secrets, dry_run)
+
+
+def copy(
+    names: Sequence[str],
+    source: str,
+    to: Sequence[str] | None = None,
+    *,
+    source_scope: ServerScope | None = None,
+    scope: ServerScope = "user",
+    replace: bool = False,
+    with_secrets: bool = False,
+    dry_run: bool = False,
+    project: ProjectFolder = None,
+    host: Host | None = None,
+) -> ServersResult:
+    """Copy servers from the agent `source` to the agents `to`, or to all that are detected."""
+    inventory = _inventory(project, host, scope)
+    source, names = registry.get(source).name, _server_names(names)
+    found = _find(inventory, names, [source], source_scope)
+    wanted = []
+    for name in names:
+        # One at the same scope comes first, so that a cloned project cannot stand in for it.
+        copies = [server for server in found if server.name == name]
+        server = next((each for each in copies if each.table.scope == scope), copies[0])
+        losses = jobs.source_losses(server)
+        if server.table.scope != "user" and scope == "user":
+            losses.append("it was for this project only, and the copy is for every project")
+        agents = _agent_names(to) or _detected(inventory, scope)
+        if server.table.scope == scope:
+            agents = [agent for agent in agents if agent != source]
+        if not agents:
+            raise NotFound("there is no other agent to copy to", "Name one with --to.")
+        wanted.append(jobs.WantedServer(name, server.definition, agents, losses))
+    return _write(inventory, wanted, scope, replace, with_secrets, dry_run)
+
+
+def remove(
+    names: Sequence[str],
+    agents: Sequence[str] | None = None,
+    *,
+    scope: ServerScope | None = None,
+    dry_run: bool = False,
+    project: ProjectFolder = None,
+    host: Host | None = None,
+) -> ServersResult:
+    """Remove servers from the named agents, or from all. Without `scope`, from the user's files."""
+    inventory = _inventory(project, host, scope)
+    names = _server_names(names)
+    for name in names:
+        jobs.refuse_own_server(name)
+    everywhere = _find(inventory, names, _agent_names(agents), None)
+    chosen = []
+    for name in names:
+        copies = [server for server in everywhere if server.name == name]
+        scopes = {server.table.scope for server in copies}
+        wanted = {scope} if scope else {"user", "local"}
+        if not wanted & scopes:
+            other = min(scopes)
+            cause = f"{name} is not at {scope or 'user'} scope, but at {other} scope"
+            raise NotFound(cause, f"Add --scope {other}.")
+        copies = [server for server in copies if server.table.scope in wanted]
+        # An agent that has its own copy leaves the one in another agent's file to that agent.
+        with_own = {server.agent for server in copies if not server.table.is_borrowed}
+        chosen += [s for s in copies if not (s.table.is_borrowed and s.agent in with_own)]
+    unread = [name for name in _agent_names(agents) or inventory.agents if name in inventory.errors]
+    removals = [*jobs.removal_jobs(inventory, chosen), *jobs.failed_jobs(inventory, unread)]
+    return _run(inventory, removals, scope or "user", dry_run)
+
+
+def check(
+    names: Sequence[str] = (),
+    agents: Sequence[str] | None = None,
+    *,
+    scope: ServerScope | None = None,
+    run: bool = False,
+    confirm: Callable[[str], bool] | None = None,
+    project: ProjectFolder = None,
+    host: Host | None = None,
+) -> DoctorReport:
+    """Check the named servers, or all. With `run`, also start those that are on.
+
+    A project's server may come from a clone. It starts only if `confirm` agrees to its command or
+    URL, or, without `confirm`, if it is in `names`.
+    """
+    inventory = _inventory(project, host, scope)
+    chosen = _agent_names(agents) or inventory.agents
+    servers = _find(inventory, [names] if isinstance(names, str) else names, chosen, scope)
+    findings = ServerChecks(inventory).run(servers)
+    findings += [
+        Finding(agent, "file", "fail", error.cause, error.hint)
+        for agent in chosen
+        for error in inventory.errors.get(agent, ())
+    ]
+    if run:
+        enabled = [server for server in servers if server.state == "on"]
+        findings += _start(inventory, enabled, named=bool(names), confirm=confirm, scope=scope)
+    return DoctorReport(by_agent(findings))
+
+
+def export(
+    agents: Sequence[str] | None = None,
+    *,
+    scope: ServerScope = "user",
+    project: ProjectFolder = None,
+    host: Host | None = None,
+) -> manifest.ServerExport:
+    """Describe the servers at one scope as TOML. It holds references, and never a secret."""
+    inventory = _inventory(project, host, scope)
+    names = _agent_names(agents) or inventory.agents
+    servers = [server for server in inventory.every(names) if not server.is_own]
+    if errors := [error for name in names for error in inventory.errors.get(name, ())]:
+        raise errors[0]  # or the file would silently lack that agent's servers
+    first = {(s.agent, s.name): s for s in reversed(servers) if s.table.scope == scope}
+    exported = manifest.export([*reversed(first.values())], scope, inventory.secrets)
+    elsewhere = {(s.name, s.table.scope) for s in servers if s.name not in exported.names}
+    notes = [f"{n} is left out: it is at {at} scope" for n, at in sorted(elsewhere) if at != scope]
+    return exported._replace(losses=[*exported.losses, *(notes if scope == "user" else ())])
+
+
+def apply(
+    path: str | PathLike[str],
+    names: Sequence[str] = (),
+    *,
+    agents: Sequence[str] | None = None,
+    scope: ServerScope | None = None,
+    replace: bool = False,
+    dry_run: bool = False,
+    project: ProjectFolder = None,
+    host: Host | None = None,
+) -> ServersResult:
+    """Add the named servers of an exported file, or all of them. Others are left alone.
+
+    `agents` and `scope` take the place of those that the file names.
+    """
+    host = host_for(project, host)
+    scope_in_file, listed = manifest.read_manifest(host, host.resolve(str(path)))
+    scope = scope or scope_in_file
+    inventory = _inventory(None, host, scope)
+    for name in set(names) - {server.name for server in listed}:
+        hint = did_you_mean(name, [server.name for server in listed])
+        raise NotFound(f"the file has no server called {name}", hint)
+    wanted = []
+    for server in (server for server in listed if not names or server.name in names):
+        chosen = _agent_names(agents) or server.agents or _detected(inventory, scope)
+        # Of several definitions, an agent gets the one that names it, or else the first.
+        variants = [each for each in listed if each.name == server.name]
+        own = [
+            a for a in chosen if next((v for v in variants if a in v.agents), variants[0]) is server
+        ]
+        wanted += [server._replace(agents=own)] if own else []
+    return _write(inventory, wanted, scope, replace, False, dry_run)
+
+
+def _inventory(project: ProjectFolder, host: Host | None, scope: ServerScope | None) -> Inventory:
+    host = host_for(project, host)
+    if scope not in (None, *PRECEDENCE):
+        raise UsageError(f"{scope!r} is not a scope", "Use `user`, `project` or `local`.")
+    return Inventory(host, target_at(host, "project") if scope in ("project", "local") else None)
+
+
+def _agent_names(agents: Sequence[str] | None) -> list[str]:
+    return [] if agents is None else [adapter.name for adapter in named_agents(agents)]
+
+
+def _server_names(names: Sequence[str]) -> list[str]:
+    if not names:
+        raise UsageError("no server is named", "`agentmem servers list` shows them.")
+    return [names] if isinstance(names, str) else list(dict.fromkeys(names))
+
+
+def _detected(inventory: Inventory, scope: ServerScope) -> list[str]:
+    if names := [name for name in inventory.detected if inventory.writable(name, scope)]:
+        return names
+    cause = f"no agent was detected that has servers at {scope} scope"
+    raise NotFound(cause, f"Name one: {', '.join(registry.NAMES)}.")
+
+
+def _find(
+    inventory: Inventory, names: Sequence[str], agents: Sequence[str], scope: ServerScope | None
+) -> list[ConfiguredServer]:
+    """Return the servers with these names, or all. Each name must be found."""
+    servers = [each for each in inventory.every(agents) if scope in (None, each.table.scope)]
+    known = {server.name for server in servers}
+    for name in (name for name in names if name not in known):
+        for errors in filter(None, map(inventory.errors.get, agents or inventory.agents)):
+            raise errors[0]  # it may be in the file that cannot be read
+        where = f" in {', '.join(agents)}" * (0 < len(agents) < 4) + f" at {scope} scope" * bool(
+            scope
+        )
+        hint = did_you_mean(name, known) or "`agentmem servers list` shows the servers."
+        raise NotFound(f"there is no server called {name}{where}", hint)
+    return [server for server in servers if not names or server.name in names]
+
+
+def _write(
+    inventory: Inventory,
+    servers: Sequence[jobs.WantedServer],
+    scope: ServerScope,
+    replace: bool,
+    with_secrets: bool,
+    dry_run: bool,
+) -> ServersResult:
+    if with_secrets and scope == "project":
+        hint = "Keep the secret in a variable, and write ${NAME} in its place."
+        raise Refused("--with-secrets never writes to a project's files", hint, code="secret")
+    for server in servers:
+        jobs.refuse_own_server(server.name)
+    writer = ServerWriter(inventory, scope, replace=replace, with_secrets=with_secrets)
+    result = _run(inventory, writer.jobs(servers), scope, dry_run)
+    lines = [f"{each.name}: {summary(each.definition, inventory.secrets)}" for each in servers]
+    return dataclasses.replace(result, skipped=writer.skipped, summaries=[*dict.fromkeys(lines)])
+
+
+def _run(
+    inventory: Inventory, edits: Sequence[InstallJob], scope: ServerScope, dry_run: bool
+) -> ServersResult:
+    results = (plan if dry_run else applying.apply)(inventory.host, edits)
+    target = inventory.targets["project" if scope == "project" else "user"]
+    return ServersResult(target, results, not dry_run, scope)
+
+
+def _start(
+    inventory: Inventory,
+    servers: Sequence[ConfiguredServer],
+    *,
+    named: bool,
+    confirm: Callable[[str], bool] | None,
+    scope: ServerScope | None,
+) -> list[Finding]:
+    """Start the person's own servers, and those of the project that they agree to."""
+    from agentmem.doctor.probes.tool_lists import run_servers  # the SDK takes most of a second
+
+    # Naming a server of one's own is no consent to a project's server of that name.
+    own_names = {s.name for s in inventory.every() if s.table.scope != "project" and not scope}
+    answers: list[tuple[str, object, bool]] = []
+    agreed, findings = [], []
+    for server in servers:
+        if server.table.scope != "project":
+            agreed.append(server)
+            continue
+        line = summary(server.definition, inventory.secrets)
+        answer = next((a for *same, a in answers if same == [server.name, server.definition]), None)
+        if answer is None:
+            question = f"{server.name} in {server.table.shown}: {line}"
+            answer = confirm(question) if confirm else named and server.name not in own_names
+            answers.append((server.name, server.definition, answer))
+        if answer:
+            agreed.append(server)
+            findings.append(finding(server, "consent", "ok", f"from this project: {line}"))
+        else:
+            words = f"{shlex.quote(server.name)} --run --scope project"
+            fix = f"If you trust it: `agentmem servers check {words}`."
+            detail = f"not started, as it comes with the project: {line}"
+            findings.append(finding(server, "run", "warn", detail, fix))
+    return findings + run_servers(inventory, agreed)

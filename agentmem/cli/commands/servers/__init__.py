@@ -1,0 +1,1 @@
+"""The commands for the person's own MCP servers."""

@@ -1,0 +1,20 @@
+"""The arguments that the `servers` commands share."""
+
+from agentmem.cli import output
+from agentmem.cli.command import Args, Argument, arg, items
+
+SCOPES = "user: your own files; project: this project's; local: yours, for this project only"
+
+
+def scope(default: str) -> Argument:
+    return arg(
+        "--scope", choices=("user", "project", "local"), help=f"{SCOPES}. Default: {default}"
+    )
+
+
+def agents(default: str) -> Argument:
+    return items("--agents", metavar="A,B", help=f"only these agents; default: {default}")
+
+
+def can_ask(args: Args) -> bool:
+    return output.interactive() and not args.json

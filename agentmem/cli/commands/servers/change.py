@@ -1,0 +1,203 @@
+"""`servers add`, `copy`, `rm`, `export` and `apply`."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from agentmem.adapters import registry
+from agentmem.api import servers as api
+from agentmem.base.errors import Refused, UsageError
+from agentmem.base.host import Host
+from agentmem.base.text import count, one_line
+from agentmem.cli import output
+from agentmem.cli.command import Args, Result, View, arg, command, flag, items
+from agentmem.cli.commands.servers import arguments
+from agentmem.cli.views.plan import diff_view, errors, summary_view
+from agentmem.installer.backups import backups_dir
+from agentmem.installer.servers.manifest import is_export
+
+_NAMES = arg("names", nargs="+", metavar="SERVER", help="the servers' names")
+_REPLACE = flag("--replace", help="overwrite a different server of that name, after a backup")
+_WITH_SECRETS = flag("--with-secrets", help="write literal secrets too, into private user files")
+_CONSENT = (
+    flag("--yes", "-y", help="ask nothing"),
+    flag("--dry-run", help="print the diff, and write nothing"),
+)
+
+
+@command(
+    arg("name", metavar="NAME", help="what the agents will call it"),
+    arg("words", nargs="*", metavar="COMMAND", help="after --, the command that starts it"),
+    arg("--url", metavar="URL", help="the address of a remote server"),
+    flag("--sse", help="the URL speaks SSE, not streamable HTTP"),
+    arg("--env", action="append", metavar="K=V", help="set a variable; ${VAR} is a reference"),
+    arg("--header", action="append", metavar="'K: V'", help="send a header; so is ${VAR} here"),
+    arguments.agents("those detected"),
+    arguments.scope("user"),
+    _REPLACE,
+    _WITH_SECRETS,
+    *_CONSENT,
+    example="agentmem servers add tracker --env 'TRACKER_TOKEN=${TRACKER_TOKEN}' -- tracker-mcp\n"
+    "agentmem servers add docs --url https://example.com/mcp"
+    " --header 'Authorization: Bearer ${DOCS_TOKEN}'",
+    trailing="words",
+)
+def add(args: Args, host: Host) -> Result:
+    headers = _pairs(args.header, ":", "--header 'NAME: VALUE'")
+    run = partial(
+        api.add,
+        args.name,
+        args.words,
+        url=args.url or "",
+        sse=args.sse,
+        env=_pairs(args.env, "=", "--env NAME=VALUE"),
+        headers={name: value.strip() for name, value in headers.items()},
+        agents=args.agents,
+        scope=args.scope or "user",
+        replace=args.replace,
+        with_secrets=args.with_secrets,
+    )
+    return _change(args, host, run)
+
+
+@command(
+    _NAMES,
+    arg("--from", dest="source", required=True, metavar="AGENT", help="the agent that has them"),
+    items("--to", metavar="A,B", help="the agents to copy to, or `all` for those detected"),
+    arg("--from-scope", choices=("user", "project", "local"), help="if it has them at several"),
+    arguments.scope("user"),
+    _REPLACE,
+    _WITH_SECRETS,
+    *_CONSENT,
+    example="agentmem servers copy github --from claude --to codex,gemini",
+)
+def copy(args: Args, host: Host) -> Result:
+    if not args.to:
+        raise UsageError("--to is missing", "Name the agents, or use `--to all`.")
+    run = partial(
+        api.copy,
+        args.names,
+        args.source,
+        None if args.to == ["all"] else args.to,
+        source_scope=args.from_scope,
+        scope=args.scope or "user",
+        replace=args.replace,
+        with_secrets=args.with_secrets,
+    )
+    return _change(args, host, run)
+
+
+@command(
+    _NAMES,
+    arguments.agents("all that have it"),
+    arguments.scope("user and local"),
+    *_CONSENT,
+    example="agentmem servers rm github --agents cursor",
+)
+def rm(args: Args, host: Host) -> Result:
+    return _change(args, host, partial(api.remove, args.names, args.agents, scope=args.scope))
+
+
+@command(
+    arg("file", nargs="?", metavar="FILE", help="the TOML file to write; default: print it"),
+    arguments.agents("all"),
+    arguments.scope("user"),
+    flag("--force", help="overwrite a file that is not an earlier export"),
+    example="agentmem servers export servers.toml",
+)
+def export(args: Args, host: Host) -> Result:
+    exported = api.export(args.agents, scope=args.scope or "user", host=host)
+    if args.file in (None, "-"):
+        return Result(exported.to_json(), exported.text.rstrip(), warnings=exported.losses)
+    path: Path = host.resolve(args.file)
+    if path.is_file() and not (args.force or is_export(host, path)):
+        cause = f"{host.display(path)} exists, and is not an earlier export"
+        raise Refused(cause, "Name another file, or add --force.")
+    output.write_private(host, args.file, exported.text)
+    text = f"Wrote {count(len(exported.names), 'server')} to {host.display(path)}."
+    return Result({**exported.to_json(), "path": str(path)}, text, warnings=exported.losses)
+
+
+@command(
+    arg("file", metavar="FILE", help="a file from `servers export`"),
+    arg("names", nargs="*", metavar="NAME", help="only these servers"),
+    flag("--check", help="write nothing, and exit with 1 if the agents differ from the file"),
+    items("--agents", metavar="A,B", help="these agents, in place of those that the file names"),
+    arguments.scope("the file's"),
+    _REPLACE,
+    *_CONSENT,
+    example="agentmem servers apply servers.toml\nagentmem servers apply servers.toml --check",
+)
+def apply(args: Args, host: Host) -> Result:
+    run = partial(api.apply, args.file, args.names, agents=args.agents, scope=args.scope)
+    if not args.check:
+        return _change(args, host, partial(run, replace=args.replace))
+    planned = run(replace=True, dry_run=True, host=host)
+    ok = planned.ok and not planned.has_changes
+    verdict = "The agents match the file." if ok else "The agents differ from the file."
+    return _result(host, planned, verdict, ok=ok)
+
+
+def _pairs(typed: Sequence[str] | None, separator: str, usage: str) -> dict[str, str]:
+    split = [text.partition(separator) for text in typed or ()]
+    if not all(name.strip() and found for name, found, _ in split):
+        raise UsageError(f"expected {usage}")  # what was typed may be a secret
+    return {name.strip(): value for name, _, value in split}
+
+
+def _change(args: Args, host: Host, run: Callable[..., api.ServersResult]) -> Result:
+    """Plan a change, get the person's consent, and make it."""
+    if args.yes and not args.dry_run:
+        return _done(host, run(host=host))
+    planned = run(dry_run=True, host=host)
+    if not planned.has_changes:
+        return _result(host, planned, "Nothing was changed.", ok=planned.ok)
+    if args.dry_run:
+        last = "Nothing was changed. To go ahead, use --yes without --dry-run."
+        return _result(host, planned, last, ok=planned.ok)
+    if not arguments.can_ask(args):
+        last = "Nothing was changed: there is no terminal to ask in. To go ahead, use --yes."
+        return _result(host, planned, last, ok=False)
+    from agentmem.cli.commands.setup.install_wizard import ask_yes_or_no
+
+    output.show(*_view(host, planned, ""))
+    for error in _errors(planned):
+        output.print_problem("error", error)
+    if not ask_yes_or_no("Make these changes?", default=False):
+        return Result({}, "Nothing was changed.", ok=False)
+    return _done(host, run(host=host))
+
+
+def _done(host: Host, result: api.ServersResult) -> Result:
+    changed = [outcome for outcome in result.agents if outcome.changes]
+    lines = [f"{each.job.title}: {registry.get(each.job.name).reload}" for each in changed]
+    if any(change.removed for outcome in changed for change in outcome.changes):
+        lines.append(f"What was taken out is backed up in {host.display(backups_dir(host))}.")
+    last = "\n".join(dict.fromkeys(lines)) or "Nothing was changed."
+    return _result(host, result, last, ok=result.ok)
+
+
+def _result(host: Host, result: api.ServersResult, last: str, *, ok: bool) -> Result:
+    view = partial(_view, host, result, last)
+    return Result({**result.to_json(), "ok": ok}, view, ok, errors=_errors(result))
+
+
+def _view(host: Host, result: api.ServersResult, last: str) -> View:
+    if not result.applied:
+        yield from diff_view(host, result.agents)
+    if result.summaries:
+        yield from (*map(one_line, result.summaries), "")
+    skipped = {each.agent for each in result.skipped}
+    shown = [o for o in result.agents if o.changes or o.error or o.job.name not in skipped]
+    yield from summary_view(host, shown, applied=result.applied)
+    yield f"\n{last}" if shown else last
+
+
+def _errors(result: api.ServersResult) -> list[str]:
+    """Return the failures, and each reason for a skip once, with all the agents that it is for."""
+    skips: dict[tuple[str, str], list[str]] = {}
+    for each in result.skipped:
+        skips.setdefault((each.name, str(each.error)), []).append(each.agent)
+    return errors(result.agents) + [
+        f"{name} is skipped for {', '.join(agents)}: {why}" for (name, why), agents in skips.items()
+    ]

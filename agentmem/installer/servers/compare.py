@@ -1,0 +1,70 @@
+"""Tell whether two agents' servers of one name are the same server."""
+
+from collections.abc import Iterable, Mapping
+
+from agentmem.adapters.servers.definition import ServerDefinition
+from agentmem.adapters.servers.values import Template, Variable
+from agentmem.installer.servers.inventory import ConfiguredServer
+
+
+def differences(first: ServerDefinition, second: ServerDefinition) -> list[str]:
+    """Name the parts in which two definitions differ."""
+    found = [
+        name
+        for name in ("transport", "command", "url", "cwd", "timeouts")
+        if getattr(first, name) != getattr(second, name)
+    ]
+    found += _differing_keys("env", first.env, second.env)
+    found += _differing_keys("headers", _by_lower(first.headers), _by_lower(second.headers))
+    found += ["on or off"] * (first.access.enabled != second.access.enabled)
+    return found + ["tool filter"] * (first.access[1:] != second.access[1:])
+
+
+def drift(first: ConfiguredServer, second: ConfiguredServer) -> list[str]:
+    """Name the differences between two copies, other than those that copying itself can make."""
+    if first.definition == second.definition:
+        return []
+    dialects = (first.table.dialect, second.table.dialect)
+    only_inherits = any(
+        not (each.forward_key or (each.writes_references and each.syntax_of("env").opening))
+        for each in dialects
+    )
+    has_no_folder = any(not each.cwd_key for each in dialects)
+    has_no_defaults = any(not each.syntax.defaults for each in dialects)
+
+    def comparable(server: ServerDefinition) -> ServerDefinition:
+        if has_no_defaults:
+            server = server.map(lambda _, value: _without_defaults(value))
+        env = {k: v for k, v in server.env.items() if not (only_inherits and v == (Variable(k),))}
+        return server._replace(env=env, cwd=() if has_no_folder else server.cwd)
+
+    found = differences(comparable(first.definition), comparable(second.definition))
+    return [name for name in found if name not in ("timeouts", "on or off", "transport")]
+
+
+def versions(servers: Iterable[ConfiguredServer]) -> dict[str, list[list[ConfiguredServer]]]:
+    """Group the copies of each server that agree, with the largest group first."""
+    by_name: dict[str, list[list[ConfiguredServer]]] = {}
+    for server in servers:
+        groups = by_name.setdefault(server.name, [])
+        # Install writes agentmem's own entry differently for each agent, and doctor checks it.
+        same = (g for g in groups if server.is_own or not any(drift(each, server) for each in g))
+        if group := next(same, None):
+            group.append(server)
+        else:
+            groups.append([server])
+    return {name: sorted(by_name[name], key=len, reverse=True) for name in sorted(by_name)}
+
+
+def _without_defaults(value: Template) -> Template:
+    return tuple(Variable(part.name) if isinstance(part, Variable) else part for part in value)
+
+
+def _by_lower(headers: Mapping[str, Template]) -> dict[str, Template]:
+    return {name.lower(): value for name, value in headers.items()}
+
+
+def _differing_keys(
+    field: str, first: Mapping[str, Template], second: Mapping[str, Template]
+) -> list[str]:
+    return [f"{field}.{key}" for key in {**first, **second} if first.get(key) != second.get(key)]

@@ -1,0 +1,201 @@
+"""Find every server in the agents' files."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from agentmem.adapters import registry
+from agentmem.adapters.base import Adapter
+from agentmem.adapters.command_lines import NAME, parse_server
+from agentmem.adapters.entries import ConfigFile, Key, KeyEntry, Target
+from agentmem.adapters.servers.definition import Access, ServerDefinition
+from agentmem.adapters.servers.dialect import AccessByName, Dialect
+from agentmem.adapters.spec import load
+from agentmem.base.errors import AgentmemError, explain
+from agentmem.base.host import Host
+from agentmem.installer.editors.document import ConfigDocument
+from agentmem.installer.installed import reading_draft, targets
+from agentmem.installer.pending_files import display, real_path
+from agentmem.installer.servers.read_entry import EntryReading, is_server, read_server
+from agentmem.installer.servers.secrets import SecretFinder
+
+# "local" is for one project, like "project", but is kept in the user's own file.
+ServerScope = Literal["user", "project", "local"]
+PRECEDENCE: tuple[ServerScope, ...] = ("local", "project", "user")
+
+
+class ServerTable(NamedTuple):
+    """A table of servers in a file that an agent reads."""
+
+    adapter: Adapter
+    scope: ServerScope
+    target: Target
+    file: ConfigFile
+    key: Key
+    dialect: Dialect
+
+    @property
+    def is_borrowed(self) -> bool:
+        """Whether it is in another agent's file, which this agent also reads."""
+        return self.dialect is not dialect_of(self.adapter.name)
+
+    @property
+    def shown(self) -> str:
+        """The file's path, for people."""
+        project = self.target.root if self.scope == "project" else None
+        return display(self.target.host, self.file.path, project)
+
+
+class ConfiguredServer(NamedTuple):
+    """One server of one agent."""
+
+    name: str
+    table: ServerTable
+    entry: Mapping[str, Any]
+    reading: EntryReading
+    # The reading's definition, less the access that the agent's other settings take away.
+    definition: ServerDefinition
+
+    @property
+    def agent(self) -> str:
+        return self.table.adapter.name
+
+    @property
+    def is_own(self) -> bool:
+        return is_own_server(self.name, self.entry)
+
+    @property
+    def state(self) -> Literal["on", "off", "invalid"]:
+        if not self.definition.access.enabled:
+            return "off"
+        return "invalid" if self.reading.faults else "on"
+
+    def __repr__(self) -> str:
+        return f"<ConfiguredServer {self.name} in {self.agent}>"  # the entry may hold secrets
+
+
+def is_own_server(name: str, entry: object = None) -> bool:
+    """Return whether this is agentmem's server, or has its name and so would take its place."""
+    return name.strip().lower() == NAME or parse_server(entry) is not None
+
+
+@cache
+def dialect_of(agent: str) -> Dialect:
+    """Return the `DIALECT` in the agent's `dialect.py`."""
+    found: Dialect = load(f"{agent.replace('-', '_')}.dialect:DIALECT")
+    return found
+
+
+class Inventory:
+    """The agents' servers on this machine and in this project. Each file is parsed once."""
+
+    def __init__(self, host: Host, project: Target | None = None) -> None:
+        """`project` is for a folder that was named as one, though nothing marks it so."""
+        self.host = host
+        self.targets = {each.scope: each for each in (*targets(host), project) if each}
+        self.secrets = SecretFinder(host.env)
+        # For each agent, why some of its servers could not be read.
+        self.errors: dict[str, list[AgentmemError]] = {}
+        self.tables = cache(self._tables)
+        self.servers = cache(self._servers)
+        self._documents: dict[Path, ConfigDocument] = {}
+        self._drafts = {scope: reading_draft(target) for scope, target in self.targets.items()}
+        self._outside = cache(self._outside_access)
+        self._real = cache(real_path)
+
+    @cached_property
+    def detected(self) -> list[str]:
+        return [adapter.name for adapter in registry.every() if adapter.detected(self.host)]
+
+    @cached_property
+    def agents(self) -> list[str]:
+        """The agents that are detected, or have servers in a file that none of those reads."""
+        covered = {self._place(table) for name in self.detected for table in self.tables(name)}
+        found = set(self.detected)
+        for name in (name for name in registry.NAMES if name not in found):
+            places = {self._place(server.table) for server in self.servers(name)}
+            found |= {name} if places - covered else set()
+            covered |= places
+        return [name for name in registry.NAMES if name in found]
+
+    def every(self, agents: Sequence[str] | None = None) -> list[ConfiguredServer]:
+        return [server for name in agents or self.agents for server in self.servers(name)]
+
+    def writable(self, agent: str, scope: ServerScope) -> list[ServerTable]:
+        """Return the tables that a new server goes into: those that install uses for ours."""
+        tables = [table for table in self.tables(agent) if table.scope == scope]
+        if scope == "local" or not tables:
+            return tables[:1]
+        entries = tables[0].adapter.entries(tables[0].target._replace(hooks=False))
+        paths = {entry.path for entry in entries if entry.role == "server"}
+        return [table for table in tables if table.file.path in paths]
+
+    def other_readers(self, table: ServerTable) -> list[ServerTable]:
+        """Return the same table as other agents read it. A project's is read by teammates' too."""
+        names = registry.NAMES if table.scope == "project" else self.detected
+        others = (
+            each for name in names if name != table.adapter.name for each in self.tables(name)
+        )
+        return [other for other in others if self._place(other) == self._place(table)]
+
+    def read(self, table: ServerTable, name: str, entry: Mapping[str, Any]) -> ConfiguredServer:
+        """Return what `entry` means in `table`, whether or not it is there yet."""
+        reading = read_server(table.dialect, entry, self.host.env)
+        outside = self._outside(table.dialect, table.target.scope)(name)
+        definition = reading.definition._replace(access=reading.definition.access.within(outside))
+        return ConfiguredServer(name, table, entry, reading, definition)
+
+    def _tables(self, agent: str) -> list[ServerTable]:
+        """Return the agent's tables, with the one whose servers win first."""
+        adapter, dialect, user = registry.get(agent), dialect_of(agent), self.targets["user"]
+        local = dialect.local_tables(user) if dialect.local_tables else ()
+        tables = [ServerTable(adapter, "local", user, file, key, dialect) for file, key in local]
+        for target in reversed(self.targets.values()):
+            for entry in _server_entries(adapter, target):
+                key = entry.key[:-1]
+                spoken = dialect.by_table.get(key[-1], dialect)
+                tables.append(ServerTable(adapter, target.scope, target, entry.file, key, spoken))
+        # A user's file counts as its own agent's alone: others read it only if told to.
+        tables = [table for table in tables if not (table.is_borrowed and table.scope == "user")]
+        places = [self._place(table) for table in tables]
+        return [table for at, table in enumerate(tables) if places[at] not in places[:at]]
+
+    def _servers(self, agent: str) -> list[ConfiguredServer]:
+        return [server for table in self.tables(agent) for server in self._servers_in(table)]
+
+    def _servers_in(self, table: ServerTable) -> Iterator[ConfiguredServer]:
+        try:
+            entries = self._document(table.file, table.target).table(table.key)
+        except (AgentmemError, OSError) as error:
+            known = self.errors.setdefault(table.adapter.name, [])
+            known += [] if str(explain(error)) in map(str, known) else [explain(error)]
+            return
+        for name, entry in entries.items():
+            if is_server(table.dialect, entry):
+                yield self.read(table, name, entry)
+
+    def _document(self, file: ConfigFile, target: Target) -> ConfigDocument:
+        opened = self._drafts[target.scope].open(file.path)
+        if opened.real not in self._documents:
+            self._documents[opened.real] = opened.document(file)
+        return self._documents[opened.real]
+
+    def _outside_access(self, dialect: Dialect, scope: Literal["user", "project"]) -> AccessByName:
+        def read(file: ConfigFile) -> Mapping[str, Any]:
+            with suppress(AgentmemError, OSError):  # the agent drops such a file too
+                return self._document(file, self.targets["user"]).table()
+            return {}
+
+        if dialect.outside_access is None:
+            return lambda name: Access()
+        return dialect.outside_access(self.targets[scope], read)
+
+    def _place(self, table: ServerTable) -> tuple[Path, Key]:
+        return self._real(table.file.path), table.key
+
+
+def _server_entries(adapter: Adapter, target: Target) -> Sequence[KeyEntry]:
+    has_files = target.scope == "user" or adapter.entries(target._replace(hooks=False))
+    return adapter.servers(target) if has_files else ()

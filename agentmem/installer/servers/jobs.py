@@ -1,0 +1,127 @@
+"""Which servers may be copied or removed, and their entries and jobs for `plan` or `apply`."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from agentmem.adapters import registry
+from agentmem.adapters.entries import KeyEntry
+from agentmem.adapters.servers.definition import ServerDefinition
+from agentmem.base.errors import Refused
+from agentmem.installer.pending_files import PendingFiles
+from agentmem.installer.plan import InstallJob
+from agentmem.installer.remove_entry import remove_entries
+from agentmem.installer.servers import problems
+from agentmem.installer.servers.inventory import (
+    ConfiguredServer,
+    Inventory,
+    ServerScope,
+    ServerTable,
+    is_own_server,
+)
+from agentmem.installer.servers.masking import masked_entry
+
+
+class WantedServer(NamedTuple):
+    """A server to write."""
+
+    name: str
+    definition: ServerDefinition
+    agents: Sequence[str]
+    losses: Sequence[str] = ()  # what its source had that the definition lacks
+
+
+def refuse_own_server(name: str, entry: object = None) -> None:
+    """Raise Refused for agentmem's own server, so that these commands cannot take it away."""
+    if is_own_server(name, entry):
+        raise Refused(
+            f"{name} is agentmem's own server, which `agentmem servers` never changes",
+            "Use `agentmem install` or `agentmem clean`.",
+            code="own_server",
+        )
+
+
+def source_losses(server: ConfiguredServer) -> list[str]:
+    """Name what a copy of `server` will lack. Raise Refused if it cannot be copied at all."""
+    refuse_own_server(server.name, server.entry)
+    dialect, title, unread = server.table.dialect, server.table.adapter.title, server.reading.unread
+    essential = [key for key in unread if key in dialect.essential_keys and server.entry.get(key)]
+    if why := [*server.reading.faults, *(f"`{key}` cannot be carried over" for key in essential)]:
+        hint = f"Change it in {server.table.shown}, or use `agentmem servers add`."
+        raise Refused(f"{server.name} in {title}: {why[0]}", hint, code="inexpressible")
+    reasons = {
+        **dict.fromkeys(dialect.approval_keys, ": approvals never are"),
+        **dict.fromkeys(dialect.login_keys, ": each agent signs in for itself"),
+    }
+    losses = [f"`{key}` is not copied{reasons.get(key, '')}" for key in unread]
+    losses += [
+        f"{slot} looks like a reference to {name}, but is text to {title} and is copied as text"
+        for slot, name in problems.unexpanded(server.definition)
+    ]
+    losses += [f"the `$` in {slot} is copied as text" for slot in server.reading.cut]
+    return losses + [f"{title} {dialect.source_caveat}"] * bool(dialect.source_caveat)
+
+
+def removal_jobs(inventory: Inventory, servers: Sequence[ConfiguredServer]) -> list[InstallJob]:
+    """Return a job for each agent and scope that removes these servers."""
+    groups: dict[tuple[str, ServerScope], list[ConfiguredServer]] = {}
+    for server in servers:
+        refuse_own_server(server.name, server.entry)
+        groups.setdefault((server.agent, server.table.scope), []).append(server)
+    return [
+        server_job(inventory, agent, scope, partial(_remove, inventory, group, servers))
+        for (agent, scope), group in groups.items()
+    ]
+
+
+def failed_jobs(inventory: Inventory, agents: Sequence[str]) -> list[InstallJob]:
+    """Return jobs that fail for agents whose files cannot be read, and so may keep a server."""
+
+    def fail(agent: str, draft: PendingFiles) -> None:
+        raise inventory.errors[agent][0]
+
+    return [server_job(inventory, agent, "user", partial(fail, agent)) for agent in agents]
+
+
+def _remove(
+    inventory: Inventory,
+    servers: Sequence[ConfiguredServer],
+    all_removed: Sequence[ConfiguredServer],
+    draft: PendingFiles,
+) -> None:
+    removed_from = {(server.agent, server.name) for server in all_removed}
+    for server in servers:
+        name, table = server.name, server.table
+        remove_entries(draft, [server_entry(inventory, table, name, {})])
+        draft.notes += [
+            f"{name}: {other.adapter.title} reads {table.shown} too, and loses it as well."
+            for other in inventory.other_readers(table)
+            if other.adapter.name in inventory.agents
+            and (other.adapter.name, name) not in removed_from
+        ]
+        draft.notes += [
+            f"{name}: it is still {other.state} at {other.table.scope} scope."
+            for other in inventory.servers(server.agent)
+            if other.name == name and other not in all_removed
+        ]
+
+
+def server_entry(
+    inventory: Inventory,
+    table: ServerTable,
+    name: str,
+    value: dict[str, Any],
+    *,
+    gets_secret: bool = False,
+) -> KeyEntry:
+    """Return the installer's entry for one of the person's servers."""
+    file = table.file._replace(gets_secret=gets_secret)
+    mask = partial(masked_entry, table.dialect, inventory.secrets)
+    return KeyEntry("server", file, (*table.key, name), value, {}, owner="person", mask=mask)
+
+
+def server_job(
+    inventory: Inventory, agent: str, scope: ServerScope, edit: Callable[[PendingFiles], None]
+) -> InstallJob:
+    project = inventory.targets["user"].root if scope == "project" else None
+    return InstallJob(agent, registry.get(agent).title, edit, project)

@@ -1,0 +1,240 @@
+"""The TOML file of `servers export` and `servers apply`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, get_args
+
+from agentmem.adapters import registry
+from agentmem.adapters.servers.definition import Access, ServerDefinition, Slot, TimeoutKind
+from agentmem.adapters.servers.values import NEUTRAL, Placeholder, Template, TemplatePart, Variable
+from agentmem.base.errors import AgentmemError, Invalid, Refused, UsageError
+from agentmem.base.files import read_limited
+from agentmem.base.host import Host
+from agentmem.base.limits import CONFIG_FILE
+from agentmem.base.text import decode
+from agentmem.installer.editors.document import ConfigDocument
+from agentmem.installer.servers.inventory import PRECEDENCE, ConfiguredServer, ServerScope
+from agentmem.installer.servers.jobs import WantedServer, source_losses
+from agentmem.installer.servers.secrets import HIDDEN, SecretFinder
+
+HEADER = "# MCP servers, for `agentmem servers apply`. ${NAME} refers to an environment variable."
+NAME_PATTERN = r"^[^\s\x00-\x1f\x7f-\x9f-][^\x00-\x1f\x7f-\x9f]{0,127}$(?!\n)"
+
+_TEXT = {"type": "string"}
+_WORD = {"type": "string", "minLength": 1}
+_TEXTS = {"type": "array", "items": _TEXT}
+_KEY = {"pattern": r"^[^\s=:]+$"}
+_PAIRS = {"type": "object", "propertyNames": _KEY, "additionalProperties": _TEXT}
+_SECONDS = {"type": "number", "exclusiveMinimum": 0, "maximum": 10**9}
+_SERVER_KEYS = {
+    "name": {"type": "string", "pattern": NAME_PATTERN},
+    "agents": {**_TEXTS, "minItems": 1},
+    "command": _WORD,
+    "args": _TEXTS,
+    "env": _PAIRS,
+    "cwd": _WORD,
+    "url": _WORD,
+    "transport": {"enum": ["http", "sse"]},
+    "headers": _PAIRS,
+    "enabled": {"type": "boolean"},
+    "allowed_tools": _TEXTS,
+    "denied_tools": _TEXTS,
+    **dict.fromkeys(get_args(TimeoutKind), _SECONDS),
+}
+_SERVER = {
+    "type": "object",
+    "properties": _SERVER_KEYS,
+    "additionalProperties": False,
+    "required": ["name"],
+    "oneOf": [{"required": ["command"]}, {"required": ["url"]}],
+    "dependentRequired": {
+        **{key: ["command"] for key in ("args", "env", "cwd")},
+        **{key: ["url"] for key in ("transport", "headers")},
+    },
+}
+_SCHEMA = {
+    "properties": {
+        "version": {"const": 1},
+        "scope": {"enum": list(PRECEDENCE)},
+        "servers": {"type": "array", "items": _SERVER},
+    },
+    "additionalProperties": False,
+    "required": ["version"],
+}
+
+
+class ServerManifest(NamedTuple):
+    """What a file asks for. A server without `agents` is for all that are detected."""
+
+    scope: ServerScope
+    servers: list[WantedServer]
+
+
+class ServerExport(NamedTuple):
+    """The text of an exported file, the servers in it, and what it lacks."""
+
+    text: str
+    names: list[str]
+    losses: list[str]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"toml": self.text, "servers": self.names, "losses": self.losses}
+
+
+def export(
+    servers: Sequence[ConfiguredServer], scope: ServerScope, finder: SecretFinder
+) -> ServerExport:
+    """Describe the servers in TOML, with a variable in place of each literal secret."""
+    import tomlkit  # slow to import
+
+    tables: list[tuple[dict[str, Any], list[str]]] = []
+    losses: list[str] = []
+    for server in sorted(servers, key=lambda each: each.name):
+        try:
+            lost = source_losses(server)
+            table = _table(server.name, _with_variables(server, finder, lost))
+        except Refused as error:
+            losses.append(f"{server.name} of {server.agent} is left out: {error.cause}")
+            continue
+        losses += [f"{server.name}: {loss}" for loss in lost]
+        if agents := next((agents for same, agents in tables if same == table), None):
+            agents.append(server.agent)
+        else:
+            tables.append((table, [server.agent]))
+
+    array = tomlkit.aot()
+    for table, agents in tables:
+        item = tomlkit.table()
+        for key, value in {"name": table["name"], "agents": agents, **table}.items():
+            if isinstance(value, dict):
+                item[key] = tomlkit.inline_table()
+                item[key].update(value)
+            else:
+                item[key] = value
+        array.append(item)
+    text = f"{HEADER}\n" + tomlkit.dumps({"version": 1, "scope": scope, "servers": array})
+    names = list(dict.fromkeys(table["name"] for table, _ in tables))
+    return ServerExport(text, names, list(dict.fromkeys(losses)))
+
+
+def read_manifest(host: Host, path: Path) -> ServerManifest:
+    """Read and validate a file. An error names the key that is wrong, never its value."""
+    name = host.display(path)
+    data = ConfigDocument(name, "toml", decode(read_limited(path, CONFIG_FILE))).table()
+    if problem := next(_schema_problems(data), None):
+        raise Invalid(f"{name}: {problem}", "Correct it, then try again. See docs/servers.md.")
+    servers = [_wanted(table) for table in data.get("servers", [])]
+    for at, server in enumerate(servers):
+        for other in (other for other in servers[:at] if other.name == server.name):
+            if not (server.agents and other.agents) or {*server.agents} & {*other.agents}:
+                cause = f"{name} defines {server.name} twice for one agent"
+                raise Invalid(cause, "Give each definition its own `agents`.")
+    return ServerManifest(data.get("scope", "user"), servers)
+
+
+def is_export(host: Host, path: Path) -> bool:
+    """Return whether a file is empty or a valid export, so that another may replace it."""
+    try:
+        return path.stat().st_size == 0 or bool(read_manifest(host, path))
+    except AgentmemError:
+        return False
+
+
+def typed_server(table: Mapping[str, Any]) -> WantedServer:
+    """Return the server that a person typed, given as a table of the file."""
+    if problem := next(_schema_problems({"version": 1, "servers": [table]}), None):
+        raise UsageError(problem.removeprefix("servers[1]").lstrip(".: "))
+    return _wanted(table)
+
+
+def _definition_from(table: Mapping[str, Any]) -> ServerDefinition:
+    """Return the server that a valid table describes."""
+    words = [table["command"], *table.get("args", ())] if "command" in table else []
+    allowed = frozenset(table["allowed_tools"]) if "allowed_tools" in table else None
+    denied = frozenset(table.get("denied_tools", ()))
+    return ServerDefinition(
+        transport="stdio" if words else table.get("transport", "http"),
+        command=tuple(map(NEUTRAL.parse, words)),
+        url=NEUTRAL.parse(table.get("url", "")),
+        env={key: NEUTRAL.parse(text) for key, text in table.get("env", {}).items()},
+        headers={key: NEUTRAL.parse(text) for key, text in table.get("headers", {}).items()},
+        cwd=NEUTRAL.parse(table.get("cwd", "")),
+        access=Access(table.get("enabled", True), allowed).within(Access(denied=denied)),
+        timeouts={kind: table[kind] for kind in get_args(TimeoutKind) if table.get(kind, 0) > 0},
+    )
+
+
+def table_from(server: ServerDefinition) -> dict[str, Any]:
+    """Return the table that describes a server: the inverse of reading one."""
+    words = [NEUTRAL.spell(word) for word in server.command]
+    table: dict[str, Any] = {
+        "command": words[0] if words else "",
+        "args": words[1:],
+        "env": {key: NEUTRAL.spell(value) for key, value in server.env.items()},
+        "cwd": NEUTRAL.spell(server.cwd),
+        "url": NEUTRAL.spell(server.url),
+        "transport": "sse" if server.transport == "sse" else "",
+        "headers": {key: NEUTRAL.spell(value) for key, value in server.headers.items()},
+        "denied_tools": sorted(server.access.denied),
+        **{str(kind): int(s) if s == int(s) else s for kind, s in server.timeouts.items()},
+    }
+    table = {key: value for key, value in table.items() if value}
+    if server.access.allowed is not None:
+        table["allowed_tools"] = sorted(server.access.allowed)
+    return table if server.access.enabled else {**table, "enabled": False}
+
+
+def _wanted(table: Mapping[str, Any]) -> WantedServer:
+    agents = [adapter.name for adapter in registry.named(table.get("agents", ()))]
+    return WantedServer(table["name"], _definition_from(table), agents)
+
+
+def _table(name: str, server: ServerDefinition) -> dict[str, Any]:
+    for slot, value in server.values():
+        if NEUTRAL.parse(NEUTRAL.spell(value)) != value:
+            texts = (part.text for part in value if isinstance(part, Placeholder))
+            raise Refused(f"the file cannot hold {next(texts, 'the `$`')} in {slot}")
+    table = {"name": name, **table_from(server)}
+    if problem := next(_schema_problems({"version": 1, "servers": [table]}), None):
+        raise Refused(problem)
+    return table
+
+
+def _with_variables(
+    server: ConfiguredServer, finder: SecretFinder, losses: list[str]
+) -> ServerDefinition:
+    """Return the definition with a variable for each secret, and add each to `losses`."""
+
+    def replace(slot: Slot, value: Template) -> Template:
+        parts: list[TemplatePart] = list(value)
+        hidden = [at for at, part in enumerate(parts) if part == HIDDEN]
+        for number, at in enumerate(hidden):
+            name = finder.variable_for(server.name, server.definition, slot)
+            name += f"_{number + 1}" if number else ""
+            parts[at] = Variable(name)
+            losses.append(f"the secret in {slot} is written as ${{{name}}}. Set that variable")
+        for at, part in enumerate(parts):
+            if isinstance(part, Variable) and part.default == HIDDEN.text:
+                parts[at] = Variable(part.name)
+                losses.append(f"the default of {part.name} is a secret, and is left out")
+        return tuple(parts)
+
+    return finder.without_secrets(server.definition).map(replace)
+
+
+def _schema_problems(data: Mapping[str, Any]) -> Iterator[str]:
+    from jsonschema import Draft202012Validator  # slow to import
+
+    for error in Draft202012Validator(_SCHEMA).iter_errors(data):
+        path = (
+            f"[{key + 1}]" if isinstance(key, int) else f".{key}" for key in error.absolute_path
+        )
+        where = "".join(path)[1:] or "the top level"
+        if error.validator in ("required", "dependentRequired", "additionalProperties"):
+            yield f"{where}: {error.message}"  # the other messages repeat the value
+        elif error.validator == "oneOf":
+            yield f"{where} must have either `command` or `url`"
+        elif error.validator == "pattern":
+            yield f"{where}: that is not a usable name"
+        else:
+            yield f"{where} breaks the rule {error.validator}: {error.validator_value}"

@@ -1,0 +1,210 @@
+"""Decide whether each agent may get a server, and build the jobs that write it."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from agentmem.adapters import registry
+from agentmem.adapters.entries import KeyEntry
+from agentmem.adapters.servers.definition import Access, ServerDefinition
+from agentmem.base.errors import AgentmemError, Refused
+from agentmem.installer.add_entry import add_entry
+from agentmem.installer.pending_files import PendingFiles
+from agentmem.installer.plan import InstallJob
+from agentmem.installer.servers import problems
+from agentmem.installer.servers.compare import differences
+from agentmem.installer.servers.exposure import is_tracked
+from agentmem.installer.servers.inventory import (
+    PRECEDENCE,
+    ConfiguredServer,
+    Inventory,
+    ServerScope,
+    ServerTable,
+)
+from agentmem.installer.servers.jobs import (
+    WantedServer,
+    refuse_own_server,
+    server_entry,
+    server_job,
+)
+from agentmem.installer.servers.read_entry import is_server
+from agentmem.installer.servers.write_entry import write_server
+
+
+class SkippedServer(NamedTuple):
+    """A server that an agent did not get, and why."""
+
+    name: str
+    agent: str
+    error: AgentmemError
+
+    def to_json(self) -> dict[str, Any]:
+        reason = {"code": self.error.code, "reason": self.error.cause, "fix": self.error.hint}
+        return {"name": self.name, "agent": self.agent, **reason}
+
+
+class ServerWriter:
+    """Makes the jobs that write servers at one scope. A server that is skipped stops no other."""
+
+    def __init__(
+        self, inventory: Inventory, scope: ServerScope, *, replace: bool, with_secrets: bool
+    ) -> None:
+        self.inventory = inventory
+        self.scope = scope
+        self.replace = replace
+        self.with_secrets = with_secrets
+        self._skipped: dict[str, list[SkippedServer]] = {}
+
+    @property
+    def skipped(self) -> list[SkippedServer]:
+        """What the jobs skipped when they last ran."""
+        return [each for of_agent in self._skipped.values() for each in of_agent]
+
+    def jobs(self, servers: Sequence[WantedServer]) -> list[InstallJob]:
+        by_agent = {name: [s for s in servers if name in s.agents] for name in registry.NAMES}
+        return [
+            server_job(self.inventory, agent, self.scope, partial(self._edit, agent, wanted))
+            for agent, wanted in by_agent.items()
+            if wanted
+        ]
+
+    def _edit(self, agent: str, servers: Sequence[WantedServer], draft: PendingFiles) -> None:
+        skipped = self._skipped[agent] = []  # a job is planned again if its file has changed
+        writable = self.inventory.writable(agent, self.scope)
+        at_scope = (table for table in self.inventory.tables(agent) if table.scope == self.scope)
+        tables = [table for table in at_scope if table in writable or not table.is_borrowed]
+        current = [(t, draft.open(t.file.path).document(t.file).table(t.key)) for t in tables]
+        secret_files = set()
+        for wanted in servers:
+            holding = [
+                (table, found[wanted.name]) for table, found in current if wanted.name in found
+            ]
+            try:
+                if not writable:
+                    title = registry.get(agent).title
+                    raise Refused(f"{title} has no servers at {self.scope} scope", code="no_scope")
+                lacking = [table for table in writable if all(table != t for t, _ in holding)]
+                if holding and lacking == writable:  # it is in another of the agent's files
+                    lacking = []
+                places = [*holding, *((table, None) for table in lacking)]
+                edits = [self._entry(wanted, table, found) for table, found in places]
+            except Refused as error:
+                skipped.append(SkippedServer(wanted.name, agent, error))
+                continue
+            for entry, notes in filter(None, edits):
+                add_entry(draft, entry)
+                secret_files |= {entry.file} if entry.file.gets_secret else set()
+                lines = (f"{wanted.name}: {note}." for note in notes)
+                draft.notes += [line for line in lines if line not in draft.notes]
+        for file in secret_files:  # a later entry without a secret must not undo this
+            draft.open(file.path).config = file
+
+    def _entry(
+        self, wanted: WantedServer, table: ServerTable, found: Any
+    ) -> tuple[KeyEntry, list[str]] | None:
+        """Return the entry to write and the notes on it, or None if the server is there already."""
+        name, server, title = wanted.name, wanted.definition, table.adapter.title
+        notes = list(wanted.losses)
+        present = None
+        if found is not None:
+            refuse_own_server(name, found)
+            if not is_server(table.dialect, found):
+                raise Refused(f"{title} has something else called {name}", code="taken")
+            present = self.inventory.read(table, name, found)
+            if not present.reading.faults and not differences(present.definition, server):
+                return None
+
+        write = partial(write_server, table.dialect, title, name, target=table.target)
+        if present:
+            is_narrower = _is_wider(server.access, present.definition.access)
+            access = server.access.within(present.reading.definition.access)
+            if self._means_the_same(present, write(server._replace(access=access)).entry):
+                if is_narrower:
+                    cause = f"{title} has it already, with the server or some of its tools off"
+                    raise Refused(cause, f"Switch that on in {title}, if you want.", code="wider")
+                return None
+            self._require_replace(present, server)
+            notes += [f"what was switched off in {title} stays off"] * is_narrower
+            server = server._replace(access=access)
+            notes += [f"the old entry's `{key}` is dropped" for key in present.reading.unread]
+        entry, losses = write(server)
+        refuse_own_server(name, entry)
+        notes += [*losses, *self._context_notes(name, server, table, entry)]
+
+        has_secret = self._check_secrets(wanted, table)
+        if has_secret:
+            notes.append(f"a secret is written to {table.shown}, which only you can then read")
+        return server_entry(self.inventory, table, name, entry, gets_secret=has_secret), notes
+
+    def _means_the_same(self, present: ConfiguredServer, entry: dict[str, Any]) -> bool:
+        new = self.inventory.read(present.table, present.name, entry)
+        return not (present.reading.faults or differences(present.definition, new.definition))
+
+    def _require_replace(self, present: ConfiguredServer, server: ServerDefinition) -> None:
+        if not self.replace:
+            parts = ", ".join(differences(present.definition, server)) or "it is invalid"
+            raise Refused(
+                f"{present.table.adapter.title} has a different {present.name} ({parts})",
+                "To overwrite it, add --replace.",
+                code="taken",
+            )
+
+    def _check_secrets(self, wanted: WantedServer, table: ServerTable) -> bool:
+        """Return whether the server holds a literal secret. Refuse if it may not be written."""
+        finder = self.inventory.secrets
+        slots = finder.slots(wanted.definition)
+        if not slots:
+            return False
+        cause = f"{wanted.name} has a literal secret in {', '.join(map(str, slots))}"
+        names = (finder.variable_for(wanted.name, wanted.definition, slot) for slot in slots)
+        hint = f"Keep it in a variable, and write {', '.join(f'${{{n}}}' for n in names)} there."
+        if not self.with_secrets:
+            more = " Or add --with-secrets." * (self.scope != "project")
+            raise Refused(cause, hint + more, code="secret")
+        if is_tracked(self.inventory.host, table.file.path):
+            raise Refused(f"{cause}, and git tracks {table.shown}", hint, code="secret")
+        return True
+
+    def _context_notes(
+        self, name: str, server: ServerDefinition, table: ServerTable, entry: dict[str, Any]
+    ) -> Iterator[str]:
+        """Name what the entry's surroundings do to it. Refuse it if they widen its access."""
+        dialect, title, environment = table.dialect, table.adapter.title, self.inventory.host.env
+        yield from self._sharing_notes(name, server, table, entry)
+        for other in self.inventory.servers(table.adapter.name):
+            if other.name != name or other.table.scope == self.scope:
+                continue
+            where = f"{title}'s {name} at {other.table.scope} scope"
+            if PRECEDENCE.index(other.table.scope) < PRECEDENCE.index(self.scope):
+                yield f"{where} is used instead in this project"
+            elif _is_wider(server.access, other.reading.definition.access):
+                raise Refused(f"it would override {where}, which offers less", code="wider")
+            else:
+                yield f"it overrides {where}"
+        if self.inventory.read(table, name, entry).definition.access != server.access:
+            yield f"{title}'s other settings switch it, or some of its tools, off"
+        for variable in problems.unset(server, environment):
+            yield f"{variable} is not set in this shell"
+        for variable in problems.cut_variables(dialect, server, environment):
+            yield f"{title} will cut the value of {variable} at its `$`"
+        if server.variables() and table.adapter.desktop:
+            yield f"{title} may lack your shell's variables when it is started from the desktop"
+        caveats = (dialect.target_caveat, dialect.reference_caveat if server.variables() else "")
+        yield from (f"{title} {caveat}" for caveat in caveats if caveat)
+
+    def _sharing_notes(
+        self, name: str, server: ServerDefinition, table: ServerTable, entry: dict[str, Any]
+    ) -> Iterator[str]:
+        meant = self.inventory.read(table, name, entry).reading.definition
+        for other in self.inventory.other_readers(table):
+            obeyed = {key: value for key, value in entry.items() if other.dialect.obeys(key)}
+            seen = self.inventory.read(other, name, obeyed).reading.definition
+            reader = f"{other.adapter.title} reads {table.shown} too"
+            if _is_wider(seen.access, server.access):
+                raise Refused(f"{reader}, and may offer what is switched off", code="wider")
+            parts = ", ".join(differences(meant, seen))
+            yield f"{reader}, but not in the same way ({parts})" if parts else reader
+
+
+def _is_wider(access: Access, limit: Access) -> bool:
+    return access.within(limit) != access.within(Access())
