@@ -13,6 +13,7 @@ from agentmem.base.host import Host
 from agentmem.codeindex.parse.symbol_hash import symbol_hash
 from agentmem.hooks.paths import absolute
 from agentmem.hooks.session_state import open_session, state_path
+from agentmem.hooks.turn_record import open_turn, start_turn
 
 
 def handle(host: Host, event: Event) -> Reply:
@@ -32,6 +33,13 @@ def _route(host: Host, event: Event) -> Reply:
             session.note_compaction(event.compaction)
         if event.moment == "compact":
             return NOTHING
+    turn = None
+    if event.moment == "prompt" and event.prompt:  # a turn that the person interrupted had no end
+        start_turn(host, event)
+    if event.moment == "turn-end":
+        with open_turn(host, event) as turn:
+            if not (turn["edits"] or turn["ran_programs"]):  # kept only if a command is required
+                return NOTHING
 
     from agentmem.store.store import Store
 
@@ -43,6 +51,14 @@ def _route(host: Host, event: Event) -> Reply:
             from agentmem.hooks.guard import pre_tool
 
             return pre_tool(store, event)
+        if turn is not None:
+            from agentmem.hooks.requirements import turn_end
+
+            return turn_end(store, event, turn)
+        if event.moment == "post-tool":
+            from agentmem.hooks.requirements import note_tool_call
+
+            note_tool_call(store, event)
         from agentmem.hooks import inject
 
         handlers = {"prompt": inject.prompt, "post-tool": inject.post_tool}

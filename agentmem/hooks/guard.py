@@ -1,34 +1,30 @@
 """Check a tool call against the guards before it runs: `block` denies it and `warn` asks."""
 
 from agentmem.adapters.events import NOTHING, Event, Reply
-from agentmem.base.text import one_line
+from agentmem.hooks.paths import ToolEffects
 from agentmem.hooks.session_state import open_session
 from agentmem.hooks.tool_effects import effects_of
+from agentmem.hooks.violations import find_violations
 from agentmem.store import usage
 from agentmem.store.context import markup
-from agentmem.store.guards.violations import GuardViolation, violations
+from agentmem.store.guards.lookup import GuardLookup
+from agentmem.store.guards.violations import GuardViolation
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
 
 _MAX_SHOWN = 3
-_BLOCKED = "Do not work around it. If the change is needed, tell the person; they can make it."
-_CHECK_FIRST = "Check with the person first. Once they have replied, the same edit goes through."
+_BLOCKED = "Do not work around it. If it is needed, tell the person; they can do it."
+_CHECK_FIRST = "Check with the person first. Once they have replied, the same call goes through."
 _PERSON_ONLY = "is only for the person to run. Tell them if it is needed."
 _MAX_OWN_COMMANDS = 20
 
 
 def pre_tool(store: Store, event: Event) -> Reply:
     """Allow the tool call, deny it, or have the person asked."""
-    effects = effects_of(store.host, event)
-    found: list[GuardViolation] = []
-    for words, folder in effects.agentmem[:_MAX_OWN_COMMANDS]:
-        from agentmem.hooks import own_commands  # few tool calls run agentmem
-
-        if denied := own_commands.person_only_part(words):
-            return Reply("deny", f"agentmem: `{denied}` {_PERSON_ONLY}")
-        guards = own_commands.guards_changed_by_command(store, words, folder)
-        found += (GuardViolation(guard, guard.id, own_file=True) for guard in guards)
-    found += violations(store, effects.writes) if effects.writes else ()
+    effects, lookup = effects_of(store.host, event), GuardLookup(store)
+    if denied := person_only_command(lookup, effects):
+        return Reply("deny", f"agentmem: `{denied}` {_PERSON_ONLY}")
+    found = all_violations(store, lookup, effects)
     if blocking := [violation for violation in found if violation.blocks]:
         return _with_reason(store, Reply("deny", _BLOCKED), blocking)
     if found and event.can_ask:
@@ -39,17 +35,32 @@ def pre_tool(store: Store, event: Event) -> Reply:
     return _with_reason(store, Reply("deny", _CHECK_FIRST), found) if found else NOTHING
 
 
+def person_only_command(lookup: GuardLookup, effects: ToolEffects) -> str | None:
+    """Return the `agentmem` command or flag in a shell line that only the person may use."""
+    for words, _ in effects.agentmem[:_MAX_OWN_COMMANDS]:
+        from agentmem.hooks import own_commands  # few tool calls run agentmem
+
+        if denied := own_commands.person_only_part(words):
+            return denied
+    return None
+
+
+def all_violations(store: Store, lookup: GuardLookup, effects: ToolEffects) -> list[GuardViolation]:
+    """Return what the call would violate, including the guards that it changes through agentmem."""
+    found: list[GuardViolation] = []
+    for words, folder in effects.agentmem[:_MAX_OWN_COMMANDS]:
+        from agentmem.hooks import own_commands
+
+        guards = own_commands.guards_changed_by_command(store, words, folder)
+        found += (GuardViolation(guard, guard.id, own_file=True) for guard in guards)
+    return found + find_violations(lookup, effects)
+
+
 def _with_reason(store: Store, reply: Reply, found: list[GuardViolation]) -> Reply:
     """Add the guards' text to the reply as its reason, and count each guard as used."""
     guards = list({violation.guard.id: violation.guard for violation in found}.values())
     usage.record(store, guards, "guard")
-    first = found[0]
-    path = markup.escape_tags(one_line(first.path, 200))
-    what = (
-        f"{path} is a guard, which only the person may change"
-        if first.own_file
-        else f"{path} is guarded"
-    )
+    what = markup.escape_tags(found[0].summary)
     reason = markup.notes(map(_with_placeholder_content, guards[:_MAX_SHOWN]), most=600)
     return reply._replace(text=f"agentmem: {what}. {reply.text}".rstrip() + f"\n{reason}")
 

@@ -66,8 +66,6 @@ def _read_payload(stdin: BinaryIO) -> dict[str, Any]:
 
 
 def _handle(host: Host, event: Event) -> Reply:
-    if event.moment == "turn-end":  # only capture has work then, so skip these imports
-        return NOTHING
     from agentmem.hooks.dispatch import handle
 
     return handle(host, event)

@@ -16,6 +16,8 @@ class ProgramCall(NamedTuple):
     reads: list[str]
     writes: list[str]
     edits: list[TextEdit]
+    # Where it runs, if that is known.
+    folder: str = ""
 
 
 class ToolEffects(NamedTuple):

@@ -1,5 +1,8 @@
 """The files that a tool call reads and writes."""
 
+import os
+from pathlib import Path
+
 from agentmem.adapters.events import Event
 from agentmem.base.host import Host
 from agentmem.hooks.paths import ToolEffects, absolute
@@ -21,3 +24,9 @@ def effects_of(host: Host, event: Event) -> ToolEffects:
 
         found.proven.extend(ShellInterpreter(host, workdir, found).run(event.command))
     return found
+
+
+def project_names(root: Path, paths: list[str]) -> set[str]:
+    """Return the paths that lie in the project, both as given and with symlinks resolved."""
+    variants = (Path(s) for p in paths for s in (os.path.normpath(p), os.path.realpath(p)))
+    return {path.relative_to(root).as_posix() for path in variants if path.is_relative_to(root)}

@@ -1,6 +1,5 @@
 """The keys that say when a memory applies and what it guards: their valid values, and in words."""
 
-import shlex
 from collections.abc import Callable, Iterator, Sequence
 
 from agentmem.base.errors import Invalid
@@ -62,6 +61,8 @@ def _single_line(item: str) -> str:
 
 
 def _command_pattern(item: str) -> str:
+    import shlex  # hooks import this module only to put rules in words
+
     pattern = _single_line(item.strip())
     lexer = shlex.shlex(pattern, posix=True, punctuation_chars=True)
     lexer.whitespace_split, lexer.commenters = True, ""

@@ -61,18 +61,19 @@ class ShellInterpreter:
         if words[:1] != ["[["]:  # inside [[ ]], > is a comparison
             self._record(call.writes, self._expand(command.outputs))
             self._record(call.reads, self._expand(command.inputs))
-        printed, proven = UNKNOWN, [call] if words else []
+        printed, proven = UNKNOWN, []
         if words and not self._apply_builtin(words):
             self.enter_subshell()
             self._unwrap(call)
             printed = self._printed(call.forms[-1], command.here_documents)
             proven += self._apply_program(call, command.here_documents)
+            call = call._replace(folder=self.variables["PWD"].partition(UNKNOWN)[0])
             self.leave_subshell()
         for target in command.outputs if printed != UNKNOWN else ():
             whole = target not in command.appends
             call.edits.extend(TextEdit(p, printed, whole=whole) for p in self._expand([target]))
         self._add(call)
-        return CommandResult(printed, proven)
+        return CommandResult(printed, [*proven, call])
 
     def _add(self, call: ProgramCall) -> None:
         self._effects.calls.append(call)

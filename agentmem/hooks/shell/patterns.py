@@ -41,14 +41,27 @@ class _Arguments(NamedTuple):
     assigned: set[tuple[str, str]]
 
 
+class CallIndex:
+    """The calls of a command line by program, so that many patterns can be tried cheaply."""
+
+    def __init__(self, calls: Iterable[ProgramCall]) -> None:
+        self._calls: dict[str, list[ProgramCall]] = {}
+        for call in calls:
+            for program in {program_name(form[0]) for form in call.forms}:
+                self._calls.setdefault(program, []).append(call)
+
+    def first_match(self, patterns: Iterable[str]) -> str | None:
+        for pattern in patterns:
+            words = split_pattern(pattern)
+            calls = self._calls.get(program_name(words[0]), ()) if words else ()
+            if any(matches(words, call) for call in calls):
+                return pattern
+        return None
+
+
 def first_match(patterns: Iterable[str], calls: Sequence[ProgramCall]) -> str | None:
     """Return the first pattern that one of the calls matches. `effects_of` finds the calls."""
-    programs = {program_name(form[0]) for call in calls for form in call.forms}
-    for pattern in patterns:
-        words = split_pattern(pattern)
-        if words and program_name(words[0]) in programs and any(matches(words, c) for c in calls):
-            return pattern
-    return None
+    return CallIndex(calls).first_match(patterns)
 
 
 def split_pattern(pattern: str) -> list[str]:

@@ -32,6 +32,7 @@ def full(memory: Memory, *, most: int | None = None, details: bool = False) -> s
     facts = [
         *([memory.description] if memory.description else []),
         *([f"Files: {_join_first(memory.files, 10)}"] if memory.files else []),
+        *([f"Rule: {_guarded(memory)}"] if memory.guards_more_than_edits else []),
         *([f"Warning: {_join_first(memory.notes, 5)}"] if memory.notes else []),
         *(_details(memory) if details else []),
     ]
@@ -46,7 +47,7 @@ def full(memory: Memory, *, most: int | None = None, details: bool = False) -> s
 
 def line(memory: Memory) -> str:
     """Format a memory as one line of an index."""
-    guarded = f" -> {one_line(_join_first(memory.files, 5), 200)}" if memory.guard else ""
+    guarded = f" -> {one_line(_guarded(memory), 200)}" if memory.guard else ""
     gone = f"; {one_line(_join_first(memory.notes, 2), 200)}" if "stale" in memory.flags else ""
     return escape_tags(f"- {_heading(memory)}{guarded}{gone}")
 
@@ -55,6 +56,15 @@ def escape_tags(text: str) -> str:
     """Escape the tags that a model could take for ours or for its agent's."""
     text = printable(text)
     return re.sub(_TAG, "&lt;", text) if "<" in text else text
+
+
+def _guarded(memory: Memory) -> str:
+    """Say what a guard applies to."""
+    if not (memory.guards_more_than_edits or memory.except_):
+        return _join_first(memory.files, 5)
+    from agentmem.store.rule_keys import rules_in_words
+
+    return "; ".join(rules_in_words(memory, lambda items: _join_first(tuple(items), 5)))
 
 
 def _heading(memory: Memory) -> str:

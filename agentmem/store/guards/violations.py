@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from agentmem.base.files import is_inside
-from agentmem.project.identity import project_at
+from agentmem.base.text import one_line
 from agentmem.store.globs import covers, fixed_part, is_glob
-from agentmem.store.guards.active import active_guards
+from agentmem.store.guards.lookup import GuardLookup, path_variants
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
 from agentmem.store.values import split_anchor
@@ -19,49 +19,76 @@ _MAX_FILES_BELOW = 5000
 
 
 class GuardViolation(NamedTuple):
-    """A change to a guarded path, or to the guard's own file."""
+    """Something that a guard stops, or a change to the guard's own file."""
 
     guard: Memory
-    # From the project's root; for the guard's own file, as it was given.
+    # From the project's root; for the guard's own file, as it was given. Empty for a command.
     path: str
     own_file: bool = False
+    kind: Literal["edit", "command", "text", "read"] = "edit"
+    # The item of the guard's `commands` or `text` that matched.
+    pattern: str = ""
 
     @property
     def blocks(self) -> bool:
         return self.own_file or self.guard.guard == "block"
 
+    @property
+    def summary(self) -> str:
+        """What is stopped, as a clause."""
+        path, pattern = one_line(self.path, 200), one_line(self.pattern, 200)
+        if self.own_file:
+            return f"{path} is a guard, which only the person may change"
+        return {
+            "edit": f"{path} is guarded",
+            "command": f"the command `{pattern}` is guarded",
+            "text": f"adding the text `{pattern}` to {path} is guarded",
+            "read": f"reading {path} is guarded",
+        }[self.kind]
+
 
 def violations(store: Store, paths: Iterable[str]) -> list[GuardViolation]:
     """Return the violations for these absolute paths, in whichever project each one lies."""
-    checker = _Checker(store)
+    return edit_violations(GuardLookup(store), paths)
+
+
+def edit_violations(lookup: GuardLookup, paths: Iterable[str]) -> list[GuardViolation]:
+    """Like `violations`, with guards that may have been read already."""
+    checker = _Checker(lookup)
     found: dict[tuple[str, bool], GuardViolation] = {}
-    for path in dict.fromkeys(variant for each in paths for variant in _path_variants(each)):
+    for path in dict.fromkeys(variant for each in paths for variant in path_variants(each)):
         for violation in checker.check(path):
-            found.setdefault((violation.guard.id, violation.blocks), violation)
+            found.setdefault((violation.guard.path, violation.blocks), violation)
     return sorted(found.values(), key=lambda violation: not violation.blocks)
 
 
 def guarded_path(guard: Memory, paths: Iterable[str], *, fold_case: bool = False) -> str | None:
-    """Return the first of these project-relative paths that the guard covers."""
+    """Return the first of these project-relative paths that the guard's `files` cover."""
+    return first_covered(guard.files, paths, fold_case=fold_case) if guard.files else None
+
+
+def first_covered(
+    entries: Iterable[str], paths: Iterable[str], *, fold_case: bool = False
+) -> str | None:
+    """Return the first of these project-relative paths that one of the entries covers."""
     fold = str.lower if fold_case else str
-    entries = [(fold(e), fold(fixed_part(split_anchor(e)[0]))) for e in guard.files]
+    prefixed = [(fold(e), fold(fixed_part(split_anchor(e)[0]))) for e in entries]
     for path in paths:
         folded = fold(path)
-        if any(folded.startswith(fixed) and covers(entry, folded) for entry, fixed in entries):
+        if any(folded.startswith(fixed) and covers(entry, folded) for entry, fixed in prefixed):
             return path
     return None
 
 
 class _Checker:
-    def __init__(self, session: Store) -> None:
-        self._session = session
-        self._guards = {session.project.root: active_guards(session)}
-        self._owners: dict[Path, list[tuple[Path, list[Memory]]]] = {}
+    def __init__(self, lookup: GuardLookup) -> None:
+        self._lookup = lookup
+        self._host = lookup.host
 
     def check(self, path: Path) -> Iterator[GuardViolation]:
-        below = list(islice(_files_below(path), _MAX_FILES_BELOW))
+        below = list(islice(files_below(path), _MAX_FILES_BELOW))
         identity = _file_identity(path)
-        for root, guards in self._projects(path if os.path.isdir(path) else path.parent):
+        for root, guards in self._lookup.projects(path if os.path.isdir(path) else path.parent):
             own, within = _relative([path], root), _relative(below, root)
             for guard in guards:
                 hit = self._covered(guard, own) or self._covered_within(guard, within, path)
@@ -70,12 +97,10 @@ class _Checker:
                 if identity == _file_identity(guard.path) or (
                     below and is_inside(guard.path, path)
                 ):
-                    yield GuardViolation(
-                        guard, self._session.host.display(guard.path), own_file=True
-                    )
+                    yield GuardViolation(guard, self._host.display(guard.path), own_file=True)
 
     def _covered(self, guard: Memory, paths: list[str]) -> str | None:
-        return guarded_path(guard, paths, fold_case=self._session.host.system != "linux")
+        return guarded_path(guard, paths, fold_case=self._host.system != "linux")
 
     def _covered_within(self, guard: Memory, paths: list[str], folder: Path) -> str | None:
         """Return a guarded path among the files below `folder`.
@@ -89,7 +114,7 @@ class _Checker:
 
         try:
             git(
-                self._session.host,
+                self._host,
                 folder.parent,
                 "check-ignore",
                 "-q",
@@ -100,21 +125,6 @@ class _Checker:
         except GitError:  # it is not ignored
             return hit
         return self._covered(guard._replace(files=tuple(filter(fixed_part, guard.files))), paths)
-
-    def _projects(self, folder: Path) -> list[tuple[Path, list[Memory]]]:
-        """Return the project roots that apply to `folder`, each with its guards."""
-        if folder not in self._owners:
-            session = self._session
-            own = self._guards[session.project.root]
-            self._owners[folder] = [(session.project.root, own)]
-            project = project_at(session.host, folder)
-            if project.recognised and project.root != session.project.root:
-                if project.root not in self._guards:
-                    theirs = active_guards(Store(session.host, project=project))
-                    same = project.id == session.project.id  # another worktree or clone
-                    self._guards[project.root] = [*theirs, *(own if same else ())]
-                self._owners[folder].append((project.root, self._guards[project.root]))
-        return self._owners[folder]
 
 
 def _indirect_match(
@@ -140,13 +150,6 @@ def _relative(paths: list[Path], root: Path) -> list[str]:
     return [path.relative_to(root).as_posix() for path in paths if path.is_relative_to(root)]
 
 
-def _path_variants(path: str) -> tuple[Path, Path, Path]:
-    """Return the path as written, with its folder's symlinks resolved, and fully resolved."""
-    folder, name = os.path.split(path.rstrip("/\\") or path)
-    in_real_folder = os.path.normpath(os.path.join(os.path.realpath(folder), name))
-    return Path(os.path.normpath(path)), Path(in_real_folder), Path(os.path.realpath(path))
-
-
 def _file_identity(path: Path | str) -> object:
     """Return a value that is equal for two names of one file, and unique for a missing one."""
     try:
@@ -156,7 +159,8 @@ def _file_identity(path: Path | str) -> object:
     return (info.st_dev, info.st_ino) if info.st_ino else object()
 
 
-def _files_below(path: Path) -> Iterator[Path]:
+def files_below(path: Path) -> Iterator[Path]:
+    """Yield the files in a folder and its subfolders, without following links."""
     if not os.path.islink(path):
         for folder, children, names in os.walk(path):
             children[:] = [child for child in children if child != ".git"]
