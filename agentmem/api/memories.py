@@ -29,7 +29,8 @@ from agentmem.store.read import stats
 from agentmem.store.read.cross_project import search_everywhere
 from agentmem.store.read.listing import Listing, listing
 from agentmem.store.store import Filter, Hit, Store
-from agentmem.store.write import delete, links, promote, review, save
+from agentmem.store.write import conflicts, delete, links, promote, review, save
+from agentmem.store.write.conflicts import Conflict
 from agentmem.store.write.delete import Collected
 
 # How many matches a search for stale memories looks through.
@@ -256,7 +257,7 @@ class Memories:
             return delete.remove(store, _refs(ids))
 
     def restore(self, id: MemoryRef) -> Memory:
-        """Undo a memory's last delete or update."""
+        """Undo a memory's last delete, update or promotion."""
         with self._open_store() as store:
             return delete.restore(store, checked_ref(id))
 
@@ -285,6 +286,16 @@ class Memories:
         """Mark a memory as reviewed and worth having, so that a captured one no longer expires."""
         with self._open_store() as store:
             review.keep(store, checked_ref(id))
+
+    def conflicts(self) -> builtins.list[Conflict]:
+        """Return the conflict copies that syncing has left, each with the text in use."""
+        with self._open_store() as store:
+            return conflicts.conflicts(store)
+
+    def settle(self, copy: MemoryRef, use: str) -> Conflict:
+        """Settle a conflict copy: `use` the `current` text, the `copy`, or `both`."""
+        with self._open_store() as store:
+            return conflicts.settle(store, checked_ref(copy), checked_text("use", use))
 
     def stats(self) -> dict[str, Any]:
         """Return counts and usage, as `agentmem stats --json` prints them."""

@@ -2,16 +2,17 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from agentmem.base.errors import Invalid
+from agentmem.base.errors import Invalid, Refused
 from agentmem.base.files import write_atomically
 from agentmem.base.host import Host
+from agentmem.base.limits import IMPORT
 from agentmem.base.progress import Progress
-from agentmem.base.text import printable
+from agentmem.base.text import decode, printable
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
@@ -75,14 +76,26 @@ def progress(label: str) -> Iterator[Progress]:
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def write_private(host: Host, typed: str, text: str) -> Path:
+def write_private(
+    host: Host, typed: str, text: str, why_keep: Callable[[str], str] | None = None
+) -> Path:
     """Write `text` to the path that the person typed. A new file is readable by its owner only.
 
+    `why_keep` gets the text of a file that is there, and gives any reason not to replace it.
     A symlink is refused, since a cloned repository could point one at any file.
     """
     path = host.resolve(typed)
     if path.is_symlink() or (path.exists() and not path.is_file()):
         raise Invalid(f"{host.display(path)} is not a regular file", "Name a file to write.")
+    if why_keep and path.exists() and path.stat().st_size:
+        with path.open("rb") as file:
+            reason = why_keep(decode(file.read(IMPORT.most)))
+        if reason:
+            raise Refused(
+                f"{host.display(path)} {reason}",
+                "Nothing was written. Name another file, or overwrite it with --force.",
+                code="exists",
+            )
     write_atomically(path, text.encode(), mode=0o600)
     return path
 

@@ -49,3 +49,6 @@ EDIT = (
 )
 RM = (IDS, flag("--purge", help="erase for good, from the trash and the caches too"))
 RESTORE = (ID,)
+SETTLE = arg(
+    "--settle", metavar="COPY", help="settle this conflict copy: its id, or the start of it"
+)

@@ -41,7 +41,9 @@ CAN_WEAKEN_A_GUARD = {
 }
 # Always denied, whether or not there is a guard. A flag is denied on every command.
 PERSON_ONLY_COMMANDS: frozenset[str] = frozenset()
-PERSON_ONLY_FLAGS = frozenset({*memory_commands.ALLOW_SECRETS.names, "--with-secrets"})
+PERSON_ONLY_FLAGS = frozenset(
+    {*memory_commands.ALLOW_SECRETS.names, *memory_commands.SETTLE.names, "--with-secrets"}
+)
 
 _MAX_WORDS = 200
 

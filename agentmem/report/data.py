@@ -24,6 +24,7 @@ def gather(store: Store, scope: str | None) -> dict[str, Any]:
     folders = {folder.path for folder in store.folders if scope in (None, folder.scope)}
     contents = {
         "project": store.project.name,
+        "projectId": store.project.id,
         "made": format_timestamp(int(time.time())),
         "unusedDays": stats.UNUSED_DAYS,
         "memories": [

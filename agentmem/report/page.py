@@ -7,6 +7,9 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
+from agentmem.project.documents import is_about
+from agentmem.project.identity import Project
+
 # Later scripts use what earlier ones declare.
 _SCRIPTS = ("elements.js", "layout.js", "graph.js", "views.js", "app.js")
 
@@ -21,6 +24,18 @@ def build_page(contents: dict[str, Any]) -> str:
     data = json.dumps(contents, separators=(",", ":")).replace("<", "\\u003c")
     template = Template(_read_asset("page.html"))
     return template.substitute(policy=policy, style=style, data=data, script=script)
+
+
+def why_keep_page(project: Project, old: str) -> str:
+    """Say why a file with this text should not be replaced by the project's report, or ""."""
+    data = old.partition('<script id="data" type="application/json">')[2].partition("</script>")[0]
+    try:
+        contents = json.loads(data) if "<title>agentmem report</title>" in old else None
+    except (ValueError, RecursionError):
+        contents = None
+    if not isinstance(contents, dict):
+        return "exists, and is not an agentmem report"
+    return "" if is_about(contents, project) else "is the report of another project"
 
 
 def _read_asset(name: str) -> str:

@@ -1,17 +1,22 @@
 """Build a backup: a project's memories and links as JSON. `formats/backup.py` reads it."""
 
+import base64
+import json
 import time
 from collections.abc import Sequence
 from typing import Any
 
 from agentmem.base.dates import format_timestamp
-from agentmem.base.text import decode
+from agentmem.base.text import NOT_UNICODE, count, decode, encoding_problem
+from agentmem.project.documents import is_about
 from agentmem.store.folders import read_memory_file
 from agentmem.store.format.writer import render
 from agentmem.store.memory import Memory
 from agentmem.store.store import Filter, Store
+from agentmem.store.write import trash
 
 VERSION = 1
+_REMOVED = ("deleted", "expired", "replaced")
 
 
 def make_backup(
@@ -28,6 +33,7 @@ def make_backup(
         "version": VERSION,
         "exportedAt": format_timestamp(int(time.time())),
         "project": store.project.name,
+        "projectId": store.project.id,
         "memories": list(map(_record, memories)),
         "links": [
             {
@@ -42,6 +48,29 @@ def make_backup(
             if link.id in linkable_ids
         ],
     }
+
+
+def why_keep_backup(store: Store, document: dict[str, Any], old: str) -> str:
+    """Say why a file with this text should not be replaced by the backup `document`, or ""."""
+    try:
+        earlier = json.loads(old)
+        saved = [(str(each["scope"]), str(each["id"])) for each in earlier["memories"]]
+    except (ValueError, RecursionError, TypeError, KeyError):
+        return "exists, and is not an agentmem backup"
+    if "exportedAt" not in earlier:
+        return "exists, and is not an agentmem backup"
+    if not is_about(earlier, store.project):
+        return "is the backup of another project"
+    # A scope that has vanished as a whole was lost or filtered out, and that backup is its record.
+    known = {each["id"] for each in document["memories"]}
+    if known:
+        known |= {item.id for item in trash.contents(store) if item.reason in _REMOVED}
+        known |= {m.id for m in store.stored(Filter(include_expired=True)) if m.has_expired}
+    for scope in dict.fromkeys(scope for scope, _ in saved):
+        ids = {memory_id for its_scope, memory_id in saved if its_scope == scope}
+        if known.isdisjoint(ids):
+            return f"holds {count(len(ids), f'{scope} memory')} that the new backup would lack"
+    return ""
 
 
 def _record(memory: Memory) -> dict[str, Any]:
@@ -71,8 +100,11 @@ def _record(memory: Memory) -> dict[str, Any]:
 def _original_file(memory: Memory) -> dict[str, str]:
     """Return the file's text under `file`, if it has more than the fields, such as comments."""
     try:
-        text = decode(read_memory_file(memory.path))
+        data = read_memory_file(memory.path)
     except FileNotFoundError:
         return {}
+    text = decode(data)
+    if encoding_problem(data) == NOT_UNICODE:  # the text may be misread, so the bytes go too
+        return {"file": text, "fileBase64": base64.b64encode(data).decode()}
     rendered = set(render(memory).decode().splitlines())
     return {} if rendered.issuperset(text.splitlines()) else {"file": text}

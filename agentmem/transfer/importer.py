@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from agentmem.base.errors import AgentmemError, Refused
+from agentmem.base.errors import AgentmemError, Invalid, Refused
 from agentmem.base.limits import MEMORY_FILE
 from agentmem.store.format.reader import parse_memory
 from agentmem.store.format.writer import render
@@ -68,7 +68,7 @@ class _Importer:
         self.guards = [memory for memory in stored if memory.guard]
 
     def import_source(self, source: Source) -> SourceResult:
-        result = SourceResult(source.format, source.place)
+        result = SourceResult(source.format, source.place, warnings=list(source.warnings))
         names, relations = SourceNames(), []
         shared_ids = set() if self.options.scope else ids_in_both_scopes(source.items)
         for item in source.items:
@@ -147,7 +147,8 @@ class _Importer:
         if memory != created:
             _replace(changes, created, memory)
         if record.file:
-            _restore_original_file(changes, memory, record.file)
+            data = record.file_bytes or record.file.encode("utf-8", "replace")
+            _restore_original_file(changes, memory, data)
         return memory
 
     def _check_agent_may_use_id(self, name: str) -> None:
@@ -165,9 +166,12 @@ def _replace(changes: Transaction, created: Memory, memory: Memory) -> None:
         raise
 
 
-def _restore_original_file(changes: Transaction, memory: Memory, file: str) -> None:
+def _restore_original_file(changes: Transaction, memory: Memory, file: bytes) -> None:
     """Restore hand-written comments and keys, if the file parses to the validated memory."""
-    data = render(memory, file.encode("utf-8", "replace"))
+    try:
+        data = render(memory, file)
+    except Invalid:  # the fields were edited in the backup, and the old bytes cannot hold them
+        return
     if len(data) <= MEMORY_FILE.most:
         parsed = parse_memory(data, memory.path, memory.scope)
         if parsed.usable and parsed.memory == memory:

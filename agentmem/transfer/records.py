@@ -26,6 +26,8 @@ class ImportRecord(NamedTuple):
     file: str | None = None
     # Problems in the source that did not prevent reading it.
     warnings: tuple[str, ...] = ()
+    # The bytes of `file`, if it is not Unicode.
+    file_bytes: bytes = b""
 
 
 class Relation(NamedTuple):

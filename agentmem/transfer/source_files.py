@@ -8,7 +8,7 @@ from typing import NamedTuple
 from agentmem.base.errors import Refused, explain
 from agentmem.base.files import is_inside, read_limited
 from agentmem.base.limits import IMPORT, Limit
-from agentmem.base.text import decode
+from agentmem.base.text import decode, encoding_problem
 from agentmem.project.checkout import checkout_at
 from agentmem.store.store import Store
 
@@ -24,6 +24,8 @@ class SourceFiles(NamedTuple):
     boundary: Path
     # For a format that holds many projects: the one to read, if it has another name here.
     project: str | None = None
+    # Where `text` notes each file whose encoding it had to assume.
+    assumed: dict[Path, str] | None = None
 
     @classmethod
     def at(cls, store: Store, path: Path) -> "SourceFiles":
@@ -51,9 +53,12 @@ class SourceFiles(NamedTuple):
     def text(self, path: Path, limit: Limit = IMPORT) -> str:
         self.check(path)
         try:
-            return decode(read_limited(path, limit))
+            data = read_limited(path, limit)
         except OSError as error:
             raise explain(error) from None
+        if self.assumed is not None and (problem := encoding_problem(data)):
+            self.assumed[path] = problem
+        return decode(data)
 
     def head(self, path: Path) -> str:
         """Return the start of a file, to detect its format. Empty if it cannot be read."""

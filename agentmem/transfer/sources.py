@@ -1,7 +1,7 @@
 """Find and read the sources to import: from a path, from text, or by discovery."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,6 +40,7 @@ class Source(NamedTuple):
     # Its location, as shown to the user.
     place: str
     items: list[ImportItem]
+    warnings: Sequence[str] = ()
 
 
 def from_path(
@@ -109,9 +110,12 @@ def _read_all(
 
 
 def _read(store: Store, chosen: ImportFormat, tree: SourceFiles) -> Source:
-    tree = tree._replace(path=chosen.start(tree.path))
+    assumed: dict[Path, str] = {}
+    tree = tree._replace(path=chosen.start(tree.path), assumed=assumed)
     tree.check(tree.path)
-    return Source(chosen.name, _display_path(store, tree.path), list(chosen.read(tree, store)))
+    items = list(chosen.read(tree, store))
+    warnings = [f"{_display_path(store, path)}: {problem}" for path, problem in assumed.items()]
+    return Source(chosen.name, _display_path(store, tree.path), items, warnings)
 
 
 def _display_path(store: Store, path: Path) -> str:

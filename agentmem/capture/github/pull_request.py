@@ -176,6 +176,8 @@ def _repository(host: Host, project: Project) -> str:
     A remote on another server counts only with GITHUB_API_URL set, so that its token is not sent to
     github.com.
     """
-    server, _, path = str(project.remote or "").partition("/")
+    # An `insteadOf` rule may send git to a mirror, which has no API.
+    remote = next((r for r in project.spellings if r.host == "github.com"), project.remote)
+    server, _, path = str(remote or "").partition("/")
     reachable = server == "github.com" or host.env.get("GITHUB_API_URL")
     return host.env.get("GITHUB_REPOSITORY") or (path if reachable else "")

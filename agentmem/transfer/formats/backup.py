@@ -1,11 +1,12 @@
 """Read agentmem's backups, and agent-memory-mcp's exports, whose format they extend."""
 
+import base64
 import re
 from collections.abc import Iterator
 from typing import Any, cast
 
 from agentmem.base.errors import Invalid
-from agentmem.base.text import short_hash
+from agentmem.base.text import decode, short_hash
 from agentmem.store.ids import slug
 from agentmem.store.memory import RULE_LISTS, SCOPES, Fields
 from agentmem.store.values import first_sentence
@@ -64,13 +65,22 @@ def _memory(value: Any, name: str) -> Iterator[ImportItem]:
         fields["hashes"] = _hashes(_json.field(record, "hashes", dict[str, Any]()))
     old_id, scope = _json.name(record, "id"), record.get("scope")
     is_our_backup = old_id and scope in SCOPES
+    data = _file_bytes(record) if is_our_backup else b""
     yield ImportRecord(
         name,
         fields,
         scope=str(scope) if scope in SCOPES else "local",
         id=old_id if is_our_backup else _readable_id(old_id, fields),
-        file=_json.field(record, "file", "") if is_our_backup else None,
+        file=(decode(data) or _json.field(record, "file", "")) if is_our_backup else None,
+        file_bytes=data,
     )
+
+
+def _file_bytes(record: dict[str, Any]) -> bytes:
+    try:
+        return base64.b64decode(_json.field(record, "fileBase64", ""), validate=True)
+    except ValueError:
+        raise Invalid("`fileBase64` is not Base64") from None
 
 
 def _readable_id(old_id: str, fields: Fields) -> str:

@@ -58,3 +58,21 @@ def test_pinning_keeps_any_bytes(text):
     memory = parse_memory(original, "a.md", "local").memory
     pinned = render(memory._replace(pinned=True), original)
     assert pinned.replace(b"pinned: true\n", b"") == original
+
+
+@pytest.mark.parametrize("encoding", NOTES)
+def test_a_backup_gives_the_bytes_back(home, cli, encoding):
+    path = note(home, encoding)
+    before = path.read_bytes()
+    cli("backup", "b.json")
+    path.unlink()
+    cli("import", "b.json")
+    assert path.read_bytes() == before
+
+
+def test_every_way_in_names_what_it_had_to_assume(home, cli):
+    data = note(home, "cp1251").read_bytes()
+    home.write("notes/other.md", data)
+    assert "port.md: it is not Unicode" in cli.run("pin", "port").err
+    assert "notes/other.md: it is not Unicode" in cli.run("import", "notes").err
+    assert "stdin: it is not Unicode" in cli.run("add", "Piped", "-", stdin=data).err

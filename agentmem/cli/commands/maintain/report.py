@@ -1,12 +1,14 @@
 """`report`: one HTML page of the project's memory."""
 
+from functools import partial
+
 from agentmem.base.host import Host
 from agentmem.base.text import count
 from agentmem.cli.arguments import open_store, problem_warnings
-from agentmem.cli.command import Args, Result, arg, command
+from agentmem.cli.command import Args, Result, arg, command, flag
 from agentmem.cli.output import write_private
 from agentmem.report.data import gather
-from agentmem.report.page import build_page
+from agentmem.report.page import build_page, why_keep_page
 from agentmem.store.memory import SCOPES
 
 _DEFAULT_FILE = "agentmem-report.html"
@@ -21,6 +23,7 @@ _DEFAULT_FILE = "agentmem-report.html"
         help=f"where to write, or - for stdout; default: {_DEFAULT_FILE}",
     ),
     arg("--scope", choices=SCOPES, help="only this scope; team makes a page to pass around"),
+    flag("--force", help="overwrite a file that is not this project's report"),
     example="agentmem report ~/shop.html",
 )
 def report(args: Args, host: Host) -> Result:
@@ -30,7 +33,8 @@ def report(args: Args, host: Host) -> Result:
     warnings = problem_warnings(store)
     if args.file == "-":
         return Result({"html": page, "memories": total}, page, warnings=warnings)
-    path = write_private(host, args.file, page)
+    why_keep = None if args.force else partial(why_keep_page, store.project)
+    path = write_private(host, args.file, page, why_keep)
     lines = [f"Wrote {count(total, 'memory')} to {host.display(path)}.", f"Open {path.as_uri()}"]
     if any(each["scope"] in ("local", "global") for each in contents["memories"]):
         lines.append("It holds your private memories. For a page to share, add --scope team.")

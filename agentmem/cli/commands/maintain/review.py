@@ -1,16 +1,25 @@
 """`review`: go through the memories that need a person's decision, one at a time."""
 
+import shlex
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import takewhile
+from pathlib import Path
+
 from agentmem.api.memories import Memories
-from agentmem.base.errors import AgentmemError
+from agentmem.base.errors import AgentmemError, UsageError
 from agentmem.base.host import Host
 from agentmem.base.text import count
 from agentmem.cli import output
 from agentmem.cli.arguments import open_memories
-from agentmem.cli.command import Args, Result, View, command
+from agentmem.cli.command import Args, Result, View, arg, command
 from agentmem.cli.external_editor import edit_by_hand
 from agentmem.cli.views import memory as views
+from agentmem.cli.views.conflict import conflict_view
+from agentmem.cli_grammar.memory_commands import SETTLE
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
+from agentmem.store.write.conflicts import CHOICES, Conflict
 
 _ACTIONS = {
     "keep": "it is worth having",
@@ -20,56 +29,95 @@ _ACTIONS = {
     "delete": "move it to the trash",
     "skip": "decide later",
 }
+_SETTLE_WITH = {
+    "current": "keep the text in use (-)",
+    "copy": "take the other text (+)",
+    "both": "keep them as two memories",
+    "skip": "decide later",
+}
+_SHORTCUTS = {"copy": "o"}  # the others go by their first letter
 
 
-@command(example="agentmem review")
+@command(
+    SETTLE,
+    arg("--use", choices=CHOICES, help="with --settle: the text to keep"),
+    example="agentmem review\nagentmem review --settle port --use copy",
+)
 def review(args: Args, host: Host) -> Result:
     memories, store = open_memories(host)
-    waiting = memories.needing_review()
-    data = {"memories": [{**memory.to_json(), "reasons": reasons} for memory, reasons in waiting]}
-    if not waiting:
+    if args.settle or args.use:
+        return _settle(memories, args.settle, args.use)
+    conflicts, waiting = memories.conflicts(), memories.needing_review()
+    data = {
+        "memories": [{**memory.to_json(), "reasons": reasons} for memory, reasons in waiting],
+        "conflicts": [conflict.to_json() for conflict in conflicts],
+    }
+    if not conflicts and not waiting:
         return Result(data, "Nothing needs you.")
     if args.json or not output.interactive():
+        return Result(data, lambda: _listing(store, conflicts, waiting))
 
-        def view() -> View:
-            yield from (
-                views.entry(memory, [f"why: {', '.join(reasons)}"]) for memory, reasons in waiting
-            )
-            yield "\nRun `agentmem review` in a terminal to go through them."
+    answers = list(takewhile(lambda answer: answer != "quit", _walk(memories, store, conflicts)))
+    reviewed = len(answers) - answers.count("skip")
+    total = max(len(answers), len(conflicts) + len(waiting))
+    return Result(data, f"Reviewed {reviewed} of {count(total, 'memory')}.")
 
-        return Result(data, view)
 
-    reviewed = 0
+def _settle(memories: Memories, copy: str | None, use: str | None) -> Result:
+    if not copy or not use:
+        raise UsageError("--settle and --use go together", "For example: --settle port --use copy")
+    settled = memories.settle(copy, use)
+    lines = [f"Settled {settled.copy.id}."]
+    if use == "current" or (use == "copy" and settled.current):
+        lines.append(f"For the other text: agentmem restore {shlex.quote(Path(settled.path).stem)}")
+    return Result({"settled": settled.to_json(), "used": use}, "\n".join(lines))
+
+
+def _listing(
+    store: Store, conflicts: list[Conflict], waiting: list[tuple[Memory, list[str]]]
+) -> View:
+    for conflict in conflicts:
+        yield "Conflict: two machines changed one memory."
+        yield from conflict_view(store, conflict)
+        copy = shlex.quote(conflict.copy.id)
+        yield f"\nTo settle it: agentmem review --settle {copy} --use {'|'.join(CHOICES)}\n"
+    for memory, reasons in waiting:
+        yield views.entry(memory, [f"why: {', '.join(reasons)}"])
+    yield "\n" * bool(waiting) + "Run `agentmem review` in a terminal to go through them."
+
+
+def _walk(memories: Memories, store: Store, conflicts: list[Conflict]) -> Iterator[str]:
+    """Show each conflict, then each memory, and yield the person's answer to it."""
+    for number, listed in enumerate(conflicts, 1):
+        # Settling one copy can change the text that the next is compared with.
+        for conflict in (c for c in memories.conflicts() if c.copy.path == listed.copy.path):
+            heading = f"\n[{number}/{len(conflicts)}] conflict"
+            output.show(heading, *conflict_view(store, conflict), "")
+            yield _ask(_SETTLE_WITH, partial(memories.settle, conflict.copy))
+    waiting = memories.needing_review()
     for number, (memory, reasons) in enumerate(waiting, 1):
-        output.show(
-            f"\n[{number}/{len(waiting)}] {', '.join(reasons)}", *views.in_full(store, memory), ""
-        )
-        action = _ask_and_apply(memories, store, memory)
-        if action is None:
-            break
-        reviewed += action != "skip"
-    return Result(data, f"Reviewed {reviewed} of {count(len(waiting), 'memory')}.")
+        heading = f"\n[{number}/{len(waiting)}] {', '.join(reasons)}"
+        output.show(heading, *views.in_full(store, memory), "")
+        offered = {"promote": memory.scope != "team", "verify": bool(memory.files)}
+        actions = {name: about for name, about in _ACTIONS.items() if offered.get(name, True)}
+        yield _ask(actions, partial(_apply, memories=memories, store=store, memory=memory))
 
 
-def _ask_and_apply(memories: Memories, store: Store, memory: Memory) -> str | None:
-    """Ask for an action until one succeeds, and return it. Return None if the person quits."""
+def _ask(actions: dict[str, str], apply: Callable[[str], object]) -> str:
+    """Ask for an action until one succeeds, and return it, or "skip" or "quit"."""
     import questionary
 
-    offered = {"promote": memory.scope != "team", "verify": bool(memory.files)}
     choices = [
-        questionary.Choice(f"{name}: {about}", name, shortcut_key=name[0])
-        for name, about in _ACTIONS.items()
-        if offered.get(name, True)
+        questionary.Choice(f"{name}: {about}", name, shortcut_key=_SHORTCUTS.get(name, name[0]))
+        for name, about in actions.items()
     ]
     choices.append(questionary.Choice("quit", "quit", shortcut_key="q"))
     while True:
-        action: str | None = questionary.select(
-            "What now?", choices, use_shortcuts=True, use_jk_keys=False
-        ).ask()
-        if action is None or action == "quit":
-            return None
+        question = questionary.select("What now?", choices, use_shortcuts=True, use_jk_keys=False)
+        action: str = question.ask() or "quit"
         try:
-            _apply(action, memories, store, memory)
+            if action not in ("skip", "quit"):
+                apply(action)
         except AgentmemError as error:
             output.print_problem("error", str(error))
         else:

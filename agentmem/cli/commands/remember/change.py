@@ -2,7 +2,7 @@
 
 import agentmem
 from agentmem.base.host import Host
-from agentmem.cli.arguments import IDS, open_memories
+from agentmem.cli.arguments import IDS, open_memories, problem_warnings
 from agentmem.cli.command import Args, Result, arg, command
 from agentmem.cli.views import memory as views
 from agentmem.cli_grammar.memory_commands import RESTORE, RM
@@ -17,7 +17,10 @@ _LINK_ENDS = (
 
 @command(IDS, example="agentmem pin use-pnpm")
 def pin(args: Args, host: Host) -> Result:
-    return _changed_result("Pinned", agentmem.open(host=host).pin(*args.ids))
+    memories, store = open_memories(host)
+    pinned = memories.pin(*args.ids)
+    warnings = [line for each in pinned for line in problem_warnings(store, only=each.path)]
+    return _changed_result("Pinned", pinned)._replace(warnings=warnings)
 
 
 @command(IDS, example="agentmem unpin use-pnpm")
@@ -76,7 +79,8 @@ def restore(args: Args, host: Host) -> Result:
     memory = agentmem.open(host=host).restore(args.id)
     expired = [f"it has expired. To keep it: agentmem edit {memory.id} --ttl never"]
     return _changed_result("Restored", [memory])._replace(
-        warnings=expired * ("expired" in memory.flags)
+        view=f"Restored {memory.id} ({memory.scope} scope).",
+        warnings=expired * ("expired" in memory.flags),
     )
 
 

@@ -8,9 +8,10 @@ from typing import Any
 from agentmem.base.errors import AgentmemError, Refused, UsageError
 from agentmem.base.host import Host
 from agentmem.base.limits import CONTENT, MEMORY_FILE
-from agentmem.base.text import decode
+from agentmem.base.text import decode, encoding_problem
 from agentmem.cli.arguments import file_entries, open_memories
 from agentmem.cli.command import Args, Result, arg, command
+from agentmem.cli.output import print_problem
 from agentmem.cli.views import memory as views
 from agentmem.cli_grammar.memory_commands import ADD, EDIT, FILES
 from agentmem.project.identity import is_no_project
@@ -87,7 +88,7 @@ def _naming_the_override(scope: Callable[[], str]) -> Iterator[None]:
             if scope() == "team"
             else "To save it anyway, add --allow-secrets."
         )
-        raise Refused(error.cause, f"{error.hint} {override}", code=error.code) from None
+        raise Refused(error.cause, f"{override} {error.hint}", code=error.code) from None
 
 
 def _edit_in_editor(store: Store, ref: str, allow_secrets: bool) -> Result:
@@ -131,6 +132,8 @@ def _text_or_stdin(word: str) -> str:
     data = sys.stdin.buffer.read(MEMORY_FILE.most + 1)  # room for the largest content in UTF-16
     if len(data) > MEMORY_FILE.most:
         CONTENT.check(len(data), "the content")
+    if problem := encoding_problem(data):
+        print_problem("warning", f"stdin: {problem}")
     return decode(data)
 
 

@@ -4,13 +4,14 @@ import json
 import sys
 import textwrap
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from agentmem.base.dates import parse_date
 from agentmem.base.errors import UsageError
 from agentmem.base.host import Host
 from agentmem.base.limits import IMPORT
 from agentmem.base.secrets import find_secret
-from agentmem.base.text import count, decode, one_line
+from agentmem.base.text import count, decode, encoding_problem, one_line
 from agentmem.cli import output
 from agentmem.cli.arguments import open_store, problem_warnings
 from agentmem.cli.command import Args, Result, arg, command, flag, items
@@ -20,7 +21,7 @@ from agentmem.project.identity import is_no_project
 from agentmem.store.memory import TYPES, WRITABLE_SCOPES
 from agentmem.store.store import Filter, Store
 from agentmem.transfer import sources
-from agentmem.transfer.backup import make_backup
+from agentmem.transfer.backup import make_backup, why_keep_backup
 from agentmem.transfer.importer import ImportOptions, run_import
 from agentmem.transfer.result import EXISTS, FILTERED, ImportResult, SourceResult
 from agentmem.transfer.sources import FORMATS, Source
@@ -36,6 +37,7 @@ _WRAPPER = textwrap.TextWrapper(74, break_long_words=False, break_on_hyphens=Fal
     arg("--scope", choices=WRITABLE_SCOPES, help="only this scope"),
     items("--tags", metavar="TAGS", help="only memories with all of these tags"),
     flag("--include-expired", help="expired memories too"),
+    flag("--force", help="overwrite a file that is not this project's earlier backup"),
     example="agentmem backup ~/shop-memories.json",
 )
 def backup(args: Args, host: Host) -> Result:
@@ -53,7 +55,8 @@ def backup(args: Args, host: Host) -> Result:
     if args.file == "-":
         return Result(document, text, warnings=warnings)
 
-    path = write_private(host, args.file, f"{text}\n")
+    why_keep = None if args.force else partial(why_keep_backup, store, document)
+    path = write_private(host, args.file, f"{text}\n", why_keep)
     memories, links = len(document["memories"]), len(document["links"])
     message = (
         f"Wrote {count(memories, 'memory')} and {count(links, 'link')} to {host.display(path)}."
@@ -135,7 +138,8 @@ def _sources_at_path(store: Store, args: Args) -> list[Source]:
         return sources.from_path(store, path, args.format, args.source_project)
     data = sys.stdin.buffer.read(IMPORT.most + 1)
     IMPORT.check(len(data), "stdin")
-    return [sources.from_text(decode(data), "stdin")]
+    warnings = [f"stdin: {problem}" for problem in [encoding_problem(data)] if problem]
+    return [sources.from_text(decode(data), "stdin")._replace(warnings=warnings)]
 
 
 def _import_with_progress(
