@@ -40,7 +40,7 @@ def edit_by_hand(store: Store, ref: str, *, allow_secrets: bool = False) -> Save
         text = decode(copy.read_bytes())
         if redact(text) != text:  # otherwise it keeps its encoding, which we may have misread
             copy.write_bytes(redact(text).encode())
-        hint = f"{error.hint} Your text is kept in {copy}.".lstrip()
+        hint = f"{error.hint}\nYour text is kept in {copy}.".lstrip()
         raise AgentmemError(error.cause, hint, code=error.code) from None
     copy.unlink()
     return saved

@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, cast
 
 from agentmem.base.errors import Invalid
@@ -76,7 +76,7 @@ def _memory(value: Any, name: str) -> Iterator[ImportItem]:
     )
 
 
-def _file_bytes(record: dict[str, Any]) -> bytes:
+def _file_bytes(record: Mapping[str, Any]) -> bytes:
     try:
         return base64.b64decode(_json.field(record, "fileBase64", ""), validate=True)
     except ValueError:

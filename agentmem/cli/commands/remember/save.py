@@ -88,7 +88,8 @@ def _naming_the_override(scope: Callable[[], str]) -> Iterator[None]:
             if scope() == "team"
             else "To save it anyway, add --allow-secrets."
         )
-        raise Refused(error.cause, f"{override} {error.hint}", code=error.code) from None
+        advice, newline, more = error.hint.partition("\n")
+        raise Refused(error.cause, f"{advice} {override}{newline}{more}", code=error.code) from None
 
 
 def _edit_in_editor(store: Store, ref: str, allow_secrets: bool) -> Result:
