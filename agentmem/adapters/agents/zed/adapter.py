@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from agentmem.adapters import templates
+from agentmem.adapters.agents.zed import SPEC
 from agentmem.adapters.base import plain_server
 from agentmem.adapters.entries import (
     BlockEntry,
@@ -21,11 +22,6 @@ class Zed(McpOnly):
     has_project_files = True
     config_name = "zed"
     reload = "It loads the server by itself (a project's only once you trust it)."
-    # It reads only the first of these that a project has.
-    _RULE_FILES = (
-        *(".rules", ".cursorrules", ".windsurfrules", ".clinerules"),
-        *(".github/copilot-instructions.md", "AGENT.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md"),
-    )
 
     def files(self, host: Host) -> list[Path]:
         if host.system == "windows":
@@ -44,6 +40,6 @@ class Zed(McpOnly):
         if target.scope == "user":
             paths = [folder / "AGENTS.md" for folder in self.folders(target.host)]
         else:
-            listed = (target.root / name for name in self._RULE_FILES)
+            listed = (target.root / name for name in SPEC.reads_first_of)
             paths = [*filter(Path.is_file, listed), target.root / "AGENTS.md"]
         return [BlockEntry("rule", path, templates.RULE) for path in paths]
