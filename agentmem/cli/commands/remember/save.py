@@ -86,7 +86,7 @@ def _naming_the_override(scope: Callable[[], str]) -> Iterator[None]:
         override = (
             "Team memories are committed, so --allow-secrets does not apply to them."
             if scope() == "team"
-            else "If it is no secret, add --allow-secrets. Otherwise:"
+            else "To save it anyway, add --allow-secrets."
         )
         advice, newline, more = error.hint.partition("\n")
         raise Refused(error.cause, f"{advice} {override}{newline}{more}", code=error.code) from None
