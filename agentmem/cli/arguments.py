@@ -9,6 +9,7 @@ from agentmem.cli_grammar.memory_commands import ID as ID
 from agentmem.cli_grammar.memory_commands import IDS as IDS
 from agentmem.codeindex.parse.symbol_hash import symbol_hash
 from agentmem.store.globs import fixed_part
+from agentmem.store.rule_keys import looks_like_a_command
 from agentmem.store.store import Store
 from agentmem.store.values import split_anchor
 
@@ -27,16 +28,23 @@ def open_memories(host: Host) -> tuple[Memories, Store]:
 
 
 def file_entries(store: Store, paths: Iterable[str]) -> list[str]:
-    """Make typed paths relative to the project. One that exists here starts at this folder."""
-    entries = []
-    for path in paths:
-        fixed = fixed_part(split_anchor(path)[0])
-        here = store.host.cwd / fixed
-        exists_here = (
-            fixed and os.path.lexists(here) and here.resolve().is_relative_to(store.project.root)
-        )
-        entries.append(store.entry(str(store.host.cwd / path) if exists_here else path))
-    return entries
+    """Make typed paths relative to the project. They start at the current folder, as in a shell."""
+    return [
+        store.entry(str(store.host.cwd / path) if _starts_here(store, path) else path)
+        for path in paths
+    ]
+
+
+def _starts_here(store: Store, path: str) -> bool:
+    """False for `*.sql`, which matches at any depth, and for a path that is plainly the root's."""
+    root, folder = store.project.root, store.host.cwd.resolve()
+    fixed = fixed_part(split_anchor(path)[0].replace("\\", "/"))
+    if not (fixed.strip() and (folder / fixed).resolve().is_relative_to(root)):
+        return False
+    if os.path.lexists(folder / fixed):
+        return True
+    from_root = os.path.lexists(root / fixed) or (root / fixed).is_relative_to(folder)
+    return not (from_root or fixed.startswith("~") or looks_like_a_command(path))
 
 
 def problem_warnings(store: Store, *, only: str | None = None) -> list[str]:

@@ -1,11 +1,14 @@
 """What one agent gets from agentmem, read from its files."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from agentmem.adapters.base import Adapter
 from agentmem.adapters.entries import Target
 from agentmem.installer.installed import is_wired, read_wired, reader, wired_moments
+
+_BEFORE_A_CALL = ("edits", "commands", "text", "reads")
+GUARD_KINDS = (*_BEFORE_A_CALL, "requires")
 
 
 class AgentStatus(NamedTuple):
@@ -22,6 +25,8 @@ class AgentStatus(NamedTuple):
     files: list[str]
     limits: str
     problems: list[str]
+    # Those of GUARD_KINDS that it enforces.
+    guards: tuple[str, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
         return self._asdict()
@@ -52,4 +57,12 @@ def agent_status(adapter: Adapter, scopes: Sequence[Target]) -> AgentStatus:
         files=list(dict.fromkeys(str(entry.path) for entry in present)),
         limits=adapter.limits,
         problems=list(dict.fromkeys(problems)),
+        guards=guard_kinds(adapter, moments),
     )
+
+
+def guard_kinds(adapter: Adapter, moments: Collection[str]) -> tuple[str, ...]:
+    """Return the kinds of guard that an agent enforces, when these of its hooks are wired."""
+    before_calls = _BEFORE_A_CALL if "pre-tool" in moments else ()
+    holds = adapter.abilities.hold_turn and {"post-tool", "turn-end"} <= set(moments)
+    return (*before_calls, *(["requires"] if holds else []))

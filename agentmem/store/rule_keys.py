@@ -1,5 +1,6 @@
 """The keys that say when a memory applies and what it guards: their valid values, and in words."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 
 from agentmem.base.errors import Invalid
@@ -49,6 +50,15 @@ def keys_without_effect(memory: Memory) -> Iterator[str]:
             yield f"`{key}` has no effect without `guard` (--guard block, or --guard warn)"
     if memory.within and not (memory.text or memory.requires):
         yield "`within` has no effect without `text` or `requires`"
+
+
+def looks_like_a_command(entry: str) -> bool:
+    """Whether an entry of `files` reads like `npm install`, and not like `my notes.md`."""
+    words = entry.split()
+    if len(words) < 2 or not re.fullmatch(r"[a-z][\w.+-]{0,40}", words[0]):
+        return False
+    has_flag = any(re.match(r"--?\w", word) for word in words)
+    return has_flag or not re.search(r"\w\.\w{1,5}$|[/*]", entry)
 
 
 def _single_line(item: str) -> str:

@@ -1,5 +1,6 @@
 """Export memories to rule files, such as AGENTS.md, which agents read without agentmem."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,7 @@ from agentmem.installer.plan import InstallJob
 from agentmem.store.context.markup import escape_tags
 from agentmem.store.context.redaction import with_redacted_content
 from agentmem.store.memory import Memory
+from agentmem.store.rule_keys import rules_in_words
 from agentmem.store.store import Filter, Store
 from agentmem.transfer.rule_blocks import NOTICE, SHARED_FILE, RuleBlocks
 
@@ -31,6 +33,7 @@ _FRONT_MATTER = (
 )
 _SECTIONS = {
     "guard": "Guarded files",
+    "rule": "Rules",
     "convention": "Conventions",
     "decision": "Decisions",
     "gotcha": "Gotchas",
@@ -82,6 +85,8 @@ def _export_whole_file(pending: PendingFiles, path: Path, text: str) -> None:
 
 
 def _section(memory: Memory) -> str:
+    if memory.guards_more_than_edits:
+        return "rule"
     return "guard" if memory.guard else memory.type
 
 
@@ -101,12 +106,22 @@ def _list_item(memory: Memory) -> Iterator[str]:
     memory = with_redacted_content(memory)
     yield f"- **{one_line(_sanitise(memory.title))}**"
     if memory.files:
-        files = ", ".join(f"`{one_line(_sanitise(entry))}`" for entry in memory.files)
-        yield f"  ({_GUARD_LABELS.get(memory.guard or '', 'Files:')} {files})"
+        yield f"  ({_GUARD_LABELS.get(memory.guard or '', 'Files:')} {_as_code(memory.files)})"
+    for rule in rules_in_words(memory._replace(files=()), _as_code):
+        yield f"  ({rule[0].upper()}{rule[1:]})"
     content = _sanitise(memory.content).strip("\n")
     if content.rstrip(". ") not in ("", memory.title.rstrip(".")):
         yield ""
         yield from (f"  {line}".rstrip() for line in split_lines(content))
+
+
+def _as_code(items: Sequence[str]) -> str:
+    """Join items as code spans. One that holds a backtick needs a longer fence."""
+    spans = []
+    for item in (one_line(_sanitise(each)) for each in items):
+        fence = "`" * (max(map(len, re.findall("`+", item)), default=0) + 1)
+        spans.append(f"{fence} {item} {fence}" if "`" in item else f"`{item}`")
+    return ", ".join(spans)
 
 
 def _sanitise(text: str) -> str:

@@ -78,6 +78,12 @@ def saved_text(store: Store, verb: str, saved: Saved) -> str:
     memory = saved.memory
     lines = [f"{verb} {memory.id} ({memory.scope} scope, project {store.project.name})."]
     lines += [f"Guard: {rule}" for rule in rules_in_words(memory)]
+    if memory.files and not memory.guard:
+        lines.append(f"Files: {', '.join(memory.files)}")
+    if memory.guard and memory.requires and memory.scope == "team":
+        lines.append(
+            "It holds a turn once its command is accepted, by each person: agentmem review"
+        )
     if memory.expires:
         lines.append(f"It expires at {memory.expires}.")
     if memory.scope == "team":
@@ -92,6 +98,7 @@ def drift_warnings(store: Store, memories: Sequence[Memory]) -> list[str]:
     """Warn of linked files that are missing. Just after a write, that is usually a typo."""
     return [
         f"{drift.note}. To change the files: agentmem edit {memory.id} --files PATHS"
+        + (". To guard a command, use --command" if memory.guard and " " in drift.entry else "")
         for memory in memories
         for drift in store.files.drift(memory)
         if drift.flag == "stale"

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from agentmem.base.errors import Invalid, NotFound
-from agentmem.project.git import GitError, git, git_bytes
+from agentmem.project.git import GitError, git
 from agentmem.store.folders import TEAM_FOLDER, is_memory_name
 from agentmem.store.format.conflict_copies import is_certain_copy
 from agentmem.store.format.reader import parse_memory
 from agentmem.store.guards.active import active_guards, is_in_force, mentions_guard
+from agentmem.store.guards.commit_text import added_text, read_blobs
 from agentmem.store.guards.violations import GuardViolation, guarded_path
 from agentmem.store.ids import choose_id
 from agentmem.store.memory import Memory
@@ -44,6 +45,9 @@ def check_changes(
     team = _guards_in(store, start)
     guards = [*team, *(guard for guard in active_guards(store) if guard.scope != "team")]
     found = [GuardViolation(g, path) for g in guards for path in changed if guarded_path(g, [path])]
+    if on_text := [guard for guard in guards if guard.text]:
+        raw = _git(store, "diff", "--raw", "-z", "--no-abbrev", "--find-renames", *compared, "--")
+        found += added_text(store, on_text, raw)
     found += _weakened(store, team, changed, "" if staged else "HEAD")
     allowed = {choose_id(each, {g.id for g in guards}, where=" among the guards") for each in allow}
     return GuardCheckResult(
@@ -89,15 +93,12 @@ def _guards_in(store: Store, tree: str) -> list[Memory]:
         name = path.rpartition("/")[2]
         if about.startswith("100") and is_memory_name(name) and not is_certain_copy(name):
             blobs[path] = about.split()[2]
-    wanted = "".join(f"{blob}\n" for blob in blobs.values()).encode()
-    output = git_bytes(store.host, store.project.root, "cat-file", "--batch", stdin=wanted)
-    guards, at = [], 0
-    for path in blobs:
-        start = output.index(b"\n", at) + 1
-        end = start + int(output[at:start].split()[2])
-        if mentions_guard(output[start:end]):
-            guards.append(parse_memory(output[start:end], path, "team").memory)
-        at = end + 1
+    contents = read_blobs(store, list(blobs.values()))
+    guards = [
+        parse_memory(contents[blob], path, "team").memory
+        for path, blob in blobs.items()
+        if mentions_guard(contents.get(blob, b""))
+    ]
     return list(filter(is_in_force, guards))
 
 

@@ -28,10 +28,33 @@ class GuardViolation(NamedTuple):
     kind: Literal["edit", "command", "text", "read"] = "edit"
     # The item of the guard's `commands` or `text` that matched.
     pattern: str = ""
+    # Where a commit adds the text.
+    line: int | None = None
 
     @property
     def blocks(self) -> bool:
         return self.own_file or self.guard.guard == "block"
+
+    @property
+    def reason(self) -> str:
+        """Why it is stopped, in the guard's words."""
+        guard = self.guard
+        if self.own_file:
+            return f"This change removes or weakens the guard {guard.id}."
+        text = guard.content if guard.title in guard.content else f"{guard.title}: {guard.content}"
+        return f"{one_line(text, 300)} ({guard.id})"
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "path": self.path,
+            "guard": "block" if self.blocks else "warn",
+            "id": self.guard.id,
+            "title": self.guard.title,
+            "reason": self.reason,
+            "kind": self.kind,
+            "pattern": self.pattern or None,
+            "line": self.line,
+        }
 
     @property
     def summary(self) -> str:

@@ -1,13 +1,17 @@
 """`status`: what each agent gets according to its files. Unlike `doctor`, it runs nothing."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from agentmem.api import agents as api
 from agentmem.base.host import Host
 from agentmem.base.settings import CAPTURE_ENABLED, load_settings
 from agentmem.cli import output
 from agentmem.cli.command import Args, Result, View, arg, command
-from agentmem.installer.status import AgentStatus
+from agentmem.installer.status import GUARD_KINDS, AgentStatus
+
+if TYPE_CHECKING:
+    from rich.table import Table
 
 # The table's columns, each with the hook events that provide it.
 _FEATURES = {
@@ -48,11 +52,21 @@ def _view(agents: list[AgentStatus], *, capturing: bool) -> View:
     if notes.row_count:
         yield ""
         yield notes
+    if guarded := [agent for agent in agents if agent.guards]:
+        yield ""
+        yield _guards_table(guarded)
     if unwired := [agent.name for agent in agents if not agent.wired]:
         which = "the rest" if len(unwired) < len(agents) else "what is listed"
         yield f"\nTo wire {which}: agentmem install {' '.join(unwired)}"
     if any(agent.wired for agent in agents):
         yield ("" if unwired else "\n") + "To prove that the wiring works: agentmem doctor"
+
+
+def _guards_table(agents: list[AgentStatus]) -> "Table":
+    table = output.table("guards on", *GUARD_KINDS)
+    for agent in agents:
+        table.add_row(agent.name, *("yes" if kind in agent.guards else "-" for kind in GUARD_KINDS))
+    return table
 
 
 def _marks(agent: AgentStatus, *, capturing: bool) -> Iterator[str]:

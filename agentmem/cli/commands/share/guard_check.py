@@ -1,11 +1,19 @@
-"""`guard-check`: check a commit against the guards, in CI or before committing."""
+"""`guard-check`: check a commit against the guards, or try them on a command or a file."""
 
+from agentmem.api.guards import try_guards
+from agentmem.base.errors import UsageError
 from agentmem.base.host import Host
 from agentmem.base.text import count, one_line
 from agentmem.cli.arguments import open_store
 from agentmem.cli.command import Args, Result, arg, command, flag, items
 from agentmem.store.guards.commit_check import GuardCheckResult, check_changes
 from agentmem.store.guards.violations import GuardViolation
+
+_VERDICTS = {
+    "allow": "Allowed: no guard applies.",
+    "ask": "An agent would have to ask you first.",
+    "deny": "An agent would be denied.",
+}
 
 
 @command(
@@ -15,44 +23,55 @@ from agentmem.store.guards.violations import GuardViolation
     flag("--staged", help="check what is staged, against HEAD"),
     items("--allow", metavar="ID", help="let this guard's files change, as intended"),
     flag("--github", help="print GitHub Actions annotations"),
-    example="agentmem guard-check --base origin/main",
+    arg("--command", metavar="CMD", help="instead, say what an agent that ran this would be told"),
+    arg("--file", metavar="PATH", help="or one that edited or read this file"),
+    arg("--text", metavar="TEXT", help="with --file: the text that the edit adds"),
+    example='agentmem guard-check --base origin/main\nagentmem guard-check --command "npm install"',
 )
 def guard_check(args: Args, host: Host) -> Result:
+    if (args.command, args.file, args.text) != (None, None, None):
+        return _try(args, host)
     result = check_changes(open_store(host), args.base, staged=args.staged, allow=args.allow or ())
     data = {
         "ok": result.ok,
         "base": result.base,
         "changed": len(result.changed),
-        "violations": [_to_json(violation) for violation in result.breaches],
-        "allowed": [_to_json(violation) for violation in result.allowed],
+        "violations": [violation.to_json() for violation in result.breaches],
+        "allowed": [violation.to_json() for violation in result.allowed],
     }
     lines = map(_annotation if args.github else _line, result.breaches)
     return Result(data, "\n".join([*lines, _summary(result)]), ok=result.ok)
 
 
-def _to_json(violation: GuardViolation) -> dict[str, str]:
-    about = {"id": violation.guard.id, "title": violation.guard.title, "reason": _reason(violation)}
-    return {"path": violation.path, "guard": "block" if violation.blocks else "warn", **about}
+def _try(args: Args, host: Host) -> Result:
+    if args.base or args.staged or args.allow or args.github:
+        raise UsageError(
+            "--command and --file check no commit", "Drop --base, --staged, --allow and --github."
+        )
+    if args.text and not args.file:
+        raise UsageError("--text needs the file that it would be added to", "Add --file PATH.")
+    answer = try_guards(
+        open_store(host), command=args.command or "", file=args.file or "", text=args.text or ""
+    )
+    lines = [_line(violation, violation.summary) for violation in answer.violations]
+    if answer.person_only:
+        lines.append(f"block `{answer.person_only}` is only for the person to run")
+    text = "\n".join([*lines, _VERDICTS[answer.decision]])
+    return Result(answer.to_json(), text, ok=answer.decision != "deny")
 
 
-def _reason(violation: GuardViolation) -> str:
-    guard = violation.guard
-    if violation.own_file:
-        return f"This change removes or weakens the guard {guard.id}."
-    text = guard.content if guard.title in guard.content else f"{guard.title}: {guard.content}"
-    return f"{one_line(text, 300)} ({guard.id})"
-
-
-def _line(violation: GuardViolation) -> str:
+def _line(violation: GuardViolation, what: str = "") -> str:
     level = "block" if violation.blocks else "warn"
-    return f"{level:<6}{one_line(violation.path)}\n      {_reason(violation)}"
+    added = f":{violation.line} adds `{violation.pattern}`" if violation.line else ""
+    return f"{level:<6}{what or one_line(violation.path + added)}\n      {violation.reason}"
 
 
 def _annotation(violation: GuardViolation) -> str:
     """Format a GitHub Actions annotation, escaped so that no path or memory can add a command."""
     path = _escape(violation.path).replace(":", "%3A").replace(",", "%2C")
     level = "error" if violation.blocks else "warning"
-    return f"::{level} file={path},title=agentmem guard::{_escape(_reason(violation))}"
+    line = f",line={violation.line}" if violation.line else ""
+    return f"::{level} file={path}{line},title=agentmem guard::{_escape(violation.reason)}"
 
 
 def _escape(text: str) -> str:

@@ -1,0 +1,49 @@
+"""Try the guards without an agent: what would the hook answer to a command or a file?"""
+
+from typing import Any, Literal, NamedTuple
+
+from agentmem.adapters.events import Event, TextEdit
+from agentmem.hooks.guard import all_violations, person_only_command
+from agentmem.hooks.tool_effects import effects_of
+from agentmem.store.guards.lookup import GuardLookup
+from agentmem.store.guards.violations import GuardViolation
+from agentmem.store.store import Store
+
+
+class GuardAnswer(NamedTuple):
+    """What the guards would answer to a tool call."""
+
+    violations: list[GuardViolation]
+    # The `agentmem` command or flag in it that only the person may use.
+    person_only: str | None = None
+
+    @property
+    def decision(self) -> Literal["allow", "ask", "deny"]:
+        if self.person_only or any(violation.blocks for violation in self.violations):
+            return "deny"
+        return "ask" if self.violations else "allow"
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "ok": self.decision != "deny",
+            "decision": self.decision,
+            "violations": [violation.to_json() for violation in self.violations],
+            "person_only": self.person_only,
+        }
+
+
+def try_guards(store: Store, *, command: str = "", file: str = "", text: str = "") -> GuardAnswer:
+    """Check running `command`, and reading or editing `file`. With `text`, the edit adds that.
+
+    Nothing is run, and no use of a guard is counted. Paths start at the current folder.
+    """
+    files = (file,) if file else ()
+    event = Event(
+        "pre-tool",
+        command=command,
+        reads=() if text else files,
+        writes=files,
+        edits=(TextEdit(file, text),) if file and text else (),
+    )
+    effects, lookup = effects_of(store.host, event), GuardLookup(store)
+    return GuardAnswer(all_violations(store, lookup, effects), person_only_command(lookup, effects))
