@@ -3,9 +3,20 @@
 The names in `__all__` are the public API. See docs/python-api.md.
 """
 
-from typing import TYPE_CHECKING
+import os as _os
+import sys as _sys
 
-from agentmem.compat import finder as _finder
+# First, because any further import could find a project's module. A program that only uses
+# agentmem as a library keeps its import path.
+_STARTED_AS = _sys.orig_argv[-len(_sys.argv)] if _sys.argv[:1] == ["-m"] else "".join(_sys.argv[:1])
+if _os.environ.get("PYTHONPATH") and _os.path.basename(_STARTED_AS) in (__name__, "agentmem.exe"):
+    from agentmem.base.import_path import drop_project_entries as _drop_project_entries
+
+    _drop_project_entries()
+
+from typing import TYPE_CHECKING  # noqa: E402
+
+from agentmem.compat import finder as _finder  # noqa: E402
 
 __version__ = "0.1.0"
 

@@ -21,6 +21,7 @@ from agentmem.adapters.entries import (
 )
 from agentmem.adapters.events import HANDLED_AS, Abilities, Event, Moment, Reply
 from agentmem.adapters.payloads import Payload, Tools
+from agentmem.adapters.switches import ToolFilter
 from agentmem.base.host import Host
 from agentmem.base.jsondata import text
 
@@ -44,6 +45,11 @@ NOTICE_MOMENTS: tuple[Moment, ...] = (
 )
 # Ends the reason for a hold. Several agents send that reason back to us as a prompt.
 HOLD_SIGNATURE = "(This is from agentmem's hook, not from the person.)"
+# Part of a hook's line, which Codex trusts by its text. Do not change it.
+CANNOT_START = (
+    "agentmem cannot start, so memory and guards are off. "
+    "Reinstall it: its Python may have been upgraded or removed."
+)
 # The replies that each moment can carry. Context at the end of a turn would force another.
 _REPLY_KINDS: Mapping[Moment, tuple[str, ...]] = {
     "pre-tool": ("deny", "ask"),
@@ -69,6 +75,12 @@ class Adapter:
     abilities: ClassVar[Abilities] = Abilities()
     # How the prompts begin that it writes itself.
     generated_prompts: ClassVar[tuple[str, ...]] = ()
+    # Its names for the home folder in a server's command, the preferred one first.
+    home_variables: ClassVar[tuple[str, ...]] = ()
+    # The keys of a server entry that it obeys, each with the value that turns the server off.
+    server_switches: ClassVar[Mapping[str, bool]] = {"disabled": True, "enabled": False}
+    # The keys of a server entry that list the only tools to offer, and the tools to leave out.
+    tool_lists: ClassVar[tuple[str, str]] = ("", "disabledTools")
     # True if it is started from a dock or a menu, so without the variables of the user's shell.
     desktop: ClassVar[bool] = False
     # What the user must do before the agent sees new entries.
@@ -95,9 +107,9 @@ class Adapter:
     def entries(self, target: Target) -> list[ConfigEntry]:
         """Return the entries that install writes; none if the agent has no files at this scope."""
         wanted: list[ConfigEntry] = []
-        hooks = list(self.hooks(target)) if target.hooks else []
+        hooks = list(self.hooks(target.for_role("hooks"))) if target.hooks else []
         if target.mcp:
-            wanted += self.wanted_servers(target)
+            wanted += self.wanted_servers(target.for_role("server"))
             wanted += self.permissions(target) if target.allow_tools else ()
             wanted += self.slash_commands(target)
             wanted += () if hooks else self.wanted_rules(target)
@@ -163,7 +175,16 @@ class Adapter:
         shell, program = self.shell(target.host), target.program
         if shell == "sh" and target.host.system == "windows":
             program = program.replace("\\", "/")  # for Git Bash
-        return hook_command(shell, program, self.name, moment)
+        return hook_command(shell, program, self.name, moment, self.failure_reply(moment))
+
+    def failure_reply(self, moment: Moment) -> dict[str, Any] | None:
+        """Return what a hook's line prints by itself when the program cannot start."""
+        if moment != "session-start":
+            return None
+        reply = Reply("nothing", notice=CANNOT_START)
+        if moment not in self.abilities.notices:
+            reply = reply._replace(kind="context", text=f"Tell the person: {CANNOT_START}")
+        return self.answer(moment, reply, {})
 
     def matcher(self, moment: Moment) -> dict[str, str]:
         """Return the key that limits a hook to the tools that we watch, if the event has any."""
@@ -194,6 +215,20 @@ class Adapter:
     def switched_off(self, target: Target, read: ConfigReader) -> Iterable[Obstacle]:
         """Return the settings that keep the agent from running our hooks."""
         return ()
+
+    def server_blocked(
+        self, target: Target, read: ConfigReader, entry: Payload
+    ) -> Iterable[Obstacle]:
+        """Return the settings outside our server's `entry` that keep the agent from starting it."""
+        return ()
+
+    def tool_filters(self, target: Target, read: ConfigReader) -> Iterable[ToolFilter]:
+        """Return the settings outside our server's entry that can hide its tools."""
+        return ()
+
+    def trust_lost(self, target: Target, read: ConfigReader) -> str:
+        """Return what to tell a person whose trust in our present hooks an install would undo."""
+        return ""
 
     def plugin_enabled(self, target: Target, read: ConfigReader) -> bool:
         """Return whether our plugin supplies the hooks and the server, in place of entries."""

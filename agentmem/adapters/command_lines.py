@@ -4,8 +4,9 @@ A released format must never change, because Codex trusts a hook by its text. Ea
 when the program is gone: several agents block the edit or drop the prompt on any other code.
 """
 
+import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 NAME = "agentmem"  # of the program, and of the server in every config
@@ -25,6 +26,14 @@ _PLAIN = r"[^\s'\"\\;&|<>`{}]"
 # A text can be split into these pieces in one way only, so a failed match takes linear time.
 _WORD = rf"""(?:'[^']*'|"[^"]*"|\\(?:[ ']|(?![ ']))|\$\{{\w+\}}|(?!2>){_PLAIN})+"""
 _MAX_LINE_LENGTH = 8192
+# What `hook_command` adds for `on_failure`, with the ending that the line has without it.
+_ON_FAILURE = {
+    rf" \|\| ! command -v {_WORD} >/dev/null \|\| echo '\{{[^']*\}}'$": " || true",
+    r"; if \(\$LASTEXITCODE\) \{ ConvertTo-Json @\{[^$()|&]*\} \}(?= \} catch|; exit 0$)": "",
+}
+# How a shell names the home folder, the preferred way first. Some agents have ways of their own.
+SHELL_HOMES = ("$HOME", "${HOME}", "~")
+_HOMES = (*SHELL_HOMES, "${userHome}", "${env:HOME}", "{env:HOME}")
 # PowerShell also ends a '…' string at these typographic quotes, unless they are doubled.
 _CURLY_QUOTES = "\u2018\u2019\u201a\u201b"
 
@@ -36,14 +45,31 @@ class ParsedCommand(NamedTuple):
     words: tuple[str, ...]  # what follows the program: ("hook", "claude", "prompt")
 
 
-def hook_command(shell: ShellName, program: str, agent: str, moment: str) -> str:
-    """Return the command line that runs `agentmem hook AGENT EVENT` in a shell."""
+def hook_command(
+    shell: ShellName,
+    program: str,
+    agent: str,
+    moment: str,
+    on_failure: Mapping[str, object] | None = None,
+) -> str:
+    """Return the command line that runs `agentmem hook AGENT EVENT` in a shell.
+
+    `on_failure` is the reply for when the program is there but cannot start. It holds no `'`.
+    """
     words = f"hook {agent} {moment}"
+    home, _, below = program.partition("/")
     if shell == "sh":
-        quoted = _quote_for_sh(program)
-        return f"{NAME if program == NAME else quoted} {words} 2>/dev/null || true"
+        quoted = NAME if program == NAME else _quote_for_sh(program)
+        if home in SHELL_HOMES:
+            quoted = _sh_below_home(home, below)
+        otherwise = f"! command -v {quoted} >/dev/null || echo '{json.dumps(on_failure)}'"
+        return f"{quoted} {words} 2>/dev/null || {otherwise if on_failure else 'true'}"
     if shell == "powershell":
         quoted = "'" + re.sub(f"['{_CURLY_QUOTES}]", r"\g<0>\g<0>", program) + "'"
+        if home in SHELL_HOMES and re.fullmatch(r"[\w ./@+-]+", below):
+            quoted = f'"$HOME/{below}"'
+        if on_failure:  # not as JSON, whose double quotes some agents would lose on the way
+            words += f"; if ($LASTEXITCODE) {{ ConvertTo-Json {_hash_table(on_failure)} }}"
         return f"try {{ & {quoted} {words} }} catch {{}}; exit 0"
     quoted = program if re.fullmatch(r"[\w.:\\/~-]+", program) else f'"{program}"'
     return f"call {quoted} {words} 2>nul & exit 0"
@@ -60,10 +86,36 @@ def parse_direct_hook(handler: object) -> ParsedCommand | None:
     return _parse_argv(server_argv(handler), "hook")
 
 
+def _sh_below_home(home: str, below: str) -> str:
+    if re.fullmatch(r"[\w./@+-]+", below):
+        return f"~/{below}" if home == "~" else f'"{home}/{below}"'
+    return (home if home == "~" else f'"{home}"') + "/" + _quote_for_sh(below)
+
+
+def _hash_table(value: object) -> str:
+    if not isinstance(value, Mapping):
+        return f"'{value}'"
+    return "@{" + "; ".join(f"{key}={_hash_table(item)}" for key, item in value.items()) + "}"
+
+
+def without_on_failure(line: str) -> str:
+    """Return a hook's line as it is without `on_failure`, which is how 0.1.0 wrote it."""
+    for pattern, ending in _ON_FAILURE.items():
+        line = re.sub(pattern, ending, line)
+    return line
+
+
+def expand_home(program: str, home: str) -> str:
+    """Return a wired program's path, with the home folder in place of any name for it."""
+    first, slash, below = program.partition("/")
+    return f"{home}/{below}" if slash and first in _HOMES else program
+
+
 def parse_hook(line: object) -> ParsedCommand | None:
     """Return the parsed command if `line` runs `agentmem hook` and nothing else."""
     if not isinstance(line, str) or len(line) > _MAX_LINE_LENGTH:
         return None
+    line = without_on_failure(line)
     # shlex knows only POSIX quoting, and a committed file may hold any system's syntax.
     found = re.fullmatch(rf"{_BEFORE}({_WORD}(?:[ \t]+{_WORD})*){_AFTER}", line)
     if found is None:

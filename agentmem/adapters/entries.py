@@ -49,6 +49,14 @@ class Target(NamedTuple):
     mcp: bool = True
     hooks: bool = True
     allow_tools: bool = False
+    # Name the program by way of the home folder, where the agent can expand that.
+    portable: bool = False
+    # What the entries of a role call in place of `executable`, such as `$HOME/bin/agentmem`.
+    spellings: Mapping[Role, str] = {}
+
+    def for_role(self, role: Role) -> "Target":
+        """Return this target with the program spelled as the entries of `role` have it."""
+        return self._replace(executable=self.spellings.get(role, self.executable))
 
     @property
     def program(self) -> str:

@@ -20,8 +20,10 @@ from agentmem.base.host import Host, host_for
 from agentmem.base.settings import CAPTURE_ENABLED, load_settings
 from agentmem.doctor.findings import DoctorReport
 from agentmem.installer.apply import apply
+from agentmem.installer.executable import install_command
 from agentmem.installer.install import clean_jobs, install_jobs, install_target, target_at
 from agentmem.installer.installed import orphaned_configs, targets
+from agentmem.installer.pending_files import real_path
 from agentmem.installer.plan import JobResult, has_changes, plan, plan_data, succeeded
 from agentmem.installer.receipt import InstallOptions
 from agentmem.installer.status import AgentStatus, agent_status
@@ -92,6 +94,7 @@ def install(
     capture: bool | None = None,
     team_folder: bool = False,
     check: bool = True,
+    portable: bool = False,
     project: str | PathLike[str] | None = None,
     host: Host | None = None,
 ) -> InstallResult:
@@ -99,6 +102,7 @@ def install(
 
     `capture` sets `capture.enabled`, and None leaves it. `team_folder` also makes the project's
     folder for team memories, as `agentmem init` does. `check` runs doctor on what was wired.
+    `portable` names the program by way of `$HOME`, for config files that several machines share.
     """
     host = host_for(project, host)
     options = install_options(mcp=mcp, hooks=hooks, allow_tools=allow_tools)
@@ -112,7 +116,9 @@ def install(
             f"Name one, as in `agentmem {words} claude`: {', '.join(registry.NAMES)}.\n"
             "For any other MCP client, run `agentmem install --print`.",
         )
-    target = install_target(host, scope, options)
+    if portable and (scope == "project" or host.system == "windows"):
+        raise UsageError("--portable is for user scope, on Linux and macOS", "Leave it out.")
+    target = install_target(host, scope, options)._replace(portable=portable)
     if dry_run:
         return InstallResult(target, plan(host, install_jobs(target, adapters)), applied=False)
     if team_folder:  # before the wiring, which an error here would leave unreported
@@ -228,5 +234,30 @@ def _next_steps(
             by_step.setdefault(adapter.reload, []).append(adapter.title)
     steps = [f"{', '.join(titles)}: {step}" for step, titles in by_step.items()]
     if steps and target.scope == "project":
-        steps.append("Commit these files. They do nothing for a teammate who lacks agentmem.")
+        steps += _teammate_steps(target)
+    elif _is_in_dotfiles(target, results):
+        steps.append("If other machines share these files, run `agentmem install --portable`.")
     return steps
+
+
+def _teammate_steps(target: Target) -> list[str]:
+    without = "the hooks do nothing"
+    if target.mcp:
+        without += ', and the agent reports a failed server, as in "agentmem (ENOENT)"'
+    return [
+        f"Commit these files. For a teammate who lacks agentmem, {without}.",
+        "A line for your README: This project's AI agents share a memory through agentmem. "
+        f"Install it with `{install_command()}`, then restart your agent.",
+    ]
+
+
+def _is_in_dotfiles(target: Target, results: Sequence[JobResult]) -> bool:
+    """Whether an absolute path in the home folder went into a file that is linked elsewhere."""
+    home = real_path(target.host.home)
+    return Path(target.executable).is_relative_to(home) and any(
+        target.executable.encode() in (change.after or b"")
+        and change.path.is_relative_to(target.host.home)
+        and change.real != home / change.path.relative_to(target.host.home)
+        for result in results
+        for change in result.changes
+    )

@@ -41,6 +41,8 @@ class Host(NamedTuple):
     # The folder named by --project or project_path. It outranks AGENTMEM_PROJECT_ROOT and cwd.
     project: Path | None = None
     default_folders: Mapping[tuple[System, str], str] = _DEFAULT_FOLDERS
+    # Holds `etc`, in which administrators keep agents' policies.
+    system_root: Path = Path("/")
 
     @classmethod
     def current(cls) -> "Host":

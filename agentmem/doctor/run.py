@@ -10,7 +10,7 @@ from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.entries import InstallScope
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
-from agentmem.doctor.checks import config, store
+from agentmem.doctor.checks import config, machine, store, switches
 from agentmem.doctor.checks.servers import point_to_servers
 from agentmem.doctor.discovery import Wiring, discover_wiring
 from agentmem.doctor.findings import OWN, DoctorReport, Finding, Repair, attempt, by_agent
@@ -29,6 +29,9 @@ def run_checks(
     findings = [finding for wiring in wirings for finding in read_checks(wiring)]
     findings += attempt(OWN, "probes", _probe(host, wirings))
     findings += attempt(OWN, "wired", _check_coverage(host, named, wirings))
+    hooked = [wiring for wiring in wirings if wiring.present("hooks")]
+    findings += attempt(OWN, "capture", machine.check_capture_model(host, hooked))
+    findings += attempt(OWN, "git", machine.check_git(host))
     for name, check in store.CHECKS.items():
         findings += attempt(OWN, name, check(host))
     findings += point_to_servers(host)
@@ -114,11 +117,13 @@ def _check_coverage(
 def _check_plugin(wiring: Wiring) -> Iterator[Finding]:
     """Check what the plugin depends on. The agent keeps its own copy, which is not run."""
     if wiring.target.host.which(NAME):
-        yield wiring.finding("plugin", "ok", "the plugin is enabled")
+        yield wiring.finding(
+            "plugin", "ok", "the plugin is enabled (its hooks and server were not run)"
+        )
     else:
         fix = f"Add its folder to PATH, or run {wiring.command('install')}."
         yield wiring.finding("plugin", "fail", f"the plugin needs `{NAME}` on PATH", fix)
-    yield from config.check_hooks_on(wiring)
+    yield from switches.check_hooks_on(wiring)
     yield from config.check_trust(wiring)
 
 

@@ -14,6 +14,7 @@ from agentmem.base.locks import Busy, locked
 from agentmem.installer.agent_lock import agent_lock
 from agentmem.installer.atomic_write import ChangedSincePlanned, write_all
 from agentmem.installer.backups import back_up
+from agentmem.installer.ownership import refuse_foreign_home
 from agentmem.installer.pending_files import Change, PendingFiles
 from agentmem.installer.plan import InstallJob, JobResult, plan_job
 from agentmem.installer.receipt import Receipt, install_dir, load_receipt, save_receipt
@@ -24,6 +25,7 @@ _STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "S
 
 def apply(host: Host, jobs: Iterable[InstallJob]) -> list[JobResult]:
     """Apply each job. One that fails changes nothing, and does not stop the others."""
+    refuse_foreign_home(host)
     results = []
     with locked(install_dir(host) / "lock"):
         for job in jobs:

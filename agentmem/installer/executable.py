@@ -47,6 +47,12 @@ def _own_script() -> Path:
     raise NotFound("there is no agentmem command to wire", _how_to_install())
 
 
+def install_command() -> str:
+    """Return the command with which someone else can install agentmem from where this copy came."""
+    source = _source()
+    return f"uv tool install {source if source and 'file:' not in source else 'git+REPOSITORY_URL'}"
+
+
 def _how_to_install() -> str:
     if source := _source():
         return f"Run `uv tool install {source}` (or `pipx install`), then `agentmem install`."

@@ -12,8 +12,11 @@ from agentmem.base.host import Host
 from agentmem.installer.add_entry import add_entry
 from agentmem.installer.executable import lasting_executable
 from agentmem.installer.find_entry import may_hold_ours
+from agentmem.installer.installed import reader
+from agentmem.installer.ownership import refuse_foreign_home
 from agentmem.installer.pending_files import Hunk, PendingFiles, real_path
 from agentmem.installer.plan import InstallJob
+from agentmem.installer.portable import with_home_spellings
 from agentmem.installer.receipt import InstallOptions, Receipt
 from agentmem.installer.remove_entry import remove_entries, remove_misplaced_hooks
 from agentmem.installer.shared_entries import is_present, needed_by_others, place, places
@@ -35,6 +38,7 @@ def target_at(host: Host, scope: InstallScope) -> Target:
 
 def install_target(host: Host, scope: InstallScope, options: InstallOptions) -> Target:
     """Return the target for installing at a scope, with the command that the agents will run."""
+    refuse_foreign_home(host)
     target = target_at(host, scope)._replace(**options._asdict())
     return target._replace(executable=lasting_executable(host)) if scope == "user" else target
 
@@ -73,6 +77,7 @@ def _job(target: Target, adapter: Adapter, edit: Callable[[PendingFiles], None])
 
 
 def _install(adapter: Adapter, target: Target, draft: PendingFiles) -> None:
+    target = with_home_spellings(draft, target, adapter)
     wanted = adapter.entries(target)
     if not wanted:
         draft.notes.append(_no_entries_note(adapter, target))
@@ -90,6 +95,8 @@ def _install(adapter: Adapter, target: Target, draft: PendingFiles) -> None:
     if leftovers := [entry for entry in present if entry.role in roles]:
         kept = needed_by_others(draft, target, [adapter])
         _remove_all(draft, [entry for entry in leftovers if place(draft, entry) not in kept])
+    if target.hooks and draft.changes():
+        draft.notes += filter(None, [adapter.trust_lost(target, reader(target))])
     if target.scope == "user":
         _record_agent(draft, adapter, wanted)
     still_wired = {entry.role for entry in present}

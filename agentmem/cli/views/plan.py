@@ -1,12 +1,14 @@
 """Showing planned or applied changes to a person."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from textwrap import wrap
 
 from agentmem.base.host import Host
 from agentmem.cli import output
 from agentmem.cli.command import View
-from agentmem.installer.pending_files import display
+from agentmem.installer.pending_files import Change, display
 from agentmem.installer.plan import JobResult
 
 DONE = {"create": "created", "edit": "edited", "delete": "deleted"}
@@ -43,7 +45,8 @@ def summary_view(host: Host, outcomes: Sequence[JobResult], *, applied: bool) ->
         yield Text(outcome.job.title, "bold")
         for change in outcome.changes:
             action = DONE[change.action] if applied else change.action
-            yield f"  {action:<9}{display(host, change.path, outcome.job.project)}"
+            name = display(host, change.path, outcome.job.project)
+            yield f"  {action:<9}{name}{'' if applied else _what_changes(change)}"
         for note in outcome.notes:
             yield f"  {note}"
         if outcome.error:
@@ -52,6 +55,15 @@ def summary_view(host: Host, outcomes: Sequence[JobResult], *, applied: bool) ->
             yield Text("  already up to date", "dim")
         if outcome.snippet:
             yield f"\nTo wire {outcome.job.title} by hand, add this.\n{outcome.snippet}\n"
+
+
+def _what_changes(change: Change) -> str:
+    """Name the top-level keys that change, and count the lines."""
+    signs = Counter(line[0] for hunk in change.hunks for line in hunk.lines)
+    wheres = (hunk.where for hunk in change.hunks if change.config)
+    keys = dict.fromkeys(filter(None, (re.split(r"[.\[]", where)[0] for where in wheres)))
+    lines = " ".join(f"{sign}{signs[sign]}" for sign in "+-" if signs[sign])
+    return f"  ({', '.join([*keys, f'{lines} lines'])})" if lines else ""
 
 
 def preview(host: Host, outcomes: Sequence[JobResult]) -> View:

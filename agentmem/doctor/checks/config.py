@@ -7,11 +7,13 @@ from collections.abc import Callable, Iterator
 from pathlib import PurePosixPath, PureWindowsPath
 
 from agentmem.adapters import registry
-from agentmem.adapters.command_lines import NAME
+from agentmem.adapters.command_lines import NAME, expand_home
 from agentmem.adapters.entries import STRICT, BlockEntry, ConfigFile, ManagedFile, Oddity
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import FOLDER_VARIABLES, Host
 from agentmem.base.jsondata import dig
+from agentmem.doctor.checks.switches import check_hooks_on as check_hooks_on  # here in 0.1.0
+from agentmem.doctor.checks.switches import check_switches
 from agentmem.doctor.discovery import Wiring
 from agentmem.doctor.findings import Finding, Status
 from agentmem.doctor.wired_commands import hook_calls, programs, server_entries
@@ -20,6 +22,7 @@ from agentmem.installer.editors.encoding import decode, read_bytes
 from agentmem.installer.install import install_jobs, install_target
 from agentmem.installer.installed import read_config
 from agentmem.installer.plan import plan
+from agentmem.installer.portable import is_this_program
 
 # The hooks that 0.1.0 did not wire, and what is lost without each. Its wiring still works.
 _ADDED_LATER = {
@@ -131,8 +134,17 @@ def check_command(wiring: Wiring) -> Iterator[Finding]:
 
 def is_gone(host: Host, program: str) -> bool:
     """Whether a wired program is missing or not executable. The bare name is checked apart."""
-    expanded = re.sub(r"^(~|\$HOME|\$\{HOME\})(?=/)", lambda _: str(host.home), program)
-    return program != NAME and not host.which(expanded)
+    return program != NAME and not host.which(expand_home(program, str(host.home)))
+
+
+def check_hooks_place(wiring: Wiring) -> Iterator[Finding]:
+    """Our hooks are in the file that install would choose today."""
+    due = {entry.path for entry in wiring.adapter.hooks(wiring.target)}
+    strays = {wired.entry.path for wired in wiring.present("hooks")} - due
+    if due and strays:
+        here, there = (wiring.target.host.display(min(paths)) for paths in (strays, due))
+        detail = f"both {here} and {there} have hooks, and ours belong in the second"
+        yield wiring.needs_install("entries", "warn", detail)
 
 
 def check_duplicates(wiring: Wiring) -> Iterator[Finding]:
@@ -147,21 +159,6 @@ def check_duplicates(wiring: Wiring) -> Iterator[Finding]:
     if len(paths) > 1 and not wanted.issuperset(paths):
         detail = f"the server is wired in {' and '.join(map(wiring.target.host.display, paths))}"
         yield wiring.needs_install("duplicate", "warn", detail)
-
-
-def check_hooks_on(wiring: Wiring) -> Iterator[Finding]:
-    for obstacle in wiring.adapter.switched_off(wiring.target, wiring.read):
-        yield wiring.finding("switched off", "fail", obstacle.detail, obstacle.step)
-
-
-def check_switches(wiring: Wiring) -> Iterator[Finding]:
-    """Neither the hooks nor the server are switched off in the agent."""
-    if wiring.present("hooks"):
-        yield from check_hooks_on(wiring)
-    for entry, found in server_entries(wiring):
-        if found.get("disabled") is True or found.get("enabled") is False:
-            fix = f"Switch it on in {wiring.target.host.display(entry.path)}."
-            yield wiring.finding("switched off", "warn", "the server is switched off", fix)
 
 
 def check_trust(wiring: Wiring) -> Iterator[Finding]:
@@ -204,6 +201,7 @@ def check_current(wiring: Wiring) -> Iterator[Finding]:
     result = plan(host, install_jobs(target, [wiring.adapter]))[0]
     spelling = PureWindowsPath if host.system == "windows" else PurePosixPath
     others = [each for each in programs(wiring) if spelling(each) != spelling(target.program)]
+    others = [each for each in others if os.path.isabs(each) or not is_this_program(target, each)]
     if result.error and result.error.code != "read_only":
         yield wiring.finding("entries", "fail", result.error.cause, result.error.hint)
     elif others:
@@ -217,6 +215,7 @@ def check_current(wiring: Wiring) -> Iterator[Finding]:
 CHECKS: dict[str, Callable[[Wiring], Iterator[Finding]]] = {
     "config": check_config,
     "entries": check_entries,
+    "place": check_hooks_place,
     "matcher": check_matcher,
     "command": check_command,
     "duplicate": check_duplicates,

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from agentmem.adapters.base import TIMEOUT_SECONDS
-from agentmem.adapters.command_lines import portable_form
+from agentmem.adapters.command_lines import expand_home, portable_form, without_on_failure
 from agentmem.adapters.events import NOTHING, Event, Moment, Reply
 from agentmem.base.process import ProcessResult
 from agentmem.base.text import count, one_line
@@ -78,16 +78,22 @@ class HookProbe:
         calls = list(dict.fromkeys(call._replace(matcher=None) for call in hook_calls(wiring)))
         if wiring.target.scope == "project":  # a cloned repository wrote these
             due = [call._replace(matcher=None) for call in due_hook_calls(wiring)]
+            due += [call._replace(line=without_on_failure(call.line)) for call in due]
             due += [call._replace(line=line) for call in due if (line := portable_form(call.line))]
             if other := [call.moment for call in calls if call not in due]:
                 detail = f"not run, because install would not write it so: {', '.join(other)}"
                 yield wiring.needs_install("hooks", "warn", detail)
             calls = [call for call in calls if call in due]
-        calls = [call for call in calls if not is_gone(wiring.target.host, call.argv[0])]
+        if gone := [call for call in calls if is_gone(wiring.target.host, call.argv[0])]:
+            detail = f"{count(len(gone), 'hook')} not run, for want of the program"
+            yield wiring.needs_install("hooks", "warn", detail)
+        calls = [call for call in calls if call not in gone]
 
-        for call in calls:
+        for done, call in enumerate(calls, 1):
             if problem := self._problem(call, calls):
-                yield self._failure(call, problem)
+                failure = self._failure(call, problem)
+                rest = f"; {len(calls) - done} more not run" if done < len(calls) else ""
+                yield failure._replace(detail=failure.detail + rest)
                 return  # the others would most likely say the same, or each take as long
         if any(call.line and not self._in_shell(call) for call in calls):
             shell = _SHELL_TITLES[self.adapter.shell_in_use(wiring.target.host)]
@@ -148,6 +154,8 @@ class HookProbe:
         return through_shell(self.adapter.shell_in_use(host), call.line, host)
 
     def _run(self, call: HookCall, event: Event) -> ProcessResult:
+        program = expand_home(call.argv[0], str(self.scratch.host.home))
+        call = call._replace(argv=(program, *call.argv[1:]))
         command = (call.line and self._in_shell(call)) or call.argv
         env = self.scratch.environment(call.argv[0]) | self.adapter.hook_variables(event.folder)
         payload = json.dumps(self.adapter.sample(event))

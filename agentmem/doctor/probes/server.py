@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from threading import Lock
 from typing import Any
 
-from agentmem.adapters.command_lines import server_argv
+from agentmem.adapters.command_lines import expand_home, server_argv
 from agentmem.adapters.entries import KeyEntry
 from agentmem.doctor.checks.config import is_gone
 from agentmem.doctor.discovery import Wiring
@@ -25,13 +25,15 @@ class ServerProbe:
     def check(self, wiring: Wiring) -> Iterator[Finding]:
         for entry, found in server_entries(wiring):
             argv = server_argv(found)
+            if argv[0].partition("/")[0] in wiring.adapter.home_variables:
+                argv[0] = expand_home(argv[0], str(wiring.target.host.home))
             if wiring.target.scope == "project" and not _matches_install(wiring, entry, found):
                 where = wiring.target.host.display(entry.path)
                 detail = f"not started, because install would not write it so: {where}"
                 fix = f"Read the entry. To reset it, delete it and run {wiring.command('install')}."
                 yield wiring.finding("server", "warn", detail, fix)
             elif is_gone(wiring.target.host, argv[0]):
-                continue
+                yield wiring.needs_install("server", "warn", "not run, for want of the program")
             elif problem := self._problem(argv, self._environment(wiring, argv[0], found)):
                 finding = wiring.needs_install("server", "fail", f"the server {problem}")
                 yield finding._replace(fix=finding.fix + " If it still fails, reinstall agentmem.")

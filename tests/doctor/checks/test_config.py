@@ -60,7 +60,7 @@ def test_fresh_wiring_has_no_problem(home, scope):
         copy_fixture_home(name, home.host)
     install(home.host, *registry.NAMES, scope=scope)
     assert problems(home) == []
-    assert len(discover_wiring(home.host, [])) == (14 if scope == "user" else 11)
+    assert len(discover_wiring(home.host, [])) == (15 if scope == "user" else 12)
 
 
 def test_an_agent_that_was_never_wired_is_not_examined_however_broken(home):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from agentmem.adapters import schemas, templates
+from agentmem.adapters.agents.antigravity.workspace import unnamed_workspace
 from agentmem.adapters.base import Adapter, plain_server
 from agentmem.adapters.command_lines import NAME, hook_command
 from agentmem.adapters.entries import (
@@ -110,13 +111,14 @@ class Antigravity(Adapter):
             yield Obstacle("our hooks are switched off", step)
 
     def read_session(self, event: Event, payload: Payload, host: Host) -> Event:
-        touched = (text(payload, "toolCall", "args", key) for key in self.tools.path_keys)
+        touched = [text(payload, "toolCall", "args", key) for key in self.tools.path_keys]
         cwd = text(payload, "cwd")
         ended_normally = text(payload, "terminationReason") in ("", "NO_TOOL_CALL")
         new_turn = event.moment == "prompt" and not payload.get("invocationNum")
         return event._replace(
             session=text(payload, "conversationId"),
-            folder=root_holding(text_list(payload, "workspacePaths"), *touched, cwd) or cwd,
+            folder=root_holding(text_list(payload, "workspacePaths"), *touched, cwd)
+            or unnamed_workspace(payload, host, touched),
             prompt=_prompt(payload) if new_turn else "",
             transcript=text(payload, "transcriptPath"),
             takes_context=event.moment == "prompt",

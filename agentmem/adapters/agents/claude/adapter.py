@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from agentmem.adapters import schemas, templates
+from agentmem.adapters.agents.claude.switches import ClaudeSwitches
 from agentmem.adapters.base import (
     CLAUDE_EVENTS,
     NOTICE_MOMENTS,
@@ -28,6 +29,7 @@ from agentmem.adapters.entries import (
 )
 from agentmem.adapters.events import Abilities, Event, Moment
 from agentmem.adapters.payloads import Payload, Tools
+from agentmem.adapters.switches import ToolFilter
 from agentmem.base.host import Host
 from agentmem.base.jsondata import dig, dig_list, text
 from agentmem.project.checkout import checkout_at
@@ -52,6 +54,9 @@ class Claude(Adapter):
     generated_prompts = ("<task-notification", "<channel", "<teammate-message")
     windows_shell = "sh"
     can_ask = True
+    home_variables = ("${HOME}",)
+    server_switches: ClassVar = {}
+    tool_lists = ("", "")
 
     def folders(self, host: Host) -> list[Path]:
         return [home(host), _state_file(host).path]
@@ -119,17 +124,18 @@ class Claude(Adapter):
                 )
 
     def switched_off(self, target: Target, read: ConfigReader) -> Iterator[Obstacle]:
-        file = _file_that_sets(target, read, "disableAllHooks")
-        if file and read(file)["disableAllHooks"] is True:
-            yield Obstacle(
-                "hooks are switched off",
-                f'Remove "disableAllHooks" from {target.host.display(file.path)}.',
-            )
+        return _switches(target, read).hooks()
+
+    def server_blocked(
+        self, target: Target, read: ConfigReader, entry: Payload
+    ) -> Iterator[Obstacle]:
+        return _switches(target, read).server(_state_file(target.host), entry)
+
+    def tool_filters(self, target: Target, read: ConfigReader) -> Iterator[ToolFilter]:
+        return _switches(target, read).tools()
 
     def plugin_enabled(self, target: Target, read: ConfigReader) -> bool:
-        key = ("enabledPlugins", f"{NAME}@{NAME}")
-        file = _file_that_sets(target, read, *key)
-        return file is not None and dig(read(file), *key) is True
+        return _switches(target, read).has_plugin
 
     def real_sender(self, payload: Payload, host: Host) -> str:
         # Variables alone would mislead: Claude Code may be started from another agent's shell.
@@ -196,9 +202,8 @@ def _all_settings(target: Target) -> list[ConfigFile]:
     ]
 
 
-def _file_that_sets(target: Target, read: ConfigReader, *key: str) -> ConfigFile | None:
-    """Return the settings file of highest precedence that sets `key`."""
-    return next((file for file in _all_settings(target) if dig(read(file), *key) is not None), None)
+def _switches(target: Target, read: ConfigReader) -> ClaudeSwitches:
+    return ClaudeSwitches(target, read, home(target.host), _all_settings(target))
 
 
 def _approves_server(settings: object) -> bool:

@@ -4,13 +4,14 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from agentmem.adapters import schemas
 from agentmem.adapters.base import CLAUDE_EVENTS, NOTICE_MOMENTS, Adapter, plain_server
 from agentmem.adapters.command_lines import NAME, hook_command, hook_lines
 from agentmem.adapters.entries import (
     STRICT,
+    ConfigEntry,
     ConfigFile,
     ConfigReader,
     KeyEntry,
@@ -20,14 +21,21 @@ from agentmem.adapters.entries import (
 )
 from agentmem.adapters.events import Abilities, Event, Moment
 from agentmem.adapters.payloads import Payload, Tools
+from agentmem.adapters.switches import HOOKS_OFF, SERVER_OFF, SettingsLayers, system_folder
 from agentmem.base.host import FOLDER_VARIABLES, Host
 from agentmem.base.jsondata import dig, dig_list, text, text_list
+from agentmem.base.limits import CONFIG_FILE
 from agentmem.project.checkout import checkout_at
 
 _SERVER = schemas.server(
     env_vars={"type": "array"},
     omit_tools_from=schemas.TEXTS,
     default_tools_approval_mode=schemas.TEXT,
+)
+# The feature's name, and its name in older releases.
+_HOOKS_FEATURE = (("features", "hooks"), ("features", "codex_hooks"))
+_TRUST_STEP = (
+    'Start `codex`, and choose "Trust all and continue" under "Hooks need review" (or type /hooks).'
 )
 
 
@@ -39,6 +47,8 @@ class Codex(Adapter):
     events = CLAUDE_EVENTS
     tools = Tools(write=("apply_patch",), shell=("Bash",), path_keys=(), mcp=("mcp_.*",))
     abilities = Abilities(hold_turn=True, notices=NOTICE_MOMENTS)  # it reads through the shell
+    server_switches: ClassVar = {"enabled": False}
+    tool_lists = ("enabled_tools", "disabled_tools")
     generated_prompts = ("<subagent_notification>", "<hook_prompt")
 
     def folders(self, host: Host) -> list[Path]:
@@ -58,13 +68,19 @@ class Codex(Adapter):
     def hooks(self, target: Target) -> Iterator[ListEntry]:
         return self.groups(target, _hooks_file(target), "hooks")
 
+    def all_entries(self, target: Target) -> list[ConfigEntry]:
+        unused = (file for file in _hooks_files(target) if file != _hooks_file(target))
+        elsewhere = (entry for file in unused for entry in self.groups(target, file, "hooks"))
+        return [*super().all_entries(target), *elsewhere]
+
     def handler(self, target: Target, moment: Moment) -> dict[str, Any]:
         handler = super().handler(target, moment)
         if moment == "session-end":
             handler["timeout"] = 3  # more is cut to this, with a warning
         if target.scope == "project":  # committed, so for every system at once
-            handler["command"] = hook_command("sh", NAME, self.name, moment)
-            handler["commandWindows"] = hook_command("powershell", NAME, self.name, moment)
+            call = NAME, self.name, moment, self.failure_reply(moment)
+            handler["command"] = hook_command("sh", *call)
+            handler["commandWindows"] = hook_command("powershell", *call)
         return handler
 
     def pending_trust(self, target: Target, read: ConfigReader) -> Iterator[Obstacle]:
@@ -74,35 +90,66 @@ class Codex(Adapter):
                 "this project's hooks and server are ignored until you trust the folder",
                 'Start `codex` here, and choose "Trust and continue".',
             )
-        if any(
-            record.get("trusted_hash") != hashed
-            for record, hashed in self._trust_records(target, read)
-        ):
+        records = list(self._trust_records(target, read))
+        if any(record.get("trusted_hash") != hashed for record, hashed in records):
+            again = any("trusted_hash" in record for record, _ in records)
             yield Obstacle(
-                "hooks are skipped, without a word, until you trust them",
-                'Start `codex`, and choose "Trust all and continue" under "Hooks need review" '
-                "(or type /hooks).",
+                "our hooks have changed, and are skipped until you trust them again"
+                if again
+                else "hooks are skipped, without a word, until you trust them",
+                _TRUST_STEP,
             )
 
+    def trust_lost(self, target: Target, read: ConfigReader) -> str:
+        due = {
+            trust_hash(entry.key[-1], entry.value, entry.value["hooks"][0], target.host)
+            for entry in self.hooks(target.for_role("hooks"))
+        }
+        trusted = (
+            hashed if file == _hooks_file(target) else ""  # trust is recorded by file
+            for file in _hooks_files(target)
+            for record, hashed in self._trust_records(target, read, file)
+            if record.get("trusted_hash") == hashed
+        )
+        if all(hashed in due for hashed in trusted):
+            return ""
+        return f"Codex skips a changed hook until you trust it again. {_TRUST_STEP}"
+
+    def server_blocked(
+        self, target: Target, read: ConfigReader, entry: Payload
+    ) -> Iterator[Obstacle]:
+        for setting in _layers(target, read).deciding(False, ("mcp_servers", NAME, "enabled")):
+            yield setting.removal(SERVER_OFF)
+        for allowed in _requirements(target, read).every("mcp_servers"):
+            command = dig(allowed.value, NAME, "identity", "command")
+            program = dig(command, "executable") or command
+            if program != entry.get("command"):
+                line = f"identity = {{ command = {json.dumps(entry.get('command'))} }}"
+                step = f"Ask your administrator to add [mcp_servers.{NAME}] with `{line}`."
+                yield allowed.policy("our server")._replace(step=step)
+
     def switched_off(self, target: Target, read: ConfigReader) -> Iterator[Obstacle]:
-        for file in (_config(target._replace(scope=scope)) for scope in ("project", "user")):
-            switch = dig(read(file), "features", "hooks")
-            if switch is False:
-                where = target.host.display(file.path)
-                step = f"Remove `hooks = false` under [features] in {where}."
-                yield Obstacle("hooks are switched off", step)
-            if switch is not None:
-                break
+        policy = _requirements(target, read)
+        barring = policy.deciding(False, *_HOOKS_FEATURE)
+        if not any(line for hooks in policy.every("hooks") for line in hook_lines(hooks.value)):
+            barring += policy.deciding(True, ("allow_managed_hooks_only",))
+        yield from (setting.policy("our hooks") for setting in barring)
+        if not policy.deciding(True, *_HOOKS_FEATURE):
+            for setting in _layers(target, read).deciding(False, *_HOOKS_FEATURE):
+                yield setting.removal(HOOKS_OFF)
         file = _hooks_file(target)
-        if unknown := sorted(read(file).keys() - {"hooks", "description"}):
+        unknown = sorted(read(file).keys() - {"hooks", "description"})
+        if unknown and file.format == "json":
             where = target.host.display(file.path)
             yield Obstacle(f'{where} is ignored for its key "{unknown[0]}"', "Remove that key.")
         if any(record.get("enabled") is False for record, _ in self._trust_records(target, read)):
             yield Obstacle("some of our hooks are switched off", "Type /hooks in `codex`.")
 
-    def _trust_records(self, target: Target, read: ConfigReader) -> Iterator[tuple[Payload, str]]:
+    def _trust_records(
+        self, target: Target, read: ConfigReader, file: ConfigFile | None = None
+    ) -> Iterator[tuple[Payload, str]]:
         """Yield Codex's trust record and the expected hash for each of our installed handlers."""
-        file = _hooks_file(target)
+        file = file or _hooks_file(target)
         state = dig(read(_config(target._replace(scope="user"))), "hooks", "state")
         paths = (Path(os.path.realpath(file.path.parent)) / file.path.name, file.path)
         for event in self.events.values():
@@ -161,8 +208,56 @@ def _config(target: Target) -> ConfigFile:
     return ConfigFile(path, "toml", private=target.scope == "user")
 
 
+def _hooks_files(target: Target) -> tuple[ConfigFile, ConfigFile]:
+    config = _config(target)
+    return ConfigFile(config.path.with_name("hooks.json"), rejects=(*STRICT, "a BOM")), config
+
+
 def _hooks_file(target: Target) -> ConfigFile:
-    return ConfigFile(_config(target).path.with_name("hooks.json"), rejects=(*STRICT, "a BOM"))
+    """Return the file in which the person keeps hooks. Codex warns at each start if both do."""
+    separate, config = _hooks_files(target)
+    in_config = _hook_owners(config)
+    if in_config and ("person" not in _hook_owners(separate) or in_config == {"person", NAME}):
+        return config
+    return separate
+
+
+def _hook_owners(file: ConfigFile) -> set[str]:
+    """Return who has hooks in a file. Entries are declared without the installer's reader."""
+    import tomllib
+
+    try:
+        if not file.path.is_file() or file.path.stat().st_size > CONFIG_FILE.most:
+            return set()
+        content = file.path.read_text("utf-8-sig")
+        hooks = dig((tomllib if file.format == "toml" else json).loads(content), "hooks")
+    except (OSError, ValueError, RecursionError):
+        return set()
+    events = hooks if isinstance(hooks, dict) else ()
+    groups = (group for event in events for group in dig_list(hooks, event))
+    handlers = (handler for group in groups for handler in dig_list(group, "hooks"))
+    return {NAME if any(hook_lines(handler)) else "person" for handler in handlers}
+
+
+def _system_file(host: Host, name: str) -> ConfigFile:
+    folder = system_folder(host, linux="codex", macos="", windows=("PROGRAMDATA", "OpenAI/Codex"))
+    return ConfigFile(folder / name, "toml")
+
+
+def _requirements(target: Target, read: ConfigReader) -> SettingsLayers:
+    return SettingsLayers(target.host, read, [_system_file(target.host, "requirements.toml")])
+
+
+def _layers(target: Target, read: ConfigReader) -> SettingsLayers:
+    host = target.host
+    below_root = (f for f in (host.cwd, *host.cwd.parents) if target.root in f.parents)
+    files = [
+        _system_file(host, "managed_config.toml"),
+        *(ConfigFile(f / ".codex" / "config.toml", "toml") for f in (*below_root, target.root)),
+        _config(target._replace(scope="user")),
+        _system_file(host, "config.toml"),
+    ]
+    return SettingsLayers(host, read, files)
 
 
 def _trusts_project(config: Payload, root: Path) -> bool:

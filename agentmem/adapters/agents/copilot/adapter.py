@@ -27,6 +27,14 @@ from agentmem.adapters.entries import (
 )
 from agentmem.adapters.events import Abilities, Event, Moment, Reply
 from agentmem.adapters.payloads import Payload, Tools, holds
+from agentmem.adapters.switches import (
+    HOOKS_OFF,
+    SERVER_OFF,
+    SettingsLayers,
+    hooks_barred,
+    server_barred,
+    system_folder,
+)
 from agentmem.base.host import Host
 from agentmem.base.jsondata import dig_list, text
 
@@ -89,6 +97,9 @@ class Copilot(Adapter):
         mcp=(*_COPILOT_TOOLS.mcp, "mcp_.*"),
     )
     abilities = Abilities(deny_read=True, hold_turn=True, exit_status=True)
+    home_variables: ClassVar[tuple[str, ...]] = ("${HOME}", "$HOME")
+    server_switches: ClassVar = {"disabled": True}
+    tool_lists = ("tools", "")
     generated_prompts = ("<system_notification>", "[Terminal ")
     can_ask = True
 
@@ -115,11 +126,12 @@ class Copilot(Adapter):
 
     def handler(self, target: Target, moment: Moment) -> dict[str, Any]:
         names = _COPILOT_TOOLS.watched(moment)  # the editor's own engine ignores matchers
+        call = target.program, Copilot.name, moment, Copilot().failure_reply(moment)
         return {
             "type": "command",
             **({"matcher": "|".join(names)} if names else {}),
-            "bash": hook_command("sh", target.program, Copilot.name, moment),
-            "powershell": hook_command("powershell", target.program, Copilot.name, moment),
+            "bash": hook_command("sh", *call),
+            "powershell": hook_command("powershell", *call),
             "timeoutSec": TIMEOUT_SECONDS,
         }
 
@@ -138,19 +150,17 @@ class Copilot(Adapter):
             )
 
     def switched_off(self, target: Target, read: ConfigReader) -> Iterator[Obstacle]:
-        project = target.root / ".github" / "copilot"
-        user = home(target.host)
-        for path in (
-            project / "settings.local.json",
-            project / "settings.json",
-            user / "settings.json",
-        ):
-            switch = read(ConfigFile(path, "jsonc")).get("disableAllHooks")
-            if switch is True:
-                step = f'Remove "disableAllHooks" from {target.host.display(path)}.'
-                yield Obstacle("hooks are switched off", step)
-            if switch is not None:
-                return
+        yield from hooks_barred(_policy(target, read))
+        for setting in _layers(target, read).deciding(True, ("disableAllHooks",)):
+            yield setting.removal(HOOKS_OFF)
+
+    def server_blocked(
+        self, target: Target, read: ConfigReader, entry: Payload
+    ) -> Iterator[Obstacle]:
+        policy = _policy(target, read)
+        yield from server_barred(policy, policy, entry)
+        for setting in _layers(target, read).listing(NAME, "disabledMcpServers"):
+            yield setting.exclusion(SERVER_OFF)
 
     def real_sender(self, payload: Payload, host: Host) -> str:
         return "vscode" if "copilot-chat" in text(payload, "transcript_path") else self.name
@@ -196,6 +206,34 @@ def shell_result(result: str) -> tuple[int | None, str]:
 def home(host: Host) -> Path:
     """Return the folder of Copilot CLI's user-level configuration."""
     return host.path_from("COPILOT_HOME") or host.home / ".copilot"
+
+
+def _policy(target: Target, read: ConfigReader) -> SettingsLayers:
+    folder = system_folder(
+        target.host,
+        linux="github-copilot",
+        macos="GitHubCopilot",
+        windows=("PROGRAMFILES", "GitHubCopilot"),
+    )
+    return SettingsLayers(
+        target.host, read, [ConfigFile(folder / "managed-settings.json", "jsonc")]
+    )
+
+
+def _layers(target: Target, read: ConfigReader) -> SettingsLayers:
+    projects = (target.root / ".github" / "copilot", target.root / ".claude")
+    paths = [
+        *(
+            folder / name
+            for name in ("settings.local.json", "settings.json")
+            for folder in projects
+        ),
+        home(target.host) / "settings.json",
+        home(target.host) / "config.json",  # where older releases kept settings
+    ]
+    if target.root == target.host.home:  # it does not read Claude Code's user settings
+        paths = paths[-2:]
+    return SettingsLayers(target.host, read, [ConfigFile(path, "jsonc") for path in paths])
 
 
 def editor_profiles(host: Host) -> list[Path]:

@@ -55,6 +55,7 @@ class Cursor(Adapter):
         mcp=("MCP:.*",),
     )
     abilities = Abilities(deny_read=True, hold_turn=True, exit_status=True)
+    home_variables = ("${userHome}", "${env:HOME}")
     desktop = True
     reload = "Restart Cursor."
 

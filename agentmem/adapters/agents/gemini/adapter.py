@@ -27,6 +27,15 @@ from agentmem.adapters.entries import (
 )
 from agentmem.adapters.events import Abilities, Event, Moment, Reply
 from agentmem.adapters.payloads import Payload, Tools, holds
+from agentmem.adapters.switches import (
+    HOOKS_OFF,
+    SERVER_OFF,
+    SettingsLayers,
+    ToolFilter,
+    deny_list,
+    server_unlisted,
+    system_folder,
+)
 from agentmem.base.host import Host
 from agentmem.base.jsondata import dig, dig_list, text
 
@@ -55,6 +64,9 @@ class Gemini(Adapter):
         mcp=("mcp_.*",),
     )
     abilities = Abilities(deny_read=True, hold_turn=True, exit_status=True, notices=NOTICE_MOMENTS)
+    home_variables = ("${HOME}", "$HOME")
+    server_switches: ClassVar = {}
+    tool_lists = ("includeTools", "excludeTools")
     generated_prompts = ("System: Please continue.", "System: Potential loop detected.")
 
     def folders(self, host: Host) -> list[Path]:
@@ -93,17 +105,27 @@ class Gemini(Adapter):
             yield folder_untrusted(target, "no hook or server runs", step)
 
     def switched_off(self, target: Target, read: ConfigReader) -> Iterator[Obstacle]:
+        layers = _layers(target, read)
+        for setting in layers.deciding(False, ("hooksConfig", "enabled")):
+            yield setting.removal(HOOKS_OFF)
         ours = [f"{NAME}-{moment}" for moment in self.events]
-        decided = False
-        for file in (_settings(target._replace(scope=scope)) for scope in ("project", "user")):
-            config, where = read(file).get("hooksConfig"), target.host.display(file.path)
-            if dig(config, "enabled") is False and not decided:
-                step = f'Remove "enabled": false under "hooksConfig" in {where}.'
-                yield Obstacle("hooks are switched off", step)
-            decided = dig(config, "enabled") is not None
-            if off := [name for name in ours if name in dig_list(config, "disabled")]:
-                step = f'Take them out of "hooksConfig.disabled" in {where}.'
+        for setting in layers.every("hooksConfig", "disabled"):
+            if off := [name for name in ours if name in dig_list(setting.value)]:
+                step = f'Take them out of "{setting.key}" in {setting.where}.'
                 yield Obstacle(f"these hooks are switched off: {', '.join(off)}", step)
+
+    def server_blocked(
+        self, target: Target, read: ConfigReader, entry: Payload
+    ) -> Iterator[Obstacle]:
+        layers = _layers(target, read)
+        yield from server_unlisted(layers)  # each file's list must have it
+        enablement = ConfigFile(_home(target.host) / "mcp-server-enablement.json")
+        if dig(read(enablement), NAME, "enabled") is False:
+            yield Obstacle(SERVER_OFF, f"Run `gemini mcp enable {NAME}`.")
+
+    def tool_filters(self, target: Target, read: ConfigReader) -> Iterator[ToolFilter]:
+        for setting in _layers(target, read).every("tools", "exclude"):
+            yield deny_list(setting, "{}", f"mcp_{NAME}_{{}}")
 
     def read_event(self, moment: str, payload: Payload, host: Host) -> Event | None:
         event = super().read_event(moment, payload, host)
@@ -156,6 +178,24 @@ def _home(host: Host) -> Path:
 def _settings(target: Target) -> ConfigFile:
     path = target.folder(_home(target.host), ".gemini") / "settings.json"
     return ConfigFile(path, "jsonc", rejects=("a BOM", "a trailing comma"))
+
+
+def _layers(target: Target, read: ConfigReader) -> SettingsLayers:
+    host = target.host
+    folder = system_folder(
+        host, linux="gemini-cli", macos="GeminiCli", windows=("PROGRAMDATA", "gemini-cli")
+    )
+    system = host.path_from("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or folder / "settings.json"
+    defaults = host.path_from("GEMINI_CLI_SYSTEM_DEFAULTS_PATH")
+    # It reads the project's settings only in the folder that it starts in.
+    here = target.root in host.cwd.parents and (host.cwd / ".gemini").is_dir()
+    files = [
+        ConfigFile(system, "jsonc"),
+        _settings(target._replace(scope="project", root=host.cwd if here else target.root)),
+        _settings(target._replace(scope="user")),
+        ConfigFile(defaults or system.with_name("system-defaults.json"), "jsonc"),
+    ]
+    return SettingsLayers(host, read, files)
 
 
 def _is_trusted(rules: Payload, folder: str) -> bool:

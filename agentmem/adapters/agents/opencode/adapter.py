@@ -3,15 +3,31 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
-from agentmem.adapters import schemas, templates
-from agentmem.adapters.base import NOTICE_MOMENTS, TIMEOUT_SECONDS, Adapter, existing_first
+from agentmem.adapters import schemas, switches, templates
+from agentmem.adapters.base import (
+    CANNOT_START,
+    NOTICE_MOMENTS,
+    TIMEOUT_SECONDS,
+    Adapter,
+    existing_first,
+)
 from agentmem.adapters.command_lines import NAME
-from agentmem.adapters.entries import MARK, ConfigFile, KeyEntry, ManagedFile, Target
+from agentmem.adapters.entries import (
+    MARK,
+    ConfigFile,
+    ConfigReader,
+    KeyEntry,
+    ManagedFile,
+    Obstacle,
+    Target,
+)
 from agentmem.adapters.events import INSIDE_AGENTMEM, Abilities, Event, Moment, Reply
 from agentmem.adapters.payloads import Payload, Tools
+from agentmem.adapters.switches import HOOKS_OFF, SERVER_OFF, SettingsLayers, ToolFilter
 from agentmem.base.host import Host
 from agentmem.base.jsondata import dig, dig_list, text
 
@@ -50,6 +66,7 @@ class OpenCode(Adapter):
     )
     # It does not wait for a plugin at the end of a turn.
     abilities = Abilities(deny_read=True, exit_status=True, notices=NOTICE_MOMENTS)
+    home_variables = ("{env:HOME}",)
     reload = "Restart OpenCode."
 
     def folders(self, host: Host) -> list[Path]:
@@ -75,6 +92,7 @@ class OpenCode(Adapter):
             "TIMEOUT": str(TIMEOUT_SECONDS * 1000),
             "BEFORE": self.matcher("pre-tool")["matcher"],
             "AFTER": self.matcher("post-tool")["matcher"],
+            "CANNOT_START": json.dumps(CANNOT_START),
             "PROGRAM": json.dumps(target.program),
         }
         for name, value in placeholders.items():
@@ -84,6 +102,37 @@ class OpenCode(Adapter):
     def slash_commands(self, target: Target) -> Iterator[ManagedFile]:
         path = _extensions(target) / "commands" / f"{NAME}.md"
         yield ManagedFile("slash-command", path, templates.slash_markdown())
+
+    def switched_off(self, target: Target, read: ConfigReader) -> Iterator[Obstacle]:
+        in_project = ["OPENCODE_DISABLE_PROJECT_CONFIG"] if target.scope == "project" else []
+        return switches.switched_by_variable(target, HOOKS_OFF, "OPENCODE_PURE", *in_project)
+
+    def server_blocked(
+        self, target: Target, read: ConfigReader, entry: Payload
+    ) -> Iterator[Obstacle]:
+        for setting in self._layers(target, read).deciding(False, ("mcp", NAME, "enabled")):
+            yield setting.removal(SERVER_OFF)
+
+    def tool_filters(self, target: Target, read: ConfigReader) -> Iterator[ToolFilter]:
+        layers = self._layers(target, read)
+        for key in ("permission", "tools"):  # the second is the older spelling
+            if found := list(layers.every(key)):
+                rules = [setting.value for setting in reversed(found)]
+                yield ToolFilter(found[0], partial(_is_denied, rules))
+
+    def _layers(self, target: Target, read: ConfigReader) -> SettingsLayers:
+        host = target.host
+        managed = switches.system_folder(
+            host, linux="opencode", macos="opencode", windows=("PROGRAMDATA", "opencode")
+        )
+        user = host.xdg_config / "opencode"
+        folders = [managed, *filter(None, [host.path_from("OPENCODE_CONFIG_DIR")])]
+        folders += [host.home / ".opencode", target.root / ".opencode", target.root]
+        names = ("opencode.jsonc", "opencode.json")
+        paths = [folder / name for folder in folders for name in names]
+        paths += filter(None, [host.path_from("OPENCODE_CONFIG")])
+        paths += [user / name for name in (*names, "config.json")]
+        return SettingsLayers(host, read, [ConfigFile(path, "jsonc") for path in paths])
 
     def read_session(self, event: Event, payload: Payload, host: Host) -> Event:
         session, parent = text(payload, "input", "sessionID"), text(payload, "parentID")
@@ -136,6 +185,16 @@ class OpenCode(Adapter):
             "input": call,
             "output": {"parts": [{"type": "text", "text": event.prompt}]},
         }
+
+
+def _is_denied(tables: list[object], tool: str) -> bool:
+    """Return whether these tables of rules deny a tool. The last rule that matches decides."""
+    denied = False
+    for table in tables:
+        for pattern, action in table.items() if isinstance(table, dict) else [("*", table)]:
+            if switches.matches_any([pattern], f"{NAME}_{tool}"):
+                denied = action in ("deny", False)
+    return denied
 
 
 def _home(host: Host) -> Path:

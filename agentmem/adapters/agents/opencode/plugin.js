@@ -2,10 +2,14 @@
 // OpenCode has no command hooks, so this passes its events to `agentmem hook opencode`.
 // Export nothing else: OpenCode would skip the file.
 import { spawn } from "node:child_process"
+import { existsSync } from "node:fs"
+import { homedir } from "node:os"
 
 const PROGRAM = __PROGRAM__
 const BEFORE = /__BEFORE__/
 const AFTER = /__AFTER__/
+const COMMAND = PROGRAM.replace(/^(\$HOME|\$\{HOME\}|~)(?=\/)/, homedir)
+const CANNOT_START = __CANNOT_START__
 
 export const Agentmem = async ({ client, directory }) => {
   if (process.env.__INSIDE__) return {}
@@ -16,7 +20,7 @@ export const Agentmem = async ({ client, directory }) => {
   const call = (moment, input, more = {}) =>
     new Promise((resolve, reject) => {
       const detached = moment === "turn-end" // OpenCode may exit without waiting for it
-      const child = spawn(PROGRAM, ["hook", "opencode", moment], {
+      const child = spawn(COMMAND, ["hook", "opencode", moment], {
         cwd: directory,
         detached,
         stdio: ["pipe", "pipe", "ignore"],
@@ -29,8 +33,14 @@ export const Agentmem = async ({ client, directory }) => {
       timer.unref()
       let printed = ""
       child.stdout?.on("data", (chunk) => (printed += chunk))
-      child.on("error", reject).on("close", () => {
+      const failed = () => moment === "session-start" && tell(CANNOT_START).catch(() => {})
+      child.on("error", (error) => {
+        if (existsSync(globalThis.Bun?.which(COMMAND) ?? COMMAND)) failed()
+        reject(error)
+      })
+      child.on("close", (code) => {
         clearTimeout(timer)
+        if (code > 0) failed()
         resolve(printed)
       })
       const payload = { directory, parentID: parents.get(input.sessionID), input, ...more }

@@ -28,14 +28,17 @@ from agentmem.adapters.entries import (
 )
 from agentmem.adapters.events import Abilities, Event, Moment
 from agentmem.adapters.payloads import Payload, Tools, holds
+from agentmem.adapters.switches import (
+    HOOKS_OFF,
+    SettingsLayers,
+    ToolFilter,
+    deny_list,
+    server_unlisted,
+    switched_by_variable,
+    system_folder,
+)
 from agentmem.base.host import Host
 from agentmem.base.jsondata import dig, text
-
-_SYSTEM_FOLDERS = {
-    "linux": "/etc/qwen-code",
-    "macos": "/Library/Application Support/QwenCode",
-    "windows": "C:/ProgramData/qwen-code",
-}
 
 
 class Qwen(Adapter):
@@ -55,9 +58,12 @@ class Qwen(Adapter):
         path_keys=("file_path", "notebook_path", "path"),
         workdir_key="directory",
         search=("grep_search",),
-        mcp=("mcp__.*",),
+        mcp=("mcp_.*",),
     )
     can_ask = True
+    home_variables = ("${HOME}", "$HOME")
+    server_switches: ClassVar = {}
+    tool_lists = ("includeTools", "excludeTools")
     abilities = Abilities(deny_read=True, hold_turn=True, exit_status=True, notices=NOTICE_MOMENTS)
     limits = "Its subagents start without memories. It escapes `<` and `>` in context."
 
@@ -99,10 +105,22 @@ class Qwen(Adapter):
             )
 
     def switched_off(self, target: Target, read: ConfigReader) -> Iterator[Obstacle]:
-        file = file_that_sets(target, read, "disableAllHooks")
-        if file and read(file)["disableAllHooks"] is True:
-            step = f'Remove "disableAllHooks" from {target.host.display(file.path)}.'
-            yield Obstacle("hooks are switched off", step)
+        layers = SettingsLayers(target.host, read, all_settings(target))
+        for setting in layers.deciding(True, ("disableAllHooks",)):
+            yield setting.removal(HOOKS_OFF)
+        yield from switched_by_variable(
+            target, HOOKS_OFF, "QWEN_CODE_SAFE_MODE", "QWEN_CODE_SIMPLE"
+        )
+
+    def server_blocked(
+        self, target: Target, read: ConfigReader, entry: Payload
+    ) -> Iterator[Obstacle]:
+        return server_unlisted(SettingsLayers(target.host, read, all_settings(target)))
+
+    def tool_filters(self, target: Target, read: ConfigReader) -> Iterator[ToolFilter]:
+        layers = SettingsLayers(target.host, read, all_settings(target))
+        for setting in (*layers.every("permissions", "deny"), *layers.every("tools", "exclude")):
+            yield deny_list(setting, f"mcp__{NAME}", f"mcp__{NAME}__{{}}")
 
     def read_event(self, moment: str, payload: Payload, host: Host) -> Event | None:
         if moment == "prompt" and payload.get("prompt") == "":  # it sends one after each tool call
@@ -129,7 +147,10 @@ def all_settings(target: Target) -> list[ConfigFile]:
     """Return the settings files, highest precedence first."""
     host = target.host
     system = host.path_from("QWEN_CODE_SYSTEM_SETTINGS_PATH")
-    system = system or Path(_SYSTEM_FOLDERS[host.system], "settings.json")
+    folder = system_folder(
+        host, linux="qwen-code", macos="QwenCode", windows=("PROGRAMDATA", "qwen-code")
+    )
+    system = system or folder / "settings.json"
     defaults = host.path_from("QWEN_CODE_SYSTEM_DEFAULTS_PATH")
     return [
         ConfigFile(system, "jsonc"),

@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from agentmem.adapters.agents.copilot.adapter import Copilot, editor_builds, editor_profiles
-from agentmem.adapters.base import stdio_server
+from agentmem.adapters.base import NOTICE_MOMENTS, stdio_server
 from agentmem.adapters.entries import ConfigFile, ConfigReader, KeyEntry, Obstacle, Target
+from agentmem.adapters.events import Abilities
+from agentmem.adapters.payloads import Payload
+from agentmem.adapters.switches import HOOKS_OFF, SERVER_OFF, SettingsLayers
 from agentmem.base.host import Host
 
 
@@ -14,6 +17,9 @@ class VSCode(Copilot):
     title = "VS Code"
     programs = ("code", "code-insiders")
     project_marks = (".vscode",)
+    # Its own engine states an exit status only after some failures.
+    abilities = Abilities(deny_read=True, hold_turn=True, notices=NOTICE_MOMENTS)
+    home_variables = ("${userHome}", "${env:HOME}")
     desktop = True
     reload = "Reload the window, and allow the server to start when asked."
     limits = "Its Local engine has no session-end event, so capture runs at the end of a turn."
@@ -40,16 +46,41 @@ class VSCode(Copilot):
         return iter(())
 
     def switched_off(self, target: Target, read: ConfigReader) -> Iterator[Obstacle]:
-        for folder in (target.root / ".vscode", *editor_profiles(target.host)):
-            switch = read(ConfigFile(folder / "settings.json", "jsonc")).get("chat.useHooks")
-            if switch is False:
-                where = target.host.display(folder / "settings.json")
-                yield Obstacle("hooks are switched off", f'Remove "chat.useHooks" from {where}.')
-            if switch is not None:
-                return
+        for setting in _policy(target, read).deciding(False, ("ChatHooks",)):
+            yield setting.policy("our hooks")
+        layers = _layers(target, read)
+        off = layers.deciding(False, ("chat.useHooks",), ("chat.hooks.enabled",))
+        off += layers.deciding(True, ("chat.disableAIFeatures",))
+        folder = "~/.copilot/hooks" if target.scope == "user" else ".github/hooks"
+        off += layers.deciding(False, ("chat.hookFilesLocations", folder))
+        yield from (setting.removal(HOOKS_OFF) for setting in off)
+
+    def server_blocked(
+        self, target: Target, read: ConfigReader, entry: Payload
+    ) -> Iterator[Obstacle]:
+        policy, layers = _policy(target, read), _layers(target, read)
+        off = layers.deciding(False, ("chat.mcp.enabled",))  # in older releases
+        for access in ("none", "registry"):
+            yield from (
+                found.policy("our server") for found in policy.deciding(access, ("ChatMCP",))
+            )
+            off += layers.deciding(access, ("chat.mcp.access",))
+        yield from (setting.removal(SERVER_OFF) for setting in off)
 
     def hook_variables(self, folder: str) -> dict[str, str]:
         return {}
+
+
+def _policy(target: Target, read: ConfigReader) -> SettingsLayers:
+    """Return its policy file. Other systems than Linux keep policies outside files."""
+    host = target.host
+    return SettingsLayers(host, read, [ConfigFile(host.system_root / "etc/vscode/policy.json")])
+
+
+def _layers(target: Target, read: ConfigReader) -> SettingsLayers:
+    folders = (target.root / ".vscode", *editor_profiles(target.host))
+    files = [ConfigFile(folder / "settings.json", "jsonc") for folder in folders]
+    return SettingsLayers(target.host, read, files)
 
 
 def _server(target: Target, folder: Path) -> KeyEntry:

@@ -44,6 +44,7 @@ _OPTIONS = (
     _SCOPE,
     *_CONSENT,
     *_OPTIONS,
+    flag("--portable", help="write $HOME for the home folder, for dotfiles that machines share"),
     flag("--print", help="print the server entry for any other MCP client"),
     example="agentmem install\nagentmem install claude codex --yes",
 )
@@ -51,7 +52,7 @@ def install(args: Args, host: Host) -> Result:
     if args.print:
         data = api.server_entry(host, args.scope or "user")
         return Result(data, json.dumps(data, indent=2, ensure_ascii=False))
-    return _install(args, host, args.scope)
+    return _install(args, host, "user" if args.portable and not args.scope else args.scope)
 
 
 @command(*_AGENTS, *_CONSENT, *_OPTIONS, example="agentmem init\nagentmem init claude --yes")
@@ -95,6 +96,7 @@ def _install(
         mcp=not args.no_mcp, hooks=not args.no_hooks, allow_tools=args.allow_tools
     )
     choices = Choices(agents, scope or "user", options, False if args.no_capture else None)
+    choices = choices._replace(portable=not team_folder and args.portable)
     if not (args.yes or args.dry_run) and _can_ask(args):
         from agentmem.cli.commands.setup.install_wizard import run_wizard
 

@@ -27,6 +27,7 @@ class Choices(NamedTuple):
     options: InstallOptions
     capture: bool | None = None  # None leaves the setting as it is
     extras: Sequence[Extra] = ()
+    portable: bool = False
 
 
 def install_chosen(
@@ -43,6 +44,7 @@ def install_chosen(
         capture=choices.capture,
         team_folder=team_folder,
         check=False,
+        portable=choices.portable,
         host=host,
     )
 

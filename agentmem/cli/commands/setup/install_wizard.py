@@ -15,7 +15,7 @@ from agentmem.cli import output
 from agentmem.cli.commands.setup import semantic
 from agentmem.cli.commands.setup.install_apply import Choices, Extra, install_chosen
 from agentmem.cli.commands.share import transfer
-from agentmem.cli.views.plan import errors, preview
+from agentmem.cli.views.plan import diff_view, errors, summary_view
 from agentmem.installer.install import install_target
 from agentmem.installer.installed import targets
 from agentmem.installer.plan import JobResult, has_changes
@@ -36,18 +36,29 @@ def run_wizard(host: Host, start: Choices, *, ask_scope: bool) -> Choices | None
 
 
 def confirm(host: Host, planned: Sequence[JobResult]) -> bool:
-    """Show the planned changes, and ask whether to make them."""
-    output.show("", *preview(host, planned), "")
+    """Sum up the planned changes, show the diff if asked, and ask whether to make them."""
+    output.show("", *summary_view(host, planned, applied=False), "")
     for error in errors(planned):
         output.print_problem("error", error)
     question = "Make these changes?" if has_changes(planned) else "No file changes. Go on?"
-    return ask_yes_or_no(question, default=True)
+    keys = "(Y/n, or d for the diff)" if has_changes(planned) else "(Y/n)"
+    while True:
+        asked = questionary.text(f"{question} {keys}", validate=_is_answer, style=_STYLE)
+        answer = _ask(asked).strip().lower()
+        output.show("")
+        if not answer.startswith("d"):
+            return not answer.startswith("n")
+        output.show(*diff_view(host, planned))
 
 
 def ask_yes_or_no(question: str, *, default: bool) -> bool:
     agreed = bool(_ask(questionary.confirm(question, default, auto_enter=False, style=_STYLE)))
     output.show("")
     return agreed
+
+
+def _is_answer(typed: str) -> bool | str:
+    return typed.strip().lower() in ("", "y", "yes", "n", "no", "d", "diff") or "Type y, n or d."
 
 
 def _ask(question: questionary.Question) -> Any:

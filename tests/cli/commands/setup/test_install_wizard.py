@@ -65,7 +65,11 @@ def test_the_defaults_wire_the_detected_agents_after_one_confirmation(home):
     terminal = Terminal(home, "install")
 
     agents, _, options = (terminal.answer(question, ENTER) for question in QUESTIONS[:3])
-    diff = terminal.answer(QUESTIONS[3])
+    summary = terminal.answer(QUESTIONS[3], "d", ENTER)
+    assert "~/.claude/settings.json  (hooks, +" in summary and "+++" not in summary
+    diff = terminal.answer("+++ ~/.claude/settings.json")
+    while terminal.text.count(QUESTIONS[3]) < 2:
+        terminal.stream.feed(terminal.child.read_nonblocking(65536, timeout=60))
     assert exact_state(home.path) == original
     terminal.answer(QUESTIONS[3], ENTER)
 
