@@ -4,7 +4,7 @@ import builtins
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, Self, TypedDict, Unpack, cast
+from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack, cast
 
 from agentmem.api.arguments import (
     MemoryRef,
@@ -24,6 +24,7 @@ from agentmem.base.host import Host, host_for
 from agentmem.codeindex.parse.symbol_hash import symbol_hash
 from agentmem.store import usage
 from agentmem.store.context.handoffs import handoff_fields
+from agentmem.store.guards import acceptance
 from agentmem.store.memory import SCOPES, TYPES, Fields, Memory, SettableFields
 from agentmem.store.read import stats
 from agentmem.store.read.cross_project import search_everywhere
@@ -32,6 +33,9 @@ from agentmem.store.store import Filter, Hit, Store
 from agentmem.store.write import conflicts, delete, links, promote, review, save
 from agentmem.store.write.conflicts import Conflict
 from agentmem.store.write.delete import Collected
+
+if TYPE_CHECKING:
+    from agentmem.api.guards import GuardAnswer
 
 # How many matches a search for stale memories looks through.
 _STALE_SEARCH_DEPTH = 1000
@@ -280,7 +284,30 @@ class Memories:
     def needing_review(self) -> builtins.list[tuple[Memory, builtins.list[str]]]:
         """Return the memories that a person should look at, each with the reasons."""
         with self._open_store() as store:
-            return review.needing_review(store)
+            waiting = {each.path: (each, why) for each, why in review.needing_review(store)}
+            for guard in acceptance.awaiting_acceptance(store):
+                memory, why = waiting.get(guard.path, (guard, []))
+                waiting[guard.path] = memory, [acceptance.UNACCEPTED, *why]
+            return [*waiting.values()]
+
+    def accept(self, id: MemoryRef) -> None:
+        """Let the command that a team or org guard requires hold turns, until it changes.
+
+        Given a `Memory`, this accepts its command as it was read, whatever the file says by now.
+        """
+        with self._open_store() as store:
+            acceptance.accept(store, id if isinstance(id, Memory) else store.find(checked_ref(id)))
+
+    def try_guards(self, *, command: str = "", file: StrPath = "", text: str = "") -> "GuardAnswer":
+        """Return what the guards would answer to a command, or to reading or editing a file.
+
+        With `text`, the edit adds that text. Nothing is run.
+        """
+        from agentmem.api.guards import try_guards
+
+        command, text = checked_text("command", command), checked_text("text", text)
+        with self._open_store() as store:
+            return try_guards(store, command=command, file=checked_paths([file])[0], text=text)
 
     def keep(self, id: MemoryRef) -> None:
         """Mark a memory as reviewed and worth having, so that a captured one no longer expires."""

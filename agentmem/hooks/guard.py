@@ -37,10 +37,12 @@ def pre_tool(store: Store, event: Event) -> Reply:
 
 def person_only_command(lookup: GuardLookup, effects: ToolEffects) -> str | None:
     """Return the `agentmem` command or flag in a shell line that only the person may use."""
-    for words, _ in effects.agentmem[:_MAX_OWN_COMMANDS]:
+    for words, folder in effects.agentmem[:_MAX_OWN_COMMANDS]:
         from agentmem.hooks import own_commands  # few tool calls run agentmem
 
         if denied := own_commands.person_only_part(words):
+            return denied
+        if denied := own_commands.switching_part(lookup, words, folder):
             return denied
     return None
 

@@ -16,6 +16,7 @@ from agentmem.cli_grammar.command_line import split_arguments, split_name
 from agentmem.hooks.paths import absolute
 from agentmem.store.folders import scan
 from agentmem.store.guards.active import active_guards
+from agentmem.store.guards.lookup import GuardLookup
 from agentmem.store.ids import choose_id, split_scope
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
@@ -38,6 +39,16 @@ CAN_WEAKEN_A_GUARD = {
     "restore": GuardRule(memory_commands.RESTORE),
     "rm": GuardRule(memory_commands.RM),
     "org rm": GuardRule(whole_scope="org"),
+}
+# These name no guard, and are denied wherever one is in force: with this flag, or with any.
+CAN_SWITCH_GUARDS_OFF = {
+    "clean": "",
+    "install": "--no-hooks",
+    "init": "--no-hooks",
+    # Many agents' shells are terminals, in which it can delete a guard or accept a command.
+    "review": "",
+    # A made-up event can pass for the person's reply, or for a required command's success.
+    "hook": "",
 }
 # Always denied, whether or not there is a guard. A flag is denied on every command.
 PERSON_ONLY_COMMANDS: frozenset[str] = frozenset()
@@ -63,6 +74,20 @@ def person_only_part(words: list[str]) -> str | None:
         return name
     options = (word.partition("=")[0] for word in rest[: [*rest, "--"].index("--")])
     return next((option for option in options if option in PERSON_ONLY_FLAGS), None)
+
+
+def switching_part(lookup: GuardLookup, words: list[str], folder: str) -> str | None:
+    """Return the command in `words` if it could switch off guards that are in force."""
+    name, rest = split_name(words)
+    flag = CAN_SWITCH_GUARDS_OFF.get(name)
+    if flag is None or (flag and flag not in rest):
+        return None
+    only_shows = {"hook": (), "review": ("--help", "-h", "--json")}
+    if set(only_shows.get(name, ("--help", "-h", "--dry-run"))).intersection(rest):
+        return None
+    project = absolute(lookup.host, split_arguments((), rest)[1].get("--project", ""), folder)
+    in_force = any(guards for _, guards in lookup.projects(Path(project).resolve()))
+    return f"agentmem {name} {flag}".rstrip() if in_force else None
 
 
 def target_of(words: list[str]) -> CommandTarget | None:

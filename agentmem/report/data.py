@@ -13,6 +13,7 @@ from agentmem.store import usage
 from agentmem.store.context.redaction import with_redacted_content
 from agentmem.store.memory import Memory
 from agentmem.store.read import stats
+from agentmem.store.rule_keys import rules_in_words
 from agentmem.store.store import Filter, Store
 
 
@@ -56,7 +57,7 @@ def _describe(store: Store, memory: Memory, ids: Collection[str]) -> dict[str, A
     shown = with_redacted_content(memory)._replace(links=links, notes=notes, path=path)
     # One string, so that redaction sees each value next to the key that marks it as a secret.
     metadata = json.dumps(dict(memory.metadata), ensure_ascii=False) if memory.metadata else ""
-    return {**shown.to_json(), "metadata": metadata}
+    return {**shown.to_json(), "metadata": metadata, "rules": rules_in_words(memory)}
 
 
 def _sanitized(value: Any) -> Any:

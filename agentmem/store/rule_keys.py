@@ -38,7 +38,7 @@ def rules_in_words(memory: Memory, join: Callable[[Sequence[str]], str] = ", ".j
     if memory.requires:
         phrases.append(f"after an edit{scope}, {join([memory.requires])} must pass")
     if memory.except_:
-        phrases.append(f"allowed: {join(memory.except_)}")
+        phrases.append(f"let {join(memory.except_)} through")
     return phrases
 
 

@@ -25,12 +25,7 @@ CANNOT_WEAKEN_A_GUARD = """
 """
 # These can affect guards without naming one, and an agent's shell is not denied them.
 NOT_CHECKED = {
-    "install": "can leave out the hooks",
-    "init": "can leave out the hooks",
-    "clean": "removes the hooks",
-    "review": "changes what a person picks in a terminal",
     "org pull": "takes what the organisation has published",
-    "hook": "a prompt event counts as the person's reply to a warning",
 }
 
 
@@ -38,6 +33,7 @@ def test_every_command_is_classified_once():
     classified = [
         *CAN_WEAKEN_A_GUARD,
         *own_commands.PERSON_ONLY_COMMANDS,
+        *own_commands.CAN_SWITCH_GUARDS_OFF,
         *NOT_CHECKED,
         *(name.strip() for name in CANNOT_WEAKEN_A_GUARD.split(",")),
     ]
@@ -139,6 +135,20 @@ def test_a_guard_is_found_however_the_command_names_it(home, cli):
     ):
         assert cli.runs(line) == "deny", line
     assert cli.runs("agentmem rm local:gener") is None
+
+
+def test_an_agent_cannot_switch_the_guards_off(home, cli):
+    switching = (
+        *("agentmem clean --yes", "uvx agentmem uninstall claude", "agentmem install --no-hooks"),
+        *("agentmem init --no-hooks -y", "echo {} | python3 -m agentmem hook claude prompt --help"),
+        *("agentmem review", "script -qc 'agentmem review' /dev/null"),
+    )
+    assert [cli.runs(line) for line in switching] == [None] * len(switching)
+    cli("add", "Test", "--guard", "warn", "--require", "make test")
+    assert [line for line in switching if cli.runs(line) != "deny"] == []
+    for line in ("clean --dry-run", "clean --help", "install --yes", "review --json", "doctor"):
+        assert cli.runs(f"agentmem {line}") is None, line
+    assert cli.at(home.path).runs(f"agentmem review --project '{home.project}'") == "deny"
 
 
 def test_person_only_commands_and_flags_are_denied_without_any_guard(cli, monkeypatch):

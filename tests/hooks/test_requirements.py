@@ -8,6 +8,7 @@ import pytest
 from agentmem.base.errors import Refused
 from agentmem.store.guards.acceptance import accept
 from agentmem.store.store import Store
+from tests.support.home import AGENTMEM
 
 
 class Turns:
@@ -180,3 +181,22 @@ def test_a_team_requirement_holds_only_the_command_that_the_person_accepted(cli)
     assert "keys" not in end_after_an_edit()["reason"]
     cli("edit", guard, "--require", "make test upload")
     assert "decision" not in end_after_an_edit()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+def test_the_person_accepts_a_command_in_review(home, cli):
+    import pexpect
+
+    require(cli, "make test", "--team")
+    assert [each["reasons"] for each in cli("review")["memories"]] == [["requires a command"]]
+    assert "to accept: make test" in cli.run("review").out
+    terminal = pexpect.spawn(str(AGENTMEM), ["review"], env=home.env, cwd=home.project, timeout=60)
+    terminal.expect("told to run: make test")
+    terminal.expect("accept: ")
+    terminal.send("a\r")
+    terminal.expect("Reviewed 1 of 1")
+    terminal.close()
+    assert cli("review")["memories"] == []
+    turns = Turns(cli)
+    turns.edit()
+    assert turns.is_held()

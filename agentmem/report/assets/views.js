@@ -56,7 +56,7 @@ function guardsView(memories, page) {
     guards.sort((a, b) => a.guard.localeCompare(b.guard)),
     page,
     (memory) => html("span", { class: "total" }, counted(memory.uses.guard ?? 0, "hit")),
-    (memory) => html("span", { class: "path quiet cut" }, memory.files.join(", ")),
+    (memory) => html("span", { class: "path quiet cut" }, memory.rules.join("; ")),
   );
 }
 
@@ -106,6 +106,7 @@ function detailView(memory, page) {
     memory.description && html("p", { class: "quiet" }, memory.description),
     html("div", { class: "content" }, memory.content),
     part("Files", memory.files.map((file) => link(file, () => page.showFile(file), "path"))),
+    part("Rules", memory.rules.map((rule) => html("span", {}, rule))),
     part("Links", linked),
     html("dl", {}, said.flatMap(([name, value]) => [html("dt", {}, name), html("dd", {}, value)])),
   ];

@@ -13,6 +13,9 @@ from agentmem.store.guards.required import requirements
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
 
+# The reason that `review` gives for such a guard.
+UNACCEPTED = "requires a command"
+
 _SCHEMA = (
     """CREATE TABLE IF NOT EXISTS accepted (
         project TEXT, command TEXT, reason TEXT, PRIMARY KEY (project, command, reason))""",

@@ -17,6 +17,7 @@ from agentmem.cli.external_editor import edit_by_hand
 from agentmem.cli.views import memory as views
 from agentmem.cli.views.conflict import conflict_view
 from agentmem.cli_grammar.memory_commands import SETTLE
+from agentmem.store.guards.acceptance import UNACCEPTED
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
 from agentmem.store.write.conflicts import CHOICES, Conflict
@@ -28,6 +29,10 @@ _ACTIONS = {
     "promote": "keep it, and share it with the team",
     "delete": "move it to the trash",
     "skip": "decide later",
+}
+_ACCEPTING = {
+    "skip": "decide later",  # first, so that pressing Enter accepts nothing
+    "accept": "let agentmem order your agents to run that command",
 }
 _SETTLE_WITH = {
     "current": "keep the text in use (-)",
@@ -82,7 +87,8 @@ def _listing(
         copy = shlex.quote(conflict.copy.id)
         yield f"\nTo settle it: agentmem review --settle {copy} --use {'|'.join(CHOICES)}\n"
     for memory, reasons in waiting:
-        yield views.entry(memory, [f"why: {', '.join(reasons)}"])
+        command = [f"to accept: {memory.requires}"] if UNACCEPTED in reasons else []
+        yield views.entry(memory, [f"why: {', '.join(reasons)}", *command])
     yield "\n" * bool(waiting) + "Run `agentmem review` in a terminal to go through them."
 
 
@@ -100,6 +106,9 @@ def _walk(memories: Memories, store: Store, conflicts: list[Conflict]) -> Iterat
         output.show(heading, *views.in_full(store, memory), "")
         offered = {"promote": memory.scope != "team", "verify": bool(memory.files)}
         actions = {name: about for name, about in _ACTIONS.items() if offered.get(name, True)}
+        if UNACCEPTED in reasons:
+            output.show(f"After an edit, an agent would be told to run: {memory.requires}", "")
+            actions = _ACCEPTING
         yield _ask(actions, partial(_apply, memories=memories, store=store, memory=memory))
 
 
@@ -126,6 +135,8 @@ def _ask(actions: dict[str, str], apply: Callable[[str], object]) -> str:
 
 def _apply(action: str, memories: Memories, store: Store, memory: Memory) -> None:
     match action:
+        case "accept":
+            memories.accept(memory)
         case "keep":
             memories.keep(memory)
         case "verify":
