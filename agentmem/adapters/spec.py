@@ -30,6 +30,9 @@ class AgentSpec(NamedTuple):
     rule_imports: bool = False
     # The size at which it cuts a project's rule file, if it does.
     rule_bytes: int = 0
+    # The project's rule files that it always reads, as paths or globs. List only what is confirmed:
+    # a pinned memory that `export` wrote there is left out of its session start.
+    reads_all_of: tuple[str, ...] = ()
 
 
 def load(reference: str) -> Any:

@@ -1,27 +1,34 @@
-"""Give the agent memories: at session start, on a prompt, and after a file is read or edited."""
+"""Give the agent memories: at session start, on a prompt, and after a tool call."""
 
-import os
 from contextlib import suppress
-from pathlib import Path
 
+from agentmem.adapters import registry
 from agentmem.adapters.events import NOTHING, Event, Reply
 from agentmem.base.errors import AgentmemError
-from agentmem.hooks.session_state import open_session
+from agentmem.hooks.delivery import Offer, assemble, deliver, unseen
+from agentmem.hooks.session_state import Session, open_session
 from agentmem.hooks.start_notice import start_notice
-from agentmem.hooks.tool_effects import effects_of
-from agentmem.store import usage
-from agentmem.store.context.builder import CONTEXT_BYTES, WHAT_TO_SAVE, ContextBuilder, overview
+from agentmem.store.context import on_action
+from agentmem.store.context.builder import (
+    CONTEXT_BYTES,
+    WHAT_TO_SAVE,
+    ContextBuilder,
+    Overview,
+    overview,
+)
+from agentmem.store.context.excerpts import matching_part
 from agentmem.store.memory import Memory
-from agentmem.store.store import Filter, Store
-from agentmem.store.values import split_anchor
+from agentmem.store.store import Store
 
-_MAX_LINKED = 200
 _MAX_PER_TOOL_CALL = 10
 
 
 def session_start(store: Store, event: Event) -> Reply:
     """Reply with the overview of the memories, once for each start of a session or subagent."""
-    found = overview(store, for_subagent=event.moment == "subagent-start")
+    for_subagent = event.moment == "subagent-start"
+    found = overview(store, for_subagent=for_subagent)
+    # Not every subagent loads the instruction files.
+    loaded = [] if for_subagent else _loaded_by_agent(store, event, found)
     builder = ContextBuilder()
     with open_session(store.host, event) as session:
         if not session.claim_start(event.source, store.generation()):
@@ -29,19 +36,20 @@ def session_start(store: Store, event: Event) -> Reply:
         if not event.takes_context:
             session.defer(start=True)
             return NOTHING
+        found = _without(found, loaded, session)
         if event.source == "resume":  # the earlier context is still there
-            unseen = session.unseen(found.in_full)
-            seen = [memory for memory in found.in_full if memory not in unseen]
-            found = found._replace(in_full=unseen, newest=[*seen, *found.newest])
+            new = session.unseen(found.in_full)
+            seen = [memory for memory in found.in_full if memory not in new]
+            found = found._replace(in_full=new, newest=[*seen, *found.newest])
         builder.add_overview(found)
         session.mark_shown(builder.shown)
-    usage.record(store, builder.shown, "shown")
-    if event.moment == "subagent-start":
-        return _context_reply(builder.text())
+    if for_subagent:
+        return deliver(store, event, assemble(builder, _overview_offers(found)))
     from agentmem.store.write.housekeeping import clear_in_passing  # no other event needs it
 
     clear_in_passing(store)
-    return _context_reply(builder.text(WHAT_TO_SAVE))._replace(notice=start_notice(store))
+    reply = deliver(store, event, assemble(builder, _overview_offers(found), WHAT_TO_SAVE))
+    return reply._replace(notice=start_notice(store))
 
 
 def prompt(store: Store, event: Event) -> Reply:
@@ -56,65 +64,95 @@ def prompt(store: Store, event: Event) -> Reply:
         if event.covers_start and not session.has_started:
             needs_overview = session.claim_start("", generation)
         session.note_activity()
+        touched = session.touched
 
-    recalled = [hit.memory for hit in store.recall(event.prompt)] if event.prompt.strip() else []
-    wanted = [*recalled, *_existing_memories(store, deferred_ids)]
-    if not wanted and not needs_overview:
+    offers, linked_odds = _recalled(store, event.prompt, touched)
+    offers += _deferred(store, deferred_ids)
+    if not (offers or linked_odds or needs_overview):
         return NOTHING
     found = overview(store) if needs_overview else None
+    loaded = _loaded_by_agent(store, event, found) if found else []
     builder = ContextBuilder()
     with open_session(store.host, event) as session:
-        builder.add_in_full(
-            session.unseen(wanted), keep=CONTEXT_BYTES // 2 if needs_overview else 0
-        )
+        if linked_odds:
+            session.note_task(on_action.updated_task(session.task, linked_odds))
+        found = found and _without(found, loaded, session)
+        builder.add_in_full(unseen(session, offers), keep=CONTEXT_BYTES // 2 if found else 0)
         if found:
             builder.add_overview(found)
         session.mark_shown(builder.shown)
-    usage.record(store, (memory for memory in builder.shown if memory in recalled), "recalled")
-    usage.record(store, (memory for memory in builder.shown if memory not in recalled), "shown")
-    return _context_reply(builder.text(WHAT_TO_SAVE) if needs_overview else builder.text())
+    if not found:
+        return deliver(store, event, assemble(builder, offers))
+    return deliver(store, event, assemble(builder, offers + _overview_offers(found), WHAT_TO_SAVE))
 
 
 def post_tool(store: Store, event: Event) -> Reply:
-    """Reply with the memories linked to the files that a tool has just read or written."""
-    files = effects_of(store.host, event)
-    paths = [*(path for path in files.reads if os.path.isfile(path)), *files.writes]
-    names = _project_relative(store, paths)
-    linked = (
-        store.stored(Filter(files=tuple(names), current=True), limit=_MAX_LINKED) if names else []
-    )
-    if not linked:
+    """Reply with the memories for the files, the command or the failure of a tool call."""
+    from agentmem.hooks.after_tool import choose  # no other event needs the shell's parser
+
+    offers, left_out = choose(store, event)
+    if not offers and not left_out.size:
         return NOTHING
-    # Memories that name the file come before those that match it by a glob or a folder.
-    linked.sort(key=lambda memory: names.isdisjoint(split_anchor(e)[0] for e in memory.files))
     builder = ContextBuilder()
     with open_session(store.host, event) as session:
         session.note_activity()
-        unseen = session.unseen(linked)
+        new = unseen(session, offers)
         if not event.takes_context:
-            session.defer(ids=[memory.id for memory in unseen[:_MAX_PER_TOOL_CALL]])
+            session.defer(ids=[memory.id for memory in new[:_MAX_PER_TOOL_CALL]])
             return NOTHING
-        builder.add_in_full([store.annotate(memory) for memory in unseen[:_MAX_PER_TOOL_CALL]])
-        builder.say_left_out(len({memory.identity for memory in unseen}))
+        builder.add_in_full([store.annotate(memory) for memory in new[:_MAX_PER_TOOL_CALL]])
+        # The agent is told once about a folder, and not again at each of its files.
+        is_news = left_out.size > 0 and session.first_in_window(f"counted {left_out.key}")
+        builder.say_left_out(len({memory.identity for memory in new}) + is_news * left_out.size)
         session.mark_shown(builder.shown)
-    usage.record(store, builder.shown, "shown")
-    return _context_reply(builder.text())
+    return deliver(store, event, assemble(builder, offers))
 
 
-def _project_relative(store: Store, paths: list[str]) -> set[str]:
-    """Return the paths that lie in the project, both as given and with symlinks resolved."""
-    root = store.project.root
-    variants = (Path(s) for p in paths for s in (os.path.normpath(p), os.path.realpath(p)))
-    return {path.relative_to(root).as_posix() for path in variants if path.is_relative_to(root)}
+def _recalled(
+    store: Store, message: str, touched: list[str]
+) -> tuple[list[Offer], dict[str, float]]:
+    if not message.strip():
+        return [], {}
+    hits, linked_odds = store.match_prompt(message, touched)
+    offers = [
+        Offer(matching_part(hit), "prompt", f"matches the prompt: {hit.verdict}", hit.memory)
+        for hit in hits
+        if hit.confident
+    ]
+    return offers, linked_odds
 
 
-def _existing_memories(store: Store, ids: list[str]) -> list[Memory]:
+def _deferred(store: Store, ids: list[str]) -> list[Offer]:
     found = []
     for memory_id in ids:
         with suppress(AgentmemError):
-            found.append(store.get(memory_id))
+            found.append(Offer(store.get(memory_id), "deferred", "for an earlier tool call"))
     return found
 
 
-def _context_reply(text: str) -> Reply:
-    return Reply("context", text) if text else NOTHING
+def _overview_offers(found: Overview) -> list[Offer]:
+    return [
+        *(Offer(m, "start", "pinned" if m.pinned else "the latest handoff") for m in found.in_full),
+        *(Offer(memory, "start", "a guard") for memory in found.guards),
+        *(Offer(memory, "start", f"about {found.folder}") for memory in found.here),
+        *(Offer(memory, "start", "recent") for memory in found.newest),
+    ]
+
+
+def _loaded_by_agent(store: Store, event: Event, found: Overview) -> list[Memory]:
+    """Return the pinned memories that `export` wrote into a file that this agent loads itself."""
+    pinned = [memory for memory in found.in_full if memory.pinned]
+    if not pinned or event.agent not in registry.NAMES:
+        return []
+    from agentmem.adapters.instruction_files import loaded_by
+    from agentmem.store.context.exported import exported_in
+
+    return exported_in(loaded_by(registry.spec(event.agent), store.project.root).values(), pinned)
+
+
+def _without(found: Overview, loaded: list[Memory], session: Session) -> Overview:
+    """Take out the memories that the agent has loaded itself, and count them as shown."""
+    session.mark_shown(loaded)
+    in_full = [memory for memory in found.in_full if memory not in loaded]
+    # A guard is still listed as one.
+    return found._replace(in_full=in_full, total=found.total - sum(not m.guard for m in loaded))

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ _SCHEMA = (
 _KEPT_SECONDS = 14 * DAY
 # The same start, sent again within this time, is a second copy of our hook firing.
 _DUPLICATE_SECONDS = 10
+_MAX_TOUCHED = 20
 _CONTEXT_RESETS = ("compact", "clear")
 
 
@@ -94,6 +95,29 @@ class Session:
         return start, sorted(ids)
 
     take_waiting = take_deferred  # its name in 0.1.0
+
+    @property
+    def touched(self) -> list[str]:
+        """The files that the conversation has lately read or changed, newest first."""
+        return list(self._get(self._conversation, "touched") or ())
+
+    def note_touched(self, paths: Iterable[str]) -> None:
+        newest = list(dict.fromkeys([*paths, *self.touched]))[:_MAX_TOUCHED]
+        self._set(self._conversation, "touched", newest)
+
+    @property
+    def task(self) -> dict[str, float]:
+        """How well memories match the conversation's prompts. It holds no word of them."""
+        return dict(self._get(self._conversation, "task") or {})
+
+    def note_task(self, task: Mapping[str, float]) -> None:
+        self._set(self._conversation, "task", task)
+
+    def first_in_window(self, what: str) -> bool:
+        """Return True only for the first call with `what` in this context window."""
+        first = self._get(self._window, what) is None
+        self._set(self._window, what, True)
+        return first
 
     def count_message(self) -> None:
         """Count one message from the person."""

@@ -8,7 +8,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, wraps
 from pathlib import Path
-from typing import Concatenate, NamedTuple, ParamSpec, Self, TypeVar
+from typing import TYPE_CHECKING, Concatenate, NamedTuple, ParamSpec, Self, TypeVar
 
 from agentmem.base.database import with_recovery
 from agentmem.base.errors import Invalid, Refused
@@ -24,6 +24,9 @@ from agentmem.store.index.queries import Filter, Problem
 from agentmem.store.memory import SCOPES, Memory
 from agentmem.store.staleness import LinkedFiles, SymbolResolver
 from agentmem.store.values import clean_entry, split_anchor
+
+if TYPE_CHECKING:
+    from agentmem.store.search.rank import Assessment, Judged
 
 __all__ = ["Filter", "Hit", "Store"]
 
@@ -43,11 +46,28 @@ class Hit(NamedTuple):
     why: str
     # Set when it comes from another project.
     project: str | None = None
+    # Which of the gate's tests decided. Unlike `why`, it holds no word of the query.
+    verdict: str = ""
+    # What locates the match in a long memory: the shared stems with their weights, and the
+    # number of words before the passage that is closest in meaning.
+    stems: tuple[tuple[str, float], ...] = ()
+    words_before: int = 0
+    # Its similarity in meaning, or 0 without the embedding model.
+    cosine: float = 0
 
     def to_json(self) -> dict[str, object]:
         ranking = {"score": round(self.score, 4), "confident": self.confident, "why": self.why}
         elsewhere = {"project": self.project} if self.project else {}
-        return {**self.memory.to_json(), **ranking, **elsewhere}
+        return {**self.memory.to_json(), **ranking, "verdict": self.verdict, **elsewhere}
+
+
+class Recall(NamedTuple):
+    """What a prompt matches."""
+
+    # The best matches, those that pass the gate first.
+    hits: list[Hit]
+    # The log odds of being relevant, by id, of each match that is linked to files.
+    linked_odds: dict[str, float]
 
 
 def with_cache_recovery(
@@ -124,6 +144,12 @@ class Store:
     @cached_property
     def cache_path(self) -> Path:
         return cache_path(self.host, self.folders)
+
+    @cached_property
+    def subfolder(self) -> str:
+        """The working folder, from the project's root. It is empty at the root, or outside."""
+        folder, root = Path(os.path.realpath(self.host.cwd)), self.project.root
+        return folder.relative_to(root).as_posix() if root in folder.parents else ""
 
     @property
     def index(self) -> Index:
@@ -224,29 +250,27 @@ class Store:
         self, query: str, wanted: Filter = _ANY, *, limit: int = 10, hurried: bool = False
     ) -> list[Hit]:
         """Return the matches for a plain-text query, best first."""
-        from agentmem.store.search.rank import (
-            Pool,
-            rank,  # only one hook needs it
-        )
-
         if limit < 1:
             return []
-        hurried, host, settings = hurried or self.hurried, self.host, self.settings
+        with self.index.snapshot():
+            found = self._assess(query, wanted, limit, hurried or self.hurried)
+            hits = self._hits(found, found.by_score()[:limit])
+        return sorted(map(self._annotated, hits), key=lambda hit: "superseded" in hit.memory.flags)
+
+    @with_cache_recovery
+    def match_prompt(self, message: str, touched: Sequence[str] = ()) -> Recall:
+        """Match a prompt of a session that has lately read or changed the files `touched`."""
+        limit = self.settings.get(RECALL_LIMIT)
         with self.index.snapshot() as index:
-            pool = Pool(*queries.pool(index, wanted))
-            ranked = rank(index, host, settings, query, pool, limit=limit, hurried=hurried)
-            found = index.load(each.row for each in ranked)
-        hits = []
-        for each in ranked:
-            memory = self.annotate(found[each.row])
-            in_force = not {"superseded", "expired"}.intersection(memory.flags)
-            hits.append(Hit(memory, each.score, each.confident and in_force, each.why))
-        return sorted(hits, key=lambda hit: "superseded" in hit.memory.flags)
+            found = self._assess(message, Filter(current=True), limit, True, touched)
+            hits = self._hits(found, found.for_recall()[:limit])
+            odds = found.log_odds()
+            linked = queries.linked_ids(index, odds)
+        return Recall([*map(self._annotated, hits)], {linked[row]: odds[row] for row in linked})
 
     def consider(self, message: str) -> list[Hit]:
-        """Return the best matches for a prompt, including those below the recall threshold."""
-        limit = self.settings.get(RECALL_LIMIT)
-        return self.search(message, Filter(current=True), limit=limit, hurried=True)
+        """Return the best matches for a prompt, including those that the gate holds back."""
+        return self.match_prompt(message).hits
 
     def recall(self, message: str) -> list[Hit]:
         """Return the matches that the prompt hook adds for a message."""
@@ -272,3 +296,37 @@ class Store:
             flags.append("superseded")
             notes.append(f"superseded by {', '.join(newer)}")
         return memory._replace(links=links, flags=tuple(dict.fromkeys(flags)), notes=tuple(notes))
+
+    def _assess(
+        self, query: str, wanted: Filter, limit: int, hurried: bool, touched: Sequence[str] = ()
+    ) -> "Assessment":
+        from agentmem.store.search.rank import Pool, assess  # only one hook needs it
+        from agentmem.store.search.workplace import Workplace
+
+        work = Workplace(self.project.root, self.subfolder, tuple(touched))
+        pool = Pool(*queries.pool(self.index, wanted), work)
+        return assess(
+            self.index, self.host, self.settings, query, pool, limit=limit, hurried=hurried
+        )
+
+    def _hits(self, found: "Assessment", chosen: "Sequence[Judged]") -> list[Hit]:
+        memories = self.index.load(each.row for each in chosen)
+        return [
+            Hit(
+                memories[each.row],
+                each.score,
+                each.result.passes,
+                found.explanation(each),
+                verdict=each.result.verdict,
+                stems=each.stems,
+                words_before=each.closeness.words_before,
+                cosine=each.closeness.cosine,
+            )
+            for each in chosen
+        ]
+
+    def _annotated(self, hit: Hit) -> Hit:
+        memory = self.annotate(hit.memory)
+        if ended := {"superseded", "expired"}.intersection(memory.flags):
+            return hit._replace(memory=memory, confident=False, verdict=min(ended))
+        return hit._replace(memory=memory)

@@ -200,8 +200,10 @@ def test_a_corrected_memory_and_one_with_the_same_id_are_shown(home, cli, pnpm):
 
 def test_a_files_own_memories_come_first_and_the_rest_follow(home, cli, pnpm):
     for number in range(12):
-        home.write(f".agentmem/{number}.md", f"---\nfiles: *.json\n---\nGeneral {number}")
+        home.write(f".agentmem/{number}.md", f"---\nfiles: package.json\n---\nOwn {number}")
+    home.write(".agentmem/general.md", "---\nfiles: *.json\n---\nGeneral")
     first, second = read(cli), read(cli)
-    assert first.index("workspace") < first.index("General")
-    assert "3 more memories left out" in first
-    assert second.count("General") == 3
+    assert "4 more memories left out" in first
+    assert (first + second).count("Own") == 12
+    assert (first + second).index("workspace") < (first + second).index("General")
+    assert second.count("<agentmem-note>") == 4

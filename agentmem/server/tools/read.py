@@ -7,6 +7,7 @@ from agentmem.base.text import count
 from agentmem.server.tool import Answer, ToolCall, boolean, integer, text, texts, tool
 from agentmem.store import usage
 from agentmem.store.context import markup
+from agentmem.store.context.excerpts import matching_part
 from agentmem.store.memory import SCOPES, TYPES
 from agentmem.store.read import stats
 from agentmem.store.read.cross_project import search_everywhere
@@ -45,7 +46,8 @@ def memory_search(call: ToolCall) -> Answer:
     if not hits:
         return Answer("No memory matches. memory_list shows what there is.", data)
     usage.record(store, (hit.memory for hit in hits if hit.confident), "recalled")
-    reply = markup.notes((hit.memory for hit in hits), most=_SEARCH_CHARACTERS // max(len(hits), 6))
+    size = _SEARCH_CHARACTERS // max(len(hits), 6)
+    reply = markup.notes(matching_part(hit, size) for hit in hits)
     return Answer(reply + "\nThere are more matches: narrow the query." * more, data)
 
 

@@ -20,7 +20,9 @@ _FIELDS = {
     "files": texts("Paths, globs or path::Symbol that it is about"),
     "tags": texts(),
     "pinned": boolean("Show at every session start"),
-    "when": texts("2-5 short phrases of a request that needs it: the task, not the topic"),
+    "when": texts(
+        "2-5 short phrases of a request that needs it: the task, not the topic, as in add migration"
+    ),
     "guard": text("Stop edits to `files`, and enforce the next six", enum=(*GUARDS, "none")),
     "commands": texts("To stop, such as git push --force. With no guard: show it after these"),
     "text": texts("That no edit may add. Literal; * is any run"),
@@ -48,7 +50,8 @@ _NEW_MEMORY_FIELDS = {
 
 @tool(
     "Save a preference, a decision with its reason, or a gotcha, for later sessions of any agent. "
-    "One fact each. Not what the code or git already says; never a secret.",
+    "One fact each, with `when` so that it is recalled in time. "
+    "Not what the code or git already says; never a secret.",
     _NEW_MEMORY_FIELDS,
     required=("content",),
     effect="adds",

@@ -1,17 +1,23 @@
 """Choose the memories that hooks add to an agent's context, and fit them in a size limit."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import takewhile
+from types import MappingProxyType
 from typing import NamedTuple
 
-from agentmem.base.text import count
+from agentmem.base.text import count, one_line
 from agentmem.store.context import markup
 from agentmem.store.context.handoffs import latest_handoff
+from agentmem.store.globs import fixed_part
+from agentmem.store.index import queries
 from agentmem.store.memory import Memory
-from agentmem.store.store import Filter, Store
+from agentmem.store.store import Filter, Store, with_cache_recovery
 
 # Every agent takes 10,000 bytes. The rest is room for the wrapper and its closing lines.
 CONTEXT_BYTES = 9000
 INDEX_LENGTH = 50
+# For the guards and the index. With the wrapper and its closing lines, that is under 900 tokens.
+_LIST_BYTES = 3200
 WHAT_TO_SAVE = (
     "Save with memory_write what a later session should know: preferences, decisions with their "
     "reasons, gotchas. Not what the code or git already says."
@@ -28,8 +34,14 @@ class Overview(NamedTuple):
     guards: list[Memory]
     newest: list[Memory]
     total: int
+    # The session's folder, and the memories about it, which come before `newest`.
+    folder: str = ""
+    here: Sequence[Memory] = ()
+    # A shorter name for each listed id that has one.
+    short_ids: Mapping[str, str] = MappingProxyType({})
 
 
+@with_cache_recovery
 def overview(store: Store, *, for_subagent: bool = False) -> Overview:
     """Select the memories for a session's start. A subagent gets only pins and guards."""
     pinned = store.memories(_CURRENT._replace(pinned=True), limit=INDEX_LENGTH)
@@ -39,10 +51,32 @@ def overview(store: Store, *, for_subagent: bool = False) -> Overview:
         return Overview(pinned, guards, [], total + store.count(Filter(guards=True)))
     handoff = latest_handoff(store)
     others = _CURRENT._replace(pinned=False, guards=False)
-    newest = store.memories(others, limit=INDEX_LENGTH + bool(handoff))
+    room = INDEX_LENGTH + bool(handoff)
+    here = _about_folder(store, others)[:room] if store.subfolder else []
+    rest = store.stored(others._replace(project_wide=True), limit=room - len(here))
+    if not store.subfolder and len(rest) < room:  # from the root, work can go to any folder
+        rest += [m for m in store.stored(others, limit=room) if m not in rest][: room - len(rest)]
     return Overview(
-        [handoff, *pinned] if handoff else pinned, guards, newest, store.count(_CURRENT)
+        [handoff, *pinned] if handoff else pinned,
+        guards,
+        list(map(store.annotate, rest)),
+        store.count(_CURRENT),
+        store.subfolder,
+        list(map(store.annotate, here)),
+        queries.unique_slugs(store.index, (memory.id for memory in (*here, *rest))),
     )
+
+
+def _about_folder(store: Store, wanted: Filter) -> list[Memory]:
+    """Return the memories about the working folder, before those about a folder above it."""
+    names = store.subfolder.split("/")
+
+    def shared_depth(memory: Memory) -> int:
+        folders = (fixed_part(entry).split("/") for entry in memory.files)
+        return max(sum(takewhile(bool, map(str.__eq__, each, names))) for each in folders)
+
+    linked = store.stored(wanted._replace(files=(store.subfolder,)), limit=4 * INDEX_LENGTH)
+    return sorted(linked, key=shared_depth, reverse=True)
 
 
 class ContextBuilder:
@@ -52,6 +86,8 @@ class ContextBuilder:
         self.room = room
         self.parts: list[str] = []
         self.shown: list[Memory] = []
+        # Those that got only a line.
+        self.listed: list[Memory] = []
         self._included: set[object] = set()
 
     def add_in_full(self, memories: Sequence[Memory], *, keep: int = 0) -> None:
@@ -70,21 +106,39 @@ class ContextBuilder:
         self._included.update(texts)
         self.add_lines("Too long to show here (memory_read):", memories)
 
-    def add_lines(self, heading: str, memories: Sequence[Memory], *, keep: int = 0) -> None:
+    def add_lines(
+        self,
+        heading: str,
+        memories: Sequence[Memory],
+        *,
+        keep: int = 0,
+        line: Callable[[Memory], str] = markup.line,
+    ) -> None:
         """Add a heading and one line for each memory that fits, leaving `keep` bytes free."""
         for memory in self._not_included(memories):
-            text = f"{heading}\n{markup.line(memory)}" if heading else markup.line(memory)
+            text = f"{heading}\n{line(memory)}" if heading else line(memory)
             if _size(text) > self.room - keep:
                 break
             self.parts.append(self._reserve(text))
+            self.listed.append(memory)
             self._included.add(memory.identity)
             heading = ""
 
     def add_overview(self, found: Overview) -> None:
         self.add_in_full(found.in_full, keep=min(self.room // 4, 150 * found.total))
+        self.room = min(self.room, _LIST_BYTES)
         heading = "Guards (edits to these files are stopped):"
-        self.add_lines(heading, found.guards, keep=min(self.room // 3, 150 * len(found.newest)))
-        self.add_lines("Index, newest first (memory_read shows one):", found.newest)
+        for_index = min(self.room // 2, 100 * (len(found.here) + len(found.newest)))
+        self.add_lines(heading, found.guards, keep=for_index)
+
+        def index_line(memory: Memory) -> str:
+            if short_id := found.short_ids.get(memory.id):
+                memory = memory._replace(id=short_id, scope="local", type="note")  # no labels
+            return markup.line(memory)
+
+        folder = markup.escape_tags(one_line(found.folder, 100))
+        self.add_lines(f"About {folder} (memory_read shows one):", found.here, line=index_line)
+        self.add_lines("Index (memory_read shows one):", found.newest, line=index_line)
         self.say_left_out(found.total)
 
     def say_left_out(self, total: int) -> None:

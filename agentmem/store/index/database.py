@@ -16,7 +16,7 @@ from agentmem.store.index import fts
 from agentmem.store.memory import Memory, from_row
 
 # Raise this when the tables, `title_key`, or the result of parsing a file change.
-_VERSION = 7
+_VERSION = 8
 _SCHEMA = (
     "CREATE TABLE folders (path TEXT PRIMARY KEY, signature TEXT)",
     """CREATE TABLE memories (
@@ -39,6 +39,7 @@ _SCHEMA = (
     "CREATE INDEX by_tag ON tags (tag)",
     "CREATE TABLE files (row INTEGER, entry TEXT, fixed TEXT, PRIMARY KEY (row, entry))",
     "CREATE INDEX by_fixed ON files (fixed)",
+    "CREATE TABLE commands (row INTEGER, pattern TEXT, PRIMARY KEY (row, pattern)) WITHOUT ROWID",
     "CREATE TABLE links (row INTEGER, source TEXT, type TEXT, target TEXT)",
     "CREATE INDEX by_holder ON links (row)",
     "CREATE INDEX by_source ON links (source)",

@@ -1,5 +1,6 @@
 """The full-text index: an FTS5 table in the cache, which finds candidates for `bm25.py`."""
 
+import json
 import sqlite3
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Mapping, Set
@@ -10,13 +11,17 @@ from typing import NamedTuple
 from agentmem.store.memory import Memory
 
 # Raise this when the tables, the terms of a text, or `passages.key` change.
-VERSION = 4
+VERSION = 5
 # SQLite gets finished terms with spaces between them, and only stems them.
 _TOKENIZE = "tokenize = \"porter ascii tokenchars '+#'\""
 SCHEMA: tuple[str, ...] = (
     f"CREATE VIRTUAL TABLE words USING fts5(head, body, {_TOKENIZE})",
     # Each row's key in the vector cache.
     "CREATE TABLE vector_keys (row INTEGER PRIMARY KEY, key INTEGER)",
+    # The stems of each `when` phrase. They are kept apart, as they describe requests, not facts.
+    """CREATE TABLE phrases (row INTEGER, stem TEXT, phrases TEXT, PRIMARY KEY (row, stem))
+        WITHOUT ROWID""",
+    "CREATE INDEX by_stem ON phrases (stem)",
 )
 # Matches that SQLite scores for one query, so that a word in every memory costs little.
 _RARE_MATCHES, _MAX_SCORED = 600, 1500
@@ -38,11 +43,14 @@ def add(db: sqlite3.Connection, row: int, memory: Memory) -> None:
     body = _index_text("\n".join((memory.description, memory.content, *memory.files)))
     db.execute("INSERT INTO words (rowid, head, body) VALUES (?, ?, ?)", (row, head, body))
     db.execute("INSERT INTO vector_keys VALUES (?, ?)", (row, passages.key(memory)))
+    if memory.when:
+        _add_phrases(db, row, memory.when)
 
 
 def remove(db: sqlite3.Connection, row: int) -> None:
     db.execute("DELETE FROM words WHERE rowid = ?", (row,))
     db.execute("DELETE FROM vector_keys WHERE row = ?", (row,))
+    db.execute("DELETE FROM phrases WHERE row = ?", (row,))
 
 
 def size(db: sqlite3.Connection) -> int:
@@ -83,6 +91,33 @@ def entries(db: sqlite3.Connection, rows: Iterable[int]) -> dict[int, IndexedTer
     return {row: IndexedTerms(head.split(), body.split()) for row, head, body in db.execute(query)}
 
 
+def phrase_counts(db: sqlite3.Connection, wanted: Collection[str]) -> dict[str, int]:
+    """Count the memories whose phrases have each stem. A stem that none has is left out."""
+    query = """SELECT stem, count(*) FROM phrases
+        WHERE stem IN (SELECT value FROM json_each(?)) GROUP BY stem"""
+    return dict(db.execute(query, (json.dumps(list(wanted)),))) if wanted else {}
+
+
+def phrase_candidates(
+    db: sqlite3.Connection, weights: Mapping[str, float], excluded: Set[int], wanted: int
+) -> set[int]:
+    """Return the rows whose phrases have the most weight of these stems."""
+    query = """SELECT row FROM json_each(?) CROSS JOIN phrases ON stem = key
+        GROUP BY row ORDER BY sum(value) DESC, row DESC"""
+    with closing(db.execute(query, (json.dumps(weights),))) as rows:
+        return set(islice((row for (row,) in rows if row not in excluded), min(wanted, 2**31)))
+
+
+def phrases(db: sqlite3.Connection, rows: Iterable[int]) -> dict[int, list[set[str]]]:
+    """Return the stems of each phrase, for those of `rows` that have phrases."""
+    query = f"SELECT row, stem, phrases FROM phrases WHERE row IN ({','.join(map(str, rows))})"
+    found: dict[int, dict[str, set[str]]] = {}
+    for row, stem, numbers in db.execute(query):
+        for number in numbers.split():
+            found.setdefault(row, {}).setdefault(number, set()).add(stem)
+    return {row: list(by_number.values()) for row, by_number in found.items()}
+
+
 def stems(terms: Collection[str]) -> dict[str, str]:
     """Return each term's stem as the index has it. SQLite stems only through a table."""
     try:
@@ -97,6 +132,19 @@ def stems(terms: Collection[str]) -> dict[str, str]:
     _idle_stemmers.append(db)
     # Stemming works on bytes, and can cut a character in two.
     return dict(zip(terms, (stem.decode("utf-8", "replace") for (stem,) in found), strict=True))
+
+
+def _add_phrases(db: sqlite3.Connection, row: int, when: Iterable[str]) -> None:
+    """Store each stem with the numbers of the phrases that have it."""
+    from agentmem.store.index.tokenizer import names
+
+    words = [(str(n), part) for n, text in enumerate(when) for w in names(text) for part in w.parts]
+    stemmed = stems({part for _, part in words})
+    numbers: dict[str, list[str]] = {}
+    for number, part in words:
+        numbers.setdefault(stemmed[part], []).append(number)
+    values = ((row, stem, " ".join(each)) for stem, each in numbers.items())
+    db.executemany("INSERT INTO phrases VALUES (?, ?, ?)", values)
 
 
 def _index_text(text: str) -> str:

@@ -6,7 +6,7 @@ from agentmem.store.memory import Memory
 # Raise this when `split` changes: every vector is then made again.
 VERSION = 1
 # A small model represents a long text poorly, so each passage gets its own vector.
-_PASSAGE_WORDS = 100
+WORDS = 100
 _MAX_PASSAGES = 8
 _MAX_CHARACTERS = 8000
 
@@ -20,7 +20,7 @@ def key(memory: Memory) -> int:
 def split(memory: Memory) -> list[str]:
     """Return the passages of a memory, each starting with its title."""
     words = f"{memory.description} {memory.content[:_MAX_CHARACTERS]}".split()
-    starts = range(0, max(len(words), 1), _PASSAGE_WORDS)[:_MAX_PASSAGES]
-    texts = (" ".join(words[start : start + _PASSAGE_WORDS]) for start in starts)
+    starts = range(0, max(len(words), 1), WORDS)[:_MAX_PASSAGES]
+    texts = (" ".join(words[start : start + WORDS]) for start in starts)
     title = " ".join(memory.title.split()).rstrip(".…")
     return [text if text.startswith(title) else f"{title}. {text}" for text in texts]

@@ -2,10 +2,12 @@
 
 import json
 import time
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from agentmem.store.globs import fixed_part, includes
+from agentmem.store.ids import without_date
 from agentmem.store.index.database import Index
 from agentmem.store.memory import Link, Memory
 from agentmem.store.values import split_anchor
@@ -13,6 +15,7 @@ from agentmem.store.values import split_anchor
 _LIVE = "usable AND (deadline IS NULL OR deadline > ?)"
 _SUPERSEDED = f"""SELECT target FROM links WHERE type = 'supersedes' AND source != target
     AND EXISTS (SELECT 1 FROM memories WHERE id = source AND {_LIVE})"""
+_IN_FOLDERS = "SELECT row FROM files GROUP BY row HAVING min(fixed != '' AND instr(entry, '/'))"
 
 
 class Filter(NamedTuple):
@@ -31,6 +34,8 @@ class Filter(NamedTuple):
     candidates: bool = True
     # The id of a memory to put before the others.
     first: str = ""
+    # Leave out memories whose files all lie below the project's top level.
+    project_wide: bool = False
 
 
 class Problem(NamedTuple):
@@ -55,6 +60,7 @@ def condition(index: Index, wanted: Filter) -> tuple[str, list[object]]:
         (wanted.pinned is not None, "pinned" if wanted.pinned else "NOT pinned", []),
         (wanted.guards is not None, f"guard IS {'NOT ' if wanted.guards else ''}NULL", []),
         (not wanted.candidates, "NOT candidate", []),
+        (wanted.project_wide, f"row NOT IN ({_IN_FOLDERS})", []),
     ]
     parts += [(True, tagged, [tag.casefold()]) for tag in wanted.tags]
     if wanted.files:
@@ -92,6 +98,45 @@ def pool(index: Index, wanted: Filter) -> tuple[set[int], set[int]]:
         query = f"SELECT row FROM memories WHERE NOT ({sql})"
     demoted = index.db.execute("SELECT row FROM memories WHERE scope = 'global'")
     return {row for (row,) in index.db.execute(query, values)}, {row for (row,) in demoted}
+
+
+def about_file(index: Index, path: str) -> tuple[list[int], dict[int, str]]:
+    """Return the rows of the current memories whose files cover `path`, newest first.
+
+    The first value has those that name or guard it. The second has the others, with their ids.
+    """
+    where, values = condition(index, Filter(files=(path,), current=True))
+    names_it = "EXISTS (SELECT 1 FROM files f WHERE f.row = m.row AND fixed = ?)"
+    query = f"""SELECT row, id, {names_it} AS own, guard IS NOT NULL FROM memories m
+        WHERE {where} ORDER BY own DESC, day DESC, mtime DESC, row DESC"""
+    found = index.db.execute(query, (path, *values)).fetchall()
+    others = {row: name for row, name, own, guard in found if not (own or guard)}
+    return [row for row, *_ in found if row not in others], others
+
+
+def command_patterns(index: Index) -> list[tuple[int, str]]:
+    """Return the row and each pattern of the current memories that follow a command."""
+    where, values = condition(index, Filter(current=True, guards=False))
+    query = f"""SELECT row, pattern FROM commands CROSS JOIN memories USING (row)
+        WHERE {where} ORDER BY row DESC"""
+    return index.db.execute(query, values).fetchall()
+
+
+def unique_slugs(index: Index, ids: Iterable[str]) -> dict[str, str]:
+    """Return each id without its date, where that names no other memory."""
+    slugs = {without_date(each).lower(): each for each in ids}
+    query = """WITH wanted AS (SELECT value FROM json_each(?))
+        SELECT id FROM memories WHERE id IN wanted OR substr(id, 12) IN wanted"""
+    rows = index.db.execute(query, (json.dumps(list(slugs)),))
+    uses = Counter(without_date(each).lower() for (each,) in rows)
+    return {each: without_date(each) for slug, each in slugs.items() if uses[slug] == 1}
+
+
+def linked_ids(index: Index, rows: Iterable[int]) -> dict[int, str]:
+    """Return the ids of those of `rows` that are linked to files."""
+    query = f"""SELECT row, id FROM memories m WHERE row IN ({",".join(map(str, rows))})
+        AND EXISTS (SELECT 1 FROM files f WHERE f.row = m.row)"""
+    return dict(index.db.execute(query))
 
 
 def links_of(index: Index, memory_id: str) -> tuple[Link, ...]:

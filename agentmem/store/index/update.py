@@ -37,7 +37,7 @@ def index_file(db: Connection, place: int, folder: Folder, stamp: Stamp) -> None
 def forget_file(db: Connection, place: int, name: str) -> None:
     query = "SELECT row, usable FROM memories WHERE folder = ? AND name = ?"
     for row, usable in db.execute(query, (place, os.fsencode(name))).fetchall():
-        for table in ("memories", "texts", "tags", "files", "links"):
+        for table in ("memories", "texts", "tags", "files", "commands", "links"):
             db.execute(f"DELETE FROM {table} WHERE row = ?", (row,))
         if usable:
             fts.remove(db, row)
@@ -66,6 +66,8 @@ def _insert(
     for entry in memory.files:
         fixed = fixed_part(split_anchor(entry)[0])
         db.execute("INSERT INTO files VALUES (?, ?, ?)", (row, entry, fixed))
+    for pattern in memory.commands:
+        db.execute("INSERT OR IGNORE INTO commands VALUES (?, ?)", (row, pattern))
     for link in memory.links:
         source, target = (link.id, memory.id) if link.incoming else (memory.id, link.id)
         db.execute("INSERT INTO links VALUES (?, ?, ?, ?)", (row, source, link.type, target))

@@ -27,21 +27,6 @@ SMALL_TALK = frozenset(
     """.split()
 )
 
-# Function words and courtesies in Spanish, French, German, Portuguese, Italian and Russian.
-# They are written without accents, as the tokenizer folds them.
-FOREIGN_GRAMMAR = frozenset(
-    """
-    al como con cual de del el en es esta este esto favor gracias hola la las lo los para pero por
-    que se su un una y
-    au avec bonjour ce cette dans des du est et il je le les merci ne nous ou pas peux pour qui
-    sont sur tu une vous
-    auf bitte danke das dem den der die ein eine einen fur hallo ich ist kannst mit nicht sind und
-    von warum welche wie wir wird zu
-    da em isso na nao o obrigado um uma voce che di grazie il per
-    в и к как мы на не по пожалуиста с спасибо у что это я
-    """.split()
-)
-
 # Characters that are always function words: Chinese particles and pronouns, and hiragana.
 PARTICLES = frozenset(
     [*"的了是吗呢吧么我你他这那请谢好很也都就和在有不个一", *map(chr, range(0x3041, 0x30A0))]
@@ -89,12 +74,3 @@ USUAL_FORM = dict(
     repos=repositories str=string ts=typescript
     """.split()
 )
-
-
-def is_english(text: str) -> bool:
-    """A rough test: mostly ASCII, and with no more foreign grammar than English."""
-    words = text.lower().split()
-    foreign = sum(word in FOREIGN_GRAMMAR for word in words)
-    letters = [character.isascii() for character in text if character.isalpha()]
-    is_latin = sum(letters) >= 0.7 * len(letters)
-    return is_latin and foreign <= max(1, sum(word in STOP_WORDS for word in words))

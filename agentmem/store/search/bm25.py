@@ -12,8 +12,9 @@ from agentmem.store.search.query import SHORTEST_PREFIX, Query, Term
 _SATURATION = 0.6
 _USUAL_LENGTH = 20
 _HEAD_WEIGHT = 1.5
-# A prefix match, such as `config` for `configuration`, relative to an exact one.
-_PREFIX_WEIGHT = 0.7
+# What a prefix match is worth, relative to an exact one. Stems that differ by a letter or two are
+# mostly forms of one word (`config`, `configuration`), and others seldom are (`flag`, `flagship`).
+_CLOSE_PREFIX, _CLOSE_LETTERS, _DISTANT_PREFIX = 0.5, 2, 0.15
 # Two words that are neighbours in both texts.
 _PAIR_WEIGHT = 0.15
 
@@ -25,6 +26,7 @@ class StemCounts(NamedTuple):
     head: set[str]
     pairs: set[tuple[str, str]]
     length: int
+    head_length: int = 0
 
 
 class SharedTerm(NamedTuple):
@@ -34,6 +36,16 @@ class SharedTerm(NamedTuple):
     # False when one word is only the start of the other.
     exact: bool
     in_head: bool
+    # The memory's stem that matched.
+    stem: str = ""
+
+    @property
+    def strength(self) -> float:
+        """How much the match counts: 1 for a whole word, and far less for a prefix."""
+        if self.exact:
+            return 1
+        is_close = abs(len(self.stem) - len(self.term.stem)) <= _CLOSE_LETTERS
+        return _CLOSE_PREFIX if is_close else _DISTANT_PREFIX
 
 
 class Match(NamedTuple):
@@ -45,6 +57,8 @@ class Match(NamedTuple):
     # The weight of the neighbours that both texts have.
     pairs: float
     length: int
+    # The number of distinct terms in the title and tags.
+    head_length: int = 0
 
 
 def count(
@@ -63,13 +77,13 @@ def match(query: Query, memory: StemCounts) -> Match:
     damping = _SATURATION * math.sqrt(memory.length / _USUAL_LENGTH)
     bm25, shared = 0.0, []
     for term, stem in _matching_stems(query.terms, memory.counts):
-        exact, times = stem == term.stem, memory.counts[stem]
-        weight = term.weight * (1 if exact else _PREFIX_WEIGHT)
+        found = SharedTerm(term, stem == term.stem, stem in memory.head, stem)
+        weight, times = term.weight * found.strength, memory.counts[stem]
         bm25 += weight * term.rarity * times * (_SATURATION + 1) / (times + damping)
-        shared.append(SharedTerm(term, exact, stem in memory.head))
+        shared.append(found)
     pairs = _PAIR_WEIGHT * sum(query.pairs[pair] for pair in query.pairs if pair in memory.pairs)
     score = (bm25 / query.scale + pairs) / math.sqrt(max(sum(query.weights), 4))
-    return Match(score, shared, pairs, memory.length)
+    return Match(score, shared, pairs, memory.length, memory.head_length)
 
 
 def _stem_counts(entry: fts.IndexedTerms, stems: Mapping[str, str]) -> StemCounts:
@@ -78,7 +92,8 @@ def _stem_counts(entry: fts.IndexedTerms, stems: Mapping[str, str]) -> StemCount
     for found, weight in ((head, _HEAD_WEIGHT), (body, 1)):
         for stem in filter(None, found):
             counts[stem] = counts.get(stem, 0) + weight
-    return StemCounts(counts, set(head), {*pairwise(head), *pairwise(body)}, len(head) + len(body))
+    pairs = {*pairwise(head), *pairwise(body)}
+    return StemCounts(counts, set(head), pairs, len(head) + len(body), len(set(entry.head)))
 
 
 def _matching_stems(

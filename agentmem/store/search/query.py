@@ -1,14 +1,15 @@
 """Turn each part of a prompt into a query of weighted terms."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from itertools import pairwise
 from sqlite3 import Connection
 from typing import NamedTuple
 
 from agentmem.store.index import fts
 from agentmem.store.index.tokenizer import Name, is_unspaced, names
-from agentmem.store.index.wordlists import EVERYDAY, FOREIGN_GRAMMAR, PARTICLES, SMALL_TALK
+from agentmem.store.index.wordlists import EVERYDAY, PARTICLES, SMALL_TALK
+from agentmem.store.search.languages import function_words
 from agentmem.store.search.split_prompt import Part
 
 # A distinctive word, one that says something about the subject, weighs 1.
@@ -48,6 +49,10 @@ class Query(NamedTuple):
     scale: float
 
     @property
+    def store_size(self) -> int:
+        return round(math.exp(self.scale)) - _SIZE_SMOOTHING
+
+    @property
     def distinctive(self) -> int:
         return sum(term.distinctive for term in self.terms)
 
@@ -77,10 +82,11 @@ class _QueryBuilder:
         terms: dict[str, Term] = {}
         weights: list[float] = []
         lookups: dict[str, int] = {}
+        grammar = function_words(part.text)
         for place, name in enumerate(named):
             total = 0.0
             for text, share in _shares(name):
-                stem, weight = self.stems[text], self._word_weight(text)
+                stem, weight = self.stems[text], self._word_weight(text, grammar)
                 if stem not in terms and len(terms) < _MAX_TERMS:
                     lookup = self._lookup(text)
                     lookups[lookup] = self._document_frequency(lookup)
@@ -99,8 +105,8 @@ class _QueryBuilder:
             if first.place != second.place
         }
 
-    def _word_weight(self, text: str) -> float:
-        if text in SMALL_TALK or text in FOREIGN_GRAMMAR or not PARTICLES.isdisjoint(text):
+    def _word_weight(self, text: str, grammar: Set[str]) -> float:
+        if text in SMALL_TALK or text in grammar or not PARTICLES.isdisjoint(text):
             return _SMALL_TALK_WEIGHT
         is_short = text.isascii() and len(text) <= (2 if text.isdigit() else 1)
         return _EVERYDAY_WEIGHT if is_short or self.stems[text] in self.everyday else 1

@@ -8,9 +8,12 @@ from agentmem.base.host import Host
 from agentmem.base.settings import SEMANTIC_ENABLED, SEMANTIC_MODEL, Settings
 from agentmem.base.text import one_line
 from agentmem.store.index import fts
-from agentmem.store.search import split_prompt, threshold
-from agentmem.store.search.bm25 import Match, StemCounts, count, match
+from agentmem.store.search import gate, split_prompt, threshold
+from agentmem.store.search.bm25 import count, match
+from agentmem.store.search.phrases import PhraseMatch, Phrases
 from agentmem.store.search.query import Query, prepare
+from agentmem.store.search.standout import Background, Signals
+from agentmem.store.search.workplace import Place, Workplace, locate
 
 if TYPE_CHECKING:
     from agentmem.store.index.database import Index
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
 _CANDIDATES = 24
 _WORD_SCORE_WEIGHT = 0.2
 _CROWDING_PENALTY = 0.5
+_PHRASE_WEIGHT = 0.5
 # Score multipliers.
 _GLOBAL = 0.95
 _PASTED = 0.6
@@ -29,32 +33,78 @@ _HOOK_EMBED_SECONDS, _SEARCH_EMBED_SECONDS = 0.1, 15.0
 
 
 class Pool(NamedTuple):
-    """The rows that ranking excludes or demotes."""
+    """What ranking excludes, demotes or favours."""
 
     # Rows that a filter left out.
     excluded: Set[int] = frozenset()
     # Global memories, which rank slightly below the project's.
     demoted: Set[int] = frozenset()
+    # Where the session works. The gate favours memories about it.
+    work: Workplace = Workplace()
 
 
-class Ranked(NamedTuple):
-    row: int
-    score: float
-    # Whether it passes the recall threshold.
-    confident: bool
-    why: str
+class Judged(NamedTuple):
+    """A memory's match with one part of a prompt, and what the gate makes of it."""
 
-
-class _Scored(NamedTuple):
     score: float
     row: int
-    result: threshold.ThresholdResult
+    result: gate.GateResult
     query: Query
-    match: Match
-    close: threshold.Closeness | None
+    match: Signals
+
+    @property
+    def stems(self) -> tuple[tuple[str, float], ...]:
+        """The memory's stems that matched, each with its weight."""
+        shared = self.match.words.shared
+        return tuple((s.stem, s.term.weight * s.term.rarity * s.strength) for s in shared)
+
+    @property
+    def closeness(self) -> threshold.Closeness:
+        """The match in meaning, which is all zeros without the embedding model."""
+        return self.match.close or threshold.Closeness(0, 0)
 
 
-def rank(
+class Assessment(NamedTuple):
+    """Every candidate for a query: a memory is there once for each part that it matches."""
+
+    candidates: list[Judged]
+    parts: int
+    # Why the embedding model was not used, if it failed.
+    note: str = ""
+
+    def by_score(self) -> list[Judged]:
+        """Give each memory its best part's score, best first. It passes if any part does."""
+        best: dict[int, Judged] = {}
+        for each in sorted(self.candidates, key=lambda each: (each.score, each.row), reverse=True):
+            first = best.setdefault(each.row, each)
+            if _progress(each.result) > _progress(first.result):
+                best[each.row] = each._replace(score=first.score)
+        return list(best.values())
+
+    def for_recall(self) -> list[Judged]:
+        """Put those that pass the gate first, the likeliest to be relevant at the top."""
+        return sorted(
+            self.by_score(), key=lambda each: -each.result.margin if each.result.passes else 1
+        )
+
+    def log_odds(self) -> dict[int, float]:
+        """Return each row's best log odds of being relevant."""
+        return dict(sorted((each.row, each.result.odds.has) for each in self.candidates))
+
+    def explanation(self, candidate: Judged) -> str:
+        words, phrases, close, _ = candidate.match
+        shared = ", ".join(each.term.text for each in words.shared)
+        reasons = [f"shares {one_line(shared, 60)}" if shared else "shares no word"]
+        if self.parts > 1:
+            reasons[0] += f' with "{one_line(candidate.query.part.text, 40)}"'
+        if phrases and phrases.coverage:
+            reasons.append(f"covers {phrases.coverage:.0%} of a `when` phrase")
+        if close:
+            reasons.append(f"similarity {close.cosine:.2f}")
+        return "; ".join([*reasons, candidate.result.figures()]) + self.note
+
+
+def assess(
     index: "Index",
     host: Host,
     settings: Settings,
@@ -63,12 +113,17 @@ def rank(
     *,
     limit: int,
     hurried: bool,
-) -> list[Ranked]:
-    """Return the memories that match `query`, best first."""
+) -> Assessment:
+    """Find at least `limit` candidates for `query`, score them, and put them to the gate."""
     queries = [each for each in prepare(index.db, split_prompt.split(query)) if each.terms]
     queries = [each for each in queries if each.distinctive] or queries
     wanted = max(_CANDIDATES, limit)
-    rows = [fts.candidates(index.db, each.lookups, pool.excluded, wanted) for each in queries]
+    phrases = Phrases(index.db, queries)
+    rows = [
+        fts.candidates(index.db, each.lookups, pool.excluded, wanted)
+        | phrases.candidates(each, pool.excluded, wanted)
+        for each in queries
+    ]
 
     near: Sequence[Similarities | None] = [None] * len(queries)
     note = ""
@@ -83,16 +138,21 @@ def rank(
     ]
 
     counted = count(fts.entries(index.db, set().union(*rows, *close)), queries)
-    scored: list[_Scored] = []
+    phrases.load(counted)
+    places = locate(index.db, pool.work, query, counted)
+    candidates: list[Judged] = []
     for each, found, closeness in zip(queries, rows, close, strict=True):
-        memories = {row: counted[row] for row in {*found, *closeness} if row in counted}
-        scored += _score_part(each, memories, closeness, pool, len(queries), any(close))
-    return [
-        Ranked(
-            each.row, each.score, each.result.passes, _explanation(each, len(queries) > 1) + note
-        )
-        for each in _best_of_each_row(scored)[:limit]
-    ]
+        matches = {
+            row: Signals(
+                match(each, counted[row]),
+                phrases.match(each, row),
+                closeness.get(row),
+                places[row].elsewhere,
+            )
+            for row in {*found, *closeness} & counted.keys()
+        }
+        candidates += _judge_part(each, matches, places, pool, len(queries), any(close))
+    return Assessment(candidates, len(queries), note)
 
 
 def _semantic_matches(
@@ -109,50 +169,39 @@ def _semantic_matches(
     return [None if each.part.pasted else vectors.around(each.part.text) for each in queries]
 
 
-def _score_part(
+def _judge_part(
     query: Query,
-    memories: Mapping[int, StemCounts],
-    closeness: Mapping[int, threshold.Closeness],
+    matches: Mapping[int, Signals],
+    places: Mapping[int, Place],
     pool: Pool,
     parts: int,
     semantic: bool,
-) -> list[_Scored]:
-    scored = []
-    for row, memory in memories.items():
-        found, close = match(query, memory), closeness.get(row)
-        if not found.shared and not (close and threshold.is_related(close)):
+) -> list[Judged]:
+    others = Background.of(list(matches.values()))
+    judged = []
+    for row, found in matches.items():
+        by_words = found.words.score + _phrase_score(found.phrases)
+        if not by_words and not (found.close and threshold.is_related(found.close)):
             continue
-        score = _blend(found.score, close) if semantic else found.score
+        score = _blend(by_words, found.close) if semantic else by_words
         score *= (_GLOBAL if row in pool.demoted else 1) * (_PASTED if query.part.pasted else 1)
-        result = threshold.check_threshold(query, found, close, parts)
-        scored.append(_Scored(score, row, result, query, found, close))
-    if any(each.result.passes for each in scored):
-        return scored
-    return [each._replace(score=each.score * _BELOW_THRESHOLD) for each in scored]
+        result = gate.judge(query, parts, found, others, places[row])
+        judged.append(Judged(score, row, result, query, found))
+    if any(each.result.basis for each in judged):
+        return judged
+    return [each._replace(score=each.score * _BELOW_THRESHOLD) for each in judged]
+
+
+def _phrase_score(phrases: PhraseMatch | None) -> float:
+    return _PHRASE_WEIGHT * phrases.coverage * phrases.weight if phrases else 0
 
 
 def _blend(by_words: float, close: threshold.Closeness | None) -> float:
     # With no vector to go by, estimate the cosine from the word score.
-    cosine, crowding = close or (min(0.25 + 0.4 * by_words, 0.8), 0.5)
-    return cosine + _WORD_SCORE_WEIGHT * by_words + _CROWDING_PENALTY * (1 - crowding)
+    close = close or threshold.Closeness(min(0.25 + 0.4 * by_words, 0.8), 0.5)
+    return close.cosine + _WORD_SCORE_WEIGHT * by_words + _CROWDING_PENALTY * (1 - close.crowding)
 
 
-def _best_of_each_row(scored: list[_Scored]) -> list[_Scored]:
-    """Give each memory its best part's score. It passes if any part does. Newer wins a tie."""
-    best: dict[int, _Scored] = {}
-    for each in sorted(scored, key=lambda each: (each.score, each.row), reverse=True):
-        first = best.setdefault(each.row, each)
-        if each.result.passes and not first.result.passes:
-            best[each.row] = each._replace(score=first.score)
-    return list(best.values())
-
-
-def _explanation(scored: _Scored, name_the_part: bool) -> str:
-    shared = ", ".join(each.term.text for each in scored.match.shared)
-    reasons = [f"shares {one_line(shared, 60)}" if shared else "shares no word"]
-    if name_the_part:
-        reasons[0] += f' with "{one_line(scored.query.part.text, 40)}"'
-    if scored.close is not None:
-        reasons.append(f"similarity {scored.close.cosine:.2f}")
-    reasons.append(f"evidence {scored.result.has:.2f}, needs {scored.result.needs:.2f}")
-    return "; ".join(reasons)
+def _progress(result: gate.GateResult) -> tuple[bool, float]:
+    """Order the results for one memory by how far they got through the gate."""
+    return (True, result.margin) if result.basis else (False, 0)

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from agentmem.base.host import Host
 from agentmem.store.index import fts, passages
-from agentmem.store.index.wordlists import is_english
 from agentmem.store.search import vector_cache
 from agentmem.store.search.embedding_model import EmbeddingModel
+from agentmem.store.search.languages import is_english
 from agentmem.store.search.threshold import Closeness
 
 if TYPE_CHECKING:
@@ -25,6 +25,8 @@ Floats = NDArray[np.float32]
 _NEIGHBOURS = 10
 _NEIGHBOUR_CANDIDATES = 1000
 _SAVE_EVERY = 100
+# A z-score counts this many more passages, with this spread around 0, to suit a small store.
+_PRIOR_PASSAGES, _PRIOR_SPREAD = 10, 0.1
 # Some models give unrelated texts a cosine of 0, others 0.7. These texts measure that baseline.
 _UNRELATED = (
     "The invoice is due at the end of March.",
@@ -120,8 +122,17 @@ class Similarities(NamedTuple):
             0  # itself
         )
         crowding = np.sort(alike)[:, -_NEIGHBOURS:].sum(axis=1) / _NEIGHBOURS
-        measured = map(Closeness, self.cosines[chosen].tolist(), crowding.tolist())
+        # `rows` is sorted, and has each memory's passages in order.
+        numbers = np.array(chosen) - np.searchsorted(vectors.rows, vectors.rows[chosen])
+        columns = (self.cosines[chosen], crowding, self._z_scores(chosen), numbers * passages.WORDS)
+        measured = map(Closeness, *(column.tolist() for column in columns))
         return dict(zip(best_passage, measured, strict=True))
+
+    def _z_scores(self, chosen: list[int]) -> Floats:
+        size = len(self.cosines) + _PRIOR_PASSAGES
+        deviations: Floats = self.cosines - self.cosines.sum() / size
+        variance = (float(deviations @ deviations) + _PRIOR_PASSAGES * _PRIOR_SPREAD**2) / size
+        return deviations[chosen] / np.float32(math.sqrt(variance))
 
 
 def _embed_missing(

@@ -49,6 +49,11 @@ def split(prompt: str) -> list[Part]:
     return list(dict.fromkeys(part._replace(text=part.text[:_PART_CHARACTERS]) for part in parts))
 
 
+def error_lines(lines: list[str]) -> list[str]:
+    """Return the lines of a program's output that report an error, without stack frames."""
+    return [line for line in lines if re.search(_ERROR, line) and not re.match(_FRAME, line)]
+
+
 def _without_middle(prompt: str) -> str:
     if len(prompt) <= 2 * _READ_AT_EACH_END:
         return prompt
@@ -92,7 +97,6 @@ def _grouped(sentences: list[str]) -> list[str]:
 
 def _key_lines(pasted: list[str]) -> list[str]:
     """Return the first and last error messages, or with none, all of the pasted text."""
-    errors = [line for line in pasted if re.search(_ERROR, line) and not re.match(_FRAME, line)]
-    if errors:
+    if errors := error_lines(pasted):
         return [errors[0], errors[-1]]
     return [" ".join(pasted)] if pasted else []

@@ -1,4 +1,4 @@
-"""Decide whether a match is good enough for the prompt hook to recall it.
+"""The gate's first test: whether a match has enough evidence in itself.
 
 The constants are tuned on the prompts in fixtures/recall, apart from held-out/. Chance matches
 score higher with more memories and more parts to a prompt, so the thresholds rise with both.
@@ -11,7 +11,6 @@ from agentmem.store.search.bm25 import Match
 from agentmem.store.search.query import Query
 
 # Evidence is counted in words: a distinctive word that both texts hold is 1.
-_PREFIX_EVIDENCE = 0.5
 _HEAD_EVIDENCE = 0.2
 # A body with more terms than this shares some with any prompt, so they count for less.
 _LONG_BODY, _MAX_DILUTION = 60, 2
@@ -29,8 +28,6 @@ _MORE_FOR_PASTED = 0.6
 _COSINE_PER_SHARED, _COSINE_PER_DISTINCTIVE, _MAX_WORDS = 0.12, 0.05, 3
 _COSINE_PER_CROWDING = 0.3
 _MIN_COSINE, _COSINE_PER_SCALE, _COSINE_PER_PARTS = 0.40, 0.033, 0.03
-# With this much evidence to spare, words decide: the model knows little of a project's names.
-_DECISIVE_MARGIN = 1.0
 # Below this cosine, or this share of its crowding, a memory with no shared word is not a result.
 _RELATED, _RELATED_PER_CROWDING = 0.25, 0.6
 
@@ -41,6 +38,10 @@ class Closeness(NamedTuple):
     cosine: float
     # The memory's mean cosine to its neighbours. A high one also matches many prompts.
     crowding: float
+    # How far the cosine is above the store's mean, in standard deviations.
+    z_score: float = 0
+    # The number of the memory's words before its closest passage.
+    words_before: int = 0
 
 
 class ThresholdResult(NamedTuple):
@@ -57,13 +58,14 @@ class ThresholdResult(NamedTuple):
 def check_threshold(
     query: Query, match: Match, close: Closeness | None, parts: int
 ) -> ThresholdResult:
-    """Compare a match with the recall threshold.
+    """Compare a match's evidence with what it needs.
 
     `close` is None without the embedding model. `parts` is the number of parts in the prompt.
     """
     words = ThresholdResult(_evidence(query, match), _evidence_needed(query, match, parts))
-    # "go on" is similar to many memories, but has no subject.
-    if close is None or not query.distinctive or words.has >= words.needs + _DECISIVE_MARGIN:
+    # "go on" is similar to many memories, but has no subject. Enough words need no cosine,
+    # since the model knows little of a project's names.
+    if close is None or not query.distinctive or words.passes:
         return words
     has = close.cosine + _COSINE_PER_SHARED * min(words.has, _MAX_WORDS)
     has += _COSINE_PER_DISTINCTIVE * min(query.distinctive, _MAX_WORDS)
@@ -98,7 +100,8 @@ def _evidence_needed(query: Query, match: Match, parts: int) -> float:
 def _weigh(query: Query, match: Match, rare: float) -> float:
     """Sum the weights of the shared words, scaling down those with a rarity below `rare`."""
     names = [0.0] * len(query.weights)
-    for term, exact, _ in match.shared:
+    for each in match.shared:
+        term = each.term
         share = 1 if term.rarity >= rare else term.rarity / rare
-        names[term.place] += term.weight * share * (1 if exact else _PREFIX_EVIDENCE)
+        names[term.place] += term.weight * share * each.strength
     return sum(map(min, names, query.weights))

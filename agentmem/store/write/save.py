@@ -20,9 +20,9 @@ from agentmem.store.rule_keys import clean_item
 from agentmem.store.store import Filter, Store
 from agentmem.store.values import first_sentence
 from agentmem.store.write import validation
+from agentmem.store.write.related import related_to
 from agentmem.store.write.transaction import Transaction, transaction
 
-_MAX_RELATED = 3
 _RESERVED = r"(?i)(con|prn|aux|nul|com\d|lpt\d|readme)(\..*)?"
 
 
@@ -155,14 +155,7 @@ def change(changes: Transaction, old: Memory, fields: Fields) -> Memory:
 
 def with_related(store: Store, memory: Memory) -> Saved:
     """Return a saved memory together with those on the same files or in similar words."""
-    about = f"{memory.title}\n{memory.content[:1000]}"
-    hits = store.search(about, Filter(current=True), limit=_MAX_RELATED + 1, hurried=True)
-    # The best hit is the memory itself. One with over half of its score counts as related.
-    best = max((hit.score for hit in hits), default=0)
-    similar = [hit.memory for hit in hits if hit.confident or hit.score * 2 > best]
-    same_files = store.linked_to(memory.files[:20], limit=_MAX_RELATED + 1)
-    others = {each.path: each for each in (*similar, *same_files) if each.id != memory.id}
-    return Saved(store.annotate(memory), list(others.values())[: _MAX_RELATED + 2])
+    return Saved(store.annotate(memory), related_to(store, memory))
 
 
 def is_valid_name(name: str) -> bool:

@@ -10,4 +10,5 @@ SPEC = AgentSpec(
     rule_file="CLAUDE.md",
     reads_first_of=(".claude/CLAUDE.md", "CLAUDE.md", "AGENTS.md"),
     rule_imports=True,
+    reads_all_of=(".claude/rules/*.md",),
 )

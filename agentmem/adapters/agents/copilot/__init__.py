@@ -9,4 +9,8 @@ SPEC = AgentSpec(
     aliases=("copilot-cli",),
     client_names=("github-copilot",),
     rule_file=".github/copilot-instructions.md",
+    reads_all_of=(
+        *("AGENTS.md", "CLAUDE.md", "GEMINI.md"),
+        *(".github/copilot-instructions.md", ".claude/rules/*.md"),
+    ),
 )

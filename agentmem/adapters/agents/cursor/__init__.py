@@ -6,4 +6,5 @@ SPEC = AgentSpec(
     adapter="cursor.adapter:Cursor",
     transcript_reader="cursor.transcript:CursorReader",
     rule_file=".cursor/rules/agentmem.mdc",
+    reads_all_of=("AGENTS.md", ".cursor/rules/*.mdc"),
 )

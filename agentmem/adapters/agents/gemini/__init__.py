@@ -8,4 +8,5 @@ SPEC = AgentSpec(
     headless="gemini.headless:HEADLESS",
     aliases=("gemini-cli",),
     rule_file="GEMINI.md",
+    reads_all_of=("GEMINI.md",),
 )

@@ -8,4 +8,5 @@ SPEC = AgentSpec(
     headless="qwen.headless:HEADLESS",
     aliases=("qwen-code",),
     rule_file="QWEN.md",
+    reads_all_of=("QWEN.md",),
 )

@@ -6,4 +6,5 @@ SPEC = AgentSpec(
     adapter="vscode.adapter:VSCode",
     transcript_reader="copilot.transcript:CopilotReader",
     client_names=("visual studio code",),
+    reads_all_of=(".github/copilot-instructions.md", "AGENTS.md"),
 )

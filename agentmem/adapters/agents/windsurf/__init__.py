@@ -8,4 +8,5 @@ SPEC = AgentSpec(
     aliases=("devin",),
     client_names=("devin",),
     needs_fallback_log=True,
+    reads_all_of=("AGENTS.md", ".devin/rules/*.md"),
 )

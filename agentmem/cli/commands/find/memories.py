@@ -10,6 +10,7 @@ from agentmem.cli.arguments import ID, file_entries, open_memories, problem_warn
 from agentmem.cli.command import Args, Result, View, arg, command, flag, items, whole_number
 from agentmem.cli.views import memory as views
 from agentmem.store.context.builder import ContextBuilder
+from agentmem.store.context.excerpts import matching_part, passage_start
 from agentmem.store.memory import SCOPES, TYPES
 from agentmem.store.store import Hit, Store
 
@@ -24,6 +25,9 @@ _FILTERS = (
 )
 # How many memories `list` shows by default. With --json it gives them all.
 _DEFAULT_LIST_LIMIT = 50
+
+# Characters of a search result's line that may come before its match.
+_EXCERPT_LEAD = 40
 
 
 @command(
@@ -70,7 +74,7 @@ def search(args: Args, host: Host) -> Result:
     hits, more = found[: args.limit], len(found) > args.limit
 
     def view() -> View:
-        yield from (views.entry(hit.memory, views.excerpt(hit.memory)) for hit in hits)
+        yield from (views.entry(hit.memory, _excerpt(hit)) for hit in hits)
         if more:
             yield f"\nThere are more: add --offset {args.offset + args.limit}"
         elif not hits:
@@ -92,7 +96,7 @@ def recall(args: Args, host: Host) -> Result:
     recalled = [hit for hit in considered if hit.confident]
     data = {"memories": [hit.to_json() for hit in recalled]}
     context = ContextBuilder()
-    context.add_in_full([hit.memory for hit in recalled])
+    context.add_in_full([matching_part(hit) for hit in recalled])
     text = context.text() or "Nothing would be recalled."
     if not args.explain:
         return Result(data, text, warnings=problem_warnings(store))
@@ -125,5 +129,11 @@ def _query(words: list[str]) -> str:
     return " ".join(words)
 
 
+def _excerpt(hit: Hit) -> list[str]:
+    content, start = hit.memory.content, passage_start(hit, lead=_EXCERPT_LEAD)
+    passage = f"…{content[start:]}" if start > _EXCERPT_LEAD else content
+    return views.excerpt(hit.memory._replace(content=passage))
+
+
 def _reason(hit: Hit) -> list[str]:
-    return [f"{'recalled' if hit.confident else 'held back'}: {hit.why}"]
+    return [f"{'recalled' if hit.confident else 'held back'}: {hit.verdict}", hit.why]

@@ -1,0 +1,74 @@
+"""Choose the memories for a tool call that has finished: by its failure, command and files."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from agentmem.adapters.events import Event
+from agentmem.hooks.delivery import Offer
+from agentmem.hooks.paths import ToolEffects
+from agentmem.hooks.session_state import open_session
+from agentmem.hooks.tool_effects import effects_of
+from agentmem.store.context import on_action
+from agentmem.store.context.excerpts import matching_part
+from agentmem.store.context.on_action import LeftOut
+from agentmem.store.store import Store
+
+_OUTPUT_TAIL = 2000
+
+
+def choose(store: Store, event: Event) -> tuple[list[Offer], LeftOut]:
+    """Return the memories to give, the most pressing first, and those that are only counted."""
+    effects = effects_of(store.host, event)
+    offers = [*_for_failure(store, event, effects), *_for_command(store, effects)]
+    paths = _project_relative(store, [*filter(os.path.isfile, effects.reads), *effects.writes])
+    if not paths:
+        return offers, LeftOut()
+    with open_session(store.host, event) as session:
+        session.note_touched(paths)
+        task = session.task
+    found = on_action.for_files(store, paths, task)
+    offers += [Offer(memory, "file", f"linked to {path}") for memory, path in found.own]
+    offers += [Offer(memory, "file", f"applies to {path}") for memory, path in found.fitting]
+    return offers, found.left_out
+
+
+def _for_failure(store: Store, event: Event, effects: ToolEffects) -> Iterator[Offer]:
+    if not event.command:
+        return
+    output = event.output if event.failed else _unreported_errors(event, effects)
+    if output or event.failed:
+        for hit in on_action.for_failure(store, output, event.exit_status):
+            yield Offer(matching_part(hit), "failure", "holds the command's error", hit.memory)
+
+
+def _unreported_errors(event: Event, effects: ToolEffects) -> str:
+    """Return the last errors of a command that may have failed without our being told.
+
+    Some agents give no exit status, and `make | tail` has that of `tail`.
+    """
+    proven = effects.proven if event.exit_status == 0 else []
+    # A program that reads files prints their text, errors and all.
+    if not event.output or all(call.reads or call in proven for call in effects.calls):
+        return ""
+    from agentmem.store.search.split_prompt import error_lines
+
+    return "\n".join(error_lines(event.output[-_OUTPUT_TAIL:].splitlines()))
+
+
+def _for_command(store: Store, effects: ToolEffects) -> Iterator[Offer]:
+    def has_run(pattern: str) -> bool:
+        from agentmem.hooks.shell.patterns import first_match  # most stores have no pattern
+
+        return first_match([pattern], effects.calls) is not None
+
+    if effects.calls:
+        for memory, pattern in on_action.for_command(store, has_run):
+            yield Offer(memory, "command", f"follows `{pattern}`")
+
+
+def _project_relative(store: Store, paths: list[str]) -> list[str]:
+    """Return the paths that lie in the project, both as given and with symlinks resolved."""
+    root = store.project.root
+    variants = (Path(s) for p in paths for s in (os.path.normpath(p), os.path.realpath(p)))
+    return sorted({path.relative_to(root).as_posix() for path in variants if root in path.parents})

@@ -1,0 +1,57 @@
+"""The one way out for the memories that hooks give to an agent, each with the reason for it."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+from agentmem.adapters.events import NOTHING, Event, Reply
+from agentmem.hooks.session_state import Session
+from agentmem.store import usage
+from agentmem.store.context.builder import ContextBuilder
+from agentmem.store.memory import Memory
+from agentmem.store.store import Store
+
+Occasion = Literal["start", "prompt", "file", "command", "failure", "deferred"]
+
+
+class Offer(NamedTuple):
+    """A memory that a hook has chosen."""
+
+    memory: Memory
+    occasion: Occasion
+    # A few words for a person. They never quote a prompt, a command line or its output.
+    why: str
+    # The whole memory, when `memory` may be only a passage of it.
+    whole: Memory | None = None
+
+
+class Delivery(NamedTuple):
+    """What one hook gives."""
+
+    text: str
+    in_full: list[Offer]
+    # Those of which the agent gets only a line.
+    listed: list[Offer]
+
+
+def unseen(session: Session, offers: Iterable[Offer]) -> list[Memory]:
+    """Return the offered memories that the agent does not have yet, as they are or whole."""
+    new = (offer.memory for offer in offers if session.unseen([offer.whole or offer.memory]))
+    return session.unseen(new)
+
+
+def assemble(builder: ContextBuilder, offers: Iterable[Offer], *closing: str) -> Delivery:
+    """Pair what went into `builder` with its reasons. A memory's first offer counts."""
+    by_identity = {offer.memory.identity: offer for offer in reversed(list(offers))}
+
+    def offers_of(memories: Sequence[Memory]) -> list[Offer]:
+        return [by_identity[memory.identity] for memory in memories]
+
+    return Delivery(builder.text(*closing), offers_of(builder.shown), offers_of(builder.listed))
+
+
+def deliver(store: Store, event: Event, delivery: Delivery) -> Reply:
+    """Count the use of the memories, and return the reply that gives them."""
+    matched = [each for each in delivery.in_full if each.occasion in ("prompt", "failure")]
+    usage.record(store, (each.memory for each in matched), "recalled")
+    usage.record(store, (each.memory for each in delivery.in_full if each not in matched), "shown")
+    return Reply("context", delivery.text) if delivery.text else NOTHING

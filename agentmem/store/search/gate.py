@@ -1,0 +1,97 @@
+"""The gate: whether the prompt hook recalls a match. docs/recall.md gives the method.
+
+A match needs enough evidence in itself (`threshold.py`), and must stand out (`standout.py`).
+"""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from agentmem.store.search import fitted, standout, threshold
+from agentmem.store.search.query import Query
+from agentmem.store.search.workplace import Place
+
+# The models know stores of over 100 memories. In one much smaller, each memory is likelier to be
+# the one that is meant, and there is little to stand out from.
+_SMALL_STORE, _SMALL_STORE_RELIEF = 50, 2
+# In log odds, for a memory about the session's folder or files. The labelled prompts have no
+# session, so this is not fitted.
+_BONUS_FOR_HERE = 0.5
+# A match that is this far over its threshold without its `when` phrases needs none of them.
+_DECISIVE_WITHOUT_PHRASES = 1.0
+
+
+class GateResult(NamedTuple):
+    """The outcome of both tests for one match."""
+
+    evidence: threshold.ThresholdResult
+    # What passed the first test: "words", "meaning" or "a `when` phrase". Empty if nothing did.
+    basis: str
+    model: str
+    features: Mapping[str, float]
+    # The log odds that the memory is relevant, and those that the second test needs.
+    odds: threshold.ThresholdResult
+    # The memory's package, when all of the work is in others.
+    other_package: str = ""
+
+    @property
+    def passes(self) -> bool:
+        return bool(self.basis) and self.odds.passes and not self.other_package
+
+    @property
+    def margin(self) -> float:
+        return self.odds.has - self.odds.needs
+
+    @property
+    def verdict(self) -> str:
+        """Say which test decided."""
+        if not self.basis:
+            return "too little evidence"
+        if self.other_package:
+            return f"about another package, {self.other_package}"
+        return f"enough evidence by {self.basis}, " + (
+            "and stands out" if self.odds.passes else "but does not stand out"
+        )
+
+    def figures(self) -> str:
+        """Give what each test that was reached found, and what it needs."""
+        first = f"evidence {self.evidence.has:.2f}, needs {self.evidence.needs:.2f}"
+        has, needs = (1 / (1 + math.exp(-each)) for each in self.odds)
+        return f"{first}; likely relevant {has:.0%}, needs {needs:.0%}" if self.basis else first
+
+
+def judge(
+    query: Query, parts: int, match: standout.Signals, others: standout.Background, place: Place
+) -> GateResult:
+    """Put a match to both tests."""
+    evidence = threshold.check_threshold(query, match.words, None, parts)
+    basis = "words" if evidence.passes else ""
+    if not basis and match.close:
+        evidence = threshold.check_threshold(query, match.words, match.close, parts)
+        basis = "meaning" if evidence.passes else ""
+    is_certain = bool(basis or (match.phrases and match.phrases.coverage == 1))
+    if not basis and match.phrases and match.phrases.suffices:
+        basis = "a `when` phrase"
+
+    features = standout.features(query, parts, match, others)
+    has, needs = estimate(fitted.models(), match.model, features)
+    needs -= _BONUS_FOR_HERE * place.here
+    if is_certain:
+        needs -= _SMALL_STORE_RELIEF * max(math.log(_SMALL_STORE / max(query.store_size, 1)), 0)
+    odds = threshold.ThresholdResult(has, needs)
+    return GateResult(evidence, basis, match.model, features, odds, place.other_package)
+
+
+def estimate(
+    models: Mapping[str, fitted.LogisticModel], name: str, features: Mapping[str, float]
+) -> threshold.ThresholdResult:
+    """Return a match's log odds of being relevant by the model `name`, and those that it needs."""
+    model = models[name]
+    has = model.log_odds(features)
+    if name.endswith(standout.WITH_PHRASES):
+        # Phrases cannot foresee every question, and must not hide the answer to a direct one.
+        plain = models[name.removesuffix(standout.WITH_PHRASES)]
+        spare = plain.log_odds(features) - plain.threshold - _DECISIVE_WITHOUT_PHRASES
+        if spare >= 0:
+            has = max(has, model.threshold + spare)
+    return threshold.ThresholdResult(has, model.threshold)
