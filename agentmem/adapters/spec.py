@@ -33,6 +33,8 @@ class AgentSpec(NamedTuple):
     # The project's rule files that it always reads, as paths or globs. List only what is confirmed:
     # a pinned memory that `export` wrote there is left out of its session start.
     reads_all_of: tuple[str, ...] = ()
+    # Its `Driver` subclass, if `doctor --live` can run it.
+    driver: str = ""
 
 
 def load(reference: str) -> Any:

@@ -12,6 +12,9 @@ System = Literal["linux", "macos", "windows"]
 
 # The variables that move our folders. A server must see the same ones as the hooks do.
 FOLDER_VARIABLES = ("AGENTMEM_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME")
+# An AGENTMEM_HOME of this name has our settings, cache and state beside it. `doctor --live` cannot
+# move those with the XDG variables, which would move the agent's own files too.
+SCRATCH_STORE = "agentmem-scratch-store"
 
 
 _SYSTEMS: dict[str, System] = {"darwin": "macos", "win32": "windows"}
@@ -120,7 +123,8 @@ class Host(NamedTuple):
     @property
     def config_dir(self) -> Path:
         """The folder of the settings file."""
-        return (self.path_from("XDG_CONFIG_HOME") or self.app_config) / "agentmem"
+        usual = self.path_from("XDG_CONFIG_HOME") or self.app_config
+        return self._scratch_dir("config") or usual / "agentmem"
 
     @property
     def cache_dir(self) -> Path:
@@ -148,7 +152,17 @@ class Host(NamedTuple):
             recorded = ""
         return self.resolve(recorded) if recorded else self.home_pointer.parent
 
+    @property
+    def has_scratch_store(self) -> bool:
+        """Whether this process is part of a run of `doctor --live`."""
+        return self.env.get("AGENTMEM_HOME", "").endswith(SCRATCH_STORE)
+
+    def _scratch_dir(self, kind: str) -> Path | None:
+        return self.store_dir.with_name(kind) if self.has_scratch_store else None
+
     def _own_dir(self, kind: str) -> Path:
+        if scratch := self._scratch_dir(kind):
+            return scratch
         if chosen := self.path_from(f"XDG_{kind.upper()}_HOME"):
             return chosen / "agentmem"
         if self.system == "windows":

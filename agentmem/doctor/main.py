@@ -16,6 +16,7 @@ def doctor(
     *,
     fix: bool = False,
     fixtures: bool = False,
+    live: bool = False,
     scope: InstallScope | None = None,
     project: str | PathLike[str] | None = None,
     host: Host | None = None,
@@ -23,12 +24,20 @@ def doctor(
     """Check the named agents, or every wired one, at `scope` or at both scopes.
 
     `fix` repairs what agentmem wrote. `fixtures` leaves the person's files alone, and installs,
-    checks and cleans in a temporary home folder.
+    checks and cleans in a temporary home folder. `live` also starts each agent, and so the
+    person's other hooks and servers, against a scripted model.
     """
     host = host_for(project, host)
     names = [agents] if isinstance(agents, str) else agents or ()
     if not fixtures:
-        return (repair if fix else run_checks)(host, names, scope=scope)
+        report = (repair if fix else run_checks)(host, names, scope=scope)
+        if not live:
+            return report
+        from agentmem.doctor.live.check import with_live_checks  # only this needs an HTTP server
+
+        return with_live_checks(host, report)
+    if live:
+        raise UsageError("--fixtures has no agent for --live to start", "Use one or the other.")
     if fix:
         raise UsageError("--fixtures has nothing for --fix to repair", "Use one or the other.")
     if scope not in (None, "user"):

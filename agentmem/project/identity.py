@@ -97,6 +97,8 @@ def record_identity(host: Host, project: Project) -> None:
     """Record the id of a project that has memories, so that it survives a move or a new remote."""
     if project.checkout is None or not (host.store_dir / project.id).is_dir():
         return
+    if host.has_scratch_store:  # doctor's markers must leave no trace in the repository
+        return
     project.checkout.remotes(host)  # caches the answer, in case there was no cache folder before
     with suppress(OSError):  # a read-only checkout keeps its derived id
         _record_id(host, project.checkout, project.id)

@@ -1,7 +1,7 @@
 import pytest
 
+from agentmem.doctor.live.scripted_model import ScriptedModel
 from tests.support.agents import AGENTS
-from tests.support.scripted_model import ScriptedModel
 
 
 @pytest.fixture

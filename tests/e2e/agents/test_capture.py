@@ -4,10 +4,10 @@ import json
 
 import pytest
 
+from agentmem.adapters.driver import Turn
 from agentmem.capture import log
 from agentmem.store.store import Store
 from tests.support.home import AGENTMEM
-from tests.support.scripted_model import Turn
 from tests.support.sessions import CHAT, wait_for_capture
 
 pytestmark = pytest.mark.agents

@@ -4,13 +4,13 @@ import shutil
 
 import pytest
 
+from agentmem.adapters.driver import Turn
 from agentmem.base.settings import CAPTURE_ENABLED
 from agentmem.base.settings_writer import save_settings
 from agentmem.store.store import Store
 from agentmem.store.write import save
 from tests.support.agents import AGENTS, patch
 from tests.support.home import AGENTMEM, REPOSITORY
-from tests.support.scripted_model import Turn
 
 pytestmark = pytest.mark.agents
 

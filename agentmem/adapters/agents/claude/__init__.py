@@ -6,6 +6,7 @@ SPEC = AgentSpec(
     adapter="claude.adapter:Claude",
     transcript_reader="claude.transcript:ClaudeReader",
     headless="claude.headless:HEADLESS",
+    driver="claude.driver:ClaudeDriver",
     aliases=("claude-code",),
     rule_file="CLAUDE.md",
     reads_first_of=(".claude/CLAUDE.md", "CLAUDE.md", "AGENTS.md"),

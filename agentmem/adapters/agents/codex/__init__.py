@@ -8,4 +8,5 @@ SPEC = AgentSpec(
     headless="codex.headless:HEADLESS",
     reads_first_of=("AGENTS.override.md", "AGENTS.md"),
     rule_bytes=32 * 1024,
+    driver="codex.driver:CodexDriver",
 )

@@ -6,6 +6,7 @@ SPEC = AgentSpec(
     adapter="copilot.adapter:Copilot",
     transcript_reader="copilot.transcript:CopilotReader",
     headless="copilot.headless:HEADLESS",
+    driver="copilot.driver:CopilotDriver",
     aliases=("copilot-cli",),
     client_names=("github-copilot",),
     rule_file=".github/copilot-instructions.md",

@@ -6,6 +6,7 @@ SPEC = AgentSpec(
     adapter="gemini.adapter:Gemini",
     transcript_reader="gemini.transcript:GeminiReader",
     headless="gemini.headless:HEADLESS",
+    driver="gemini.driver:GeminiDriver",
     aliases=("gemini-cli",),
     rule_file="GEMINI.md",
     reads_all_of=("GEMINI.md",),

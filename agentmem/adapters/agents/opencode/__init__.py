@@ -7,4 +7,5 @@ SPEC = AgentSpec(
     transcript_reader="opencode.transcript:OpenCodeReader",
     headless="opencode.headless:HEADLESS",
     reads_first_of=("AGENTS.md", "CLAUDE.md"),
+    driver="opencode.driver:OpenCodeDriver",
 )

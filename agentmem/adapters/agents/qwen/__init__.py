@@ -6,6 +6,7 @@ SPEC = AgentSpec(
     adapter="qwen.adapter:Qwen",
     transcript_reader="qwen.transcript:QwenReader",
     headless="qwen.headless:HEADLESS",
+    driver="qwen.driver:QwenDriver",
     aliases=("qwen-code",),
     rule_file="QWEN.md",
     reads_all_of=("QWEN.md",),

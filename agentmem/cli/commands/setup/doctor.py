@@ -1,6 +1,7 @@
 """`agentmem doctor`."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
 from agentmem.adapters import registry
@@ -14,20 +15,35 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
 _STYLES = {"ok": "green", "fixed": "green", "warn": "yellow", "fail": "bold red"}
+_LIVE_NOTICE = (
+    "this starts your agents, and so your other hooks and servers. "
+    "They talk to a scripted model on this machine, which spends no tokens."
+)
 
 
 @command(
     arg("agents", nargs="*", metavar="AGENT", help="check only these; default: every wired agent"),
     flag("--fix", help="repair what is agentmem's to repair, without asking"),
     flag("--fixtures", help="install, run and clean every agent in a made-up home folder instead"),
+    flag("--live", help="also start each agent here, against a scripted model; spends no tokens"),
     example="agentmem doctor codex --fix",
 )
 def doctor(args: Args, host: Host) -> Result:
     from agentmem.doctor.main import doctor as run_doctor  # slow to import for `--help`
 
-    with output.progress("Running the hooks and the server"):
-        report = run_doctor(args.agents, fix=args.fix, fixtures=args.fixtures, host=host)
+    with running_checks(live=args.live and not args.fixtures):
+        report = run_doctor(
+            args.agents, fix=args.fix, fixtures=args.fixtures, live=args.live, host=host
+        )
     return Result(report.to_json(), lambda: report_view(report), ok=report.ok)
+
+
+def running_checks(*, live: bool) -> AbstractContextManager[object]:
+    """Show that the checks are running. Before a live one, say what it starts."""
+    if not live:
+        return output.progress("Running the hooks and the server")
+    output.print_problem("note", _LIVE_NOTICE)
+    return output.progress("Running your agents")
 
 
 def report_view(report: DoctorReport) -> Iterator["RenderableType"]:

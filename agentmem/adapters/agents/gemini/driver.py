@@ -1,0 +1,102 @@
+"""Run Gemini CLI against a scripted model. Its base URL applies only to a login by API key."""
+
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from agentmem.adapters.agents.gemini.adapter import Gemini
+from agentmem.adapters.command_lines import NAME
+from agentmem.adapters.driver import DUMMY_KEY, SEARCH_TOOL, Driver, Launch, LiveSession, Turn
+from agentmem.adapters.entries import ConfigFile, InstallScope
+from agentmem.base.jsondata import dig
+
+_BY_KEY = "gemini-api-key"
+_SYSTEM_FOLDERS = {
+    "linux": "/etc/gemini-cli",
+    "macos": "/Library/Application Support/GeminiCli",
+    "windows": "C:/ProgramData/gemini-cli",
+}
+# On finding one of these it saves its settings, and would save our choice of login with them.
+_OUTDATED_SETTINGS = (
+    *("general.disableAutoUpdate", "general.disableUpdateNag", "tools.approvalMode"),
+    *("ui.accessibility.disableLoadingPhrases", "ui.accessibility.enableLoadingPhrases"),
+    *("context.fileFiltering.disableFuzzySearch", "experimental.plan"),
+    *("experimental.codebaseInvestigatorSettings", "experimental.cliHelpAgentSettings"),
+)
+
+
+class GeminiDriver(Driver):
+    provider_variables = ("GEMINI_API_KEY", "GEMINI_CLI_CUSTOM_HEADERS", "GOOGLE_GENAI_USE_")
+
+    def refusals(self) -> Iterator[str]:
+        system = self.host.path_from("GEMINI_CLI_SYSTEM_SETTINGS_PATH")
+        system = system or Path(_SYSTEM_FOLDERS[self.host.system], "settings.json")
+        defaults = self.host.path_from("GEMINI_CLI_SYSTEM_DEFAULTS_PATH")
+        user = self._settings("user")
+        above_user = [ConfigFile(system, "jsonc"), self._settings("project")]
+        below_user = ConfigFile(defaults or system.with_name("system-defaults.json"), "jsonc")
+        for file in (*above_user, user, below_user):
+            settings = self.read(file)
+            for key in ("enforcedType", *(["selectedType"] if file in above_user else [])):
+                if dig(settings, "security", "auth", key) not in (None, _BY_KEY):
+                    yield self.setting(file, f"security.auth.{key}")
+            if dig(settings, "tools", "sandbox"):
+                yield self.setting(file, "tools.sandbox")
+            if '"baseUrl"' in json.dumps(settings.get("modelConfigs")):
+                yield self.setting(file, "a baseUrl under modelConfigs")
+        if self.host.env.get("GEMINI_SANDBOX", "").lower() not in ("", "0", "false"):
+            yield "GEMINI_SANDBOX is set, and the scripted model is outside the sandbox"
+        if not self._logs_in_by_key():
+            for key in _OUTDATED_SETTINGS:
+                if dig(self.read(user), *key.split(".")) is not None:
+                    where = self.host.display(user.path)
+                    yield f"it would rewrite {where} for the outdated setting {key}"
+
+    def variables(self, url: str) -> dict[str, str]:
+        return {
+            "GOOGLE_GEMINI_BASE_URL": url,
+            "GEMINI_API_KEY": DUMMY_KEY,
+            "GEMINI_MODEL": "gemini-2.5-flash",  # or a routing model is asked first
+            "GEMINI_CLI_NO_RELAUNCH": "true",
+        }
+
+    def launch(self, session: LiveSession) -> Launch:
+        allowed = f"write_file,mcp_{NAME}_{SEARCH_TOOL}"
+        arguments = ["--session-id", session.id, "--allowed-tools", allowed]
+        env = {
+            "GEMINI_SANDBOX": "false",  # or a .env file could move it away from these variables
+            # For a version that ignores the override, the other logins lead here too.
+            "CODE_ASSIST_ENDPOINT": session.url,
+            "GOOGLE_VERTEX_BASE_URL": session.url,
+            **({} if self._logs_in_by_key() else {"GEMINI_CLI_AUTH_OVERRIDE": _BY_KEY}),
+        }
+        return Launch([*arguments, *self.headless(session.prompt)], env)
+
+    def history(self, session: LiveSession) -> Iterator[Path]:
+        home = self._settings("user").path.parent
+        return home.glob(f"tmp/*/chats/session-*-{session.id[:8]}.json*")
+
+    def read_file(self, name: str) -> Turn:
+        return Turn(tool="read_file", input={"file_path": name})
+
+    def write_file(self, name: str, content: str) -> Turn:
+        return Turn(tool="write_file", input={"file_path": name, "content": content})
+
+    def edit_file(self, name: str, old: str, new: str) -> Turn:
+        change = {"file_path": name, "old_string": old, "new_string": new, "instruction": "Change"}
+        return Turn(tool="replace", input=change)
+
+    def shell(self, command: str) -> Turn:
+        return Turn(tool="run_shell_command", input={"command": command})
+
+    def call(self, tool: str, arguments: Mapping[str, Any]) -> Turn:
+        return Turn(tool=f"mcp_{NAME}_{tool}", input=arguments)
+
+    def _settings(self, scope: InstallScope) -> ConfigFile:
+        return Gemini().servers(self.target._replace(scope=scope))[0].file
+
+    def _logs_in_by_key(self) -> bool:
+        return bool(
+            dig(self.read(self._settings("user")), "security", "auth", "selectedType") == _BY_KEY
+        )

@@ -1,0 +1,80 @@
+"""Run OpenCode against a scripted model. Config in a variable beats all but the managed files."""
+
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from agentmem.adapters.command_lines import NAME
+from agentmem.adapters.driver import DUMMY_KEY, SCRIPTED, Driver, Launch, LiveSession, Turn
+from agentmem.adapters.entries import ConfigFile
+
+_ROUTING_POLICIES = ("enabled_providers", "disabled_providers", "small_model")
+
+
+class OpenCodeDriver(Driver):
+    def refusals(self) -> Iterator[str]:
+        folders = {
+            "linux": Path("/etc/opencode"),
+            "macos": Path("/Library/Application Support/opencode"),
+            "windows": Path(self.host.env.get("PROGRAMDATA", "C:/ProgramData"), "opencode"),
+        }
+        managed = self.host.path_from("OPENCODE_TEST_MANAGED_CONFIG_DIR")
+        for name in ("opencode.json", "opencode.jsonc"):
+            file = ConfigFile((managed or folders[self.host.system]) / name, "jsonc")
+            yield from (self.setting(file, k) for k in _ROUTING_POLICIES if k in self.read(file))
+            if self.read(file).get("share") == "auto":
+                yield self.setting(file, "share")
+        if self.host.env.get("OPENCODE_CONFIG_CONTENT"):
+            yield "OPENCODE_CONFIG_CONTENT holds settings of yours, and doctor needs that variable"
+        yield from self.macos_profiles("ai.opencode.managed")
+
+    def config(self, url: str, provider: str = SCRIPTED) -> dict[str, Any]:
+        """Return the settings that make the model its only one."""
+        definition = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{url}/v1", "apiKey": DUMMY_KEY},
+            "models": {SCRIPTED: {}},
+        }
+        return {
+            "provider": {provider: definition},
+            "enabled_providers": [provider],
+            **dict.fromkeys(("model", "small_model"), f"{provider}/{SCRIPTED}"),
+            "share": "disabled",
+            "snapshot": False,
+        }
+
+    def variables(self, url: str) -> dict[str, str]:
+        return {
+            "npm_config_offline": "true",  # or it waits 70 s to fetch its plugin library
+            "OPENCODE_DISABLE_MODELS_FETCH": "1",
+            "OPENCODE_DISABLE_AUTOUPDATE": "1",
+        }
+
+    def headless(self, prompt: str) -> list[str]:
+        return ["run", "--title", NAME, prompt]
+
+    def launch(self, session: LiveSession) -> Launch:
+        config = self.config(session.url)
+        env = {
+            "OPENCODE_CONFIG_CONTENT": json.dumps(config),
+            "OPENCODE_AUTH_CONTENT": "{}",  # in place of the person's logins
+            "OPENCODE_DB": ":memory:",
+        }
+        # --auto answers the questions about the script's calls. An "allow" would lift denials too.
+        return Launch([*self.headless(session.prompt), "--model", config["model"], "--auto"], env)
+
+    def read_file(self, name: str) -> Turn:
+        return Turn(tool="read", input={"filePath": self.path(name)})
+
+    def write_file(self, name: str, content: str) -> Turn:
+        return Turn(tool="write", input={"filePath": self.path(name), "content": content})
+
+    def edit_file(self, name: str, old: str, new: str) -> Turn:
+        return Turn(tool="edit", input={"filePath": name, "oldString": old, "newString": new})
+
+    def shell(self, command: str) -> Turn:
+        return Turn(tool="bash", input={"command": command, "description": "Run"})
+
+    def call(self, tool: str, arguments: Mapping[str, Any]) -> Turn:
+        return Turn(tool=f"{NAME}_{tool}", input=arguments)

@@ -1,0 +1,1 @@
+"""`doctor --live`: run the person's own agents against a scripted model."""
