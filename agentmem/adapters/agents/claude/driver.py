@@ -24,7 +24,12 @@ from agentmem.base.jsondata import dig, text_list
 from agentmem.base.process import run_process
 
 _SERVERS = (f"mcp__{NAME}", f"mcp__plugin_{NAME}_{NAME}")
-_PROVIDERS = ("BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "GATEWAY", "ANTHROPIC")
+_PROVIDERS = "BEDROCK VERTEX FOUNDRY MANTLE GATEWAY ANTHROPIC_AWS ANTHROPIC_GOOGLE_CLOUD"
+# Each outranks the base URL or the key. They are cleared even if no file that we read sets them.
+_OVERRIDES = (
+    *(f"CLAUDE_CODE_USE_{provider}" for provider in _PROVIDERS.split()),
+    *("ANTHROPIC_UNIX_SOCKET", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS"),
+)
 _ROUTING_POLICIES = ("apiKeyHelper", "forceLogin", "policyHelper")
 _POLICY_FOLDERS = {
     "linux": ("/etc/claude-code", "/mnt/c/Program Files/ClaudeCode"),  # WSL can inherit Windows'
@@ -38,7 +43,7 @@ class ClaudeDriver(Driver):
         *("ANTHROPIC_", "CLAUDECODE", "CLAUDE_CODE_API_", "CLAUDE_CODE_OAUTH_"),
         *("CLAUDE_CODE_HOST_", "CLAUDE_CODE_PROVIDER_", "CLAUDE_CODE_RUNNER_MODEL_"),
         *("CLAUDE_CODE_HTTP_PROXY", "CLAUDE_CODE_HTTPS_PROXY", "CLAUDE_CODE_GZIP_"),
-        *(f"CLAUDE_CODE_USE_{provider}" for provider in _PROVIDERS),
+        *_OVERRIDES,
     )
 
     def refusals(self) -> Iterator[str]:
@@ -62,7 +67,8 @@ class ClaudeDriver(Driver):
 
     def launch(self, session: LiveSession) -> Launch:
         sources = self._sources()
-        cleared = {n: "" for found in sources for n in _names(found, "env") if self._is_routing(n)}
+        theirs = (name for found in sources for name in _names(found, "env"))
+        cleared = dict.fromkeys((*_OVERRIDES, *filter(self._is_routing, theirs)), "")
         settings = {
             "env": {**cleared, **session.env, **self.variables(session.url)},
             "apiKeyHelper": "",
