@@ -1,5 +1,6 @@
 """Every test runs in a throwaway home. Nothing here may reach the person's real one."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -40,6 +41,10 @@ def refuse_real_home(event, arguments):
 sys.addaudithook(refuse_real_home)
 if os.name == "nt":
     skip_what_windows_lacks()
+
+
+def pytest_collection_finish():
+    gc.freeze()  # which makes the collection that `Cli` runs on Windows quick
 
 
 @pytest.fixture(autouse=True)

@@ -39,7 +39,7 @@ def on_event(host: Host, agent_name: str, event: Event) -> None:
         _start_worker(host, job, with_model=True)
     else:
         make_private_dir(job.pending_file(host).parent)
-        job.pending_file(host).write_text(json.dumps(job))
+        job.pending_file(host).write_text(json.dumps(job), "utf-8")
 
 
 def _append_to_fallback_log(host: Host, job: CaptureJob, event: Event) -> CaptureJob:

@@ -1,7 +1,6 @@
 """Run git. Hooks seldom do, since `answer_cache.py` keeps the answers that they need."""
 
 import os
-import subprocess
 from pathlib import Path
 
 from agentmem.base.errors import AgentmemError
@@ -32,6 +31,8 @@ def git_bytes(
     program = host.which("git")
     if program is None:
         raise GitError("git is not on PATH", "Install git, then try again.", code="no_git")
+    import subprocess  # slow to import, and without git every hook comes this far
+
     inherited = {k: v for k, v in host.env.items() if k not in _REPOSITORY_VARIABLES}
     try:
         done = subprocess.run(

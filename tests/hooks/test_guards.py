@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.home import needs_git
+
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs symlinks and a POSIX shell")
 
 
@@ -108,6 +110,7 @@ def test_a_guard_needs_no_cache_and_follows_its_file(home, cli, guard):
     assert cli.edits("db/schema.sql") is None
 
 
+@needs_git
 def test_an_ignored_folder_can_go_unless_a_guard_names_it(home, cli):
     home.write(".gitignore", "node_modules\n")
     for folder in ("node_modules", "web"):

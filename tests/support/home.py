@@ -15,9 +15,8 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 FIXTURES = REPOSITORY / "fixtures"
 CACHE = Path(os.environ.get("AGENTMEM_TEST_CACHE") or REPOSITORY / ".cache")
 AGENTMEM = Path(sysconfig.get_path("scripts"), "agentmem.exe" if os.name == "nt" else "agentmem")
-# Windows cannot start a process without these, nor OpenSSL under Wine without the last.
-_SYSTEM_VARIABLES = ("SYSTEMROOT", "COMSPEC", "PATHEXT", "WINEUSERNAME")
-SYSTEM_ENV = {name: os.environ[name] for name in _SYSTEM_VARIABLES if name in os.environ}
+# Windows cannot start a process without these. They say nothing about the person.
+SYSTEM_ENV = {k: os.environ[k] for k in ("SYSTEMROOT", "COMSPEC", "PATHEXT") if k in os.environ}
 GIT = shutil.which("git")
 # For a test in which only agentmem runs git. `Home.git` skips the others by itself.
 needs_git = pytest.mark.skipif(GIT is None, reason="needs git")

@@ -86,9 +86,9 @@ def scratch_store(host: Host) -> Iterator[Scratch]:
 def _populate(host: Host) -> None:
     # A checkout of its own, in case the folder for temporary files is inside another.
     (host.cwd / ".git").mkdir(parents=True)
-    (host.cwd / ".git" / "HEAD").write_text("ref: refs/heads/main\n")
+    (host.cwd / ".git" / "HEAD").write_bytes(b"ref: refs/heads/main\n")
     for name in (GUARDED, LINKED, FREE):
-        (host.cwd / name).write_text("a\n")
+        (host.cwd / name).write_bytes(b"a\n")
     save_settings(host, {CAPTURE_ENABLED: False})
     with Store(host) as store:
         for fields in _MEMORIES:

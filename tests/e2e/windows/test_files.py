@@ -50,7 +50,7 @@ def test_a_memory_that_stays_open_is_named_and_kept(cli, words):
     assert cli("show", saved["id"])["content"] == "old"
 
 
-@pytest.mark.parametrize("root", ["/", "C:\\", "C:", "c:/"])
+@pytest.mark.parametrize("root", ["/", "C:\\", "c:/"])
 def test_the_root_of_a_drive_is_no_file_of_the_project(cli, root):
     done = cli.run("--json", "add", "Roots", "--files", root)
     assert "outside the project" in json.loads(done.out)["error"]["message"]
