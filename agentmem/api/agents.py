@@ -128,13 +128,13 @@ def install(
     return check_install(result) if check else result
 
 
-def check_install(result: InstallResult) -> InstallResult:
-    """Return `result` with doctor's report on the agents that it wired."""
-    from agentmem.doctor.run import run_checks  # slow to import, and a dry run does without it
+def check_install(result: InstallResult, *, live: bool = False) -> InstallResult:
+    """Return `result` with doctor's report on the agents that it wired. `live` starts them."""
+    from agentmem.doctor.main import doctor  # slow to import, and a dry run does without it
 
     if not result.wired:
         return result
-    return replace(result, doctor=run_checks(result.target.host, result.wired))
+    return replace(result, doctor=doctor(result.wired, live=live, host=result.target.host))
 
 
 def clean(

@@ -7,9 +7,11 @@ import pytest
 
 from agentmem.doctor.live.session import TIME_LIMIT_SECONDS
 from tests.support.home import AGENTMEM, snapshot
+from tests.support.offline import UNSHARE
 
 pytestmark = pytest.mark.agents
 
+MOUNT = shutil.which("mount")
 HOOKS = "context at the start, recall on a prompt or the denial of a guarded write"
 
 
@@ -113,17 +115,16 @@ def test_pending_trust_fails(real, home):
 def test_a_policy_that_bars_hooks(real, home):
     claude = real("claude")
     claude.install()
-    unshare, mount = shutil.which("unshare"), shutil.which("mount")
-    private = [unshare, "--map-root-user", "--mount", "sh", "-ec"]
-    if not (unshare and mount) or home.spawn([*private, f"{mount} -t tmpfs none /etc"]).returncode:
+    private = [UNSHARE, "--map-root-user", "--mount", "sh", "-ec"]
+    if not (UNSHARE and MOUNT) or home.spawn([*private, f"{MOUNT} -t tmpfs none /etc"]).returncode:
         pytest.skip("the policy needs a private /etc, and no mount namespace can be made")
     policy = home.write(home.root / "etc/claude-code/managed-settings.json", "")
     policy.write_text('{"allowManagedHooksOnly": true}')
-    prefix = [*private, f'{mount} --bind "$0" /etc; exec "$@"', home.root / "etc"]
+    prefix = [*private, f'{MOUNT} --bind "$0" /etc; exec "$@"', home.root / "etc"]
 
     status, detail = live(claude, prefix=prefix)
     assert status == "fail" and "recall on a prompt or the denial" in detail, detail
-    assert "the file was written" in detail
+    assert "the file was written" in detail and "allowManagedHooksOnly" in detail
 
 
 def test_qwens_policy_stays_in_force_under_doctors_own_settings(real, home):
@@ -132,7 +133,7 @@ def test_qwens_policy_stays_in_force_under_doctors_own_settings(real, home):
     policy = home.write(home.root / "policy.json", '{"disableAllHooks": true}')
     status, detail = live(qwen, env={"QWEN_CODE_SYSTEM_SETTINGS_PATH": str(policy)})
     assert status == "fail" and "recall on a prompt" in detail, detail
-    assert detail.endswith("hooks are switched off")
+    assert "cause: hooks are switched off" in detail
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,7 @@ from agentmem.adapters.driver import (
     Turn,
 )
 from agentmem.adapters.entries import ConfigFile
+from agentmem.adapters.switches import system_folder
 from agentmem.base.jsondata import dig, text_list
 from agentmem.base.process import run_process
 
@@ -31,11 +32,7 @@ _OVERRIDES = (
     *("ANTHROPIC_UNIX_SOCKET", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS"),
 )
 _ROUTING_POLICIES = ("apiKeyHelper", "forceLogin", "policyHelper")
-_POLICY_FOLDERS = {
-    "linux": ("/etc/claude-code", "/mnt/c/Program Files/ClaudeCode"),  # WSL can inherit Windows'
-    "macos": ("/Library/Application Support/ClaudeCode",),
-    "windows": ("C:/Program Files/ClaudeCode", "C:/ProgramData/ClaudeCode"),
-}
+_WINDOWS_POLICY_FROM_WSL = Path("/mnt/c/Program Files/ClaudeCode")
 
 
 class ClaudeDriver(Driver):
@@ -106,7 +103,13 @@ class ClaudeDriver(Driver):
 
     def _policies(self) -> Iterator[ConfigFile]:
         moved = self.host.path_from("CLAUDE_CODE_MANAGED_SETTINGS_PATH")
-        for folder in filter(None, (*map(Path, _POLICY_FOLDERS[self.host.system]), moved)):
+        managed = system_folder(
+            self.host,
+            linux="claude-code",
+            macos="ClaudeCode",
+            windows=("PROGRAMFILES", "ClaudeCode"),
+        )
+        for folder in filter(None, (managed, moved, _WINDOWS_POLICY_FROM_WSL)):
             yield ConfigFile(folder / "managed-settings.json")
             yield from map(ConfigFile, sorted(folder.glob("managed-settings.d/*.json")))
 

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 from agentmem.adapters.agents.codex.adapter import home
@@ -17,6 +16,7 @@ from agentmem.adapters.driver import (
     Turn,
 )
 from agentmem.adapters.entries import ConfigFile
+from agentmem.adapters.switches import system_folder
 
 _ROUTING_POLICIES = ("model_provider", "allowed_model_providers", "profile", "config_server")
 
@@ -25,9 +25,8 @@ class CodexDriver(Driver):
     provider_variables = ("OPENAI_", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "CODEX_EXEC_SERVER")
 
     def refusals(self) -> Iterator[str]:
-        system = Path("/etc/codex")
-        if self.host.system == "windows":
-            system = Path(self.host.env.get("PROGRAMDATA", "C:/ProgramData"), "OpenAI", "Codex")
+        windows = ("PROGRAMDATA", "OpenAI/Codex")
+        system = system_folder(self.host, linux="codex", macos="", windows=windows)
         paths = [system / "requirements.toml", system / "managed_config.toml"]
         for path in (*paths, home(self.host) / "managed_config.toml"):
             file = ConfigFile(path, "toml")

@@ -105,7 +105,7 @@ class Gemini(Adapter):
             yield folder_untrusted(target, "no hook or server runs", step)
 
     def switched_off(self, target: Target, read: ConfigReader) -> Iterator[Obstacle]:
-        layers = _layers(target, read)
+        layers = settings_layers(target, read)
         for setting in layers.deciding(False, ("hooksConfig", "enabled")):
             yield setting.removal(HOOKS_OFF)
         ours = [f"{NAME}-{moment}" for moment in self.events]
@@ -117,14 +117,14 @@ class Gemini(Adapter):
     def server_blocked(
         self, target: Target, read: ConfigReader, entry: Payload
     ) -> Iterator[Obstacle]:
-        layers = _layers(target, read)
+        layers = settings_layers(target, read)
         yield from server_unlisted(layers)  # each file's list must have it
         enablement = ConfigFile(_home(target.host) / "mcp-server-enablement.json")
         if dig(read(enablement), NAME, "enabled") is False:
             yield Obstacle(SERVER_OFF, f"Run `gemini mcp enable {NAME}`.")
 
     def tool_filters(self, target: Target, read: ConfigReader) -> Iterator[ToolFilter]:
-        for setting in _layers(target, read).every("tools", "exclude"):
+        for setting in settings_layers(target, read).every("tools", "exclude"):
             yield deny_list(setting, "{}", f"mcp_{NAME}_{{}}")
 
     def read_event(self, moment: str, payload: Payload, host: Host) -> Event | None:
@@ -180,7 +180,8 @@ def _settings(target: Target) -> ConfigFile:
     return ConfigFile(path, "jsonc", rejects=("a BOM", "a trailing comma"))
 
 
-def _layers(target: Target, read: ConfigReader) -> SettingsLayers:
+def settings_layers(target: Target, read: ConfigReader) -> SettingsLayers:
+    """Return the system's, the project's, the user's and the default settings, in that order."""
     host = target.host
     folder = system_folder(
         host, linux="gemini-cli", macos="GeminiCli", windows=("PROGRAMDATA", "gemini-cli")

@@ -5,18 +5,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from agentmem.adapters.agents.gemini.adapter import Gemini
+from agentmem.adapters.agents.gemini.adapter import Gemini, settings_layers
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.driver import DUMMY_KEY, SEARCH_TOOL, Driver, Launch, LiveSession, Turn
-from agentmem.adapters.entries import ConfigFile, InstallScope
+from agentmem.adapters.entries import ConfigFile
 from agentmem.base.jsondata import dig
 
 _BY_KEY = "gemini-api-key"
-_SYSTEM_FOLDERS = {
-    "linux": "/etc/gemini-cli",
-    "macos": "/Library/Application Support/GeminiCli",
-    "windows": "C:/ProgramData/gemini-cli",
-}
 # On finding one of these it saves its settings, and would save our choice of login with them.
 _OUTDATED_SETTINGS = (
     *("general.disableAutoUpdate", "general.disableUpdateNag", "tools.approvalMode"),
@@ -30,13 +25,10 @@ class GeminiDriver(Driver):
     provider_variables = ("GEMINI_API_KEY", "GEMINI_CLI_CUSTOM_HEADERS", "GOOGLE_GENAI_USE_")
 
     def refusals(self) -> Iterator[str]:
-        system = self.host.path_from("GEMINI_CLI_SYSTEM_SETTINGS_PATH")
-        system = system or Path(_SYSTEM_FOLDERS[self.host.system], "settings.json")
-        defaults = self.host.path_from("GEMINI_CLI_SYSTEM_DEFAULTS_PATH")
-        user = self._settings("user")
-        above_user = [ConfigFile(system, "jsonc"), self._settings("project")]
-        below_user = ConfigFile(defaults or system.with_name("system-defaults.json"), "jsonc")
-        for file in (*above_user, user, below_user):
+        # Doctor starts it in the project's root.
+        in_root = self.target._replace(host=self.host._replace(cwd=self.target.root))
+        *above_user, user, defaults = settings_layers(in_root, self.read).files
+        for file in (*above_user, user, defaults):
             settings = self.read(file)
             for key in ("enforcedType", *(["selectedType"] if file in above_user else [])):
                 if dig(settings, "security", "auth", key) not in (None, _BY_KEY):
@@ -74,7 +66,7 @@ class GeminiDriver(Driver):
         return Launch([*arguments, *self.headless(session.prompt)], env)
 
     def history(self, session: LiveSession) -> Iterator[Path]:
-        home = self._settings("user").path.parent
+        home = self._user_settings().path.parent
         return home.glob(f"tmp/*/chats/session-*-{session.id[:8]}.json*")
 
     def read_file(self, name: str) -> Turn:
@@ -93,10 +85,10 @@ class GeminiDriver(Driver):
     def call(self, tool: str, arguments: Mapping[str, Any]) -> Turn:
         return Turn(tool=f"mcp_{NAME}_{tool}", input=arguments)
 
-    def _settings(self, scope: InstallScope) -> ConfigFile:
-        return Gemini().servers(self.target._replace(scope=scope))[0].file
+    def _user_settings(self) -> ConfigFile:
+        return Gemini().servers(self.target._replace(scope="user"))[0].file
 
     def _logs_in_by_key(self) -> bool:
         return bool(
-            dig(self.read(self._settings("user")), "security", "auth", "selectedType") == _BY_KEY
+            dig(self.read(self._user_settings()), "security", "auth", "selectedType") == _BY_KEY
         )

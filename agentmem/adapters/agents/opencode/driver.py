@@ -2,26 +2,23 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.driver import DUMMY_KEY, SCRIPTED, Driver, Launch, LiveSession, Turn
 from agentmem.adapters.entries import ConfigFile
+from agentmem.adapters.switches import system_folder
 
 _ROUTING_POLICIES = ("enabled_providers", "disabled_providers", "small_model")
 
 
 class OpenCodeDriver(Driver):
     def refusals(self) -> Iterator[str]:
-        folders = {
-            "linux": Path("/etc/opencode"),
-            "macos": Path("/Library/Application Support/opencode"),
-            "windows": Path(self.host.env.get("PROGRAMDATA", "C:/ProgramData"), "opencode"),
-        }
-        managed = self.host.path_from("OPENCODE_TEST_MANAGED_CONFIG_DIR")
+        windows = ("PROGRAMDATA", "opencode")
+        usual = system_folder(self.host, linux="opencode", macos="opencode", windows=windows)
+        managed = self.host.path_from("OPENCODE_TEST_MANAGED_CONFIG_DIR") or usual
         for name in ("opencode.json", "opencode.jsonc"):
-            file = ConfigFile((managed or folders[self.host.system]) / name, "jsonc")
+            file = ConfigFile(managed / name, "jsonc")
             yield from (self.setting(file, k) for k in _ROUTING_POLICIES if k in self.read(file))
             if self.read(file).get("share") == "auto":
                 yield self.setting(file, "share")

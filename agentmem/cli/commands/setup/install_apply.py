@@ -9,9 +9,8 @@ from agentmem.adapters.entries import InstallScope
 from agentmem.api import agents as api
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
-from agentmem.cli import output
 from agentmem.cli.command import Result, View
-from agentmem.cli.commands.setup.doctor import report_view
+from agentmem.cli.commands.setup.doctor import report_view, running_checks
 from agentmem.cli.views.plan import errors, summary_view
 from agentmem.installer.receipt import InstallOptions
 
@@ -28,6 +27,7 @@ class Choices(NamedTuple):
     capture: bool | None = None  # None leaves the setting as it is
     extras: Sequence[Extra] = ()
     portable: bool = False
+    live: bool = False  # whether the checks also start the agents
 
 
 def install_chosen(
@@ -53,8 +53,8 @@ def run_install(host: Host, choices: Choices, *, team_folder: bool) -> Result:
     """Install, run the extras, and then check, so that the checks cover the extras too."""
     result = install_chosen(host, choices, dry_run=False, team_folder=team_folder)
     extras, warnings = _run_extras(host, choices.extras)
-    with output.progress("Running the hooks and the server"):
-        result = api.check_install(result)
+    with running_checks(live=choices.live):
+        result = api.check_install(result, live=choices.live)
     view = partial(_view, host, result, extras)
     return Result(result.to_json(), view, result.ok, warnings, errors(result.agents))
 

@@ -107,6 +107,8 @@ def _ask_options(host: Host, start: Choices) -> Choices:
         "capture": ("Capture what sessions learn (spends your tokens)", capturing),
         "allow_tools": ("Pre-approve agentmem's MCP tools", start.options.allow_tools),
     }
+    if len(targets(host)) > 1:  # the live check runs in a project
+        offers["live"] = ("Test it live: starts your agents, hooks and servers; no tokens", False)
     extras = _extras(host)
     boxes = [Choice(title, key, checked=on) for key, (title, on) in offers.items()]
     question = questionary.checkbox(
@@ -119,7 +121,8 @@ def _ask_options(host: Host, start: Choices) -> Choices:
     picked = _ask(question)
     options = InstallOptions(*(key in picked for key in InstallOptions._fields))
     wanted = [extra for title, extra in extras.items() if title in picked]
-    return start._replace(options=options, capture="capture" in picked, extras=wanted)
+    capture, live = "capture" in picked, "live" in picked
+    return start._replace(options=options, capture=capture, extras=wanted, live=live)
 
 
 def _extras(host: Host) -> dict[str, Extra]:
