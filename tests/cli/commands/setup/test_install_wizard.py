@@ -78,7 +78,7 @@ def test_the_defaults_wire_the_detected_agents_after_one_confirmation(home):
     assert "● Capture what sessions learn (spends your tokens)" in options
     assert "○ Pre-approve" in options
     assert "+++ ~/.claude/settings.json" in diff
-    assert "7 hooks answered" in terminal.text
+    assert "8 hooks answered" in terminal.text
     assert "accept its trust dialog" in terminal.text
     assert "mcp__agentmem" not in (home.path / ".claude/settings.json").read_text()
 
@@ -113,7 +113,7 @@ def test_recall_by_meaning_without_its_model_says_so_and_leaves_the_install_whol
     assert terminal.finish() == 0, terminal.text
     assert "warning: could not download" in terminal.text
     assert "agentmem semantic on" in terminal.text.replace("\n", " ").replace("  ", " ")
-    assert "7 hooks answered" in terminal.text
+    assert "8 hooks answered" in terminal.text
     assert load_settings(home.host).get(SEMANTIC_ENABLED) is False
     assert install(home.host, "claude", scope="project", mcp=False) == []
 
