@@ -156,7 +156,8 @@ def remove(
     for name in names:
         copies = [server for server in everywhere if server.name == name]
         scopes = {server.table.scope for server in copies}
-        wanted = {scope} if scope else {"user", "local"}
+        # A local server is both in the user's file and for this project.
+        wanted = ({scope} & scopes or {"local"}) if scope else {"user", "local"}
         if not wanted & scopes:
             other = min(scopes)
             cause = f"{name} is not at {scope or 'user'} scope, but at {other} scope"

@@ -48,12 +48,17 @@ def parse_arguments(name: str, command: Command, words: list[str]) -> Args:
     if command.trailing and "--" in words:  # argparse would drop a second `--` among them
         at = words.index("--")
         args = parse_arguments(name, command, words[:at])
-        setattr(args, command.trailing, [*getattr(args, command.trailing), *words[at + 1 :]])
+        if getattr(args, command.trailing):
+            build_parser(name, command).error("there is an extra word before `--`")
+        setattr(args, command.trailing, words[at + 1 :])
         return args
     parser = build_parser(name, command)
     # Intermixed parsing lets a flag stand between two words, but older Pythons lose `--` in it.
     parse = parser.parse_known_args if "--" in words else parser.parse_known_intermixed_args
     args, unknown = parse(words)
+    if unknown and command.trailing:  # it may be another program's flag, with a secret in it
+        flag = unknown[0].partition("=")[0] if unknown[0].startswith("--") else unknown[0][:2]
+        parser.error(f"unexpected argument {flag!r}. Put `--` before a command and its flags.")
     if unknown and (not command.free_text or any(word.startswith("--") for word in unknown)):
         flags = [n for a in (*command.arguments, *COMMON) for n in a.names if n.startswith("-")]
         suggestion = did_you_mean(unknown[0], flags) if unknown[0].startswith("-") else ""

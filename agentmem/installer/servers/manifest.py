@@ -25,7 +25,8 @@ _WORD = {"type": "string", "minLength": 1}
 _TEXTS = {"type": "array", "items": _TEXT}
 _KEY = {"pattern": r"^[^\s=:]+$"}
 _PAIRS = {"type": "object", "propertyNames": _KEY, "additionalProperties": _TEXT}
-_SECONDS = {"type": "number", "exclusiveMinimum": 0, "maximum": 10**9}
+# `not` refuses NaN, which passes any comparison.
+_SECONDS = {"type": "number", "maximum": 10**9, "not": {"maximum": 0}}
 _SERVER_KEYS = {
     "name": {"type": "string", "pattern": NAME_PATTERN},
     "agents": {**_TEXTS, "minItems": 1},
@@ -160,7 +161,7 @@ def _definition_from(table: Mapping[str, Any]) -> ServerDefinition:
         headers={key: NEUTRAL.parse(text) for key, text in table.get("headers", {}).items()},
         cwd=NEUTRAL.parse(table.get("cwd", "")),
         access=Access(table.get("enabled", True), allowed).within(Access(denied=denied)),
-        timeouts={kind: table[kind] for kind in get_args(TimeoutKind) if table.get(kind, 0) > 0},
+        timeouts={kind: table[kind] for kind in get_args(TimeoutKind) if kind in table},
     )
 
 
@@ -234,6 +235,8 @@ def _schema_problems(data: Mapping[str, Any]) -> Iterator[str]:
             yield f"{where}: {error.message}"  # the other messages repeat the value
         elif error.validator == "oneOf":
             yield f"{where} must have either `command` or `url`"
+        elif error.validator == "not":
+            yield f"{where} must be a number of seconds above 0"
         elif error.validator == "pattern":
             yield f"{where}: that is not a usable name"
         else:

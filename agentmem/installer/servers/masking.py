@@ -1,5 +1,6 @@
 """What may be shown of a server: its references, its command and its URL, less any secret."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterable, Mapping
@@ -19,7 +20,7 @@ from agentmem.adapters.servers.values import (
     template,
 )
 from agentmem.base.text import one_line
-from agentmem.installer.servers.secrets import HIDDEN, SecretFinder, flag_of
+from agentmem.installer.servers.secrets import HIDDEN, SecretFinder, flag_of, is_secret_name
 
 MASK = HIDDEN.text
 # A server may print only the start of a key, so any run of this many of its characters is masked.
@@ -78,7 +79,8 @@ def scrubbed(
     text: str, server: ServerDefinition, finder: SecretFinder, environment: Mapping[str, str]
 ) -> str:
     """Mask, in what a server printed or answered, all that it may have been given in confidence."""
-    given = {*finder.known, *(environment.get(each.name, "") for each in server.variables())}
+    given = {environment.get(variable.name, "") for variable in server.variables()}
+    given |= {v for k, v in environment.items() if is_secret_name(k) and not os.path.exists(v)}
     fragments = _fragments(given)
     hidden = dict(masked(server, finder).values())
     for slot, value in server.values():

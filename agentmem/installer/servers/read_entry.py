@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Container, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from agentmem.adapters.servers.definition import (
@@ -15,6 +16,7 @@ from agentmem.adapters.servers.definition import (
 from agentmem.adapters.servers.dialect import Dialect, EntryForm
 from agentmem.adapters.servers.values import VARIABLE_NAME, Template, Variable, template
 from agentmem.base.secrets import find_secret
+from agentmem.base.text import decode
 from agentmem.installer.servers.shell_wrapper import unwrapped
 
 _KINDS: Mapping[type, str] = {str: "a string", list: "a list", dict: "an object"}
@@ -168,6 +170,9 @@ class _EntryReader:
         if not isinstance(value, str):
             self.faults.append(f"{slot} must be a string")
             return ()
+        if not value.isascii():
+            with suppress(UnicodeError):  # the editors keep a legacy code page's bytes as they are
+                value = decode(value.encode("utf-8", "surrogateescape"))
         syntax = self.dialect.syntax_of(slot.field)
         if syntax.cuts(value, self.variables):
             self.cut.append(slot)

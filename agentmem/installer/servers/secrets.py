@@ -18,7 +18,7 @@ HIDDEN = Placeholder("…")
 _REDACTED = "[redacted]"  # as `redact` writes it
 _REFERENCE = r"\$\{\ue000(\d{1,6})\}"  # stands for a part that is not text, by its position
 _SECRET_WORD = (
-    r"token|secret|passw|passphrase|credential|cookie|authorization|bearer|signature"
+    r"token|secret|passw|passphrase|credential|cookie|authorization|bearer|signature|webhook"
     r"|(?:api|access|private|auth|license)key"
     r"|(?:^|_)(?:keys?|pass|pwd|pw|pin|pat|auth|creds?|dsn|sig|jwt|session)(?:_|$)"
 )
@@ -38,7 +38,7 @@ _NAMED_VALUE = (
 )
 _URL_LOGIN = r"://(?:[^\s:/@]{0,200}:(?!\d{1,5}/)([^\s]{1,400})|(?<=[ps]://)([^\s:/@]{12,400}))@"
 _UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
-_PATH = r"(?:--?[\w-]+=)?(?:~|\.{1,2}|[A-Za-z]:|" + _REFERENCE + r")?[\\/][^\s?=]*(?: [^\s?=-]+)*"
+_PATH = r"(?:--?[\w-]+=)?(?:~|\.{1,2}|[A-Za-z]:)?[\\/][^\s?=]*(?: [^\s?=-]+)*"
 
 
 class SecretFinder:
@@ -51,6 +51,7 @@ class SecretFinder:
             for name, value in environment.items()
             if len(value) >= 8 and is_secret_name(name) and _may_be_secret(value)
             if not value.startswith("/") and "SESSION" not in name and name != "PWD"
+            if not (value.isalpha() and value.islower())  # `postgres` is in package names too
         }
 
     def without_secrets(self, server: ServerDefinition) -> ServerDefinition:
@@ -126,7 +127,8 @@ def _label(server: ServerDefinition, slot: Slot) -> str:
 def _redact_value(text: str, label: str) -> str:
     if label.startswith("-") and text.startswith("--"):  # the flag before it took no value
         label = ""
-    spans = list(_named_spans(text, 0) if is_secret_name(label) else ())
+    is_credential = is_secret_name(label) or re.fullmatch(r"(?:Bearer|Basic) \S+", text)
+    spans = list(_named_spans(text, 0) if is_credential else ())
     if login := label in ("-u", "--user") and re.fullmatch(r"[^:]+:(?!\d+$)(.+)", text):
         spans += _named_spans(login[1], login.start(1))
     spans += _assigned_spans(text)
@@ -153,7 +155,7 @@ def _named_spans(text: str, offset: int) -> Iterator[tuple[int, int]]:
     start = scheme.end() if (scheme := re.match(_SCHEME, text)) else 0
     if not re.search(_REFERENCE, text):
         yield from [(offset + start, offset + len(text))] * _may_be_secret(text[start:])
-    elif not re.fullmatch(_PATH, text):
+    elif not re.fullmatch(_REFERENCE + _PATH, text):
         # Around a reference, text is mostly a scheme or a name, as in `session=${ID}`.
         blanked = re.sub(rf"{_REFERENCE}|[\w-]{{1,80}}[= ]", lambda m: " " * len(m[0]), text)
         for word in re.finditer(r"[^\s:;,]{4,}", blanked):

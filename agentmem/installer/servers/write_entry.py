@@ -1,5 +1,6 @@
 """Write the neutral description as an agent's entry, naming all that is lost on the way."""
 
+import json
 import math
 import re
 from typing import Any, NamedTuple
@@ -36,6 +37,8 @@ def write_server(
     """
     writer = _EntryWriter(dialect, title, target)
     writer.write(name, server)
+    if re.search("[\ud800-\udfff]", json.dumps([name, writer.entry], ensure_ascii=False)):
+        raise Refused(f"{title} could not read its file with this text in it, which is not Unicode")
     return WrittenEntry(writer.entry, list(dict.fromkeys(writer.losses)))
 
 

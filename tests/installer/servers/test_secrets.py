@@ -6,7 +6,9 @@ from agentmem.adapters.servers.values import BRACES
 from agentmem.installer.servers.secrets import SecretFinder
 
 RANDOM = "q7Zk2" + "Vx9Lm4Tb8Wd1Rn6"
-FINDER = SecretFinder({"CI_TOKEN": "plain-words-only", "EDITOR": "my-long-editor"})
+FINDER = SecretFinder(
+    {"CI_TOKEN": "plain-words-only", "DB_PASS": "sequential", "EDITOR": "my-long-editor"}
+)
 
 
 def hidden(label, text):
@@ -21,6 +23,8 @@ def hidden(label, text):
         ("GITHUB_PAT", "abc", "…"),
         ("Authorization", "Bearer abc", "Bearer …"),
         ("Authorization", "Basic ${USER}:hunter2", "Basic ${USER}:…"),
+        ("X-Custom", "Bearer abc", "Bearer …"),
+        ("", f"${{BASE}}/s/{RANDOM}", "${BASE}/s/…"),
         ("Cookie", "id=abc; x=1", "…"),
         ("TOKEN", "${TOKEN:-abc}", "${TOKEN:-…}"),
         ("", "${TOKEN:-abc}", "${TOKEN:-…}"),

@@ -31,7 +31,7 @@ def _outside_access(target: Target, read: ConfigReader) -> AccessByName:
     def access(name: str) -> Access:
         # Its files are merged key by key, so one may hold nothing of a server but its switch.
         entries = (dig(config, "mcp", name) for config in configs)
-        off = any(entry == {"enabled": False} for entry in entries)
+        off = any(dig(entry, "enabled") is False and not dig(entry, "type") for entry in entries)
         in_rules = re.sub(r"[^A-Za-z0-9_-]", "_", name)
         about_tools = (rule for rule in rules if rule != in_rules)  # that is a built-in tool
         return access_after_denials(about_tools, in_rules, "_").within(Access(not off))

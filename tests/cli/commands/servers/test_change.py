@@ -48,6 +48,8 @@ def test_add_writes_each_detected_agents_own_syntax(home, cli):
         ["s", "--env", "hunter2", "--", "run"],
         ["s", "--env", "K=${env:K}", "--", "run"],
         ["s", "run", "--token=hunter2"],
+        ["s", "run", "-phunter2"],
+        ["s", "--env", "A=1", "B=hunter2", "--", "run"],
         ["s", "--url", "https://example.com", "--header", "Authorization:", "Bearer", "hunter2"],
         ["a\nb", "--", "run"],
     ],
@@ -194,6 +196,14 @@ def test_export_sets_up_another_machine_and_a_second_apply_changes_nothing(home,
     there("servers", "apply", file, "--check")
     assert snapshot(other.path) == before
     assert there("servers", "export")["toml"] == file.read_text()
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig"])
+def test_a_value_arrives_whole_however_its_file_was_saved(home, cli, encoding):
+    text = '{"mcpServers": {"s": {"command": "run", "args": ["été"]}}}'
+    home.write(home.path / ".cursor/mcp.json", text.encode(encoding))
+    copy(cli, "cursor", "codex")
+    assert '["été"]' in (home.path / ".codex/config.toml").read_text("utf-8")
 
 
 def test_export_overwrites_only_an_export(home, cli):

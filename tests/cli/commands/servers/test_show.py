@@ -113,7 +113,8 @@ def test_run_starts_servers_as_their_agents_would(home, cli, tmp_path):
 
 
 def test_what_a_failing_server_prints_is_masked(home, cli):
-    script = 'import os, sys; e = os.environ; sys.exit(f\'Error {e["A"][:9]} {e["B"]} {e["C_TOKEN"]} {sys.argv[2]} end\')'
+    values = "e['A'][:9], e['B'], e['C_TOKEN'], sys.argv[2]"
+    script = f"import os, sys; e = os.environ; print('Error', {values}, 'end', file=sys.stderr)"
     entry = {"command": sys.executable, "args": ["-c", script, "--key", "hunter2-arg"]}
     write_servers(home, "claude", {"s": {**entry, "env": {"A": "${V}", "B": "hunter2-literal"}}})
     done = cli.at(V="hunter2-variable", C_TOKEN="hunter2-inherited").run(
