@@ -46,7 +46,7 @@ def test_the_api_is_loaded_only_on_demand(home):
 def test_every_listed_name_is_there_and_no_other():
     # `doctor` is a module, whose name begins with the package's.
     found = [getattr(agentmem, name).__name__ for name in agentmem.__all__]
-    assert [name.removeprefix("agentmem.") for name in found] == agentmem.__all__
+    assert [name.rpartition(".")[2] for name in found] == agentmem.__all__
     assert set(agentmem.__all__) <= set(dir(agentmem))
     assert not hasattr(agentmem, "opne")
 

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath, PureWindowsPath
 
 from agentmem.adapters import registry
 from agentmem.adapters.command_lines import NAME, expand_home
-from agentmem.adapters.entries import STRICT, BlockEntry, ConfigFile, ManagedFile, Oddity
+from agentmem.adapters.entries import STRICT, BlockEntry, ConfigFile, ManagedFile
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import FOLDER_VARIABLES, Host
 from agentmem.base.jsondata import dig
@@ -17,8 +17,7 @@ from agentmem.doctor.checks.switches import check_switches
 from agentmem.doctor.discovery import Wiring
 from agentmem.doctor.findings import Finding, Status
 from agentmem.doctor.wired_commands import hook_calls, programs, server_entries
-from agentmem.installer.editors import jsonc
-from agentmem.installer.editors.encoding import decode, read_bytes
+from agentmem.installer.editors.strictness import syntax_problems
 from agentmem.installer.install import install_jobs, install_target
 from agentmem.installer.installed import read_config
 from agentmem.installer.plan import plan
@@ -49,32 +48,8 @@ def check_config(wiring: Wiring) -> Iterator[Finding]:
         except (AgentmemError, OSError) as error:
             yield wiring.finding("config", "fail", explain(error).cause, explain(error).hint)
         else:
-            yield from _check_dialect(wiring, file)
-
-
-def _check_dialect(wiring: Wiring, file: ConfigFile) -> Iterator[Finding]:
-    """Check the encoding and JSON extensions, since we accept more of them than agents do."""
-    text, encoding = decode(read_bytes(file.path) or b"")
-    where, title = wiring.target.host.display(file.path), wiring.adapter.title
-    if encoding.name != "utf-8":
-        detail = f"{where} is saved as {encoding.name.upper()}, and {title} expects UTF-8"
-        yield wiring.finding("config", "warn", detail, "Save it as UTF-8.")
-        return
-    oddities = _json_extensions(text) if file.format in ("json", "jsonc") else []
-    for oddity in [*oddities, *(["a BOM"] if encoding.bom else [])]:
-        fix = "Save it as UTF-8 without a BOM." if oddity == "a BOM" else "Remove it."
-        if oddity in file.rejects:
-            detail = f"{where} has {oddity}, so {title} does not load the file"
-            yield wiring.finding("config", "fail", detail, fix)
-        elif file.format == "json" and oddity in STRICT:
-            detail = f"{where} has {oddity}, which {title} may not accept"
-            yield wiring.finding("config", "warn", detail, fix)
-
-
-def _json_extensions(text: str) -> list[Oddity]:
-    comments, trailing_commas = jsonc.extensions_in(text)
-    has: dict[Oddity, bool] = {"a comment": comments, "a trailing comma": trailing_commas}
-    return [oddity for oddity, found in has.items() if found]
+            for problem in syntax_problems(wiring.target.host, wiring.adapter.title, file):
+                yield wiring.finding("config", *problem)
 
 
 def check_entries(wiring: Wiring) -> Iterator[Finding]:

@@ -11,6 +11,7 @@ from agentmem.adapters.servers.values import BRACES, Variable, expanded
 from agentmem.base.host import Host
 from agentmem.base.text import count
 from agentmem.doctor.findings import OWN, Finding, Status
+from agentmem.installer.editors.strictness import syntax_problems
 from agentmem.installer.servers import problems
 from agentmem.installer.servers.compare import drift, versions
 from agentmem.installer.servers.exposure import is_tracked
@@ -49,7 +50,12 @@ class ServerChecks:
     def run(self, servers: Sequence[ConfiguredServer]) -> list[Finding]:
         """Return the problems of each server, or one `ok` finding if it has none."""
         by_name = versions(servers)
-        findings = []
+        files = {(server.agent, server.table.file): server.table for server in servers}
+        findings = [
+            Finding(agent, "file", *problem)
+            for (agent, file), table in files.items()
+            for problem in syntax_problems(self.host, table.adapter.title, file)
+        ]
         for server in servers:
             found = [*self._entry(server), *self._secrets(server)]
             if server.state == "on":

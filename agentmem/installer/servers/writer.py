@@ -9,6 +9,7 @@ from agentmem.adapters.entries import KeyEntry
 from agentmem.adapters.servers.definition import Access, ServerDefinition
 from agentmem.base.errors import AgentmemError, Refused
 from agentmem.installer.add_entry import add_entry
+from agentmem.installer.editors.strictness import syntax_problems
 from agentmem.installer.pending_files import PendingFiles
 from agentmem.installer.plan import InstallJob
 from agentmem.installer.servers import problems
@@ -96,6 +97,9 @@ class ServerWriter:
                 secret_files |= {entry.file} if entry.file.gets_secret else set()
                 lines = (f"{wanted.name}: {note}." for note in notes)
                 draft.notes += [line for line in lines if line not in draft.notes]
+        for table in (table for table in tables if draft.open(table.file.path).hunks):
+            found = syntax_problems(draft.host, table.adapter.title, table.file)
+            draft.notes += [f"{problem.detail}. {problem.fix}" for problem in found]
         for file in secret_files:  # a later entry without a secret must not undo this
             draft.open(file.path).config = file
 

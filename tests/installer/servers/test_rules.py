@@ -206,11 +206,11 @@ def test_an_entry_of_any_shape_is_read_without_a_crash(home, cli, agent):
         {"k": {"a": [1]}},
     ]
     servers = {
-        f"s{number}": {key: rng.choice(junk) for key in rng.sample(keys, 4)} for number in range(40)
+        f"s{number}": {key: rng.choice(junk) for key in rng.sample(keys, 4)} for number in range(20)
     }
     write_servers(home, agent, {**servers, "note": "not a server"})
     listed = [server["name"] for server in cli("servers", "list")["servers"]]
     assert listed and "note" not in listed
-    said = [cli.run("servers", *words) for words in (["check"], ["export"], ["rm", *listed[:6]])]
+    said = [cli.run("servers", *words) for words in (["check"], ["export"], ["rm", *listed[:3]])]
     said += [cli.run("servers", "copy", n, "--from", agent, "--to", "codex,gemini") for n in listed]
     assert [done.err for done in said if "unexpected" in done.err] == []

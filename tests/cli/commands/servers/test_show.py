@@ -70,6 +70,14 @@ def test_each_problem_has_its_fix(home, cli, agent, entry, check, fix):
     assert fix in found["fix"] and "hunter2" not in str(found)
 
 
+def test_a_file_that_the_agent_does_not_load_is_named(home, cli):
+    home.write(".mcp.json", '{"mcpServers": {"s": {"command": "git"}}} // ours')
+    (found,) = problems(cli, "--agents", "claude")
+    assert "has a comment, so Claude Code does not load" in found["detail"]
+    added = cli("servers", "add", "t", "--agents=claude", "--scope=project", "-y", "--", "git")
+    assert found["detail"] in added["agents"][0]["notes"][-1]
+
+
 def test_a_secret_counts_once_git_tracks_its_file(home, cli):
     write_servers(home, "cursor", {"s": {**GIT, "env": {"API_KEY": "hunter2"}}}, "project")
     assert problems(cli) == []
