@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from agentmem.api import servers
 from tests.support import recording_server
 from tests.support.agents import AGENTS
 from tests.support.recording_server import recorded
@@ -65,12 +66,17 @@ def test_copied_servers_get_the_true_values(agent, home, cli, tmp_path_factory):
         ]
         has_no_escape = any("no escape" in note for note in result["notes"])
         assert has_no_escape == (agent.name in ("copilot", "qwen"))
+    program, *args = recording_server.command(records, "off")
+    write_servers(home, "kiro", {"off": {"command": program, "args": args, "disabled": True}})
+    skipped = servers.copy(["off"], "kiro", [agent.name], host=cli.host).skipped
+    assert bool(skipped) == (agent.name in ("claude", "gemini", "qwen"))
     assert files_holding(home.path, "s3cr3t") == []
 
     recorder = [sys.executable, "-I", recording_server.__file__, "http", records, port]
     done = agent.spawn([*recorder, agent.program, *agent.headless("Hello")], env=SECRETS)
 
     assert done.returncode == 0, done.stdout + done.stderr
+    assert recorded(records, "off") is None
     for source in sources:
         env, headers = (recorded(records, f"{source}-{kind}") for kind in ("stdio", "http"))
         assert env and headers, source
