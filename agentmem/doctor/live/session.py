@@ -137,5 +137,5 @@ def _remove(paths: Iterable[Path]) -> None:
     for path in paths:
         if path.is_dir():
             shutil.rmtree(path, ignore_errors=True)
-        else:
-            path.unlink(missing_ok=True)
+        elif path.exists():  # in a read-only folder, unlink fails even for a missing file
+            path.unlink()

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.scripted_model import ScriptedModel
+from agentmem.doctor.live.scripted_model import ScriptedModel
 
 
 @pytest.fixture

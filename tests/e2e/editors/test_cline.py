@@ -5,10 +5,10 @@ import shutil
 
 import pytest
 
+from agentmem.adapters.driver import Turn
 from tests.e2e.editors.versions import VERSIONS
 from tests.support.home import prepared
 from tests.support.offline import run_offline
-from tests.support.scripted_model import Turn
 
 pytestmark = pytest.mark.editors
 NODE = shutil.which("node")

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from agentmem.adapters.driver import Turn
 from tests.e2e.editors.versions import VERSIONS
 from tests.support.browser import CHROMIUM
 from tests.support.home import prepared
 from tests.support.offline import run_offline
-from tests.support.scripted_model import Turn
 
 pytestmark = [pytest.mark.editors, pytest.mark.timeout(1000)]
 
