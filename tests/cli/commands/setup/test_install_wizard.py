@@ -83,6 +83,17 @@ def test_the_defaults_wire_the_detected_agents_after_one_confirmation(home):
     assert "mcp__agentmem" not in (home.path / ".claude/settings.json").read_text()
 
 
+def test_the_live_check_is_offered_and_runs_when_ticked(home):
+    terminal = Terminal(home, "install", "qwen", "--scope", "user")
+    terminal.answer(QUESTIONS[0], ENTER)
+    terminal.answer("○ Test it live", *[DOWN] * 4, SPACE, ENTER)
+    terminal.answer(QUESTIONS[3], ENTER)
+
+    assert terminal.finish() == 0, terminal.text
+    assert "this starts your agents" in terminal.text
+    assert "not started: `qwen` is not on PATH" in terminal.text
+
+
 def test_other_answers_are_obeyed(home, cli):
     imports.lay_out(home, "serena")
     terminal = Terminal(home, "install")
