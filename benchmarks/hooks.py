@@ -13,19 +13,54 @@ from operator import truediv
 from statistics import median
 
 from benchmarks.measure import cost, fill_store, report, throwaway_home
+from tests.support.cli import Cli
 from tests.support.home import AGENTMEM
 
-# Memories, how many are linked to files, how many are guards, and the target.
-STORES = ((1000, 10, 1, 7), (1100, 1000, 100, 7), (10_000, 1000, 100, 11))
+# Memories, how many are linked to files, guards on files, guards of each other kind, the target.
+STORES = (
+    (1000, 10, 1, 0, 7),
+    (1100, 1000, 100, 0, 7),
+    (1000, 400, 100, 100, 7),
+    (10_000, 1000, 100, 100, 11),
+)
+
+
+def tool(name, **arguments):
+    return {"tool_name": name, "tool_input": arguments}
+
+
+def rule_cases(memories):
+    """The cases of the guards on commands, text, reads and finishing."""
+    source = next(memory for memory in memories if memory.hashes).files[0]
+
+    def edit(new):
+        return tool("Edit", file_path=source, old_string="value", new_string=new)
+
+    return {
+        "pre-tool, command denied": ("pre-tool", tool("Bash", command="tool7 install"), "deny"),
+        "pre-tool, text denied": ("pre-tool", edit("legacy7(1)"), "deny"),
+        "pre-tool, edit": ("pre-tool", edit("amount"), ""),
+        "pre-tool, read denied": ("pre-tool", tool("Read", file_path="a.key7"), "deny"),
+        "pre-tool, read": ("pre-tool", tool("Read", file_path=source), ""),
+        "post-tool, required command": ("post-tool", tool("Bash", command="make check7"), ""),
+        "turn-end, held": ("turn-end", {}, "make check7"),
+    }
+
+
+def before_the_turn_ends(home, session):
+    """Send the events of a turn that edits a file and runs a command."""
+    for moment, payload in (
+        ("prompt", {"prompt": "go on"}),
+        ("post-tool", tool("Edit", file_path="src/module7.py")),
+        ("post-tool", tool("Bash", command="ls")),
+    ):
+        Cli(home).hook(moment, session=session, **payload)
 
 
 def cases(memories):
     """Map each case to its hook event, its payload, and what the reply must hold."""
     wanted = memories[len(memories) // 2]
     linked = next(memory for memory in memories if memory.hashes)
-
-    def tool(name, **arguments):
-        return {"tool_name": name, "tool_input": arguments}
 
     question = f"please look at {wanted.title} {' '.join(wanted.content.split()[:8])}"
     return {
@@ -40,16 +75,19 @@ def cases(memories):
     }
 
 
-def measure(size, linked, guards, target, runs):
-    print(f"\n{size:,} memories, {linked:,} linked to files, {guards} guards")
+def measure(size, linked, guards, rules, target, runs):
+    print(f"\n{size:,} memories, {linked:,} linked to files, {guards + 4 * rules} guards")
     within = []
     with throwaway_home() as home:
-        memories = fill_store(home, size, linked=linked, guards=guards)
+        memories = fill_store(home, size, linked=linked, guards=guards, rules=rules)
         home.json("list", "--limit", "1")
-        for name, (moment, payload, expected) in cases(memories).items():
+        chosen = {**cases(memories), **(rule_cases(memories) if rules else {})}
+        for name, (moment, payload, expected) in chosen.items():
             ours, bare = [], []
             for run in range(runs):
                 sent = {"session_id": f"{name} {run}", "cwd": str(home.project), **payload}
+                if moment == "turn-end" and expected:
+                    before_the_turn_ends(home, sent["session_id"])
                 hook = cost(home, [AGENTMEM, "hook", "claude", moment], json.dumps(sent))
                 assert expected in hook.output and bool(expected) == bool(hook.output), hook
                 ours.append(hook.cpu)

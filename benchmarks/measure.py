@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import accumulate
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from agentmem.base.text import short_hash
 from agentmem.store.format.writer import render
@@ -52,8 +52,13 @@ def throwaway_home() -> Iterator[Home]:
         yield Home(folder)
 
 
-def fill_store(home: Home, size: int, *, linked: int = 0, guards: int = 0) -> list[Memory]:
-    """Memories of 60 words, with the word frequencies of real text. Some are linked to files."""
+def fill_store(
+    home: Home, size: int, *, linked: int = 0, guards: int = 0, rules: int = 0
+) -> list[Memory]:
+    """Memories of 60 words, with the word frequencies of real text. Some are linked to files.
+
+    There are `guards` on files, and `rules` guards of each of the four other kinds.
+    """
     draw = random.Random(size)
     words = ["".join(draw.choices(SYLLABLES, k=3)) for _ in range(20_000)]
     weights = list(accumulate(1 / rank for rank in range(1, len(words) + 1)))
@@ -73,7 +78,9 @@ def fill_store(home: Home, size: int, *, linked: int = 0, guards: int = 0) -> li
             memory = memory._replace(guard="block", files=files)
             home.write(f"generated{number}/a.sql", "")
             home.write(files[1], "")
-        elif number < guards + linked:
+        elif number < guards + 4 * rules:
+            memory = memory._replace(guard="block", **_rule(*divmod(number - guards, rules)))
+        elif number < guards + 4 * rules + linked:
             source, path = f"value = {number}\n" * 400, f"src/module{number}.py"
             memory = memory._replace(files=(path,), hashes={path: short_hash(source)})
             home.write(path, source)
@@ -82,6 +89,16 @@ def fill_store(home: Home, size: int, *, linked: int = 0, guards: int = 0) -> li
     os.sync()
     time.sleep(0.1)  # files as new as the last scan would be read again
     return memories
+
+
+def _rule(kind: int, number: int) -> dict[str, Any]:
+    kinds: list[dict[str, Any]] = [
+        {"commands": (f"make deploy{number} --force", f"tool{number} install")},
+        {"text": (f"legacy{number}(*)", f"DEBUG_{number} ="), "within": ("src/**/*.py",)},
+        {"reads": (f"secrets{number}/**", f"*.key{number}")},
+        {"requires": f"make check{number}", "within": (f"src/module{number}*.py",)},
+    ]
+    return kinds[kind]
 
 
 def report(label: str, figure: str, value: float, target: float) -> bool:

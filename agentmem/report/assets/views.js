@@ -106,7 +106,7 @@ function detailView(memory, page) {
     memory.description && html("p", { class: "quiet" }, memory.description),
     html("div", { class: "content" }, memory.content),
     part("Files", memory.files.map((file) => link(file, () => page.showFile(file), "path"))),
-    part("Rules", memory.rules.map((rule) => html("span", {}, rule))),
+    part("Rules", memory.rules.map((rule) => html("p", {}, rule))),
     part("Links", linked),
     html("dl", {}, said.flatMap(([name, value]) => [html("dt", {}, name), html("dd", {}, value)])),
   ];
