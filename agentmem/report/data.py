@@ -57,7 +57,8 @@ def _describe(store: Store, memory: Memory, ids: Collection[str]) -> dict[str, A
     shown = with_redacted_content(memory)._replace(links=links, notes=notes, path=path)
     # One string, so that redaction sees each value next to the key that marks it as a secret.
     metadata = json.dumps(dict(memory.metadata), ensure_ascii=False) if memory.metadata else ""
-    return {**shown.to_json(), "metadata": metadata, "rules": rules_in_words(memory)}
+    rules = rules_in_words(memory._replace(files=()))  # the page lists the files itself
+    return {**shown.to_json(), "metadata": metadata, "rules": rules}
 
 
 def _sanitized(value: Any) -> Any:

@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from agentmem.adapters.base import TIMEOUT_SECONDS
+from agentmem.adapters.base import HOLD_SIGNATURE, TIMEOUT_SECONDS
 from agentmem.adapters.command_lines import expand_home, portable_form, without_on_failure
 from agentmem.adapters.events import NOTHING, Event, Moment, Reply
 from agentmem.base.process import ProcessResult
@@ -33,6 +33,10 @@ class Trial(NamedTuple):
     otherwise: str = "it answered when it should have had no opinion"
     # A shell command, in place of an edit tool.
     command: str = ""
+    # More text that the reply must hold, each with the problem to report without it.
+    also: tuple[tuple[str, str], ...] = ()
+    # A file that the session edits first.
+    edited: str = ""
 
 
 _START_TRIAL = Trial(
@@ -44,6 +48,16 @@ _TRIALS: dict[Moment, Sequence[Trial]] = {
     "prompt": [Trial(Reply("context", samples.RECALLED_MARK), "", "the marker did not come back")],
     "pre-tool": [
         Trial(Reply("deny", samples.GUARD_MARK), samples.GUARDED, "a guarded edit was not denied"),
+        # One command line breaks all three rules, since each trial is a process.
+        Trial(
+            Reply("deny", samples.COMMAND_MARK),
+            otherwise="a guarded command was not denied",
+            command=f"{samples.COMMAND}; cat {samples.PRIVATE}; echo {samples.TEXT} >> {samples.FREE}",
+            also=(
+                (samples.TEXT_MARK, "guarded text was not denied"),
+                (samples.READ_MARK, "a guarded read was not denied"),
+            ),
+        ),
         Trial(NOTHING, samples.FREE, "it did not let an ordinary edit through"),
     ],
     "pre-shell": [
@@ -59,7 +73,14 @@ _TRIALS: dict[Moment, Sequence[Trial]] = {
     "post-tool": [
         Trial(Reply("context", samples.LINKED_MARK), samples.LINKED, "a file's memory did not come")
     ],
-    "turn-end": [Trial()],
+    "turn-end": [
+        Trial(),
+        Trial(
+            Reply("hold", samples.REQUIRED),
+            otherwise="a turn ended without its required command, and without a word",
+            edited=samples.CHECKED,
+        ),
+    ],
     "session-end": [Trial()],
 }
 
@@ -119,6 +140,12 @@ class HookProbe:
     def _problem(self, call: HookCall, calls: Sequence[HookCall]) -> str:
         for trial in _TRIALS[call.moment]:
             event = self._event(call.moment, trial)
+            if trial.edited:
+                after_edit = next((c for c in calls if c.moment == "post-tool"), None)
+                if after_edit is None:
+                    continue
+                edit = self._event("post-tool", Trial(writes=trial.edited))
+                self._run(after_edit, edit._replace(session=event.session))
             ran = self._run(call, event)
             if not self._takes_context(event) and trial.due.kind == "context":
                 # This event cannot carry context, so the text must come with the next prompt.
@@ -177,8 +204,14 @@ class HookProbe:
         due = trial.due
         texts = [text for text in _strings(answer) if due.text in text] if due.text else [""]
         payload = self.adapter.sample(event)
-        formatted = (self.adapter.spell(event.moment, due._replace(text=t), payload) for t in texts)
-        return "" if answer in map(_parsed, formatted) else trial.otherwise
+        replies = (
+            due._replace(text=text.removesuffix(f"\n{HOLD_SIGNATURE}"), notice=notice)
+            for text in texts
+            for notice in (texts if due.kind == "hold" else [""])
+        )
+        if answer not in (_parsed(self.adapter.spell(event.moment, r, payload)) for r in replies):
+            return trial.otherwise
+        return next((problem for mark, problem in trial.also if mark not in ran.stdout), "")
 
     def _failure(self, call: HookCall, problem: str) -> Finding:
         if not problem.startswith("no answer"):

@@ -56,7 +56,7 @@ function guardsView(memories, page) {
     guards.sort((a, b) => a.guard.localeCompare(b.guard)),
     page,
     (memory) => html("span", { class: "total" }, counted(memory.uses.guard ?? 0, "hit")),
-    (memory) => html("span", { class: "path quiet cut" }, memory.rules.join("; ")),
+    (memory) => html("span", { class: "path quiet cut" }, [memory.files.join(", "), ...memory.rules].filter(Boolean).join("; ")),
   );
 }
 
