@@ -18,6 +18,7 @@ from agentmem.store.store import Store
 _MAX_EDITS_PER_CALL = 100
 _MAX_EDITS = 2000
 _MAX_SHOWN = 5
+_SHELL_SYNTAX = frozenset("&|;()<>$`'\"\\=#")
 _SHELL_SETUP = ("cd", "pushd", "popd", "set")
 _ONLY_DESCRIBES = frozenset(("--help", "--version", "--dry-run"))
 # The calls of one command line are given times this far apart, to keep their order.
@@ -67,6 +68,7 @@ def _note_command(
     store: Store, turn: TurnRecord, guards: list[Memory], event: Event, effects: ToolEffects
 ) -> None:
     from agentmem.hooks.shell.patterns import first_match
+    from agentmem.hooks.shell.programs import program_name
 
     now, with_except = time.time(), [guard for guard in guards if guard.except_]
     times = {id(call): now + at * _TICK for at, call in enumerate(effects.calls)}
@@ -78,31 +80,31 @@ def _note_command(
         return
     tells_status = event.abilities.exit_status or event.exit_status is not None
     passed = effects.proven if tells_status else effects.calls
+    programs = {program_name(form[0]) for call in passed for form in call.forms}
     for command in {guard.requires for guard in guards if guard.requires}:
-        for part, when in _passed_parts(store, command, event.command, passed, times):
-            turn["passed"].setdefault(command, {})[part] = when
+        if any(program in command.lower() for program in programs):
+            for part, call in _passed_parts(store, command, event.command, passed):
+                turn["passed"].setdefault(command, {})[part] = times[id(call)]
 
 
 def _passed_parts(
-    store: Store, command: str, line: str, passed: list[ProgramCall], times: dict[int, float]
-) -> Iterator[tuple[str, float]]:
-    """Yield the parts of a required command that `line` passed, each with the time.
+    store: Store, command: str, line: str, passed: list[ProgramCall]
+) -> Iterator[tuple[str, ProgramCall]]:
+    """Yield the parts of a required command that `line` passed, each with its call.
 
     The parts of `make lint && make test` may pass separately. A part is named "1/2".
     """
     from agentmem.hooks.shell.patterns import matches
-    from agentmem.hooks.shell.programs import program_name
 
-    programs = {program_name(form[0]) for call in passed for form in call.forms}
-    if not any(program in command.lower() for program in programs):
-        return
-    required = effects_of(store.host, Event("post-tool", command=command)).calls
-    parts = [c.forms[0] for c in required if c.forms and c.forms[0][0] not in _SHELL_SETUP]
+    parts = [command.split()]
+    if not _SHELL_SYNTAX.isdisjoint(command):
+        required = effects_of(store.host, Event("post-tool", command=command)).calls
+        parts = [c.forms[0] for c in required if c.forms and c.forms[0][0] not in _SHELL_SETUP]
     for number, part in enumerate(parts, 1):
         for call in passed:
             does_nothing = call.forms and _ONLY_DESCRIBES.intersection(call.forms[0]) - set(part)
             if line.strip() == command or (matches(part, call) and not does_nothing):
-                yield f"{number}/{len(parts)}", times[id(call)]
+                yield f"{number}/{len(parts)}", call
 
 
 def _passed_at(turn: TurnRecord, command: str) -> float:

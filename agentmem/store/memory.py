@@ -149,6 +149,8 @@ def from_row(row: str) -> Memory:
     """Read what `to_row` wrote. Raises ValueError or TypeError for anything else."""
     values: list[Any] = [tuple(each) if type(each) is list else each for each in json.loads(row)]
     memory = Memory(*values)
+    if not (memory.links or memory.flags or memory.notes):  # hooks read hundreds of rows
+        return memory
     return memory._replace(links=tuple(Link(*link) for link in memory.links), flags=(), notes=())
 
 

@@ -82,6 +82,9 @@ def matches(pattern: Sequence[str], call: ProgramCall) -> bool:
         return False
     subcommand = next((word for word in pattern[1:] if not word.startswith("-")), "")
     synonyms = _SYNONYMS.get(program) or _SYNONYMS.get(f"{program} {subcommand}", {})
+    # Most patterns for one program differ in their subcommand, which is quick to rule out.
+    if not synonyms and not any(subcommand.strip("./") in word for form in forms for word in form):
+        return False
     wanted = _arguments(program, pattern[1:], synonyms)
     return any(_has(_arguments(program, form[1:], synonyms), wanted) for form in forms)
 

@@ -111,13 +111,15 @@ class _Checker:
     def check(self, path: Path) -> Iterator[GuardViolation]:
         below = list(islice(files_below(path), _MAX_FILES_BELOW))
         identity = _file_identity(path)
+        # Every variant of a path is checked, so a guard's own file comes by under its real name.
+        may_be_a_guard = path.suffix.lower() == ".md" or _has_hard_link(path)
         for root, guards in self._lookup.projects(path if os.path.isdir(path) else path.parent):
             own, within = _relative([path], root), _relative(below, root)
-            for guard in guards:
+            for guard in guards if may_be_a_guard or below else (g for g in guards if g.files):
                 hit = self._covered(guard, own) or self._covered_within(guard, within, path)
                 if hit := hit or _indirect_match(root, guard, path, identity, bool(below)):
                     yield GuardViolation(guard, hit)
-                if identity == _file_identity(guard.path) or (
+                if (may_be_a_guard and identity == _file_identity(guard.path)) or (
                     below and is_inside(guard.path, path)
                 ):
                     yield GuardViolation(guard, self._host.display(guard.path), own_file=True)
@@ -171,6 +173,10 @@ def _indirect_match(
 
 def _relative(paths: list[Path], root: Path) -> list[str]:
     return [path.relative_to(root).as_posix() for path in paths if path.is_relative_to(root)]
+
+
+def _has_hard_link(path: Path) -> bool:
+    return os.path.isfile(path) and os.stat(path).st_nlink > 1
 
 
 def _file_identity(path: Path | str) -> object:
