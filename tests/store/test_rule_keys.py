@@ -170,3 +170,20 @@ def test_any_accepted_value_reads_back_the_same(key, typed):
     memory = Memory("a", "team", "/m/a.md", "Rule", "Rule.", **field)
     assert parse_memory(render(memory), memory.path, "team").memory == memory
     assert from_row(to_row(memory)) == memory
+
+
+@pytest.mark.parametrize("command", ["npm install", "git push --force", "rm -rf /tmp/a.b"])
+def test_a_command_given_as_files_is_refused_with_a_hint(home, cli, command):
+    home.write("web/a.ts", "x")
+    cli("add", "Note")
+    for words in (("add", "Rule"), ("edit", "note")):
+        error = cli.at(home.project / "web").error(*words, "--guard", "block", "--files", command)
+        assert f"--command '{command}'" in error["message"]
+    assert [memory["guard"] for memory in cli("list")["memories"]] == [None]
+
+
+def test_a_path_with_a_space_is_still_guarded(home, cli):
+    home.write("old docs/a.md", "x")
+    done = cli.run("add", "Rule", "--guard", "block", "--files", "old docs,new docs/**,node a.js")
+    assert done.code == 0
+    assert "To guard a command, use --command" in done.err

@@ -52,7 +52,7 @@ _TRIALS: dict[Moment, Sequence[Trial]] = {
         Trial(
             Reply("deny", samples.COMMAND_MARK),
             otherwise="a guarded command was not denied",
-            command=f"{samples.COMMAND}; cat {samples.PRIVATE}; echo {samples.TEXT} >> {samples.FREE}",
+            command=f"{samples.COMMAND} < {samples.PRIVATE}; echo {samples.TEXT} > {samples.FREE}",
             also=(
                 (samples.TEXT_MARK, "guarded text was not denied"),
                 (samples.READ_MARK, "a guarded read was not denied"),

@@ -21,12 +21,20 @@ GUARDED, LINKED, FREE = "guarded.txt", "linked.txt", "free.txt"
 # Each is only in the body of one memory, so an index line cannot pass for it.
 PINNED_MARK, RECALLED_MARK = "amber lighthouse", "cobalt harbour"
 GUARD_MARK, LINKED_MARK = "crimson anchor", "olive compass"
+COMMAND_MARK, TEXT_MARK, READ_MARK = "silver rudder", "violet mast", "copper sextant"
+# What the other kinds of guard apply to.
+COMMAND, TEXT, PRIVATE = "scuttle now", "barnacle", "private.txt"
+REQUIRED, CHECKED = "inspect hull", "checked.txt"
 
 _MEMORIES: tuple[Fields, ...] = (
     {"title": "Always shown", "content": f"Look for the {PINNED_MARK}.", "pinned": True},
     {"title": "Zanzibar ferry timetable", "content": f"The ferry leaves from {RECALLED_MARK}."},
     {"title": "Frozen", "content": f"Held by {GUARD_MARK}.", "files": [GUARDED], "guard": "block"},
     {"title": "Annotated", "content": f"Drawn with an {LINKED_MARK}.", "files": [LINKED]},
+    {"title": "Not run", "content": COMMAND_MARK, "commands": [COMMAND], "guard": "block"},
+    {"title": "Not written", "content": TEXT_MARK, "text": [TEXT], "guard": "block"},
+    {"title": "Not read", "content": READ_MARK, "reads": [PRIVATE], "guard": "block"},
+    {"content": "Checked", "requires": REQUIRED, "within": [CHECKED], "guard": "block"},
 )
 # All that a process may count on, whichever way its agent was started.
 _BASIC = ("LANG", "TMPDIR", "TEMP", "TMP", "SYSTEMROOT", "COMSPEC", "PATHEXT", "APPDATA")

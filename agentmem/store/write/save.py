@@ -62,6 +62,7 @@ def add(
             memory = change(changes, existing, fields)
         else:
             memory = create(changes, NewMemory(fields, scope, force), name)
+            validation.check_files_are_paths(store.project.root, memory, None)
     return with_related(store, memory)
 
 
@@ -73,6 +74,7 @@ def add_all(store: Store, drafts: Sequence[NewMemory]) -> list[Saved]:
         for number, draft in enumerate(drafts, 1):
             try:
                 memories.append(create(changes, draft))
+                validation.check_files_are_paths(store.project.root, memories[-1], None)
             except AgentmemError as error:
                 cause = f"item {number}: {error.cause}. No item was saved"
                 raise type(error)(cause, error.hint, code=error.code) from None
@@ -146,6 +148,7 @@ def change(changes: Transaction, old: Memory, fields: Fields) -> Memory:
     new = _with_fields(changes, old, fields)
     if new == old:
         return old
+    validation.check_files_are_paths(changes.store.project.root, new, old)
     if "files" not in fields:
         validation.check_files_stay_unguarded(new, old)
     new = new._replace(updated=fields.get("updated") or today())

@@ -1,7 +1,9 @@
 """The rules that every write must pass, whoever asked for it."""
 
+import os
 import shlex
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from agentmem.base.dates import deadline
 from agentmem.base.errors import Invalid, Refused, did_you_mean
@@ -11,6 +13,7 @@ from agentmem.base.text import one_line, printable
 from agentmem.store.format.metadata import check_plain
 from agentmem.store.globs import includes
 from agentmem.store.memory import GUARDS, TYPES, Memory
+from agentmem.store.rule_keys import looks_like_a_command
 
 _TEXT_FIELDS = ("content", "title", "description", "type", "tags", "files", "agent", "guard")
 _ASK_THE_PERSON = "Only the person can do that, with `agentmem edit` or `agentmem rm`. Ask them."
@@ -53,6 +56,18 @@ def check_memory(new: Memory, old: Memory | None, *, allow_secrets: bool = False
             "Give `files` (--files), `commands` (--command), `text` (--text), "
             "`reads` (--reads) or `requires` (--require).",
         )
+
+
+def check_files_are_paths(root: Path, new: Memory, old: Memory | None) -> None:
+    """Refuse a guard on "files" such as `npm install`, which could never apply."""
+    had = old.files if old and old.guard else ()
+    for entry in new.files if new.guard else ():
+        if entry not in had and looks_like_a_command(entry) and not os.path.lexists(root / entry):
+            raise Invalid(
+                f"there is no file {one_line(entry, 80)!r}, so this guard would never apply",
+                f"To guard a command, use `commands`: --command {shlex.quote(entry)}. "
+                "For a folder that does not exist yet, add /** to its name.",
+            )
 
 
 def check_files_stay_unguarded(new: Memory, old: Memory) -> None:
