@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Iterator
-from pathlib import Path
 
 from agentmem.adapters.events import Event
 from agentmem.hooks.delivery import Offer
 from agentmem.hooks.paths import ToolEffects
 from agentmem.hooks.session_state import open_session
-from agentmem.hooks.tool_effects import effects_of
+from agentmem.hooks.tool_effects import effects_of, project_names
 from agentmem.store.context import on_action
 from agentmem.store.context.excerpts import matching_part
 from agentmem.store.context.on_action import LeftOut
@@ -21,7 +20,9 @@ def choose(store: Store, event: Event) -> tuple[list[Offer], LeftOut]:
     """Return the memories to give, the most pressing first, and those that are only counted."""
     effects = effects_of(store.host, event)
     offers = [*_for_failure(store, event, effects), *_for_command(store, effects)]
-    paths = _project_relative(store, [*filter(os.path.isfile, effects.reads), *effects.writes])
+    paths = project_names(
+        store.project.root, [*filter(os.path.isfile, effects.reads), *effects.writes]
+    )
     if not paths:
         return offers, LeftOut()
     with open_session(store.host, event) as session:
@@ -65,10 +66,3 @@ def _for_command(store: Store, effects: ToolEffects) -> Iterator[Offer]:
     if effects.calls:
         for memory, pattern in on_action.for_command(store, has_run):
             yield Offer(memory, "command", f"follows `{pattern}`")
-
-
-def _project_relative(store: Store, paths: list[str]) -> list[str]:
-    """Return the paths that lie in the project, both as given and with symlinks resolved."""
-    root = store.project.root
-    variants = (Path(s) for p in paths for s in (os.path.normpath(p), os.path.realpath(p)))
-    return sorted({path.relative_to(root).as_posix() for path in variants if root in path.parents})

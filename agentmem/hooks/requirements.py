@@ -167,7 +167,7 @@ def _git_names(store: Store, *args: str, names: Iterable[str] = ()) -> list[str]
 
 
 def _names(store: Store, paths: list[str]) -> list[str]:
-    return sorted(project_names(store.project.root, paths[:_MAX_EDITS_PER_CALL]))
+    return project_names(store.project.root, paths[:_MAX_EDITS_PER_CALL])
 
 
 def _commands(unmet: list[tuple[Memory, str]]) -> str:

@@ -26,7 +26,7 @@ def effects_of(host: Host, event: Event) -> ToolEffects:
     return found
 
 
-def project_names(root: Path, paths: list[str]) -> set[str]:
+def project_names(root: Path, paths: list[str]) -> list[str]:
     """Return the paths that lie in the project, both as given and with symlinks resolved."""
     variants = (Path(s) for p in paths for s in (os.path.normpath(p), os.path.realpath(p)))
-    return {path.relative_to(root).as_posix() for path in variants if path.is_relative_to(root)}
+    return sorted({path.relative_to(root).as_posix() for path in variants if root in path.parents})

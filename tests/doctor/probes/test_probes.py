@@ -60,7 +60,7 @@ def test_it_passes_and_touches_nothing(home):
         ('[ "$3" = pre-tool ] && exit', "a guarded edit was not denied"),
         ('[ "$3" = prompt ] && { cat; exit; }', "the marker did not come back"),
         ('[ "$3" = turn-end ] && { echo \'{"decision": "block"}\'; exit; }', "no opinion"),
-        ('''[ "$3" = turn-end ] && exit''', "without its required command"),
+        ("""[ "$3" = turn-end ] && exit""", "without its required command"),
         ('set -- hook gemini "$3"', "did not come back"),  # the right text in the wrong dialect
     ],
 )
