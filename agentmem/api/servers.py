@@ -5,7 +5,6 @@ Each function takes `project` and `host`, as those of `api/agents.py` do.
 
 import dataclasses
 import re
-import shlex
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from typing import Any
@@ -14,8 +13,9 @@ from agentmem.adapters import registry
 from agentmem.api.agents import PlanResult, named_agents
 from agentmem.base.errors import NotFound, Refused, UsageError, did_you_mean
 from agentmem.base.host import Host, host_for
-from agentmem.doctor.checks.servers import ServerChecks, finding
+from agentmem.doctor.checks.servers import ServerChecks
 from agentmem.doctor.findings import DoctorReport, Finding, by_agent
+from agentmem.doctor.server_consent import with_consent
 from agentmem.installer import apply as applying
 from agentmem.installer.install import target_at
 from agentmem.installer.plan import InstallJob, plan
@@ -188,7 +188,8 @@ def check(
     """
     inventory = _inventory(project, host, scope)
     chosen = _agent_names(agents) or inventory.agents
-    servers = _find(inventory, [names] if isinstance(names, str) else names, chosen, scope)
+    names = _server_names(names) if names else ()
+    servers = _find(inventory, names, chosen, scope)
     findings = ServerChecks(inventory).run(servers)
     findings += [
         Finding(agent, "file", "fail", error.cause, error.hint)
@@ -196,8 +197,13 @@ def check(
         for error in inventory.errors.get(agent, ())
     ]
     if run:
+        from agentmem.doctor.probes.tool_lists import run_servers  # the SDK is slow to import
+
+        # Naming a server of one's own is no consent to a project's server of that name.
+        own = {s.name for s in inventory.every() if s.table.scope != "project" and not scope}
         enabled = [server for server in servers if server.state == "on"]
-        findings += _start(inventory, enabled, named=bool(names), confirm=confirm, scope=scope)
+        agreed, decisions = with_consent(inventory, enabled, set(names) - own, confirm)
+        findings += decisions + run_servers(inventory, agreed)
     return DoctorReport(by_agent(findings))
 
 
@@ -321,39 +327,3 @@ def _run(
     results = (plan if dry_run else applying.apply)(inventory.host, edits)
     target = inventory.targets["project" if scope == "project" else "user"]
     return ServersResult(target, results, not dry_run, scope)
-
-
-def _start(
-    inventory: Inventory,
-    servers: Sequence[ConfiguredServer],
-    *,
-    named: bool,
-    confirm: Callable[[str], bool] | None,
-    scope: ServerScope | None,
-) -> list[Finding]:
-    """Start the person's own servers, and those of the project that they agree to."""
-    from agentmem.doctor.probes.tool_lists import run_servers  # the SDK takes most of a second
-
-    # Naming a server of one's own is no consent to a project's server of that name.
-    own_names = {s.name for s in inventory.every() if s.table.scope != "project" and not scope}
-    answers: list[tuple[str, object, bool]] = []
-    agreed, findings = [], []
-    for server in servers:
-        if server.table.scope != "project":
-            agreed.append(server)
-            continue
-        line = summary(server.definition, inventory.secrets)
-        answer = next((a for *same, a in answers if same == [server.name, server.definition]), None)
-        if answer is None:
-            question = f"{server.name} in {server.table.shown}: {line}"
-            answer = confirm(question) if confirm else named and server.name not in own_names
-            answers.append((server.name, server.definition, answer))
-        if answer:
-            agreed.append(server)
-            findings.append(finding(server, "consent", "ok", f"from this project: {line}"))
-        else:
-            words = f"{shlex.quote(server.name)} --run --scope project"
-            fix = f"If you trust it: `agentmem servers check {words}`."
-            detail = f"not started, as it comes with the project: {line}"
-            findings.append(finding(server, "run", "warn", detail, fix))
-    return findings + run_servers(inventory, agreed)

@@ -31,7 +31,12 @@ _CONSENT = (
     arg("--url", metavar="URL", help="the address of a remote server"),
     flag("--sse", help="the URL speaks SSE, not streamable HTTP"),
     arg("--env", action="append", metavar="K=V", help="set a variable; ${VAR} is a reference"),
-    arg("--header", action="append", metavar="'K: V'", help="send a header; so is ${VAR} here"),
+    arg(
+        "--header",
+        action="append",
+        metavar="'K: V'",
+        help="send a header, in which ${VAR} works too",
+    ),
     arguments.agents("those detected"),
     arguments.scope("user"),
     _REPLACE,

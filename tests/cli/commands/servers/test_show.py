@@ -132,6 +132,14 @@ def test_what_a_failing_server_prints_is_masked(home, cli):
     assert "hunter" not in done.out + done.err
 
 
+def test_one_question_names_the_variables_that_any_agent_would_read(home):
+    write_servers(home, "claude", {"s": {**GIT, "args": ["$ONLY_COPILOT"]}}, "project")
+    asked = []
+    servers.check(agents=["claude", "copilot"], run=True, confirm=asked.append, host=home.host)
+    (question,) = asked
+    assert "reads $ONLY_COPILOT" in question
+
+
 def test_a_projects_server_starts_only_if_it_is_named_or_agreed_to(home, cli, tmp_path):
     cloned = {name: recorder(tmp_path, name, env={"K": "${HOME}"}) for name in ("a", "b", "mine")}
     write_servers(home, "cursor", {"mine": recorder(tmp_path, "own")})
