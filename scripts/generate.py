@@ -11,6 +11,7 @@ from agentmem.adapters.base import Adapter
 from agentmem.adapters.entries import InstallScope, Target
 from agentmem.adapters.events import HANDLED_AS, MOMENTS, Moment
 from agentmem.base.host import Host, System
+from tests.e2e.editors.versions import VERSIONS
 from tests.support.agents import AGENTS
 
 REPOSITORY = Path(__file__).resolve().parents[1]
@@ -58,13 +59,14 @@ def _events(adapter: Adapter, moment: Moment) -> str:
 
 
 def _overview(adapter: Adapter) -> Sequence[str]:
-    real = AGENTS.get(adapter.name)
+    versions = {**VERSIONS, **{name: agent.version for name, agent in AGENTS.items()}}
+    real = versions.get(adapter.name)
     user = _target("user")
     approves = adapter.entries(user) != adapter.entries(user._replace(allow_tools=True))
     return (
         adapter.title,
         f"`{adapter.name}`",
-        f"for real, {real.version}" if real else "from its documentation",
+        f"for real, {real}" if real else "from its documentation",
         ("ask" if adapter.can_ask else "deny once") if adapter.events else "",
         "yes" if approves else "",
         adapter.limits,

@@ -36,6 +36,7 @@ def chat(home, model, user, prompt):
     assert about["version"] == VERSIONS["vscode"]
     driver = Path(__file__).with_name("vscode_chat.js")
     env = {**home.env, "NODE_PATH": str(folder / "node_modules")}
+    env["EXTENSIONS_GALLERY"] = json.dumps({"serviceUrl": f"{model.url}/no-gallery"})
     del env["TMPDIR"]  # too long a path for the sockets that are made there
     argv = [folder / "node/bin/node", driver, CHROMIUM, os.defpath, user.parent, prompt]
     done = run_offline(argv, model, cwd=home.project, env=env, timeout=900)
