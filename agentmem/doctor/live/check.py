@@ -142,7 +142,7 @@ def _likeliest_cause(
     if any(SEARCH_TOOL in name for name in requests[0].tools):
         cause = f"it offers {SEARCH_TOOL}, but the call was refused or failed"
         return cause, "Look for a permission rule, or another hook, that denies the tool."
-    cause = "it does not offer our tools, so the server is blocked or did not start"
+    cause = "it does not offer our tools, so the server is blocked, or did not start in time"
     return cause, f"Run `{adapter.name} mcp list`, and look for a rule that denies the tools."
 
 
