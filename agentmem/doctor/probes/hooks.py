@@ -107,7 +107,7 @@ class HookProbe:
             calls = [call for call in calls if call in due]
         if gone := [call for call in calls if is_gone(wiring.target.host, call.argv[0])]:
             detail = f"{count(len(gone), 'hook')} not run, for want of the program"
-            yield wiring.needs_install("hooks", "warn", detail)
+            yield wiring.finding("hooks", "warn", detail, f"Run {wiring.command('install')}.")
         calls = [call for call in calls if call not in gone]
 
         for done, call in enumerate(calls, 1):

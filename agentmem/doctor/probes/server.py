@@ -33,7 +33,8 @@ class ServerProbe:
                 fix = f"Read the entry. To reset it, delete it and run {wiring.command('install')}."
                 yield wiring.finding("server", "warn", detail, fix)
             elif is_gone(wiring.target.host, argv[0]):
-                yield wiring.needs_install("server", "warn", "not run, for want of the program")
+                detail = "the server was not run, for want of the program"
+                yield wiring.finding("server", "warn", detail, f"Run {wiring.command('install')}.")
             elif problem := self._problem(argv, self._environment(wiring, argv[0], found)):
                 finding = wiring.needs_install("server", "fail", f"the server {problem}")
                 yield finding._replace(fix=finding.fix + " If it still fails, reinstall agentmem.")

@@ -45,8 +45,9 @@ def test_it_passes_and_touches_nothing(home):
     assert (snapshot(home.root), snapshot(home.project / ".git")) == before
     assert report["ok"]
     assert {check["name"]: check["status"] for check in report["checks"]} == {
-        **dict.fromkeys(["hooks", "server", "memories", "cache"], "ok"),
+        **dict.fromkeys(["hooks", "server", "servers", "memories", "cache"], "ok"),
         "trust": "warn",
+        "capture": "warn",  # `claude` is not on PATH
     }
     assert all({"agent", "name", "status", "detail", "fix"} <= set(c) for c in report["checks"])
 

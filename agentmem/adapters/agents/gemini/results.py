@@ -5,7 +5,7 @@ import re
 # The lines that follow a command's output.
 _TRAILER = ("Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ")
 # The answer that it records for the model after a summary. Inside a message, quotes are escaped.
-_AFTER_SUMMARY = b'"Got it. Thanks for the additional context!"}'
+_AFTER_SUMMARY = b'":"Got it. Thanks for the additional context!"'
 
 
 def shell_result(result: str) -> tuple[int | None, str]:
