@@ -204,3 +204,19 @@ def test_a_session_starts_with_the_rules_in_words(cli):
     assert "do not run npm install; after an edit, pnpm test must pass" in cli.context(
         "session-start", source="startup"
     )
+
+
+@pytest.mark.parametrize(
+    "noise",
+    [
+        f"cd {'a' * 300}; cat {'b' * 300}; echo x > {'c' * 300}",
+        'cd "$(mktemp -d)"; cat $NOTHING; "" a; sudo; env A=1; echo > ""',
+        "cat / . .. /dev/zero; sed -i 's/" + "\\" * 3001 + "' a; git; curl -d @",
+        "ls | " * 3000 + "ls",
+    ],
+    ids=["long names", "empty words", "odd operands", "many commands"],
+)
+def test_odd_commands_do_not_hide_a_guarded_one(cli, noise):
+    add_guard(cli, "--command", "npm", "--text", "TODO", "--reads", ".env", "--except", "make")
+    assert cli.runs(noise) is None
+    assert cli.runs(f"{noise}; npm ci") == "deny"
