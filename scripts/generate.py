@@ -42,6 +42,10 @@ def _tables() -> dict[str, str]:
             ("Agent", "Name", "Tested", "`warn` guards", "`--allow-tools`", "Limits"),
             map(_overview, adapters),
         ),
+        "guards": _table(
+            ("Agent", "Edits", "Commands", "Text", "Reads", "A required command", "Passed means"),
+            map(_guards, hooked),
+        ),
         "moments": _table(
             ("Agent", *(f"`{moment}`" for moment in moments)),
             ((a.title, *(_events(a, moment) for moment in moments)) for a in hooked),
@@ -52,6 +56,18 @@ def _tables() -> dict[str, str]:
         ),
         "systems": _table(("Agent", "macOS", "Windows"), filter(None, map(_elsewhere, adapters))),
     }
+
+
+def _guards(adapter: Adapter) -> Sequence[str]:
+    can = adapter.abilities
+    told = "you are told" if "turn-end" in can.notices else "no"
+    return (
+        adapter.title,
+        *("yes", "yes", "yes"),
+        "yes" if can.deny_read else "by shell, its only way",
+        "holds the turn" if can.hold_turn else told,
+        "exit status 0" if can.exit_status else "it ran",
+    )
 
 
 def _events(adapter: Adapter, moment: Moment) -> str:

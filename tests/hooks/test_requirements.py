@@ -189,6 +189,7 @@ def test_the_person_accepts_a_command_in_review(home, cli):
 
     require(cli, "make test", "--team")
     assert [each["reasons"] for each in cli("review")["memories"]] == [["requires a command"]]
+    assert "you have not accepted" in cli.run("doctor").out.replace("\n", " ")
     assert "to accept: make test" in cli.run("review").out
     terminal = pexpect.spawn(str(AGENTMEM), ["review"], env=home.env, cwd=home.project, timeout=60)
     terminal.expect("told to run: make test")

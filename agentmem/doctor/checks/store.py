@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from agentmem.base.text import count
 from agentmem.capture.log import last_failure
 from agentmem.doctor.findings import OWN, Finding
 from agentmem.hooks import failure_log
+from agentmem.store.guards.acceptance import awaiting_acceptance
 from agentmem.store.index.health import inspect_memories, is_damaged
 from agentmem.store.search import embedding_model
 from agentmem.store.store import Store
@@ -37,6 +39,10 @@ def check_memories(host: Host) -> Iterator[Finding]:
         yield Finding(OWN, "memories", "warn", detail, "Correct those above, then run this again.")
     if not problems:
         yield Finding(OWN, "memories", "ok", f"{count(total, 'memory')} read")
+    with suppress(OSError):  # reported above
+        for guard in awaiting_acceptance(store)[:_MOST_LISTED]:
+            detail = f"{guard.id} holds no turn, since you have not accepted its required command"
+            yield Finding(OWN, "guards", "warn", detail, "Run `agentmem review` in a terminal.")
 
 
 def check_cache(host: Host) -> Iterator[Finding]:

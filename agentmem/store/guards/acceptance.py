@@ -4,12 +4,14 @@ A held turn reaches the model as an order to run a command, and anyone who can c
 repository can write a team memory. So the record is kept outside the repository.
 """
 
+import os
 import sqlite3
-from contextlib import AbstractContextManager
+from contextlib import closing, suppress
+from pathlib import Path
 
-from agentmem.base.database import state_database
+from agentmem.base.database import connect, state_database
 from agentmem.base.errors import AgentmemError, Invalid, Refused
-from agentmem.store.guards.required import requirements
+from agentmem.store.guards.active import active_guards
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
 
@@ -26,9 +28,11 @@ class Acceptances:
     """What the person has accepted in one project, as read at one moment."""
 
     def __init__(self, store: Store) -> None:
-        with _database(store) as db:
-            query = "SELECT command, reason FROM accepted WHERE project = ?"
-            self._rows = set(db.execute(query, (store.project.id,)))
+        self._rows: set[tuple[str, str]] = set()
+        if os.path.isfile(_path(store)):
+            with suppress(sqlite3.Error), closing(connect(_path(store))) as db:
+                query = "SELECT command, reason FROM accepted WHERE project = ?"
+                self._rows = set(db.execute(query, (store.project.id,)))
 
     def covers_command(self, guard: Memory) -> bool:
         """Whether the guard's requirement may hold a turn."""
@@ -46,7 +50,7 @@ def is_shared(memory: Memory) -> bool:
 
 def awaiting_acceptance(store: Store) -> list[Memory]:
     """Return the shared guards whose required command the person has not accepted."""
-    shared = [guard for guard in requirements(store) if is_shared(guard)]
+    shared = [guard for guard in active_guards(store) if guard.requires and is_shared(guard)]
     if not shared:
         return []
     accepted = Acceptances(store)
@@ -63,7 +67,7 @@ def accept(store: Store, guard: Memory) -> None:
         )
     if not guard.requires:
         raise Invalid(f"{guard.id} requires no command", "There is nothing to accept.")
-    with _database(store) as db:
+    with state_database(_path(store), _SCHEMA) as db:
         row = (store.project.id, guard.requires, _reason(guard))
         db.execute("INSERT OR IGNORE INTO accepted VALUES (?, ?, ?)", row)
     if not Acceptances(store).covers_command(guard):  # an unwritable database fails silently
@@ -77,5 +81,5 @@ def _reason(guard: Memory) -> str:
     return sha256(ascii((*guard.identity, guard.description, guard.files)).encode()).hexdigest()
 
 
-def _database(store: Store) -> AbstractContextManager[sqlite3.Connection]:
-    return state_database(store.host.state_dir / "accepted.db", _SCHEMA)
+def _path(store: Store) -> Path:
+    return store.host.state_dir / "accepted.db"
