@@ -118,8 +118,10 @@ def _unmet(store: Store, turn: TurnRecord) -> Iterator[tuple[Memory, str]]:
     """Yield each guard whose command is due, with a file that was edited since it last passed."""
     from agentmem.store.guards.text import is_within
 
-    ignored = _ignored(store, {name for _, name, _ in turn["edits"]})
-    on_disk = _changed_on_disk(store, turn["started"]) if turn["ran_programs"] else {}
+    listing = ("ls-files", "--modified", "--others", "--exclude-standard")
+    uncommitted = _git_names(store, *listing) if turn["ran_programs"] and turn["started"] else []
+    on_disk = _written_since(store, uncommitted, turn["started"])  # a script's edits show here
+    ignored = _ignored(store, {name for _, name, _ in turn["edits"]}.difference(uncommitted))
     fold_case = store.host.system != "linux"
     for guard in requirements(store):
         passed = _passed_at(turn, guard.requires or "")
@@ -142,13 +144,12 @@ def _ignored(store: Store, names: set[str]) -> set[str]:
     return set(_git_names(store, "check-ignore", "--stdin", names=names)) if names else set()
 
 
-def _changed_on_disk(store: Store, since: float) -> dict[str, float]:
-    """Return the uncommitted files written after `since`, with their times: a script's edits."""
+def _written_since(store: Store, names: list[str], since: float) -> dict[str, float]:
+    """Return the files that were written after `since`, with their times."""
     times = {}
-    listing = ("ls-files", "--modified", "--others", "--exclude-standard")
-    for name in _git_names(store, *listing) if since else ():
+    for name in names:
         with suppress(OSError):
-            times[name] = os.lstat(store.project.root / name).st_mtime
+            times[name] = os.lstat(f"{store.project.root}/{name}").st_mtime
     now = time.time()
     return {name: when for name, when in times.items() if since < when <= now}
 
