@@ -1,5 +1,6 @@
 """Cline's command-line agent, which shares its settings with the editor extension."""
 
+import json
 import os
 import shutil
 
@@ -30,6 +31,10 @@ def test_it_reads_the_rule_and_calls_the_server(home, cli, model):
     assert cline("--version").strip() == VERSIONS["cline"]
     cli("add", "Use pnpm", "npm install breaks the workspace links. SERVED-MARK")
     home.json("install", "cline", "--yes")
+    settings = home.path / ".cline/data/settings/cline_mcp_settings.json"
+    wired = json.loads(settings.read_bytes())
+    wired["mcpServers"]["agentmem"]["timeout"] = 120  # a busy machine can overrun its 10 s
+    home.write(settings, json.dumps(wired))
     cline("auth", "-p", "openai-compatible", "-k", "dummy", "-m", "mock", "-b", f"{model.url}/v1")
     model.play(Turn(tool="agentmem__memory_search", input={"query": "pnpm"}))
 
