@@ -1,4 +1,4 @@
-"""Generate the Claude Code plugin and the tables of docs/agents.md from the adapters.
+"""Generate the Claude Code plugin and the docs' tables of agents from the adapters.
 
 Run `python -m scripts.generate` after changing an adapter. A test fails until you do.
 """
@@ -10,7 +10,9 @@ from agentmem.adapters import registry
 from agentmem.adapters.base import Adapter
 from agentmem.adapters.entries import InstallScope, Target
 from agentmem.adapters.events import HANDLED_AS, MOMENTS, Moment
+from agentmem.adapters.servers.values import Variable
 from agentmem.base.host import Host, System
+from agentmem.installer.servers.inventory import dialect_of
 from tests.e2e.editors.versions import VERSIONS
 from tests.support.agents import AGENTS
 
@@ -19,13 +21,21 @@ HOME, PROJECT = Path("/no/such/home"), Path("/no/such/project")
 
 
 def generated() -> dict[Path, str]:
-    page = REPOSITORY / "docs" / "agents.md"
+    pages = {"agents.md": _tables(), "servers.md": {"dialects": _dialects()}}
+    docs = {REPOSITORY / "docs" / name: tables for name, tables in pages.items()}
+    return {
+        **{page: _with_tables(page, tables) for page, tables in docs.items()},
+        **{REPOSITORY / path: text for path, text in _plugin().items()},
+    }
+
+
+def _with_tables(page: Path, tables: dict[str, str]) -> str:
     text = page.read_text("utf-8")
-    for name, table in _tables().items():
+    for name, table in tables.items():
         start, end = f"<!-- generated: {name} -->\n", "<!-- end -->"
         before, after = text.split(start)
         text = before + start + table + after[after.index(end) :]
-    return {page: text, **{REPOSITORY / path: text for path, text in _plugin().items()}}
+    return text
 
 
 def _plugin() -> dict[str, str]:
@@ -72,6 +82,35 @@ def _guards(adapter: Adapter) -> Sequence[str]:
 
 def _events(adapter: Adapter, moment: Moment) -> str:
     return ", ".join(event for m, event in adapter.events.items() if HANDLED_AS.get(m, m) == moment)
+
+
+def _dialects() -> str:
+    headers = ("Agent", "Run for real", "Remote", "Variables", "Defaults", "Literal `$`")
+    headers_too = ("Off", "Allowed tools", "Denied tools", "Folder", "Timeouts")
+    return _table((*headers, *headers_too), map(_dialect, registry.every()))
+
+
+def _dialect(adapter: Adapter) -> Sequence[str]:
+    dialect, real = dialect_of(adapter.name), AGENTS.get(adapter.name)
+    env, headers = dialect.syntax_of("env"), dialect.syntax_of("headers")
+    if env.opening and dialect.writes_references:
+        variables = f"`{env.spell((Variable('V'),))}`"
+    elif dialect.forward_key:
+        variables = "by name"
+    else:
+        variables = "inherited" if dialect.inherits == "all" else ""
+    switch = next(filter(dialect.obeys, dialect.off_switches), "")
+    keys = (switch, dialect.allow_key, dialect.deny_key, dialect.cwd_key)
+    return (
+        adapter.title,
+        real.version if real else "no",
+        ", ".join(kind.upper() for kind in ("http", "sse") if dialect.form(kind)),
+        variables,
+        "yes" if env.defaults else "",
+        "escaped" if env.escape else "no escape" if env.bare or headers.bare else "kept",
+        *(f"`{key}`" if dialect.obeys(key) else "" for key in keys),
+        ", ".join(kind.removesuffix("_timeout") for kind in dialect.timeouts),
+    )
 
 
 def _overview(adapter: Adapter) -> Sequence[str]:
