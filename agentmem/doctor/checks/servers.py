@@ -8,6 +8,7 @@ from functools import cache, cached_property
 
 from agentmem.adapters import registry
 from agentmem.adapters.servers.values import BRACES, Variable, expanded
+from agentmem.base.errors import AgentmemError
 from agentmem.base.host import Host
 from agentmem.base.text import count
 from agentmem.doctor.findings import OWN, Finding, Status
@@ -32,7 +33,11 @@ def finding(
 
 def point_to_servers(host: Host) -> Iterator[Finding]:
     """Say in plain doctor that there are other servers. It never fails, and starts none."""
-    if names := {server.name for server in Inventory(host).every() if not server.is_own}:
+    try:
+        names = {server.name for server in Inventory(host).every() if not server.is_own}
+    except (AgentmemError, OSError):  # a folder that cannot be entered, which other checks report
+        return
+    if names:
         detail = f"`agentmem servers check` looks at your {count(len(names), 'other MCP server')}"
         yield Finding(OWN, "servers", "ok", detail)
 
