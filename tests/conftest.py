@@ -44,7 +44,8 @@ if os.name == "nt":
 
 
 def pytest_collection_finish():
-    gc.freeze()  # which makes the collection that `Cli` runs on Windows quick
+    if os.name == "nt":
+        gc.freeze()  # which makes the collection that `Cli` runs there quick
 
 
 @pytest.fixture(autouse=True)

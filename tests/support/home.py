@@ -80,6 +80,8 @@ class Home:
     def write(self, path, content):
         """Write exact bytes. A relative path starts in the project."""
         target = self.project / path
+        if target.name == ".gitignore" and GIT is None:
+            pytest.skip("needs git, to read .gitignore")
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(content if isinstance(content, bytes) else content.encode())
         return target
