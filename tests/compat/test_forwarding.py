@@ -137,7 +137,7 @@ def test_a_hook_never_loads_the_table(home, cli, event):
 
 def test_old_paths_work_from_the_built_wheel(home):
     source, site = home.root / "source", home.root / "site"
-    for name in ("agentmem", "fixtures/homes"):
+    for name in ("agentmem", "fixtures/homes", "scripts"):
         ignore = shutil.ignore_patterns("__pycache__")
         shutil.copytree(REPOSITORY / name, source / name, ignore=ignore)
     for name in ("pyproject.toml", "README.md", "LICENSE"):

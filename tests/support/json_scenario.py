@@ -6,8 +6,11 @@ Only add steps: every release's keys are compared with what this scenario gives 
 import shutil
 from functools import partial
 
+import pytest
+
 from agentmem.cli.registry import COMMANDS
 from tests.support.cli import Cli
+from tests.support.clock import let_days_pass
 from tests.support.fake_api import FakeModel
 from tests.support.fake_github import FakeGitHub, comment
 from tests.support.home import FIXTURES
@@ -212,8 +215,10 @@ def _upkeep(run, home):
     _write_old(home, "never-used")
     home.write("auth.py", _CODE.replace("1", "2"))
     run("review")
-    run("stats")
-    run("gc", "--days", "90")
+    with pytest.MonkeyPatch.context() as patch:
+        let_days_pass(patch, 120)  # a memory is unused only once this machine has had it for long
+        run("stats")
+        run("gc", "--days", "90")
     run("check")
 
 

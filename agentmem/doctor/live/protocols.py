@@ -9,14 +9,14 @@ from agentmem.adapters.driver import Turn
 from agentmem.base.jsondata import JsonObject
 
 # One JSON object, or a list of events to stream.
-Answer = JsonObject | list[JsonObject | str]
+ResponseBody = JsonObject | list[JsonObject | str]
 
 
 def _new_id(prefix: str) -> str:
     return f"{prefix}_{uuid.uuid4().hex[:24]}"
 
 
-def _anthropic(turn: Turn, body: JsonObject) -> Answer:
+def _anthropic(turn: Turn, body: JsonObject) -> ResponseBody:
     block: dict[str, Any] = {"type": "text", "text": turn.text}
     empty, delta = {**block, "text": ""}, {"type": "text_delta", "text": turn.text}
     if turn.tool:
@@ -39,7 +39,7 @@ def _anthropic(turn: Turn, body: JsonObject) -> Answer:
     ]
 
 
-def _responses(turn: Turn, _body: JsonObject) -> Answer:
+def _responses(turn: Turn, _body: JsonObject) -> ResponseBody:
     item: dict[str, Any] = {"call_id": _new_id("call"), "name": turn.tool}
     item |= {"namespace": turn.namespace} if turn.namespace else {}
     if not turn.tool:
@@ -58,7 +58,7 @@ def _responses(turn: Turn, _body: JsonObject) -> Answer:
     ]
 
 
-def _chat(turn: Turn, body: JsonObject) -> Answer:
+def _chat(turn: Turn, body: JsonObject) -> ResponseBody:
     message: dict[str, Any] = {"role": "assistant", "content": turn.text}
     finish = "stop"
     if turn.tool:
@@ -88,7 +88,7 @@ def _gemini(turn: Turn, _body: JsonObject) -> JsonObject:
 
 
 # By the end of the route.
-PROTOCOLS: Mapping[str, Callable[[Turn, JsonObject], Answer]] = {
+PROTOCOLS: Mapping[str, Callable[[Turn, JsonObject], ResponseBody]] = {
     "/messages": _anthropic,
     "/responses": _responses,
     "/chat/completions": _chat,
@@ -97,7 +97,7 @@ PROTOCOLS: Mapping[str, Callable[[Turn, JsonObject], Answer]] = {
 }
 
 
-def encode(answer: Answer) -> tuple[str, bytes]:
+def encode(answer: ResponseBody) -> tuple[str, bytes]:
     """Return the content type and the body of an HTTP response."""
     if isinstance(answer, list):
         return "text/event-stream", "".join(map(_frame, answer)).encode()

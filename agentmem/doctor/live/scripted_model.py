@@ -17,7 +17,7 @@ from urllib.parse import urlsplit
 from agentmem.adapters.driver import Turn
 from agentmem.adapters.transcripts.records import parse_record
 from agentmem.base.jsondata import JsonObject, dicts_at, text
-from agentmem.doctor.live.protocols import PROTOCOLS, Answer, encode
+from agentmem.doctor.live.protocols import PROTOCOLS, ResponseBody, encode
 
 
 class ModelRequest(NamedTuple):
@@ -156,7 +156,7 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(403, {"error": {"message": "agentmem doctor forwards no request"}})
         return False
 
-    def _send(self, status: int, answer: Answer) -> None:
+    def _send(self, status: int, answer: ResponseBody) -> None:
         content_type, data = encode(answer)
         self.send_response(status)
         self.send_header("Content-Type", content_type)

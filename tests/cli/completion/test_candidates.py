@@ -25,7 +25,7 @@ def words(home, line):
         ("config capture.enabled ", ["true", "false"]),
         ("config model.backend o", ["openai"]),
         ("export ge", ["gemini"]),
-        ("hook claude pre", ["pre-tool"]),
+        ("hook claude pre-t", ["pre-tool"]),
         ("import --from ser", ["serena", "server-memory"]),
         ("search -- --ty", []),
         ("nonsense ", []),

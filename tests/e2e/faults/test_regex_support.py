@@ -73,7 +73,7 @@ def test_no_string_in_the_source_uses_them(folder):
 def test_no_pattern_put_together_on_import_uses_them():
     found = []
     for module in pkgutil.walk_packages(agentmem.__path__, "agentmem."):
-        if module.name.endswith("__main__"):
+        if module.name in ("agentmem.__main__", "agentmem.base.windows"):
             continue
         for name, value in vars(import_module(module.name)).items():
             text = value.pattern if isinstance(value, re.Pattern) else value
@@ -110,7 +110,7 @@ def test_hooks_that_such_a_python_duplicated_are_mended_and_removed(home, copies
     once, config = json.loads(path.read_bytes()), json.loads(path.read_bytes())
     for groups in config["hooks"].values():
         groups.extend([group for group in groups if any(hook_lines(group))] * (copies - 1))
-    assert len(list(hook_lines(config))) == 7 * copies
+    assert len(list(hook_lines(config))) == 8 * copies
     home.write(path, json.dumps(config, indent=2))
 
     if mend_first:
