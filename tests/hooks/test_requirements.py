@@ -8,7 +8,7 @@ import pytest
 from agentmem.base.errors import Refused
 from agentmem.store.guards.acceptance import accept
 from agentmem.store.store import Store
-from tests.support.home import AGENTMEM
+from tests.support.home import AGENTMEM, needs_git
 
 
 class Turns:
@@ -142,6 +142,7 @@ def test_within_and_except_limit_what_counts_as_an_edit(cli):
     assert turns.is_held()
 
 
+@needs_git
 def test_an_edit_by_a_script_counts(home, turns):
     now = time.time()  # the file system's clock is coarser
     os.utime(home.write("src/a.py", "changed"), (now, now))
