@@ -1,6 +1,6 @@
 """The same writes and searches against agentmem and two other MCP memory servers.
 
-    python -m benchmarks.peers --basic-memory PROGRAM --server-memory PROGRAM
+    python -m benchmarks.peers [--basic-memory PROGRAM] --server-memory PROGRAM
 
 docs/benchmarks.md says how to install them. Each server gets a throwaway home, and no network where
 `unshare` can take it away. They take turns, so a busy machine slows all alike. Exits with 1 if a
@@ -23,7 +23,7 @@ from typing import NamedTuple
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters, stdio_client
 
-from benchmarks.measure import throwaway_home
+from benchmarks.measure import report, throwaway_home
 from benchmarks.recall import docstrings
 from tests.support import ranking
 from tests.support.home import AGENTMEM
@@ -31,6 +31,7 @@ from tests.support.mcp_client import Server
 
 TIMED = 30
 TIMES_FASTER = 5
+WRITE_TARGET = 2
 STEPS = ("write", "search", "after a write")
 # basic-memory goes on indexing after it has started, and after it has answered.
 SETTLE_SECONDS = 20
@@ -138,13 +139,14 @@ def measure(peers, size):
     """By peer, and then by step: the seconds of each call, and whether each search found."""
     notes = [(f"note{number}x", each["content"]) for number, each in enumerate(docstrings(size))]
     results = {name: defaultdict(list) for name in peers}
+    settle = SETTLE_SECONDS if "basic-memory" in peers else 1
     with ExitStack() as stack:
         servers = {n: stack.enter_context(running(p, notes[TIMED:])) for n, p in peers.items()}
-        time.sleep(SETTLE_SECONDS)
+        time.sleep(settle)
         for note in notes[:TIMED]:
             for name, peer in peers.items():
                 results[name]["write"].append(timed(peer.write, servers[name], *note)[0])
-        time.sleep(SETTLE_SECONDS)
+        time.sleep(settle)
         searched = random.Random(0).sample(notes, TIMED)
         for title, content in searched:
             for name, peer in peers.items():
@@ -161,12 +163,16 @@ def measure(peers, size):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--basic-memory", type=Path, required=True, metavar="PROGRAM")
+    parser.add_argument("--basic-memory", type=Path, metavar="PROGRAM")
     parser.add_argument("--server-memory", type=Path, required=True, metavar="PROGRAM")
     parser.add_argument("--size", type=int, default=1000)
     args = parser.parse_args()
     peers = {
-        "basic-memory": basic_memory(args.basic_memory.absolute()),
+        **(
+            {"basic-memory": basic_memory(args.basic_memory.absolute())}
+            if args.basic_memory
+            else {}
+        ),
         "server-memory": server_memory(args.server_memory.absolute()),
         "agentmem": agentmem(),
     }
@@ -175,11 +181,19 @@ def main():
     for name, result in results.items():
         times = "".join(f"{median(result[step]) * 1000:>13.1f} ms" for step in STEPS)
         print(f"{name:<16}{times}   {sum(result['found'])} of {TIMED}")
-    theirs, ours = results["basic-memory"], results["agentmem"]
+    ours, theirs = (median(results[name]["write"]) for name in ("agentmem", "server-memory"))
+    figure = f"{ours * 1000:.0f} ms / {theirs * 1000:.0f} ms"
+    within = [report("write / server-memory", figure, ours / theirs, WRITE_TARGET)]
+    if args.basic_memory:
+        within.append(beats_basic_memory(results["agentmem"], results["basic-memory"]))
+    return 0 if all(within) else 1
+
+
+def beats_basic_memory(ours, theirs):
     faster = {step: median(theirs[step]) / median(ours[step]) for step in STEPS}
     print(f"{'times as fast':<16}" + "".join(f"{faster[step]:>15.1f}x" for step in STEPS))
     print(f"The target is {TIMES_FASTER}x basic-memory, to write and to search.")
-    return 0 if min(faster["write"], faster["search"]) >= TIMES_FASTER else 1
+    return min(faster["write"], faster["search"]) >= TIMES_FASTER
 
 
 if __name__ == "__main__":

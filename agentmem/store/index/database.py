@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -131,6 +132,23 @@ class Index:
                     self._update_folder(place, folder)
         return self
 
+    def update_files(self, paths: Iterable[Path]) -> None:
+        """Index files that this process has just written, without listing their folders."""
+        from agentmem.store.index.update import forget_file, index_file
+
+        places = {folder.path: place for place, folder in enumerate(self.folders)}
+        with transaction(self.db):
+            for path in paths:
+                place = places[path.parent]
+                self.db.execute("DELETE FROM folders WHERE path = ?", (str(place),))
+                try:
+                    info = path.lstat()
+                except FileNotFoundError:
+                    forget_file(self.db, place, path.name)
+                else:
+                    stamp = (path.name, info.st_size, info.st_mtime_ns, _RESCAN_CTIME)
+                    index_file(self.db, place, self.folders[place], stamp)
+
     @contextmanager
     def snapshot(self) -> "Iterator[Index]":
         """Hold a read transaction, so that another process cannot change rows between queries."""
@@ -145,7 +163,10 @@ class Index:
 
     def known_stamps(self, place: int) -> set[Stamp]:
         query = "SELECT name, size, mtime, ctime FROM memories WHERE folder = ?"
-        return {(os.fsdecode(n), s, m, c) for n, s, m, c in self.db.execute(query, (place,))}
+        rows = self.db.execute(query, (place,))
+        # As os.fsdecode, whose call for each file would double the time.
+        encoding, errors = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()
+        return {(name.decode(encoding, errors), s, m, c) for name, s, m, c in rows}
 
     def select(self, clauses: str, values: Sequence[object] = ()) -> dict[int, Memory]:
         """Run `SELECT … FROM memories` followed by `clauses`, and return the memories by row."""
@@ -181,13 +202,14 @@ class Index:
         known = self.known_stamps(place)
         self.db.execute("DELETE FROM folders WHERE path = ?", (str(place),))
         up_to_date = True
-        for name in {stamp[0] for stamp in known} - {stamp[0] for stamp in stamps}:
+        changed = set(stamps) - known
+        for name in {stamp[0] for stamp in known.difference(stamps)} - {s[0] for s in changed}:
             # A listing can miss a file that is being replaced, so it is looked for once more.
             if os.path.lexists(folder.path / name) and name in os.listdir(folder.path):
                 up_to_date = False
             else:
                 forget_file(self.db, place, name)
-        for done, stamp in enumerate(sorted(set(stamps) - known, key=lambda s: s[2]), 1):
+        for done, stamp in enumerate(sorted(changed, key=lambda s: s[2]), 1):
             if _is_too_recent(stamp, started):
                 stamp, up_to_date = (*stamp[:3], _RESCAN_CTIME), False  # noqa: PLW2901
             elif may_be_copy(stamp[0]):  # whether it is one depends on the files beside it

@@ -4,12 +4,18 @@ from agentmem.base.dates import today
 from agentmem.base.errors import Invalid, Refused
 from agentmem.store.memory import Fields, Link, Memory
 from agentmem.store.store import Store
-from agentmem.store.write.save import Saved, change, with_related
+from agentmem.store.write.save import Saved, after_saving, change
 from agentmem.store.write.transaction import Transaction, transaction
 
 
 def promote(
-    store: Store, ref: str, to: str, fields: Fields | None = None, *, allow_secrets: bool = False
+    store: Store,
+    ref: str,
+    to: str,
+    fields: Fields | None = None,
+    *,
+    allow_secrets: bool = False,
+    related: bool = True,
 ) -> Saved:
     """Move a memory to the team, or copy it to the global scope. `fields` change it first."""
     if to not in ("team", "global"):
@@ -28,7 +34,7 @@ def promote(
             changes.put(new, old, copy=True)
         else:
             new = _move_to_team(changes, old, new)
-    return with_related(store, new)
+    return after_saving(store, new, related=related)
 
 
 def _move_to_team(changes: Transaction, old: Memory, new: Memory) -> Memory:

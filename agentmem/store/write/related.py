@@ -1,6 +1,7 @@
 """Find the memories that a newly saved one may repeat or replace."""
 
-from collections.abc import Set
+from collections.abc import Callable, Set
+from functools import cache
 
 from agentmem.store.index import fts
 from agentmem.store.index.tokenizer import terms
@@ -19,18 +20,20 @@ _TEXT_SHARE, _TITLE_SHARE, _MIN_COSINE = 0.3, 0.5, 0.7
 def related_to(store: Store, memory: Memory) -> list[Memory]:
     """Return a few current memories that say much the same, or are on the same files."""
     hits = store.search(_text(memory), Filter(current=True), limit=_MAX_SIMILAR + 1, hurried=True)
-    similar = [hit.memory for hit in hits if hit.memory.id != memory.id and _is_alike(memory, hit)]
+    subject = cache(_subject)  # the saved memory is in every comparison
+    candidates = (hit for hit in hits if hit.memory.id != memory.id)
+    similar = [hit.memory for hit in candidates if _is_alike(memory, hit, subject)]
     same_files = store.linked_to(memory.files[:20], limit=_MAX_SIMILAR + 1)
     others = {each.path: each for each in (*similar, *same_files) if each.id != memory.id}
     return list(others.values())[:_MAX_RELATED]
 
 
-def _is_alike(memory: Memory, hit: Hit) -> bool:
+def _is_alike(memory: Memory, hit: Hit, subject: Callable[[str], Set[str]]) -> bool:
     return (
         hit.cosine >= _MIN_COSINE
         or set(terms(memory.title)) == set(terms(hit.memory.title)) != set()
-        or _overlap(_subject(memory.title), _subject(hit.memory.title)) >= _TITLE_SHARE
-        or _overlap(_subject(_text(memory)), _subject(_text(hit.memory))) >= _TEXT_SHARE
+        or _overlap(subject(memory.title), subject(hit.memory.title)) >= _TITLE_SHARE
+        or _overlap(subject(_text(memory)), subject(_text(hit.memory))) >= _TEXT_SHARE
     )
 
 

@@ -54,16 +54,17 @@ def add(
     force: bool = False,
     name: str | None = None,
     allow_secrets: bool = False,
+    related: bool = True,
 ) -> Saved:
     """Save a new memory. With `name`, that is its id, and a memory that has it is updated."""
-    with transaction(store, allow_secrets=allow_secrets) as changes:
+    with transaction(store, allow_secrets=allow_secrets, keep_open=True) as changes:
         existing = _find_by_name(store, name, scope) if name else None
         if existing:
             memory = change(changes, existing, fields)
         else:
             memory = create(changes, NewMemory(fields, scope, force), name)
             validation.check_files_are_paths(store.project.root, memory, None)
-    return with_related(store, memory)
+    return after_saving(store, memory, related=related)
 
 
 def add_all(store: Store, drafts: Sequence[NewMemory]) -> list[Saved]:
@@ -81,10 +82,12 @@ def add_all(store: Store, drafts: Sequence[NewMemory]) -> list[Saved]:
     return [with_related(store, memory) for memory in memories]
 
 
-def update(store: Store, ref: str, fields: Fields, *, allow_secrets: bool = False) -> Saved:
-    with transaction(store, allow_secrets=allow_secrets) as changes:
+def update(
+    store: Store, ref: str, fields: Fields, *, allow_secrets: bool = False, related: bool = True
+) -> Saved:
+    with transaction(store, allow_secrets=allow_secrets, keep_open=True) as changes:
         memory = change(changes, changes.find(ref), fields)
-    return with_related(store, memory)
+    return after_saving(store, memory, related=related)
 
 
 def update_all(store: Store, refs: Iterable[str], fields: Fields) -> list[Memory]:
@@ -137,7 +140,7 @@ def create(changes: Transaction, draft: NewMemory, name: str | None = None) -> M
         _refuse_duplicate(changes, memory)
     memory_id = _checked_name(changes, draft.scope, name) if name else _new_id(changes, memory)
     memory = memory._replace(id=memory_id, path=str(folder / f"{memory_id}.md"))
-    changes.put(memory)
+    changes.put(memory, checked=memory.type != "handoff")  # a handoff has gained its branch
     changes.titles[title_key(memory.title)] = memory
     return memory
 
@@ -159,6 +162,12 @@ def change(changes: Transaction, old: Memory, fields: Fields) -> Memory:
 def with_related(store: Store, memory: Memory) -> Saved:
     """Return a saved memory together with those on the same files or in similar words."""
     return Saved(store.annotate(memory), related_to(store, memory))
+
+
+def after_saving(store: Store, memory: Memory, *, related: bool) -> Saved:
+    """Return a memory that was just saved, with or without the related ones. Closes the store."""
+    with store:
+        return with_related(store, memory) if related else Saved(store.annotate(memory))
 
 
 def is_valid_name(name: str) -> bool:

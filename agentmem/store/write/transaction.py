@@ -1,6 +1,7 @@
 """The transaction through which every memory file changes: locked, validated and atomic."""
 
 import os
+import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -74,12 +75,18 @@ class Transaction:
         ids = (base if number == 1 else f"{base}-{number}" for number in numbers)
         return next(each for each in ids if not self.is_taken(each))
 
-    def put(self, new: Memory, old: Memory | None = None, *, copy: bool = False) -> None:
-        """Create `new`, change `old` into it, or move or `copy` `old` to its place."""
+    def put(
+        self, new: Memory, old: Memory | None = None, *, copy: bool = False, checked: bool = False
+    ) -> None:
+        """Create `new`, change `old` into it, or move or `copy` `old` to its place.
+
+        `checked` says that its fields have passed `check_memory` as they are.
+        """
         moved = old is not None and old.path != new.path
         validation.check_writable(old or new)
-        allowed = self.allows_secrets(new.scope)
-        validation.check_memory(new, None if moved else old, allow_secrets=allowed)
+        if not checked:
+            allowed = self.allows_secrets(new.scope)
+            validation.check_memory(new, None if moved else old, allow_secrets=allowed)
         if self.store.by_agent:
             validation.check_agent_may(new, old)
         original = None if old is None else self._original_bytes(old)
@@ -133,6 +140,13 @@ class Transaction:
         if not is_restoring:
             clear_in_passing(self.store)
 
+    def update_index(self) -> None:
+        """Index the committed files, which saves the next read a scan. If that fails, it scans."""
+        try:
+            self.store.index.update_files(self._files)
+        except (OSError, sqlite3.Error):
+            self.store.close()
+
     def _set(self, path: str, memory: Memory | None, data: bytes | None) -> None:
         self._memories[path] = memory
         self._files[Path(path)] = data
@@ -184,11 +198,12 @@ class Transaction:
 
 @contextmanager
 def transaction(
-    store: Store, *, dry_run: bool = False, allow_secrets: bool = False
+    store: Store, *, dry_run: bool = False, allow_secrets: bool = False, keep_open: bool = False
 ) -> Iterator[Transaction]:
     """Collect changes under the write lock, and commit them when the block ends without error.
 
     A dry run validates the changes in the same way, but takes no lock and never commits.
+    `keep_open` is for a caller that reads straight afterwards, and then closes the store.
     """
     if dry_run:
         yield Transaction(store, allow_secrets=allow_secrets)
@@ -198,4 +213,7 @@ def transaction(
         changes = Transaction(store, allow_secrets=allow_secrets)
         yield changes
         changes.commit()
-    store.close()
+    if keep_open:
+        changes.update_index()
+    else:
+        store.close()
