@@ -21,6 +21,7 @@ from agentmem.installer.installed import targets
 from agentmem.installer.plan import JobResult, has_changes
 from agentmem.installer.receipt import InstallOptions
 
+_SEMANTIC = "Recall by meaning, not only by words (downloads a model)"
 _KEYS = "(space toggles, enter accepts)"
 # Without the default's inverted bar on every ticked line.
 _STYLE = questionary.Style([("selected", "noreverse"), ("pointer", "fg:cyan bold")])
@@ -110,10 +111,11 @@ def _ask_options(host: Host, start: Choices) -> Choices:
     if len(targets(host)) > 1:  # the live check runs in a project
         offers["live"] = ("Test it live: starts your agents, hooks and servers; no tokens", False)
     extras = _extras(host)
+    is_unset = SEMANTIC_ENABLED.key not in load_settings(host).chosen  # `semantic off` is kept
     boxes = [Choice(title, key, checked=on) for key, (title, on) in offers.items()]
     question = questionary.checkbox(
         "What should they get?",
-        [*boxes, *map(Choice, extras)],
+        [*boxes, *(Choice(title, checked=title == _SEMANTIC and is_unset) for title in extras)],
         validate=lambda on: "mcp" in on or "hooks" in on or "Choose the tools, the hooks or both.",
         instruction=_KEYS,
         style=_STYLE,
@@ -128,7 +130,7 @@ def _ask_options(host: Host, start: Choices) -> Choices:
 def _extras(host: Host) -> dict[str, Extra]:
     extras: dict[str, Extra] = {}
     if semantic.available() and not load_settings(host).get(SEMANTIC_ENABLED):
-        extras["Recall by meaning, not only by words (downloads a model)"] = semantic.turn_on
+        extras[_SEMANTIC] = semantic.turn_on
     if sources := transfer.found_elsewhere(host):
         output.show(
             "", "This project has memories in other tools:", *(f"  {s}" for s in sources), ""

@@ -29,7 +29,7 @@ class Terminal:
             str(AGENTMEM),
             list(words),
             cwd=home.project,
-            env={**home.env, "TERM": "xterm"},
+            env={**home.env, "TERM": "xterm", "HF_HUB_OFFLINE": "1"},
             dimensions=(400, 80),
             encoding="utf-8",
         )
@@ -114,11 +114,10 @@ def test_other_answers_are_obeyed(home, cli):
 
 @pytest.mark.skipif(not semantic.available(), reason="needs the semantic extra")
 def test_recall_by_meaning_without_its_model_says_so_and_leaves_the_install_whole(home):
-    home.env["HF_HUB_OFFLINE"] = "1"
     terminal = Terminal(home, "init", "claude", "--no-mcp")
 
     terminal.answer(QUESTIONS[0], ENTER)
-    terminal.answer("○ Recall by meaning", UP, SPACE, ENTER)
+    terminal.answer("● Recall by meaning", ENTER)
     terminal.answer(QUESTIONS[3], ENTER)
 
     assert terminal.finish() == 0, terminal.text
@@ -127,6 +126,16 @@ def test_recall_by_meaning_without_its_model_says_so_and_leaves_the_install_whol
     assert "8 hooks answered" in terminal.text
     assert load_settings(home.host).get(SEMANTIC_ENABLED) is False
     assert install(home.host, "claude", scope="project", mcp=False) == []
+
+
+@pytest.mark.skipif(not semantic.available(), reason="needs the semantic extra")
+def test_recall_by_meaning_is_not_preselected_once_it_was_turned_off(home, cli):
+    cli("semantic", "off")
+    terminal = Terminal(home, "init", "claude")
+
+    terminal.answer(QUESTIONS[0], ENTER)
+    assert "○ Recall by meaning" in terminal.answer("Recall by meaning", CTRL_C)
+    assert terminal.finish() == 130
 
 
 @pytest.mark.parametrize(
