@@ -14,8 +14,6 @@ if _os.environ.get("PYTHONPATH") and _os.path.basename(_STARTED_AS) in (__name__
 
     _drop_project_entries()
 
-from typing import TYPE_CHECKING  # noqa: E402
-
 from agentmem.compat import finder as _finder  # noqa: E402
 
 __version__ = "0.1.0"
@@ -43,6 +41,7 @@ __all__ = [
     "status",
 ]
 
+TYPE_CHECKING = False  # importing typing would slow a hook that a server answers
 if TYPE_CHECKING:
     from agentmem.api import servers
     from agentmem.api.agents import CleanResult, InstallResult, clean, install, status

@@ -18,11 +18,11 @@ from agentmem.api.arguments import (
     checked_value,
 )
 from agentmem.api.purge import purge
-from agentmem.base.dates import expiry_after
+from agentmem.base.dates import expiry_after, start_of
 from agentmem.base.errors import Refused
 from agentmem.base.host import Host, host_for
 from agentmem.codeindex.parse.symbol_hash import symbol_hash
-from agentmem.store import usage
+from agentmem.store import activity, usage
 from agentmem.store.context.handoffs import handoff_fields
 from agentmem.store.guards import acceptance
 from agentmem.store.memory import SCOPES, TYPES, Fields, Memory, SettableFields
@@ -184,6 +184,7 @@ class Memories:
                 force=force,
                 name=name,
                 allow_secrets=_allowed(allow_secrets),
+                related=False,
             ).memory
 
     def handoff(
@@ -192,7 +193,9 @@ class Memories:
         """Leave a note for the next session. It replaces the last one of this branch."""
         texts = checked_text("summary", summary), checked_text("next_steps", next_steps)
         with self._open_store() as store:
-            return save.add(store, handoff_fields(*texts, checked_paths(files))).memory
+            return save.add(
+                store, handoff_fields(*texts, checked_paths(files)), related=False
+            ).memory
 
     def update(
         self,
@@ -208,7 +211,7 @@ class Memories:
         values = _fields(content, files, ttl, fields)
         with self._open_store() as store:
             return save.update(
-                store, checked_ref(id), values, allow_secrets=_allowed(allow_secrets)
+                store, checked_ref(id), values, allow_secrets=_allowed(allow_secrets), related=False
             ).memory
 
     def promote(
@@ -226,7 +229,12 @@ class Memories:
         values = _fields(content, files, ttl, fields)
         with self._open_store() as store:
             return promote.promote(
-                store, checked_ref(id), to, values, allow_secrets=_allowed(allow_secrets)
+                store,
+                checked_ref(id),
+                to,
+                values,
+                allow_secrets=_allowed(allow_secrets),
+                related=False,
             ).memory
 
     def pin(self, *ids: MemoryRef) -> builtins.list[Memory]:
@@ -328,6 +336,21 @@ class Memories:
         """Return counts and usage, as `agentmem stats --json` prints them."""
         with self._open_store() as store:
             return stats.gather(store)
+
+    def log(
+        self, *, since: str | None = None, session: str | None = None, agent: str | None = None
+    ) -> builtins.list[activity.LogEntry]:
+        """Return what hooks have given to agents in this project, oldest first.
+
+        `since` is a time back, such as `2h`, or a date. `session` may be the start of an id.
+        """
+        from agentmem.adapters import registry  # nothing else here needs the agents
+
+        start = start_of(checked_text("since", since)) if since else 0
+        name = registry.get(checked_text("agent", agent)).name if agent else ""
+        prefix = checked_text("session", session or "")
+        with self._open_store() as store:
+            return activity.entries(store, since=start, session=prefix, agent=name)
 
 
 def _allowed(allow_secrets: bool) -> bool:

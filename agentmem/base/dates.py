@@ -60,6 +60,19 @@ def expiry_after(ttl: str | float) -> str | None:
     return format_timestamp(math.ceil(time.time() + seconds))
 
 
+def start_of(since: str) -> float:
+    """Return the Unix time that a `--since` names: a time back (2h, 7d), or a local date."""
+    found = re.fullmatch(r"(\d{1,12}(?:\.\d{1,9})?) ?([a-z]+)", since.strip().lower())
+    if found and found[2] in _UNITS:
+        return time.time() - float(found[1]) * _UNITS[found[2]]
+    with suppress(ValueError, OverflowError, OSError):
+        return datetime.fromisoformat(since.strip()).timestamp()
+    raise Invalid(
+        f"{one_line(since, 40)!r} is neither a time back nor a date",
+        "Write it as 30m, 2h or 7d, or as 2026-10-31.",
+    )
+
+
 def parse_date(text: str) -> str:
     """Return the stored form of a date in any format. An ambiguous date is refused."""
     text = text.strip()

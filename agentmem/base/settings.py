@@ -51,6 +51,7 @@ class Setting(Generic[T]):
 _NO_ITEMS: tuple[str, ...] = ()
 
 RECALL_LIMIT = Setting("recall.limit", 3, "Memories that a prompt can recall; 0 turns recall off")
+NOTICES = Setting("notices", True, "Show you one line when a hook recalls memories")
 SEARCH_PROJECTS = Setting(
     "search.projects",
     _NO_ITEMS,

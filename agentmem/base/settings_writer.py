@@ -40,8 +40,9 @@ def save_settings(host: Host, changes: Mapping[Setting[Any], object]) -> None:
         try:
             document: Any = tomlkit.parse(text)
             for setting, value in changes.items():
-                table, name = setting.key.split(".")
-                document.setdefault(table, tomlkit.table())[name] = setting.check(value)
+                table, _, name = setting.key.rpartition(".")
+                holder = document.setdefault(table, tomlkit.table()) if table else document
+                holder[name] = setting.check(value)
         except (TOMLKitError, TypeError) as error:
             raise Invalid(
                 f"{host.display(path)}: {error}", "Nothing was changed. Correct the file first."

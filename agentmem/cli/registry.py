@@ -66,6 +66,7 @@ SECTIONS: dict[str, dict[str, CommandSpec]] = {
             "find.memories:recall", "Show what the prompt hook would add for a message"
         ),
         "show": CommandSpec("find.memories:show", "Show one memory"),
+        "log": CommandSpec("find.log:log", "Show what each session was given, and why"),
     },
     "Share": {
         "promote": CommandSpec(

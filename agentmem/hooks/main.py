@@ -4,6 +4,7 @@ Whatever goes wrong, the agent gets its neutral reply and exit code 0.
 """
 
 import gc
+import io
 import json
 import os
 import sys
@@ -19,41 +20,51 @@ from agentmem.base.limits import HOOK_PAYLOAD
 _UNAVAILABLE = "agentmem: memory is unavailable in this session. Run `agentmem doctor`."
 
 
-def run_hook(words: list[str]) -> NoReturn:
-    """Answer one event from stdin, then end the process with exit code 0."""
+def run_hook(words: list[str], already_read: bytes = b"", *, printed: bool = False) -> NoReturn:
+    """Answer one event from stdin, then end the process with exit code 0.
+
+    `already_read` is the start of stdin. For `printed`, see `answer`.
+    """
     try:
         gc.disable()  # the process is too short to need it
         agent, moment = [*(word for word in words if word != "--json"), "", ""][:2]
-        if text := answer(Host.from_environment(), agent, moment, sys.stdin.buffer):
+        stdin: BinaryIO = sys.stdin.buffer
+        if already_read:
+            stdin = io.BytesIO(already_read + stdin.read(HOOK_PAYLOAD.most))
+        if text := answer(Host.from_environment(), agent, moment, stdin, printed=printed):
             print(text, flush=True)
     finally:
         os._exit(0)  # also skips interpreter shutdown, which is slow
 
 
-def answer(host: Host, agent: str, moment: str, stdin: BinaryIO) -> str:
-    """Return the text to print, in the agent's format, for the payload on `stdin`."""
+def answer(host: Host, agent: str, moment: str, stdin: BinaryIO, *, printed: bool = False) -> str:
+    """Return the text to print, in the agent's format, for the payload on `stdin`.
+
+    `printed` means that a server's reply is out, but the server may have saved nothing. The event
+    is then recorded, and gets no second reply.
+    """
     adapter = registry.find(agent)
     if adapter is None:
         return ""
     payload: dict[str, Any] = {}
     event, reply = None, NOTHING
     try:
-        payload = _read_payload(stdin)
+        payload = read_payload(stdin)
         adapter = registry.sender(agent, payload, host) or adapter
         event = adapter.read_event(moment, payload, host)
         if event and not host.env.get(INSIDE_AGENTMEM):
-            reply = _handle(host, event)
-            _start_capture(host, adapter.name, event)
+            reply = _handle(host, event._replace(takes_context=False) if printed else event)
+            start_capture(host, adapter.name, event)
     except Exception as error:
         from agentmem.hooks import failure_log
 
         failure_log.record(host, agent, moment, error)
         if event and reply == NOTHING:
             reply = _unavailable_notice(host, event)
-    return adapter.spell(moment, reply, payload)
+    return "" if printed else adapter.spell(moment, reply, payload)
 
 
-def _read_payload(stdin: BinaryIO) -> dict[str, Any]:
+def read_payload(stdin: BinaryIO) -> dict[str, Any]:
     data = b"{}" if stdin.isatty() else stdin.read(HOOK_PAYLOAD.most + 1)
     HOOK_PAYLOAD.check(len(data), "the payload")
     try:
@@ -71,7 +82,7 @@ def _handle(host: Host, event: Event) -> Reply:
     return handle(host, event)
 
 
-def _start_capture(host: Host, agent: str, event: Event) -> None:
+def start_capture(host: Host, agent: str, event: Event) -> None:
     if event.moment in ("prompt", "turn-end", "session-end"):
         from agentmem.capture.trigger import on_event
 

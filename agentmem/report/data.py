@@ -9,7 +9,7 @@ from typing import Any
 from agentmem.base.dates import format_timestamp
 from agentmem.base.secrets import redact
 from agentmem.base.text import printable
-from agentmem.store import usage
+from agentmem.store import activity, usage
 from agentmem.store.context.redaction import with_redacted_content
 from agentmem.store.memory import Memory
 from agentmem.store.read import stats
@@ -28,6 +28,8 @@ def gather(store: Store, scope: str | None) -> dict[str, Any]:
         "projectId": store.project.id,
         "made": format_timestamp(int(time.time())),
         "unusedDays": stats.UNUSED_DAYS,
+        # A page of one scope may be passed on, and the week also counts the private memories.
+        "week": activity.week_in_words(activity.week(store)) if scope is None else "",
         "memories": [
             {
                 **_describe(store, memory, ids),

@@ -37,12 +37,14 @@ Context = ServerRequestContext[Any, Any]
 _ROOTS_TIMEOUT_SECONDS = 3
 
 
-def serve(host: Host, tools: Sequence[Tool], *, structured: bool) -> None:
+def serve(
+    host: Host, tools: Sequence[Tool], *, structured: bool, watcher: Watcher | None = None
+) -> None:
     """Run until the client closes stdin or sends a signal."""
     # The SDK reads stdin in a thread that an interrupt cannot stop. Exiting at once is safe,
     # since writes are atomic.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    handlers = _Handlers(host, tools, structured)
+    handlers = _Handlers(host, tools, structured, watcher or Watcher())
     server: Server[Any] = Server(
         "agentmem",
         version=__version__,
@@ -62,11 +64,13 @@ def serve(host: Host, tools: Sequence[Tool], *, structured: bool) -> None:
 class _Handlers:
     """The request handlers of one connection."""
 
-    def __init__(self, host: Host, tools: Sequence[Tool], structured: bool) -> None:
+    def __init__(
+        self, host: Host, tools: Sequence[Tool], structured: bool, watcher: Watcher
+    ) -> None:
         self.host = host
         self.tools = {tool.name: tool for tool in tools}
         self.structured = structured
-        self.watcher = Watcher()
+        self.watcher = watcher
 
     async def add_instructions(self, ctx: Context, call_next: CallNext) -> HandlerResult:
         """Add the instructions to the handshake's reply. They depend on the client's name."""

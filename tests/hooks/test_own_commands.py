@@ -17,9 +17,9 @@ from agentmem.hooks.own_commands import CAN_WEAKEN_A_GUARD, GuardRule, target_of
 # These change no memory, or leave its guard, files and expiry as they are.
 CANNOT_WEAKEN_A_GUARD = """
     doctor, status, path, config, semantic, model, completion, handoff, pin, unpin, verify, link,
-    unlink, list, search, recall, show, promote, export, guard-check, org add, org list, backup,
-    import, check, stats, gc, report, capture, capture-pr, code context, code symbol, code callers,
-    code callees, code status, code reindex, code stats, code outcome, mcp,
+    unlink, list, search, recall, show, log, promote, export, guard-check, org add, org list,
+    backup, import, check, stats, gc, report, capture, capture-pr, code context, code symbol,
+    code callers, code callees, code status, code reindex, code stats, code outcome, mcp,
     servers list, servers add, servers copy, servers rm, servers check, servers export,
     servers apply
 """

@@ -93,6 +93,8 @@ function fillHeader() {
   document.title = `${data.project}: agentmem report`;
   replace(byId("project"), data.project);
   replace(byId("made"), `What agents remember, as of ${data.made.slice(0, 16).replace("T", " ")} UTC`);
+  replace(byId("week"), data.week);
+  byId("week").hidden = !data.week;
   replace(byId("tiles"), TILES.map((tile) => html(
     "button",
     { class: `tile ${tile.tone}`, click: () => change({ tile: tile === state.tile ? TILES[0] : tile }) },

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from agentmem.base.dates import DAY, format_timestamp, to_seconds
-from agentmem.store import usage
+from agentmem.store import activity, usage
 from agentmem.store.memory import Memory
 from agentmem.store.store import Filter, Store
 
@@ -48,6 +48,7 @@ def gather(store: Store) -> dict[str, Any]:
         "by_flag": _count_by_value(flag for memory in live for flag in memory.flags),
         "usage": [_usage_json(memory, uses[memory.id]) for memory in used],
         "unused": [memory.id for memory in unused(store, live)],
+        "week": activity.week(store),
     }
 
 

@@ -1,6 +1,7 @@
 """Load and run the embedding model with onnxruntime. Import numpy only after `load`."""
 
 import os
+import threading
 from functools import lru_cache
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -76,7 +77,8 @@ def load(host: Host, name: str) -> EmbeddingModel:
     files = locate(host, name)
     stamps = [(str(path), (info := path.stat()).st_size, info.st_mtime_ns) for path in files]
     try:
-        return _loaded(files, short_hash(repr(stamps)))
+        with _loading:  # or two of a server's threads could each load a copy
+            return _loaded(files, short_hash(repr(stamps)))
     except Exception as error:  # both libraries raise plain Exception
         raise Invalid(
             f"the model {name} does not load: {one_line(str(error), 200)}",
@@ -84,4 +86,5 @@ def load(host: Host, name: str) -> EmbeddingModel:
         ) from error
 
 
+_loading = threading.Lock()
 _loaded = lru_cache(maxsize=1)(EmbeddingModel)

@@ -9,6 +9,7 @@ from agentmem.base.text import count
 from agentmem.cli import output
 from agentmem.cli.arguments import open_memories, problem_warnings
 from agentmem.cli.command import Args, Result, View, arg, command, whole_number
+from agentmem.store.activity import week_in_words
 from agentmem.store.read.stats import UNUSED_DAYS
 from agentmem.store.write.trash import KEPT_DAYS
 
@@ -60,6 +61,10 @@ def _stats_view(project: str, data: dict[str, Any]) -> View:
             pairs = list(counts.items())[:_MAX_ROWS]
             table.add_row(f"  {name}", ", ".join(f"{key} {number}" for key, number in pairs))
     yield table
+
+    yield f"\n{week_in_words(data['week'])}"
+    if data["week"]["sessions"]:
+        yield "For each session: agentmem log --since 7d"
 
     if data["usage"]:
         yield "\nUse (shown in full, recalled, read, or a guard hit)"
