@@ -47,7 +47,7 @@ def json_keys(home):
     """{"commands" or "tools": {name: {key path: its types}}}. A key seen only as null has none."""
     record = _Record(home)
     storing = (_save, _find, _change, _code, _guards, _orgs, _transfer, _tools, _upkeep)
-    for step in (*storing, _settings, _wiring, _servers, _capture):
+    for step in (*storing, _settings, _wiring, _servers, _capture, _months_later):
         step(record, home)
     return record.keys
 
@@ -215,10 +215,8 @@ def _upkeep(run, home):
     _write_old(home, "never-used")
     home.write("auth.py", _CODE.replace("1", "2"))
     run("review")
-    with pytest.MonkeyPatch.context() as patch:
-        let_days_pass(patch, 120)  # a memory is unused only once this machine has had it for long
-        run("stats")
-        run("gc", "--days", "90")
+    run("stats")
+    run("gc", "--days", "90")
     run("check")
 
 
@@ -269,6 +267,13 @@ def _capture(run, home):
             github.lists["issues/7/comments"].append(comment(CHAT))
             model.say(_lessons("Queue the invoices", "Never send them in a request."))
             run("capture-pr")
+
+
+def _months_later(run, _home):
+    with pytest.MonkeyPatch.context() as patch:
+        let_days_pass(patch, 120)
+        run("stats")
+        run("gc", "--days", "90")
 
 
 def _lessons(title, content):
