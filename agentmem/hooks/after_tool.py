@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from agentmem.adapters.events import Event
-from agentmem.hooks.delivery import Offer
+from agentmem.hooks.delivery import ChosenMemory
 from agentmem.hooks.paths import ToolEffects
 from agentmem.hooks.session_state import open_session
 from agentmem.hooks.tool_effects import effects_of, project_names
@@ -16,7 +16,7 @@ from agentmem.store.store import Store
 _OUTPUT_TAIL = 2000
 
 
-def choose(store: Store, event: Event) -> tuple[list[Offer], LeftOut]:
+def choose(store: Store, event: Event) -> tuple[list[ChosenMemory], LeftOut]:
     """Return the memories to give, the most pressing first, and those that are only counted."""
     effects = effects_of(store.host, event)
     offers = [*_for_failure(store, event, effects), *_for_command(store, effects)]
@@ -29,18 +29,20 @@ def choose(store: Store, event: Event) -> tuple[list[Offer], LeftOut]:
         session.note_touched(paths)
         task = session.task
     found = on_action.for_files(store, paths, task)
-    offers += [Offer(memory, "file", f"linked to {path}") for memory, path in found.own]
-    offers += [Offer(memory, "file", f"applies to {path}") for memory, path in found.fitting]
+    offers += [ChosenMemory(memory, "file", f"linked to {path}") for memory, path in found.own]
+    offers += [ChosenMemory(memory, "file", f"applies to {path}") for memory, path in found.fitting]
     return offers, found.left_out
 
 
-def _for_failure(store: Store, event: Event, effects: ToolEffects) -> Iterator[Offer]:
+def _for_failure(store: Store, event: Event, effects: ToolEffects) -> Iterator[ChosenMemory]:
     if not event.command:
         return
     output = event.output if event.failed else _unreported_errors(event, effects)
     if output or event.failed:
         for hit in on_action.for_failure(store, output, event.exit_status):
-            yield Offer(matching_part(hit), "failure", "holds the command's error", hit.memory)
+            yield ChosenMemory(
+                matching_part(hit), "failure", "holds the command's error", hit.memory
+            )
 
 
 def _unreported_errors(event: Event, effects: ToolEffects) -> str:
@@ -57,7 +59,7 @@ def _unreported_errors(event: Event, effects: ToolEffects) -> str:
     return "\n".join(error_lines(event.output[-_OUTPUT_TAIL:].splitlines()))
 
 
-def _for_command(store: Store, effects: ToolEffects) -> Iterator[Offer]:
+def _for_command(store: Store, effects: ToolEffects) -> Iterator[ChosenMemory]:
     def has_run(pattern: str) -> bool:
         from agentmem.hooks.shell.patterns import first_match  # most stores have no pattern
 
@@ -65,4 +67,4 @@ def _for_command(store: Store, effects: ToolEffects) -> Iterator[Offer]:
 
     if effects.calls:
         for memory, pattern in on_action.for_command(store, has_run):
-            yield Offer(memory, "command", f"follows `{pattern}`")
+            yield ChosenMemory(memory, "command", f"follows `{pattern}`")

@@ -13,7 +13,7 @@ from agentmem.store.store import Store
 Occasion = Literal["start", "prompt", "file", "command", "failure", "deferred"]
 
 
-class Offer(NamedTuple):
+class ChosenMemory(NamedTuple):
     """A memory that a hook has chosen."""
 
     memory: Memory
@@ -28,22 +28,22 @@ class Delivery(NamedTuple):
     """What one hook gives."""
 
     text: str
-    in_full: list[Offer]
+    in_full: list[ChosenMemory]
     # Those of which the agent gets only a line.
-    listed: list[Offer]
+    listed: list[ChosenMemory]
 
 
-def unseen(session: Session, offers: Iterable[Offer]) -> list[Memory]:
+def unseen(session: Session, offers: Iterable[ChosenMemory]) -> list[Memory]:
     """Return the offered memories that the agent does not have yet, as they are or whole."""
     new = (offer.memory for offer in offers if session.unseen([offer.whole or offer.memory]))
     return session.unseen(new)
 
 
-def assemble(builder: ContextBuilder, offers: Iterable[Offer], *closing: str) -> Delivery:
+def assemble(builder: ContextBuilder, offers: Iterable[ChosenMemory], *closing: str) -> Delivery:
     """Pair what went into `builder` with its reasons. A memory's first offer counts."""
     by_identity = {offer.memory.identity: offer for offer in reversed(list(offers))}
 
-    def offers_of(memories: Sequence[Memory]) -> list[Offer]:
+    def offers_of(memories: Sequence[Memory]) -> list[ChosenMemory]:
         return [by_identity[memory.identity] for memory in memories]
 
     return Delivery(builder.text(*closing), offers_of(builder.shown), offers_of(builder.listed))

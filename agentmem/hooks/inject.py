@@ -5,7 +5,7 @@ from contextlib import suppress
 from agentmem.adapters import registry
 from agentmem.adapters.events import NOTHING, Event, Reply
 from agentmem.base.errors import AgentmemError
-from agentmem.hooks.delivery import Offer, assemble, deliver, unseen
+from agentmem.hooks.delivery import ChosenMemory, assemble, deliver, unseen
 from agentmem.hooks.session_state import Session, open_session
 from agentmem.hooks.start_notice import start_notice
 from agentmem.store.context import on_action
@@ -110,32 +110,35 @@ def post_tool(store: Store, event: Event) -> Reply:
 
 def _recalled(
     store: Store, message: str, touched: list[str]
-) -> tuple[list[Offer], dict[str, float]]:
+) -> tuple[list[ChosenMemory], dict[str, float]]:
     if not message.strip():
         return [], {}
     hits, linked_odds = store.match_prompt(message, touched)
     offers = [
-        Offer(matching_part(hit), "prompt", f"matches the prompt: {hit.verdict}", hit.memory)
+        ChosenMemory(matching_part(hit), "prompt", f"matches the prompt: {hit.verdict}", hit.memory)
         for hit in hits
         if hit.confident
     ]
     return offers, linked_odds
 
 
-def _deferred(store: Store, ids: list[str]) -> list[Offer]:
+def _deferred(store: Store, ids: list[str]) -> list[ChosenMemory]:
     found = []
     for memory_id in ids:
         with suppress(AgentmemError):
-            found.append(Offer(store.get(memory_id), "deferred", "for an earlier tool call"))
+            found.append(ChosenMemory(store.get(memory_id), "deferred", "for an earlier tool call"))
     return found
 
 
-def _overview_offers(found: Overview) -> list[Offer]:
+def _overview_offers(found: Overview) -> list[ChosenMemory]:
     return [
-        *(Offer(m, "start", "pinned" if m.pinned else "the latest handoff") for m in found.in_full),
-        *(Offer(memory, "start", "a guard") for memory in found.guards),
-        *(Offer(memory, "start", f"about {found.folder}") for memory in found.here),
-        *(Offer(memory, "start", "recent") for memory in found.newest),
+        *(
+            ChosenMemory(m, "start", "pinned" if m.pinned else "the latest handoff")
+            for m in found.in_full
+        ),
+        *(ChosenMemory(memory, "start", "a guard") for memory in found.guards),
+        *(ChosenMemory(memory, "start", f"about {found.folder}") for memory in found.here),
+        *(ChosenMemory(memory, "start", "recent") for memory in found.newest),
     ]
 
 

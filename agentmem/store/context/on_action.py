@@ -9,7 +9,7 @@ from agentmem.store.memory import Memory
 from agentmem.store.store import Filter, Hit, Store, with_cache_recovery
 
 # How well memories match a session's prompts: log odds by hashed id, so it holds no text.
-Task = Mapping[str, float]
+TaskOdds = Mapping[str, float]
 
 # Up to this many memories about a file's folders are all shown. Of more, at most this many are.
 FEW = 3
@@ -37,7 +37,7 @@ class ForFiles(NamedTuple):
     left_out: LeftOut
 
 
-def updated_task(task: Task, log_odds: Mapping[str, float]) -> dict[str, float]:
+def updated_task(task: TaskOdds, log_odds: Mapping[str, float]) -> dict[str, float]:
     """Add what a new prompt matched, by id, to a session's task."""
     merged = {key: odds - _FADING for key, odds in task.items()}
     for memory_id, odds in log_odds.items():
@@ -47,7 +47,7 @@ def updated_task(task: Task, log_odds: Mapping[str, float]) -> dict[str, float]:
 
 
 @with_cache_recovery
-def for_files(store: Store, paths: Sequence[str], task: Task) -> ForFiles:
+def for_files(store: Store, paths: Sequence[str], task: TaskOdds) -> ForFiles:
     """Choose among the memories linked to `paths`, which start at the project's root."""
     own: dict[int, str] = {}
     fitting: dict[int, str] = {}
@@ -71,7 +71,7 @@ def for_files(store: Store, paths: Sequence[str], task: Task) -> ForFiles:
 
 
 def file_features(
-    store: Store, path: str, rows: Mapping[int, str], task: Task
+    store: Store, path: str, rows: Mapping[int, str], task: TaskOdds
 ) -> dict[int, dict[str, float]]:
     """Return the features by which `rows`, given with their ids, are judged for `path`."""
     from agentmem.store.search import file_fit  # most files have few memories, or none
@@ -104,7 +104,7 @@ def for_failure(store: Store, output: str, status: int | None) -> list[Hit]:
     return [Hit(memories[each.row], 0, True, "", stems=each.stems) for each in found]
 
 
-def _fitting(store: Store, path: str, rows: Mapping[int, str], task: Task) -> list[int]:
+def _fitting(store: Store, path: str, rows: Mapping[int, str], task: TaskOdds) -> list[int]:
     from agentmem.store.search import file_fit
 
     return file_fit.fitting(file_features(store, path, rows, task))[:FEW]

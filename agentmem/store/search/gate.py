@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from agentmem.store.search import fitted, standout, threshold
 from agentmem.store.search.query import Query
-from agentmem.store.search.workplace import Place
+from agentmem.store.search.workplace import MemoryPlace
 
 # The models know stores of over 100 memories. In one much smaller, each memory is likelier to be
 # the one that is meant, and there is little to stand out from.
@@ -61,7 +61,11 @@ class GateResult(NamedTuple):
 
 
 def judge(
-    query: Query, parts: int, match: standout.Signals, others: standout.Background, place: Place
+    query: Query,
+    parts: int,
+    match: standout.MatchSignals,
+    others: standout.Background,
+    place: MemoryPlace,
 ) -> GateResult:
     """Put a match to both tests."""
     evidence = threshold.check_threshold(query, match.words, None, parts)

@@ -12,8 +12,8 @@ from agentmem.store.search import gate, split_prompt, threshold
 from agentmem.store.search.bm25 import count, match
 from agentmem.store.search.phrases import PhraseMatch, Phrases
 from agentmem.store.search.query import Query, prepare
-from agentmem.store.search.standout import Background, Signals
-from agentmem.store.search.workplace import Place, Workplace, locate
+from agentmem.store.search.standout import Background, MatchSignals
+from agentmem.store.search.workplace import MemoryPlace, Workplace, locate
 
 if TYPE_CHECKING:
     from agentmem.store.index.database import Index
@@ -50,7 +50,7 @@ class Judged(NamedTuple):
     row: int
     result: gate.GateResult
     query: Query
-    match: Signals
+    match: MatchSignals
 
     @property
     def stems(self) -> tuple[tuple[str, float], ...]:
@@ -143,7 +143,7 @@ def assess(
     candidates: list[Judged] = []
     for each, found, closeness in zip(queries, rows, close, strict=True):
         matches = {
-            row: Signals(
+            row: MatchSignals(
                 match(each, counted[row]),
                 phrases.match(each, row),
                 closeness.get(row),
@@ -171,8 +171,8 @@ def _semantic_matches(
 
 def _judge_part(
     query: Query,
-    matches: Mapping[int, Signals],
-    places: Mapping[int, Place],
+    matches: Mapping[int, MatchSignals],
+    places: Mapping[int, MemoryPlace],
     pool: Pool,
     parts: int,
     semantic: bool,

@@ -19,7 +19,7 @@ _RUNNERS_UP, _PHRASE_RUNNERS_UP = 9, 5
 _MAX_PHRASE_WEIGHT = 3
 
 
-class Signals(NamedTuple):
+class MatchSignals(NamedTuple):
     """How one memory matches one part of a prompt."""
 
     words: Match
@@ -42,7 +42,7 @@ class Background(NamedTuple):
     cosine: float
 
     @classmethod
-    def of(cls, matches: Sequence[Signals]) -> "Background":
+    def of(cls, matches: Sequence[MatchSignals]) -> "Background":
         return cls(
             _runners_up((each.words.score for each in matches), _RUNNERS_UP),
             _runners_up((m.phrases.total for m in matches if m.phrases), _PHRASE_RUNNERS_UP),
@@ -50,7 +50,7 @@ class Background(NamedTuple):
         )
 
 
-def features(query: Query, parts: int, match: Signals, others: Background) -> dict[str, float]:
+def features(query: Query, parts: int, match: MatchSignals, others: Background) -> dict[str, float]:
     """Return the named features of a match with one of a prompt's `parts`."""
     words, phrases, close, elsewhere = match
     held = sum(each.term.weight * each.term.rarity * each.strength for each in words.shared)

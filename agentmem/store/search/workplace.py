@@ -31,7 +31,7 @@ class Workplace(NamedTuple):
     touched: tuple[str, ...] = ()
 
 
-class Place(NamedTuple):
+class MemoryPlace(NamedTuple):
     """Where one memory's files are, seen from the work."""
 
     here: bool = False
@@ -40,7 +40,9 @@ class Place(NamedTuple):
     other_package: str = ""
 
 
-def locate(db: Connection, work: Workplace, prompt: str, rows: Collection[int]) -> dict[int, Place]:
+def locate(
+    db: Connection, work: Workplace, prompt: str, rows: Collection[int]
+) -> dict[int, MemoryPlace]:
     """Return the place of each of `rows`."""
     linked: dict[int, list[str]] = {}
     query = f"SELECT row, entry FROM files WHERE row IN ({','.join(map(str, rows))})"
@@ -48,7 +50,7 @@ def locate(db: Connection, work: Workplace, prompt: str, rows: Collection[int]) 
         linked.setdefault(row, []).append(entry)
     places = _Places(db, work, prompt)
     found = {files: places.of(files) for files in set(map(tuple, linked.values()))}
-    return {row: found[tuple(linked[row])] if row in linked else Place() for row in rows}
+    return {row: found[tuple(linked[row])] if row in linked else MemoryPlace() for row in rows}
 
 
 class _Places:
@@ -60,10 +62,10 @@ class _Places:
         self._prompt = prompt[:_MAX_PROMPT_CHARACTERS].replace("\\", "/")
         self._packages: dict[str, bool] = {}
 
-    def of(self, entries: Sequence[str]) -> Place:
+    def of(self, entries: Sequence[str]) -> MemoryPlace:
         if self._is_here(entries):
-            return Place(here=True)
-        return Place(False, self._is_elsewhere(entries), self._other_package(entries))
+            return MemoryPlace(here=True)
+        return MemoryPlace(False, self._is_elsewhere(entries), self._other_package(entries))
 
     def _is_here(self, entries: Iterable[str]) -> bool:
         """Whether the session's folder, its files or a path in its prompt is among `entries`."""
