@@ -68,11 +68,11 @@ def judge(
     place: MemoryPlace,
 ) -> GateResult:
     """Put a match to both tests."""
-    evidence = threshold.check_threshold(query, match.words, None, parts)
-    basis = "words" if evidence.passes else ""
-    if not basis and match.close:
-        evidence = threshold.check_threshold(query, match.words, match.close, parts)
-        basis = "meaning" if evidence.passes else ""
+    evidence = threshold.check_threshold(query, match.words, match.close, parts)
+    basis = ""
+    if evidence.passes:
+        by_words = threshold.check_threshold(query, match.words, None, parts).passes
+        basis = "words" if by_words else "meaning"
     is_certain = bool(basis or (match.phrases and match.phrases.coverage == 1))
     if not basis and match.phrases and match.phrases.suffices:
         basis = "a `when` phrase"

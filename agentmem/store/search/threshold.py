@@ -28,6 +28,8 @@ _MORE_FOR_PASTED = 0.6
 _COSINE_PER_SHARED, _COSINE_PER_DISTINCTIVE, _MAX_WORDS = 0.12, 0.05, 3
 _COSINE_PER_CROWDING = 0.3
 _MIN_COSINE, _COSINE_PER_SCALE, _COSINE_PER_PARTS = 0.40, 0.033, 0.03
+# With this much evidence to spare, words decide: the model knows little of a project's names.
+_DECISIVE_MARGIN = 0.5
 # Below this cosine, or this share of its crowding, a memory with no shared word is not a result.
 _RELATED, _RELATED_PER_CROWDING = 0.25, 0.6
 
@@ -63,9 +65,8 @@ def check_threshold(
     `close` is None without the embedding model. `parts` is the number of parts in the prompt.
     """
     words = ThresholdResult(_evidence(query, match), _evidence_needed(query, match, parts))
-    # "go on" is similar to many memories, but has no subject. Enough words need no cosine,
-    # since the model knows little of a project's names.
-    if close is None or not query.distinctive or words.passes:
+    # "go on" is similar to many memories, but has no subject.
+    if close is None or not query.distinctive or words.has >= words.needs + _DECISIVE_MARGIN:
         return words
     has = close.cosine + _COSINE_PER_SHARED * min(words.has, _MAX_WORDS)
     has += _COSINE_PER_DISTINCTIVE * min(query.distinctive, _MAX_WORDS)

@@ -63,12 +63,14 @@ def test_a_model_saves_five_local_facts_and_cannot_pin_or_guard(home, store, cap
     home.write("app.py", "")
     powers = {"pinned": True, "guard": "block", "scope": "team", "agent": "person"}
     files = ["app.py", "invented.py", "../outside", "/", "nul\0"]
-    model.say(facts(*({"title": t, "content": t, "files": files, **powers} for t in TOPICS)))
+    given = {"files": files, "when": ["add\nmigration", "", "x" * 2000], **powers}
+    model.say(facts(*({"title": t, "content": t, **given} for t in TOPICS)))
     report = capture(Session(home).person(CHAT))
     assert sorted(memory.title for memory in store.memories()) == sorted(TOPICS[:5])
     for memory in store.memories():
         assert (memory.pinned, memory.guard, memory.scope) == (False, None, "local")
         assert (memory.agent, memory.files) == ("auto-capture", ("app.py",))
+        assert memory.when == ("add migration",)
     assert "2 more" in report.skipped
 
 
