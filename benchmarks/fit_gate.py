@@ -26,7 +26,7 @@ from benchmarks import project_sets
 from tests.support import ranking
 
 # On standardised features. The sets have only about 300 relevant pairs, so it is strong.
-RIDGE = 100
+RIDGE = 200
 # Each threshold is the lowest at which at most this percentage of prompts get noise from it.
 PROMPT_NOISE, FILE_NOISE = 7.5, 3
 # Besides those that pass the first test, this many of each part's best matches are learned from.

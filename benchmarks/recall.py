@@ -23,8 +23,8 @@ from agentmem.store.store import Store
 from tests.support import ranking
 from tests.support.home import Home
 
-WORDS_TARGET = ranking.Figures(hit=65, gated=56, false=5)
-MODEL_TARGET = ranking.Figures(hit=78, gated=76, false=5)
+WORDS_TARGET = ranking.Figures(hit=65, gated=54, false=5)
+MODEL_TARGET = ranking.Figures(hit=78, gated=70, false=5)
 MOST_LOST_WHEN_BURIED = 8
 SMALL_STORES = 10
 

@@ -56,7 +56,7 @@ def report(projects, gates, model):
         with patch.object(fitted, "models", gate.copy):
             for condition, query, text in through_the_hooks(project, model):
                 replies[condition].append((query, text))
-    print_row("", (*Figures._fields, "tokens"))
+    print_row("", ("gated", "precise", "noise", "tokens"))
     met = []
     for condition, pairs in replies.items():
         found = project_sets.figures([(query, shown_in_full(text)) for query, text in pairs])

@@ -87,8 +87,10 @@ class _Places:
 
     def _other_package(self, entries: Iterable[str]) -> str:
         """Return the package of these files if all the work is in others, or else ""."""
+        if not self._worked_in:
+            return ""
         packages = sorted({self._package_of(_fixed(entry)) for entry in entries})
-        if not all(packages) or not self._worked_in:
+        if not all(packages):
             return ""
         is_wanted = any(each in self._worked_in or self._is_named(each) for each in packages)
         return "" if is_wanted else packages[0]
@@ -120,7 +122,14 @@ class _Places:
         while level:
             paths |= level
             level = {path.rpartition("/")[0] for path in level} - {""}
-        return set(filter(self._is_named, paths))
+        # A large store has thousands of names, and their first letters rule out most of them.
+        starts = {word[:3] for word in self._prompt_words.split()}
+        return {
+            path
+            for path in paths
+            if (start := path.rpartition("/")[2][:3].lower()) in starts or not start.isalnum()
+            if self._is_named(path)
+        }
 
     @cached_property
     def _linked_here(self) -> set[str]:
@@ -135,11 +144,8 @@ class _Places:
 
     def _is_named(self, path: str) -> bool:
         """Whether the prompt holds the last name of `path`, however its words are joined."""
-        name = path.rpartition("/")[2].lower()
-        # A large store has thousands of names, and the first test rules out most of them cheaply.
-        if (start := name[:3]).isalnum() and f" {start}" not in self._prompt_words:
-            return False
-        return not _spaced(name).isspace() and _spaced(name) in self._prompt_words
+        name = _spaced(path.rpartition("/")[2])
+        return not name.isspace() and name in self._prompt_words
 
     def _package_of(self, path: str) -> str:
         """Return the outermost package that holds `path`, or "". The root is not one."""
