@@ -7,9 +7,9 @@ from agentmem.base.jsondata import dicts_at, dig, text, text_list
 
 # What the agents call each argument. No name has another meaning in another agent.
 _LIST_KEYS = ("replacements", "edits", "ReplacementChunks")
-_OLD_KEYS = ("old_string", "oldString", "old_str", "TargetContent")
+_OLD_KEYS = ("old_string", "oldString", "old_str", "oldText", "TargetContent")
 _NEW_KEYS = (
-    *("new_string", "newString", "new_str", "ReplacementContent"),
+    *("new_string", "newString", "new_str", "newText", "ReplacementContent"),
     *("new_source", "newCode", "code"),
 )
 _CONTENT_KEYS = ("content", "contents", "file_text", "CodeContent")

@@ -6,14 +6,19 @@ Each handler is imported on demand, since imports are most of a hook's cost.
 import sqlite3
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from agentmem.adapters.events import NOTHING, Event, Reply
 from agentmem.base.database import with_recovery
 from agentmem.base.host import Host
 from agentmem.codeindex.parse.symbol_hash import symbol_hash
+from agentmem.hooks.changes import pending
 from agentmem.hooks.paths import absolute
 from agentmem.hooks.session_state import open_session, state_path
 from agentmem.hooks.turn_record import open_turn, start_turn
+
+if TYPE_CHECKING:
+    from agentmem.store.store import Store
 
 
 def handle(host: Host, event: Event) -> Reply:
@@ -56,10 +61,45 @@ def _route(host: Host, event: Event) -> Reply:
 
             return turn_end(store, event, turn)
         if event.moment == "post-tool":
-            from agentmem.hooks.requirements import note_tool_call
+            return _post_tool(store, event)
+        return _start_or_prompt(store, event)
 
-            note_tool_call(store, event)
-        from agentmem.hooks import inject
 
-        handlers = {"prompt": inject.prompt, "post-tool": inject.post_tool}
-        return handlers.get(event.moment, inject.session_start)(store, event)
+def _post_tool(store: "Store", event: Event) -> Reply:
+    """Report a guarded file that the call changed. Only if there is none, give memories."""
+    from agentmem.hooks import inject
+    from agentmem.hooks.requirements import note_tool_call
+
+    note_tool_call(store, event)
+    report = NOTHING
+    if (event.command or event.mcp) and (call := pending.claim(store.host, event)):
+        from agentmem.hooks.changes.watch import after_call
+
+        report = after_call(store, event, call)
+    elif event.writes and pending.has_running_call(store.host, event):
+        from agentmem.hooks.changes.watch import after_edit
+
+        after_edit(store, event)
+    if report.text and event.takes_context:
+        return report
+    if report.text:
+        with open_session(store.host, event) as session:
+            session.defer_report(report.text)
+    reply = inject.post_tool(store, event)
+    return reply._replace(notice=report.notice or reply.notice)
+
+
+def _start_or_prompt(store: "Store", event: Event) -> Reply:
+    """Give memories. A prompt also brings the report that a tool's hook could not deliver."""
+    from agentmem.hooks import inject
+
+    if event.moment != "prompt":
+        return inject.session_start(store, event)
+    host, reply = store.host, inject.prompt(store, event)
+    if not (event.takes_context and pending.has_finished_call(host, event)):
+        return reply
+    with open_session(host, event) as session:
+        report = session.take_report()
+    return (
+        reply._replace(kind="context", text=f"{report}\n{reply.text}".strip()) if report else reply
+    )

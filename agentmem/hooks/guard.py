@@ -1,5 +1,7 @@
 """Check a tool call against the guards before it runs: `block` denies it and `warn` asks."""
 
+from pathlib import Path
+
 from agentmem.adapters.events import NOTHING, Event, Reply
 from agentmem.hooks.paths import ToolEffects
 from agentmem.hooks.session_state import open_session
@@ -17,6 +19,7 @@ _BLOCKED = "Do not work around it. If it is needed, tell the person; they can do
 _CHECK_FIRST = "Check with the person first. Once they have replied, the same call goes through."
 _PERSON_ONLY = "is only for the person to run. Tell them if it is needed."
 _MAX_OWN_COMMANDS = 20
+_MAX_FOLDERS = 3
 
 
 def pre_tool(store: Store, event: Event) -> Reply:
@@ -27,12 +30,30 @@ def pre_tool(store: Store, event: Event) -> Reply:
     found = all_violations(store, lookup, effects)
     if blocking := [violation for violation in found if violation.blocks]:
         return _with_reason(store, Reply("deny", _BLOCKED), blocking)
-    if found and event.can_ask:
-        return _with_reason(store, Reply("ask"), found)
-    if found:
+    if found and not event.can_ask:
         with open_session(store.host, event) as session:
-            found = [each for each in found if not session.person_has_answered(each.guard.id)]
-    return _with_reason(store, Reply("deny", _CHECK_FIRST), found) if found else NOTHING
+            waiting = [each for each in found if not session.person_has_answered(each.guard.id)]
+        if waiting:
+            return _with_reason(store, Reply("deny", _CHECK_FIRST), waiting)
+    if (event.command or event.mcp) and (projects := _guards_on_files(store, lookup, effects)):
+        from agentmem.hooks.changes.watch import before_call
+
+        before_call(store, event, projects, (each.guard for each in found if each.kind == "edit"))
+    return _with_reason(store, Reply("ask"), found) if found and event.can_ask else NOTHING
+
+
+def _guards_on_files(
+    store: Store, lookup: GuardLookup, effects: ToolEffects
+) -> dict[Path, list[Memory]]:
+    """Return the guards on files of each project that the call works in, by its root."""
+    visited = list(dict.fromkeys(call.folder for call in effects.calls if call.folder))
+    folders = [store.project.root, *(Path(each).resolve() for each in visited[:_MAX_FOLDERS])]
+    return {
+        root: on_files
+        for folder in folders
+        for root, guards in lookup.projects(folder)
+        if (on_files := [guard for guard in guards if guard.files])
+    }
 
 
 def person_only_command(lookup: GuardLookup, effects: ToolEffects) -> str | None:

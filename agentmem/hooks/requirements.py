@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 
 from agentmem.adapters.events import NOTHING, Event, Reply
@@ -141,7 +141,10 @@ def _unmet(store: Store, turn: TurnRecord) -> Iterator[tuple[Memory, str]]:
 
 def _ignored(store: Store, names: set[str]) -> set[str]:
     """Return the names that git ignores. A log or a build folder is not an edit."""
-    return set(_git_names(store, "check-ignore", "--stdin", names=names)) if names else set()
+    from agentmem.project.git import ignored_paths
+
+    has_git = names and store.project.checkout
+    return ignored_paths(store.host, store.project.root, names) if has_git else set()
 
 
 def _written_since(store: Store, names: list[str], since: float) -> dict[str, float]:
@@ -154,15 +157,14 @@ def _written_since(store: Store, names: list[str], since: float) -> dict[str, fl
     return {name: when for name, when in times.items() if since < when <= now}
 
 
-def _git_names(store: Store, *args: str, names: Iterable[str] = ()) -> list[str]:
+def _git_names(store: Store, *args: str) -> list[str]:
     from agentmem.project.git import GitError, git_bytes
 
     if store.project.checkout is None:
         return []
-    stdin = b"\0".join(map(os.fsencode, names))
     try:
-        output = git_bytes(store.host, store.project.root, *args, "-z", stdin=stdin, timeout=3)
-    except GitError:  # also how check-ignore says that nothing is ignored
+        output = git_bytes(store.host, store.project.root, *args, "-z", timeout=3)
+    except GitError:
         return []
     return [os.fsdecode(name) for name in output.split(b"\0") if name]
 

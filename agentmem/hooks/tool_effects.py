@@ -9,8 +9,12 @@ from agentmem.hooks.paths import ToolEffects, absolute
 
 
 def effects_of(host: Host, event: Event) -> ToolEffects:
-    """Collect the paths that the event names, and those that its shell command touches."""
+    """Collect the paths that the event names, and those that its command or MCP tool touches."""
     workdir = absolute(host, event.workdir, str(host.cwd))
+    if event.mcp:
+        from agentmem.hooks.mcp_effects import with_files
+
+        event = with_files(event, lambda path: absolute(host, path, workdir))
     found = ToolEffects(
         [absolute(host, path, workdir) for path in event.reads],
         [absolute(host, path, workdir) for path in event.writes],

@@ -1,6 +1,7 @@
 """Run git. Hooks seldom do, since `answer_cache.py` keeps the answers that they need."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from agentmem.base.errors import AgentmemError
@@ -57,6 +58,16 @@ def git(
     """Like `git_bytes`, but return text without the final newline."""
     output = git_bytes(host, folder, *args, timeout=timeout, env=env)
     return output.decode("utf-8", "surrogateescape").removesuffix("\n")
+
+
+def ignored_paths(host: Host, root: Path, paths: Iterable[str]) -> set[str]:
+    """Return those of the paths, which start at `root`, that git ignores."""
+    stdin = b"\0".join(map(os.fsencode, paths))
+    try:
+        output = git_bytes(host, root, "check-ignore", "--stdin", "-z", stdin=stdin, timeout=3)
+    except GitError:  # also how it says that nothing is ignored
+        return set()
+    return set(os.fsdecode(output).split("\0")[:-1])
 
 
 def read_repository(host: Host, git_dir: Path | None, *args: str, own_config: bool = False) -> str:

@@ -5,7 +5,7 @@ hook, take `[id].tsx` for a character class, and let a repository's pattern back
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from agentmem.store.values import split_anchor
 
@@ -33,6 +33,9 @@ def covers(entry: str, path: str) -> bool:
     pattern = split_anchor(entry)[0]
     if not is_glob(pattern):
         return path == pattern or path.startswith(pattern + "/")
+    folder, _, rest = pattern.partition("/**")
+    if folder and not rest and not is_glob(folder) and pattern.endswith("/**"):  # the usual glob
+        return path == folder or path.startswith(folder + "/")
     names = path.split("/")
     for written in alternatives(pattern):
         choice = re.sub(r"(?<![^/])\*\*(?=[^/*])", "**/*", written) if "**" in written else written
@@ -42,6 +45,34 @@ def covers(entry: str, path: str) -> bool:
         if _match(parts, names, "**", _match_name):
             return True
     return False
+
+
+class PathSet:
+    """Many paths, to be matched against many entries without trying every pair."""
+
+    def __init__(self, paths: Iterable[str], *, fold_case: bool = False) -> None:
+        self._fold = str.lower if fold_case else str
+        self._paths = {self._fold(path): path for path in paths}
+        self._text = "\0".join(self._paths)
+
+    def covered_by(self, entries: Iterable[str]) -> Iterator[str]:
+        """Yield each path that one of the entries covers, once."""
+        found: set[str] = set()
+        for entry in map(self._fold, entries) if self._paths else ():
+            for path in self._candidates(split_anchor(entry)[0]):
+                if path not in found and covers(entry, path):
+                    found.add(path)
+                    yield self._paths[path]
+
+    def _candidates(self, pattern: str) -> Iterator[str]:
+        """Yield the paths that hold all of the pattern's literal text."""
+        for choice in alternatives(pattern) if is_glob(pattern) else [pattern]:
+            literals = [text.strip("/") for text in choice.replace("?", "*").split("*")]
+            if all(text in self._text for text in literals):
+                paths: Iterable[str] = self._paths
+                for text in sorted(filter(None, literals), key=len, reverse=True):
+                    paths = [path for path in paths if text in path]
+                yield from paths
 
 
 def includes(entry: str, other: str) -> bool:
@@ -56,6 +87,8 @@ def includes(entry: str, other: str) -> bool:
 
 
 def _match_name(pattern: str, name: str) -> bool:
+    if "?" not in pattern and "*" not in pattern[1:]:  # the usual ones: `db` and `*.sql`
+        return name.endswith(pattern[1:]) if pattern[:1] == "*" else name == pattern
     return _match(pattern, name, "*", lambda wanted, char: wanted in ("?", char))
 
 

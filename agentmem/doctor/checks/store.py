@@ -15,6 +15,9 @@ from agentmem.base.text import count
 from agentmem.capture.log import last_failure
 from agentmem.doctor.findings import OWN, Finding
 from agentmem.hooks import failure_log
+from agentmem.hooks.start_notice import SPARSE_CAUSE, SPARSE_FIX
+from agentmem.project.sparse import is_left_out
+from agentmem.store.folders import TEAM_FOLDER
 from agentmem.store.guards.acceptance import awaiting_acceptance
 from agentmem.store.index.health import inspect_memories, is_damaged
 from agentmem.store.search import embedding_model
@@ -30,6 +33,8 @@ def check_memories(host: Host) -> Iterator[Finding]:
         yield Finding(OWN, "memories", "fail", detail, fix)
         return
     store = Store(host)
+    if is_left_out(host, store.project.checkout, TEAM_FOLDER):
+        yield Finding(OWN, "memories", "warn", SPARSE_CAUSE, SPARSE_FIX)
     total, problems = inspect_memories(store.folders, store.cache_path)
     for problem in problems[:_MOST_LISTED]:
         detail = f"{host.display(problem.path)}: {problem.cause}"

@@ -11,7 +11,7 @@ from agentmem.adapters.edits import edits_in
 from agentmem.adapters.events import TextEdit
 from agentmem.base.host import Host
 from agentmem.hooks.paths import ProgramCall, ToolEffects, absolute
-from agentmem.hooks.shell import contents, programs
+from agentmem.hooks.shell import contents, formatters, programs
 from agentmem.hooks.shell.parser import UNKNOWN, CommandResult, ShellParser, SimpleCommand
 from agentmem.hooks.shell.programs import Transfer, operands, program_name
 from agentmem.hooks.shell.wrappers import unwrap
@@ -59,7 +59,7 @@ class ShellInterpreter:
         words = self._strip_prefixes(command.words)
         call = ProgramCall([words] if words else [], [], [], [])
         if words[:1] != ["[["]:  # inside [[ ]], > is a comparison
-            self._record(call.writes, self._expand(command.outputs))
+            self._record(call.writes, self._written(command.outputs))
             self._record(call.reads, self._expand(command.inputs))
         printed, proven = UNKNOWN, []
         if words and not self._apply_builtin(words):
@@ -67,11 +67,11 @@ class ShellInterpreter:
             self._unwrap(call)
             printed = self._printed(call.forms[-1], command.here_documents)
             proven += self._apply_program(call, command.here_documents)
-            call = call._replace(folder=self.variables["PWD"].partition(UNKNOWN)[0])
+            call = call._replace(folder=self._folder)
             self.leave_subshell()
         for target in command.outputs if printed != UNKNOWN else ():
             whole = target not in command.appends
-            call.edits.extend(TextEdit(p, printed, whole=whole) for p in self._expand([target]))
+            call.edits.extend(TextEdit(p, printed, whole=whole) for p in self._written([target]))
         self._add(call)
         return CommandResult(printed, [*proven, call])
 
@@ -101,7 +101,7 @@ class ShellInterpreter:
 
     def _printed(self, words: list[str], stdin: list[str]) -> str:
         if words == ["git", "rev-parse", "--show-toplevel"]:
-            checkout = find_checkout(Path(os.path.realpath(self.variables["PWD"])))
+            checkout = find_checkout(Path(os.path.realpath(self._folder)))
             return str(checkout.root) if checkout else UNKNOWN
         if words == ["pwd"]:
             return self.variables["PWD"]
@@ -129,7 +129,7 @@ class ShellInterpreter:
             name, args = self._git_command(args)
         if name == "agentmem":  # a leading -- may be meant for the launcher
             words = args[1:] if args[:1] == ["--"] else args
-            self._effects.agentmem.append((words, self.variables["PWD"]))
+            self._effects.agentmem.append((words, self._folder))
         elif transfer := programs.transfer(name, args):
             self._record(call.writes, self._transfer_writes(transfer))
             self._record(call.reads, self._expand([] if name == "ln" else transfer.sources))
@@ -146,8 +146,8 @@ class ShellInterpreter:
     def _record_changes(
         self, call: ProgramCall, name: str, args: list[str], stdin: list[str]
     ) -> None:
-        changed = self._expand(programs.changed(name, args, stdin))
-        skips_folders = name in programs.FILES_ONLY
+        changed = self._written(programs.changed(name, args, stdin))
+        skips_folders = name in programs.FILES_ONLY or name in formatters.NAMES
         paths: list[str] = []
         self._record(paths, (p for p in changed if not (skips_folders and os.path.isdir(p))))
         edits = contents.text_written(name, args, stdin, paths)
@@ -173,7 +173,7 @@ class ShellInterpreter:
         return "git", []
 
     def _transfer_writes(self, transfer: Transfer) -> Iterator[str]:
-        for target in self._expand([transfer.target]):
+        for target in self._written([transfer.target]):
             into_folder = os.path.isdir(target) or target.endswith("/")
             if not into_folder:
                 yield target
@@ -181,15 +181,31 @@ class ShellInterpreter:
                 name = os.path.basename(source.rstrip("/")) if into_folder else ""
                 yield from _copied_paths(source, os.path.join(target, name))
         if transfer.moves:
-            yield from self._expand(transfer.sources)
+            yield from self._written(transfer.sources)
 
     def _set_variable(self, name: str, value: str) -> None:
         self.variables[name] = value if len(value) <= _MAX_PATH_LENGTH else UNKNOWN
 
+    @property
+    def _folder(self) -> str:
+        """The working directory, or the last one that was known."""
+        return self.variables["PWD"].partition(UNKNOWN)[0]
+
     def _change_directory(self, folder: str) -> None:
-        """Change the working directory. If `folder` is unknown, the current one is kept."""
-        if UNKNOWN not in folder and len(path := self._path(folder)) <= _MAX_PATH_LENGTH:
-            self.variables["OLDPWD"], self.variables["PWD"] = self.variables["PWD"], path
+        """Change the working directory. One that is unknown is the last known, with a mark."""
+        path = self._path(folder)
+        if UNKNOWN in folder or len(path) > _MAX_PATH_LENGTH or not self._is_certain(folder):
+            path = self._folder + UNKNOWN
+        self.variables["OLDPWD"], self.variables["PWD"] = self.variables["PWD"], path
+
+    def _is_certain(self, word: str) -> bool:
+        """Whether it is known where a path starts."""
+        is_absolute = word.startswith(("/", "~")) or word[1:2] == ":"
+        return is_absolute or UNKNOWN not in self.variables["PWD"]
+
+    def _written(self, words: Iterable[str]) -> Iterator[str]:
+        """Like `_expand`, but never guess the folder: a write that is missed is reported later."""
+        return self._expand(filter(self._is_certain, words))
 
     def _record(self, recorded: list[T], found: Iterable[T]) -> None:
         recorded.extend(islice(found, max(0, _MAX_PATHS - len(recorded))))
@@ -205,19 +221,18 @@ class ShellInterpreter:
                     yield from map(self._path, self._glob(choice))
 
     def _glob(self, pattern: str) -> Iterable[str]:
-        here = self.variables["PWD"]
         # A pattern with many stars could walk the whole disk.
-        if not re.search(r"[*?\[]", pattern) or pattern.count("*") > 5 or UNKNOWN in here:
+        if not re.search(r"[*?\[]", pattern) or pattern.count("*") > 5:
             return ()
         self._glob_count += 1
         if self._glob_count > _MAX_GLOBS:
             return ()
         from glob import iglob
 
-        return iglob(pattern, root_dir=here)
+        return iglob(pattern, root_dir=self._folder)
 
     def _path(self, word: str) -> str:
-        return absolute(self._host, word, self.variables["PWD"])
+        return absolute(self._host, word, self._folder)
 
 
 def _copied_paths(source: str, copy: str) -> Iterator[str]:

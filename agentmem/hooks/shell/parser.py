@@ -19,6 +19,7 @@ UNKNOWN = "\0"
 # Far more than any real command has. A here-document or a quoted text counts as one.
 _MAX_TOKENS = 100_000
 _MAX_DEPTH = 20
+_ESCAPED_IN_PATHS = frozenset(f"\\{char}" for char in " '()&")
 _SPACE = re.compile(r"(?:[ \t\r]+|\\\n|#[^\n]*)*")
 _REDIRECT = re.compile(r"\d{0,2}(<<<|<<-?|>[>|&]?|<[&>]?)(?!\()|(&>>?)")
 _OPERATOR = re.compile(r"&&|\|[|&]?|.|\n")
@@ -158,11 +159,19 @@ class ShellParser:
                 parts.append(text[0])
             elif char == '"':
                 quoted, self._position = not quoted, self._position + 1
+            elif not quoted and self._escapes_in_posix_path(parts):
+                parts.append(self._line[self._position + 1])
+                self._position += 2
             elif char != closer and (part := self._special(char, quoted)) is not None:
                 parts.append(part)
             else:
                 break
         return "".join(parts)
+
+    def _escapes_in_posix_path(self, parts: list[str]) -> bool:
+        """Whether a backslash escapes although it usually separates: in Git Bash's `/c/A\\ B`."""
+        pair = self._line[self._position : self._position + 2]
+        return pair in _ESCAPED_IN_PATHS and "\\" not in parts and any("/" in p for p in parts[:9])
 
     def _special(self, char: str, quoted: bool) -> str | None:
         """The value of what starts at a quote, a `$` or a backslash. None where the word ends."""

@@ -5,18 +5,24 @@ from collections.abc import Collection
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
+from agentmem.hooks.shell import formatters
+
 # These never change the files inside a folder that they are given. Other programs may.
 FILES_ONLY = frozenset(("touch", "rmdir"))
 
 _SHELLS = frozenset("sh bash zsh dash ksh fish".split())
 # Programs that change each file that they are given, with their options that take a value.
 _WRITE_ALL_OPERANDS = {
-    **dict.fromkeys("rm rmdir unlink tee sponge del remove-item clear-content".split(), ()),
+    **dict.fromkeys(
+        "rm rmdir unlink tee sponge del erase ri remove-item clear-content".split(), ()
+    ),
     "shred": ("-n", "-s"),
     "touch": ("-r", "-d", "-t"),
     "truncate": ("-s", "-r"),
 }
 _WRITE_FIRST_OPERAND = frozenset("set-content add-content out-file new-item patch".split())
+_ONLY_DESCRIBE = "--dry-run --check --stat --numstat --summary --list-only --help -whatif".split()
+_AWK_OUTPUT = r'\bprintf?\b[^;{}>\n]{0,200}>>? ?"([^"]{1,200})" ?(?:[;}\n]|$)'
 _OUTPUT_OPTION = {"sort": "o", "curl": "o", "wget": "O"}
 _MOVERS = frozenset("mv move move-item rename-item".split())
 _COPIERS = frozenset("cp install ln rsync copy copy-item".split())
@@ -81,11 +87,15 @@ def _run_by_find(args: list[str]) -> list[str]:
 
 def changed(name: str, args: list[str], here_documents: list[str]) -> list[str]:
     """The paths that this program writes or removes. For a copy or a move, see `transfer`."""
-    if "--dry-run" in args:
+    if _changes_nothing(name, args):
         return []
+    if name in formatters.NAMES:
+        return operands(args, formatters.TAKE_VALUES) if formatters.rewrites(name, args) else []
+    if name == "patch" and (output := _option_values(args, "o", "--output")):
+        return output
     if name in _WRITE_ALL_OPERANDS:
         return operands(args, _WRITE_ALL_OPERANDS[name])
-    if name in ("patch", "apply") and here_documents and "--check" not in args:
+    if name in ("patch", "apply") and here_documents:
         return re.findall(r"(?m)^(?:---|\+\+\+) (?:[ab]/)?([^\t\r\n]+)", here_documents[0])
     if name in _WRITE_FIRST_OPERAND:
         return operands(args, ("-Value", "-Encoding", "-ItemType", "-i", "-p"))[:1]
@@ -98,7 +108,7 @@ def changed(name: str, args: list[str], here_documents: list[str]) -> list[str]:
 
 def transfer(name: str, args: list[str]) -> Transfer | None:
     """Describe what the program copies or moves. None if it does neither on this machine."""
-    if (name not in _MOVERS and name not in _COPIERS) or "--dry-run" in args:
+    if (name not in _MOVERS and name not in _COPIERS) or _changes_nothing(name, args):
         return None
     into = [] if name == "rsync" else _option_values(args, "t", "--target-directory")
     paths = [path for path in operands(args, ("-m", "-S", "--exclude")) if path not in into[:1]]
@@ -111,6 +121,14 @@ def transfer(name: str, args: list[str]) -> Transfer | None:
     return Transfer(contents, paths[-1], name in _MOVERS)
 
 
+def _changes_nothing(name: str, args: list[str]) -> bool:
+    """Whether an option makes the program only say what it would do."""
+    if name == "rsync" and any(re.fullmatch(r"-[a-zA-Z]{0,9}n[a-zA-Z]{0,9}", arg) for arg in args):
+        return True
+    options = {arg.lower() for arg in takewhile(lambda arg: arg != "--", args)}
+    return "--apply" not in options and not options.isdisjoint(_ONLY_DESCRIBE)
+
+
 def _option_values(args: list[str], letter: str, long: str) -> list[str]:
     """Return an option's values, also when its letter ends a group such as -sLo."""
     joined = [arg.removeprefix(f"{long}=") for arg in args if arg.startswith(f"{long}=")]
@@ -119,9 +137,10 @@ def _option_values(args: list[str], letter: str, long: str) -> list[str]:
 
 
 def _edited_in_place(name: str, args: list[str]) -> list[str]:
-    """Return the files that sed, perl or awk would edit in place."""
+    """Return the files that sed, perl or awk would edit in place, or that awk prints to."""
     if name.endswith("awk"):
-        return operands(args, ("-i", "-v", "-F"))[1:] if "inplace" in args else []
+        program, *files = operands(args, ("-i", "-v", "-F")) or [""]
+        return re.findall(_AWK_OUTPUT, program[:4096]) + (files if "inplace" in args else [])
     if not any(re.match(r"--in-place|-[nErszuplaw\d]{0,9}i", arg) for arg in args):
         return []
     options = {a for a in args if re.fullmatch(r"-[a-zE]{0,5}[ef]|--expression|--file", a)}

@@ -29,7 +29,10 @@ def active_guards(store: Store) -> list[Memory]:
     """Return the guards in force. Files that the index lacks are read directly."""
     guards = []
     for place, folder in enumerate(store.folders):
-        if stamps := scan(folder.path):
+        stamps = []
+        with suppress(OSError):  # the guards of the other folders still hold
+            stamps = scan(folder.path)
+        if stamps:
             known, unknown = _from_cache(store, place, stamps)
             guards += [*known, *_from_files(folder, unknown)]
     return sorted(filter(is_in_force, guards), key=lambda guard: guard.id)

@@ -4,10 +4,14 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from agentmem.project.identity import project_at
+from agentmem.project.checkout import find_checkout
+from agentmem.project.identity import Project, project_at
 from agentmem.store.guards.active import active_guards
+from agentmem.store.guards.renamed import with_new_names
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
+
+_MAX_DEPTH = 50
 
 
 class GuardLookup:
@@ -22,24 +26,51 @@ class GuardLookup:
     @property
     def own(self) -> list[Memory]:
         """The guards of the session's project."""
-        root = self._session.project.root
-        if root not in self._guards:
-            self._guards[root] = active_guards(self._session)
-        return self._guards[root]
+        return self._guards_of(self._session.project)
 
     def projects(self, folder: Path) -> list[tuple[Path, list[Memory]]]:
-        """Return the project roots that apply to `folder`, each with its guards."""
+        """Return the project roots that apply to `folder`, each with its guards.
+
+        The session's project comes first. A submodule is followed by the repositories around it.
+        """
         if folder not in self._owners:
-            session = self._session.project
-            self._owners[folder] = [(session.root, self.own)]
-            project = session if folder == session.root else project_at(self.host, folder)
-            if project.recognised and project.root != session.root:
-                if project.root not in self._guards:
-                    theirs = active_guards(Store(self.host, project=project))
-                    same = project.id == session.id  # another worktree or clone
-                    self._guards[project.root] = [*theirs, *(self.own if same else ())]
-                self._owners[folder].append((project.root, self._guards[project.root]))
+            self._owners[folder] = self._find_projects(folder)
         return self._owners[folder]
+
+    def _find_projects(self, folder: Path) -> list[tuple[Path, list[Memory]]]:
+        session = self._session.project
+        if session.checkout and _is_plain_subfolder(folder, session.root):
+            return self.projects(folder.parent)
+        found = {session.root: self.own}
+        project: Project | None = (
+            session if folder == session.root else project_at(self.host, folder)
+        )
+        while project and project.recognised:
+            found[project.root] = self._guards_of(project)
+            project = self._around(project)
+        return list(found.items())
+
+    def _around(self, project: Project) -> Project | None:
+        """Return the repository that holds this one. A linked worktree is part of none."""
+        checkout = project.checkout
+        if (
+            checkout
+            and checkout.git_dir == checkout.common_dir
+            and find_checkout(checkout.root.parent)
+        ):
+            outer = project_at(self.host, checkout.root.parent)
+            return outer if outer.checkout else None
+        return None
+
+    def _guards_of(self, project: Project) -> list[Memory]:
+        if project.root not in self._guards:
+            session = self._session.project
+            is_own = project.root == session.root
+            guards = active_guards(self._session if is_own else Store(self.host, project=project))
+            if not is_own and project.id == session.id:  # another worktree or clone
+                guards += self.own
+            self._guards[project.root] = with_new_names(self.host, project.checkout, guards)
+        return self._guards[project.root]
 
     def names(self, path: str) -> Iterator[tuple[str, list[Memory]]]:
         """Yield each name of an absolute path from a project's root, with that project's guards."""
@@ -47,6 +78,14 @@ class GuardLookup:
             for root, guards in self.projects(variant.parent):
                 if variant.is_relative_to(root):
                     yield variant.relative_to(root).as_posix(), guards
+
+
+def _is_plain_subfolder(folder: Path, root: Path) -> bool:
+    """Whether a folder below `root` is in the same project as its parent. Quicker than asking."""
+    depth = len(folder.parts) - len(root.parts)
+    if not (0 < depth < _MAX_DEPTH and folder.is_relative_to(root)):
+        return False
+    return not (os.path.islink(folder) or os.path.lexists(os.path.join(folder, ".git")))
 
 
 def path_variants(path: str) -> tuple[Path, Path, Path]:

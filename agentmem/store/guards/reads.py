@@ -31,4 +31,4 @@ def read_violations(lookup: GuardLookup, paths: Iterable[str]) -> Iterator[Guard
 
 def _files_in(folder: str, name: str) -> list[str]:
     below = islice(files_below(Path(folder).resolve()), _FOLDER_SAMPLE)
-    return [Path(name, file.relative_to(Path(folder).resolve())).as_posix() for file in below]
+    return [Path(name, Path(file).relative_to(Path(folder).resolve())).as_posix() for file in below]

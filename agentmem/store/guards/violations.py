@@ -1,14 +1,14 @@
 """Find the guards that a change to some files would violate."""
 
 import os
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from agentmem.base.files import is_inside
+from agentmem.base.host import Host
 from agentmem.base.text import one_line
-from agentmem.store.globs import covers, fixed_part, is_glob
+from agentmem.store.globs import PathSet, covers, fixed_part, is_glob
 from agentmem.store.guards.lookup import GuardLookup, path_variants
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
@@ -16,6 +16,7 @@ from agentmem.store.values import split_anchor
 
 # How much of a folder that is being moved or deleted is searched for guarded files.
 _MAX_FILES_BELOW = 5000
+_MAX_FILES_PER_CALL = 50_000
 
 
 class GuardViolation(NamedTuple):
@@ -77,11 +78,18 @@ def violations(store: Store, paths: Iterable[str]) -> list[GuardViolation]:
 
 def edit_violations(lookup: GuardLookup, paths: Iterable[str]) -> list[GuardViolation]:
     """Like `violations`, with guards that may have been read already."""
-    checker = _Checker(lookup)
-    found: dict[tuple[str, bool], GuardViolation] = {}
+    targets: dict[Path, _Targets] = {}
+    budget = _MAX_FILES_PER_CALL
     for path in dict.fromkeys(variant for each in paths for variant in path_variants(each)):
-        for violation in checker.check(path):
-            found.setdefault((violation.guard.path, violation.blocks), violation)
+        below = list(islice(files_below(path), min(budget, _MAX_FILES_BELOW)))
+        budget -= len(below)
+        for root, guards in lookup.projects(path if os.path.isdir(path) else path.parent):
+            if root not in targets:
+                targets[root] = _Targets(lookup.host, root, guards)
+            targets[root].add(path, below)
+    found: dict[tuple[str, bool], GuardViolation] = {}
+    for violation in (violation for each in targets.values() for violation in each.violations()):
+        found.setdefault((violation.guard.path, violation.blocks), violation)
     return sorted(found.values(), key=lambda violation: not violation.blocks)
 
 
@@ -103,76 +111,98 @@ def first_covered(
     return None
 
 
-class _Checker:
-    def __init__(self, lookup: GuardLookup) -> None:
-        self._lookup = lookup
-        self._host = lookup.host
+def covered_files(
+    host: Host, root: Path, guards: Iterable[Memory], names: Mapping[str, str]
+) -> Iterator[tuple[Memory, Iterator[str]]]:
+    """Yield each guard with those of the files that it covers.
 
-    def check(self, path: Path) -> Iterator[GuardViolation]:
-        below = list(islice(files_below(path), _MAX_FILES_BELOW))
-        identity = _file_identity(path)
-        # Every variant of a path is checked, so a guard's own file comes by under its real name.
-        may_be_a_guard = path.suffix.lower() == ".md" or _has_hard_link(path)
-        for root, guards in self._lookup.projects(path if os.path.isdir(path) else path.parent):
-            own, within = _relative([path], root), _relative(below, root)
-            for guard in guards if may_be_a_guard or below else (g for g in guards if g.files):
-                hit = self._covered(guard, own) or self._covered_within(guard, within, path)
-                if hit := hit or _indirect_match(root, guard, path, identity, bool(below)):
-                    yield GuardViolation(guard, hit)
-                if (may_be_a_guard and identity == _file_identity(guard.path)) or (
-                    below and is_inside(guard.path, path)
-                ):
-                    yield GuardViolation(guard, self._host.display(guard.path), own_file=True)
+    `names` maps each file to the path that led to it: itself, or a folder above it. If git ignores
+    that, as with node_modules, patterns like `*.lock` do not count; only entries with a folder do.
+    """
+    fold_case = host.system != "linux"
+    everything = not_ignored = PathSet(names, fold_case=fold_case)
+    for guard in guards:
+        anywhere = [entry for entry in guard.files if not fixed_part(entry)]
+        if not_ignored is everything and any(everything.covered_by(anywhere)):
+            from agentmem.project.git import ignored_paths
 
-    def _covered(self, guard: Memory, paths: list[str]) -> str | None:
-        return guarded_path(guard, paths, fold_case=self._host.system != "linux")
-
-    def _covered_within(self, guard: Memory, paths: list[str], folder: Path) -> str | None:
-        """Return a guarded path among the files below `folder`.
-
-        In a folder that git ignores, such as node_modules, patterns like `*.lock` do not count;
-        only entries that name a folder do.
-        """
-        if not (paths and (hit := self._covered(guard, paths))):
-            return None
-        from agentmem.project.git import GitError, git
-
-        try:
-            git(
-                self._host,
-                folder.parent,
-                "check-ignore",
-                "-q",
-                "--",
-                folder.name,
-                timeout=2,
-            )
-        except GitError:  # it is not ignored
-            return hit
-        return self._covered(guard._replace(files=tuple(filter(fixed_part, guard.files))), paths)
+            ignored = ignored_paths(host, root, set(names.values()))
+            kept = (name for name, through in names.items() if through not in ignored)
+            not_ignored = PathSet(kept, fold_case=fold_case)
+        in_folders = everything.covered_by(filter(fixed_part, guard.files))
+        yield guard, chain(in_folders, not_ignored.covered_by(anywhere))
 
 
-def _indirect_match(
-    root: Path, guard: Memory, path: Path, identity: object, is_folder: bool
-) -> str | None:
-    """Return a guarded name that `path` reaches through a link, or as a folder above it."""
-    for entry in guard.files:
-        name = split_anchor(entry)[0]
-        fixed = fixed_part(name)
-        named = os.path.join(root, fixed)
-        if not is_glob(name) and identity == _file_identity(named):
-            return name
-        if is_folder and not is_glob(name) and os.path.lexists(named) and is_inside(named, path):
-            return name
-        if fixed and os.path.islink(named) and path.is_relative_to(os.path.realpath(named)):
-            through = f"{fixed}/{path.relative_to(os.path.realpath(named)).as_posix()}"
-            if covers(entry, through):
-                return through
-    return None
+class _Targets:
+    """The paths that a call changes, gathered first so that each guard is tried only once."""
+
+    def __init__(self, host: Host, root: Path, guards: list[Memory]) -> None:
+        self._host, self._root, self._guards = host, root, guards
+        self._base = os.path.join(root, "")
+        self._paths: list[Path] = []
+        self._identities: set[object] = set()
+        # The real paths of the folders that hold files, and each of those files with its folder.
+        self._folders: list[str] = []
+        self._below: dict[str, str] = {}
+        # Every variant of a path is added, so a guard's own file comes by under its real name.
+        self._may_hold_a_guard = False
+
+    def add(self, path: Path, below: list[str]) -> None:
+        self._paths.append(path)
+        self._identities.add(_file_identity(path))
+        self._may_hold_a_guard |= (
+            bool(below) or path.suffix.lower() == ".md" or _has_hard_link(path)
+        )
+        if below:
+            self._folders.append(_as_folder(path))
+            folder = self._name(str(path)) or "."
+            self._below.update(dict.fromkeys(filter(None, map(self._name, below)), folder))
+
+    def violations(self) -> Iterator[GuardViolation]:
+        names = filter(None, (self._name(str(path)) for path in self._paths))
+        named = PathSet(names, fold_case=self._host.system != "linux")
+        with_files = [guard for guard in self._guards if guard.files]
+        below = covered_files(
+            self._host, self._root, with_files if self._below else (), self._below
+        )
+        first_below = {guard.path: next(files, None) for guard, files in below}
+        for guard in self._guards if self._may_hold_a_guard else with_files:
+            hit = next(named.covered_by(guard.files), None) or first_below.get(guard.path)
+            if hit := hit or self._indirect_match(guard):
+                yield GuardViolation(guard, hit)
+            if self._may_hold_a_guard and self._reaches(guard.path):
+                yield GuardViolation(guard, self._host.display(guard.path), own_file=True)
+
+    def _indirect_match(self, guard: Memory) -> str | None:
+        """Return a guarded name that a path reaches through a link, or as a folder above it."""
+        for entry in guard.files:
+            name = split_anchor(entry)[0]
+            fixed = fixed_part(name)
+            named = self._base + fixed
+            if not is_glob(name) and self._reaches(named):
+                return name
+            if fixed and os.path.islink(named):
+                real = os.path.realpath(named)
+                inside = (p.relative_to(real) for p in self._paths if p.is_relative_to(real))
+                if hit := first_covered([entry], (f"{fixed}/{p.as_posix()}" for p in inside)):
+                    return hit
+        return None
+
+    def _reaches(self, file: str) -> bool:
+        """Whether one of the paths is this file under any name, or a folder that holds it."""
+        if _file_identity(file) in self._identities:
+            return True
+        is_there = bool(self._folders) and os.path.lexists(file)
+        return is_there and _as_folder(file).startswith(tuple(self._folders))
+
+    def _name(self, path: str) -> str:
+        """Return a path from the project's root, or "" if it is not below that."""
+        is_below = os.path.normcase(path).startswith(os.path.normcase(self._base))
+        return path[len(self._base) :].replace(os.sep, "/") if is_below else ""
 
 
-def _relative(paths: list[Path], root: Path) -> list[str]:
-    return [path.relative_to(root).as_posix() for path in paths if path.is_relative_to(root)]
+def _as_folder(path: Path | str) -> str:
+    return os.path.normcase(os.path.join(os.path.realpath(path), ""))
 
 
 def _has_hard_link(path: Path) -> bool:
@@ -188,9 +218,9 @@ def _file_identity(path: Path | str) -> object:
     return (info.st_dev, info.st_ino) if info.st_ino else object()
 
 
-def files_below(path: Path) -> Iterator[Path]:
+def files_below(path: Path) -> Iterator[str]:
     """Yield the files in a folder and its subfolders, without following links."""
     if not os.path.islink(path):
         for folder, children, names in os.walk(path):
             children[:] = [child for child in children if child != ".git"]
-            yield from (Path(folder, name) for name in names)
+            yield from (os.path.join(folder, name) for name in names)

@@ -1,0 +1,42 @@
+"""Extend guards to the new names of their files and folders that git has renamed."""
+
+import os
+
+from agentmem.base.host import Host
+from agentmem.project.answer_cache import cached_answer
+from agentmem.project.checkout import Checkout
+from agentmem.store.globs import fixed_part
+from agentmem.store.memory import Memory
+from agentmem.store.values import split_anchor
+
+
+def with_new_names(host: Host, checkout: Checkout | None, guards: list[Memory]) -> list[Memory]:
+    """Return the guards, each with an entry added for every one whose file or folder has moved."""
+    if checkout is None:
+        return guards
+    base = os.path.join(checkout.root, "")
+    named = {_fixed(entry) for guard in guards for entry in (*guard.files, *guard.reads)}
+    missing = sorted(name for name in named if not os.path.lexists(base + name))
+
+    def query(_: object) -> dict[str, str]:
+        from agentmem.project.git_renames import follow_renames
+
+        return follow_renames(host, checkout.root, missing)
+
+    # Staging, committing, pulling and switching branch all write the index.
+    sources = [checkout.git_dir / "index"]
+    moved = cached_answer(host, f"renames {missing}", sources, query) if missing else None
+    if not moved:
+        return guards
+
+    def extended(entries: tuple[str, ...]) -> tuple[str, ...]:
+        new = (moved[old] + e[len(old) :] for e in entries if (old := _fixed(e)) in moved)
+        return (*entries, *new)
+
+    return [
+        guard._replace(files=extended(guard.files), reads=extended(guard.reads)) for guard in guards
+    ]
+
+
+def _fixed(entry: str) -> str:
+    return fixed_part(split_anchor(entry)[0])
