@@ -28,7 +28,7 @@ from agentmem.server.arguments import checked, ignored
 from agentmem.server.instructions import GUIDE, instructions
 from agentmem.server.tool import Answer, Tool, ToolCall
 from agentmem.server.tools.registry import describe
-from agentmem.store.folders import has_signature
+from agentmem.store.folders import Check, has_signature
 from agentmem.store.index.watcher import Watcher
 from agentmem.store.store import Store
 
@@ -140,8 +140,9 @@ class _Handlers:
     ) -> Answer:
         adapter = registry.for_client(client)
         global_only = arguments.get("scope") == "global" or arguments.get("id", "")[:7] == "global:"
-        # Reads trust the watcher. Writes check the files, so as never to overwrite an unseen edit.
-        check = self.watcher.has_signature if tool.effect == "reads" else has_signature
+        # A tool that changes a memory checks the files, so as never to overwrite an unseen edit.
+        only_adds = tool.name == "memory_write" and arguments.get("type") != "handoff"
+        check: Check = self.watcher.check if only_adds or tool.effect == "reads" else has_signature
         with ExitStack() as opened:
 
             def store() -> Store:

@@ -24,8 +24,11 @@ TEAM_FOLDER = ".agentmem"
 
 # A file's name, size, mtime and ctime.
 Stamp = tuple[str, int, int, int]
-# `has_signature`, or a quicker way to the same answer.
-Check = Callable[[Path, str], bool]
+# `has_signature`, or a quicker way to the same answer. In place of False, it may give the names of
+# all the files that can have changed since the folder had that signature.
+Check = Callable[[Path, str], bool | frozenset[str]]
+# Follows a signature in the index, once some files have been indexed after that listing.
+AMENDED = "+"
 
 
 class Folder(NamedTuple):
@@ -134,7 +137,7 @@ def signature(stamps: list[Stamp]) -> str:
 
 
 def has_signature(folder: Path, known: str) -> bool:
-    return signature(scan(folder)) == known
+    return not known.endswith(AMENDED) and signature(scan(folder)) == known
 
 
 def read_memory_file(path: str | Path) -> bytes:

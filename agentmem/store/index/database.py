@@ -4,7 +4,7 @@ import os
 import sqlite3
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from agentmem.base.caches import record_root
 from agentmem.base.database import connect, transaction, with_recovery
 from agentmem.base.host import Host
 from agentmem.base.text import short_hash
-from agentmem.store.folders import Check, Folder, Stamp, has_signature, scan, signature
+from agentmem.store.folders import AMENDED, Check, Folder, Stamp, has_signature, scan, signature
 from agentmem.store.index import fts
 from agentmem.store.memory import Memory, from_row
 
@@ -127,27 +127,21 @@ class Index:
             self._create()
         for place, folder in enumerate(self.folders):
             known = self.known_signature(place)
-            if known is None or not check(folder.path, known):
+            changed = known is not None and check(folder.path, known)
+            if changed is not True:
                 with transaction(self.db):
-                    self._update_folder(place, folder)
+                    if changed is False:
+                        self._update_folder(place, folder)
+                    else:
+                        self._update_names(place, changed)
         return self
 
     def update_files(self, paths: Iterable[Path]) -> None:
         """Index files that this process has just written, without listing their folders."""
-        from agentmem.store.index.update import forget_file, index_file
-
         places = {folder.path: place for place, folder in enumerate(self.folders)}
         with transaction(self.db):
             for path in paths:
-                place = places[path.parent]
-                self.db.execute("DELETE FROM folders WHERE path = ?", (str(place),))
-                try:
-                    info = path.lstat()
-                except FileNotFoundError:
-                    forget_file(self.db, place, path.name)
-                else:
-                    stamp = (path.name, info.st_size, info.st_mtime_ns, _RESCAN_CTIME)
-                    index_file(self.db, place, self.folders[place], stamp)
+                self._update_file(places[path.parent], path.name)
 
     @contextmanager
     def snapshot(self) -> "Iterator[Index]":
@@ -192,6 +186,33 @@ class Index:
             if self.path and folder.scope == "team":
                 record_root(self.path, folder.path.parent)
 
+    def _update_names(self, place: int, names: Set[str]) -> None:
+        """Bring these files up to date, and those whose stamps were not to be trusted."""
+        query = f"SELECT name FROM memories WHERE folder = ? AND ctime = {_RESCAN_CTIME}"
+        for name in {*names, *(os.fsdecode(name) for (name,) in self.db.execute(query, (place,)))}:
+            self._update_file(place, name)
+
+    def _update_file(self, place: int, name: str) -> None:
+        from agentmem.store.format.conflict_copies import may_be_copy
+        from agentmem.store.index.update import forget_file, index_file
+
+        query = "SELECT size, mtime, ctime FROM memories WHERE folder = ? AND name = ?"
+        known = self.db.execute(query, (place, os.fsencode(name))).fetchone()
+        folder, started, stamp = self.folders[place], time.time_ns(), None
+        with suppress(FileNotFoundError):
+            info = os.lstat(os.path.join(folder.path, name))
+            stamp = (name, info.st_size, info.st_mtime_ns, info.st_ctime_ns)
+        if known == (stamp and stamp[1:]):
+            return
+        amend = "UPDATE folders SET signature = rtrim(signature, ?1) || ?1 WHERE path = ?2"
+        self.db.execute(amend, (AMENDED, str(place)))
+        if stamp is None:
+            forget_file(self.db, place, name)
+        elif _is_too_recent(stamp, started) or may_be_copy(name):
+            index_file(self.db, place, folder, (*stamp[:3], _RESCAN_CTIME))
+        else:
+            index_file(self.db, place, folder, stamp)
+
     def _update_folder(self, place: int, folder: Folder) -> None:
         from agentmem.store.format.conflict_copies import may_be_copy
         from agentmem.store.index.update import forget_file, index_file
@@ -201,26 +222,26 @@ class Index:
         stamps = scan(folder.path)
         known = self.known_stamps(place)
         self.db.execute("DELETE FROM folders WHERE path = ?", (str(place),))
-        up_to_date = True
+        is_complete, has_recent = True, False
         changed = set(stamps) - known
         for name in {stamp[0] for stamp in known.difference(stamps)} - {s[0] for s in changed}:
             # A listing can miss a file that is being replaced, so it is looked for once more.
             if os.path.lexists(folder.path / name) and name in os.listdir(folder.path):
-                up_to_date = False
+                is_complete = False
             else:
                 forget_file(self.db, place, name)
         for done, stamp in enumerate(sorted(changed, key=lambda s: s[2]), 1):
             if _is_too_recent(stamp, started):
-                stamp, up_to_date = (*stamp[:3], _RESCAN_CTIME), False  # noqa: PLW2901
+                stamp, has_recent = (*stamp[:3], _RESCAN_CTIME), True  # noqa: PLW2901
             elif may_be_copy(stamp[0]):  # whether it is one depends on the files beside it
                 stamp = (*stamp[:3], _RESCAN_CTIME)  # noqa: PLW2901
             index_file(self.db, place, folder, stamp)
             if done % _FILES_PER_COMMIT == 0:
                 self.db.execute("COMMIT")
                 self.db.execute("BEGIN IMMEDIATE")
-        if up_to_date:
+        if is_complete:
             query = "INSERT OR REPLACE INTO folders VALUES (?, ?)"
-            self.db.execute(query, (str(place), signature(stamps)))
+            self.db.execute(query, (str(place), signature(stamps) + AMENDED * has_recent))
 
 
 _idle: list[Index] = []

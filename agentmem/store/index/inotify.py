@@ -8,6 +8,7 @@ to find libc.
 
 import os
 import re
+import struct
 import sys
 import threading
 from io import FileIO
@@ -17,6 +18,9 @@ from pathlib import Path
 _CHANGES = 0x002 | 0x004 | 0x008 | 0xFC0
 # On a network or FUSE mount, a file can change without this kernel knowing.
 _LOCAL = frozenset(("bcachefs", "btrfs", "ext3", "ext4", "f2fs", "overlay", "tmpfs", "xfs", "zfs"))
+# The fixed part of an event ends with the length of the name that follows it.
+_EVENT = struct.Struct("iIII")
+_MAX_NAMES = 1000
 
 
 class ChangeQueue:
@@ -26,6 +30,9 @@ class ChangeQueue:
         self._lock = threading.Lock()
         self._queue: FileIO | None = None
         self._count = 0
+        # The count at each name's latest change. Changes up to `_unnamed` are not all listed.
+        self._names: dict[str, int] = {}
+        self._unnamed = 0
 
     def watch(self, folder: Path) -> bool:
         """Start watching a folder. Returns False if its changes would not be reported."""
@@ -45,9 +52,28 @@ class ChangeQueue:
     def count(self) -> int:
         """Return a number that grows with any change in a watched folder, even on overflow."""
         with self._lock:
-            while self._queue is not None and self._queue.read(65536):
-                self._count += 1
+            self._read_events()
             return self._count
+
+    def names_since(self, count: int) -> list[str] | None:
+        """Return the names that have changed in any watched folder, or None if that is unknown."""
+        with self._lock:
+            self._read_events()
+            if count < self._unnamed:
+                return None
+            return [name for name, changed in self._names.items() if changed > count]
+
+    def _read_events(self) -> None:
+        while self._queue is not None and (data := self._queue.read(65536)):
+            self._count += 1
+            start = 0
+            while start < len(data):
+                end = start + _EVENT.size + _EVENT.unpack_from(data, start)[-1]
+                name, start = os.fsdecode(data[start + _EVENT.size : end].rstrip(b"\0")), end
+                self._names[name] = self._count
+                # An overflow has no name, and nor has a change to the folder itself.
+                if not name or len(self._names) > _MAX_NAMES:
+                    self._names, self._unnamed = {}, self._count
 
 
 def is_local(folder: Path) -> bool:

@@ -4,13 +4,15 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from agentmem.store.folders import scan_folder, signature
+from agentmem.store.folders import AMENDED, is_memory_name, scan_folder, signature
 from agentmem.store.index.inotify import ChangeQueue
 
 # A smaller folder is listed in about a millisecond, and a user has only 128 inotify queues.
 FEWEST_FILES = 200
 # Scan again after this long: writes through a new hard link or a memory map send no event.
 _TRUSTED_SECONDS = 60.0
+# Each changed name is looked at on every request, so beyond this many a scan is cheaper.
+_MAX_CHANGED = 100
 
 
 class _State(NamedTuple):
@@ -40,6 +42,24 @@ class Watcher:
         if seen and seen.signature == known and self._is_valid(seen, folder):
             return True
         return self._scan(folder) == known
+
+    def check(self, folder: Path, known: str) -> bool | frozenset[str]:
+        """As `has_signature`, but after a few changes give their names, and list nothing."""
+        seen = self._seen.get(folder)
+        if seen and seen.signature == known.removesuffix(AMENDED):
+            if known == seen.signature and self._is_valid(seen, folder):
+                return True
+            if (names := self._changed_names(seen, folder)) is not None:
+                return names
+        return self._scan(folder) == known
+
+    def _changed_names(self, seen: _CachedScan, folder: Path) -> frozenset[str] | None:
+        was, now = seen.state.identity, self._state(folder).identity
+        names = self._changes.names_since(seen.state.changes)
+        if names is None or not (was and now and was[:2] == now[:2]):
+            return None
+        changed = frozenset(filter(is_memory_name, names))
+        return changed if len(changed) <= _MAX_CHANGED and time.monotonic() < seen.until else None
 
     def _is_valid(self, seen: _CachedScan, folder: Path) -> bool:
         return time.monotonic() < seen.until and seen.state == self._state(folder)

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from agentmem.store.folders import scan, scan_folder, signature
+from agentmem.store.folders import Folder, scan, scan_folder, signature
 from agentmem.store.index import inotify
 from agentmem.store.index import watcher as watch
+from agentmem.store.index.database import Index
 from agentmem.store.index.watcher import FEWEST_FILES, Watcher
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="other systems always list the folder")
@@ -98,6 +99,36 @@ def test_it_agrees_with_a_listing_after_any_changes(folder, seed):
             now = signature(scan(folder))
             assert watcher.has_signature(folder, known) == (known == now)
             known = now
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_an_index_that_trusts_it_has_the_files_as_they_are(folder, tmp_path, seed):
+    chance, watcher, folders = random.Random(seed), Watcher(), [Folder("local", folder)]
+    index, another_process = (Index(tmp_path / "index.db", folders) for _ in range(2))
+    changes = [change for change in CHANGES if change not in (rebuild_folder, swap_parent)]
+    for step in range(40):
+        for change in chance.choices(changes, k=chance.randrange(3)):
+            change(chance.choice(sorted(folder.iterdir())))
+        if step == 20:
+            (rebuild_folder, swap_parent)[seed](folder / "any.md")
+        if chance.random() < 0.2:
+            another_process.refresh()
+        indexed = index.refresh(watcher.check).select("").values()
+        assert {Path(memory.path).name: memory.content for memory in indexed} == {
+            file.name: file.read_text() for file in folder.iterdir()
+        }
+
+
+@linux
+def test_a_few_changes_are_named_and_the_folder_is_not_listed(folder):
+    if not inotify.is_local(folder):
+        pytest.skip("the temporary folder is not on a local file system")
+    watcher = Watcher()
+    known = settle(watcher, folder)
+    replace(folder / "1.md")
+    (folder / "2.md").unlink()
+    assert watcher.check(folder, known) == {"1.md", "2.md"}
+    assert watcher.check(folder, "another signature") is False
 
 
 @linux
