@@ -36,6 +36,7 @@ from agentmem.store.write.delete import Collected
 
 if TYPE_CHECKING:
     from agentmem.api.guards import GuardAnswer
+    from agentmem.transfer.sync.run import SyncResult
 
 # How many matches a search for stale memories looks through.
 _STALE_SEARCH_DEPTH = 1000
@@ -282,6 +283,13 @@ class Memories:
                     "Delete it, or ask the person to run `agentmem rm --purge`.",
                 )
             return purge(store, _refs(ids))
+
+    def sync(self, url: str | None = None) -> "SyncResult":
+        """Exchange every project's private memories with a git remote. `url` is needed once."""
+        from agentmem.transfer.sync.run import sync  # slow to import, and only needed here
+
+        with self._open_store() as store:
+            return sync(store, url)
 
     def gc(self, *, unused_days: int | None = None) -> Collected:
         """Trash expired memories and empty old trash. `unused_days` also trashes unused ones."""

@@ -82,6 +82,7 @@ SECTIONS: dict[str, dict[str, CommandSpec]] = {
         "org pull": CommandSpec("share.org:pull", "Update the organisation repositories"),
         "org list": CommandSpec("share.org:list_orgs", "List the organisation repositories"),
         "org rm": CommandSpec("share.org:rm", "Unsubscribe from an organisation repository"),
+        "sync": CommandSpec("share.sync:sync", "Carry your private memories between machines"),
         "backup": CommandSpec("share.transfer:backup", "Write memories and links as JSON"),
         "import": CommandSpec(
             "share.transfer:import_memories", "Import a backup or another tool's memories"

@@ -51,7 +51,7 @@ CAN_SWITCH_GUARDS_OFF = {
     "hook": "",
 }
 # Always denied, whether or not there is a guard. A flag is denied on every command.
-PERSON_ONLY_COMMANDS: frozenset[str] = frozenset()
+PERSON_ONLY_COMMANDS = frozenset({"sync"})
 PERSON_ONLY_FLAGS = frozenset(
     {*memory_commands.ALLOW_SECRETS.names, *memory_commands.SETTLE.names, "--with-secrets"}
 )

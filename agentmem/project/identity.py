@@ -139,6 +139,11 @@ def _record_more_ids(host: Host, project: Project) -> None:
             write_atomically(path, "".join(f"{each}\n" for each in lines).encode())
 
 
+def has_memories_of(host: Host, remote: Remote) -> bool:
+    """Whether a clone of `remote` has a folder of memories in the store."""
+    return bool(_ids_of_remotes(host, [remote]))
+
+
 def make_id(name: str, identity: str) -> str:
     """Make a folder name from a readable `name` and a hash of `identity`."""
     slug = re.sub(r"[^a-z0-9]+", "-", name.lower())[:40].strip("-") or "project"

@@ -51,7 +51,7 @@ def subscribed(host: Host) -> list[Org]:
 def subscribe(host: Host, url: str) -> Org:
     """Clone a repository, or update it if it is here already."""
     load_settings(host).refuse_if_in_doubt()
-    url = _validated_url(host, url)
+    url = validated_url(host, url)
     remote = parse_remote(url)
     org = Org(without_credentials(url), org_dir(host, remote) / make_id(remote.name, str(remote)))
     with locked(_lock(host)):
@@ -98,7 +98,7 @@ def find(host: Host, ref: str) -> Org:
     return found[0]
 
 
-def _validated_url(host: Host, url: str) -> str:
+def validated_url(host: Host, url: str) -> str:
     """Validate a URL. Git takes a leading dash for an option, and `name::` for a program."""
     scheme, has_scheme, _ = url.partition("://")
     remote = parse_remote(url)

@@ -8,7 +8,12 @@ from agentmem.cli.views import memory as views
 from agentmem.cli_grammar.memory_commands import RESTORE, RM
 from agentmem.store.memory import Memory
 from agentmem.store.write.trash import KEPT_DAYS
+from agentmem.transfer.sync.address import saved_url
 
+_HISTORY_KEEPS_IT = (
+    "git's history keeps the text of a memory that was synced, "
+    "on your sync remote and on each machine. If it was a secret, rotate it."
+)
 _LINK_ENDS = (
     arg("source", metavar="ID", help="the memory that the link starts from"),
     arg("target", metavar="ID", help="the memory that it points to"),
@@ -67,7 +72,9 @@ def rm(args: Args, host: Host) -> Result:
     memories = agentmem.open(host=host)
     if args.purge:
         ids = memories.purge(*args.ids)
-        return Result({"removed": ids, "purged": True}, "\n".join(f"Erased {i}." for i in ids))
+        text = "\n".join(f"Erased {i}." for i in ids)
+        warnings = [_HISTORY_KEEPS_IT] if saved_url(host) else []
+        return Result({"removed": ids, "purged": True}, text, warnings=warnings)
     ids = [memory.id for memory in memories.delete(*args.ids)]
     lines = [f"Moved {memory_id} to the trash." for memory_id in ids]
     lines.append(f"For {KEPT_DAYS} days you can undo it: agentmem restore {ids[0]}")

@@ -1,0 +1,84 @@
+"""Which files travel, and why one may not. A path is relative to the store, with `/`."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from agentmem.base.errors import AgentmemError, Invalid, Refused, TooLarge, explain
+from agentmem.base.secrets import find_secret
+from agentmem.base.text import decode, printable
+from agentmem.project.identity import is_id
+from agentmem.store.folders import is_memory_name, read_memory_file
+from agentmem.store.format.reader import parse_memory
+from agentmem.store.write.validation import check_memory
+
+GLOBAL = "_global"
+ALIASES = "_aliases"
+MORE_IDS = ".also"
+# With a conflict copy's ending and the trash's prefix, a name must still fit in 255 bytes.
+_NAME_BYTES = 180
+_NOT_ON_WINDOWS = r'[<>:"/\\|?*]|^(con|prn|aux|nul|com\d|lpt\d) *\.'
+
+
+def is_alias(path: str) -> bool:
+    return path.startswith(f"{ALIASES}/")
+
+
+def travels(path: str) -> bool:
+    """Whether this is the place of a private memory or of a project alias."""
+    folder, _, name = path.partition("/")
+    if folder == ALIASES:
+        return is_id(name.removesuffix(MORE_IDS))
+    return (folder == GLOBAL or is_id(folder)) and "/" not in name and is_memory_name(name)
+
+
+def name_problem(path: str) -> str | None:
+    name = re.sub(r"\.conflict-[0-9a-f]{12}", "", path.partition("/")[2], count=1)
+    is_valid = name.isprintable() and not re.search(_NOT_ON_WINDOWS, name, re.IGNORECASE)
+    if is_valid and all(len(each.encode()) <= _NAME_BYTES for each in (name, path.split("/")[0])):
+        return None
+    return "its name is not valid on every system"
+
+
+def content_problem(path: str, data: bytes) -> str | None:
+    text = decode(data)
+    if is_alias(path):
+        return None if text.split() and all(map(is_id, text.split())) else "it is no list of ids"
+    if kind := find_secret(printable(f"{path}\n{text}")):
+        return f"it holds what looks like a secret ({kind})"
+    try:  # the fields as well, since quoting in the front matter can hide a secret
+        with suppress(Invalid, TooLarge):
+            check_memory(parse_memory(data, path, "local").memory, None)
+    except Refused:
+        return "it holds what looks like a secret"
+    return None
+
+
+def links_to_secret_titles(files: dict[str, bytes], withheld: list[str]) -> Iterator[str]:
+    """Yield the files whose links would reveal a secret, since an id is made from the title."""
+    memories = (parse_memory(files[path], path, "local").memory for path in withheld)
+    for secret_id in {memory.id for memory in memories if find_secret(memory.title)}:
+        for path in (path for path, data in files.items() if secret_id in decode(data)):
+            links = parse_memory(files[path], path, "local").memory.links
+            if any(link.id == secret_id for link in links):
+                yield path
+
+
+def read_store(root: Path) -> tuple[dict[str, bytes], dict[str, str]]:
+    """Return the bytes of each file that travels, and the reason for each that cannot be read.
+
+    A folder that cannot be listed raises OSError, or its memories would count as deleted.
+    """
+    found, unreadable = {}, {}
+    for folder in sorted(os.listdir(root)):
+        names = os.listdir(root / folder) if folder in (GLOBAL, ALIASES) or is_id(folder) else ()
+        for path in filter(travels, (f"{folder}/{name}" for name in sorted(names))):
+            try:
+                found[path] = read_memory_file(root / path)
+            except TooLarge:
+                unreadable[path] = "it is too large for a memory"
+            except (AgentmemError, OSError) as error:
+                unreadable[path] = explain(error).cause.removeprefix(f"{root / path}: ")
+    return found, unreadable

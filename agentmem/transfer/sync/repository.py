@@ -1,0 +1,183 @@
+"""The bare git repository through which files are fetched, merged and pushed.
+
+It has no work tree and is driven by plumbing commands, so no filter, ignore rule, attribute or
+signing setting applies. Only the calls to the remote read the person's git config.
+"""
+
+import os
+import time
+from collections.abc import Iterable, Mapping
+from hashlib import sha1
+from io import BytesIO
+from typing import NamedTuple
+
+from agentmem.base.errors import Refused
+from agentmem.base.files import make_private_dir, write_atomically
+from agentmem.base.host import Host
+from agentmem.project.git import GitError, git_bytes
+from agentmem.project.remotes import parse_remote
+from agentmem.transfer.sync import address
+
+# The blob id of each file, by its path.
+Tree = dict[str, str]
+
+_NETWORK_SECONDS = 300
+_FETCHED = "refs/sync/fetched"
+_CONFIG = f"""\
+[core]
+repositoryformatversion = 0
+bare = true
+hooksPath = {os.devnull}
+[gc]
+autoDetach = false
+[maintenance]
+autoDetach = false
+"""
+_OTHER_REPOSITORY = ("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NAMESPACE")
+
+
+class RemoteFile(NamedTuple):
+    blob: str
+    size: int
+    is_regular: bool
+
+
+class RemoteHead(NamedTuple):
+    branch: str
+    commit: str | None  # None: the remote is empty
+
+
+def blob_id(data: bytes) -> str:
+    return sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+
+
+class SyncRepository:
+    """The repository in the store's `_sync` folder. Hold the sync lock while using it."""
+
+    def __init__(self, host: Host, url: str) -> None:
+        env = {name: value for name, value in host.env.items() if name not in _OTHER_REPOSITORY}
+        self._host = host._replace(env=env)
+        self._url = url
+        self.path = address.sync_dir(host) / "git"
+
+    def prepare(self) -> None:
+        """Create it, or repair what a killed run left. `git init` would apply the templates."""
+        for name in ("objects", "refs"):
+            make_private_dir(self.path / name)
+        write_atomically(self.path / "config", _CONFIG.encode())
+        write_atomically(self.path / "HEAD", b"ref: refs/heads/main\n")
+        for lock in list(self.path.rglob("*.lock")):
+            lock.unlink(missing_ok=True)
+
+    def fetch(self) -> RemoteHead:
+        """Fetch the remote's `main`, or its only branch."""
+        lines = self._call_remote("ls-remote", "--heads", "--", self._url).splitlines()
+        branches = [line.partition("\t")[2] for line in lines]
+        branch = branches[0] if len(branches) == 1 else "refs/heads/main"
+        if not branches:
+            return RemoteHead(branch, None)
+        if branch not in branches:
+            cause = f"{address.shown(self._url)} has several branches, and none is `main`"
+            raise Refused(cause, address.USE_YOUR_OWN)
+        options = ("-q", "--no-tags", "--no-recurse-submodules")
+        self._call_remote("fetch", *options, "--", self._url, f"+{branch}:{_FETCHED}")
+        return RemoteHead(branch, self._git("rev-parse", _FETCHED).decode().strip())
+
+    def push(self, commit: str, branch: str) -> None:
+        options = ["-q", "--no-signed", "--no-follow-tags", "--recurse-submodules=no"]
+        if not parse_remote(self._url).host:  # a folder runs its own hooks, not the person's
+            options.append("--receive-pack=git -c core.hooksPath=hooks receive-pack")
+        self._call_remote("push", "--no-verify", *options, "--", self._url, f"{commit}:{branch}")
+
+    def contains(self, head: str | None, commit: str | None) -> bool:
+        """Whether `commit` is in the history of `head`."""
+        if head is None or commit is None:
+            return False
+        try:
+            if head != commit:
+                self._git("merge-base", "--is-ancestor", "--", commit, head)
+        except GitError:
+            return False
+        return True
+
+    def files(self, commit: str | None) -> dict[str, RemoteFile]:
+        found = {}
+        for fields, path in _records(self._git("ls-tree", "-rlz", commit) if commit else b""):
+            mode, _, blob, size = fields
+            is_regular = mode in ("100644", "100755") and size.isdecimal()
+            found[path] = RemoteFile(blob, int(size) if is_regular else 0, is_regular)
+        return found
+
+    def read(self, blobs: Iterable[str]) -> dict[str, bytes]:
+        wanted = sorted(set(blobs))
+        request = "".join(f"{blob}\n" for blob in wanted).encode()
+        stream = BytesIO(self._git("cat-file", "--batch", stdin=request) if wanted else b"")
+        found = {}
+        for blob in wanted:
+            size = int(stream.readline().split()[2])
+            found[blob] = stream.read(size + 1)[:-1]
+        return found
+
+    def merge(self, sides: tuple[Tree, Tree, Tree], texts: Mapping[str, bytes]) -> Tree:
+        """Merge base, ours and theirs, whole file by whole file. A conflict's blob id is "".
+
+        `texts` holds the blobs that the repository may lack.
+        """
+        commits = self._import([(None, side) for side in sides], texts)
+        (self.path / "index").unlink(missing_ok=True)
+        self._git("read-tree", "-i", "-m", "--aggressive", *commits)
+        listing = _records(self._git("ls-files", "--stage", "-z"))
+        return {path: blob if stage == "0" else "" for (_, blob, stage), path in listing}
+
+    def commit(
+        self, parent: str | None, changes: Mapping[str, str | None], texts: Mapping[str, bytes]
+    ) -> str:
+        """Commit a blob, or None for a deletion, at each changed path."""
+        return self._import([(parent, changes)], texts)[0]
+
+    def _import(
+        self, commits: list[tuple[str | None, Mapping[str, str | None]]], texts: Mapping[str, bytes]
+    ) -> list[str]:
+        stream = []
+        for mark, (parent, changes) in enumerate(commits, 1):
+            stream.append(
+                f"commit refs/sync/work-{mark}\nmark :{mark}\n"
+                f"committer agentmem <agentmem@localhost> {int(time.time())} +0000\n"
+                "data <<END\nSync memories\nEND\n".encode()
+            )
+            stream += [f"from {parent}\n".encode()] if parent else []
+            for path, blob in changes.items():
+                if blob is None:
+                    stream.append(f"D {path}\n".encode())
+                elif (data := texts.get(blob)) is None:
+                    stream.append(f"M 100644 {blob} {path}\n".encode())
+                else:
+                    stream += [f"M 100644 inline {path}\ndata {len(data)}\n".encode(), data, b"\n"]
+            stream.append(f"\nget-mark :{mark}\n".encode())
+        script = b"".join([*stream, b"done\n"])
+        output = self._git("fast-import", "--quiet", "--force", "--done", stdin=script)
+        return output.decode().split()
+
+    def _git(self, *args: str, stdin: bytes = b"") -> bytes:
+        env = {
+            "GIT_DIR": str(self.path),
+            "GIT_CONFIG_GLOBAL": os.devnull,
+            "GIT_CONFIG_NOSYSTEM": "1",
+        }
+        return git_bytes(self._host, self.path, *args, stdin=stdin, env=env)
+
+    def _call_remote(self, *args: str) -> str:
+        env = {"GIT_DIR": str(self.path)}
+        try:
+            output = git_bytes(self._host, self.path, *args, timeout=_NETWORK_SECONDS, env=env)
+        except GitError as error:
+            hint = error.hint or "Check the URL, your network and your git credentials."
+            cause = address.mask_credentials(error.cause, self._url)
+            raise GitError(cause, f"Nothing was lost. {hint}", code=error.code) from None
+        return output.decode("utf-8", "surrogateescape")
+
+
+def _records(listing: bytes) -> list[tuple[list[str], str]]:
+    """Split the output of `ls-tree -z` or `ls-files -z` into fields and paths."""
+    lines = listing.decode("utf-8", "surrogateescape").split("\0")[:-1]
+    return [(fields.split(), path) for fields, _, path in (each.partition("\t") for each in lines)]
