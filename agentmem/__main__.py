@@ -1,18 +1,33 @@
 """The `agentmem` command."""
 
+import os
 import sys
 
 
 def main() -> int:
     # Hooks run on every prompt and must never exit with argparse's 2, so they skip the CLI.
     if sys.argv[1:2] == ["hook"] and sys.argv[2:3] not in (["-h"], ["--help"]):
-        from agentmem.hooks.main import run_hook
-
-        return run_hook(sys.argv[2:])
+        return _hook(sys.argv[2:])
 
     from agentmem.cli.main import run_cli
 
     return run_cli(sys.argv[1:])
+
+
+def _hook(words: list[str]) -> int:
+    """Have a running server answer a prompt, before anything slow is imported. Else work alone."""
+    already_read, printed = b"", False
+    if words[1:] == ["prompt"] and sys.platform != "win32":
+        from agentmem.hooks.served.client import PromptRequest
+
+        request = PromptRequest(words[0])
+        if request.run():
+            os._exit(0)  # skips interpreter shutdown, which is slow
+        already_read, printed = request.payload, request.printed
+
+    from agentmem.hooks.main import run_hook
+
+    return run_hook(words, already_read, printed=printed)
 
 
 if __name__ == "__main__":

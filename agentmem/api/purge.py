@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from agentmem.store import activity
 from agentmem.store.store import Store
 from agentmem.store.write import delete
 
@@ -11,8 +12,12 @@ def purge(store: Store, refs: Sequence[str]) -> list[str]:
 
     An id reveals its memory's title, so each log that records ids must be cleared here.
     """
-    from agentmem.capture import log as capture_log  # slow to import, and only needed here
+    # Slow to import, and only needed here.
+    from agentmem.capture import log as capture_log
+    from agentmem.hooks import session_state
 
     ids = delete.erase(store, refs)
     capture_log.forget(store, ids)
+    activity.forget(store, ids)
+    session_state.forget(store.host, ids)
     return ids

@@ -4,11 +4,15 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from agentmem.adapters.events import NOTHING, Event, Reply
+from agentmem.base.settings import NOTICES
+from agentmem.base.text import count, one_line
 from agentmem.hooks.session_state import Session
-from agentmem.store import usage
+from agentmem.store import activity, usage
 from agentmem.store.context.builder import ContextBuilder
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
+
+_MAX_NOTICE_TITLES, _MAX_TITLE_LENGTH = 3, 50
 
 Occasion = Literal["start", "prompt", "file", "command", "failure", "deferred"]
 
@@ -50,8 +54,27 @@ def assemble(builder: ContextBuilder, offers: Iterable[ChosenMemory], *closing: 
 
 
 def deliver(store: Store, event: Event, delivery: Delivery) -> Reply:
-    """Count the use of the memories, and return the reply that gives them."""
+    """Count and log the use of the memories, and return the reply that gives them."""
     matched = [each for each in delivery.in_full if each.occasion in ("prompt", "failure")]
     usage.record(store, (each.memory for each in matched), "recalled")
     usage.record(store, (each.memory for each in delivery.in_full if each not in matched), "shown")
-    return Reply("context", delivery.text) if delivery.text else NOTHING
+    given = [activity.Given(each.memory.id, each.why) for each in delivery.in_full]
+    given += [activity.Given(each.memory.id, each.why, in_full=False) for each in delivery.listed]
+    if given:
+        activity.record(store, event.agent, event.session, event.moment, delivery.text, given)
+    return reply_with(store, event, delivery)
+
+
+def reply_with(store: Store, event: Event, delivery: Delivery) -> Reply:
+    """Return the reply that gives the memories, with a line for the person on those recalled."""
+    if not delivery.text:
+        return NOTHING
+    recalled = [each.whole or each.memory for each in delivery.in_full if each.occasion != "start"]
+    is_shown = recalled and event.moment in event.abilities.notices and store.settings.get(NOTICES)
+    return Reply("context", delivery.text, _notice(recalled) if is_shown else "")
+
+
+def _notice(recalled: Sequence[Memory]) -> str:
+    titles = [one_line(memory.title, _MAX_TITLE_LENGTH) for memory in recalled[:_MAX_NOTICE_TITLES]]
+    more = ["…"] if len(recalled) > len(titles) else []
+    return f"agentmem recalled {count(len(recalled), 'memory')}: {'; '.join(titles + more)}"

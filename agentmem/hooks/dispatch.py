@@ -4,6 +4,7 @@ Each handler is imported on demand, since imports are most of a hook's cost.
 """
 
 import sqlite3
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,17 +19,30 @@ from agentmem.hooks.session_state import open_session, state_path
 from agentmem.hooks.turn_record import open_turn, start_turn
 
 if TYPE_CHECKING:
+    from agentmem.store.folders import Check
     from agentmem.store.store import Store
 
 
-def handle(host: Host, event: Event) -> Reply:
-    """Return the reply to an event."""
-    answer = partial(_route, host, event)
+def handle(
+    host: Host,
+    event: Event,
+    *,
+    check: "Check | None" = None,
+    before_saving: Callable[[Reply], None] = lambda reply: None,
+) -> Reply:
+    """Return the reply to an event.
+
+    A server that answers a prompt gives its own `check` of the folders, and `before_saving`:
+    see `inject.prompt`.
+    """
+    answer = partial(_route, host, event, check, before_saving)
     # Damage to the session state can show anywhere in a handler, so the whole handler is repeated.
     return with_recovery(state_path(host), answer, answer, (sqlite3.DatabaseError,))
 
 
-def _route(host: Host, event: Event) -> Reply:
+def _route(
+    host: Host, event: Event, check: "Check | None", before_saving: Callable[[Reply], None]
+) -> Reply:
     if event.moment == "session-end":
         with open_session(host, event) as session:
             session.end()
@@ -46,12 +60,14 @@ def _route(host: Host, event: Event) -> Reply:
             if not (turn["edits"] or turn["ran_programs"]):  # kept only if a command is required
                 return NOTHING
 
+    from agentmem.store.folders import has_signature
     from agentmem.store.store import Store
 
     # If the agent has no folder open, use the home folder, not the working directory:
     # some agents run hooks in their config folder.
     folder = absolute(host, event.folder, str(host.cwd)) if event.folder else host.home
-    with Store(host._replace(cwd=Path(folder)), symbols=symbol_hash, hurried=True) as store:
+    host = host._replace(cwd=Path(folder))
+    with Store(host, symbols=symbol_hash, hurried=True, check=check or has_signature) as store:
         if event.moment == "pre-tool":
             from agentmem.hooks.guard import pre_tool
 
@@ -62,7 +78,15 @@ def _route(host: Host, event: Event) -> Reply:
             return turn_end(store, event, turn)
         if event.moment == "post-tool":
             return _post_tool(store, event)
-        return _start_or_prompt(store, event)
+        return _start_or_prompt(store, event, before_saving)
+
+
+def _start_or_prompt(store: "Store", event: Event, before_saving: Callable[[Reply], None]) -> Reply:
+    from agentmem.hooks import inject
+
+    if event.moment == "prompt":
+        return inject.prompt(store, event, before_saving)
+    return inject.session_start(store, event)
 
 
 def _post_tool(store: "Store", event: Event) -> Reply:
@@ -87,19 +111,3 @@ def _post_tool(store: "Store", event: Event) -> Reply:
             session.defer_report(report.text)
     reply = inject.post_tool(store, event)
     return reply._replace(notice=report.notice or reply.notice)
-
-
-def _start_or_prompt(store: "Store", event: Event) -> Reply:
-    """Give memories. A prompt also brings the report that a tool's hook could not deliver."""
-    from agentmem.hooks import inject
-
-    if event.moment != "prompt":
-        return inject.session_start(store, event)
-    host, reply = store.host, inject.prompt(store, event)
-    if not (event.takes_context and pending.has_finished_call(host, event)):
-        return reply
-    with open_session(host, event) as session:
-        report = session.take_report()
-    return (
-        reply._replace(kind="context", text=f"{report}\n{reply.text}".strip()) if report else reply
-    )

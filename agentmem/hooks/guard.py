@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from agentmem.adapters.events import NOTHING, Event, Reply
+from agentmem.hooks.guard_hits import record_hits
 from agentmem.hooks.paths import ToolEffects
 from agentmem.hooks.session_state import open_session
 from agentmem.hooks.tool_effects import effects_of
 from agentmem.hooks.violations import find_violations
-from agentmem.store import usage
 from agentmem.store.context import markup
 from agentmem.store.guards.lookup import GuardLookup
 from agentmem.store.guards.violations import GuardViolation
@@ -29,17 +29,17 @@ def pre_tool(store: Store, event: Event) -> Reply:
         return Reply("deny", f"agentmem: `{denied}` {_PERSON_ONLY}")
     found = all_violations(store, lookup, effects)
     if blocking := [violation for violation in found if violation.blocks]:
-        return _with_reason(store, Reply("deny", _BLOCKED), blocking)
+        return _with_reason(store, event, Reply("deny", _BLOCKED), blocking)
     if found and not event.can_ask:
         with open_session(store.host, event) as session:
             waiting = [each for each in found if not session.person_has_answered(each.guard.id)]
         if waiting:
-            return _with_reason(store, Reply("deny", _CHECK_FIRST), waiting)
+            return _with_reason(store, event, Reply("deny", _CHECK_FIRST), waiting)
     if (event.command or event.mcp) and (projects := _guards_on_files(store, lookup, effects)):
         from agentmem.hooks.changes.watch import before_call
 
         before_call(store, event, projects, (each.guard for each in found if each.kind == "edit"))
-    return _with_reason(store, Reply("ask"), found) if found and event.can_ask else NOTHING
+    return _with_reason(store, event, Reply("ask"), found) if found and event.can_ask else NOTHING
 
 
 def _guards_on_files(
@@ -79,13 +79,15 @@ def all_violations(store: Store, lookup: GuardLookup, effects: ToolEffects) -> l
     return found + find_violations(lookup, effects)
 
 
-def _with_reason(store: Store, reply: Reply, found: list[GuardViolation]) -> Reply:
+def _with_reason(store: Store, event: Event, reply: Reply, found: list[GuardViolation]) -> Reply:
     """Add the guards' text to the reply as its reason, and count each guard as used."""
     guards = list({violation.guard.id: violation.guard for violation in found}.values())
-    usage.record(store, guards, "guard")
     what = markup.escape_tags(found[0].summary)
     reason = markup.notes(map(_with_placeholder_content, guards[:_MAX_SHOWN]), most=600)
-    return reply._replace(text=f"agentmem: {what}. {reply.text}".rstrip() + f"\n{reason}")
+    text = f"agentmem: {what}. {reply.text}".rstrip() + f"\n{reason}"
+    why = "asked about a tool call" if reply.kind == "ask" else "denied a tool call"
+    record_hits(store, event, guards, text, why)
+    return reply._replace(text=text)
 
 
 def _with_placeholder_content(guard: Memory) -> Memory:

@@ -1,11 +1,12 @@
 """Give the agent memories: at session start, on a prompt, and after a tool call."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from agentmem.adapters import registry
 from agentmem.adapters.events import NOTHING, Event, Reply
 from agentmem.base.errors import AgentmemError
-from agentmem.hooks.delivery import ChosenMemory, assemble, deliver, unseen
+from agentmem.hooks.delivery import ChosenMemory, Delivery, assemble, deliver, reply_with, unseen
 from agentmem.hooks.session_state import Session, open_session
 from agentmem.hooks.start_notice import start_notice
 from agentmem.store.context import on_action
@@ -52,38 +53,54 @@ def session_start(store: Store, event: Event) -> Reply:
     return reply._replace(notice=start_notice(store))
 
 
-def prompt(store: Store, event: Event) -> Reply:
-    """Reply with the memories that match the prompt, and with any context that was deferred."""
-    generation = store.generation() if event.covers_start else ""
+def prompt(
+    store: Store, event: Event, before_saving: Callable[[Reply], None] = lambda reply: None
+) -> Reply:
+    """Reply with the memories that match the prompt, and with any context that was deferred.
+
+    If `before_saving` raises, nothing counts as shown, and the event can be handled again.
+    """
     with open_session(store.host, event) as session:
         if event.prompt:
             session.count_message()
-        if not event.takes_context:
-            return NOTHING
+        touched = session.touched
+    if not event.takes_context:
+        before_saving(NOTHING)
+        return NOTHING
+    # What is slow comes first: other hooks wait while the session is open.
+    generation = store.generation()
+    offers, linked_odds = _recalled(store, event.prompt, touched)
+    with open_session(store.host, event) as session:
         needs_overview, deferred_ids = session.take_deferred()
         if event.covers_start and not session.has_started:
             needs_overview = session.claim_start("", generation)
         session.note_activity()
-        touched = session.touched
-
-    offers, linked_odds = _recalled(store, event.prompt, touched)
-    offers += _deferred(store, deferred_ids)
-    if not (offers or linked_odds or needs_overview):
-        return NOTHING
-    found = overview(store) if needs_overview else None
-    loaded = _loaded_by_agent(store, event, found) if found else []
-    builder = ContextBuilder()
-    with open_session(store.host, event) as session:
         if linked_odds:
             session.note_task(on_action.updated_task(session.task, linked_odds))
-        found = found and _without(found, loaded, session)
-        builder.add_in_full(unseen(session, offers), keep=CONTEXT_BYTES // 2 if found else 0)
-        if found:
-            builder.add_overview(found)
-        session.mark_shown(builder.shown)
-    if not found:
-        return deliver(store, event, assemble(builder, offers))
-    return deliver(store, event, assemble(builder, offers + _overview_offers(found), WHAT_TO_SAVE))
+        offers += _deferred(store, deferred_ids)
+        delivery = _for_prompt(store, event, session, offers, needs_overview)
+        if report := session.take_report():  # of changed files, which a tool's hook could not give
+            delivery = delivery._replace(text=f"{report}\n{delivery.text}".strip())
+        before_saving(reply_with(store, event, delivery))
+    return deliver(store, event, delivery)
+
+
+def _for_prompt(
+    store: Store, event: Event, session: Session, offers: list[ChosenMemory], with_overview: bool
+) -> Delivery:
+    """Put together what the agent does not have yet, and mark it as shown."""
+    builder = ContextBuilder()
+    if with_overview:
+        found = overview(store)
+        found = _without(found, _loaded_by_agent(store, event, found), session)
+        builder.add_in_full(unseen(session, offers), keep=CONTEXT_BYTES // 2)
+        builder.add_overview(found)
+        delivery = assemble(builder, offers + _overview_offers(found), WHAT_TO_SAVE)
+    else:
+        builder.add_in_full(unseen(session, offers))
+        delivery = assemble(builder, offers)
+    session.mark_shown(builder.shown)
+    return delivery
 
 
 def post_tool(store: Store, event: Event) -> Reply:

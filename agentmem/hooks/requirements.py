@@ -61,7 +61,7 @@ def turn_end(store: Store, event: Event, turn: TurnRecord) -> Reply:
     if not holds:
         return NOTHING._replace(notice=notice)
     quoted = [guard for guard, _ in binding if accepted.covers_reason(guard)]
-    return Reply("hold", _hold_reason(store, binding, quoted), notice)
+    return Reply("hold", _hold_reason(store, event, binding, quoted), notice)
 
 
 def _note_command(
@@ -178,14 +178,17 @@ def _commands(unmet: list[tuple[Memory, str]]) -> str:
     return ", ".join(commands[:_MAX_SHOWN])
 
 
-def _hold_reason(store: Store, unmet: list[tuple[Memory, str]], quoted: list[Memory]) -> str:
-    from agentmem.store import usage
+def _hold_reason(
+    store: Store, event: Event, unmet: list[tuple[Memory, str]], quoted: list[Memory]
+) -> str:
+    from agentmem.hooks.guard_hits import record_hits
     from agentmem.store.context import markup
 
-    usage.record(store, [guard for guard, _ in unmet], "guard")
     order = markup.escape_tags(
         f"agentmem: {one_line(unmet[0][1], 200)} was edited, and {_commands(unmet)} has not passed "
         "since. Run it by itself, with no pipe or `||` after it, and fix what fails. "
         "If it cannot pass, tell the person."
     )
-    return f"{order}\n{markup.notes(quoted[:_MAX_SHOWN], most=600)}" if quoted else order
+    text = f"{order}\n{markup.notes(quoted[:_MAX_SHOWN], most=600)}" if quoted else order
+    record_hits(store, event, [guard for guard, _ in unmet], text, "requires a command")
+    return text

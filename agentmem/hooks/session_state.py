@@ -4,7 +4,7 @@ import json
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -204,6 +204,13 @@ def _is_duplicate_start(start: dict[str, Any], last: dict[str, Any] | None) -> b
 
 def state_path(host: Host) -> Path:
     return host.state_dir / "sessions.db"
+
+
+def forget(host: Host, ids: Iterable[str]) -> None:
+    """Erase these memories from what sessions keep by id: the task, and deferred context."""
+    query = "DELETE FROM facts WHERE name IN ('task', 'waiting', 'report') AND instr(value, ?)"
+    with suppress(sqlite3.Error), state_database(state_path(host), _SCHEMA) as db:
+        db.executemany(query, [(json.dumps(memory_id)[1:-1],) for memory_id in ids])
 
 
 @contextmanager

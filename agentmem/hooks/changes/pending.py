@@ -62,10 +62,6 @@ def has_running_call(host: Host, event: Event) -> bool:
     return False
 
 
-def has_finished_call(host: Host, event: Event) -> bool:
-    return os.path.exists(_last_path(host, event))
-
-
 def _load(path: Path) -> PendingCall | None:
     found: Any = None
     with suppress(OSError, ValueError):

@@ -9,11 +9,11 @@ from agentmem.adapters.events import NOTHING, Event, Reply
 from agentmem.base.text import one_line
 from agentmem.hooks.changes.moved_by_git import moved_with_head
 from agentmem.hooks.changes.snapshot import Snapshot
+from agentmem.hooks.guard_hits import record_hits
 from agentmem.hooks.paths import ToolEffects
 from agentmem.hooks.session_state import open_session
 from agentmem.hooks.tool_effects import effects_of
 from agentmem.hooks.violations import calls_not_excepted
-from agentmem.store import usage
 from agentmem.store.context import markup
 from agentmem.store.folders import TEAM_FOLDER
 from agentmem.store.guards.lookup import GuardLookup
@@ -98,7 +98,6 @@ def _findings(
 
 def _reply(store: Store, event: Event, findings: list[_Finding]) -> Reply:
     guards = list({guard.path: guard for _, guard in findings if guard}.values())
-    usage.record(store, guards, "guard")
     names = sorted({one_line(each.name, 200) for each in findings})
     more = f" and {len(names) - _MAX_NAMED} more" if len(names) > _MAX_NAMED else ""
     what = (
@@ -110,6 +109,7 @@ def _reply(store: Store, event: Event, findings: list[_Finding]) -> Reply:
     text = markup.escape_tags(f"{what}. {_ADVICE}")
     if shown:
         text += f"\n{markup.notes(shown, most=600)}"
+    record_hits(store, event, guards, text, "reported a change to a guarded file")
     return Reply("context", text, notice=f"{what} ({titles}). Nothing was reverted.")
 
 

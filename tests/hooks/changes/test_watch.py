@@ -21,6 +21,7 @@ SCRIPT = "echo 'echo new > gen/api.ts' > ../edit.sh; sh ../edit.sh"
 
 @pytest.fixture
 def shop(home, cli):
+    cli("config", "notices", "false")  # of recalls. A report is shown all the same.
     for program in filter(None, (shutil.which(name, path=os.defpath) for name in PROGRAMS)):
         (home.bin / os.path.basename(program)).symlink_to(program)
     files = "gen/**,db/*.sql,package-lock.json"

@@ -13,12 +13,16 @@ from agentmem.cli.command import Args, Result, arg, command
 )
 def mcp(args: Args, host: Host) -> Result:
     gc.disable()  # for a quicker start: importing the SDK creates many objects and no garbage
+    from agentmem.hooks.served.listener import answering_prompts
     from agentmem.server.app import serve
     from agentmem.server.tools.registry import offered
+    from agentmem.store.index.watcher import Watcher
 
     gc.freeze()
     gc.enable()
-    serve(host, offered(args.tools), structured=args.json)
+    watcher = Watcher()
+    with answering_prompts(host, watcher.check):
+        serve(host, offered(args.tools), structured=args.json, watcher=watcher)
     sys.exit(0)  # stdout belongs to the protocol, so there is no result to print
 
 
