@@ -47,7 +47,7 @@ def json_keys(home):
     """{"commands" or "tools": {name: {key path: its types}}}. A key seen only as null has none."""
     record = _Record(home)
     storing = (_save, _find, _change, _code, _guards, _orgs, _transfer, _tools, _upkeep)
-    for step in (*storing, _settings, _wiring, _servers, _capture, _months_later):
+    for step in (*storing, _settings, _wiring, _servers, _capture, _months_later, _sync):
         step(record, home)
     return record.keys
 
@@ -274,6 +274,12 @@ def _months_later(run, _home):
         let_days_pass(patch, 120)
         run("stats")
         run("gc", "--days", "90")
+
+
+def _sync(run, home):
+    home.git("init", "-q", "--bare", home.root / "memories.git")
+    _write_old(home, "con")  # a name that Windows reserves, so it is withheld
+    run("sync", home.root / "memories.git")
 
 
 def _lessons(title, content):

@@ -231,7 +231,7 @@ def test_the_projects_own_remote_is_refused_in_any_spelling(a, remote, tmp_path)
         tmp_path / "memories",
         tmp_path / "link",
         "short:memories.git",
-        "../shop",
+        ".",
         ".git",
     ):
         error = guarded.error("sync", url)

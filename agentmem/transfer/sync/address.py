@@ -43,6 +43,8 @@ def choose_url(host: Host, typed: str | None) -> str:
             "Create an empty private repository, then run: agentmem sync GIT_URL",
             code="no_remote",
         )
+    if url in (".", "..", ".git"):  # these have a name only once they are resolved
+        url = str(host.resolve(url))
     try:
         return validated_url(host, url)
     except Invalid as error:
