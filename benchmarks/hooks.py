@@ -57,6 +57,35 @@ def before_the_turn_ends(home, session):
         Cli(home).hook(moment, session=session, **payload)
 
 
+def before_the_command_ends(home, session, payload, changes):
+    """Send the event before a command, and do what the command does."""
+    Cli(home).hook("pre-tool", session=session, **payload)
+    if changes:
+        home.write("generated0/a.sql", session)
+
+
+def large_folder(runs):
+    """The pre-tool hook for deleting 5,000 files, under 100 guards against under one."""
+    seconds = []
+    with throwaway_home() as home:
+        for number in range(5000):
+            home.write(f"node_modules/package{number // 10}/file{number}.ts", "")
+        sent = json.dumps({"cwd": str(home.project), **tool("Bash", command="rm -rf node_modules")})
+        for guards in (1, 100):
+            for n in range(guards):
+                text = f"---\nguard: block\nfiles: ['**/*.gen{n}.ts']\n---\nGenerated.\n"
+                home.write(f".agentmem/generated{n}.md", text)
+            home.json("list", "--limit", "1")
+            hooks = [
+                cost(home, [AGENTMEM, "hook", "claude", "pre-tool"], sent) for _ in range(runs)
+            ]
+            assert not any(hook.output for hook in hooks), hooks
+            seconds.append(median(hook.cpu for hook in hooks))
+    print("\nDeleting 5,000 files")
+    figure = f"{seconds[1] * 1000:.0f} ms / {seconds[0] * 1000:.0f} ms"
+    return report("100 guards against 1", figure, seconds[1] / seconds[0], 1.5)
+
+
 def cases(memories):
     """Map each case to its hook event, its payload, and what the reply must hold."""
     wanted = memories[len(memories) // 2]
@@ -70,6 +99,8 @@ def cases(memories):
         "pre-tool, denied": ("pre-tool", tool("Edit", file_path="generated0/a.sql"), "deny"),
         "pre-tool, shell": ("pre-tool", tool("Bash", command="make 2>&1 | tee out.log"), ""),
         "post-tool": ("post-tool", tool("Read", file_path=linked.files[0]), linked.id),
+        "post-tool, shell": ("post-tool", tool("Bash", command="make"), ""),
+        "post-tool, file changed": ("post-tool", tool("Bash", command="make"), "this command"),
         "turn-end": ("turn-end", {}, ""),
         "session-end": ("session-end", {}, ""),
     }
@@ -88,6 +119,8 @@ def measure(size, linked, guards, rules, target, runs):
                 sent = {"session_id": f"{name} {run}", "cwd": str(home.project), **payload}
                 if moment == "turn-end" and expected:
                     before_the_turn_ends(home, sent["session_id"])
+                if moment == "post-tool" and payload["tool_name"] == "Bash":
+                    before_the_command_ends(home, sent["session_id"], payload, bool(expected))
                 hook = cost(home, [AGENTMEM, "hook", "claude", moment], json.dumps(sent))
                 assert expected in hook.output and bool(expected) == bool(hook.output), hook
                 ours.append(hook.cpu)
@@ -101,5 +134,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--runs", type=int, default=21)
     runs = parser.parse_args().runs
-    results = [measure(*store, runs) for store in STORES]
+    results = [*(measure(*store, runs) for store in STORES), large_folder(runs)]
     sys.exit(not all(results))

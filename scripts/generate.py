@@ -53,7 +53,10 @@ def _tables() -> dict[str, str]:
             map(_overview, adapters),
         ),
         "guards": _table(
-            ("Agent", "Edits", "Commands", "Text", "Reads", "A required command", "Passed means"),
+            (
+                *("Agent", "Edits", "Commands", "Text", "Reads"),
+                *("A required command", "Passed means", "A changed file is reported to"),
+            ),
             map(_guards, hooked),
         ),
         "moments": _table(
@@ -77,6 +80,7 @@ def _guards(adapter: Adapter) -> Sequence[str]:
         "yes" if can.deny_read else "by shell, its only way",
         "holds the turn" if can.hold_turn else told,
         "exit status 0" if can.exit_status else "it ran",
+        "the model and you" if "post-tool" in can.notices else "the model",
     )
 
 

@@ -5,6 +5,7 @@ Each handler is imported on demand, since imports are most of a hook's cost.
 
 import sqlite3
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -94,7 +95,8 @@ def _post_tool(store: "Store", event: Event) -> Reply:
     from agentmem.hooks import inject
     from agentmem.hooks.requirements import note_tool_call
 
-    note_tool_call(store, event)
+    with suppress(PermissionError):  # an unreadable store must not cost the report
+        note_tool_call(store, event)
     report = NOTHING
     if (event.command or event.mcp) and (call := pending.claim(store.host, event)):
         from agentmem.hooks.changes.watch import after_call

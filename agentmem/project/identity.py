@@ -169,7 +169,7 @@ def _from_checkout(host: Host, checkout: Checkout) -> Project:
     shared = _ids_of_remotes(host, spellings)
     if own is None:  # it may have had memories before it had a remote
         earlier = _id_of_path(host, checkout)
-        known = [earlier] if (host.store_dir / earlier).is_dir() else shared
+        known = [earlier] if _has_memories(host, earlier) else shared
         own = known[0] if known else _id_of_remote(host, spellings[0])
     others = tuple(each for each in shared if each != own)
     return Project(
@@ -191,7 +191,12 @@ def _ids_of_remotes(host: Host, remotes: Sequence[Remote]) -> list[str]:
     for remote in remotes:
         alias = _alias_path(host, remote)
         ids += [_read_id(alias) or alias.name, *_read_ids(alias.with_suffix(_MORE_IDS_SUFFIX))]
-    return [each for each in dict.fromkeys(ids) if (host.store_dir / each).is_dir()]
+    return [each for each in dict.fromkeys(ids) if _has_memories(host, each)]
+
+
+def _has_memories(host: Host, project_id: str) -> bool:
+    # Path.is_dir raises if the store cannot be read, and the team's guards must hold even then.
+    return os.path.isdir(host.store_dir / project_id)
 
 
 def _id_of_remote(host: Host, remote: Remote) -> str:

@@ -121,15 +121,18 @@ def test_team_guards_hold_when_the_store_cannot_be_read(home, cli, guard):
     home.git("remote", "add", "origin", "https://example.com/acme/shop.git")
     cli("add", "Private", "--guard", "block", "--files", "private.txt")
 
-    def hook(moment, path=""):
-        sent = {"cwd": str(home.project), "tool_name": "Write", "tool_input": {"file_path": path}}
+    def hook(moment, tool="Write", **arguments):
+        sent = {"cwd": str(home.project), "tool_name": tool, "tool_input": arguments}
         argv = [*as_a_user, AGENTMEM, "hook", "claude", moment]
         return home.spawn(argv, stdin=json.dumps(sent)).stdout
 
     cli.host.store_dir.chmod(0)
     try:
-        assert "deny" in hook("pre-tool", "db/schema.sql")
-        assert "deny" not in hook("pre-tool", "private.txt")
+        assert "deny" in hook("pre-tool", file_path="db/schema.sql")
+        assert "deny" not in hook("pre-tool", file_path="private.txt")
+        hook("pre-tool", "Bash", command="make")
+        home.write("db/schema.sql", "made")
+        assert "changed db/schema.sql" in hook("post-tool", "Bash", command="make")
         assert "agentmem doctor" in hook("session-start")
     finally:
         cli.host.store_dir.chmod(0o700)
