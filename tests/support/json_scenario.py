@@ -218,6 +218,7 @@ def _upkeep(run, home):
     run("stats")
     run("gc", "--days", "90")
     run("check")
+    run("log")
 
 
 def _settings(run, home):
