@@ -152,7 +152,7 @@ def test_a_secret_stays_behind_and_enters_no_commit(a, b, remote, shared):
     done = a.run("sync")
     assert done.code == 0 and "_global/port.md stays on this machine" in done.err
     assert TOKEN not in done.out + done.err
-    assert len(a("sync")["withheld"]) == 4
+    assert len(a("sync")["withheld"]) == 3
     for git_dir in (remote, a.store / "_sync/git"):
         assert "ghp" not in history(a, git_dir)
         for name in ("port.md", "wide.md"):

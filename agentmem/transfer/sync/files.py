@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -54,16 +53,6 @@ def content_problem(path: str, data: bytes) -> str | None:
     except Refused:
         return "it holds what looks like a secret"
     return None
-
-
-def links_to_secret_titles(files: dict[str, bytes], withheld: list[str]) -> Iterator[str]:
-    """Yield the files whose links would reveal a secret, since an id is made from the title."""
-    memories = (parse_memory(files[path], path, "local").memory for path in withheld)
-    for secret_id in {memory.id for memory in memories if find_secret(memory.title)}:
-        for path in (path for path, data in files.items() if secret_id in decode(data)):
-            links = parse_memory(files[path], path, "local").memory.links
-            if any(link.id == secret_id for link in links):
-                yield path
 
 
 def read_store(root: Path) -> tuple[dict[str, bytes], dict[str, str]]:

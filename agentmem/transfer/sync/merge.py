@@ -60,18 +60,12 @@ def merge(
 def _check_outgoing(
     local: dict[str, bytes], ours: Tree, remote: dict[str, RemoteFile]
 ) -> dict[str, str]:
-    new = {
-        path: data
+    return {
+        path: problem
         for path, data in local.items()
         if path not in remote or remote[path].blob != ours[path]
-    }
-    withheld = {
-        path: problem
-        for path, data in new.items()
         if (problem := files.name_problem(path) or files.content_problem(path, data))
     }
-    linking = files.links_to_secret_titles(new, list(withheld))
-    return dict.fromkeys(linking, "it links to a memory with a secret in its title") | withheld
 
 
 def _check_incoming(
