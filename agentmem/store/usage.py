@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import sys
 import time
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
@@ -95,9 +96,14 @@ def _changed_here(path: str) -> float:
     """Return when a file last changed. Sync tools set its mtime, but cannot set its ctime."""
     try:
         info = os.stat(path)
+        changed = info.st_ctime
+        if sys.platform == "win32":
+            from agentmem.base.windows import change_time
+
+            changed = max(changed, change_time(path))
     except OSError:
         return time.time()
-    return min(max(info.st_mtime, info.st_ctime), time.time())
+    return min(max(info.st_mtime, changed), time.time())
 
 
 def _database(store: Store) -> AbstractContextManager[sqlite3.Connection]:

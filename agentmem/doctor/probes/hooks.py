@@ -182,9 +182,10 @@ class HookProbe:
 
     def _run(self, call: HookCall, event: Event) -> ProcessResult:
         program = expand_home(call.argv[0], str(self.scratch.host.home))
-        call = call._replace(argv=(program, *call.argv[1:]))
-        command = (call.line and self._in_shell(call)) or call.argv
-        env = self.scratch.environment(call.argv[0]) | self.adapter.hook_variables(event.folder)
+        env = self.scratch.environment(program) | self.adapter.hook_variables(event.folder)
+        # Windows would look for a bare name on our own PATH, not on the one in `env`.
+        program = self.scratch.host._replace(env=env).which(program) or program
+        command = (call.line and self._in_shell(call)) or (program, *call.argv[1:])
         payload = json.dumps(self.adapter.sample(event))
         ran = run(command, payload, call.folder or self.scratch.host.cwd, env, TIMEOUT_SECONDS)
         if ran.code is not None and (self.slowest is None or ran.seconds > self.slowest[0]):

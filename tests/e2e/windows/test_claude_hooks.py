@@ -10,6 +10,9 @@ from agentmem.doctor.run import run_checks
 from tests.support.home import AGENTMEM
 from tests.support.wiring import clean, install
 
+# Nobody has trusted the folder, and a test machine may be busy.
+ASIDE = ("trust", "speed")
+
 
 @pytest.fixture
 def windows(home):
@@ -33,8 +36,8 @@ def test_a_released_line_becomes_a_call_that_needs_no_shell(home, windows):
     call = {"command": str(AGENTMEM), "args": ["hook", "claude", "prompt"]}
     assert handlers(home.path) == [{"type": "command", **call, "timeout": 30}]
     assert install(windows, "claude") == []
-    findings = [f for f in run_checks(windows, ["claude"]).findings if f.name != "trust"]
-    assert {f.status for f in findings if f.agent == "claude"} == {"ok"}
+    findings = [f for f in run_checks(windows, ["claude"]).findings if f.name not in ASIDE]
+    assert [f.detail for f in findings if f.agent == "claude" and f.status != "ok"] == []
     assert "hooks" in {f.name for f in findings}
 
     clean(windows, "claude")
@@ -75,7 +78,7 @@ def test_doctor_does_not_pass_lines_that_it_could_not_run(windows):
     agent, shell = ("windsurf", "Git Bash") if os.name == "nt" else ("codex", "PowerShell")
     install(host, agent)
     [hooks] = [f for f in run_checks(host, [agent]).findings if f.name == "hooks"]
-    assert hooks.status == "warn"
+    assert hooks.status == "warn", hooks.detail
     assert f"not run, since {shell} was not found" in hooks.detail
 
 
