@@ -60,7 +60,7 @@ def test_older_spellings_duplicates_and_strays_become_exactly_one(home, settings
     [ours], theirs = (
         group["hooks"] for group in now["Stop"]
     )  # still first: trust goes by position
-    assert AGENTMEM.as_posix() in ours["command"]
+    assert str(AGENTMEM) in ours["command"]
     assert (ours["statusMessage"], theirs) == ("mine", [THEIRS])
     assert now["PreToolUse"][0] == {"matcher": "Edit", "hooks": [THEIRS]}
     assert "Bash" in now["PreToolUse"][1]["matcher"]

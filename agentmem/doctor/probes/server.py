@@ -51,6 +51,8 @@ class ServerProbe:
     def _problem(self, argv: list[str], env: dict[str, str]) -> str:
         from agentmem.doctor.probes.mcp_client import problem_with  # the SDK takes most of a second
 
+        # Windows would look for a bare name on our own PATH, not on the one in `env`.
+        argv = [self.scratch.host._replace(env=env).which(argv[0]) or argv[0], *argv[1:]]
         key = repr((argv, sorted(env.items())))
         with self._locks[key]:
             if key not in self._problems:

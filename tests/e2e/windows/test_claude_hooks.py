@@ -10,8 +10,8 @@ from agentmem.doctor.run import run_checks
 from tests.support.home import AGENTMEM
 from tests.support.wiring import clean, install
 
-# Nobody has trusted the folder, and a test machine may be busy.
-ASIDE = ("trust", "speed")
+# Nobody has trusted the folder, `claude` is not installed, and a test machine may be busy.
+ASIDE = ("trust", "capture", "speed")
 
 
 @pytest.fixture
