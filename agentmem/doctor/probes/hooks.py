@@ -205,10 +205,12 @@ class HookProbe:
         due = trial.due
         texts = [text for text in _strings(answer) if due.text in text] if due.text else [""]
         payload = self.adapter.sample(event)
+        # The person is told of a hold in the same words, and of a recall in a line of its own.
+        notices = {"hold": texts, "context": ["", *_strings(answer)]}.get(due.kind, [""])
         replies = (
             due._replace(text=text.removesuffix(f"\n{HOLD_SIGNATURE}"), notice=notice)
             for text in texts
-            for notice in (texts if due.kind == "hold" else [""])
+            for notice in notices
         )
         if answer not in (_parsed(self.adapter.spell(event.moment, r, payload)) for r in replies):
             return trial.otherwise
