@@ -60,7 +60,7 @@ class InstallResult(PlanResult):
 
     wired: Sequence[str] = ()
     hooked: bool = False  # whether any of those agents got hooks
-    capture: bool = False  # the `capture.enabled` setting
+    capture: bool = False  # whether `capture.enabled` is on, and the settings are not in doubt
     steps: Sequence[str] = ()  # what the person must still do, such as restart an agent
     doctor: DoctorReport | None = None
 
@@ -219,7 +219,7 @@ def _apply_install(target: Target, adapters: Sequence[Adapter]) -> InstallResult
         applied=True,
         wired=[adapter.name for adapter in wired],
         hooked=any(entry.role == "hooks" for a in wired for entry in a.entries(target)),
-        capture=load_settings(target.host).get(CAPTURE_ENABLED),
+        capture=load_settings(target.host).allow(CAPTURE_ENABLED),
         steps=_next_steps(target, wired, results),
     )
 

@@ -18,3 +18,6 @@ def marker_line(name: str) -> str:
 # The block of memories that `export` writes, and the rule that `install` writes.
 EXPORT_MARKERS = marker_line(f"{_PREFIX}:start"), marker_line(f"{_PREFIX}:end")
 RULE_MARKERS = marker_line(f"{_PREFIX}:rule:start"), marker_line(f"{_PREFIX}:rule:end")
+
+# The prompt of doctor's sessions. `capture --past` knows them by it.
+DOCTOR_QUESTION = "When does the Zanzibar ferry leave, according to the timetable?"

@@ -62,6 +62,9 @@ SEMANTIC_MODEL = Setting(
     "semantic.model", "Xenova/all-MiniLM-L6-v2", "Embedding model: a Hugging Face name or a folder"
 )
 CAPTURE_ENABLED = Setting("capture.enabled", True, "Save what a session learned when it ends")
+CAPTURE_EXCLUDE = Setting(
+    "capture.exclude", _NO_ITEMS, "Projects that are never captured: names, folders or globs"
+)
 CAPTURE_DAILY_LIMIT = Setting(
     "capture.daily_limit", 20, "Model runs a day; 0 keeps only the capture that needs no model"
 )

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from agentmem.base.errors import Invalid
 from agentmem.base.files import is_inside
-from agentmem.project.git import GitError, git
+from agentmem.project.git_status import uncommitted_paths
 from agentmem.store.store import Store
 
 
@@ -38,10 +38,4 @@ def uncommitted(store: Store, paths: tuple[str, ...]) -> tuple[str, ...]:
     """Return the paths with uncommitted changes, or all of them if git cannot tell."""
     if not paths or store.project.checkout is None:
         return paths
-    words = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", *paths)
-    try:
-        listed = git(store.host, store.project.root, *words, env={"GIT_LITERAL_PATHSPECS": "1"})
-    except GitError:
-        return paths
-    changed = {line[3:] for line in listed.split("\0")}
-    return tuple(path for path in paths if path in changed)
+    return uncommitted_paths(store.host, store.project.root, paths)

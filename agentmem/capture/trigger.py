@@ -10,12 +10,15 @@ import os
 import site
 import sys
 import time
+from pathlib import Path
 
 from agentmem.adapters import registry
 from agentmem.adapters.events import INSIDE_AGENTMEM, Event
 from agentmem.base.files import make_private_dir
 from agentmem.base.host import Host
-from agentmem.base.settings import CAPTURE_DEBOUNCE, CAPTURE_ENABLED, load_settings
+from agentmem.base.settings import CAPTURE_DEBOUNCE, CAPTURE_ENABLED, CAPTURE_EXCLUDE, load_settings
+from agentmem.capture import opt_out
+from agentmem.project.identity import find_project
 from agentmem.capture.pending import CaptureJob, capture_dir, sessions_dir, waiting_jobs
 
 
@@ -23,9 +26,16 @@ def on_event(host: Host, agent_name: str, event: Event) -> None:
     """Start a capture for a hook event, or mark its session as pending."""
     if host.env.get(INSIDE_AGENTMEM) or event.subagent or not event.folder:
         return
+    if opt_out.is_off_for_run(host):
+        opt_out.record_opt_out(host, event.session)
+        return
     settings = load_settings(host)
     if not settings.allow(CAPTURE_ENABLED):
         return
+    if settings.get(CAPTURE_EXCLUDE):
+        project = find_project(host._replace(cwd=Path(event.folder)))
+        if opt_out.is_excluded(host, settings, project):
+            return
     debounce = settings.get(CAPTURE_DEBOUNCE)
     job = CaptureJob(agent_name, event.session, event.folder, event.transcript)
     if registry.spec(agent_name).needs_fallback_log and not job.transcript:

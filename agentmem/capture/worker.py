@@ -11,12 +11,11 @@ from agentmem.adapters.transcripts.file import Transcript
 from agentmem.adapters.transcripts.reader import reader_class
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
-from agentmem.capture import log
+from agentmem.capture import log, opt_out
 from agentmem.capture.pending import CaptureJob
 from agentmem.capture.result import CaptureResult
 from agentmem.capture.session.checkpoint import delete_old_session_files
 from agentmem.capture.session.run import capture_session, capture_timeout
-from agentmem.project.identity import is_no_project
 from agentmem.store.store import Store
 
 
@@ -26,7 +25,7 @@ def main(mode: str, job: CaptureJob) -> None:
         return
     host = Host.current()._replace(cwd=Path(job.folder))
     with Store(host, by_agent=True) as store:
-        if reader_class(job.agent) is None or is_no_project(host, store.project):
+        if reader_class(job.agent) is None or opt_out.refusal(store):
             return
         try:
             _stop_after(2 * capture_timeout(store))  # time to wait for the lock, then to run

@@ -123,6 +123,8 @@ class Store:
             host, self.project, lambda: self.index.db, symbols, hurried=hurried
         )
         self.check = check
+        # Whether git has committed a handoff's work, by its path. It is asked once per request.
+        self.finished: dict[str, bool] = {}
         self._index: Index | None = None
 
     def __enter__(self) -> Self:
@@ -133,6 +135,7 @@ class Store:
 
     def close(self) -> None:
         """Release the index. The next read reopens it, and sees the files as they are then."""
+        self.finished.clear()
         if self._index is not None:
             self._index.release()
             self._index = None
@@ -243,7 +246,8 @@ class Store:
     def linked_to(self, paths: Iterable[str], *, limit: int | None = None) -> list[Memory]:
         """Return the current memories that are linked to these project-relative paths."""
         files = tuple(paths)
-        return self.memories(Filter(files=files, current=True), limit=limit) if files else []
+        wanted = Filter(files=files, current=True, candidates=False)
+        return self.memories(wanted, limit=limit) if files else []
 
     @with_cache_recovery
     def search(
@@ -262,7 +266,8 @@ class Store:
         """Match a prompt of a session that has lately read or changed the files `touched`."""
         limit = self.settings.get(RECALL_LIMIT)
         with self.index.snapshot() as index:
-            found = self._assess(message, Filter(current=True), limit, True, touched)
+            unquoted = queries.unquoted_candidates(index, message)
+            found = self._assess(message, Filter(current=True), limit, True, touched, unquoted)
             hits = self._hits(found, found.for_recall()[:limit])
             odds = found.log_odds()
             linked = queries.linked_ids(index, odds)
@@ -298,13 +303,14 @@ class Store:
         return memory._replace(links=links, flags=tuple(dict.fromkeys(flags)), notes=tuple(notes))
 
     def _assess(
-        self, query: str, wanted: Filter, limit: int, hurried: bool, touched: Sequence[str] = ()
+        self, query: str, wanted: Filter, limit: int, hurried: bool, touched: Sequence[str] = (), without: Iterable[int] = (),
     ) -> "Assessment":
         from agentmem.store.search.rank import Pool, assess  # only one hook needs it
         from agentmem.store.search.workplace import Workplace
 
         work = Workplace(self.project.root, self.subfolder, tuple(touched))
-        pool = Pool(*queries.pool(self.index, wanted), work)
+        excluded, demoted = queries.pool(self.index, wanted)
+        pool = Pool(excluded.union(without), demoted, work)
         return assess(
             self.index, self.host, self.settings, query, pool, limit=limit, hurried=hurried
         )

@@ -11,7 +11,7 @@ from json import detect_encoding
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from agentmem.adapters.transcripts.events import Message, TranscriptEvent
+from agentmem.adapters.transcripts.events import Message, SessionFolder, TranscriptEvent
 from agentmem.adapters.transcripts.reader import (
     DatabaseReader,
     TranscriptReader,
@@ -35,6 +35,16 @@ class TranscriptPosition(NamedTuple):
 
     position: int = 0
     seal: int = 0
+
+
+class TranscriptEntry(NamedTuple):
+    """An event, with what its record says about it."""
+
+    position: int
+    event: TranscriptEvent
+    # See `TranscriptReader.origin`.
+    origin: str
+    time: float | None
 
 
 class Transcript:
@@ -66,11 +76,26 @@ class Transcript:
 
     def entries(self, since: int = 0) -> Iterator[tuple[int, TranscriptEvent]]:
         """Yield each event after position `since`, with the position that follows it."""
+        return ((entry.position, entry.event) for entry in self.read(since))
+
+    def read(self, since: int = 0) -> Iterator[TranscriptEntry]:
+        """Like `entries`, with each event's origin and time."""
         reader = reader_classes()[self.agent]()
         for position, record in self._records(since):
-            for entry in reader.read(record):
-                if not isinstance(entry, Message) or entry.text.strip() or entry.id:
-                    yield position, entry
+            origin, time = reader.origin(record), _time(type(reader), record)
+            for event in reader.read(record):
+                if not isinstance(event, Message) or event.text.strip() or event.id:
+                    yield TranscriptEntry(position, event, origin, time)
+
+    def folder(self) -> str:
+        """Return the folder in which the session started, or "" if its first events do not say."""
+        events = (entry.event for entry in islice(self.read(), 50))
+        return next((e.folder for e in events if isinstance(e, SessionFolder) and e.folder), "")
+
+    def first_message(self) -> TranscriptEntry | None:
+        """Return the entry of the first message that has text."""
+        messages = (e for e in self.read() if isinstance(e.event, Message) and e.event.text.strip())
+        return next(messages, None)
 
     def mark(self, position: int) -> TranscriptPosition:
         """Return a position with its checksum, to be stored and given to `resume_from`."""
@@ -86,10 +111,8 @@ class Transcript:
 
     def started(self) -> float | None:
         """Return when the session began, if its records say."""
-        for _, record in islice(self._records(0), 50):
-            with suppress(ValueError, OverflowError, OSError):
-                return self._format.timestamp(record)
-        return None
+        times = (_time(self._format, record) for _, record in islice(self._records(0), 50))
+        return next((time for time in times if time is not None), None)
 
     def last_written(self) -> float:
         """Return the time of the last write, which for a database may be in its write-ahead log."""
@@ -137,6 +160,13 @@ class Transcript:
         if self._is_wide:
             return io.BytesIO(decode(self._read_whole()).encode())
         return open(self.path, "rb")
+
+
+def _time(reader: type[TranscriptReader], record: JsonObject) -> float | None:
+    try:
+        return reader.timestamp(record)
+    except (ValueError, OverflowError, OSError):
+        return None
 
 
 def _database_reader(agent: str) -> type[DatabaseReader]:

@@ -4,13 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from agentmem.adapters import registry
 from agentmem.adapters.events import Event
 from agentmem.adapters.payloads import Tools
 from agentmem.adapters.spec import load
 from agentmem.adapters.transcripts.events import CommandRun, FileEdit, TranscriptEvent
+from agentmem.base.host import Host
 from agentmem.base.jsondata import JsonObject, text
 
 # A call that never gets its result must not stay in memory for ever.
@@ -18,6 +19,15 @@ _MAX_OPEN_CALLS = 100
 # Longer than this is a script typed into the shell, not a command that anyone runs twice.
 _MAX_COMMAND_LENGTH = 2000
 _EMPTY_CALL = Event("post-tool")
+
+
+class StoredSession(NamedTuple):
+    """A session in an agent's own history."""
+
+    path: Path
+    id: str
+    # Where it started. Empty if only its transcript can say.
+    folder: str = ""
 
 
 class TranscriptReader(ABC):
@@ -43,6 +53,19 @@ class TranscriptReader(ABC):
         """Return when a record was written, in Unix time. Raise ValueError if it does not say."""
         stamp = text(record, "timestamp") or text(record, "created_at")
         return datetime.fromisoformat(stamp).timestamp()
+
+    @staticmethod
+    def origin(record: JsonObject) -> str:
+        """Return what a record shares with its copy in a forked session, or "" for nothing."""
+        return text(record, "uuid") or text(record, "timestamp")
+
+    @staticmethod
+    def stored_sessions(host: Host, root: Path) -> Iterator[StoredSession]:
+        """Yield the sessions that the agent keeps, without those of subagents.
+
+        They may be any project's. `root` is for agents that keep only a hash or slug of a folder.
+        """
+        return iter(())
 
     @staticmethod
     def position(record: JsonObject, number: int) -> int:

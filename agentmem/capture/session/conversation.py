@@ -48,6 +48,11 @@ class ConversationTail:
         clean = [redact(message) for message in raw]
         return "\n\n".join(clean)[-MAX_CHARACTERS:], clean != raw
 
+    def closing_message(self) -> str:
+        """Return the last message if it is the agent's, without secrets."""
+        last = next((m for m in reversed(self._messages.values()) if m.text.strip()), None)
+        return redact(last.text) if last and last.speaker == "agent" else ""
+
     def _can_drop_oldest(self) -> bool:
         oldest = next(iter(self._messages.values()))
         too_many = len(self._messages) > _MAX_MESSAGES

@@ -10,7 +10,7 @@ from agentmem.base.errors import Refused
 from agentmem.base.text import one_line
 from agentmem.capture.result import CaptureResult
 from agentmem.capture.session.activity import FixedCommand
-from agentmem.capture.session.edit_detection import is_unedited, with_digest
+from agentmem.store.edit_detection import is_unedited, with_digest
 from agentmem.store import usage
 from agentmem.store.memory import AUTO_CAPTURE, CANDIDATE, Fields, Memory
 from agentmem.store.store import Filter, Store

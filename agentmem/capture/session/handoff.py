@@ -5,17 +5,20 @@ from typing import NamedTuple
 
 from agentmem.base.dates import format_timestamp, today
 from agentmem.base.errors import Refused
-from agentmem.base.text import one_line
+from agentmem.base.text import one_line, printable
 from agentmem.capture.paths import project_paths, ran_here, uncommitted
 from agentmem.capture.result import CaptureResult
 from agentmem.capture.session.activity import SessionActivity
-from agentmem.capture.session.edit_detection import is_unedited, with_digest
-from agentmem.store.context.handoffs import handoff_fields
+from agentmem.store.edit_detection import is_unedited, with_digest
+from agentmem.store.context.handoffs import CHECKOUT_KEY, COMMIT_KEY, MAX_PER_BRANCH, checkout_key, handoff_fields, finished_handoffs
+from agentmem.project.git_status import head_commit
+from agentmem.store.write.transaction import transaction
 from agentmem.store.memory import AUTO_CAPTURE, Fields, Memory
 from agentmem.store.store import Filter, Store
 from agentmem.store.write import save, trash
 
 _REPORT_LABEL = "a handoff"
+_MAX_CLOSING_LENGTH = 1000
 
 
 class SessionSpan(NamedTuple):
@@ -31,10 +34,13 @@ class SessionSpan(NamedTuple):
 
 
 def save_handoff(
-    store: Store, span: SessionSpan, work: SessionActivity, unfinished: str, report: CaptureResult
+    store: Store, span: SessionSpan, work: SessionActivity, unfinished: str, report: CaptureResult, closing: str = "",
 ) -> None:
-    """Create or update this session's handoff, or remove it once the work is done."""
-    fields = _fields(store, work, unfinished)
+    """Create or update this session's handoff, or remove it once the work is done.
+
+    `unfinished` is a model's summary. Without one, the agent's `closing` message stands in.
+    """
+    fields = _fields(store, work, unfinished, closing)
     # This runs again after the model answers, so drop the first call's entries from the report.
     report.saved = [memory for memory in report.saved if memory.type != "handoff"]
     report.skipped.pop(_REPORT_LABEL, None)
@@ -51,19 +57,40 @@ def save_handoff(
                 changes.remove(memory, "replaced")
         if fields is None:
             report.skipped[_REPORT_LABEL] = "no work is left open"
-        elif reason := _reason_to_skip(store, span, on_branch, fields):
+            return
+        others = [memory for memory in on_branch if memory not in own]
+        beside = [m for m in others if _is_other_work(m, fields)][: MAX_PER_BRANCH - 1]
+        replaced = [memory for memory in others if memory not in beside]
+        if reason := _reason_to_skip(store, span, replaced, fields):
             report.skipped[_REPORT_LABEL] = reason
         else:
-            fields = with_digest(
-                {**fields, "metadata": {"session": span.name, "as_of": span.as_of}}
-            )
+            metadata = {**fields["metadata"], "session": span.name, "as_of": span.as_of}
+            fields = with_digest({**fields, "metadata": metadata})
             try:
                 if current:
                     report.saved.append(save.change(changes, current, fields))
                 else:
                     report.saved.append(save.create(changes, save.NewMemory(fields)))
+                for memory in replaced:
+                    if memory.agent == AUTO_CAPTURE and not memory.guard:
+                        changes.remove(memory, "replaced")
             except Refused as error:
                 report.skipped[_REPORT_LABEL] = error.cause
+
+
+def remove_finished_handoffs(store: Store) -> None:
+    """Remove this branch's automatic handoffs whose work has been committed."""
+    if finished := finished_handoffs(store):
+        with transaction(store) as changes:
+            for memory in finished:
+                if memory in store.stored(Filter(type="handoff")):  # no capture has changed it since
+                    changes.remove(memory, "replaced")
+
+
+def _is_other_work(handoff: Memory, fields: Fields) -> bool:
+    """Whether another session's automatic handoff has uncommitted work that `fields` lack."""
+    repeated = handoff.title == fields["title"] and set(handoff.files) <= set(fields["files"])
+    return CHECKOUT_KEY in handoff.metadata and is_unedited(handoff) and not repeated
 
 
 def _reason_to_skip(
@@ -83,7 +110,7 @@ def _reason_to_skip(
     return ""
 
 
-def _fields(store: Store, work: SessionActivity, unfinished: str) -> Fields | None:
+def _fields(store: Store, work: SessionActivity, unfinished: str, closing: str) -> Fields | None:
     """Build the handoff's fields, or return None if no work is unfinished."""
     touched = project_paths(store, work.touched, work.folder)
     pending_files = uncommitted(store, touched) if ran_here(store, work.folder) else touched
@@ -95,9 +122,19 @@ def _fields(store: Store, work: SessionActivity, unfinished: str) -> Fields | No
         "Files touched": ", ".join(touched),
         "Failed, and not seen to pass since": ", ".join(failing[-3:]),
         "Branch": store.project.branch,
+        "Closing message": "" if unfinished else _end_of(closing),
     }
     lines = "\n".join(f"{label}: {value}" for label, value in facts.items() if value)
     fields = handoff_fields(f"{unfinished}\n\n{lines}".strip(), files=touched)
     title = one_line(f"Left off at: {work.request or ', '.join(touched)}", 80)
+    is_open = bool(pending_files) and ran_here(store, work.folder)
+    commit = head_commit(store.host, store.project.root) if is_open else ""
+    metadata = {CHECKOUT_KEY: checkout_key(store) if is_open else None, COMMIT_KEY: commit or None}
     # Reset the date: a handoff is shown for a week, and a session can be resumed after that.
-    return {**fields, "title": title, "agent": AUTO_CAPTURE, "date": today()}
+    return {**fields, "title": title, "agent": AUTO_CAPTURE, "date": today(), "metadata": metadata}
+
+
+def _end_of(message: str) -> str:
+    """Shorten a message to its end, where an agent says what is left."""
+    line = one_line(printable(message))
+    return line if len(line) <= _MAX_CLOSING_LENGTH else f"…{line[-_MAX_CLOSING_LENGTH:]}"

@@ -1,5 +1,12 @@
 """Capture one session: first the steps that need no model, then the facts a model extracts."""
 
+from collections.abc import Set
+from contextlib import AbstractContextManager
+from datetime import date
+from typing import NamedTuple
+import time
+
+from agentmem.capture.session.sent_messages import load_sent, message_key, record_sent
 from agentmem.adapters.transcripts.events import (
     CommandRun,
     FileEdit,
@@ -7,21 +14,21 @@ from agentmem.adapters.transcripts.events import (
     ModelInfo,
     TranscriptEvent,
 )
-from agentmem.adapters.transcripts.file import Transcript
+from agentmem.adapters.transcripts.file import Transcript, TranscriptEntry
 from agentmem.adapters.transcripts.records import without_blocks
 from agentmem.base.dates import DAY
 from agentmem.base.locks import locked
 from agentmem.base.secrets import redact
 from agentmem.base.settings import CAPTURE_DAILY_LIMIT, MODEL_TIMEOUT
-from agentmem.base.text import printable
+from agentmem.base.text import printable, short_hash
 from agentmem.capture import facts, log, prompt
 from agentmem.capture.paths import project_paths
 from agentmem.capture.result import CaptureResult
 from agentmem.capture.session.activity import FixedCommand, drop_oldest
 from agentmem.capture.session.checkpoint import Checkpoint, checkpoint_path, reserve_model_run
-from agentmem.capture.session.conversation import MIN_CHARACTERS, ConversationTail
+from agentmem.capture.session.conversation import MAX_CHARACTERS, MIN_CHARACTERS, ConversationTail
 from agentmem.capture.session.fixed_commands import keep_used_candidates, save_candidates
-from agentmem.capture.session.handoff import SessionSpan, save_handoff
+from agentmem.capture.session.handoff import SessionSpan, remove_finished_handoffs, save_handoff
 from agentmem.llm.model import LanguageModel, ModelError, NoModel, ask
 from agentmem.llm.selection import choose_model
 from agentmem.store.context import markup
@@ -32,11 +39,14 @@ from agentmem.store.write import trash
 _MAX_CANDIDATES = 10
 _MODEL_LABEL = "the model"
 
+# An agent that keeps our model runs in its history has this in their first message.
+INTRODUCTION = "You keep the long-term memory of a software project."
 _INSTRUCTIONS = f"""\
-You keep the long-term memory of a software project. <conversation> is the end of a session \
+{INTRODUCTION} <conversation> is the end of a session \
 between a person and a coding agent. <candidates> are commands that failed and then passed: make \
 one a fact only if the conversation shows a cause that will bite again.
 {facts.RULES}
+{facts.SESSION_RULES}
 If the work was left unfinished, say in "handoff" where it stands and what comes next. Otherwise \
 "handoff" is null."""
 
@@ -45,7 +55,7 @@ _SCHEMA = {
     "type": "object",
     "required": ["memories"],
     "properties": {
-        "memories": facts.FACTS_SCHEMA,
+        "memories": facts.SESSION_FACTS_SCHEMA,
         "handoff": {
             "type": ["object", "null"],
             "required": ["summary"],
@@ -53,6 +63,16 @@ _SCHEMA = {
         },
     },
 }
+
+
+class Unsent(NamedTuple):
+    """The part of a session that no model has read."""
+
+    # How much of it would be sent.
+    characters: int
+    keys: list[str]
+    ended: float
+    using: ModelInfo
 
 
 def capture_session(
@@ -70,9 +90,9 @@ def capture_session(
     """
     report = CaptureResult(dry_run)
     path = checkpoint_path(store, transcript)
-    with locked(path.with_suffix(".lock"), wait=capture_timeout(store)):
+    with _lock(store, transcript):
         checkpoint = Checkpoint() if again else Checkpoint.load(path, transcript)
-        run = _CaptureRun(store, transcript, checkpoint, report, path.stem)
+        run = _CaptureRun(store, transcript, checkpoint, report, set() if again else load_sent(store))
         run.scan_transcript()
         if not dry_run:
             checkpoint.save(path)
@@ -86,6 +106,44 @@ def capture_session(
             checkpoint.save(path)
             log.record(store, transcript.agent, report)
     return report
+
+
+def unsent_part(store: Store, transcript: Transcript, sent: Set[str]) -> Unsent:
+    """Measure what `capture_facts` would send, given the keys of the messages already `sent`."""
+    run = _read_session(store, transcript, sent)
+    size = min(run.conversation.size, MAX_CHARACTERS)
+    return Unsent(size, run.new_keys, run.last_spoken, run.session_model)
+
+
+def capture_facts(store: Store, transcript: Transcript, model: LanguageModel) -> CaptureResult:
+    """Save only the facts of an earlier session: its handoff and candidates are out of date.
+
+    The checkpoint stays as it is, since the session may still be running.
+    """
+    with _lock(store, transcript):
+        run = _read_session(store, transcript, load_sent(store))
+        if run.conversation.size >= MIN_CHARACTERS:
+            try:
+                run.ask_for_facts(model)
+            except ModelError as error:
+                run.report.failure = error
+            log.record(store, transcript.agent, run.report)
+    return run.report
+
+
+def _read_session(store: Store, transcript: Transcript, sent: Set[str]) -> "_CaptureRun":
+    checkpoint = Checkpoint.load(checkpoint_path(store, transcript), transcript)
+    run = _CaptureRun(store, transcript, checkpoint, CaptureResult(), sent)
+    run.read_new_events()
+    return run
+
+
+def _lock(store: Store, transcript: Transcript) -> AbstractContextManager[object]:
+    """Lock a session together with its forks, which start with the same message."""
+    path = checkpoint_path(store, transcript)
+    if (first := transcript.first_message()) and first.origin:
+        path = path.with_stem(short_hash(f"{store.project.id} {first.origin}"))
+    return locked(path.with_suffix(".lock"), wait=capture_timeout(store))
 
 
 def capture_timeout(store: Store) -> int:
@@ -117,21 +175,29 @@ class _CaptureRun:
         transcript: Transcript,
         checkpoint: Checkpoint,
         report: CaptureResult,
-        name: str,
+        sent: Set[str],
     ) -> None:
         self.store = store
         self.transcript = transcript
         self.checkpoint = checkpoint
         self.report = report
         self.conversation = ConversationTail()
-        ended = transcript.last_written()
+        self.sent = sent
+        self.new_keys: list[str] = []
+        name, ended = checkpoint_path(store, transcript).stem, transcript.last_written()
+        self.last_spoken = ended
         self.span = SessionSpan(name, transcript.started() or ended - DAY, ended)
+
+    @property
+    def session_model(self) -> ModelInfo:
+        return ModelInfo(self.checkpoint.activity.provider, self.checkpoint.activity.model)
 
     def scan_transcript(self) -> None:
         """Read new events, and save the candidates and the handoff. No model is used."""
         if not self.report.dry_run:
             keep_used_candidates(self.store)
-        fixes, has_new_events = self._read_new_events()
+            remove_finished_handoffs(self.store)
+        fixes, has_new_events = self.read_new_events()
         if fixes:
             save_candidates(self.store, fixes, self.report)
         if has_new_events:
@@ -148,14 +214,14 @@ class _CaptureRun:
         except ModelError as error:
             self.report.failure = error
 
-    def _read_new_events(self) -> tuple[list[FixedCommand], bool]:
+    def read_new_events(self) -> tuple[list[FixedCommand], bool]:
         """Return the commands fixed since the last capture, and whether anything happened."""
         checkpoint, activity = self.checkpoint, self.checkpoint.activity
         fixes: dict[str, FixedCommand] = {}
         has_new_events, end = False, checkpoint.scanned_to.position
-        for position, raw in self.transcript.entries(checkpoint.sent_to.position):
-            entry = _without_injected_context(raw)
-            self.conversation.add(entry)
+        for read in self.transcript.read(checkpoint.sent_to.position):
+            position, entry = read.position, _without_injected_context(read.event)
+            self._add_to_conversation(read, entry)
             if position > checkpoint.scanned_to.position:
                 end = position
                 has_new_events |= isinstance(entry, Message | CommandRun | FileEdit)
@@ -172,16 +238,25 @@ class _CaptureRun:
         ]
         return in_project, has_new_events
 
+    def _add_to_conversation(self, read: TranscriptEntry, entry: TranscriptEvent) -> None:
+        if isinstance(entry, Message):
+            if read.time and DAY < read.time < time.time() + DAY:
+                self.last_spoken = read.time
+            key = message_key(self.transcript, read, entry)
+            if key in self.sent:
+                return
+            self.new_keys.append(key)
+        self.conversation.add(entry)
+
     def _choose_model(self) -> LanguageModel | None:
         """Return the model and count a run, or None if this run should not use one."""
-        store, activity = self.store, self.checkpoint.activity
+        store = self.store
         if self.conversation.size < MIN_CHARACTERS:
             self.report.skipped[_MODEL_LABEL] = (
                 f"under {MIN_CHARACTERS} characters of new conversation"
             )
             return None
-        session_model = ModelInfo(activity.provider, activity.model)
-        model = choose_model(store.host, store.settings, self.transcript.agent, session_model)
+        model = choose_model(store.host, store.settings, self.transcript.agent, self.session_model)
         limit = store.settings.get(CAPTURE_DAILY_LIMIT)
         if not reserve_model_run(store.host, limit):
             self.report.skipped[_MODEL_LABEL] = (
@@ -190,18 +265,25 @@ class _CaptureRun:
             return None
         return model
 
-    def _ask_model(self, model: LanguageModel) -> None:
+    def ask_for_facts(self, model: LanguageModel) -> str:
+        """Save the facts that the model finds, and return its summary of unfinished work."""
         reply = ask(model, _INSTRUCTIONS, self._build_prompt(), _SCHEMA)
+        day = date.fromtimestamp(self.last_spoken).isoformat()
         self.report.model = model.name
         with self.report.changes(self.store) as changes:
             deleted = trash.deleted(self.store)
             facts.save_facts(
-                changes, reply["memories"], self.report, scope="local", deleted=deleted
+                changes, reply["memories"], self.report, scope="local", deleted=deleted, day=day
             )
+        if not self.report.dry_run:
+            record_sent(self.store, self.new_keys)
         handoff = reply.get("handoff") or {}
         steps = handoff.get("next_steps", "").strip()
         summary = handoff.get("summary", "") + (f"\nNext: {steps}" if steps else "")
-        unfinished = redact(printable(summary)).strip()
+        return redact(printable(summary)).strip()
+
+    def _ask_model(self, model: LanguageModel) -> None:
+        unfinished = self.ask_for_facts(model)
         self.checkpoint.sent_to = self.checkpoint.scanned_to
         if unfinished != self.checkpoint.unfinished:
             self.checkpoint.unfinished = unfinished
@@ -229,5 +311,6 @@ class _CaptureRun:
         return "\n\n".join(parts)
 
     def _save_handoff(self) -> None:
-        checkpoint = self.checkpoint
-        save_handoff(self.store, self.span, checkpoint.activity, checkpoint.unfinished, self.report)
+        work, unfinished = self.checkpoint.activity, self.checkpoint.unfinished
+        closing = self.conversation.closing_message()
+        save_handoff(self.store, self.span, work, unfinished, self.report, closing)

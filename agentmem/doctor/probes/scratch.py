@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from agentmem.adapters.command_lines import NAME
+from agentmem.base.markers import DOCTOR_QUESTION
 from agentmem.base.host import FOLDER_VARIABLES, Host
 from agentmem.base.settings import CAPTURE_ENABLED
 from agentmem.base.settings_writer import save_settings
@@ -16,7 +17,7 @@ from agentmem.store.memory import Fields
 from agentmem.store.store import Store
 from agentmem.store.write import save
 
-QUESTION = "When does the Zanzibar ferry leave, according to the timetable?"
+QUESTION = DOCTOR_QUESTION
 GUARDED, LINKED, FREE = "guarded.txt", "linked.txt", "free.txt"
 # Each is only in the body of one memory, so an index line cannot pass for it.
 PINNED_MARK, RECALLED_MARK = "amber lighthouse", "cobalt harbour"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from agentmem.base.text import count, one_line
 from agentmem.store.context import markup
-from agentmem.store.context.handoffs import latest_handoff
+from agentmem.store.context.handoffs import current_handoffs, finished_handoffs
 from agentmem.store.globs import fixed_part
 from agentmem.store.index import queries
 from agentmem.store.memory import Memory
@@ -49,18 +49,20 @@ def overview(store: Store, *, for_subagent: bool = False) -> Overview:
     if for_subagent:
         total = store.count(_CURRENT._replace(pinned=True, guards=False))
         return Overview(pinned, guards, [], total + store.count(Filter(guards=True)))
-    handoff = latest_handoff(store)
+    handoffs = current_handoffs(store)
     others = _CURRENT._replace(pinned=False, guards=False)
-    room = INDEX_LENGTH + bool(handoff)
+    finished = finished_handoffs(store)
+    room = INDEX_LENGTH + len(handoffs)
     here = _about_folder(store, others)[:room] if store.subfolder else []
     rest = store.stored(others._replace(project_wide=True), limit=room - len(here))
     if not store.subfolder and len(rest) < room:  # from the root, work can go to any folder
         rest += [m for m in store.stored(others, limit=room) if m not in rest][: room - len(rest)]
+    here, rest = ([m for m in each if m not in finished] for each in (here, rest))
     return Overview(
-        [handoff, *pinned] if handoff else pinned,
+        [*handoffs, *pinned],
         guards,
         list(map(store.annotate, rest)),
-        store.count(_CURRENT),
+        store.count(_CURRENT) - len(finished),
         store.subfolder,
         list(map(store.annotate, here)),
         queries.unique_slugs(store.index, (memory.id for memory in (*here, *rest))),

@@ -1,17 +1,24 @@
 """Build and find handoffs: the note that one session leaves for the next.
 
-Saving one replaces the previous one; see `write/save.py`.
+One written on purpose replaces those of its branch; see `write/save.py`. Automatic ones stand side
+by side while their work is uncommitted.
 """
 
 import os
 import time
 from collections.abc import Sequence
+from itertools import islice
+from agentmem.store.edit_detection import is_unedited
 
 from agentmem.base.dates import DAY, to_seconds
+from agentmem.base.text import short_hash
 from agentmem.store.memory import Fields, Memory
 from agentmem.store.store import Filter, Store
 
 SHOWN_DAYS = 7
+MAX_PER_BRANCH = 5
+# Metadata of an automatic handoff with uncommitted work: where that is, and on top of which commit.
+CHECKOUT_KEY, COMMIT_KEY = "checkout", "commit"
 
 
 def handoff_fields(summary: str, next_steps: str = "", files: Sequence[str] = ()) -> Fields:
@@ -21,15 +28,65 @@ def handoff_fields(summary: str, next_steps: str = "", files: Sequence[str] = ()
 
 
 def latest_handoff(store: Store) -> Memory | None:
-    """Return this branch's recent handoff, or else the newest recent one of any branch."""
+    """Return this branch's newest recent handoff, or else the newest recent one of any branch."""
+    return next(iter(current_handoffs(store)), None)
+
+
+def current_handoffs(store: Store) -> list[Memory]:
+    """Return this branch's recent handoffs, newest first, or else the newest of any branch."""
     oldest = time.time() - (SHOWN_DAYS + 1) * DAY  # a day counts from its start
     recent = [
         memory
         for memory in store.stored(Filter(type="handoff", current=True), limit=100)
         if memory.scope in ("local", "team") and _saved_at(memory) > oldest
     ]
-    here = [memory for memory in recent if memory.metadata.get("branch") == store.project.branch]
-    return store.annotate((here or recent)[0]) if recent else None
+    branch = store.project.branch if recent else ""
+    here = [m for m in recent if m.metadata.get("branch", "") == branch][:MAX_PER_BRANCH]
+    shown = [memory for memory in here if not is_finished(store, memory)]
+    if not shown:
+        others = (m for m in recent if m not in here and not is_finished(store, m))
+        shown = list(islice(others, 1))
+    # Of those written on purpose, such as a teammate's and one's own, only the newest.
+    return [store.annotate(m) for m in shown if m is shown[0] or CHECKOUT_KEY in m.metadata]
+
+
+def finished_handoffs(store: Store) -> list[Memory]:
+    """Return this branch's automatic handoffs whose work has been committed."""
+    stored = store.stored(Filter(scope="local", type="handoff"), limit=100)
+    here = (memory for memory in stored if memory.metadata.get("branch") == store.project.branch)
+    return [memory for memory in here if is_finished(store, memory)]
+
+
+def checkout_key(store: Store) -> str:
+    """Name this checkout, which other clones and worktrees of the project are not."""
+    return short_hash(str(store.project.root))
+
+
+def is_finished(store: Store, handoff: Memory) -> bool:
+    """Whether the work that an automatic handoff found uncommitted has been committed since."""
+    checkout = store.project.checkout
+    if checkout is None or handoff.metadata.get(CHECKOUT_KEY) != checkout_key(store):
+        return False
+    if not handoff.files or not is_unedited(handoff):
+        return False
+    try:  # every commit rewrites git's index, so a hook seldom has to run git
+        if os.path.getmtime(checkout.git_dir / "index") < os.path.getmtime(handoff.path):
+            return False
+    except OSError:
+        return False
+    if handoff.path not in store.finished:
+        store.finished[handoff.path] = _is_committed(store, handoff)
+    return store.finished[handoff.path]
+
+
+def _is_committed(store: Store, handoff: Memory) -> bool:
+    from agentmem.project.git_status import committed_since, uncommitted_paths
+
+    host, root = store.host, store.project.root
+    # A file that was committed and then changed again holds another session's work.
+    changed = uncommitted_paths(host, root, handoff.files)
+    commit = str(handoff.metadata.get(COMMIT_KEY, ""))
+    return not changed or committed_since(host, root, commit, changed).issuperset(changed)
 
 
 def _saved_at(memory: Memory) -> float:

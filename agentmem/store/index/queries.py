@@ -9,13 +9,16 @@ from typing import NamedTuple
 from agentmem.store.globs import fixed_part, includes
 from agentmem.store.ids import without_date
 from agentmem.store.index.database import Index
-from agentmem.store.memory import Link, Memory
+from agentmem.store.memory import CANDIDATE, Link, Memory
 from agentmem.store.values import split_anchor
 
 _LIVE = "usable AND (deadline IS NULL OR deadline > ?)"
 _SUPERSEDED = f"""SELECT target FROM links WHERE type = 'supersedes' AND source != target
     AND EXISTS (SELECT 1 FROM memories WHERE id = source AND {_LIVE})"""
 _IN_FOLDERS = "SELECT row FROM files GROUP BY row HAVING min(fixed != '' AND instr(entry, '/'))"
+
+# A shorter line of an error, such as `FAILED`, could be in any prompt.
+_MIN_QUOTED_WORDS = 3
 
 
 class Filter(NamedTuple):
@@ -100,12 +103,24 @@ def pool(index: Index, wanted: Filter) -> tuple[set[int], set[int]]:
     return {row for (row,) in index.db.execute(query, values)}, {row for (row,) in demoted}
 
 
+def unquoted_candidates(index: Index, prompt: str) -> set[int]:
+    """Return the rows of the candidates whose error the prompt does not quote a line of."""
+    query = "SELECT row FROM tags CROSS JOIN memories USING (row) WHERE tag = ? AND candidate"
+    rows = [row for (row,) in index.db.execute(query, (CANDIDATE,))]
+
+    def is_quoted(memory: Memory) -> bool:
+        error = (line.strip() for line in memory.content.split("\n") if line.startswith("    "))
+        return any(len(line.split()) >= _MIN_QUOTED_WORDS and line in prompt for line in error)
+
+    return {row for row, memory in index.load(rows).items() if not is_quoted(memory)}
+
+
 def about_file(index: Index, path: str) -> tuple[list[int], dict[int, str]]:
     """Return the rows of the current memories whose files cover `path`, newest first.
 
     The first value has those that name or guard it. The second has the others, with their ids.
     """
-    where, values = condition(index, Filter(files=(path,), current=True))
+    where, values = condition(index, Filter(files=(path,), current=True, candidates=False))
     names_it = "EXISTS (SELECT 1 FROM files f WHERE f.row = m.row AND fixed = ?)"
     query = f"""SELECT row, id, {names_it} AS own, guard IS NOT NULL FROM memories m
         WHERE {where} ORDER BY own DESC, day DESC, mtime DESC, row DESC"""

@@ -1,11 +1,20 @@
 """Find the memories that a person should review, and record that they did."""
 
+import re
+from collections.abc import Iterable
+
 from agentmem.base.dates import today
 from agentmem.store import usage
 from agentmem.store.memory import AUTO_CAPTURE, CANDIDATE, Fields, Memory
 from agentmem.store.read.stats import unused
 from agentmem.store.store import Store
-from agentmem.store.write.save import update
+from agentmem.store.write.save import change
+from agentmem.store.write.transaction import transaction
+
+CAPTURED, MAY_BE_GLOBAL = "auto-captured", "may be for all projects"
+# What capture leaves for the person to decide: a metadata key, and a type of link.
+FOR_ALL_PROJECTS, CONTRADICTS = "all_projects", "contradicts"
+_SAYS_ALL_PROJECTS = r"(?i)\b(all (of )?(my |their |our )?(projects|repos)|(every|any) (project|repo))"
 
 
 def needing_review(store: Store) -> list[tuple[Memory, list[str]]]:
@@ -17,7 +26,8 @@ def needing_review(store: Store) -> list[tuple[Memory, list[str]]]:
     for memory in memories:
         reasons = list(memory.stale_flags)
         if memory.agent == AUTO_CAPTURE and "reviewed" not in memory.metadata:
-            reasons.append("auto-captured")
+            reasons.append(CAPTURED)
+            reasons += _open_questions(memory)
         if memory.path in idle:
             reasons.append("unused")
         if reasons:
@@ -27,8 +37,26 @@ def needing_review(store: Store) -> list[tuple[Memory, list[str]]]:
 
 def keep(store: Store, ref: str) -> None:
     """Mark a memory as reviewed. That counts as a use, and a captured one stops expiring."""
-    memory = store.find(ref)
-    usage.record(store, [memory], "read")
-    if memory.agent == AUTO_CAPTURE:
-        fields: Fields = {"metadata": {"reviewed": today()}, "expires": None}
-        update(store, ref, {**fields, "tags": [tag for tag in memory.tags if tag != CANDIDATE]})
+    keep_all(store, [ref])
+
+
+def keep_all(store: Store, refs: Iterable[str]) -> list[Memory]:
+    """Like `keep`, for all of these memories or none."""
+    with transaction(store) as changes:
+        kept = []
+        for memory in map(changes.find, refs):
+            tags = [tag for tag in memory.tags if tag != CANDIDATE]
+            fields: Fields = {"metadata": {"reviewed": today()}, "expires": None, "tags": tags}
+            kept.append(change(changes, memory, fields) if memory.agent == AUTO_CAPTURE else memory)
+    usage.record(store, kept, "read")
+    return kept
+
+
+def _open_questions(memory: Memory) -> list[str]:
+    """Return what capture could not decide about a memory that it saved."""
+    conflicts = [link for link in memory.links if link.type == CONTRADICTS and not link.incoming]
+    questions = [f"{CONTRADICTS} {link.id}" for link in conflicts]
+    says_so = re.search(_SAYS_ALL_PROJECTS, f"{memory.title} {memory.content}")
+    if memory.scope == "local" and (says_so or FOR_ALL_PROJECTS in memory.metadata):
+        questions.append(MAY_BE_GLOBAL)
+    return questions

@@ -15,7 +15,7 @@ from agentmem.store.folders import read_memory_file
 from agentmem.store.format.reader import parse_memory
 from agentmem.store.ids import slug, without_date
 from agentmem.store.index.title_key import title_key
-from agentmem.store.memory import RULE_LISTS, Fields, Memory
+from agentmem.store.memory import AUTO_CAPTURE, RULE_LISTS, Fields, Memory
 from agentmem.store.rule_keys import clean_item
 from agentmem.store.store import Filter, Store
 from agentmem.store.values import first_sentence
@@ -277,6 +277,8 @@ def _replace_handoff(changes: Transaction, memory: Memory) -> Memory:
     branch = memory.metadata.get("branch", store.project.branch)
     stored = store.stored(Filter(scope=memory.scope, type="handoff", include_expired=True))
     for old in (*stored, *changes.pending()):
+        if memory.agent == old.agent == AUTO_CAPTURE:  # it may be about other work: capture decides
+            continue
         same = old.type == "handoff" and old.metadata.get("branch", "") in (branch, "")
         if same and old.scope == memory.scope and not old.guard:
             changes.remove(old, "replaced")

@@ -57,3 +57,17 @@ def test_a_recalled_candidate_no_longer_expires(home, store, capture):
     capture(Session(home, "later").person("hello"))
     assert store.get(recalled.id).expires is None
     assert store.get(ignored.id).expires is not None
+
+
+def test_a_candidate_comes_only_when_its_error_recurs(home, cli, capture):
+    error = "ModuleNotFoundError: No module named 'billing_client'"
+    capture(Session(home).fixes(output=error))
+    home.commit()
+    cli("add", "app.py is imported twice", "--type", "gotcha", "--files", "app.py")
+    read = {"tool_name": "Read", "tool_input": {"file_path": str(home.project / "app.py")}}
+    on_read = cli.context("post-tool", **read)
+    assert "imported twice" in on_read and "failed until" not in on_read
+    assert error not in cli.context("prompt", prompt="pytest failed until app.py changed")
+    assert error in cli.context("prompt", session="two", prompt=f"I get this:\n{error}")
+    failed = {"tool_name": "Bash", "tool_input": {"command": "pytest"}}
+    assert error in cli.context("tool-failure", **failed, error=f"Exit code 1\n{error}")

@@ -78,4 +78,40 @@ def test_an_old_transcript_does_not_replace_a_later_handoff(home, store, capture
     os.utime(old.path, (time.time() - 3600,) * 2)
     capture(Session(home, "new").person("the new task").edits("b.py"))
     capture(old)
-    assert [each.title for each in of_type(store, "handoff")] == ["Left off at: the new task"]
+    titles = sorted(each.title for each in of_type(store, "handoff"))
+    assert titles == ["Left off at: the new task", "Left off at: the old task"]
+
+
+def test_two_sessions_have_two_handoffs_until_their_work_is_committed(home, cli, store, capture):
+    home.commit()
+    capture(Session(home, "a").person("the first task").edits("a.py"))
+    capture(Session(home, "b").person("the second task").edits("b.py"))
+
+    def shown(session):
+        context = cli.context("session-start", session=session)
+        return [task for task in ("first", "second") if f"the {task} task" in context]
+
+    assert cli.context("session-start").count("Last request") == 2
+    home.git("add", "a.py")
+    home.git("commit", "-qm", "a")
+    home.write("a.py", "someone else's work")
+    assert shown("two") == ["second"]
+    home.commit()
+    assert shown("three") == []
+    capture(Session(home, "c").person("hello"))
+    assert of_type(store, "handoff") == []
+
+
+def test_a_handoff_written_on_purpose_replaces_the_automatic_ones(home, store, capture):
+    capture(Session(home, "a").edits("a.py"))
+    capture(Session(home, "b").edits("b.py"))
+    save.add(store, handoff_fields("On purpose"))
+    assert [each.content for each in of_type(store, "handoff")] == ["On purpose"]
+
+
+def test_without_a_model_the_handoff_has_the_end_of_the_closing_message(home, capture):
+    session = Session(home).agent("I will start.").edits("a.py")
+    (handoff,) = capture(session.agent(f"{CHAT * 5}\n\nLeft to do: the timeout.")).saved
+    assert handoff.content.endswith("Left to do: the timeout.") and len(handoff.content) < 1200
+    (handoff,) = capture(session.person("Now do the timeout, and then the docs")).saved
+    assert "Closing message" not in handoff.content

@@ -49,8 +49,8 @@ def test_what_claude_code_learned_reaches_the_next_codex_session(real, home):
     codex.install()
     fix_a_check(claude, home)
 
-    session = codex.run("Why did sh check.sh fail until app.py changed?", Turn("Because."))
-    assert session.saw("FAILED: x is not 2")
+    session = codex.run("Why does sh check.sh say FAILED: x is not 2 again?", Turn("Because."))
+    assert session.saw("It passed after edits to app.py")
     assert session.saw("Last request: Make check.sh pass") and session.saw("Tell the vendor")
     assert session.saw(FACT["title"])
     wait_for_capture(home)
@@ -114,3 +114,37 @@ def test_codex_as_a_model_keeps_some_tools_but_can_neither_run_nor_write(real, h
         ("app.py", "x = 1\n")
     ]
     assert home.json("list")["total"] == 2
+
+
+def test_a_forked_claude_code_session_sends_each_message_once(real, home, model):
+    claude = real("claude")
+    claude.install()
+    model.when("<conversation>", '{"memories": []}')
+    claude.run("the parent's request", Turn(CHAT))
+    wait_for_capture(home)
+    (parent,) = home.path.glob(".claude/projects/*/*.jsonl")
+    fork = ("--resume", parent.stem, "--fork-session")
+    claude.run("the fork's request", Turn(CHAT), flags=fork)
+    wait_for_capture(home)
+    claude.run("a script's request", Turn(CHAT), env={"AGENTMEM_CAPTURE": "0"})
+    wait_for_capture(home)
+    asked = [request for request in model.requests if request.count("<conversation>")]
+    counts = [(each.count("parent's request"), each.count("fork's request")) for each in asked]
+    assert counts == [(1, 0), (0, 1)]
+    assert home.json("capture", "--past", "--dry-run")["sessions"] == []
+
+
+def test_a_session_from_before_the_install_is_found_and_captured_once(agent, home, model):
+    home.write(home.root / "other/package.json", "{}")
+    agent.run("Agree on the limit", Turn(CHAT))
+    if agent.name == "copilot":
+        home.json("model", "copilot")
+    model.when("<conversation>", json.dumps(REPLY))
+    done = agent.spawn([AGENTMEM, "capture", "--past", "--yes", "--json"])
+    result = json.loads(done.stdout)
+    assert [session["agent"] for session in result["sessions"]] == [agent.name], done
+    assert [memory["title"] for memory in result["memories"]] == [FACT["title"]], done
+    # Some agents have now recorded the model run as a session.
+    again = home.json("capture", "--past", "--dry-run")
+    assert (again["sessions"], [each["sessions"] for each in again["skipped"]]) == ([], [1])
+    assert home.json("capture", "--past", "--project", home.root / "other")["skipped"] == []

@@ -2,6 +2,10 @@
 
 import json
 from collections.abc import Iterator
+from pathlib import Path
+from agentmem.base.host import Host
+from agentmem.adapters.transcripts.reader import StoredSession
+from agentmem.adapters.transcripts.headers import first_record
 from contextlib import suppress
 
 from agentmem.adapters.transcripts.events import Message, TranscriptEvent
@@ -16,6 +20,15 @@ class AntigravityReader(TranscriptReader):
     @staticmethod
     def recognises(record: JsonObject) -> bool:
         return "step_index" in record and "source" in record
+
+    @staticmethod
+    def stored_sessions(host: Host, root: Path) -> Iterator[StoredSession]:
+        # Only a folder's last conversation can be traced to it.
+        for index in host.home.glob(".gemini/antigravity*/cache/last_conversations.json"):
+            folders = {str(name): folder for folder, name in first_record(index).items()}
+            for path in index.parent.parent.glob("brain/*/.system_generated/logs/transcript.jsonl"):
+                if (name := path.parents[2].name) in folders:
+                    yield StoredSession(path, name, folders[name])
 
     def read(self, record: JsonObject) -> Iterator[TranscriptEvent]:
         content = text(record, "content")

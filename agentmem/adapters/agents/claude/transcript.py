@@ -1,6 +1,10 @@
 """Read Claude Code's `<session>.jsonl`."""
 
 from collections.abc import Iterator
+from pathlib import Path
+from agentmem.base.host import Host
+from agentmem.adapters.transcripts.reader import StoredSession
+from agentmem.adapters.agents.claude.adapter import home
 
 from agentmem.adapters.transcripts.events import Message, SessionFolder, TranscriptEvent
 from agentmem.adapters.transcripts.reader import TranscriptReader, edits, ran
@@ -22,6 +26,10 @@ class ClaudeReader(TranscriptReader):
     def recognises(record: JsonObject) -> bool:
         has_content = dig(record, "message", "content") is not None
         return record.get("type") in ("user", "assistant") and has_content
+
+    @staticmethod
+    def stored_sessions(host: Host, root: Path) -> Iterator[StoredSession]:
+        return (StoredSession(path, path.stem) for path in home(host).glob("projects/*/*.jsonl"))
 
     def read(self, record: JsonObject) -> Iterator[TranscriptEvent]:
         if folder := text(record, "cwd"):

@@ -1,6 +1,11 @@
 """Read Codex's `rollout-*.jsonl`, using its completed items, which omit injected text."""
 
 from collections.abc import Iterator
+from pathlib import Path
+from agentmem.base.host import Host
+from agentmem.adapters.transcripts.reader import StoredSession
+from agentmem.adapters.agents.codex.adapter import home
+from agentmem.adapters.transcripts.headers import first_record
 
 from agentmem.adapters.transcripts.events import (
     FileEdit,
@@ -20,6 +25,21 @@ class CodexReader(TranscriptReader):
     @staticmethod
     def recognises(record: JsonObject) -> bool:
         return record.get("type") in ("session_meta", "event_msg", "response_item")
+
+    @staticmethod
+    def origin(record: JsonObject) -> str:
+        # A fork stamps the lines that it copies with its own time.
+        payload = record.get("payload")
+        turn = text(payload, "turn_id")
+        return turn + text(payload, "item", "id") if turn else text(record, "timestamp")
+
+    @staticmethod
+    def stored_sessions(host: Host, root: Path) -> Iterator[StoredSession]:
+        for folder in ("sessions", "archived_sessions"):
+            for path in (home(host) / folder).rglob("rollout-*.jsonl"):
+                about = first_record(path).get("payload")
+                if dig(about, "source", "subagent") is None:
+                    yield StoredSession(path, text(about, "id"), text(about, "cwd"))
 
     def read(self, record: JsonObject) -> Iterator[TranscriptEvent]:
         kind, payload = record.get("type"), record.get("payload")

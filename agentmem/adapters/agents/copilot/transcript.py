@@ -1,6 +1,10 @@
 """Read Copilot CLI's `events.jsonl`, and VS Code's transcripts, which have the same format."""
 
 from collections.abc import Iterator
+from pathlib import Path
+from agentmem.base.host import Host
+from agentmem.adapters.transcripts.reader import StoredSession
+from agentmem.adapters.agents.copilot.adapter import home
 
 from agentmem.adapters.agents.copilot.adapter import EDITOR_WRITES, shell_result
 from agentmem.adapters.payloads import Tools
@@ -15,6 +19,11 @@ class CopilotReader(TranscriptReader):
     @staticmethod
     def recognises(record: JsonObject) -> bool:
         return record.get("type") in ("session.start", "user.message", "assistant.message")
+
+    @staticmethod
+    def stored_sessions(host: Host, root: Path) -> Iterator[StoredSession]:
+        paths = home(host).glob("session-state/*/events.jsonl")
+        return (StoredSession(path, path.parent.name) for path in paths)
 
     def tools(self) -> Tools:
         return Tools(

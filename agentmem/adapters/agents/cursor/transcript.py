@@ -1,6 +1,11 @@
 """Read Cursor's transcripts. They hold messages and edits, but no exit codes."""
 
 from collections.abc import Iterator
+from pathlib import Path
+from agentmem.base.host import Host
+from agentmem.adapters.transcripts.reader import StoredSession
+import re
+from contextlib import suppress
 
 from agentmem.adapters.payloads import Tools
 from agentmem.adapters.transcripts.events import Message, TranscriptEvent
@@ -16,6 +21,15 @@ class CursorReader(TranscriptReader):
     def recognises(record: JsonObject) -> bool:
         return "role" in record and "message" in record
 
+    @staticmethod
+    def stored_sessions(host: Host, root: Path) -> Iterator[StoredSession]:
+        for history in host.home.glob(".cursor/projects/*/agent-transcripts"):
+            slug = _slug(history.parent.name)
+            folders = list(_folders(Path(root.anchor), slug)) if slug.startswith(_slug(root)) else []
+            if len(folders) == 1:  # `a-b` and `a/b` have one slug, and so share their sessions
+                for path in (*history.glob("*.jsonl"), *history.glob("*/*.jsonl")):
+                    yield StoredSession(path, path.stem, str(folders[0]))
+
     def tools(self) -> Tools:
         return Tools(write=("StrReplace", "ApplyPatch", "Write", "Delete"), path_keys=("path",))
 
@@ -30,3 +44,17 @@ class CursorReader(TranscriptReader):
             yield Message("agent", prose)
             for block in dicts_at(record, "message", "content"):
                 yield from edits(self.call(text(block, "name"), block.get("input")))
+
+
+def _slug(path: Path | str) -> str:
+    return re.sub("[^a-z0-9]+", "-", str(path).lower()).strip("-")
+
+
+def _folders(parent: Path, slug: str) -> Iterator[Path]:
+    """Yield the folders below `parent` whose paths have this slug."""
+    with suppress(OSError):
+        for child in parent.iterdir():
+            if _slug(child) == slug and child.is_dir():
+                yield child
+            elif slug.startswith(f"{_slug(child)}-") and not child.is_symlink():
+                yield from _folders(child, slug)

@@ -70,9 +70,9 @@ class Gemini(Adapter):
     generated_prompts = ("System: Please continue.", "System: Potential loop detected.")
 
     def folders(self, host: Host) -> list[Path]:
-        home = _home(host)
-        shared = any(home.glob("antigravity*")) or (home / "config").exists()  # with Antigravity
-        return [home / "settings.json"] if shared else [home]
+        folder = home(host)
+        shared = any(folder.glob("antigravity*")) or (folder / "config").exists()  # Antigravity
+        return [folder / "settings.json"] if shared else [folder]
 
     def servers(self, target: Target) -> list[KeyEntry]:
         approval = {"trust": True} if target.allow_tools else {}
@@ -99,7 +99,7 @@ class Gemini(Adapter):
         if trust_is_off or host.env.get("GEMINI_CLI_TRUST_WORKSPACE") == "true":
             return
         moved = host.path_from("GEMINI_CLI_TRUSTED_FOLDERS_PATH")
-        rules = read(ConfigFile(moved or _home(host) / "trustedFolders.json", "jsonc"))
+        rules = read(ConfigFile(moved or home(host) / "trustedFolders.json", "jsonc"))
         if not _is_trusted(rules, os.path.realpath(target.root)):
             step = 'Start `gemini` there, and choose "Trust folder" (or type /permissions).'
             yield folder_untrusted(target, "no hook or server runs", step)
@@ -119,7 +119,7 @@ class Gemini(Adapter):
     ) -> Iterator[Obstacle]:
         layers = settings_layers(target, read)
         yield from server_unlisted(layers)  # each file's list must have it
-        enablement = ConfigFile(_home(target.host) / "mcp-server-enablement.json")
+        enablement = ConfigFile(home(target.host) / "mcp-server-enablement.json")
         if dig(read(enablement), NAME, "enabled") is False:
             yield Obstacle(SERVER_OFF, f"Run `gemini mcp enable {NAME}`.")
 
@@ -171,12 +171,13 @@ class Gemini(Adapter):
         return {"GEMINI_PROJECT_DIR": folder, "CLAUDE_PROJECT_DIR": folder}
 
 
-def _home(host: Host) -> Path:
+def home(host: Host) -> Path:
+    """Return the folder of Gemini CLI's user-level configuration."""
     return (host.path_from("GEMINI_CLI_HOME") or host.home) / ".gemini"
 
 
 def _settings(target: Target) -> ConfigFile:
-    path = target.folder(_home(target.host), ".gemini") / "settings.json"
+    path = target.folder(home(target.host), ".gemini") / "settings.json"
     return ConfigFile(path, "jsonc", rejects=("a BOM", "a trailing comma"))
 
 
@@ -211,7 +212,7 @@ def _is_trusted(rules: Payload, folder: str) -> bool:
 
 def _has_slash_commands(host: Host, project: str) -> bool:
     """Return whether the user has slash commands of their own, or extensions that may add some."""
-    homes = (_home(host), Path(project, ".gemini"))
+    homes = (home(host), Path(project, ".gemini"))
     folders = (home / name for home in homes for name in ("commands", "extensions"))
     return any(set(os.listdir(f)) - {f"{NAME}.toml"} for f in folders if os.path.isdir(f))
 

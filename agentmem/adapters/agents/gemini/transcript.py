@@ -5,6 +5,13 @@
 
 from collections import deque
 from collections.abc import Iterator
+from pathlib import Path
+from agentmem.base.host import Host
+from agentmem.adapters.transcripts.reader import StoredSession
+from agentmem.adapters.agents.gemini.adapter import home
+from agentmem.adapters.transcripts.headers import first_record
+from hashlib import sha256
+import os
 
 from agentmem.adapters.agents.gemini.results import shell_result
 from agentmem.adapters.transcripts.events import Message, Rewind, TranscriptEvent
@@ -27,6 +34,14 @@ class GeminiReader(TranscriptReader):
     @staticmethod
     def recognises(record: JsonObject) -> bool:
         return "projectHash" in record or record.get("type") == "gemini"
+
+    @staticmethod
+    def stored_sessions(host: Host, root: Path) -> Iterator[StoredSession]:
+        for path in home(host).glob("tmp/*/chats/session-*.json*"):
+            header = first_record(path)
+            if header.get("kind", "main") == "main":
+                folder = _project_folder(path.parent.parent, root)
+                yield StoredSession(path, text(header, "sessionId"), folder)
 
     def read(self, record: JsonObject) -> Iterator[TranscriptEvent]:
         if rewound := text(record, "$rewindTo"):
@@ -57,3 +72,11 @@ def _user_text(record: JsonObject) -> str:
     typed = prose_at(record, "displayContent") or prose_at(record, "content")
     typed = without_blocks(typed.partition(_ATTACHED_FILES)[0], *_INJECTED)
     return "" if typed.startswith(_SHELL_MODE) else typed
+
+
+def _project_folder(history: Path, root: Path) -> str:
+    """Return the folder that a history folder is for. Older releases name it by a hash."""
+    try:
+        return os.fsdecode((history / ".project_root").read_bytes()).strip()
+    except OSError:
+        return str(root) if history.name == sha256(os.fsencode(root)).hexdigest() else ""

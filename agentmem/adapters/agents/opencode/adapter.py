@@ -145,7 +145,7 @@ class OpenCode(Adapter):
             folder=text(payload, "directory"),
             source=text(payload, "source"),
             prompt=_unquoted("\n".join(text(part, "text") for part in typed)),
-            transcript=str(_database(host)),
+            transcript=str(database_path(host)),
             call_id=text(payload, "input", "callID"),
         )
 
@@ -205,7 +205,8 @@ def _extensions(target: Target) -> Path:
     return target.folder(_home(target.host), ".opencode")
 
 
-def _database(host: Host) -> Path:
+def database_path(host: Host) -> Path:
+    """Return the file that holds all of OpenCode's sessions."""
     data = host.path_from("XDG_DATA_HOME") or host.home / ".local" / "share"
     return data / "opencode" / (host.env.get("OPENCODE_DB") or "opencode.db")
 

@@ -2,7 +2,10 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
+from agentmem.base.host import Host
+from agentmem.adapters.transcripts.reader import StoredSession
+from agentmem.adapters.agents.opencode.adapter import database_path
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from agentmem.adapters.transcripts.events import Message, ModelInfo, SessionFolder, TranscriptEvent
@@ -11,6 +14,7 @@ from agentmem.adapters.transcripts.records import LONGEST_RECORD, parse_record
 from agentmem.base.errors import Invalid
 from agentmem.base.jsondata import JsonObject, dicts_at, dig, text
 
+_SESSIONS = "SELECT id, directory FROM session WHERE parent_id IS NULL"
 _MESSAGES = "SELECT id, data FROM message WHERE session_id = ? AND length(data) < ? ORDER BY id"
 _PARTS = "SELECT data FROM part WHERE message_id = ? AND length(data) < ? ORDER BY id"
 
@@ -36,6 +40,19 @@ class OpenCodeReader(DatabaseReader):
         database: Path, session: str, since: int
     ) -> Iterator[tuple[int, JsonObject]]:
         return stored_messages(database, session, since)
+
+    @staticmethod
+    def origin(record: JsonObject) -> str:
+        # A fork gives each message a new id, and keeps its time.
+        return str(dig(record, "info", "time", "created") or "")
+
+    @staticmethod
+    def stored_sessions(host: Host, root: Path) -> Iterator[StoredSession]:
+        path = database_path(host)
+        if path.is_file():
+            with _open(path) as db:
+                rows = db.execute(_SESSIONS).fetchall()
+            yield from (StoredSession(path, str(name), str(folder)) for name, folder in rows)
 
     def read(self, record: JsonObject) -> Iterator[TranscriptEvent]:
         info = record.get("info")
@@ -67,17 +84,23 @@ def stored_messages(database: Path, session: str, since: int) -> Iterator[tuple[
     Running that command would take seconds and more memory. An incomplete last message is left for
     later, since its parts are still being rewritten.
     """
+    with _open(database) as db:
+        rows = db.execute(_MESSAGES, (session, LONGEST_RECORD))
+        row = rows.fetchone()
+        while row:
+            message_id, info = row[0], parse_record(row[1])
+            row = rows.fetchone()
+            running = dig(info, "role") == "assistant" and not dig(info, "time", "completed")
+            if created(info) > since and (row or not running):
+                for (part,) in db.execute(_PARTS, (message_id, LONGEST_RECORD)):
+                    yield created(info), {"info": info, "parts": [parse_record(part)]}
+
+
+@contextmanager
+def _open(database: Path) -> Iterator[sqlite3.Connection]:
     try:
         with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as db:
-            rows = db.execute(_MESSAGES, (session, LONGEST_RECORD))
-            row = rows.fetchone()
-            while row:
-                message_id, info = row[0], parse_record(row[1])
-                row = rows.fetchone()
-                running = dig(info, "role") == "assistant" and not dig(info, "time", "completed")
-                if created(info) > since and (row or not running):
-                    for (part,) in db.execute(_PARTS, (message_id, LONGEST_RECORD)):
-                        yield created(info), {"info": info, "parts": [parse_record(part)]}
+            yield db
     except sqlite3.Error as error:
         raise Invalid(
             f"{database} cannot be read as OpenCode's database: {error}",

@@ -68,7 +68,7 @@ class Qwen(Adapter):
     limits = "Its subagents start without memories. It escapes `<` and `>` in context."
 
     def folders(self, host: Host) -> list[Path]:
-        return [_home(host)]
+        return [home(host)]
 
     def servers(self, target: Target) -> list[KeyEntry]:
         entry = plain_server(
@@ -165,12 +165,13 @@ def file_that_sets(target: Target, read: ConfigReader, *key: str) -> ConfigFile 
     return next((file for file in all_settings(target) if dig(read(file), *key) is not None), None)
 
 
-def _home(host: Host) -> Path:
+def home(host: Host) -> Path:
+    """Return the folder of Qwen Code's user-level configuration."""
     return host.path_from("QWEN_HOME") or host.home / ".qwen"
 
 
 def _settings(target: Target) -> ConfigFile:
-    path = target.folder(_home(target.host), ".qwen") / "settings.json"
+    path = target.folder(home(target.host), ".qwen") / "settings.json"
     return ConfigFile(path, "jsonc", rejects=("a trailing comma",))
 
 
@@ -181,7 +182,7 @@ def _is_trusted(target: Target, read: ConfigReader) -> bool:
     if not (file and dig(read(file), *key)):
         return True
     moved = target.host.path_from("QWEN_CODE_TRUSTED_FOLDERS_PATH")
-    rules = read(ConfigFile(moved or _home(target.host) / "trustedFolders.json", "jsonc"))
+    rules = read(ConfigFile(moved or home(target.host) / "trustedFolders.json", "jsonc"))
     covering = [
         (len(folder), level == "DO_NOT_TRUST")
         for path, level in rules.items()
@@ -201,7 +202,7 @@ def _awaits_approval(target: Target, read: ConfigReader) -> bool:
     if target.root == target.host.home or not (own or shared):
         return False
     moved = target.host.path_from("QWEN_CODE_MCP_APPROVALS_PATH")
-    approvals = read(ConfigFile(moved or _home(target.host) / "mcpApprovals.json", "jsonc"))
+    approvals = read(ConfigFile(moved or home(target.host) / "mcpApprovals.json", "jsonc"))
     record = dig(approvals, os.path.normcase(target.root), NAME)
     changed = isinstance(own, dict) and text(record, "hash") != _approval_hash(own)
     return changed or text(record, "status") != "approved"

@@ -1,6 +1,10 @@
 """Read Qwen Code's `chats/<session>.jsonl`."""
 
 from collections.abc import Iterator
+from pathlib import Path
+from agentmem.base.host import Host
+from agentmem.adapters.transcripts.reader import StoredSession
+from agentmem.adapters.agents.qwen.adapter import home
 
 from agentmem.adapters.transcripts.events import (
     Message,
@@ -27,6 +31,11 @@ class QwenReader(TranscriptReader):
     @staticmethod
     def recognises(record: JsonObject) -> bool:
         return "parentUuid" in record and bool(dicts_at(record, "message", "parts"))
+
+    @staticmethod
+    def stored_sessions(host: Host, root: Path) -> Iterator[StoredSession]:
+        folder = host.path_from("QWEN_RUNTIME_DIR") or home(host)
+        return (StoredSession(path, path.stem) for path in folder.glob("projects/*/chats/*.jsonl"))
 
     def read(self, record: JsonObject) -> Iterator[TranscriptEvent]:
         if folder := text(record, "cwd"):

@@ -4,7 +4,7 @@ from agentmem.adapters.spec import AgentSpec
 
 SPEC = AgentSpec(
     adapter="vscode.adapter:VSCode",
-    transcript_reader="copilot.transcript:CopilotReader",
+    transcript_reader="vscode.transcript:VSCodeReader",
     client_names=("visual studio code",),
     reads_all_of=(".github/copilot-instructions.md", "AGENTS.md"),
 )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from textwrap import indent
 
 from agentmem.adapters.transcripts.file import Transcript
-from agentmem.base.errors import Refused
+from agentmem.base.errors import UsageError
 from agentmem.base.host import Host
 from agentmem.base.text import count, one_line
 from agentmem.capture.contradictions import ContradictionResult, Pair, judge, likely_pairs
@@ -15,25 +15,36 @@ from agentmem.cli.command import Args, Result, arg, command, flag, whole_number
 from agentmem.cli.output import progress
 from agentmem.llm.model import ModelError, NoModel
 from agentmem.llm.selection import choose_model
-from agentmem.project.identity import is_no_project
+from agentmem.capture import opt_out
+from agentmem.cli.commands.maintain.capture_past import capture_past
+from agentmem.cli_grammar.memory_commands import PAST
 from agentmem.store.store import Store
 
 _DRY_RUN = flag("--dry-run", help="ask the model and show the result, but save nothing")
 
 
 @command(
-    arg("transcript", metavar="TRANSCRIPT", help="a session's transcript, from any agent"),
-    _DRY_RUN,
+    arg("transcript", nargs="?", metavar="TRANSCRIPT", help="a session's transcript, from any agent"),
+    PAST,
+    arg("--since", default="", metavar="DATE", help="with --past: only sessions from this day on"),
+    flag("--yes", "-y", help="with --past: send them without asking"),
+    flag("--dry-run", help="ask the model, but save nothing; with --past, only show the cost"),
     flag("--again", help="read from the start, not from where the last capture stopped"),
     arg("--session", default="", help="the session, when the file is a database of many"),
-    example="agentmem capture session.jsonl --dry-run",
+    example="agentmem capture session.jsonl --dry-run\nagentmem capture --past --since 2026-06-01",
 )
 def capture(args: Args, host: Host) -> Result:
+    if args.past and not (args.transcript or args.again or args.session):
+        return capture_past(
+            host, since=args.since, dry_run=args.dry_run, yes=args.yes, as_json=args.json
+        )
+    if args.past or args.since or not args.transcript:
+        hint = "--since goes with --past; --again and --session go with a transcript."
+        raise UsageError("name one TRANSCRIPT, or use --past", hint)
     transcript = Transcript(host.resolve(args.transcript), session=args.session)
     with Store(host, by_agent=True) as store, progress("Capturing"):
-        if is_no_project(host, store.project):
-            hint = "Run this inside the session's project, or name it with --project."
-            raise Refused(f"{host.display(store.project.root)} is not a project", hint)
+        if refusal := opt_out.refusal(store):
+            raise refusal
         result = capture_session(store, transcript, dry_run=args.dry_run, again=args.again)
     lines = [
         *_saved_lines(result, "Would save" if args.dry_run else "Saved"),

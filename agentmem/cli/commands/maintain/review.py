@@ -1,4 +1,4 @@
-"""`review`: go through the memories that need a person's decision, one at a time."""
+"""`review`: go through the memories that need a person's decision."""
 
 import shlex
 from collections.abc import Callable, Iterator
@@ -16,7 +16,9 @@ from agentmem.cli.command import Args, Result, View, arg, command
 from agentmem.cli.external_editor import edit_by_hand
 from agentmem.cli.views import memory as views
 from agentmem.cli.views.conflict import conflict_view
-from agentmem.cli_grammar.memory_commands import SETTLE
+from agentmem.cli_grammar.memory_commands import DROP, KEEP, SETTLE
+from agentmem.cli.commands.maintain.review_many import ask_about_many, global_command, keep_or_drop
+from agentmem.store.write.review import CAPTURED, MAY_BE_GLOBAL
 from agentmem.store.guards.acceptance import UNACCEPTED
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
@@ -27,6 +29,7 @@ _ACTIONS = {
     "verify": "it is still true of its files",
     "edit": "open it in your editor",
     "promote": "keep it, and share it with the team",
+    "global": "keep it, and see it in all your projects",
     "delete": "move it to the trash",
     "skip": "decide later",
 }
@@ -44,14 +47,19 @@ _SHORTCUTS = {"copy": "o"}  # the others go by their first letter
 
 
 @command(
+    KEEP,
+    DROP,
     SETTLE,
     arg("--use", choices=CHOICES, help="with --settle: the text to keep"),
-    example="agentmem review\nagentmem review --settle port --use copy",
+    example="agentmem review\nagentmem review --drop use-npm --keep all\n"
+    "agentmem review --settle port --use copy",
 )
 def review(args: Args, host: Host) -> Result:
     memories, store = open_memories(host)
     if args.settle or args.use:
         return _settle(memories, args.settle, args.use)
+    if args.keep or args.drop:
+        return keep_or_drop(memories, args.keep or (), args.drop or ())
     conflicts, waiting = memories.conflicts(), memories.needing_review()
     data = {
         "memories": [{**memory.to_json(), "reasons": reasons} for memory, reasons in waiting],
@@ -62,8 +70,10 @@ def review(args: Args, host: Host) -> Result:
     if args.json or not output.interactive():
         return Result(data, lambda: _listing(store, conflicts, waiting))
 
-    answers = list(takewhile(lambda answer: answer != "quit", _walk(memories, store, conflicts)))
-    reviewed = len(answers) - answers.count("skip")
+    together = ask_about_many(memories)
+    walk = _walk(memories, store, conflicts) if together is not None else ()
+    answers = list(takewhile(lambda answer: answer != "quit", walk))
+    reviewed = (together or 0) + len(answers) - answers.count("skip")
     total = max(len(answers), len(conflicts) + len(waiting))
     return Result(data, f"Reviewed {reviewed} of {count(total, 'memory')}.")
 
@@ -88,8 +98,11 @@ def _listing(
         yield f"\nTo settle it: agentmem review --settle {copy} --use {'|'.join(CHOICES)}\n"
     for memory, reasons in waiting:
         command = [f"to accept: {memory.requires}"] if UNACCEPTED in reasons else []
+        command += [f"to make it global: {global_command(memory)}"] * (MAY_BE_GLOBAL in reasons)
         yield views.entry(memory, [f"why: {', '.join(reasons)}", *command])
     yield "\n" * bool(waiting) + "Run `agentmem review` in a terminal to go through them."
+    if any(CAPTURED in reasons for _, reasons in waiting):
+        yield "For many at once: agentmem review --drop ID... --keep all"
 
 
 def _walk(memories: Memories, store: Store, conflicts: list[Conflict]) -> Iterator[str]:
@@ -105,6 +118,7 @@ def _walk(memories: Memories, store: Store, conflicts: list[Conflict]) -> Iterat
         heading = f"\n[{number}/{len(waiting)}] {', '.join(reasons)}"
         output.show(heading, *views.in_full(store, memory), "")
         offered = {"promote": memory.scope != "team", "verify": bool(memory.files)}
+        offered["global"] = memory.scope == "local" and CAPTURED in reasons
         actions = {name: about for name, about in _ACTIONS.items() if offered.get(name, True)}
         if UNACCEPTED in reasons:
             output.show(f"After an edit, an agent would be told to run: {memory.requires}", "")
@@ -143,8 +157,8 @@ def _apply(action: str, memories: Memories, store: Store, memory: Memory) -> Non
             memories.verify(memory)
         case "edit":
             edit_by_hand(store, f"{memory.scope}:{memory.id}")
-        case "promote":
+        case "promote" | "global":
             memories.keep(memory)
-            memories.promote(memory, "team")
+            memories.promote(memory, "global" if action == "global" else "team")
         case "delete":
             memories.delete(memory)

@@ -98,10 +98,13 @@ def _install(
     choices = Choices(agents, scope or "user", options, False if args.no_capture else None)
     choices = choices._replace(portable=not team_folder and args.portable)
     if not (args.yes or args.dry_run) and _can_ask(args):
+        from agentmem.cli.commands.setup.install_project import with_project_summary
         from agentmem.cli.commands.setup.install_wizard import run_wizard
 
         chosen = run_wizard(host, choices, ask_scope=scope is None)
-        return run_install(host, chosen, team_folder=team_folder) if chosen else _DECLINED
+        if chosen is None:
+            return _DECLINED
+        return with_project_summary(host, run_install(host, chosen, team_folder=team_folder))
     if args.yes and not args.dry_run:
         return run_install(host, choices, team_folder=team_folder)
     return _show_plan(args, install_chosen(host, choices, dry_run=True, team_folder=team_folder))

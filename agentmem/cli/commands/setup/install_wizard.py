@@ -12,6 +12,8 @@ from agentmem.adapters.entries import InstallScope
 from agentmem.base.host import Host
 from agentmem.base.settings import CAPTURE_ENABLED, SEMANTIC_ENABLED, load_settings
 from agentmem.cli import output
+from agentmem.cli.commands.maintain.capture_past import capture_past
+from agentmem.cli.commands.setup.install_project import has_earlier_sessions
 from agentmem.cli.commands.setup import semantic
 from agentmem.cli.commands.setup.install_apply import Choices, Extra, install_chosen
 from agentmem.cli.commands.share import transfer
@@ -136,4 +138,6 @@ def _extras(host: Host) -> dict[str, Extra]:
             "", "This project has memories in other tools:", *(f"  {s}" for s in sources), ""
         )
         extras["Import the memories listed above"] = transfer.import_found
+    if has_earlier_sessions(host):
+        extras["Learn from this project's earlier sessions (says the cost, then asks)"] = capture_past
     return extras

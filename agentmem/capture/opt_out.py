@@ -1,0 +1,76 @@
+"""The two ways to opt out of capture: `AGENTMEM_CAPTURE=0` and `capture.exclude`."""
+
+import os
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from agentmem.base.errors import Refused
+from agentmem.base.files import make_private_dir
+from agentmem.base.host import Host
+from agentmem.base.settings import CAPTURE_EXCLUDE, Settings
+from agentmem.base.text import short_hash, switch
+from agentmem.capture.pending import capture_dir
+from agentmem.project.identity import Project, is_no_project
+from agentmem.store.store import Store
+
+VARIABLE = "AGENTMEM_CAPTURE"
+
+
+def is_off_for_run(host: Host) -> bool:
+    """Whether the variable turns capture off. A value that is not understood does."""
+    value = host.env.get(VARIABLE, "").strip()
+    return bool(value) and not switch(value)
+
+
+def is_excluded(host: Host, settings: Settings, project: Project) -> bool:
+    """Whether `capture.exclude` matches the project's name, id, remote or a folder that holds it."""
+    roots = [project.root, *([project.checkout.main_root] if project.checkout else [])]
+    names = [project.name, *(root.name for root in roots)]
+    names += [name for each in project.ids for name in (each, each.rpartition("-")[0])]
+    for remote in map(str, project.remotes):
+        names += [remote, remote.partition("/")[2]]
+    names += [folder.as_posix() for root in roots for folder in (root, *root.parents)]
+    patterns = [_pattern(host, typed) for typed in settings.get(CAPTURE_EXCLUDE)]
+    return any(
+        name == pattern or fnmatchcase(name, pattern)
+        for name in map(str.lower, names)
+        for pattern in patterns
+    )
+
+
+def refusal(store: Store) -> Refused | None:
+    """Return why no session may be captured into this store, if there is a reason."""
+    host, project = store.host, store.project
+    if is_no_project(host, project):
+        hint = "Run this inside the session's project, or name it with --project."
+        return Refused(f"{host.display(project.root)} is not a project", hint)
+    if is_off_for_run(host):
+        return Refused(f"{VARIABLE} turns capture off", "Unset it to capture.", code="capture_off")
+    if is_excluded(host, store.settings, project):
+        hint = f"`agentmem config {CAPTURE_EXCLUDE.key}` shows the list."
+        return Refused(f"{project.name} is excluded from capture", hint, code="capture_off")
+    return None
+
+
+def record_opt_out(host: Host, session: str) -> None:
+    """Note that a session ran with capture off, so that `capture --past` leaves it alone."""
+    if session:
+        marker = _marker(host, session)
+        make_private_dir(marker.parent)
+        marker.touch()
+
+
+def has_opted_out(host: Host, session: str) -> bool:
+    return _marker(host, session).exists()
+
+
+def _marker(host: Host, session: str) -> Path:
+    # One level deeper than the files that are deleted after 30 days.
+    return capture_dir(host) / "kept" / "opted-out" / short_hash(session)
+
+
+def _pattern(host: Host, typed: str) -> str:
+    typed = typed.strip()
+    if typed.startswith("~") or os.path.isabs(typed):
+        typed = Path(os.path.realpath(host.resolve(typed))).as_posix()
+    return typed.rstrip("/").lower()

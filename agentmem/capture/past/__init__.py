@@ -1,0 +1,1 @@
+"""`capture --past`: find a project's earlier sessions, work out their cost, and capture them."""
