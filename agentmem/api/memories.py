@@ -18,9 +18,10 @@ from agentmem.api.arguments import (
     checked_value,
 )
 from agentmem.api.purge import purge
-from agentmem.base.dates import expiry_after, start_of
+from agentmem.base.dates import expiry_after, parse_date, start_of
 from agentmem.base.errors import Refused
 from agentmem.base.host import Host, host_for
+from agentmem.base.progress import Progress
 from agentmem.codeindex.parse.symbol_hash import symbol_hash
 from agentmem.store import activity, usage
 from agentmem.store.context.handoffs import handoff_fields
@@ -36,6 +37,8 @@ from agentmem.store.write.delete import Collected
 
 if TYPE_CHECKING:
     from agentmem.api.guards import GuardAnswer
+    from agentmem.capture.past.plan import PastPlan
+    from agentmem.capture.past.run import PastResult
     from agentmem.transfer.sync.run import SyncResult
 
 # How many matches a search for stale memories looks through.
@@ -330,6 +333,29 @@ class Memories:
         with self._open_store() as store:
             review.keep(store, checked_ref(id))
 
+    def keep_all(self, *ids: MemoryRef) -> builtins.list[Memory]:
+        """Like `keep`, for all of these memories or none."""
+        with self._open_store() as store:
+            return review.keep_all(store, _refs(ids))
+
+    def past_sessions(self, *, since: str = "", progress: Progress | None = None) -> "PastPlan":
+        """Return the earlier sessions that no model has read, and their cost. Nothing is sent."""
+        from agentmem.capture.past.plan import plan_past  # slow to import
+
+        day = checked_text("since", since) and parse_date(since)
+        with self._open_store() as store:
+            return plan_past(store, day, progress or _no_progress)
+
+    def capture_past(self, plan: "PastPlan", *, progress: Progress | None = None) -> "PastResult":
+        """Send the sessions that `past_sessions` found to their models, and save the facts."""
+        from agentmem.capture.past.run import capture_past
+
+        with self._open_store() as store:
+            if store.by_agent:
+                hint = "Ask the person to run `agentmem capture --past`."
+                raise Refused("an agent cannot send earlier sessions to a model", hint)
+            return capture_past(store, plan, progress or _no_progress)
+
     def conflicts(self) -> builtins.list[Conflict]:
         """Return the conflict copies that syncing has left, each with the text in use."""
         with self._open_store() as store:
@@ -359,6 +385,10 @@ class Memories:
         prefix = checked_text("session", session or "")
         with self._open_store() as store:
             return activity.entries(store, since=start, session=prefix, agent=name)
+
+
+def _no_progress(done: int, total: int) -> None:
+    """Ignore a report of progress."""
 
 
 def _allowed(allow_secrets: bool) -> bool:

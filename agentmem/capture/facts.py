@@ -117,11 +117,7 @@ def save_facts(
         else:
             try:
                 new = save.create(changes, save.NewMemory(fields, scope, force=True))
-                for old in reversed_:
-                    # A model must not lift what the person pinned or guarded: `review` asks.
-                    kind = CONTRADICTS if old.pinned or old.guard else "supersedes"
-                    links.connect(changes, new, old, kind)
-                report.saved.append(changes.latest(new))
+                report.saved.append(_link_to_reversed(changes, new, reversed_))
             except AgentmemError as error:
                 report.skipped[label] = error.cause
     if len(facts) > MAX_FACTS:
@@ -145,6 +141,13 @@ def _reversed_by(store: Store, fact: dict[str, Any]) -> list[Memory]:
             if one_line(name) in (memory.id, without_date(memory.id)) and is_durable(memory):
                 found.append(memory)
     return found
+
+
+def _link_to_reversed(changes: Transaction, new: Memory, reversed_: Iterable[Memory]) -> Memory:
+    for old in reversed_:
+        # A model must not lift what the person pinned or guarded: `review` asks.
+        links.connect(changes, new, old, CONTRADICTS if old.pinned or old.guard else "supersedes")
+    return changes.latest(new)
 
 
 def _usable_phrases(phrases: Iterable[str]) -> list[str]:

@@ -23,7 +23,7 @@ def is_off_for_run(host: Host) -> bool:
 
 
 def is_excluded(host: Host, settings: Settings, project: Project) -> bool:
-    """Whether `capture.exclude` matches the project's name, id, remote or a folder that holds it."""
+    """Whether `capture.exclude` matches the project's name, id, remote or a folder above it."""
     roots = [project.root, *([project.checkout.main_root] if project.checkout else [])]
     names = [project.name, *(root.name for root in roots)]
     names += [name for each in project.ids for name in (each, each.rpartition("-")[0])]

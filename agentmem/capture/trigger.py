@@ -18,8 +18,8 @@ from agentmem.base.files import make_private_dir
 from agentmem.base.host import Host
 from agentmem.base.settings import CAPTURE_DEBOUNCE, CAPTURE_ENABLED, CAPTURE_EXCLUDE, load_settings
 from agentmem.capture import opt_out
-from agentmem.project.identity import find_project
 from agentmem.capture.pending import CaptureJob, capture_dir, sessions_dir, waiting_jobs
+from agentmem.project.identity import find_project
 
 
 def on_event(host: Host, agent_name: str, event: Event) -> None:

@@ -53,7 +53,14 @@ CAN_SWITCH_GUARDS_OFF = {
 # Always denied, whether or not there is a guard. A flag is denied on every command.
 PERSON_ONLY_COMMANDS = frozenset({"sync"})
 PERSON_ONLY_FLAGS = frozenset(
-    {*memory_commands.ALLOW_SECRETS.names, *memory_commands.SETTLE.names, "--with-secrets"}
+    {
+        *memory_commands.ALLOW_SECRETS.names,
+        *memory_commands.SETTLE.names,
+        "--with-secrets",
+        *memory_commands.KEEP.names,
+        *memory_commands.DROP.names,
+        *memory_commands.PAST.names,
+    }
 )
 
 _MAX_WORDS = 200

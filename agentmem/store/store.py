@@ -303,7 +303,13 @@ class Store:
         return memory._replace(links=links, flags=tuple(dict.fromkeys(flags)), notes=tuple(notes))
 
     def _assess(
-        self, query: str, wanted: Filter, limit: int, hurried: bool, touched: Sequence[str] = (), without: Iterable[int] = (),
+        self,
+        query: str,
+        wanted: Filter,
+        limit: int,
+        hurried: bool,
+        touched: Sequence[str] = (),
+        without: Iterable[int] = (),
     ) -> "Assessment":
         from agentmem.store.search.rank import Pool, assess  # only one hook needs it
         from agentmem.store.search.workplace import Workplace

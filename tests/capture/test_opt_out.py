@@ -1,8 +1,8 @@
 import pytest
 
+from agentmem.adapters.events import Event
 from agentmem.base.settings import CAPTURE_EXCLUDE
 from agentmem.base.settings_writer import save_settings
-from agentmem.adapters.events import Event
 from agentmem.capture import trigger
 from tests.support.sessions import Session
 

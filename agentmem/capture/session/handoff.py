@@ -9,13 +9,20 @@ from agentmem.base.text import one_line, printable
 from agentmem.capture.paths import project_paths, ran_here, uncommitted
 from agentmem.capture.result import CaptureResult
 from agentmem.capture.session.activity import SessionActivity
-from agentmem.store.edit_detection import is_unedited, with_digest
-from agentmem.store.context.handoffs import CHECKOUT_KEY, COMMIT_KEY, MAX_PER_BRANCH, checkout_key, handoff_fields, finished_handoffs
 from agentmem.project.git_status import head_commit
-from agentmem.store.write.transaction import transaction
+from agentmem.store.context.handoffs import (
+    CHECKOUT_KEY,
+    COMMIT_KEY,
+    MAX_PER_BRANCH,
+    checkout_key,
+    finished_handoffs,
+    handoff_fields,
+)
+from agentmem.store.edit_detection import is_unedited, with_digest
 from agentmem.store.memory import AUTO_CAPTURE, Fields, Memory
 from agentmem.store.store import Filter, Store
 from agentmem.store.write import save, trash
+from agentmem.store.write.transaction import transaction
 
 _REPORT_LABEL = "a handoff"
 _MAX_CLOSING_LENGTH = 1000
@@ -34,7 +41,12 @@ class SessionSpan(NamedTuple):
 
 
 def save_handoff(
-    store: Store, span: SessionSpan, work: SessionActivity, unfinished: str, report: CaptureResult, closing: str = "",
+    store: Store,
+    span: SessionSpan,
+    work: SessionActivity,
+    unfinished: str,
+    report: CaptureResult,
+    closing: str = "",
 ) -> None:
     """Create or update this session's handoff, or remove it once the work is done.
 
@@ -83,7 +95,9 @@ def remove_finished_handoffs(store: Store) -> None:
     if finished := finished_handoffs(store):
         with transaction(store) as changes:
             for memory in finished:
-                if memory in store.stored(Filter(type="handoff")):  # no capture has changed it since
+                if memory in store.stored(
+                    Filter(type="handoff")
+                ):  # no capture has changed it since
                     changes.remove(memory, "replaced")
 
 

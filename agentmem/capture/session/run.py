@@ -1,12 +1,11 @@
 """Capture one session: first the steps that need no model, then the facts a model extracts."""
 
+import time
 from collections.abc import Set
 from contextlib import AbstractContextManager
 from datetime import date
 from typing import NamedTuple
-import time
 
-from agentmem.capture.session.sent_messages import load_sent, message_key, record_sent
 from agentmem.adapters.transcripts.events import (
     CommandRun,
     FileEdit,
@@ -29,6 +28,7 @@ from agentmem.capture.session.checkpoint import Checkpoint, checkpoint_path, res
 from agentmem.capture.session.conversation import MAX_CHARACTERS, MIN_CHARACTERS, ConversationTail
 from agentmem.capture.session.fixed_commands import keep_used_candidates, save_candidates
 from agentmem.capture.session.handoff import SessionSpan, remove_finished_handoffs, save_handoff
+from agentmem.capture.session.sent_messages import load_sent, message_key, record_sent
 from agentmem.llm.model import LanguageModel, ModelError, NoModel, ask
 from agentmem.llm.selection import choose_model
 from agentmem.store.context import markup
@@ -92,7 +92,9 @@ def capture_session(
     path = checkpoint_path(store, transcript)
     with _lock(store, transcript):
         checkpoint = Checkpoint() if again else Checkpoint.load(path, transcript)
-        run = _CaptureRun(store, transcript, checkpoint, report, set() if again else load_sent(store))
+        run = _CaptureRun(
+            store, transcript, checkpoint, report, set() if again else load_sent(store)
+        )
         run.scan_transcript()
         if not dry_run:
             checkpoint.save(path)

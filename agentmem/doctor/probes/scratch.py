@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from agentmem.adapters.command_lines import NAME
-from agentmem.base.markers import DOCTOR_QUESTION
 from agentmem.base.host import FOLDER_VARIABLES, Host
+from agentmem.base.markers import DOCTOR_QUESTION
 from agentmem.base.settings import CAPTURE_ENABLED
 from agentmem.base.settings_writer import save_settings
 from agentmem.store.memory import Fields

@@ -8,10 +8,10 @@ import os
 import time
 from collections.abc import Sequence
 from itertools import islice
-from agentmem.store.edit_detection import is_unedited
 
 from agentmem.base.dates import DAY, to_seconds
 from agentmem.base.text import short_hash
+from agentmem.store.edit_detection import is_unedited
 from agentmem.store.memory import Fields, Memory
 from agentmem.store.store import Filter, Store
 

@@ -14,7 +14,9 @@ from agentmem.store.write.transaction import transaction
 CAPTURED, MAY_BE_GLOBAL = "auto-captured", "may be for all projects"
 # What capture leaves for the person to decide: a metadata key, and a type of link.
 FOR_ALL_PROJECTS, CONTRADICTS = "all_projects", "contradicts"
-_SAYS_ALL_PROJECTS = r"(?i)\b(all (of )?(my |their |our )?(projects|repos)|(every|any) (project|repo))"
+_SAYS_ALL_PROJECTS = (
+    r"(?i)\b(all (of )?(my |their |our )?(projects|repos)|(every|any) (project|repo))"
+)
 
 
 def needing_review(store: Store) -> list[tuple[Memory, list[str]]]:

@@ -8,6 +8,7 @@ from hashlib import sha256
 
 import pytest
 
+import agentmem
 from agentmem.base.markers import DOCTOR_QUESTION
 from agentmem.base.settings import CAPTURE_DAILY_LIMIT, CAPTURE_EXCLUDE, settings_path
 from agentmem.base.settings_writer import save_settings
@@ -149,7 +150,8 @@ def test_nothing_is_sent_when_excluded_turned_off_or_in_doubt(home, cli, model):
     assert "excluded" in str(cli.error("capture", session.path))
     home.write(settings_path(home.host), "[capture]\nenabeld = false\n")
     assert "in doubt" in str(cli.error("capture", "--past", "--yes"))
-    assert cli("install", "claude", "--yes", "--no-mcp")["capture"] is False
+    installed = agentmem.install(["claude"], check=False, host=home.host)
+    assert installed.hooked and not installed.capture
     assert model.requests == []
 
 

@@ -36,7 +36,7 @@ def test_a_recorded_session_gives_a_candidate_and_a_handoff(home, store):
     assert (gotcha["agent"], gotcha["scope"]) == ("auto-capture", "local")
     assert deadline(gotcha["expires"]) == pytest.approx(time.time() + 14 * DAY, abs=600)
     expected = "Last request: Make check.sh pass\nFiles touched: app.py\nBranch: main"
-    assert handoff["content"] == expected
+    assert handoff["content"].partition("\nClosing message: ")[0] == expected
     assert store.count() == 2
 
 

@@ -2,15 +2,14 @@
 
 import json
 from collections.abc import Iterator
-from pathlib import Path
-from agentmem.base.host import Host
-from agentmem.adapters.transcripts.reader import StoredSession
-from agentmem.adapters.transcripts.headers import first_record
 from contextlib import suppress
+from pathlib import Path
 
 from agentmem.adapters.transcripts.events import Message, TranscriptEvent
-from agentmem.adapters.transcripts.reader import TranscriptReader, edits
+from agentmem.adapters.transcripts.headers import first_record
+from agentmem.adapters.transcripts.reader import StoredSession, TranscriptReader, edits
 from agentmem.adapters.transcripts.records import inside_block, without_blocks
+from agentmem.base.host import Host
 from agentmem.base.jsondata import JsonObject, dicts_at, text
 
 

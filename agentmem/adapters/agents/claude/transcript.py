@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from agentmem.base.host import Host
-from agentmem.adapters.transcripts.reader import StoredSession
-from agentmem.adapters.agents.claude.adapter import home
 
+from agentmem.adapters.agents.claude.adapter import home
 from agentmem.adapters.transcripts.events import Message, SessionFolder, TranscriptEvent
-from agentmem.adapters.transcripts.reader import TranscriptReader, edits, ran
+from agentmem.adapters.transcripts.reader import StoredSession, TranscriptReader, edits, ran
 from agentmem.adapters.transcripts.records import prose_at, without_blocks
+from agentmem.base.host import Host
 from agentmem.base.jsondata import JsonObject, dicts_at, dig, text
 
 _NON_MESSAGE_FLAGS = ("isMeta", "isCompactSummary", "isApiErrorMessage")

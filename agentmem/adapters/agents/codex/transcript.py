@@ -2,11 +2,8 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from agentmem.base.host import Host
-from agentmem.adapters.transcripts.reader import StoredSession
-from agentmem.adapters.agents.codex.adapter import home
-from agentmem.adapters.transcripts.headers import first_record
 
+from agentmem.adapters.agents.codex.adapter import home
 from agentmem.adapters.transcripts.events import (
     FileEdit,
     Message,
@@ -14,8 +11,10 @@ from agentmem.adapters.transcripts.events import (
     SessionFolder,
     TranscriptEvent,
 )
-from agentmem.adapters.transcripts.reader import TranscriptReader, ran
+from agentmem.adapters.transcripts.headers import first_record
+from agentmem.adapters.transcripts.reader import StoredSession, TranscriptReader, ran
 from agentmem.adapters.transcripts.records import prose_at
+from agentmem.base.host import Host
 from agentmem.base.jsondata import JsonObject, dig, text, text_list
 
 

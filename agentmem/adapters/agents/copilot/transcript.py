@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from agentmem.base.host import Host
-from agentmem.adapters.transcripts.reader import StoredSession
-from agentmem.adapters.agents.copilot.adapter import home
 
-from agentmem.adapters.agents.copilot.adapter import EDITOR_WRITES, shell_result
+from agentmem.adapters.agents.copilot.adapter import EDITOR_WRITES, home, shell_result
 from agentmem.adapters.payloads import Tools
 from agentmem.adapters.transcripts.events import Message, SessionFolder, TranscriptEvent
-from agentmem.adapters.transcripts.reader import TranscriptReader, edits, ran
+from agentmem.adapters.transcripts.reader import StoredSession, TranscriptReader, edits, ran
+from agentmem.base.host import Host
 from agentmem.base.jsondata import JsonObject, dig, text
 
 

@@ -1,16 +1,15 @@
 """Read Cursor's transcripts. They hold messages and edits, but no exit codes."""
 
-from collections.abc import Iterator
-from pathlib import Path
-from agentmem.base.host import Host
-from agentmem.adapters.transcripts.reader import StoredSession
 import re
+from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 
 from agentmem.adapters.payloads import Tools
 from agentmem.adapters.transcripts.events import Message, TranscriptEvent
-from agentmem.adapters.transcripts.reader import TranscriptReader, edits
+from agentmem.adapters.transcripts.reader import StoredSession, TranscriptReader, edits
 from agentmem.adapters.transcripts.records import prose_at
+from agentmem.base.host import Host
 from agentmem.base.jsondata import JsonObject, dicts_at, text
 
 
@@ -25,7 +24,9 @@ class CursorReader(TranscriptReader):
     def stored_sessions(host: Host, root: Path) -> Iterator[StoredSession]:
         for history in host.home.glob(".cursor/projects/*/agent-transcripts"):
             slug = _slug(history.parent.name)
-            folders = list(_folders(Path(root.anchor), slug)) if slug.startswith(_slug(root)) else []
+            folders = (
+                list(_folders(Path(root.anchor), slug)) if slug.startswith(_slug(root)) else []
+            )
             if len(folders) == 1:  # `a-b` and `a/b` have one slug, and so share their sessions
                 for path in (*history.glob("*.jsonl"), *history.glob("*/*.jsonl")):
                     yield StoredSession(path, path.stem, str(folders[0]))

@@ -3,20 +3,19 @@
 `$patch` records are skipped. They come from compaction, which retracts nothing that was said.
 """
 
+import os
 from collections import deque
 from collections.abc import Iterator
-from pathlib import Path
-from agentmem.base.host import Host
-from agentmem.adapters.transcripts.reader import StoredSession
-from agentmem.adapters.agents.gemini.adapter import home
-from agentmem.adapters.transcripts.headers import first_record
 from hashlib import sha256
-import os
+from pathlib import Path
 
+from agentmem.adapters.agents.gemini.adapter import home
 from agentmem.adapters.agents.gemini.results import shell_result
 from agentmem.adapters.transcripts.events import Message, Rewind, TranscriptEvent
-from agentmem.adapters.transcripts.reader import TranscriptReader, edits, ran
+from agentmem.adapters.transcripts.headers import first_record
+from agentmem.adapters.transcripts.reader import StoredSession, TranscriptReader, edits, ran
 from agentmem.adapters.transcripts.records import prose_at, without_blocks
+from agentmem.base.host import Host
 from agentmem.base.jsondata import JsonObject, dicts_at, text
 
 _INJECTED = ("session_context", "hook_context", "state_snapshot")

@@ -2,16 +2,15 @@
 
 import sqlite3
 from collections.abc import Iterator
-from agentmem.base.host import Host
-from agentmem.adapters.transcripts.reader import StoredSession
-from agentmem.adapters.agents.opencode.adapter import database_path
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from agentmem.adapters.agents.opencode.adapter import database_path
 from agentmem.adapters.transcripts.events import Message, ModelInfo, SessionFolder, TranscriptEvent
-from agentmem.adapters.transcripts.reader import DatabaseReader, edits, ran
+from agentmem.adapters.transcripts.reader import DatabaseReader, StoredSession, edits, ran
 from agentmem.adapters.transcripts.records import LONGEST_RECORD, parse_record
 from agentmem.base.errors import Invalid
+from agentmem.base.host import Host
 from agentmem.base.jsondata import JsonObject, dicts_at, dig, text
 
 _SESSIONS = "SELECT id, directory FROM session WHERE parent_id IS NULL"

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from agentmem.base.host import Host
-from agentmem.adapters.transcripts.reader import StoredSession
-from agentmem.adapters.agents.qwen.adapter import home
 
+from agentmem.adapters.agents.qwen.adapter import home
 from agentmem.adapters.transcripts.events import (
     Message,
     ModelInfo,
@@ -13,8 +11,9 @@ from agentmem.adapters.transcripts.events import (
     SessionFolder,
     TranscriptEvent,
 )
-from agentmem.adapters.transcripts.reader import TranscriptReader, edits, ran
+from agentmem.adapters.transcripts.reader import StoredSession, TranscriptReader, edits, ran
 from agentmem.adapters.transcripts.records import prose_at, without_blocks
+from agentmem.base.host import Host
 from agentmem.base.jsondata import JsonObject, dicts_at, dig, text
 
 _INJECTED = ("qwen:user-prompt-submit-context", "system-reminder")

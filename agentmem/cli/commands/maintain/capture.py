@@ -7,24 +7,26 @@ from agentmem.adapters.transcripts.file import Transcript
 from agentmem.base.errors import UsageError
 from agentmem.base.host import Host
 from agentmem.base.text import count, one_line
+from agentmem.capture import opt_out
 from agentmem.capture.contradictions import ContradictionResult, Pair, judge, likely_pairs
 from agentmem.capture.github.pull_request import capture_pull_request
 from agentmem.capture.result import CaptureResult
 from agentmem.capture.session.run import capture_session
 from agentmem.cli.command import Args, Result, arg, command, flag, whole_number
+from agentmem.cli.commands.maintain.capture_past import capture_past
 from agentmem.cli.output import progress
+from agentmem.cli_grammar.memory_commands import PAST
 from agentmem.llm.model import ModelError, NoModel
 from agentmem.llm.selection import choose_model
-from agentmem.capture import opt_out
-from agentmem.cli.commands.maintain.capture_past import capture_past
-from agentmem.cli_grammar.memory_commands import PAST
 from agentmem.store.store import Store
 
 _DRY_RUN = flag("--dry-run", help="ask the model and show the result, but save nothing")
 
 
 @command(
-    arg("transcript", nargs="?", metavar="TRANSCRIPT", help="a session's transcript, from any agent"),
+    arg(
+        "transcript", nargs="?", metavar="TRANSCRIPT", help="a session's transcript, from any agent"
+    ),
     PAST,
     arg("--since", default="", metavar="DATE", help="with --past: only sessions from this day on"),
     flag("--yes", "-y", help="with --past: send them without asking"),

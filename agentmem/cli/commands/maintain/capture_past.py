@@ -58,7 +58,7 @@ def _plan_lines(plan: PastPlan) -> Iterator[str]:
     for session in plan.sessions:
         groups.setdefault((session.transcript.agent, session.model.name), []).append(session)
     for (agent, model), sessions in groups.items():
-        yield f"  {len(sessions)} of {agent}, to be read by {one_line(model, 80)}: {_cost(sessions)}"
+        yield f"  {len(sessions)} of {agent}, read by {one_line(model, 80)}: {_cost(sessions)}"
     for why, number in plan.skipped.items():
         yield f"Left out {count(number, 'session')}: {why}."
 

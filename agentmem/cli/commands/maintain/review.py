@@ -13,16 +13,16 @@ from agentmem.base.text import count
 from agentmem.cli import output
 from agentmem.cli.arguments import open_memories
 from agentmem.cli.command import Args, Result, View, arg, command
+from agentmem.cli.commands.maintain.review_many import ask_about_many, global_command, keep_or_drop
 from agentmem.cli.external_editor import edit_by_hand
 from agentmem.cli.views import memory as views
 from agentmem.cli.views.conflict import conflict_view
 from agentmem.cli_grammar.memory_commands import DROP, KEEP, SETTLE
-from agentmem.cli.commands.maintain.review_many import ask_about_many, global_command, keep_or_drop
-from agentmem.store.write.review import CAPTURED, MAY_BE_GLOBAL
 from agentmem.store.guards.acceptance import UNACCEPTED
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
 from agentmem.store.write.conflicts import CHOICES, Conflict
+from agentmem.store.write.review import CAPTURED, MAY_BE_GLOBAL
 
 _ACTIONS = {
     "keep": "it is worth having",

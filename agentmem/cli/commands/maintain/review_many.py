@@ -24,9 +24,7 @@ def keep_or_drop(memories: Memories, keep: Sequence[str], drop: Sequence[str]) -
         raise UsageError("--keep and --drop name the same memories", "Nothing was changed.")
     named = {memory.path for memory in (*to_keep, *to_drop)}
     rest = [m for m, why in waiting if _is_as_captured(m, why) and m.path not in named]
-    kept, dropped = _apply(
-        memories, to_keep + rest * (ALL in keep), to_drop + rest * (ALL in drop)
-    )
+    kept, dropped = _apply(memories, to_keep + rest * (ALL in keep), to_drop + rest * (ALL in drop))
     lines = [_summary(kept, dropped)]
     lines += [
         f"{one_line(memory.title, 60)!r} {MAY_BE_GLOBAL}: {global_command(memory)}"
@@ -47,7 +45,9 @@ def ask_about_many(memories: Memories) -> int | None:
 
     # One that raises a further question is left to be asked about by itself.
     waiting = memories.needing_review()
-    captured = [m for m, why in waiting if _is_as_captured(m, why) and {*why} <= {CAPTURED, "unused"}]
+    captured = [
+        m for m, why in waiting if _is_as_captured(m, why) and {*why} <= {CAPTURED, "unused"}
+    ]
     if len(captured) < _MANY:
         return 0
     ways = [

@@ -13,9 +13,9 @@ from agentmem.base.host import Host
 from agentmem.base.settings import CAPTURE_ENABLED, SEMANTIC_ENABLED, load_settings
 from agentmem.cli import output
 from agentmem.cli.commands.maintain.capture_past import capture_past
-from agentmem.cli.commands.setup.install_project import has_earlier_sessions
 from agentmem.cli.commands.setup import semantic
 from agentmem.cli.commands.setup.install_apply import Choices, Extra, install_chosen
+from agentmem.cli.commands.setup.install_project import has_earlier_sessions
 from agentmem.cli.commands.share import transfer
 from agentmem.cli.views.plan import diff_view, errors, summary_view
 from agentmem.installer.install import install_target
@@ -139,5 +139,7 @@ def _extras(host: Host) -> dict[str, Extra]:
         )
         extras["Import the memories listed above"] = transfer.import_found
     if has_earlier_sessions(host):
-        extras["Learn from this project's earlier sessions (says the cost, then asks)"] = capture_past
+        extras["Learn from this project's earlier sessions (says the cost, then asks)"] = (
+            capture_past
+        )
     return extras
