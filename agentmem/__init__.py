@@ -9,12 +9,11 @@ import sys as _sys
 # First, because any further import could find a project's module. A program that only uses
 # agentmem as a library keeps its import path.
 _STARTED_AS = _sys.orig_argv[-len(_sys.argv)] if _sys.argv[:1] == ["-m"] else "".join(_sys.argv[:1])
-if _os.environ.get("PYTHONPATH") and _os.path.basename(_STARTED_AS) in (__name__, "agentmem.exe"):
+_IS_COMMAND = _os.path.basename(_STARTED_AS) in (__name__, "agentmem.exe")
+if _IS_COMMAND and _os.environ.get("PYTHONPATH"):
     from agentmem.base.import_path import drop_project_entries as _drop_project_entries
 
     _drop_project_entries()
-
-from agentmem.compat import finder as _finder  # noqa: E402
 
 __version__ = "0.1.0"
 
@@ -89,4 +88,7 @@ else:
         return sorted({*globals(), *__all__})
 
 
-_finder.install()
+if not (_IS_COMMAND and _sys.argv[1:2] == ["hook"]):  # a hook uses no old name, and saves the time
+    from agentmem.compat import finder as _finder
+
+    _finder.install()

@@ -131,7 +131,8 @@ def test_a_hook_never_loads_the_table(home, cli, event):
     done = home.spawn(command, stdin=json.dumps(payload))
 
     assert "Use pnpm" in done.stdout or event.endswith("-end")
-    assert "import 'agentmem.compat.finder'" in done.stderr
+    assert "import 'agentmem.hooks.main'" in done.stderr
+    assert "import 'agentmem.compat.finder'" not in done.stderr
     assert "agentmem.compat.moved" not in done.stderr
 
 
