@@ -7,12 +7,15 @@ import pytest
 
 from agentmem.base.errors import Refused
 from agentmem.base.settings import CAPTURE_ENABLED, SEMANTIC_ENABLED, load_settings
+from agentmem.base.settings_writer import save_settings
 from agentmem.cli.commands.setup import install_wizard, semantic
 from agentmem.cli.commands.setup.install_apply import Choices
 from agentmem.doctor.fixture_homes import copy_fixture_home
 from agentmem.installer.receipt import InstallOptions
 from tests.support import imports
+from tests.support.fake_api import FakeModel
 from tests.support.home import AGENTMEM
+from tests.support.sessions import CHAT, Session
 from tests.support.wiring import exact_state, install
 
 pexpect = pytest.importorskip("pexpect", reason="needs a POSIX pseudo-terminal")
@@ -173,3 +176,27 @@ def test_clean_shows_its_diff_and_asks_once(home):
     assert "Your memories are kept" in terminal.text
     assert "Backups of your config files" in terminal.text
     assert exact_state(home.path) == original
+
+
+def test_earlier_sessions_are_offered_and_then_reviewed_together(home, cli):
+    session = Session(home)
+    session.path = home.write(home.path / ".claude/projects/any/one.jsonl", "")
+    session.person(CHAT)
+    titles = ["Billing", "Uploads", "Exports", "Webhooks"]
+    with FakeModel(home) as model:
+        model.say({"memories": [{"title": title, "content": title} for title in titles]})
+        save_settings(home.host, {SEMANTIC_ENABLED: False})
+        terminal = Terminal(home, "install", "claude", "--scope", "user")
+        terminal.answer(QUESTIONS[0], ENTER)
+        terminal.answer("○ Learn from this project's earlier sessions", UP, SPACE, ENTER)
+        terminal.answer(QUESTIONS[3], ENTER)
+        assert "1 earlier session" in terminal.answer("Send them?") and not model.requests
+        terminal.answer("Send them?", "y", ENTER)
+        assert terminal.finish() == 0, terminal.text
+    assert terminal.text.endswith("now has 4 memories: 4 local.\n  4 to look at: agentmem review")
+
+    terminal = Terminal(home, "review")
+    terminal.answer("Choose from a list", ENTER)
+    terminal.answer("Which should stay?", SPACE, ENTER)
+    assert terminal.finish() == 0 and "Kept 3 memories, and dropped 1." in terminal.text
+    assert (len(cli.titles("list")), cli.titles("review")) == (3, [])
