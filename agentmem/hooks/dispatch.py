@@ -92,7 +92,6 @@ def _start_or_prompt(store: "Store", event: Event, before_saving: Callable[[Repl
 
 def _post_tool(store: "Store", event: Event) -> Reply:
     """Report a guarded file that the call changed. Only if there is none, give memories."""
-    from agentmem.hooks import inject
     from agentmem.hooks.requirements import note_tool_call
 
     with suppress(PermissionError):  # an unreadable store must not cost the report
@@ -111,5 +110,7 @@ def _post_tool(store: "Store", event: Event) -> Reply:
     if report.text:
         with open_session(store.host, event) as session:
             session.defer_report(report.text)
+    from agentmem.hooks import inject
+
     reply = inject.post_tool(store, event)
     return reply._replace(notice=report.notice or reply.notice)

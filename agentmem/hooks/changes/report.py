@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from agentmem.adapters.events import NOTHING, Event, Reply
 from agentmem.base.text import one_line
-from agentmem.hooks.changes.moved_by_git import moved_with_head
+from agentmem.hooks.changes.head import position
 from agentmem.hooks.changes.snapshot import Snapshot
 from agentmem.hooks.guard_hits import record_hits
 from agentmem.hooks.paths import ToolEffects
@@ -51,7 +51,12 @@ def report(
     findings: list[_Finding] = []
     for snapshot, files in changed:
         old = _unexplained(store, event, snapshot, files)
-        moved = moved_with_head(store.host, snapshot, old, forced=forced)
+        moved: set[str] = set()
+        heads = snapshot["heads"].items()
+        if any(position(store.host, Path(snapshot["root"], at)) != start for at, start in heads):
+            from agentmem.hooks.changes.moved_by_git import moved_with_head  # HEAD seldom moves
+
+            moved = moved_with_head(store.host, snapshot, old, forced=forced)
         names = sorted(old.keys() - moved)
         found = list(_findings(lookup, Path(snapshot["root"]), names, effects, approved))
         with open_session(store.host, event) as session:
