@@ -20,6 +20,8 @@ def fixed_part(path: str) -> str:
     """Return the leading folders that have no wildcard, or the whole of a plain path."""
     if not is_glob(path):
         return path
+    if "{" not in path:
+        return path.replace("?", "*").partition("*")[0].rpartition("/")[0]
     parts = path.split("/")
     return "/".join(parts[: next((i for i, p in enumerate(parts) if is_glob(p)), len(parts))])
 
@@ -33,9 +35,6 @@ def covers(entry: str, path: str) -> bool:
     pattern = split_anchor(entry)[0]
     if not is_glob(pattern):
         return path == pattern or path.startswith(pattern + "/")
-    folder, _, rest = pattern.partition("/**")
-    if folder and not rest and not is_glob(folder) and pattern.endswith("/**"):  # the usual glob
-        return path == folder or path.startswith(folder + "/")
     names = path.split("/")
     for written in alternatives(pattern):
         choice = re.sub(r"(?<![^/])\*\*(?=[^/*])", "**/*", written) if "**" in written else written
@@ -66,6 +65,8 @@ class PathSet:
 
     def _candidates(self, pattern: str) -> Iterator[str]:
         """Yield the paths that hold all of the pattern's literal text."""
+        if fixed_part(pattern) not in self._text and "{" not in pattern:
+            return
         for choice in alternatives(pattern) if is_glob(pattern) else [pattern]:
             literals = [text.strip("/") for text in choice.replace("?", "*").split("*")]
             if all(text in self._text for text in literals):
