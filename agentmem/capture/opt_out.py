@@ -3,6 +3,7 @@
 import os
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from agentmem.base.errors import Refused
 from agentmem.base.files import make_private_dir
@@ -11,7 +12,9 @@ from agentmem.base.settings import CAPTURE_EXCLUDE, Settings
 from agentmem.base.text import short_hash, switch
 from agentmem.capture.pending import capture_dir
 from agentmem.project.identity import Project, is_no_project
-from agentmem.store.store import Store
+
+if TYPE_CHECKING:  # a hook imports this module, and may not need the store
+    from agentmem.store.store import Store
 
 VARIABLE = "AGENTMEM_CAPTURE"
 
@@ -38,7 +41,7 @@ def is_excluded(host: Host, settings: Settings, project: Project) -> bool:
     )
 
 
-def refusal(store: Store) -> Refused | None:
+def refusal(store: "Store") -> Refused | None:
     """Return why no session may be captured into this store, if there is a reason."""
     host, project = store.host, store.project
     if is_no_project(host, project):
