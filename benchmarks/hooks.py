@@ -75,7 +75,8 @@ def large_folder(runs):
             for n in range(guards):
                 text = f"---\nguard: block\nfiles: ['**/*.gen{n}.ts']\n---\nGenerated.\n"
                 home.write(f".agentmem/generated{n}.md", text)
-            home.json("list", "--limit", "1")
+            with_sources = add_sources(home, memories) if sources else {}
+        home.json("list", "--limit", "1")
             hooks = [
                 cost(home, [AGENTMEM, "hook", "claude", "pre-tool"], sent) for _ in range(runs)
             ]
@@ -106,13 +107,29 @@ def cases(memories):
     }
 
 
-def measure(size, linked, guards, rules, target, runs):
+def add_sources(home, memories):
+    """Commit a tree of 10,000 files, 200 of them rule files, and return the cases that use them."""
+    for number in range(200):
+        words = memories[number].content.split()
+        parts = (f"## Part {n}\n\n{' '.join(words[n::4])} rule{number}\n\n" for n in range(4))
+        home.write(f"packages/p{number}/AGENTS.md", "".join(parts))
+        for other in range(49):
+            home.write(f"packages/p{number}/src/file{other}.py", "")
+    home.commit()
+    home.json("sources", "on")
+    read = tool("Read", file_path="packages/p7/src/file1.py")
+    # A CLAUDE.md keeps Claude Code from loading the AGENTS.md beside it.
+    home.write("packages/p7/CLAUDE.md", "Answer briefly.\n")
+    return {"post-tool, a package's rules": ("post-tool", read, "rule7")}
+
+
+def measure(size, linked, guards, rules, target, runs, *, sources=False):
     print(f"\n{size:,} memories, {linked:,} linked to files, {guards + 4 * rules} guards")
     within = []
     with throwaway_home() as home:
         memories = fill_store(home, size, linked=linked, guards=guards, rules=rules)
         home.json("list", "--limit", "1")
-        chosen = {**cases(memories), **(rule_cases(memories) if rules else {})}
+        chosen = {**cases(memories), **with_sources, **(rule_cases(memories) if rules else {})}
         for name, (moment, payload, expected) in chosen.items():
             ours, bare = [], []
             for run in range(runs):
@@ -135,4 +152,6 @@ if __name__ == "__main__":
     parser.add_argument("--runs", type=int, default=21)
     runs = parser.parse_args().runs
     results = [*(measure(*store, runs) for store in STORES), large_folder(runs)]
+    print("\nWith 200 source files in a tree of 10,000:")
+    results.append(measure(*STORES[0], runs, sources=True))
     sys.exit(not all(results))

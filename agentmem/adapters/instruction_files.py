@@ -28,6 +28,10 @@ def loaded_by(spec: AgentSpec, root: Path) -> dict[Path, str]:
         with suppress(AgentmemError, OSError):
             loaded[path] = decode(read_limited(path, MEMORY_FILE)[: spec.rule_bytes or None])
             if spec.rule_imports and "@" in loaded[path]:
-                names = re.findall(_IMPORT, re.sub(_CODE, "", loaded[path]))
-                waiting += [path.parent / name for name in names]
+                waiting += [path.parent / name for name in imported_names(loaded[path])]
     return loaded
+
+
+def imported_names(text: str) -> list[str]:
+    """Return the paths that a rule file includes with `@PATH`, outside code."""
+    return re.findall(_IMPORT, re.sub(_CODE, "", text))

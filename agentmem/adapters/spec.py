@@ -35,6 +35,17 @@ class AgentSpec(NamedTuple):
     reads_all_of: tuple[str, ...] = ()
     # Its `Driver` subclass, if `doctor --live` can run it.
     driver: str = ""
+    # Further rule files that it loads when they apply, or may load. It is never given their text.
+    also_reads: tuple[str, ...] = ()
+    # Whether `@PATH` may include a file, where `rule_imports` is not confirmed.
+    may_import: bool = False
+    # Whether it loads a folder's rule files when it comes to work there. True if that is unknown.
+    reads_below: bool = True
+    # Its settings files, from `~` or the project's root, and their keys that name more rule files.
+    rule_settings: tuple[str, ...] = ()
+    rule_setting_keys: tuple[str, ...] = ()
+    # A function from the host and the project to the folders of its own notes, if it keeps any.
+    notes_folders: str = ""
 
 
 def load(reference: str) -> Any:

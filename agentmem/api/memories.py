@@ -23,6 +23,7 @@ from agentmem.base.errors import Refused
 from agentmem.base.host import Host, host_for
 from agentmem.base.progress import Progress
 from agentmem.codeindex.parse.symbol_hash import symbol_hash
+from agentmem.sources.attach import with_sources
 from agentmem.store import activity, usage
 from agentmem.store.context.handoffs import handoff_fields
 from agentmem.store.guards import acceptance
@@ -66,7 +67,7 @@ def open(project: StrPath = ".", as_agent: bool = False, *, host: Host | None = 
     checked_value("as_agent", as_agent, bool)
     machine: Host = checked_value("host", host, Host | None) or Host.current()
     machine = host_for(None if folder == "." else folder, machine)
-    return Memories(lambda: Store(machine, by_agent=as_agent, symbols=symbol_hash))
+    return Memories(lambda: with_sources(Store(machine, by_agent=as_agent, symbols=symbol_hash)))
 
 
 class Memories:
@@ -143,7 +144,7 @@ class Memories:
         depth = max(end, _STALE_SEARCH_DEPTH) if stale else end
         find = search_everywhere if all_projects else Store.search
         with self._open_store() as store:
-            hits = find(store, query, _filter(store, filters), limit=depth)
+            hits = find(store, query, _filter(store, filters)._replace(linked=True), limit=depth)
         return [hit for hit in hits if hit.memory.stale_flags or not stale][offset:end]
 
     def recall(self, message: str, *, include_held_back: bool = False) -> builtins.list[Hit]:

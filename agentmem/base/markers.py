@@ -17,6 +17,8 @@ def marker_line(name: str) -> str:
 
 # The block of memories that `export` writes, and the rule that `install` writes.
 EXPORT_MARKERS = marker_line(f"{_PREFIX}:start"), marker_line(f"{_PREFIX}:end")
+# How the comment in an export starts. A rule file that is wholly ours has no markers.
+EXPORT_NOTICE = "<!-- Written by `agentmem export`"
 RULE_MARKERS = marker_line(f"{_PREFIX}:rule:start"), marker_line(f"{_PREFIX}:rule:end")
 
 # The prompt of doctor's sessions. `capture --past` knows them by it.

@@ -33,6 +33,8 @@ class Setting(Generic[T]):
         """Return `value` if this setting can take it, and otherwise raise Invalid."""
         if isinstance(self.default, tuple):
             if isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
+                if self.choices and (unknown := [x for x in value if x not in self.choices]):
+                    raise Invalid(f"{self.key} must be {self.expected}, not {unknown[0]!r}")
                 return cast(T, tuple(value))
         elif type(value) is type(self.default):
             negative = isinstance(value, int) and value < 0
@@ -43,7 +45,8 @@ class Setting(Generic[T]):
     @property
     def expected(self) -> str:
         if self.choices:
-            return "one of " + ", ".join(self.choices)
+            how_many = "any" if isinstance(self.default, tuple) else "one"
+            return f"{how_many} of {', '.join(self.choices)}"
         kinds = {bool: "true or false", int: "a whole number, 0 or more", str: "text"}
         return kinds.get(type(self.default), "a list of texts")
 
@@ -56,6 +59,10 @@ SEARCH_PROJECTS = Setting(
     "search.projects",
     _NO_ITEMS,
     "Projects that --all-projects may search: names, ids or globs such as `*`",
+)
+SOURCE_NAMES = RULES, ADR, CLAUDE_MEMORY = ("rules", "adr", "claude-memory")
+SOURCES_ENABLED = Setting(
+    "sources.enabled", _NO_ITEMS, "What is read in place; see `agentmem sources`", SOURCE_NAMES
 )
 SEMANTIC_ENABLED = Setting("semantic.enabled", False, "Recall by meaning; see `agentmem semantic`")
 SEMANTIC_MODEL = Setting(

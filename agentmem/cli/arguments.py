@@ -8,6 +8,7 @@ from agentmem.base.host import Host
 from agentmem.cli_grammar.memory_commands import ID as ID
 from agentmem.cli_grammar.memory_commands import IDS as IDS
 from agentmem.codeindex.parse.symbol_hash import symbol_hash
+from agentmem.sources.attach import with_sources
 from agentmem.store.globs import fixed_part
 from agentmem.store.rule_keys import looks_like_a_command
 from agentmem.store.store import Store
@@ -18,7 +19,7 @@ _MAX_WARNINGS = 10
 
 def open_store(host: Host) -> Store:
     """Open the project's store with a person's rights."""
-    return Store(host, symbols=symbol_hash)
+    return with_sources(Store(host, symbols=symbol_hash))
 
 
 def open_memories(host: Host) -> tuple[Memories, Store]:

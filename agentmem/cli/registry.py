@@ -32,6 +32,9 @@ SECTIONS: dict[str, dict[str, CommandSpec]] = {
         "status": CommandSpec("setup.status:status", "Show what each agent gets"),
         "path": CommandSpec("setup.config:path", "Show where the scopes live"),
         "config": CommandSpec("setup.config:config", "List, read or change settings"),
+        "sources": CommandSpec(
+            "setup.sources:sources", "Show the rule files and notes that are read in place"
+        ),
         "semantic": CommandSpec("setup.semantic:semantic", "Turn recall by meaning on or off"),
         "model": CommandSpec("setup.model:model", "List or choose the language model"),
         "completion": CommandSpec("setup.completion:completion", "Print a shell completion script"),

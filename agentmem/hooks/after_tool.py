@@ -11,6 +11,7 @@ from agentmem.hooks.tool_effects import effects_of, project_names
 from agentmem.store.context import on_action
 from agentmem.store.context.excerpts import matching_part
 from agentmem.store.context.on_action import LeftOut
+from agentmem.store.index import linked
 from agentmem.store.store import Store
 
 _OUTPUT_TAIL = 2000
@@ -31,7 +32,13 @@ def choose(store: Store, event: Event) -> tuple[list[ChosenMemory], LeftOut]:
     found = on_action.for_files(store, paths, task)
     offers += [ChosenMemory(memory, "file", f"linked to {path}") for memory, path in found.own]
     offers += [ChosenMemory(memory, "file", f"applies to {path}") for memory, path in found.fitting]
-    return offers, found.left_out
+    rules = on_action.rules_for_files(store, paths, task)
+    offers += [ChosenMemory(memory, "file", f"applies to {path}") for memory, path in rules.fitting]
+    if store.index.agent_files is not None and (read := linked.held_by(store.index, paths)):
+        with open_session(store.host, event) as session:
+            session.mark_shown(read)  # the agent has opened the file itself
+    size = found.left_out.size + rules.left_out.size
+    return offers, LeftOut(size, found.left_out.key + rules.left_out.key)
 
 
 def _for_failure(store: Store, event: Event, effects: ToolEffects) -> Iterator[ChosenMemory]:

@@ -9,6 +9,7 @@ from agentmem.base.errors import AgentmemError
 from agentmem.hooks.delivery import ChosenMemory, Delivery, assemble, deliver, reply_with, unseen
 from agentmem.hooks.session_state import Session, open_session
 from agentmem.hooks.start_notice import start_notice
+from agentmem.sources.attach import with_sources
 from agentmem.store.context import on_action
 from agentmem.store.context.builder import (
     CONTEXT_BYTES,
@@ -26,6 +27,7 @@ _MAX_PER_TOOL_CALL = 10
 
 def session_start(store: Store, event: Event) -> Reply:
     """Reply with the overview of the memories, once for each start of a session or subagent."""
+    with_sources(store, event.agent)
     for_subagent = event.moment == "subagent-start"
     found = overview(store, for_subagent=for_subagent)
     # Not every subagent loads the instruction files.
@@ -60,6 +62,7 @@ def prompt(
 
     If `before_saving` raises, nothing counts as shown, and the event can be handled again.
     """
+    with_sources(store, event.agent)
     with open_session(store.host, event) as session:
         if event.prompt:
             session.count_message()
@@ -107,7 +110,7 @@ def post_tool(store: Store, event: Event) -> Reply:
     """Reply with the memories for the files, the command or the failure of a tool call."""
     from agentmem.hooks.after_tool import choose  # no other event needs the shell's parser
 
-    offers, left_out = choose(store, event)
+    offers, left_out = choose(with_sources(store, event.agent), event)
     if not offers and not left_out.size:
         return NOTHING
     builder = ContextBuilder()

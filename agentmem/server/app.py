@@ -28,6 +28,7 @@ from agentmem.server.arguments import checked, ignored
 from agentmem.server.instructions import GUIDE, instructions
 from agentmem.server.tool import Answer, Tool, ToolCall
 from agentmem.server.tools.registry import describe
+from agentmem.sources.attach import with_sources
 from agentmem.store.folders import Check, has_signature
 from agentmem.store.index.watcher import Watcher
 from agentmem.store.store import Store
@@ -147,6 +148,7 @@ class _Handlers:
 
             def store() -> Store:
                 found = resolve_project.open_store(host, global_only=global_only, check=check)
+                with_sources(found, adapter.name if adapter else "")
                 return opened.enter_context(found)
 
             agent = adapter.name if adapter else client

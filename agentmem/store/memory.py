@@ -12,7 +12,9 @@ from agentmem.base.dates import deadline
 TYPES = ("decision", "convention", "gotcha", "learning", "todo", "note", "handoff")
 GUARDS = ("warn", "block")
 # In the order in which an id is looked up.
-SCOPES = ("local", "team", "global", "org")
+SCOPES = ("local", "team", "global", "org", "linked")
+# The scope of the read-only memories that are sections of other files.
+LINKED = "linked"
 WRITABLE_SCOPES = ("local", "team", "global")
 
 # The `agent` of what capture saved, and the tag of those that are still provisional.
@@ -89,6 +91,11 @@ class Memory(NamedTuple):
     @property
     def folder(self) -> str:
         return os.path.dirname(self.path)
+
+    @property
+    def origin(self) -> str:
+        """The file and line that a linked memory comes from. Empty for any other."""
+        return f"{self.metadata['file']}:{self.metadata['line']}" if self.scope == LINKED else ""
 
     @property
     def identity(self) -> tuple[str, str, str]:

@@ -68,7 +68,7 @@ class LinkedFiles:
 
     def drift(self, memory: Memory) -> list[Drift]:
         """Return the memory's entries that are missing or have changed."""
-        if memory.scope in ("global", "org"):  # not tied to one project's files
+        if memory.scope in ("global", "org", "linked"):  # not verified against this project's files
             return []
         found = []
         for entry in memory.files:

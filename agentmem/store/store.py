@@ -6,12 +6,13 @@ Changes go through the `write` package.
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Concatenate, NamedTuple, ParamSpec, Self, TypeVar
 
 from agentmem.base.database import with_recovery
-from agentmem.base.errors import Invalid, Refused
+from agentmem.base.errors import Invalid, NotFound, Refused
 from agentmem.base.host import Host
 from agentmem.base.settings import RECALL_LIMIT, Settings, load_settings
 from agentmem.project.identity import Project, find_project, record_identity
@@ -19,9 +20,9 @@ from agentmem.store import journal
 from agentmem.store.folders import Check, Folder, has_signature, scope_folders, why_no_team_scope
 from agentmem.store.ids import choose_id, split_scope
 from agentmem.store.index import queries
-from agentmem.store.index.database import Index, cache_path
+from agentmem.store.index.database import AgentFiles, Index, cache_path
 from agentmem.store.index.queries import Filter, Problem
-from agentmem.store.memory import SCOPES, Memory
+from agentmem.store.memory import LINKED, SCOPES, Memory
 from agentmem.store.staleness import LinkedFiles, SymbolResolver
 from agentmem.store.values import clean_entry, split_anchor
 
@@ -125,6 +126,8 @@ class Store:
         self.check = check
         # Whether git has committed a handoff's work, by its path. It is asked once per request.
         self.finished: dict[str, bool] = {}
+        # Updates the linked memories, given the files being worked on: see `sources/attach.py`.
+        self.sources: Callable[[Store, Sequence[str]], AgentFiles | None] | None = None
         self._index: Index | None = None
 
     def __enter__(self) -> Self:
@@ -164,6 +167,19 @@ class Store:
                 self._index.refresh()
         return self._index
 
+    def index_for(self, wanted: Filter, paths: Sequence[str] = ()) -> Index:
+        """Return the index, with its linked memories up to date if the filter wants them."""
+        index = self.index
+        if self.sources and wanted.wants_linked and (paths or index.agent_files is None):
+            index.agent_files = self.sources(self, paths)
+        return index
+
+    def scratch_copy(self) -> "Store":
+        """Return a store of the same memories, whose index is a copy that nothing else sees."""
+        copy = Store(self.host, project=self.project, folders=self.folders)
+        copy._index = Index.in_memory(self.folders, copy_of=self.cache_path)
+        return copy
+
     def folder(self, scope: str) -> Path:
         """Return the folder in which a scope's new memories are saved."""
         for folder in self.folders:
@@ -190,7 +206,18 @@ class Store:
     def find(self, ref: str) -> Memory:
         """Return the memory that `ref` names as stored: without flags or incoming links."""
         scope, name = split_scope(ref)
+        try:
+            return self._find_in(scope, name)
+        except NotFound as missing:
+            if scope is None:
+                with suppress(NotFound):
+                    return self._find_in(LINKED, name)
+            raise missing
+
+    def _find_in(self, scope: str | None, name: str) -> Memory:
         within = "scope = coalesce(?, scope)"
+        if scope != LINKED or self.index_for(Filter(LINKED)).agent_files is None:
+            within += " AND scope != 'linked'"
         found = self.index.select(f"WHERE id = ? AND {within}", (name, scope))
         if not found:
             ids = self.index.db.execute(f"SELECT id FROM memories WHERE {within}", (scope,))
@@ -213,7 +240,7 @@ class Store:
         self, wanted: Filter = _ANY, *, limit: int | None = None, offset: int = 0
     ) -> list[Memory]:
         """Like `memories`, but without `annotate`, which makes it much quicker."""
-        with self.index.snapshot() as index:
+        with self.index_for(wanted).snapshot() as index:
             return queries.page(index, wanted, limit, offset)
 
     def memories(
@@ -224,7 +251,7 @@ class Store:
 
     @with_cache_recovery
     def count(self, wanted: Filter = _ANY) -> int:
-        where, values = queries.condition(self.index, wanted)
+        where, values = queries.condition(self.index_for(wanted), wanted)
         query = f"SELECT count(*) FROM memories WHERE {where}"
         return int(self.index.db.execute(query, values).fetchone()[0])
 
@@ -256,7 +283,7 @@ class Store:
         """Return the matches for a plain-text query, best first."""
         if limit < 1:
             return []
-        with self.index.snapshot():
+        with self.index_for(wanted).snapshot():
             found = self._assess(query, wanted, limit, hurried or self.hurried)
             hits = self._hits(found, found.by_score()[:limit])
         return sorted(map(self._annotated, hits), key=lambda hit: "superseded" in hit.memory.flags)
@@ -265,9 +292,10 @@ class Store:
     def match_prompt(self, message: str, touched: Sequence[str] = ()) -> Recall:
         """Match a prompt of a session that has lately read or changed the files `touched`."""
         limit = self.settings.get(RECALL_LIMIT)
-        with self.index.snapshot() as index:
+        wanted = Filter(current=True, linked=True)
+        with self.index_for(wanted).snapshot() as index:
             unquoted = queries.unquoted_candidates(index, message)
-            found = self._assess(message, Filter(current=True), limit, True, touched, unquoted)
+            found = self._assess(message, wanted, limit, True, touched, unquoted)
             hits = self._hits(found, found.for_recall()[:limit])
             odds = found.log_odds()
             linked = queries.linked_ids(index, odds)

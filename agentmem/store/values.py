@@ -61,8 +61,10 @@ def first_sentence(content: str) -> str:
     for line in content[:4096].splitlines():
         text = line.strip().lstrip("#>").strip().removeprefix("- ")
         if text.strip("-`~=") and not text.startswith("```"):
-            sentence = re.split(r"(?<!e\.g)(?<!i\.e)[.!](?:\s|$)|。|(?<=\?)\s", text)[0]
-            return one_line(sentence or text, TITLE_LENGTH)
+            numbered = re.match(r"(?i)(?:adr[- ]?)?\d[\d.]*\.\s+", text)  # "7. Use Postgres"
+            number, rest = (numbered[0], text[numbered.end() :]) if numbered else ("", text)
+            sentence = re.split(r"(?<!e\.g)(?<!i\.e)[.!](?:\s|$)|。|(?<=\?)\s", rest)[0]
+            return one_line(number + sentence or text, TITLE_LENGTH)
     return ""
 
 

@@ -13,6 +13,7 @@ from agentmem.store.store import Filter, Store
 from agentmem.store.write import validation
 from agentmem.store.write.save import NewMemory, create
 from agentmem.store.write.transaction import Transaction, transaction
+from agentmem.transfer.documents import sections_of
 from agentmem.transfer.duplicates import (
     ORIGIN,
     DuplicateFinder,
@@ -77,9 +78,11 @@ class _Importer:
                 relations.append(item)
             elif isinstance(item, Skipped):
                 result.skipped.append(item)
-            elif memory := self._import_record(item, result, shared_ids):
-                names.add(item, memory)
-                result.ids.setdefault(safe_excerpt(item.key, 400), memory.id)
+            else:
+                for record in self._parts(item, result):
+                    if memory := self._import_record(record, result, shared_ids):
+                        names.add(record, memory)
+                        result.ids.setdefault(safe_excerpt(record.key, 400), memory.id)
 
         def resolve(name: str) -> Memory | None:
             # Only a backup's links can name a stored memory by id, such as an org memory.
@@ -87,6 +90,14 @@ class _Importer:
 
         add_links(self.changes, relations, resolve, result)
         return result
+
+    def _parts(self, record: ImportRecord, result: SourceResult) -> list[ImportRecord]:
+        """Split a long document, unless an earlier release has imported it whole."""
+        whole = record._replace(scope=self.options.scope or record.scope)
+        origin = origin_of(result.format, result.place, record.key)
+        if not record.is_document or self.duplicates.find(whole, origin, ()):
+            return [record]
+        return list(sections_of(record))
 
     def _import_record(
         self, record: ImportRecord, result: SourceResult, shared_ids: set[str]

@@ -28,6 +28,8 @@ class ImportRecord(NamedTuple):
     warnings: tuple[str, ...] = ()
     # The bytes of `file`, if it is not Unicode.
     file_bytes: bytes = b""
+    # A document, unlike one memory, is split at its headings when it is long.
+    is_document: bool = False
 
 
 class Relation(NamedTuple):

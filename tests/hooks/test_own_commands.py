@@ -16,6 +16,7 @@ from agentmem.hooks.own_commands import CAN_WEAKEN_A_GUARD, GuardRule, target_of
 
 # These change no memory, or leave its guard, files and expiry as they are.
 CANNOT_WEAKEN_A_GUARD = """
+    sources,
     doctor, status, path, config, semantic, model, completion, handoff, pin, unpin, verify, link,
     unlink, list, search, recall, show, log, promote, export, guard-check, org add, org list,
     backup, import, check, stats, gc, report, capture, capture-pr, code context, code symbol,

@@ -226,6 +226,7 @@ def _settings(run, home):
     run("config")
     run("config", "recall.limit", "2")
     run("semantic", "off")
+    run("sources")
     run("model")
     run("completion", "bash")
     run("--version")

@@ -20,6 +20,7 @@ def labels(memory: Memory) -> list[str]:
     return [
         memory.type,
         memory.scope if memory.scope != "org" else "(org)",
+        *([one_line(memory.origin)] if memory.origin else []),
         *(["pinned"] if memory.pinned else []),
         *([f"guard: {memory.guard}"] if memory.guard else []),
     ]

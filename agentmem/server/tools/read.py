@@ -36,7 +36,7 @@ _SEARCH_CHARACTERS = 12_000
 def memory_search(call: ToolCall) -> Answer:
     store, given = call.store(), call.arguments
     limit = min(given.get("limit", 10), _MAX_FOUND)
-    query, wanted = given["query"], _filter(store, given)
+    query, wanted = given["query"], _filter(store, given)._replace(linked=True)
     if given.get("all_projects"):
         found = search_everywhere(store, query, wanted, limit=limit + 1)
     else:

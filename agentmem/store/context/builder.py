@@ -10,12 +10,13 @@ from agentmem.store.context import markup
 from agentmem.store.context.handoffs import current_handoffs, finished_handoffs
 from agentmem.store.globs import fixed_part
 from agentmem.store.index import queries
-from agentmem.store.memory import Memory
+from agentmem.store.memory import LINKED, Memory
 from agentmem.store.store import Filter, Store, with_cache_recovery
 
 # Every agent takes 10,000 bytes. The rest is room for the wrapper and its closing lines.
 CONTEXT_BYTES = 9000
 INDEX_LENGTH = 50
+_MAX_NOTES = 10
 # For the guards and the index. With the wrapper and its closing lines, that is under 900 tokens.
 _LIST_BYTES = 3200
 WHAT_TO_SAVE = (
@@ -53,8 +54,10 @@ def overview(store: Store, *, for_subagent: bool = False) -> Overview:
     others = _CURRENT._replace(pinned=False, guards=False)
     finished = finished_handoffs(store)
     room = INDEX_LENGTH + len(handoffs)
-    here = _about_folder(store, others)[:room] if store.subfolder else []
+    here = _about_folder(store, others._replace(linked=True))[:room] if store.subfolder else []
     rest = store.stored(others._replace(project_wide=True), limit=room - len(here))
+    # Of the linked memories only an agent's own notes have a date. Like ours, they may be news.
+    rest += [m for m in store.stored(Filter(LINKED, "note"), limit=_MAX_NOTES) if m.date]
     if not store.subfolder and len(rest) < room:  # from the root, work can go to any folder
         rest += [m for m in store.stored(others, limit=room) if m not in rest][: room - len(rest)]
     here, rest = ([m for m in each if m not in finished] for each in (here, rest))
@@ -62,7 +65,7 @@ def overview(store: Store, *, for_subagent: bool = False) -> Overview:
         [*handoffs, *pinned],
         guards,
         list(map(store.annotate, rest)),
-        store.count(_CURRENT) - len(finished),
+        store.count(_CURRENT._replace(linked=True)) - len(finished),
         store.subfolder,
         list(map(store.annotate, here)),
         queries.unique_slugs(store.index, (memory.id for memory in (*here, *rest))),

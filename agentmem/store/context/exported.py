@@ -2,16 +2,13 @@
 
 from collections.abc import Iterable
 
-from agentmem.base.markers import EXPORT_MARKERS
+from agentmem.base.markers import EXPORT_MARKERS, EXPORT_NOTICE
 from agentmem.store.memory import Memory
-
-# A rule file that is wholly ours has this in place of the markers.
-_NOTICE = "<!-- Written by `agentmem export`"
 
 
 def exported_in(texts: Iterable[str], memories: Iterable[Memory]) -> list[Memory]:
     """Return the memories whose title and content are in the exported part of one of `texts`."""
-    blocks = (text.partition(_NOTICE)[2].partition(EXPORT_MARKERS[1])[0] for text in texts)
+    blocks = (text.partition(EXPORT_NOTICE)[2].partition(EXPORT_MARKERS[1])[0] for text in texts)
     items = [
         _squeezed(item.partition("\n### ")[0]) for block in blocks for item in block.split("\n- **")
     ]

@@ -30,6 +30,7 @@ def full(memory: Memory, *, most: int | None = None, details: bool = False) -> s
     if most is not None and len(content) > most:
         content = f"{content[:most]}… [cut: memory_read gives the rest]"
     facts = [
+        *([f"From: {memory.origin}"] if memory.origin else []),
         *([memory.description] if memory.description else []),
         *([f"Files: {_join_first(memory.files, 10)}"] if memory.files else []),
         *([f"Rule: {_guarded(memory)}"] if memory.guards_more_than_edits else []),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from agentmem.base.text import short_hash
 from agentmem.store.index import queries
-from agentmem.store.memory import Memory
+from agentmem.store.memory import LINKED, Memory
 from agentmem.store.store import Filter, Hit, Store, with_cache_recovery
 
 # How well memories match a session's prompts: log odds by hashed id, so it holds no text.
@@ -18,6 +18,8 @@ _MAX_IN_TASK = 50
 # Each later prompt takes this from the log odds, so that a follow-up keeps the task for a while.
 _FADING = 0.5
 _CURRENT = Filter(current=True)
+_LINKED = Filter(LINKED, current=True)
+_WHOLE_RULE_FILE = 6000
 
 
 class LeftOut(NamedTuple):
@@ -79,6 +81,44 @@ def file_features(
     matched = {row: task[key] for row, name in rows.items() if (key := short_hash(name)) in task}
     memories = store.index.load({*matched, *list(rows)[:_MAX_LINKED]})
     return file_fit.features(store.index.db, path, memories, matched)
+
+
+@with_cache_recovery
+def rules_for_files(store: Store, paths: Sequence[str], task: TaskOdds) -> ForFiles:
+    """Choose among the linked memories that apply to `paths`, the nearest folder's first.
+
+    A short rule file is given whole, as an agent would load it. Of a long one, what fits the task.
+    """
+    chosen: dict[int, tuple[Memory, str]] = {}
+    applying: set[int] = set()
+    paths = paths[:_MAX_JUDGED_PATHS]
+    if store.index_for(_LINKED, paths).agent_files is None:
+        return ForFiles([], [], LeftOut())
+    with store.index.snapshot() as index:
+        for path in paths:
+            where, values = queries.condition(index, _LINKED._replace(files=(path,)))
+            by_file: dict[str, dict[int, Memory]] = {}
+            for row, memory in index.select(f"WHERE {where}", values).items():
+                by_file.setdefault(memory.path, {})[row] = memory
+            for found in by_file.values():
+                applying.update(found)
+                rows = _rules_to_give(store, path, found, task)
+                chosen |= {row: (found[row], path) for row in rows}
+    ordered = sorted(
+        chosen.values(), key=lambda x: (-x[0].files[0].count("/"), x[0].path, x[0].metadata["line"])
+    )
+    return ForFiles(
+        [], ordered, LeftOut(len(applying) - len(chosen), short_hash(repr(sorted(applying))))
+    )
+
+
+def _rules_to_give(
+    store: Store, path: str, found: Mapping[int, Memory], task: TaskOdds
+) -> list[int]:
+    is_short = sum(len(memory.content) for memory in found.values()) <= _WHOLE_RULE_FILE
+    if is_short and all(memory.type == "convention" for memory in found.values()):
+        return list(found)
+    return _fitting(store, path, {row: memory.id for row, memory in found.items()}, task)
 
 
 @with_cache_recovery

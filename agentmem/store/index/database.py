@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence, Set
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from agentmem.base.caches import record_root
 from agentmem.base.database import connect, transaction, with_recovery
@@ -17,7 +18,7 @@ from agentmem.store.index import fts
 from agentmem.store.memory import Memory, from_row
 
 # Raise this when the tables, `title_key`, or the result of parsing a file change.
-_VERSION = 8
+_VERSION = 10
 _SCHEMA = (
     "CREATE TABLE folders (path TEXT PRIMARY KEY, signature TEXT)",
     """CREATE TABLE memories (
@@ -47,12 +48,24 @@ _SCHEMA = (
     "CREATE INDEX by_target ON links (target)",
     # Cached symbol hashes and renames. An answer is valid while its basis is unchanged.
     "CREATE TABLE verdicts (question TEXT PRIMARY KEY, basis TEXT, answer TEXT)",
+    # For the sources: what was read, the files that hold each text, and what `import` has copied.
+    "CREATE TABLE sources (key TEXT PRIMARY KEY, value TEXT)",
+    "CREATE TABLE holders (row INTEGER, path TEXT, last_byte INTEGER, PRIMARY KEY (row, path))",
+    "CREATE TABLE imports (row INTEGER PRIMARY KEY)",
     *fts.SCHEMA,
 )
 # A hook that is killed half-way through a large first build keeps what it has done.
 _FILES_PER_COMMIT = 2000
 # A ctime that no file has, which makes the next scan read the file again.
 _RESCAN_CTIME = -1
+
+
+class AgentFiles(NamedTuple):
+    """The files that an agent loads by itself, whose text it is not given again."""
+
+    paths: Sequence[str] = ()
+    # The size at which it cuts a file, if it does.
+    most_bytes: int = 0
 
 
 def cache_folder(host: Host) -> Path:
@@ -72,6 +85,8 @@ class Index:
         self.folders = folders
         self.db = connect(path, wait=wait)
         self._file = _inode(path)
+        # None until a request has brought the linked memories up to date. Until then they hide.
+        self.agent_files: AgentFiles | None = None
 
     @classmethod
     def open(cls, path: Path, folders: Sequence[Folder], check: Check = has_signature) -> "Index":
@@ -109,6 +124,7 @@ class Index:
 
     def release(self) -> None:
         """Stop using the index. The connection is kept for a server's next request."""
+        self.agent_files = None
         if self._file and os.name == "posix":  # Windows could not delete a cache that is open
             _keep_idle(self)
         else:

@@ -17,7 +17,9 @@ def inspect_memories(folders: Sequence[Folder], cache: Path) -> tuple[int, list[
     index = Index.in_memory(folders, copy_of=None if is_damaged(cache) else cache)
     with closing(index.db):
         problems = queries.problems(index)
-        return index.db.execute("SELECT count(*) FROM memories").fetchone()[0], problems
+        return index.db.execute("SELECT count(*) FROM memories WHERE scope != 'linked'").fetchone()[
+            0
+        ], problems
 
 
 def is_damaged(path: Path) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from agentmem.store.globs import fixed_part, includes
 from agentmem.store.ids import without_date
 from agentmem.store.index.database import Index
-from agentmem.store.memory import CANDIDATE, Link, Memory
+from agentmem.store.memory import CANDIDATE, LINKED, Link, Memory
 from agentmem.store.values import split_anchor
 
 _LIVE = "usable AND (deadline IS NULL OR deadline > ?)"
@@ -39,6 +39,12 @@ class Filter(NamedTuple):
     first: str = ""
     # Leave out memories whose files all lie below the project's top level.
     project_wide: bool = False
+    # Include the linked memories, which `scope` can also ask for.
+    linked: bool = False
+
+    @property
+    def wants_linked(self) -> bool:
+        return self.scope == LINKED or (self.linked and not self.scope)
 
 
 class Problem(NamedTuple):
@@ -65,11 +71,24 @@ def condition(index: Index, wanted: Filter) -> tuple[str, list[object]]:
         (not wanted.candidates, "NOT candidate", []),
         (wanted.project_wide, f"row NOT IN ({_IN_FOLDERS})", []),
     ]
+    hidden, values = _hidden_linked(index, wanted)
+    parts.append((True, f"NOT ({hidden})", values))
     parts += [(True, tagged, [tag.casefold()]) for tag in wanted.tags]
     if wanted.files:
         parts.append((True, f"row IN ({','.join(map(str, _linked(index, wanted.files)))})", []))
     chosen = [(sql, values) for applies, sql, values in parts if applies]
     return " AND ".join(sql for sql, _ in chosen), [v for _, values in chosen for v in values]
+
+
+def _hidden_linked(index: Index, wanted: Filter) -> tuple[str, list[object]]:
+    """Return the condition for a linked memory that is unwanted, or that the agent has loaded."""
+    if index.agent_files is None or not wanted.wants_linked:
+        return "scope = 'linked'", []
+    paths, most_bytes = index.agent_files
+    held = (
+        "SELECT row FROM holders WHERE path IN (SELECT value FROM json_each(?)) AND last_byte <= ?"
+    )
+    return f"row IN ({held})", [json.dumps(paths), most_bytes or 2**31]
 
 
 def page(index: Index, wanted: Filter, limit: int | None, offset: int) -> list[Memory]:
@@ -88,7 +107,7 @@ def page(index: Index, wanted: Filter, limit: int | None, offset: int) -> list[M
 
 def pool(index: Index, wanted: Filter) -> tuple[set[int], set[int]]:
     """Return the rows that ranking must exclude, and those that it ranks slightly lower."""
-    if wanted._replace(current=False) == Filter():
+    if wanted._replace(current=False, linked=False) == Filter():
         # The prompt hook's case. Each part has an index, so no row is visited for nothing.
         query = """SELECT row FROM memories WHERE deadline <= ?
             UNION ALL SELECT row FROM memories WHERE problems IS NOT NULL AND NOT usable"""
@@ -96,6 +115,8 @@ def pool(index: Index, wanted: Filter) -> tuple[set[int], set[int]]:
         if wanted.current:
             query += f" UNION ALL SELECT row FROM memories WHERE id IN ({_SUPERSEDED})"
             values *= 2
+        hidden, more = _hidden_linked(index, wanted)
+        query, values = f"{query} UNION ALL SELECT row FROM memories WHERE {hidden}", values + more
     else:
         sql, values = condition(index, wanted)
         query = f"SELECT row FROM memories WHERE NOT ({sql})"

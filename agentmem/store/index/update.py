@@ -3,18 +3,22 @@
 import json
 import os
 import time
+from collections.abc import Iterable, Mapping
 from sqlite3 import Connection
 
 from agentmem.base.dates import deadline
-from agentmem.base.text import short_hash
+from agentmem.base.text import printable, short_hash
 from agentmem.store.folders import Folder, Stamp
 from agentmem.store.format.conflict_copies import load_unless_copy
 from agentmem.store.format.reader import ParsedMemory
 from agentmem.store.globs import fixed_part
 from agentmem.store.index import fts
 from agentmem.store.index.title_key import title_key
-from agentmem.store.memory import to_row
+from agentmem.store.memory import Memory, to_row
 from agentmem.store.values import split_anchor
+
+# The place of the linked memories, which are in no folder of the store.
+_LINKED_PLACE = -1
 
 
 def index_file(db: Connection, place: int, folder: Folder, stamp: Stamp) -> None:
@@ -34,10 +38,37 @@ def index_file(db: Connection, place: int, folder: Folder, stamp: Stamp) -> None
             _insert(db, (place, os.fsencode(name), *stamp[1:], digest), parsed, text)
 
 
+def replace_linked(db: Connection, memories: Iterable[tuple[Memory, Mapping[str, int]]]) -> None:
+    """Make these the linked memories. Each has the files that hold it, and where it ends there."""
+    query = "SELECT name, digest, row FROM memories WHERE folder = ?"
+    old = {os.fsdecode(name): rest for name, *rest in db.execute(query, (_LINKED_PLACE,))}
+    db.execute("DELETE FROM holders")
+    for memory, holders in {each[0].id: each for each in memories}.values():
+        text = to_row(memory)
+        digest, row = old.pop(memory.id, ("", 0))
+        if digest != short_hash(text):
+            forget_file(db, _LINKED_PLACE, memory.id)
+            file = (_LINKED_PLACE, os.fsencode(memory.id), 0, 0, 0, short_hash(text))
+            row = _insert(db, file, ParsedMemory(memory), text)
+        rows = [(row, printable(path), end) for path, end in holders.items()]
+        db.executemany("INSERT OR IGNORE INTO holders VALUES (?, ?, ?)", rows)
+    for name in old:
+        forget_file(db, _LINKED_PLACE, name)
+
+
 def forget_file(db: Connection, place: int, name: str) -> None:
     query = "SELECT row, usable FROM memories WHERE folder = ? AND name = ?"
     for row, usable in db.execute(query, (place, os.fsencode(name))).fetchall():
-        for table in ("memories", "texts", "tags", "files", "commands", "links"):
+        for table in (
+            "memories",
+            "texts",
+            "tags",
+            "files",
+            "commands",
+            "links",
+            "holders",
+            "imports",
+        ):
             db.execute(f"DELETE FROM {table} WHERE row = ?", (row,))
         if usable:
             fts.remove(db, row)
@@ -45,7 +76,7 @@ def forget_file(db: Connection, place: int, name: str) -> None:
 
 def _insert(
     db: Connection, file: tuple[int, bytes, int, int, int, str], parsed: ParsedMemory, text: str
-) -> None:
+) -> int:
     memory = parsed.memory
     # A copied or generated file can carry any time, even one that gmtime refuses.
     saved = time.strftime("%Y-%m-%d", time.gmtime(min(max(file[3] // 10**9, 0), 2**33)))
@@ -60,7 +91,9 @@ def _insert(
     row = db.execute(query, (*file, *columns)).lastrowid or 0
     db.execute("INSERT INTO texts VALUES (?, ?)", (row, text))
     if not parsed.usable:
-        return
+        return row
+    if "imported_from" in memory.metadata:
+        db.execute("INSERT INTO imports VALUES (?)", (row,))
     for tag in memory.tags:
         db.execute("INSERT OR IGNORE INTO tags VALUES (?, ?)", (row, tag.casefold()))
     for entry in memory.files:
@@ -72,3 +105,4 @@ def _insert(
         source, target = (link.id, memory.id) if link.incoming else (memory.id, link.id)
         db.execute("INSERT INTO links VALUES (?, ?, ?, ?)", (row, source, link.type, target))
     fts.add(db, row, memory)
+    return row

@@ -11,7 +11,7 @@ from agentmem.store.write.save import change
 from agentmem.store.write.transaction import Transaction, transaction
 
 # A link is written in the file that fewer people see, so no shared file names a private memory.
-_PRIVATE_FIRST = ("local", "global", "team", "org")
+_PRIVATE_FIRST = ("local", "global", "team", "org", "linked")
 
 
 class Linked(NamedTuple):

@@ -94,6 +94,12 @@ def check_files_stay_unguarded(new: Memory, old: Memory) -> None:
 
 
 def check_writable(memory: Memory) -> None:
+    if memory.origin:
+        raise Refused(
+            f"{memory.id} is read in place from {one_line(memory.origin, 200)}, and is read-only",
+            "Change that file.",
+            code="read_only",
+        )
     if memory.scope == "org":
         raise Refused(
             f"{memory.id} belongs to your organisation's repository, and is read-only here",

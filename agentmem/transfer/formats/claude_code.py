@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 
-from agentmem.adapters.agents.claude.adapter import home
+from agentmem.adapters.agents.claude import notes
 from agentmem.base.errors import AgentmemError
 from agentmem.store.format.frontmatter import MarkdownDocument
 from agentmem.store.memory import Fields
@@ -31,7 +30,6 @@ from agentmem.transfer.source_files import SourceFiles
 _INDEX = "MEMORY.md"
 _INDEX_LINE = r"\s{0,40}[-*+] \[([^\]]{1,300})\]\((?:\./)?([^):]{1,300})\.md\)"
 _TYPES = {"feedback": "convention"}
-_MAX_SLUG_LENGTH = 200
 
 
 def _read(tree: SourceFiles, store: Store) -> Iterator[ImportItem]:
@@ -78,22 +76,6 @@ def _index(page: MarkdownPage) -> Iterator[ImportItem]:
             yield ImportRecord(f"{page.name}#{title}", {"title": title, "content": content})
 
 
-def _places(store: Store) -> list[Path]:
-    host, project = store.host, store.project
-    folder = home(host)
-    # Read only the user's settings, since a repository's could name any folder.
-    custom = _json.tool_settings(folder / "settings.json").get("autoMemoryDirectory")
-    if custom and isinstance(custom, str):
-        return [host.resolve(custom)]
-    root = project.checkout.main_root if project.checkout else project.root
-    # JavaScript counts a character beyond U+FFFF as two.
-    slug = re.sub("[^A-Za-z0-9]", lambda char: "--" if char[0] > "\uffff" else "-", str(root))
-    if len(slug) <= _MAX_SLUG_LENGTH:
-        return [folder / "projects" / slug / "memory"]
-    matches = list(folder.glob(f"projects/{slug[:_MAX_SLUG_LENGTH]}*/memory"))
-    return matches if len(matches) == 1 else []
-
-
 FORMAT = ImportFormat(
     "claude-code",
     read=_read,
@@ -102,5 +84,5 @@ FORMAT = ImportFormat(
         or (tree.path.parent / _INDEX).is_file()
         or any_header_matches(tree, r"node_type\s*:|type\s*:\s*(user|feedback|project|reference)$")
     ),
-    places=_places,
+    places=lambda store: notes.folders(store.host, store.project),
 )

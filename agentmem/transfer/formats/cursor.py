@@ -7,6 +7,7 @@ from pathlib import Path
 from agentmem.store.memory import Fields
 from agentmem.store.store import Store
 from agentmem.store.values import parse_switch
+from agentmem.transfer.documents import reason_to_skip
 from agentmem.transfer.formats._markdown import MarkdownPage, read_pages
 from agentmem.transfer.records import ImportFormat, ImportItem, ImportRecord, Skipped
 from agentmem.transfer.source_files import SourceFiles, is_browsable
@@ -18,7 +19,7 @@ _MAX_DEPTH = 3
 
 
 def _read(tree: SourceFiles, store: Store) -> Iterator[ImportItem]:
-    return read_pages(tree, lambda page: _rule(page, _subproject(tree, page.path)), (".mdc",))
+    return read_pages(tree, lambda page: _rule(tree, page), (".mdc",))
 
 
 def _subproject(tree: SourceFiles, path: Path) -> str:
@@ -27,10 +28,14 @@ def _subproject(tree: SourceFiles, path: Path) -> str:
     return "".join(f"{p}/" for p in parts[: parts.index(".cursor")]) if ".cursor" in parts else ""
 
 
-def _rule(page: MarkdownPage, prefix: str) -> Iterator[ImportItem]:
+def _rule(tree: SourceFiles, page: MarkdownPage) -> Iterator[ImportItem]:
+    prefix = _subproject(tree, page.path)
     key = prefix + page.name
     if page.path.name == _EXPORTED_FILE:
         yield Skipped.because(key, "agentmem wrote it, from memories that it has", "ignored")
+        return
+    if reason := reason_to_skip(tree, page.path, page.body):
+        yield Skipped.because(key, reason, "ignored")
         return
     legacy = page.path.name == _LEGACY
     always = legacy or parse_switch(page.text("alwaysapply").partition("#")[0])
@@ -47,7 +52,7 @@ def _rule(page: MarkdownPage, prefix: str) -> Iterator[ImportItem]:
         "pinned": always and not prefix,
         "files": [prefix] if always and prefix else globs,
     }
-    yield ImportRecord(key, fields)
+    yield ImportRecord(key, fields, is_document=True)
 
 
 def _places(store: Store) -> Iterator[Path]:

@@ -15,6 +15,7 @@ from agentmem.store.format.reader import parse_memory
 from agentmem.store.memory import Fields
 from agentmem.store.store import Store
 from agentmem.store.write.validation import check_no_secret
+from agentmem.transfer.documents import reason_to_skip
 from agentmem.transfer.formats._markdown import any_header_matches
 from agentmem.transfer.records import (
     ImportFormat,
@@ -27,6 +28,8 @@ from agentmem.transfer.records import (
 from agentmem.transfer.source_files import MARKDOWN, SourceFiles
 
 _FIELDS = Fields.__optional_keys__ - {"links"}
+# A file with one of these in its front matter was written as one memory.
+_MEMORY_KEYS = {"title", "name", "type", "guard", "guards", "pinned", "pin"}
 
 
 def _read(tree: SourceFiles, store: Store) -> Iterator[ImportItem]:
@@ -42,6 +45,9 @@ def _file(tree: SourceFiles, path: Path) -> Iterator[ImportItem]:
         if blocks and not text.strip():
             yield Skipped.because(tree.name(path), "agentmem wrote all of it", "ignored")
             return
+    if reason := reason_to_skip(tree, path, text):
+        yield Skipped.because(tree.name(path), reason, "ignored")
+        return
     parsed = parse_memory(text.encode(), f"{path.stem}.md", "local")
     if parsed.problems:
         check_no_secret("file", text)  # a problem quotes a part of it
@@ -52,7 +58,10 @@ def _file(tree: SourceFiles, path: Path) -> Iterator[ImportItem]:
         raise Invalid("it is empty")
     key = tree.name(path).removesuffix(path.suffix)
     fields = {name: value for name, value in memory._asdict().items() if name in _FIELDS and value}
-    yield ImportRecord(key, cast(Fields, fields), (memory.id,), warnings=parsed.problems)
+    is_document = _MEMORY_KEYS.isdisjoint(each.key for each in split_document(text).entries())
+    yield ImportRecord(
+        key, cast(Fields, fields), (memory.id,), warnings=parsed.problems, is_document=is_document
+    )
     for link in memory.links:
         source, target = (link.id, key) if link.incoming else (key, link.id)
         yield Relation(source, link.type, target)

@@ -5,4 +5,5 @@ from agentmem.adapters.spec import AgentSpec
 SPEC = AgentSpec(
     adapter="antigravity.adapter:Antigravity",
     transcript_reader="antigravity.transcript:AntigravityReader",
+    also_reads=("AGENTS.md", "GEMINI.md"),
 )

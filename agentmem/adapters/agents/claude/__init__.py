@@ -12,4 +12,6 @@ SPEC = AgentSpec(
     reads_first_of=(".claude/CLAUDE.md", "CLAUDE.md", "AGENTS.md"),
     rule_imports=True,
     reads_all_of=(".claude/rules/*.md",),
+    also_reads=("CLAUDE.md", "CLAUDE.local.md", ".claude/rules/**"),
+    notes_folders="claude.notes:folders",
 )

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from agentmem.adapters import schemas, templates
+from agentmem.adapters.agents.claude.notes import home as home
 from agentmem.adapters.agents.claude.switches import ClaudeSwitches
 from agentmem.adapters.base import (
     CLAUDE_EVENTS,
@@ -177,11 +178,6 @@ class Claude(Adapter):
 
     def hook_variables(self, folder: str) -> dict[str, str]:
         return {"CLAUDECODE": "1", "CLAUDE_PROJECT_DIR": folder}
-
-
-def home(host: Host) -> Path:
-    """Return the folder of Claude Code's user-level configuration."""
-    return host.path_from("CLAUDE_CONFIG_DIR") or host.home / ".claude"
 
 
 def _state_file(host: Host) -> ConfigFile:

@@ -2,4 +2,7 @@
 
 from agentmem.adapters.spec import AgentSpec
 
-SPEC = AgentSpec(adapter="cline.adapter:Cline")
+SPEC = AgentSpec(
+    adapter="cline.adapter:Cline",
+    also_reads=("AGENTS.md",),
+)

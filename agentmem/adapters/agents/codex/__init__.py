@@ -9,4 +9,7 @@ SPEC = AgentSpec(
     reads_first_of=("AGENTS.override.md", "AGENTS.md"),
     rule_bytes=32 * 1024,
     driver="codex.driver:CodexDriver",
+    reads_below=False,
+    rule_settings=("~/.codex/config.toml", ".codex/config.toml"),
+    rule_setting_keys=("project_doc_fallback_filenames",),
 )

@@ -14,4 +14,5 @@ SPEC = AgentSpec(
         *("AGENTS.md", "CLAUDE.md", "GEMINI.md"),
         *(".github/copilot-instructions.md", ".claude/rules/*.md"),
     ),
+    also_reads=(".claude/CLAUDE.md", ".claude/rules/**", ".github/instructions/**"),
 )

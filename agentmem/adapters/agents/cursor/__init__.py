@@ -7,4 +7,5 @@ SPEC = AgentSpec(
     transcript_reader="cursor.transcript:CursorReader",
     rule_file=".cursor/rules/agentmem.mdc",
     reads_all_of=("AGENTS.md", ".cursor/rules/*.mdc"),
+    also_reads=("CLAUDE.md", ".cursorrules", ".cursor/rules/**"),
 )

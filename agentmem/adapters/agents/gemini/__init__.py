@@ -10,4 +10,7 @@ SPEC = AgentSpec(
     aliases=("gemini-cli",),
     rule_file="GEMINI.md",
     reads_all_of=("GEMINI.md",),
+    rule_settings=("~/.gemini/settings.json", ".gemini/settings.json"),
+    rule_setting_keys=("fileName", "contextFileName"),
+    may_import=True,
 )

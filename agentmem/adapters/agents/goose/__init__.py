@@ -2,4 +2,7 @@
 
 from agentmem.adapters.spec import AgentSpec
 
-SPEC = AgentSpec(adapter="goose.adapter:Goose")
+SPEC = AgentSpec(
+    adapter="goose.adapter:Goose",
+    also_reads=("AGENTS.md",),
+)

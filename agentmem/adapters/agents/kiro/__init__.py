@@ -2,4 +2,7 @@
 
 from agentmem.adapters.spec import AgentSpec
 
-SPEC = AgentSpec(adapter="kiro.adapter:Kiro")
+SPEC = AgentSpec(
+    adapter="kiro.adapter:Kiro",
+    also_reads=("AGENTS.md",),
+)

@@ -8,4 +8,6 @@ SPEC = AgentSpec(
     headless="opencode.headless:HEADLESS",
     reads_first_of=("AGENTS.md", "CLAUDE.md"),
     driver="opencode.driver:OpenCodeDriver",
+    rule_settings=("opencode.json", "opencode.jsonc", "~/.config/opencode/opencode.json"),
+    rule_setting_keys=("instructions",),
 )

@@ -10,4 +10,9 @@ SPEC = AgentSpec(
     aliases=("qwen-code",),
     rule_file="QWEN.md",
     reads_all_of=("QWEN.md",),
+    also_reads=("AGENTS.md",),
+    reads_below=False,
+    rule_settings=("~/.qwen/settings.json", ".qwen/settings.json"),
+    rule_setting_keys=("fileName", "contextFileName"),
+    may_import=True,
 )

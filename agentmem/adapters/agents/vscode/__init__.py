@@ -7,4 +7,5 @@ SPEC = AgentSpec(
     transcript_reader="copilot.editor_transcript:VSCodeReader",
     client_names=("visual studio code",),
     reads_all_of=(".github/copilot-instructions.md", "AGENTS.md"),
+    also_reads=("CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules/**", ".github/instructions/**"),
 )

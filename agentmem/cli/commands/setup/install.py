@@ -8,10 +8,12 @@ from agentmem.adapters import registry
 from agentmem.adapters.base import Adapter
 from agentmem.adapters.entries import InstallScope
 from agentmem.api import agents as api
+from agentmem.api.sources import is_undecided
 from agentmem.base.host import Host
 from agentmem.cli import output
 from agentmem.cli.command import Args, Result, View, arg, command, flag, items
 from agentmem.cli.commands.setup.install_apply import Choices, install_chosen, run_install
+from agentmem.cli.commands.setup.sources import turn_on
 from agentmem.cli.views.plan import errors, preview, summary_view
 from agentmem.installer.backups import backups_dir
 from agentmem.installer.status import AgentStatus
@@ -106,6 +108,8 @@ def _install(
             return _DECLINED
         return with_project_summary(host, run_install(host, chosen, team_folder=team_folder))
     if args.yes and not args.dry_run:
+        if is_undecided(host):
+            choices = choices._replace(extras=[turn_on])
         return run_install(host, choices, team_folder=team_folder)
     return _show_plan(args, install_chosen(host, choices, dry_run=True, team_folder=team_folder))
 

@@ -9,6 +9,7 @@ from agentmem.adapters.entries import InstallScope
 from agentmem.api import agents as api
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
+from agentmem.base.settings import SOURCES_ENABLED, load_settings
 from agentmem.cli.command import Result, View
 from agentmem.cli.commands.setup.doctor import report_view, running_checks
 from agentmem.cli.views.plan import errors, summary_view
@@ -56,7 +57,8 @@ def run_install(host: Host, choices: Choices, *, team_folder: bool) -> Result:
     with running_checks(live=choices.live):
         result = api.check_install(result, live=choices.live)
     view = partial(_view, host, result, extras)
-    return Result(result.to_json(), view, result.ok, warnings, errors(result.agents))
+    data = {**result.to_json(), "sources": list(load_settings(host).get(SOURCES_ENABLED))}
+    return Result(data, view, result.ok, warnings, errors(result.agents))
 
 
 def _view(host: Host, result: api.InstallResult, extras: Sequence[Result]) -> View:

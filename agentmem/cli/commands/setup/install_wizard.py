@@ -9,6 +9,7 @@ from questionary import Choice
 from agentmem.adapters import registry
 from agentmem.adapters.base import Adapter
 from agentmem.adapters.entries import InstallScope
+from agentmem.api.sources import is_undecided
 from agentmem.base.host import Host
 from agentmem.base.settings import CAPTURE_ENABLED, SEMANTIC_ENABLED, load_settings
 from agentmem.cli import output
@@ -16,6 +17,7 @@ from agentmem.cli.commands.maintain.capture_past import capture_past
 from agentmem.cli.commands.setup import semantic
 from agentmem.cli.commands.setup.install_apply import Choices, Extra, install_chosen
 from agentmem.cli.commands.setup.install_project import has_earlier_sessions
+from agentmem.cli.commands.setup.sources import keep_off, turn_on
 from agentmem.cli.commands.share import transfer
 from agentmem.cli.views.plan import diff_view, errors, summary_view
 from agentmem.installer.install import install_target
@@ -112,6 +114,8 @@ def _ask_options(host: Host, start: Choices) -> Choices:
     }
     if len(targets(host)) > 1:  # the live check runs in a project
         offers["live"] = ("Test it live: starts your agents, hooks and servers; no tokens", False)
+    if is_undecided(host):
+        offers["sources"] = ("Share rule files, decision records and Claude Code's memory", True)
     extras = _extras(host)
     is_unset = SEMANTIC_ENABLED.key not in load_settings(host).chosen  # `semantic off` is kept
     boxes = [Choice(title, key, checked=on) for key, (title, on) in offers.items()]
@@ -125,6 +129,8 @@ def _ask_options(host: Host, start: Choices) -> Choices:
     picked = _ask(question)
     options = InstallOptions(*(key in picked for key in InstallOptions._fields))
     wanted = [extra for title, extra in extras.items() if title in picked]
+    if "sources" in offers:
+        wanted.append(turn_on if "sources" in picked else keep_off)
     capture, live = "capture" in picked, "live" in picked
     return start._replace(options=options, capture=capture, extras=wanted, live=live)
 

@@ -15,6 +15,7 @@ from agentmem.base.text import count, decode, encoding_problem, one_line
 from agentmem.cli import output
 from agentmem.cli.arguments import open_store, problem_warnings
 from agentmem.cli.command import Args, Result, arg, command, flag, items
+from agentmem.cli.commands.setup.sources import summary_line
 from agentmem.cli.output import write_private
 from agentmem.cli_grammar.memory_commands import ALLOW_SECRETS
 from agentmem.project.identity import is_no_project
@@ -102,9 +103,8 @@ def import_memories(args: Args, host: Host) -> Result:
     found = sources.discover(store, args.format, args.source_project)
     if not found:
         message = (
-            f"Found no memories of {store.project.name} in other tools.\n"
-            "To import a backup, or something kept elsewhere: agentmem import PATH"
-        )
+            summary_line(host) or f"Found no memories of {store.project.name} in other tools."
+        ) + ("\nTo import a backup, or something kept elsewhere: agentmem import PATH")
         return Result(ImportResult([], args.dry_run or not args.yes).to_json(), message)
     if args.yes:
         return _result(store, _import_with_progress(store, found, options))

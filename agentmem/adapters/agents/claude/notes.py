@@ -1,0 +1,37 @@
+"""Where Claude Code keeps its own memory of a project."""
+
+import json
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from agentmem.base.errors import AgentmemError
+from agentmem.base.files import read_limited
+from agentmem.base.host import Host
+from agentmem.base.limits import CONFIG_FILE
+from agentmem.base.text import decode
+from agentmem.project.identity import Project
+
+_MAX_SLUG_LENGTH = 200
+
+
+def home(host: Host) -> Path:
+    """Return the folder of Claude Code's user-level configuration."""
+    return host.path_from("CLAUDE_CONFIG_DIR") or host.home / ".claude"
+
+
+def folders(host: Host, project: Project) -> list[Path]:
+    """Return the folder of the project's notes, unless it cannot be told from another's."""
+    folder = home(host)
+    # Read only the user's settings, since a repository's could name any folder.
+    with suppress(OSError, AgentmemError, ValueError, RecursionError, KeyError, TypeError):
+        settings = json.loads(decode(read_limited(folder / "settings.json", CONFIG_FILE)))
+        if (custom := settings["autoMemoryDirectory"]) and isinstance(custom, str):
+            return [host.resolve(custom)]
+    root = project.checkout.main_root if project.checkout else project.root
+    # JavaScript counts a character beyond U+FFFF as two.
+    slug = re.sub("[^A-Za-z0-9]", lambda char: "--" if char[0] > "\uffff" else "-", str(root))
+    if len(slug) <= _MAX_SLUG_LENGTH:
+        return [folder / "projects" / slug / "memory"]
+    matches = list(folder.glob(f"projects/{slug[:_MAX_SLUG_LENGTH]}*/memory"))
+    return matches if len(matches) == 1 else []

@@ -1,0 +1,55 @@
+"""What the index keeps about the sources, besides their memories."""
+
+import json
+from collections.abc import Container, Sequence
+from sqlite3 import Connection
+from typing import Any
+
+from agentmem.store.index.database import Index
+from agentmem.store.memory import Memory
+
+
+def remember(db: Connection, key: str, value: object) -> None:
+    """Keep JSON data under a key."""
+    db.execute("INSERT OR REPLACE INTO sources VALUES (?, ?)", (ascii(key), json.dumps(value)))
+
+
+def recalled(db: Connection, key: str) -> Any:
+    """Return what `remember` kept, or None."""
+    found = db.execute("SELECT value FROM sources WHERE key = ?", (ascii(key),)).fetchone()
+    try:
+        return json.loads(found[0]) if found else None
+    except ValueError:
+        return None
+
+
+def forget_others(db: Connection, prefix: str, names: Sequence[str]) -> None:
+    """Drop each key that has `prefix`, unless the rest of it is one of `names`."""
+    kept: Container[str] = {ascii(prefix + name) for name in names}
+    for (key,) in db.execute("SELECT key FROM sources").fetchall():
+        if key[1:].startswith(prefix) and key not in kept:
+            db.execute("DELETE FROM sources WHERE key = ?", (key,))
+
+
+def imported(index: Index) -> list[Memory]:
+    """Return the memories that `import` made."""
+    return list(index.select("WHERE row IN (SELECT row FROM imports)").values())
+
+
+def imports_token(db: Connection) -> list[int | None]:
+    """Return a value that changes whenever one of the `imported` memories does."""
+    return list(db.execute("SELECT count(*), max(row) FROM imports").fetchone())
+
+
+def held_by(index: Index, paths: Sequence[str]) -> list[Memory]:
+    """Return the linked memories whose text is in one of these files."""
+    clause = "WHERE row IN (SELECT row FROM holders WHERE path IN (SELECT value FROM json_each(?)))"
+    return list(index.select(clause, (json.dumps(paths),)).values())
+
+
+def holders(db: Connection) -> dict[int, dict[str, int]]:
+    """Return, by row, the files that hold each linked memory, and where it ends in each."""
+    found: dict[int, dict[str, int]] = {}
+    for row, path, end in db.execute("SELECT row, path, last_byte FROM holders"):
+        found.setdefault(row, {})[path] = end
+    return found

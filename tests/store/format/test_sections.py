@@ -1,0 +1,16 @@
+import random
+
+from agentmem.store.format.sections import SECTION_LENGTH, split_sections
+
+CODE = "```sh\n# no heading\n\n" + "make all\n" * 20 + "```"
+
+
+def test_no_text_is_lost_and_code_stays_whole():
+    draw = random.Random(1)
+    for _ in range(50):
+        blocks = draw.choices(["## Title", CODE, "word " * 90 + "end", "- a\n- b"], k=20)
+        sections = split_sections("\n\n".join(blocks))
+        kept = " ".join(section.text for section in sections)
+        assert kept.split() == " ".join(b for b in blocks if b != "## Title").split()
+        assert kept.count(CODE) == blocks.count(CODE)
+        assert all(len(section.text) < 1.1 * SECTION_LENGTH for section in sections)
