@@ -75,8 +75,7 @@ def large_folder(runs):
             for n in range(guards):
                 text = f"---\nguard: block\nfiles: ['**/*.gen{n}.ts']\n---\nGenerated.\n"
                 home.write(f".agentmem/generated{n}.md", text)
-            with_sources = add_sources(home, memories) if sources else {}
-        home.json("list", "--limit", "1")
+            home.json("list", "--limit", "1")
             hooks = [
                 cost(home, [AGENTMEM, "hook", "claude", "pre-tool"], sent) for _ in range(runs)
             ]
@@ -128,6 +127,7 @@ def measure(size, linked, guards, rules, target, runs, *, sources=False):
     within = []
     with throwaway_home() as home:
         memories = fill_store(home, size, linked=linked, guards=guards, rules=rules)
+        with_sources = add_sources(home, memories) if sources else {}
         home.json("list", "--limit", "1")
         chosen = {**cases(memories), **with_sources, **(rule_cases(memories) if rules else {})}
         for name, (moment, payload, expected) in chosen.items():

@@ -39,6 +39,8 @@ class AgentSpec(NamedTuple):
     also_reads: tuple[str, ...] = ()
     # Whether `@PATH` may include a file, where `rule_imports` is not confirmed.
     may_import: bool = False
+    # Whether it reads the last of `reads_first_of` nowhere, once it has started with another.
+    falls_back_once: bool = False
     # Whether it loads a folder's rule files when it comes to work there. True if that is unknown.
     reads_below: bool = True
     # Its settings files, from `~` or the project's root, and their keys that name more rule files.

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -43,7 +43,7 @@ def files_of(
     ]
     patterns = (*spec.reads_all_of, *spec.also_reads, *_named_in_settings(spec, store))
     is_read = cache(lambda name: any(covers(pattern, name) for pattern in patterns))
-    loaded = {each.path for each in reached if is_read(each.name)} | _first_of(spec, reached)
+    loaded = {each.path for each in reached if is_read(each.name)} | _first_of(spec, reached, here)
     loaded |= {each.path for each in files if each.source == notes_source(agent)}
     waiting = list(loaded) if spec.rule_imports or spec.may_import else []
     while waiting:
@@ -53,9 +53,12 @@ def files_of(
     return AgentFiles(sorted(loaded), spec.rule_bytes)
 
 
-def _first_of(spec: AgentSpec, files: Iterable[SourceFile]) -> set[str]:
+def _first_of(spec: AgentSpec, files: Sequence[SourceFile], here: str) -> set[str]:
     """Return, for each folder, the file that comes first in the agent's order."""
     order = spec.reads_first_of
+    at_start = (f.name for f in files if not f.folder or here.startswith(f"{f.folder}/"))
+    if spec.falls_back_once and any(name in order[:-1] for name in at_start):
+        order = order[:-1]
     listed = sorted((f for f in files if f.name in order), key=lambda f: -order.index(f.name))
     return set({each.folder: each.path for each in listed}.values())
 

@@ -30,7 +30,7 @@ def reads(cli, path):
 def test_nothing_is_shared_until_it_is_turned_on(cli, home):
     home.write("AGENTS.md", f"# Money\n{RULE}.\n")
     assert RULE not in given(cli, "gemini", prompt=QUESTION)
-    assert "as a source" in cli.run("import").stdout
+    assert "as a source" in cli.run("import").out
     assert cli("install", "claude", "--yes")["sources"] == ["rules", "adr", "claude-memory"]
     assert "AGENTS.md:1" in given(cli, "gemini", prompt=QUESTION)
     cli("sources", "off")

@@ -13,5 +13,6 @@ SPEC = AgentSpec(
     rule_imports=True,
     reads_all_of=(".claude/rules/*.md",),
     also_reads=("CLAUDE.md", "CLAUDE.local.md", ".claude/rules/**"),
+    falls_back_once=True,
     notes_folders="claude.notes:folders",
 )
