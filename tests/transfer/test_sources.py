@@ -106,9 +106,9 @@ def test_a_symlink_out_of_a_clone_is_refused(home, link, target):
 
 @posix
 def test_symlinks_within_the_repository_are_followed_and_loops_end(home):
-    home.write("AGENTS.md", "Use tabs.")
+    home.write("docs/style.md", "Use tabs.")
     home.write("docs/topic/money.md", "Use cents.")
-    (home.project / ".cursorrules").symlink_to("AGENTS.md")
+    (home.project / ".cursorrules").symlink_to("docs/style.md")
     (home.project / ".serena/memories").mkdir(parents=True)
     (home.project / ".serena/memories/topic").symlink_to("../../docs/topic")
     (home.project / ".serena/memories/loop").symlink_to(".")

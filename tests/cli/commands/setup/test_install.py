@@ -32,6 +32,7 @@ def names(result):
 def test_install_wires_what_is_detected_proves_it_and_clean_undoes_it(home, cli):
     for agent in ("claude", "codex"):
         copy_fixture_home(agent, home.host)
+    cli("sources", "off")  # or install saves that setting, which clean keeps like any other
     original = exact_state(home.path)
 
     done = cli.run("install", "--yes")
