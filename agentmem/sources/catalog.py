@@ -24,7 +24,7 @@ _KEY = "catalog"
 _TICK_NS, _COARSE_TICK_NS = 30_000_000, 2_000_000_000
 
 
-class Catalog(NamedTuple):
+class SourceCatalog(NamedTuple):
     """The files from which the index's linked memories were made."""
 
     files: list[SourceFile]
@@ -36,7 +36,7 @@ class Catalog(NamedTuple):
     basis: list[Any]
 
 
-def refresh(store: Store, enabled: Sequence[str], paths: Sequence[str] = ()) -> Catalog:
+def refresh(store: Store, enabled: Sequence[str], paths: Sequence[str] = ()) -> SourceCatalog:
     """Update the linked memories of the store's index. `paths` are files that are being worked on.
 
     Only a person's own command searches the whole project for files that git does not track.
@@ -62,7 +62,9 @@ def refresh(store: Store, enabled: Sequence[str], paths: Sequence[str] = ()) -> 
     stamps = {path: find.stamp(path if os.path.isabs(path) else root + path) for path in watched}
     files = [each for each in found[:MAX_FILES] if stamps[each.path]]
     basis = [sorted(enabled), linked.imports_token(db)] if enabled else []
-    catalog = Catalog(files, {p: s for p, s in stamps.items() if s}, old.imports, git_index, basis)
+    catalog = SourceCatalog(
+        files, {p: s for p, s in stamps.items() if s}, old.imports, git_index, basis
+    )
     if catalog._replace(git_index=old.git_index) != old:
         from agentmem.sources.build import rebuild  # with it, the Markdown parser
 
@@ -89,11 +91,11 @@ def link(store: Store, paths: Sequence[str], agent: str) -> AgentFiles:
     return loading.files_of(agent, store, catalog.files, catalog.imports)
 
 
-def _stored(store: Store) -> Catalog:
+def _stored(store: Store) -> SourceCatalog:
     with suppress(TypeError, ValueError):
         files, *rest = linked.recalled(store.index.db, _KEY)
-        return Catalog([SourceFile(*each) for each in files], *rest)
-    return Catalog([], {}, {}, [], [])
+        return SourceCatalog([SourceFile(*each) for each in files], *rest)
+    return SourceCatalog([], {}, {}, [], [])
 
 
 def _notes(store: Store, enabled: Sequence[str]) -> Iterator[SourceFile]:

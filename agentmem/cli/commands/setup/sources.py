@@ -48,18 +48,6 @@ def keep_off(host: Host) -> Result:
     return Result({"sources": api.disable(host=host)}, "Sources are off: see `agentmem sources`.")
 
 
-def summary_line(host: Host) -> str:
-    """Tell `import`'s user about the files that need no import, or return "" if there are none."""
-    status = api.status(host=host)
-    files = [each for each in status.files if each.sections and each.source != CLAUDE_MEMORY]
-    if not files:
-        return ""
-    off = sorted({each.source for each in files}.difference(status.enabled))
-    step = f"To share them: agentmem sources on {' '.join(off)}" if off else "See: agentmem sources"
-    found = count(len(files), "rule file or decision record", "rule files or decision records")
-    return f"Found {found}, which can be read in place as a source.\n{step}"
-
-
 def _view(status: api.SourcesStatus) -> View:
     for name, about in ABOUT.items():
         files = [each for each in status.files if each.source == name]

@@ -6,16 +6,17 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from agentmem.api.sources import status as sources_status
 from agentmem.base.dates import parse_date
 from agentmem.base.errors import UsageError
 from agentmem.base.host import Host
 from agentmem.base.limits import IMPORT
 from agentmem.base.secrets import find_secret
+from agentmem.base.settings import CLAUDE_MEMORY
 from agentmem.base.text import count, decode, encoding_problem, one_line
 from agentmem.cli import output
 from agentmem.cli.arguments import open_store, problem_warnings
 from agentmem.cli.command import Args, Result, arg, command, flag, items
-from agentmem.cli.commands.setup.sources import summary_line
 from agentmem.cli.output import write_private
 from agentmem.cli_grammar.memory_commands import ALLOW_SECRETS
 from agentmem.project.identity import is_no_project
@@ -103,12 +104,24 @@ def import_memories(args: Args, host: Host) -> Result:
     found = sources.discover(store, args.format, args.source_project)
     if not found:
         message = (
-            summary_line(host) or f"Found no memories of {store.project.name} in other tools."
+            _found_in_place(host) or f"Found no memories of {store.project.name} in other tools."
         ) + ("\nTo import a backup, or something kept elsewhere: agentmem import PATH")
         return Result(ImportResult([], args.dry_run or not args.yes).to_json(), message)
     if args.yes:
         return _result(store, _import_with_progress(store, found, options))
     return _preview(store, found, options, may_ask=output.interactive() and not args.json)
+
+
+def _found_in_place(host: Host) -> str:
+    """Tell the person about the files that need no import, or return "" if there are none."""
+    status = sources_status(host=host)
+    files = [each for each in status.files if each.sections and each.source != CLAUDE_MEMORY]
+    if not files:
+        return ""
+    off = sorted({each.source for each in files}.difference(status.enabled))
+    step = f"To share them: agentmem sources on {' '.join(off)}" if off else "See: agentmem sources"
+    found = count(len(files), "rule file or decision record", "rule files or decision records")
+    return f"Found {found}, which can be read in place as a source.\n{step}"
 
 
 def found_elsewhere(host: Host) -> list[str]:
@@ -164,12 +177,12 @@ def _preview(
     if not questionary.confirm("Import them?").unsafe_ask():
         return preview._replace(view="Nothing was imported.")
     done = _import_with_progress(store, found, options)
-    return _result(store, done)._replace(view="\n".join(_summary_lines(store, done)))
+    return _result(store, done)._replace(view="\n".join(__found_in_places(store, done)))
 
 
 def _result(store: Store, result: ImportResult) -> Result:
     lines = [line for source in result.sources for line in _source_lines(source)]
-    text = "\n".join([*lines, *_summary_lines(store, result)])
+    text = "\n".join([*lines, *__found_in_places(store, result)])
     warnings = result.warnings
     if any(m.scope == "local" for m in result.added) and is_no_project(store.host, store.project):
         warnings.append("this folder is not a project. Name one with --project, or use --global.")
@@ -195,7 +208,7 @@ def _source_lines(source: SourceResult) -> Iterator[str]:
     yield ""
 
 
-def _summary_lines(store: Store, result: ImportResult) -> Iterator[str]:
+def __found_in_places(store: Store, result: ImportResult) -> Iterator[str]:
     yield result.summary(store.project.name)
     if not result.dry_run and any(memory.scope == "team" for memory in result.added):
         yield f"Commit {store.host.display(store.folder('team'))} to share the team's."
