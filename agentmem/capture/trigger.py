@@ -26,8 +26,11 @@ def on_event(host: Host, agent_name: str, event: Event) -> None:
     """Start a capture for a hook event, or mark its session as pending."""
     if host.env.get(INSIDE_AGENTMEM) or event.subagent or not event.folder:
         return
+    job = CaptureJob(agent_name, event.session, event.folder, event.transcript)
     if opt_out.is_off_for_run(host):
         opt_out.record_opt_out(host, event.session)
+        # Left from before it was resumed, this would let another session start its capture.
+        job.pending_file(host).unlink(missing_ok=True)
         return
     settings = load_settings(host)
     if not settings.allow(CAPTURE_ENABLED):
@@ -37,7 +40,6 @@ def on_event(host: Host, agent_name: str, event: Event) -> None:
         if opt_out.is_excluded(host, settings, project):
             return
     debounce = settings.get(CAPTURE_DEBOUNCE)
-    job = CaptureJob(agent_name, event.session, event.folder, event.transcript)
     if registry.spec(agent_name).needs_fallback_log and not job.transcript:
         job = _append_to_fallback_log(host, job, event)
 

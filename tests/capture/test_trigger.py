@@ -80,6 +80,18 @@ def test_the_next_session_picks_up_one_that_was_killed(home, started, agent, mod
     assert started[1:] == [(mode, "killed")]
 
 
+def test_a_pending_session_that_is_resumed_with_capture_off_is_not_picked_up(home, started):
+    resumed, later = Session(home, "resumed"), Session(home, "later")
+    fire(home, resumed, "turn-end")
+    fire(home, resumed, "turn-end")
+    home.env["AGENTMEM_CAPTURE"] = "0"
+    fire(home, resumed, "prompt")
+    del home.env["AGENTMEM_CAPTURE"]
+    let_time_pass(home)
+    fire(home, later, "prompt")
+    assert started[1:] == []
+
+
 def test_nothing_starts_without_cause(home, started):
     session = Session(home)
     for change in ({"transcript": ""}, {"transcript": "gone"}, {"subagent": "a"}, {"folder": ""}):
