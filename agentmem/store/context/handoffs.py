@@ -59,7 +59,9 @@ def finished_handoffs(store: Store) -> list[Memory]:
 
 def checkout_key(store: Store) -> str:
     """Name this checkout, which other clones and worktrees of the project are not."""
-    return short_hash(str(store.project.root))
+    root = store.project.root
+    # Handoffs are synced, and another machine often has its clone at the same path.
+    return short_hash(f"{root} {root.stat().st_ino}")
 
 
 def is_finished(store: Store, handoff: Memory) -> bool:

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from agentmem.store.context.handoffs import handoff_fields, latest_handoff
+from agentmem.store.context.handoffs import handoff_fields, is_finished, latest_handoff
 from agentmem.store.write import save
 from tests.capture.session.helpers import facts, of_type
 from tests.support.sessions import CHAT, Session
@@ -100,6 +100,17 @@ def test_two_sessions_have_two_handoffs_until_their_work_is_committed(home, cli,
     assert shown("three") == []
     capture(Session(home, "c").person("hello"))
     assert of_type(store, "handoff") == []
+
+
+def test_another_machines_clone_at_the_same_path_does_not_finish_a_handoff(home, store, capture):
+    home.commit()
+    (handoff,) = capture(Session(home, "a").edits("a.py")).saved
+    os.utime(handoff.path, (time.time() - 60,) * 2)
+    first = home.project.rename(home.path / "first machine")
+    home.git("clone", "-q", first, home.project, cwd=home.path)
+    assert not (home.project / "a.py").exists()
+    home.git("remote", "remove", "origin")  # as in the first, so that the project is the same
+    assert not is_finished(store, handoff)
 
 
 def test_a_handoff_written_on_purpose_replaces_the_automatic_ones(home, store, capture):
