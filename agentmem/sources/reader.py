@@ -15,7 +15,7 @@ from agentmem.base.markers import ANY_BLOCK, EXPORT_NOTICE
 from agentmem.base.secrets import redact
 from agentmem.base.settings import ADR, RULES
 from agentmem.base.text import decode, encoding_problem, one_line, printable
-from agentmem.sources.kinds import SourceFile
+from agentmem.sources.kinds import PERSONAL_FILES, SourceFile
 from agentmem.sources.overlap import line_offsets, only_points_elsewhere
 from agentmem.sources.status import ended_status
 from agentmem.store.format.frontmatter import HeaderField, split_document
@@ -58,8 +58,11 @@ def _checked_bytes(root: Path, file: SourceFile) -> bytes:
     boundary = path.parent if os.path.isabs(file.path) else root
     if not is_inside(path, boundary) or is_inside(path, boundary / ".git"):
         raise Refused("it is behind a symlink that leads out of the project")
-    if file.source and not os.path.realpath(path).lower().endswith(_TEXT_SUFFIXES):
+    name = os.path.basename(os.path.realpath(path))
+    if file.source and not name.lower().endswith(_TEXT_SUFFIXES):
         raise Refused("it is a symlink to another kind of file")
+    if file.source and name in PERSONAL_FILES:
+        raise Refused(f"{name} is personal")
     return read_limited(path, CONTENT)
 
 

@@ -81,6 +81,12 @@ def test_sources_are_untrusted_and_read_only(cli, home, on):
         assert cli.error(command, memory["id"])["code"] == "read_only"
 
 
+def test_a_personal_file_is_not_passed_on_through_a_link(cli, home, on):
+    home.write("CLAUDE.local.md", f"# Mine\n{RULE}.\n")
+    (home.project / "GEMINI.md").symlink_to("CLAUDE.local.md")
+    assert cli.titles("list", "--scope", "linked") == []
+
+
 @pytest.mark.parametrize(
     "status",
     ["## Status\n\nSuperseded by 9", "* **Status:** rejected", "Status: Accepted, now deprecated"],
