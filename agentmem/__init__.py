@@ -1,4 +1,4 @@
-"""One memory shared by every AI coding agent you use.
+"""An installer and configuration manager for AI coding agents, and the memory that they share.
 
 The names in `__all__` are the public API. See docs/python-api.md.
 """

@@ -72,7 +72,7 @@ def overview(group: str = "") -> str:
     """The help of the whole program, or of one group."""
     lines = [f"usage: agentmem {f'{group} ' if group else ''}COMMAND [--json] [--project PATH]"]
     if not group:
-        lines += ["", "One memory shared by every AI coding agent you use."]
+        lines += ["", "Configure all your AI coding agents, and give them one shared memory."]
     for title, section in SECTIONS.items():
         names = [name for name in section if not group or name in members(group)]
         if names:

@@ -155,10 +155,10 @@ KILLED = """
 import os, sys
 from agentmem.cli.main import run_cli
 
-left = int(sys.argv[1])
+wanted, left = sys.argv[1], int(sys.argv[2])
 def die(event, arguments):
     global left
-    if event in ("open", "os.rename") and str(arguments[0]).endswith(".agentmem-tmp"):
+    if event == wanted and str(arguments[0]).endswith(".agentmem-tmp"):
         left -= 1
         if not left:
             os.kill(os.getpid(), 9)
@@ -168,12 +168,12 @@ run_cli(["import", "b.json"])
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs SIGKILL")
-@pytest.mark.parametrize(("step", "expected"), [(12, 0), (34, 10)])
+@pytest.mark.parametrize(("step", "expected"), [(("open", 12), 0), (("os.rename", 6), 10)])
 def test_a_killed_import_is_whole_or_absent(home, step, expected):
     scopes = ["local", "team"] * 5
     records = [{**GOOD, "id": f"n{n}", "title": f"N{n}", "scope": s} for n, s in enumerate(scopes)]
     home.write("b.json", document(*records))
-    assert home.spawn([sys.executable, "-c", KILLED, step]).returncode == -9
+    assert home.spawn([sys.executable, "-c", KILLED, *step]).returncode == -9
     assert len(stored(home.host)) == expected
     assert run(home.host, "import", "b.json").data["imported"] == 10 - expected
 
@@ -183,7 +183,7 @@ def test_work_grows_no_faster_than_the_import(home, monkeypatch):
     work = []
 
     def counted(function, size):
-        return lambda *args: (work.append(size(*args)), function(*args))[1]
+        return lambda *args, **more: (work.append(size(*args)), function(*args, **more))[1]
 
     changes = transaction.Transaction
     monkeypatch.setattr(changes, "is_taken", counted(changes.is_taken, lambda *_: 1))

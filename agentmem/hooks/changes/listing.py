@@ -21,7 +21,7 @@ _ANY_DEPTH = 100
 _DEPENDENCIES = frozenset((".git", "node_modules", ".venv", "__pycache__"))
 
 
-class Listing(NamedTuple):
+class FoundFiles(NamedTuple):
     """Names from the project's root."""
 
     names: list[str]
@@ -29,7 +29,7 @@ class Listing(NamedTuple):
     complete: bool
 
 
-def guarded_files(host: Host, root: str, entries: list[str], submodules: list[str]) -> Listing:
+def guarded_files(host: Host, root: str, entries: list[str], submodules: list[str]) -> FoundFiles:
     """Return the files that the entries cover. Those that an entry names in full come first."""
     base = os.path.join(root, "")
     named, below = [], dict[str, list[str]]()
@@ -46,7 +46,7 @@ def guarded_files(host: Host, root: str, entries: list[str], submodules: list[st
         named += _covered(host, below[folder], [name for name in found if name[-1] != "/"])
     if not budget:
         named += _tracked(host, Path(root), entries)
-    return Listing(list(dict.fromkeys(named)), complete=budget > 0)
+    return FoundFiles(list(dict.fromkeys(named)), complete=budget > 0)
 
 
 def _depth(entry: str, folder: str) -> int:

@@ -74,6 +74,9 @@ def memory_update(call: ToolCall) -> Answer:
     blank = {key for key in ("content", "title") if not call.arguments.get(key, "-").strip()}
     ref = call.arguments["id"]
     fields = _fields({key: value for key, value in call.arguments.items() if key not in blank})
+    if fields.get("text") and "guard" not in fields and not call.store().get(ref).guard:
+        hint = "To change the memory's own words, use `content`. To forbid a text, add `guard`."
+        raise Invalid("`text` is what a guard forbids, and this memory is no guard", hint)
     if fields:
         return _saved_answer(call, "Updated", save.update(call.store(), ref, fields))
     if call.ignored:  # the model meant a change, so do not verify the memory instead

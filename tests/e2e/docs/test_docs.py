@@ -58,8 +58,9 @@ def test_the_readmes_examples_print_what_it_shows(home):
     def alike(text):
         return re.sub(r"\d{4}-\d\d-\d\d", "DATE", text).split()
 
-    for folder in (".claude", ".codex"):
-        (home.path / folder).mkdir()
+    for agent in ("claude", "codex"):
+        (home.path / f".{agent}").mkdir()
+        home.write(home.bin / agent, "#!/bin/sh\n").chmod(0o755)  # capture needs it on PATH
     home.write("package.json", "{}")
     home.write("db/schema.sql", "")
     examples = re.findall(

@@ -81,7 +81,7 @@ def test_update_link_promote_handoff_and_delete(home, server):
         ("memory_write", {"content": "x", "scope": "global", "pinned": True}, "global scope"),
         ("memory_search", {"query": "x", "limit": 0}, "limit must be at least 1"),
         ("memory_delete", {"id": "../../x"}, "there is no memory"),
-        ("memory_update", {"id": "x", "text": "new"}, "no argument 'text'"),
+        ("memory_update", {"id": "x", "body": "new"}, "no argument 'body'"),
         ("memory_clear", {"confirm": False}, "nothing was cleared"),
         ("memory_write", {"content": "x", "pinned": "maybe"}, "pinned must be of type boolean"),
         ("memory_write", {"content": "x", "files": '["a.ts", "b'}, "files is a malformed list"),
@@ -92,6 +92,12 @@ def test_update_link_promote_handoff_and_delete(home, server):
 )
 def test_a_bad_call_gets_an_error_that_names_the_cause(server, tool, arguments, said):
     assert said in server.error(tool, **arguments)
+
+
+def test_new_words_sent_as_text_do_not_become_a_rule(server):
+    saved = server.data("memory_write", content="Staging is on 5433.")
+    assert "use `content`" in server.error("memory_update", id=saved["id"], text="It is on 6543.")
+    assert server.data("memory_read", id=saved["id"])["text"] == []
 
 
 @pytest.mark.parametrize(

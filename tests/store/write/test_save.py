@@ -92,6 +92,7 @@ def test_edit_merges_metadata_and_clears_with_empty_values(cli):
 def test_files_are_taken_from_where_the_person_stands(home, cli):
     source = home.write("src/a.py", "x")
     home.write("top.txt", "x")
+    home.write("docs/b.md", "only at the root")
     memory = cli.at(source.parent)("add", "x", "--files", f"a.py,../top.txt,{source},docs\\b.md")
     assert memory["files"] == ["src/a.py", "top.txt", "docs/b.md"]
     assert "outside the project" in cli.error("add", "y", "--files", "../../x")["message"]

@@ -170,7 +170,11 @@ def test_clean_shows_its_diff_and_asks_once(home):
     install(home.host, "codex")
     terminal = Terminal(home, "clean")
 
-    assert "- [mcp_servers.agentmem]" in terminal.answer(QUESTIONS[3], ENTER)
+    terminal.answer(QUESTIONS[3], "d", ENTER)
+    while terminal.text.count(QUESTIONS[3]) < 2:
+        terminal.stream.feed(terminal.child.read_nonblocking(65536, timeout=60))
+    assert "- [mcp_servers.agentmem]" in terminal.text
+    terminal.child.send(ENTER)
 
     assert terminal.finish() == 0
     assert "Your memories are kept" in terminal.text
