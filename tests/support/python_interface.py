@@ -11,8 +11,9 @@ PACKAGE = Path(agentmem.__file__).parent
 # The classes whose members are promised, with what the installer and the doctor return.
 CLASSES = {
     *("Store", "Host", "Memory", "Filter", "Hit", "Adapter", "Event", "Reply"),
-    *("Job", "Outcome", "Change", "Hunk", "Wired", "Target", "Receipt", "Options", "FileRecord"),
-    *("Finding", "Report"),
+    *("InstallJob", "JobResult", "Change", "Hunk", "Wired", "Target", "Receipt"),
+    *("InstallOptions", "InstalledFile", "Finding", "DoctorReport"),
+    *("Memories", "InstallResult", "CleanResult", "AgentStatus"),
 }
 
 
@@ -74,6 +75,8 @@ def _fields(cls):
 
 def _modules():
     for path in sorted(PACKAGE.rglob("*.py")):
+        if path == PACKAGE / "base" / "windows.py":  # it can be imported only there
+            continue
         parts = path.relative_to(PACKAGE.parent).with_suffix("").parts
         yield ".".join(parts).removesuffix(".__init__"), ast.parse(path.read_bytes())
 
