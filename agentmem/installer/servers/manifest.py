@@ -15,6 +15,7 @@ from agentmem.base.text import decode
 from agentmem.installer.editors.document import ConfigDocument
 from agentmem.installer.servers.inventory import PRECEDENCE, ConfiguredServer, ServerScope
 from agentmem.installer.servers.jobs import WantedServer, source_losses
+from agentmem.installer.servers.secret_variables import SecretVariables, hidden_secrets
 from agentmem.installer.servers.secrets import HIDDEN, SecretFinder
 
 HEADER = "# MCP servers, for `agentmem servers apply`. ${NAME} refers to an environment variable."
@@ -90,10 +91,11 @@ def export(
 
     tables: list[tuple[dict[str, Any], list[str]]] = []
     losses: list[str] = []
+    variables = SecretVariables((server.definition for server in servers), finder.known)
     for server in sorted(servers, key=lambda each: each.name):
         try:
             lost = source_losses(server)
-            table = _table(server.name, _with_variables(server, finder, lost))
+            table = _table(server.name, _with_variables(server, finder, variables, lost))
         except Refused as error:
             losses.append(f"{server.name} of {server.agent} is left out: {error.cause}")
             continue
@@ -202,17 +204,19 @@ def _table(name: str, server: ServerDefinition) -> dict[str, Any]:
 
 
 def _with_variables(
-    server: ConfiguredServer, finder: SecretFinder, losses: list[str]
+    server: ConfiguredServer, finder: SecretFinder, variables: SecretVariables, losses: list[str]
 ) -> ServerDefinition:
     """Return the definition with a variable for each secret, and add each to `losses`."""
+    written = dict(server.definition.values())
 
     def replace(slot: Slot, value: Template) -> Template:
         parts: list[TemplatePart] = list(value)
         hidden = [at for at, part in enumerate(parts) if part == HIDDEN]
-        for number, at in enumerate(hidden):
-            name = finder.variable_for(server.name, server.definition, slot)
-            name += f"_{number + 1}" if number else ""
-            parts[at] = Variable(name)
+        for number, secret in enumerate(hidden_secrets(written[slot], value) if hidden else ()):
+            suggested = finder.variable_for(server.name, server.definition, slot)
+            suggested += f"_{number + 1}" if number else ""
+            name = variables.name(secret, suggested, server.name)
+            parts[hidden[number]] = Variable(name)
             losses.append(f"the secret in {slot} is written as ${{{name}}}. Set that variable")
         for at, part in enumerate(parts):
             if isinstance(part, Variable) and part.default == HIDDEN.text:

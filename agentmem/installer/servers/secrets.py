@@ -1,6 +1,6 @@
 """Find the literal secrets in a server's values.
 
-This suspects far more than `base/secrets.py`, which reads prose: a value in a server entry that
+This suspects far more than `base.secrets`, which reads prose: a value in a server entry that
 has a secret's name or looks random usually is one.
 """
 
@@ -93,8 +93,7 @@ class SecretFinder:
         label = _label(server, slot).removeprefix("X-")
         is_telling = is_secret_name(label) and label.lower() != "authorization"
         suffix = label if is_telling else f"SECRET_{slot.key}" if slot[0] == "command" else "TOKEN"
-        words = re.findall(r"[A-Za-z0-9]+", label if slot.field == "env" else f"{name} {suffix}")
-        return re.sub(r"^(?=\d|$)", "MCP_", "_".join(words).upper())
+        return variable_name(label if slot.field == "env" else f"{name} {suffix}")
 
     def _hide_default(self, part: TemplatePart, label: str) -> TemplatePart:
         if not (isinstance(part, Variable) and part.default):
@@ -109,6 +108,11 @@ def is_secret_name(name: str) -> bool:
     """Return whether a variable, header, flag or parameter of this name would hold a secret."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", "_", name).strip("_").lower()
     return bool(re.search(_SECRET_WORD, words)) and not re.search(_ABOUT_A_SECRET, words)
+
+
+def variable_name(text: str) -> str:
+    """Make the name of an environment variable from the words of a text."""
+    return re.sub(r"^(?=\d|$)", "MCP_", "_".join(re.findall(r"[A-Za-z0-9]+", text)).upper())
 
 
 def flag_of(word: Template) -> str:

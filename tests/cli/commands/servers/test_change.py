@@ -206,6 +206,20 @@ def test_a_value_arrives_whole_however_its_file_was_saved(home, cli, encoding):
     assert '["été"]' in (home.path / ".codex/config.toml").read_text("utf-8")
 
 
+def test_export_gives_each_secret_a_variable_of_its_own(home, cli):
+    keys = {"a": "first-key-1", "b": "other-key-2", "c": "first-key-1"}
+    servers = {name: {"command": "run", "env": {"API_KEY": key}} for name, key in keys.items()}
+
+    def exported():
+        write_servers(home, "claude", servers)
+        tables = tomllib.loads(cli("servers", "export")["toml"])["servers"]
+        return [table["env"]["API_KEY"] for table in tables]
+
+    assert exported() == ["${API_KEY}", "${B_API_KEY}", "${API_KEY}"]
+    servers["c"]["env"]["API_KEY"] = "${API_KEY}"
+    assert exported() == ["${A_API_KEY}", "${B_API_KEY}", "${API_KEY}"]
+
+
 def test_export_overwrites_only_an_export(home, cli):
     path = home.write("pyproject.toml", "[project]\n")
     assert "--force" in cli.error("servers", "export", path)["message"]
