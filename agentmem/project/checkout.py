@@ -43,8 +43,15 @@ class Checkout(NamedTuple):
 
     def remotes(self, host: Host) -> dict[str, list[Remote]]:
         """Return each remote's addresses: first the real one, then any that is short for it."""
+        found, _ = self._look_up_remotes(host)
+        return {name: [Remote(*each) for each in addresses] for name, addresses in found.items()}
 
-        def query(watch: Watch) -> dict[str, list[Remote]]:
+    def knows_remotes(self, host: Host) -> bool:
+        """Whether ssh answered for every host, so that `remotes` is no guess."""
+        return self._look_up_remotes(host)[1]
+
+    def _look_up_remotes(self, host: Host) -> tuple[dict[str, list[Remote]], bool]:
+        def query(watch: Watch) -> object:
             from agentmem.project.remote_lookup import look_up_remotes  # slow to import
 
             root = Path(os.path.realpath(self.main_root)).as_posix()
@@ -56,8 +63,10 @@ class Checkout(NamedTuple):
             host.xdg_config / "git" / "config",
         ]
         variables = sorted(item for item in host.env.items() if item[0].startswith("GIT_CONFIG"))
-        found = cached_answer(host, f"remotes {variables}", sources, query) or {}
-        return {name: [Remote(*each) for each in addresses] for name, addresses in found.items()}
+        question = f"addresses {variables}"
+        answer = cached_answer(host, question, sources, query, lambda each: not each[1])
+        # Without git there are no remotes to wait for.
+        return (answer[0], answer[1]) if answer else ({}, True)
 
     def _branch_to_return_to(self) -> str:
         """Return the branch that a rebase or bisect has detached HEAD from.

@@ -99,7 +99,9 @@ def record_identity(host: Host, project: Project) -> None:
         return
     if host.has_scratch_store:  # doctor's markers must leave no trace in the repository
         return
-    project.checkout.remotes(host)  # caches the answer, in case there was no cache folder before
+    # This also caches the answer, in case there was no cache folder before.
+    if not project.checkout.knows_remotes(host):  # the id may be that of an ssh alias
+        return
     with suppress(OSError):  # a read-only checkout keeps its derived id
         _record_id(host, project.checkout, project.id)
     with suppress(OSError):

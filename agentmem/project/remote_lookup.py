@@ -11,10 +11,12 @@ from agentmem.project.remotes import Remote, parse_remote, ssh_host, with_host
 from agentmem.project.ssh_hosts import real_host
 
 
-def look_up_remotes(host: Host, git_dir: Path, root: str, watch: Watch) -> dict[str, list[Remote]]:
+def look_up_remotes(
+    host: Host, git_dir: Path, root: str, watch: Watch
+) -> tuple[dict[str, list[Remote]], bool]:
     """Return each remote's addresses, from the one that git would reach to the one as written.
 
-    A relative path starts at `root`.
+    Also return whether ssh answered for every host. A relative path starts at `root`.
     """
     written, rewritten = _urls(host, git_dir, watch)
     aliases = {ssh_host(url) for url in rewritten.values()} - {""}
@@ -23,9 +25,9 @@ def look_up_remotes(host: Host, git_dir: Path, root: str, watch: Watch) -> dict[
     for name, url in rewritten.items():
         found = [parse_remote(each, root) for each in (url, written[name])]
         if alias := ssh_host(url):
-            found.insert(0, with_host(found[0], hosts[alias]))
+            found.insert(0, with_host(found[0], hosts[alias] or alias))
         addresses[name] = list(dict.fromkeys(found))
-    return addresses
+    return addresses, all(hosts.values())
 
 
 def _urls(host: Host, git_dir: Path, watch: Watch) -> tuple[dict[str, str], dict[str, str]]:

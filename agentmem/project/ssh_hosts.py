@@ -11,8 +11,8 @@ _SYSTEM_CONFIG = Path("/etc/ssh/ssh_config")
 _TIMEOUT_SECONDS = 5
 
 
-def real_host(host: Host, alias: str, watch: Watch) -> str:
-    """Return the `HostName` of `alias`, or `alias` itself if it has none or ssh cannot say."""
+def real_host(host: Host, alias: str, watch: Watch) -> str | None:
+    """Return the `HostName` of `alias`, `alias` itself if it has none, or None if ssh fails."""
     own_config = host.home / ".ssh" / "config"
     watch(own_config)
     program = host.which("ssh")
@@ -21,12 +21,12 @@ def real_host(host: Host, alias: str, watch: Watch) -> str:
         # Each is named, since ssh finds the home folder in the password file and ignores HOME.
         for config in filter(Path.is_file, (own_config, _SYSTEM_CONFIG)):
             name = _ask(host, program, config, alias, watch)
-            if name and name != alias.lower():
+            if name != alias.lower():
                 return name
     return alias
 
 
-def _ask(host: Host, program: str, config: Path, alias: str, watch: Watch) -> str:
+def _ask(host: Host, program: str, config: Path, alias: str, watch: Watch) -> str | None:
     # -G only prints the settings. Canonical names would need DNS, and `Match exec` would run a
     # command through SHELL, which can connect too.
     command = [program, "-G", "-v", "-F", str(config), "-o", "CanonicalizeHostname=no", "--", alias]
@@ -41,10 +41,10 @@ def _ask(host: Host, program: str, config: Path, alias: str, watch: Watch) -> st
             timeout=_TIMEOUT_SECONDS,
         )
     except (OSError, subprocess.TimeoutExpired):
-        return ""
+        return None
     for file in map(Path, re.findall(r"Reading configuration data (.+)", done.stderr)):
         watch(file)
         if file.parent != config.parent:  # a folder such as config.d, which can gain files
             watch(file.parent)
     found = re.search(r"^hostname (\S+)", done.stdout, re.MULTILINE)
-    return found[1].lower() if found else ""
+    return found[1].lower() if found else None

@@ -93,6 +93,28 @@ def test_the_answer_is_cached_until_any_file_behind_it_changes(home, ssh_config,
     assert address(home) == "bb.example/acme/shop"
 
 
+@pytest.mark.parametrize("times_out", [True, False])
+def test_a_failure_of_ssh_is_no_answer(home, cli, ssh_config, monkeypatch, times_out):
+    home.git("remote", "add", "origin", "git@work:acme/shop.git")
+    run, later = subprocess.run, time.time() + 600
+
+    def failing(command, **options):
+        if "-G" not in command:
+            return run(command, **options)
+        if times_out:
+            raise subprocess.TimeoutExpired(command, 5)
+        return subprocess.CompletedProcess(command, 255, "", "")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(subprocess, "run", failing)
+        assert address(home) == "work/acme/shop"
+        cli("add", "Meanwhile")
+    assert not (home.project / ".git/agentmem-id").exists()
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert address(home) == "github.com/acme/shop"
+    assert cli.titles("list") == ["Meanwhile"]
+
+
 def test_no_program_from_either_config_runs(home, ssh_config):
     marker = home.path / "ran"
     touch = f"true > '{marker}'"

@@ -100,7 +100,7 @@ def _spellings(host: Host, url: str) -> Iterator[Remote]:
     remote = parse_remote(plain, host.cwd.as_posix())
     yield remote
     if alias := ssh_host(url):
-        yield with_host(remote, real_host(host, alias, lambda _: None))
+        yield with_host(remote, real_host(host, alias, lambda _: None) or alias)
     if not remote.host:
         path = host.resolve(plain.removeprefix("file://"))
         for folder in filter(os.path.exists, (str(path), f"{path}.git")):  # git tries both
