@@ -21,10 +21,18 @@ _VERBS = {
     **dict.fromkeys(("read", "view", "cat"), "read"),
     **dict.fromkeys("get list search find check preview show diff".split(), "other"),
 }
+_SEARCHES = ("search", "find")
+# With one of these, a tool that gets or searches shows a file's text, and not just facts about it.
+_CONTENT = frozenset(("content", "contents", "text", "lines"))
 # The names of arguments, in lower case and without `_` or `-`.
 _PATH = r"(absolute|relative|source|src|old|from)?(file|path|filepath|filename)s?|pathinproject"
 _SOURCE = rf"{_PATH}|source|src|from|uri"
 _TARGET = r"(destination|dest|dst|target|new|to|output)(file|path|filepath)?"
+# Other names for the two texts of a replacement.
+_TEXTS = {
+    "old_string": r"(search|find|old)(text|string)?",
+    "new_string": r"(replace|replacement|new)(text|string|with)?",
+}
 # With one of these, a path is in a repository, a bucket or a machine elsewhere.
 _ELSEWHERE = r"owner|repo|repository|projectid|bucket(name)?|host(name)?|container(id)?|sandboxid"
 
@@ -48,7 +56,9 @@ def with_files(event: Event, absolute: Callable[[str], str]) -> Event:
         edits = edits_in(arguments, keys(_TARGET))
         event = event._replace(reads=sources)
     elif action == "write":
-        edits = edits_in(arguments, keys(rf"{_PATH}|uri|(target|output)(file|path)"))
+        names = {key: name for name, pattern in _TEXTS.items() for key in keys(pattern)}
+        renamed = {names.get(key, key): value for key, value in arguments.items()}
+        edits = edits_in(renamed, keys(rf"{_PATH}|uri|(target|output)(file|path)"))
     else:
         return event
     # A folder is only where such a tool works.
@@ -60,10 +70,23 @@ def with_files(event: Event, absolute: Callable[[str], str]) -> Event:
 
 
 def _action(tool: str) -> str:
-    """Return what the first verb in a tool's name says that it does."""
+    """Return what the verbs in a tool's name say that it does."""
     name = re.split(r"__|[/:]", tool[-200:])[-1]
     words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+", name)]
-    action = next((_VERBS[word] for word in words if word in _VERBS), "other")
+    actions = [_VERBS[verb] for verb in _verbs(words)]
+    shows_text = _CONTENT.intersection(words) or words[-2:] == ["get", "file"]
+    otherwise = "read" if "read" in actions or (actions and shows_text) else "other"
+    action = next((each for each in actions if each not in ("read", "other")), otherwise)
     is_about_a_symbol = action == "remove" and "symbol" in words
     makes_a_folder = action == "write" and {"directory", "dir", "folder"}.intersection(words)
     return "write" if is_about_a_symbol else "other" if makes_a_folder else action
+
+
+def _verbs(words: list[str]) -> list[str]:
+    """Return the first verb and those joined to it. Any other is a noun: `get_update_info`."""
+    verbs: list[str] = []
+    for before, word in zip(["", *words], words, strict=False):
+        is_joined = before in ("and", "or", "then") or (word == "replace" and before in _SEARCHES)
+        if word in _VERBS and (is_joined or not verbs):
+            verbs.append(word)
+    return verbs

@@ -20,7 +20,6 @@ _MAX_EDITS = 2000
 _MAX_SHOWN = 5
 _SHELL_SYNTAX = frozenset("&|;()<>$`'\"\\=#")
 _SHELL_SETUP = ("cd", "pushd", "popd", "set")
-_ONLY_DESCRIBES = frozenset(("--help", "--version", "--dry-run"))
 # The calls of one command line are given times this far apart, to keep their order.
 _TICK = 1e-6
 
@@ -94,6 +93,7 @@ def _passed_parts(
 
     The parts of `make lint && make test` may pass separately. A part is named "1/2".
     """
+    from agentmem.hooks.shell.no_ops import is_no_op
     from agentmem.hooks.shell.patterns import matches
 
     parts = [command.split()]
@@ -102,8 +102,7 @@ def _passed_parts(
         parts = [c.forms[0] for c in required if c.forms and c.forms[0][0] not in _SHELL_SETUP]
     for number, part in enumerate(parts, 1):
         for call in passed:
-            does_nothing = call.forms and _ONLY_DESCRIBES.intersection(call.forms[0]) - set(part)
-            if line.strip() == command or (matches(part, call) and not does_nothing):
+            if line.strip() == command or (matches(part, call) and not is_no_op(call, part)):
                 yield f"{number}/{len(parts)}", call
 
 
@@ -116,14 +115,17 @@ def _passed_at(turn: TurnRecord, command: str) -> float:
 
 def _unmet(store: Store, turn: TurnRecord) -> Iterator[tuple[Memory, str]]:
     """Yield each guard whose command is due, with a file that was edited since it last passed."""
+    from agentmem.store.guards.renamed import with_new_names
     from agentmem.store.guards.text import is_within
 
-    listing = ("ls-files", "--modified", "--others", "--exclude-standard")
-    uncommitted = _git_names(store, *listing) if turn["ran_programs"] and turn["started"] else []
-    on_disk = _written_since(store, uncommitted, turn["started"])  # a script's edits show here
-    ignored = _ignored(store, {name for _, name, _ in turn["edits"]}.difference(uncommitted))
+    started = turn["started"]
+    changed = _changed_in_git(store, started) if turn["ran_programs"] and started else []
+    on_disk = _written_since(store, changed, started)  # a script's edits show here
+    ignored = _ignored(store, {name for _, name, _ in turn["edits"]}.difference(changed))
     fold_case = store.host.system != "linux"
-    for guard in requirements(store):
+    guards = requirements(store)
+    extended = with_new_names(store.host, store.project.checkout, guards)
+    for guard, renamed in zip(guards, extended, strict=True):
         passed = _passed_at(turn, guard.requires or "")
         settled = max(passed, turn["excused"].get(guard.path, 0))
         names = [
@@ -134,8 +136,8 @@ def _unmet(store: Store, turn: TurnRecord) -> Iterator[tuple[Memory, str]]:
             ),
             *(n for n, when in on_disk.items() if when > settled),
         ]
-        edited = (n for n in names if n not in ignored and is_within(guard, n, fold_case=fold_case))
-        if name := next(edited, None):
+        edited = (n for n in names if is_within(renamed, n, fold_case=fold_case))
+        if name := next((n for n in edited if n not in ignored), None):
             yield guard, name
 
 
@@ -155,6 +157,17 @@ def _written_since(store: Store, names: list[str], since: float) -> dict[str, fl
             times[name] = os.lstat(f"{store.project.root}/{name}").st_mtime
     now = time.time()
     return {name: when for name, when in times.items() if since < when <= now}
+
+
+def _changed_in_git(store: Store, since: float) -> list[str]:
+    """Return the files that are changed, staged, or in a commit made after `since`."""
+    names = ("--name-only", "--no-renames")
+    commits = ("log", f"--max-age={int(since) - 1}", "--format=", "--no-show-signature")
+    return [
+        *_git_names(store, "ls-files", "--modified", "--others", "--exclude-standard"),
+        *_git_names(store, "diff", "--cached", *names),
+        *_git_names(store, *commits, *names),
+    ]
 
 
 def _git_names(store: Store, *args: str) -> list[str]:

@@ -13,6 +13,8 @@ TYPES = ("decision", "convention", "gotcha", "learning", "todo", "note", "handof
 GUARDS = ("warn", "block")
 # In the order in which an id is looked up.
 SCOPES = ("local", "team", "global", "org", "linked")
+# The scopes that other people can read and write.
+SHARED_SCOPES = ("team", "org")
 # The scope of the read-only memories that are sections of other files.
 LINKED = "linked"
 WRITABLE_SCOPES = ("local", "team", "global")

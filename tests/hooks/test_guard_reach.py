@@ -32,6 +32,12 @@ def test_another_servers_file_tools(cli, guard):
         ("deleteFiles", {"filePaths": ["a", sql]}, "deny"),
         ("replace_symbol_body", {"relative_path": sql, "name_path": "a"}, "deny"),
         ("read_multiple_files", {"paths": [".env"]}, "deny"),
+        ("search_replace", {"file_path": sql}, "deny"),
+        ("find_and_replace", {"path": sql}, "deny"),
+        ("findAndDelete", {"path": sql}, "deny"),
+        ("preview_replace", {"path": sql}, None),
+        ("get_file_contents", {"path": ".env"}, "deny"),
+        ("get_file_info", {"path": ".env"}, None),
         ("read_text_file", {"path": sql}, None),
         ("get_update_info", {"path": sql}, None),
         ("copy_file", {"source": sql, "destination": "a"}, None),
@@ -41,6 +47,13 @@ def test_another_servers_file_tools(cli, guard):
         ("write_file", {"path": 7}, None),
     ]:
         assert cli.decision(f"mcp__write__{tool}", **arguments) == expected, (tool, arguments)
+
+
+def test_a_search_and_replace_tool_meets_guards_on_text(cli):
+    cli("add", "No prints", "--guard", "block", "--text", "print(")
+    for old, new in (("old_string", "new_string"), ("search", "replace"), ("find", "replace")):
+        edit = {"path": "a.py", old: "pass", new: "print(1)"}
+        assert cli.decision("mcp__files__search_replace", **edit) == "deny", old
 
 
 def test_wrappers_formatters_and_dry_runs(cli, guard):

@@ -91,6 +91,9 @@ def test_a_turn_that_changed_nothing_is_never_held(home, turns):
         ("make test || true", True),
         ("make test | tail", True),
         ("make test --dry-run", True),
+        ("make -n test", True),
+        ("make -sn test", True),
+        ("nice -n 5 make -s test", False),
         ("echo make test", True),
         ("make lint", True),
     ],
@@ -150,6 +153,48 @@ def test_an_edit_by_a_script_counts(home, turns):
     assert turns.is_held()
     turns.run("make test")
     assert turns.end() == {}
+
+
+@needs_git
+@pytest.mark.parametrize("committed", [False, True])
+def test_an_edit_by_a_script_counts_once_it_is_in_git(home, turns, committed):
+    now = time.time()
+    os.utime(home.write("src/a.py", "changed"), (now, now))
+    home.git("add", "-A")
+    if committed:
+        home.commit(env={"GIT_COMMITTER_DATE": f"{int(now)} +0000"})
+    turns.run("python fix.py")
+    assert turns.is_held()
+    turns.prompt()
+    turns.run("git status")
+    assert not turns.is_held()
+
+
+def test_a_run_that_only_describes_the_tests_does_not_count(cli):
+    require(cli, "pytest")
+    turns = Turns(cli)
+    for command, held in {
+        "pytest --collect-only": True,
+        "pytest -h": True,
+        "uv run python -m pytest -h tests": True,
+        "pytest -n 4 -q": False,
+    }.items():
+        turns.prompt()
+        turns.edit()
+        turns.run(command)
+        assert turns.is_held() == held, command
+
+
+@needs_git
+def test_within_follows_a_rename(home, cli):
+    require(cli, "make test", "--within", "src/**", "--text", "print(")
+    home.write("src/a.py", "pass")
+    home.commit()
+    home.git("mv", "src", "lib")
+    assert cli.decision("Write", file_path="lib/b.py", content="print(1)") == "deny"
+    turns = Turns(cli)
+    turns.edit("lib/a.py")
+    assert turns.is_held()
 
 
 def test_where_a_turn_cannot_be_held_the_person_is_told(cli):

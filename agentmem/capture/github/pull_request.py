@@ -21,6 +21,7 @@ from agentmem.llm.model import LanguageModel, ask
 from agentmem.llm.selection import APIS, choose_model
 from agentmem.project.identity import Project, find_project
 from agentmem.store.folders import scope_folders
+from agentmem.store.memory import SHARED_SCOPES
 from agentmem.store.store import Store
 from agentmem.store.write.transaction import transaction
 
@@ -102,7 +103,7 @@ def _propose_memories(
     changed = islice(github.every(f"pulls/{number}/files"), _MAX_FILES)
     files = redact("\n".join(text(file, "filename") for file in changed))
     # Leave out private memories: the model must not see them, nor may they count as duplicates.
-    shared = [each for each in scope_folders(host, project) if each.scope in ("team", "org")]
+    shared = [each for each in scope_folders(host, project) if each.scope in SHARED_SCOPES]
     with Store(host, by_agent=True, project=project, folders=shared) as store:
         store.folder("team")  # raises if there is no team scope, before any tokens are spent
         parts = (

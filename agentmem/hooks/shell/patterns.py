@@ -20,7 +20,12 @@ _SYNONYMS = {
     "git push": {"--force": "-f", "--delete": "-d"},
 }
 # The word after a flag may be its value or an operand, and both are tried, except after these.
-_NEVER_A_VALUE = frozenset("-- -g -q -r -s -y --global --quiet --silent --verbose --yes".split())
+_NEVER_A_VALUE = frozenset("-- -q -y --global --quiet --silent --verbose --yes".split())
+# These take a value in other programs, as in `kubectl -s URL`.
+_SWITCHES = {
+    **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), ("-g", "-r", "-s")),
+    **dict.fromkeys(("make", "rm", "cp"), ("-r", "-s")),
+}
 _ALWAYS_A_VALUE = {"git": ("-C", "-c", "-m", "--git-dir", "--work-tree", "--message", "--grep")}
 # A longer word after one dash is a flag's name, as in `find -delete`.
 _MAX_JOINED_FLAGS = 5
@@ -109,7 +114,7 @@ def _arguments(program: str, args: Sequence[str], synonyms: dict[str, str]) -> _
         if before in _ALWAYS_A_VALUE.get(program, ()) and not only_operands:
             found.assigned.add((before, word))
         elif only_operands or word == "-" or not word.startswith(("-", "+")):
-            flag = before if _may_take_a_value(before) and not only_operands else ""
+            flag = before if _may_take_a_value(program, before) and not only_operands else ""
             text = synonyms.get(word, word).removeprefix("./").rstrip("/") or word.rstrip("/")
             found.operands.append(_Operand(text or "/", flag))
             found.values.update([(flag, text)] if flag else [])
@@ -122,9 +127,10 @@ def _arguments(program: str, args: Sequence[str], synonyms: dict[str, str]) -> _
     return found
 
 
-def _may_take_a_value(word: str) -> bool:
+def _may_take_a_value(program: str, word: str) -> bool:
     is_flag = word.startswith("-") and "=" not in word
-    return is_flag and word not in _NEVER_A_VALUE and not word.startswith("--no-")
+    is_switch = word in _NEVER_A_VALUE or word in _SWITCHES.get(program, ())
+    return is_flag and not is_switch and not word.startswith("--no-")
 
 
 def _single_flags(flag: str) -> list[str]:

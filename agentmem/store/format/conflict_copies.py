@@ -1,6 +1,7 @@
 """Recognise the copy that a sync tool leaves beside a file that two machines changed.
 
 A copy is no memory: it is not shown and does not guard. `write/conflicts.py` settles it.
+So a guard is a copy only if its name leaves no doubt, or a new file beside it could lift it.
 """
 
 import os
@@ -67,13 +68,16 @@ def original_of(path: str) -> str | None:
     def originals(*endings: str) -> Iterator[str]:
         return (os.path.join(folder, stem + name[-3:]) for stem in _stems(name[:-3], endings))
 
-    if named := [*originals(*_CERTAIN), *filter(os.path.isfile, originals(*_LIKELY))]:
-        return named[0]
-    tests: dict[str, _Test] = {_NUMBER: _are_alike, _COMPUTER: _have_one_title}
+    if certain := next(originals(*_CERTAIN), None):
+        return certain
+    tests: dict[str, _Test | None] = dict.fromkeys(_LIKELY)
+    tests |= {_NUMBER: _are_alike, _COMPUTER: _have_one_title}
     for ending, test in tests.items():
         for original in filter(os.path.isfile, originals(ending)):
             one, other = load_memory(original, "local"), load_memory(path, "local")
-            if one and other and test(one.memory, other.memory):
+            if other and other.memory.guard:
+                return None
+            if test is None or (one and other and test(one.memory, other.memory)):
                 return original
     return None
 

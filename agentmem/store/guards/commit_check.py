@@ -44,7 +44,12 @@ def check_changes(
 
     team = _guards_in(store, start)
     guards = [*team, *(guard for guard in active_guards(store) if guard.scope != "team")]
-    found = [GuardViolation(g, path) for g in guards for path in changed if guarded_path(g, [path])]
+    found = [
+        GuardViolation(guard, path)
+        for guard in guards
+        for path in changed
+        if guarded_path(guard, [path], fold_case=store.host.system != "linux")
+    ]
     if on_text := [guard for guard in guards if guard.text]:
         raw = _git(store, "diff", "--raw", "-z", "--no-abbrev", "--find-renames", *compared, "--")
         found += added_text(store, on_text, raw)

@@ -16,10 +16,11 @@ _BATCH = 50
 
 def added_text(store: Store, guards: Sequence[Memory], raw_diff: str) -> Iterator[GuardViolation]:
     """Yield the violations in the files of `git diff --raw -z --no-abbrev --find-renames`."""
+    fold_case = store.host.system != "linux"
     changes = [
         (name, old, new, applicable)
         for name, old, new in _changed_blobs(raw_diff)
-        if (applicable := [guard for guard in guards if is_within(guard, name)])
+        if (applicable := [g for g in guards if is_within(g, name, fold_case=fold_case)])
     ]
     for start in range(0, len(changes), _BATCH):
         batch = changes[start : start + _BATCH]

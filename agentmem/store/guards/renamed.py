@@ -15,7 +15,7 @@ def with_new_names(host: Host, checkout: Checkout | None, guards: list[Memory]) 
     if checkout is None:
         return guards
     base = os.path.join(checkout.root, "")
-    named = {_fixed(entry) for guard in guards for entry in (*guard.files, *guard.reads)}
+    named = {_fixed(entry) for g in guards for entry in (*g.files, *g.reads, *g.within)}
     missing = sorted(name for name in named if not os.path.lexists(base + name))
 
     def query(_: object) -> dict[str, str]:
@@ -34,7 +34,8 @@ def with_new_names(host: Host, checkout: Checkout | None, guards: list[Memory]) 
         return (*entries, *new)
 
     return [
-        guard._replace(files=extended(guard.files), reads=extended(guard.reads)) for guard in guards
+        g._replace(files=extended(g.files), reads=extended(g.reads), within=extended(g.within))
+        for g in guards
     ]
 
 

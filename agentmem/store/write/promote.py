@@ -2,7 +2,7 @@
 
 from agentmem.base.dates import today
 from agentmem.base.errors import Invalid, Refused
-from agentmem.store.memory import Fields, Link, Memory
+from agentmem.store.memory import SHARED_SCOPES, Fields, Link, Memory
 from agentmem.store.store import Store
 from agentmem.store.write.save import Saved, after_saving, change
 from agentmem.store.write.transaction import Transaction, transaction
@@ -40,7 +40,7 @@ def promote(
 def _move_to_team(changes: Transaction, old: Memory, new: Memory) -> Memory:
     store = changes.store
     others = {x.id: store.find(x.id) for x in store.annotate(old).links if x in old.links}
-    shared = [x for x in old.links if x.id in others and others[x.id].scope in ("team", "org")]
+    shared = [x for x in old.links if x.id in others and others[x.id].scope in SHARED_SCOPES]
     new = new._replace(links=tuple(shared), hashes=old.hashes or store.files.hashes(old.files))
     changes.put(new, old)
     for each in old.links:

@@ -58,6 +58,9 @@ FOUND = {
     "scripts/deploy.sh": "./scripts/deploy.sh prod \n bash -eo pipefail scripts/deploy.sh",
     "kubectl delete -n prod": "kubectl -n prod delete pod a \n kubectl delete pod a -n=prod",
     "deploy --env=prod": "deploy --env prod \n deploy now --env=prod",
+    "kubectl delete": "kubectl -s https://a.example delete pod x",
+    "az group delete": "az -g prod group delete",
+    "hg push": "hg -r 5 push",
     "cargo publish": "cargo +nightly publish",
     "git checkout -- .": "git checkout -- . \n git checkout -- ./",
 }

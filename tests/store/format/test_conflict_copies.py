@@ -5,15 +5,17 @@ import pytest
 from agentmem.store.format.conflict_copies import copy_path
 
 SYNCTHING = "port.sync-conflict-20261201-101010-ABCDEFG.md"
-COPIES = [
+CERTAIN = [
     SYNCTHING,
     "port (Sam's conflicted copy 2026-12-01).md",
     "port (conflicted copy 2026-12-01 101010).md",
-    "port (Copie en conflit de Sam 2026-12-01).md",
     "port (SFConflict sam@example.com 2026-12-01-10-10-10).md",
     "port (# Edit conflict 2026-12-01 a1b2c3 #).md",
     "port_conflict-20261201-101010.md",
     "port_nas_Dec-01-101010-2026_Conflict.md",
+]
+LIKELY = [
+    "port (Copie en conflit de Sam 2026-12-01).md",
     "port [conflicted].md",
     "port.conflict1.md",
     "port_REMOTE_4242.md",
@@ -33,7 +35,7 @@ CURRENT = memory("Staging port", "It is 5433.", "a.sql")
 OTHER = memory("Staging port", "It is 6543.", "b.sql")
 
 
-@pytest.mark.parametrize("name", COPIES)
+@pytest.mark.parametrize("name", CERTAIN)
 def test_a_copy_is_neither_recalled_nor_a_guard(home, cli, name):
     home.write(".agentmem/port.md", CURRENT)
     home.write(f".agentmem/{name}", OTHER)
@@ -42,6 +44,24 @@ def test_a_copy_is_neither_recalled_nor_a_guard(home, cli, name):
     assert cli.edits("b.sql") is None
     assert f"{name}: it is a conflict copy of port.md" in cli.run("list").err
     assert "1 conflict copy" in cli.hook("session-start")["systemMessage"]
+
+
+@pytest.mark.parametrize("name", LIKELY)
+def test_a_likely_copy_is_not_recalled(home, cli, name):
+    home.write(".agentmem/port.md", CURRENT)
+    home.write(f".agentmem/{name}", OTHER.replace("guard: block\n", ""))
+    assert [m["content"] for m in cli("search", "staging port")["memories"]] == ["It is 5433."]
+    assert f"{name}: it is a conflict copy of port.md" in cli.run("list").err
+    assert "1 conflict copy" in cli.hook("session-start")["systemMessage"]
+
+
+@pytest.mark.parametrize("name", LIKELY)
+def test_a_new_file_does_not_lift_a_guard_that_looks_like_its_copy(home, cli, name):
+    home.write(f".agentmem/{name}", OTHER)
+    home.write(".agentmem/port.md", CURRENT)
+    assert cli.edits("a.sql") == cli.edits("b.sql") == "deny"  # before there is an index
+    assert cli("list")["total"] == 2
+    assert cli.edits("b.sql") == "deny"
 
 
 def test_notes_whose_names_only_look_like_copies_are_memories(home, cli):
@@ -53,14 +73,14 @@ def test_notes_whose_names_only_look_like_copies_are_memories(home, cli):
 
 
 def test_a_numbered_note_is_a_copy_only_while_its_original_is_there(home, cli):
-    home.write(".agentmem/port 2.md", "---\nguard: block\nfiles: a\n---\nThe staging port is 6543.")
+    home.write(".agentmem/port 2.md", "---\nfiles: a\n---\nThe staging port is 6543.")
     assert cli("list")["total"] == 1
     original = home.write(
         ".agentmem/port.md", "---\nguard: block\nfiles: a\n---\nThe staging port is 5433."
     )
     assert cli.titles("list") == ["The staging port is 5433"]
-    original.unlink()
     assert cli.edits("a") == "deny"
+    original.unlink()
     assert cli.titles("list") == ["The staging port is 6543"]
 
 

@@ -2,6 +2,9 @@
 
 import pytest
 
+from agentmem.store.guards.commit_check import check_changes
+from agentmem.store.store import Store
+
 
 @pytest.fixture
 def rules(home, cli):
@@ -29,6 +32,18 @@ def test_text_that_a_commit_adds_is_blocked_with_its_line(home, cli, rules):
     assert cli("guard-check", exit_code=1)["violations"] == staged
     assert "::error file=src/old.ts,line=3," in cli.run("guard-check", "--github").out
     assert cli("guard-check", "--allow", "house-rules")["ok"]
+
+
+@pytest.mark.parametrize(("system", "kinds"), [("linux", []), ("macos", ["edit", "text"])])
+def test_case_is_folded_where_the_hooks_fold_it(home, cli, system, kinds):
+    flags = ("--files", "db/*.sql", "--text", "DROP", "--within", "db/**")
+    cli("add", "Schema", "--team", "--guard", "block", *flags)
+    commit(home)
+    home.write("DB/a.sql", "DROP")
+    commit(home)
+    with Store(home.host._replace(system=system)) as store:
+        found = check_changes(store, None, staged=False, allow=()).breaches
+    assert [each.kind for each in found] == kinds
 
 
 def test_old_text_may_move_and_the_rule_may_be_written_down(home, cli, rules):
