@@ -1,5 +1,6 @@
 """The `agentmem` command."""
 
+import gc
 import os
 import sys
 
@@ -16,6 +17,7 @@ def main() -> int:
 
 def _hook(words: list[str]) -> int:
     """Have a running server answer a prompt, before anything slow is imported. Else work alone."""
+    gc.disable()  # the process is too short to need it
     already_read, printed = b"", False
     if words[1:] == ["prompt"] and sys.platform != "win32":
         from agentmem.hooks.served.client import PromptRequest

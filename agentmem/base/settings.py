@@ -1,15 +1,17 @@
 """The settings, and reading them. `settings_writer.py` changes the file."""
 
+import json
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from agentmem.base.errors import AgentmemError, Invalid, Refused, did_you_mean
-from agentmem.base.files import read_limited
+from agentmem.base.files import read_limited, write_atomically
 from agentmem.base.host import Host
 from agentmem.base.limits import CONFIG_FILE, MIB
-from agentmem.base.text import decode, encoding_problem, one_line
+from agentmem.base.text import decode, encoding_problem, one_line, sha256_hex
 
 T = TypeVar("T")
 
@@ -131,15 +133,16 @@ def setting_named(key: str) -> Setting[Any]:
     return SETTINGS[key]
 
 
-def load_settings(host: Host) -> Settings:
-    """Read the settings file. Never fails: a bad value gives its default, a warning and doubt."""
+def load_settings(host: Host, *, cached: bool = False) -> Settings:
+    """Read the settings file. Never fails: a bad value gives its default, a warning and doubt.
+
+    With `cached`, for hooks, the file is parsed only when its text has changed.
+    """
     path = settings_path(host)
     try:
         data = read_limited(path, CONFIG_FILE)
-        import tomllib  # most people have no settings file, and skip this import
-
         text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
-        pairs = list(_flatten(tomllib.loads(text)))
+        pairs = list(_flatten(_parse_cached(host, text) if cached else _parse(text)))
     except (FileNotFoundError, NotADirectoryError):
         if is_broken_link(path):
             return _in_doubt(host, {}, ["its symlink leads nowhere."])
@@ -169,6 +172,25 @@ def _in_doubt(host: Host, chosen: Mapping[str, object], problems: list[str]) -> 
     *others, last = (f"{host.display(settings_path(host))}: {each}" for each in problems)
     doubt = f"{one_line(last, 400)} {_WHILE_IN_DOUBT}"
     return Settings(chosen, (*others, doubt), doubt)
+
+
+def _parse(text: str) -> dict[str, Any]:
+    import tomllib  # slow to import
+
+    return tomllib.loads(text)
+
+
+def _parse_cached(host: Host, text: str) -> dict[str, Any]:
+    path, digest = host.cache_dir / "settings.json", sha256_hex(text.encode())
+    with suppress(OSError, ValueError, TypeError, RecursionError, AgentmemError):
+        known, table = json.loads(read_limited(path, CONFIG_FILE))
+        if known == digest and isinstance(table, dict):
+            return table
+    table = _parse(text)
+    with suppress(OSError, TypeError):  # JSON cannot hold a date, which no setting takes
+        if host.cache_dir.is_dir():
+            write_atomically(path, json.dumps([digest, table]).encode(), mode=0o600)
+    return table
 
 
 def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:

@@ -2,6 +2,9 @@
 
 import codecs
 import re
+import sys
+from contextlib import suppress
+from importlib import import_module
 from json import detect_encoding
 
 from agentmem.base.errors import Invalid
@@ -10,6 +13,9 @@ NOT_UNICODE = (
     "it is not Unicode, so Windows-1252 is assumed. "
     "Open it in the encoding that it has, and save it as UTF-8."
 )
+
+_BUILT_IN_SHA256 = "_sha2" if sys.version_info >= (3, 12) else "_sha256"
+_SMALL_INPUT_BYTES = 64 * 1024
 
 # C0 and C1 controls apart from tab and newline, direction overrides, and lone surrogates.
 _CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -87,10 +93,22 @@ def count(number: int, noun: str, plural: str = "") -> str:
 
 def short_hash(data: str | bytes) -> str:
     """Return 12 hex digits of SHA-256. Stored ids depend on it, so it must not change."""
-    from hashlib import sha256  # it loads OpenSSL, which many importers never need
-
     raw = data.encode("utf-8", "surrogatepass") if isinstance(data, str) else data
-    return sha256(raw).hexdigest()[:12]
+    return sha256_hex(raw)[:12]
+
+
+def sha256_hex(data: bytes) -> str:
+    """Return the SHA-256 of `data` in hex.
+
+    hashlib loads OpenSSL, which takes a hook longer than all its hashing. So small inputs go to
+    CPython's own module where it has one, as they do in `random`.
+    """
+    if len(data) <= _SMALL_INPUT_BYTES:
+        with suppress(ImportError):
+            return str(import_module(_BUILT_IN_SHA256).sha256(data).hexdigest())
+    from hashlib import sha256
+
+    return sha256(data).hexdigest()
 
 
 def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:

@@ -32,7 +32,7 @@ def on_event(host: Host, agent_name: str, event: Event) -> None:
         # Left from before it was resumed, this would let another session start its capture.
         job.pending_file(host).unlink(missing_ok=True)
         return
-    settings = load_settings(host)
+    settings = load_settings(host, cached=True)
     if not settings.allow(CAPTURE_ENABLED):
         return
     if settings.get(CAPTURE_EXCLUDE):

@@ -3,7 +3,6 @@
 Whatever goes wrong, the agent gets its neutral reply and exit code 0.
 """
 
-import gc
 import io
 import json
 import os
@@ -26,7 +25,6 @@ def run_hook(words: list[str], already_read: bytes = b"", *, printed: bool = Fal
     `already_read` is the start of stdin. For `printed`, see `answer`.
     """
     try:
-        gc.disable()  # the process is too short to need it
         agent, moment = [*(word for word in words if word != "--json"), "", ""][:2]
         stdin: BinaryIO = sys.stdin.buffer
         if already_read:

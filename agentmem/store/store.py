@@ -145,7 +145,7 @@ class Store:
 
     @cached_property
     def settings(self) -> Settings:
-        return load_settings(self.host)
+        return load_settings(self.host, cached=self.hurried)
 
     @cached_property
     def cache_path(self) -> Path:
@@ -166,6 +166,11 @@ class Store:
             if journal.finish_pending_commit(self.host):  # the scan may have seen part of a batch
                 self._index.refresh()
         return self._index
+
+    @property
+    def has_open_index(self) -> bool:
+        """Whether this request has already brought the index up to date."""
+        return self._index is not None
 
     def index_for(self, wanted: Filter, paths: Sequence[str] = ()) -> Index:
         """Return the index, with its linked memories up to date if the filter wants them."""

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from agentmem.base.database import connect, state_database
 from agentmem.base.errors import AgentmemError, Invalid, Refused
+from agentmem.base.text import sha256_hex
 from agentmem.store.guards.active import active_guards
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
@@ -76,9 +77,8 @@ def accept(store: Store, guard: Memory) -> None:
 
 
 def _reason(guard: Memory) -> str:
-    from hashlib import sha256  # whole, since a short hash could be matched on purpose
-
-    return sha256(ascii((*guard.identity, guard.description, guard.files)).encode()).hexdigest()
+    # The whole hash, since a short one could be matched on purpose.
+    return sha256_hex(ascii((*guard.identity, guard.description, guard.files)).encode())
 
 
 def _path(store: Store) -> Path:

@@ -29,13 +29,25 @@ def active_guards(store: Store) -> list[Memory]:
     """Return the guards in force. Files that the index lacks are read directly."""
     guards = []
     for place, folder in enumerate(store.folders):
-        stamps = []
-        with suppress(OSError):  # the guards of the other folders still hold
-            stamps = scan(folder.path)
-        if stamps:
-            known, unknown = _from_cache(store, place, stamps)
-            guards += [*known, *_from_files(folder, unknown)]
+        guards += _guards_in(store, place, folder)
     return sorted(filter(is_in_force, guards), key=lambda guard: guard.id)
+
+
+def _guards_in(store: Store, place: int, folder: Folder) -> list[Memory]:
+    """Return the guards of one folder."""
+    if store.hurried and store.has_open_index:  # this hook has just listed the folder
+        with suppress(sqlite3.Error):
+            return _indexed(store.index, place)
+    stamps = []
+    with suppress(OSError):  # the guards of the other folders still hold
+        stamps = scan(folder.path)
+    known, unknown = _from_cache(store, place, stamps) if stamps else ([], [])
+    return [*known, *_from_files(folder, unknown)]
+
+
+def _indexed(index: Index, place: int) -> list[Memory]:
+    found = index.select("INDEXED BY by_guard WHERE guard IS NOT NULL AND folder = ?", (place,))
+    return list(found.values())
 
 
 def _from_cache(store: Store, place: int, stamps: list[Stamp]) -> tuple[list[Memory], list[Stamp]]:
@@ -44,11 +56,9 @@ def _from_cache(store: Store, place: int, stamps: list[Stamp]) -> tuple[list[Mem
         with suppress(OSError, sqlite3.Error):
             index = Index(store.cache_path, store.folders, wait=0)
             with closing(index.db), index.snapshot():
-                guards = index.select(
-                    "INDEXED BY by_guard WHERE guard IS NOT NULL AND folder = ?", (place,)
-                ).values()
+                guards = _indexed(index, place)
                 if index.known_signature(place) == signature(stamps):
-                    return list(guards), []
+                    return guards, []
                 known = index.known_stamps(place)
                 current = {stamp[0] for stamp in known.intersection(stamps)}
                 up_to_date = [guard for guard in guards if os.path.basename(guard.path) in current]
