@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 SECTION_LENGTH = 1500
 _HEADING_LENGTH = 160
+_RULE_WORDS = 3
 
 
 class Section(NamedTuple):
@@ -57,15 +58,24 @@ def split_sections(text: str) -> list[Section]:
         if token is None or token.map is None or not _starts_block(token):
             continue
         if token.type == "heading_open" and following:
-            sections += _parts(lines, [*starts, token.map[0]], tuple(trail.values()), heading_line)
             level = int(token.tag[1])
+            parts = [*_parts(lines, [*starts, token.map[0]], tuple(trail.values()), heading_line)]
+            has_subheadings = level > max(trail, default=0)
+            sections += parts if parts or has_subheadings else _bare_heading(trail, heading_line)
             trail = {above: title for above, title in trail.items() if above < level}
             trail[level] = _plain(following.content)
             heading_line, starts = token.map[0] + 1, [token.map[1]]
         else:
             starts.append(token.map[0])
-    ends = [*starts, len(lines)]
-    return [*sections, *_parts(lines, ends, tuple(trail.values()), heading_line)]
+    parts = [*_parts(lines, [*starts, len(lines)], tuple(trail.values()), heading_line)]
+    return sections + (parts or _bare_heading(trail, heading_line))
+
+
+def _bare_heading(trail: dict[int, str], line: int) -> list[Section]:
+    """Keep a heading with nothing under it, if it is long enough to be a rule and not a label."""
+    own = trail[max(trail)] if trail else ""
+    is_rule = len(own.split()) >= _RULE_WORDS
+    return [Section(tuple(filter(None, trail.values())), own, line)] if is_rule else []
 
 
 def _starts_block(token: "Token") -> bool:

@@ -14,3 +14,11 @@ def test_no_text_is_lost_and_code_stays_whole():
         assert kept.split() == " ".join(b for b in blocks if b != "## Title").split()
         assert kept.count(CODE) == blocks.count(CODE)
         assert all(len(section.text) < 1.1 * SECTION_LENGTH for section in sections)
+
+
+def test_a_rule_that_is_only_a_heading_is_kept():
+    text = "# Rules of this house\n## Never push to main\n## Notes\n## Use tabs in Go\n"
+    assert [(each.text, each.line) for each in split_sections(text)] == [
+        ("Never push to main", 2),
+        ("Use tabs in Go", 4),
+    ]
