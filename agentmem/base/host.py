@@ -63,6 +63,11 @@ class Host(NamedTuple):
             cwd = home
         return cls(home, _SYSTEM, dict(os.environ), cwd)
 
+    @property
+    def folds_case(self) -> bool:
+        """Whether file names that differ only in case are taken for one file."""
+        return self.system != "linux"
+
     def path_from(self, variable: str) -> Path | None:
         """Return the path in an environment variable, ignoring an editor's unexpanded `${name}`."""
         value = self.env.get(variable, "")

@@ -122,7 +122,7 @@ def _unmet(store: Store, turn: TurnRecord) -> Iterator[tuple[Memory, str]]:
     changed = _changed_in_git(store, started) if turn["ran_programs"] and started else []
     on_disk = _written_since(store, changed, started)  # a script's edits show here
     ignored = _ignored(store, {name for _, name, _ in turn["edits"]}.difference(changed))
-    fold_case = store.host.system != "linux"
+    fold_case = store.host.folds_case
     guards = requirements(store)
     extended = with_new_names(store.host, store.project.checkout, guards)
     for guard, renamed in zip(guards, extended, strict=True):

@@ -83,7 +83,7 @@ def _command_violations(lookup: GuardLookup, calls: list[ProgramCall]) -> Iterat
 def _text_violations(lookup: GuardLookup, edits: list[TextEdit]) -> Iterator[GuardViolation]:
     from agentmem.store.guards.text import is_within, text_violations
 
-    fold_case = lookup.host.system != "linux"
+    fold_case = lookup.host.folds_case
     for path in dict.fromkeys(edit.path for edit in edits):
         for name, guards in lookup.names(path):
             if applicable := [

@@ -76,7 +76,7 @@ def _walk(base: str, start: str, depth: int, submodules: Collection[str]) -> Ite
 
 
 def _covered(host: Host, entries: Iterable[str], names: list[str]) -> Iterator[str]:
-    paths = PathSet(names, fold_case=host.system != "linux")
+    paths = PathSet(names, fold_case=host.folds_case)
     return islice(paths.covered_by(entries), MAX_FILES + 1)
 
 

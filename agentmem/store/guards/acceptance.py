@@ -13,7 +13,7 @@ from agentmem.base.database import connect, state_database
 from agentmem.base.errors import AgentmemError, Invalid, Refused
 from agentmem.base.text import sha256_hex
 from agentmem.store.guards.active import active_guards
-from agentmem.store.memory import Memory
+from agentmem.store.memory import SHARED_SCOPES, Memory
 from agentmem.store.store import Store
 
 # The reason that `review` gives for such a guard.
@@ -46,7 +46,7 @@ class Acceptances:
 
 def is_shared(memory: Memory) -> bool:
     """Whether someone else can have written it."""
-    return memory.scope in ("team", "org")
+    return memory.scope in SHARED_SCOPES
 
 
 def awaiting_acceptance(store: Store) -> list[Memory]:

@@ -48,7 +48,7 @@ def check_changes(
         GuardViolation(guard, path)
         for guard in guards
         for path in changed
-        if guarded_path(guard, [path], fold_case=store.host.system != "linux")
+        if guarded_path(guard, [path], fold_case=store.host.folds_case)
     ]
     if on_text := [guard for guard in guards if guard.text]:
         raw = _git(store, "diff", "--raw", "-z", "--no-abbrev", "--find-renames", *compared, "--")

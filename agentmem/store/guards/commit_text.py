@@ -16,7 +16,7 @@ _BATCH = 50
 
 def added_text(store: Store, guards: Sequence[Memory], raw_diff: str) -> Iterator[GuardViolation]:
     """Yield the violations in the files of `git diff --raw -z --no-abbrev --find-renames`."""
-    fold_case = store.host.system != "linux"
+    fold_case = store.host.folds_case
     changes = [
         (name, old, new, applicable)
         for name, old, new in _changed_blobs(raw_diff)

@@ -18,7 +18,7 @@ def read_violations(lookup: GuardLookup, paths: Iterable[str]) -> Iterator[Guard
     A folder counts only if all of its files are guarded. Otherwise one guard on `.env` would
     deny every search of the project.
     """
-    fold_case = lookup.host.system != "linux"
+    fold_case = lookup.host.folds_case
     for path in dict.fromkeys(paths):
         for name, guards in lookup.names(path):
             if not (readable := [guard for guard in guards if guard.reads]):

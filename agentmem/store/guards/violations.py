@@ -119,7 +119,7 @@ def covered_files(
     `names` maps each file to the path that led to it: itself, or a folder above it. If git ignores
     that, as with node_modules, patterns like `*.lock` do not count; only entries with a folder do.
     """
-    fold_case = host.system != "linux"
+    fold_case = host.folds_case
     everything = not_ignored = PathSet(names, fold_case=fold_case)
     for guard in guards:
         anywhere = [entry for entry in guard.files if not fixed_part(entry)]
@@ -160,7 +160,7 @@ class _Targets:
 
     def violations(self) -> Iterator[GuardViolation]:
         names = filter(None, (self._name(str(path)) for path in self._paths))
-        named = PathSet(names, fold_case=self._host.system != "linux")
+        named = PathSet(names, fold_case=self._host.folds_case)
         with_files = [guard for guard in self._guards if guard.files]
         below = covered_files(
             self._host, self._root, with_files if self._below else (), self._below
