@@ -80,9 +80,10 @@ def refresh(store: Store, enabled: Sequence[str], paths: Sequence[str] = ()) -> 
 
 def settled_stamp(path: str) -> list[int]:
     """Return a file's stamp, or one that it will never have if it may still change unnoticed."""
-    stamp = find.stamp(path)
-    tick = _TICK_NS if stamp and stamp[2] % 10**9 else _COARSE_TICK_NS
-    return [*stamp, time.time_ns()] if stamp and abs(time.time_ns() - stamp[2]) < tick else stamp
+    stamp, now = find.stamp(path), time.time_ns()
+    # The mtime counts too, since on Windows the ctime is when the file was created.
+    is_recent = any(abs(now - t) < (_TICK_NS if t % 10**9 else _COARSE_TICK_NS) for t in stamp[1:3])
+    return [*stamp, now] if is_recent else stamp
 
 
 def link(store: Store, paths: Sequence[str], agent: str) -> AgentFiles:
