@@ -2,6 +2,7 @@
 # How scripts/prepare and scripts/test-wine run Windows programs.
 
 # Start Wine with its prefix and home in the folder $1, and stop it when this script ends.
+# $2 names one more library or driver that it must not load.
 start_wine() {
     mkdir -p "$1/home" "$1/prefix"
     # A space and an accent in the user's name, as many real profiles have.
@@ -9,7 +10,7 @@ start_wine() {
     wine_env=(
         env -i PATH=/usr/bin:/bin HOME="$1/home" USER='Zoë Smith' LANG=C.UTF-8
         WINEPREFIX="$1/prefix" WINEDEBUG=-all
-        WINEDLLOVERRIDES='mscoree,mshtml,wbemprox,winedbg.exe,winemenubuilder.exe='
+        WINEDLLOVERRIDES="mscoree,mshtml,wbemprox,winedbg.exe,winemenubuilder.exe${2:+,$2}="
         WINEPATH='C:\Python 312;C:\Python 312\Library\bin;C:\Python 312\Scripts'
     )
     trap stop_wine EXIT

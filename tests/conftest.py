@@ -19,7 +19,7 @@ OUTER_ENV = dict(os.environ)
 
 settings.register_profile(
     "quick",
-    max_examples=100,
+    max_examples=25 if os.name == "nt" else 100,  # files are slow there, above all under Wine
     derandomize=True,
     database=None,
     deadline=None,
