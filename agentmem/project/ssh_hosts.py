@@ -1,7 +1,6 @@
 """Ask ssh which host an alias from its config stands for, without connecting."""
 
 import re
-import subprocess
 from pathlib import Path
 
 from agentmem.base.host import Host
@@ -27,6 +26,8 @@ def real_host(host: Host, alias: str, watch: Watch) -> str | None:
 
 
 def _ask(host: Host, program: str, config: Path, alias: str, watch: Watch) -> str | None:
+    import subprocess  # slow to import, and without git every hook loads this module
+
     # -G only prints the settings. Canonical names would need DNS, and `Match exec` would run a
     # command through SHELL, which can connect too.
     command = [program, "-G", "-v", "-F", str(config), "-o", "CanonicalizeHostname=no", "--", alias]
