@@ -2,6 +2,7 @@
 
 import pytest
 
+from agentmem.store.store import Store
 from tests.support import ranking
 
 CHATTER = ["continue", "thanks!", "yes, go ahead", "run the tests", "fix it", "great job", "merci"]
@@ -61,11 +62,12 @@ def test_one_word_of_a_memory_counts_once(shelf):
     assert not hit.confident
 
 
-def test_a_store_of_ten(shelf):
+def test_a_store_of_ten(shelf, home):
     shelf.put_shop(10)
     assert shelf.recall("stripe signature verification keeps failing") == ["stripe-webhook"]
     unrelated = ranking.unrelated_prompts()
-    assert sum(bool(shelf.recall(prompt)) for prompt in unrelated) <= len(unrelated) * 0.03
+    with Store(home.host) as store:
+        assert sum(bool(store.recall(prompt)) for prompt in unrelated) <= len(unrelated) * 0.03
 
 
 def test_the_labelled_set(shelf):
