@@ -88,19 +88,17 @@ class Host(NamedTuple):
 
     def which(self, command: str) -> str | None:
         """Find a program on PATH, but never in the current folder, which may be untrusted."""
+        import shutil  # slow to import, and hooks seldom need it
+
         if os.path.dirname(command):
             paths = [str(self.resolve(command))]
         else:
             folders = filter(os.path.isabs, self.env.get("PATH", "").split(os.pathsep))
             paths = [os.path.join(folder, command) for folder in folders]
-        if os.name != "nt":  # shutil is slow to import
-            return next((p for p in paths if os.path.isfile(p) and os.access(p, os.X_OK)), None)
-        import shutil
-
         # On Windows, shutil.which looks for a bare name in the current folder first, so it gets
         # whole paths. Before Python 3.12 it does not add PATHEXT's extensions to those.
         endings = [""]
-        if not os.path.splitext(command)[1]:
+        if os.name == "nt" and not os.path.splitext(command)[1]:
             endings = self.env.get("PATHEXT", ".EXE;.BAT;.CMD").split(";")
         found = (shutil.which(path + ending) for path in paths for ending in endings)
         return next(filter(None, found), None)

@@ -2,9 +2,6 @@
 
 import codecs
 import re
-import sys
-from contextlib import suppress
-from importlib import import_module
 from json import detect_encoding
 
 from agentmem.base.errors import Invalid
@@ -13,9 +10,6 @@ NOT_UNICODE = (
     "it is not Unicode, so Windows-1252 is assumed. "
     "Open it in the encoding that it has, and save it as UTF-8."
 )
-
-_BUILT_IN_SHA256 = "_sha2" if sys.version_info >= (3, 12) else "_sha256"
-_SMALL_INPUT_BYTES = 64 * 1024
 
 # C0 and C1 controls apart from tab and newline, direction overrides, and lone surrogates.
 _CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -98,15 +92,7 @@ def short_hash(data: str | bytes) -> str:
 
 
 def sha256_hex(data: bytes) -> str:
-    """Return the SHA-256 of `data` in hex.
-
-    hashlib loads OpenSSL, which takes a hook longer than all its hashing. So small inputs go to
-    CPython's own module where it has one, as they do in `random`.
-    """
-    if len(data) <= _SMALL_INPUT_BYTES:
-        with suppress(ImportError):
-            return str(import_module(_BUILT_IN_SHA256).sha256(data).hexdigest())
-    from hashlib import sha256
+    from hashlib import sha256  # it loads OpenSSL, which many importers never need
 
     return sha256(data).hexdigest()
 

@@ -1,12 +1,10 @@
 """Decoding files."""
 
-import hashlib
-
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from agentmem.base.text import decode, sha256_hex, short_hash
+from agentmem.base.text import decode, short_hash
 from agentmem.installer.editors import encoding as config_encoding
 
 NOTE = "---\ntitle: Café\n---\n\nDon\u2019t use “npm” here: it costs 5 €.\n"
@@ -50,8 +48,3 @@ def test_the_installer_gives_any_bytes_back(start, rest):
 
 def test_the_hash_in_stored_ids_is_sha256():
     assert short_hash("abc") == "ba7816bf8f01"
-
-
-@pytest.mark.parametrize("size", [0, 100, 100_000])
-def test_small_and_large_inputs_get_the_same_hash_as_from_hashlib(size):
-    assert sha256_hex(b"x" * size) == hashlib.sha256(b"x" * size).hexdigest()
