@@ -3,7 +3,7 @@
 from typing import Any, Literal, NamedTuple
 
 from agentmem.adapters.events import Event, TextEdit
-from agentmem.hooks.guard import all_violations, person_only_command
+from agentmem.hooks.guards.decision import all_violations, person_only_command
 from agentmem.hooks.tool_effects import effects_of
 from agentmem.store.guards.lookup import GuardLookup
 from agentmem.store.guards.violations import GuardViolation

@@ -15,9 +15,9 @@ from agentmem.base.database import with_recovery
 from agentmem.base.host import Host
 from agentmem.codeindex.parse.symbol_hash import symbol_hash
 from agentmem.hooks.changes import pending
+from agentmem.hooks.guards.turn_record import open_turn, start_turn
 from agentmem.hooks.paths import absolute
 from agentmem.hooks.session_state import open_session, state_path
-from agentmem.hooks.turn_record import open_turn, start_turn
 
 if TYPE_CHECKING:
     from agentmem.store.folders import Check
@@ -70,11 +70,11 @@ def _route(
     host = host._replace(cwd=Path(folder))
     with Store(host, symbols=symbol_hash, hurried=True, check=check or has_signature) as store:
         if event.moment == "pre-tool":
-            from agentmem.hooks.guard import pre_tool
+            from agentmem.hooks.guards.decision import pre_tool
 
             return pre_tool(store, event)
         if turn is not None:
-            from agentmem.hooks.requirements import turn_end
+            from agentmem.hooks.guards.requirements import turn_end
 
             return turn_end(store, event, turn)
         if event.moment == "post-tool":
@@ -92,7 +92,7 @@ def _start_or_prompt(store: "Store", event: Event, before_saving: Callable[[Repl
 
 def _post_tool(store: "Store", event: Event) -> Reply:
     """Report a guarded file that the call changed. Only if there is none, give memories."""
-    from agentmem.hooks.requirements import note_tool_call
+    from agentmem.hooks.guards.requirements import note_tool_call
 
     with suppress(PermissionError):  # an unreadable store must not cost the report
         note_tool_call(store, event)

@@ -9,11 +9,11 @@ from agentmem.adapters.events import NOTHING, Event, Reply
 from agentmem.base.text import one_line
 from agentmem.hooks.changes.head import position
 from agentmem.hooks.changes.snapshot import Snapshot
-from agentmem.hooks.guard_hits import record_hits
+from agentmem.hooks.guards.hits import record_hits
+from agentmem.hooks.guards.violations import calls_not_excepted
 from agentmem.hooks.paths import ToolEffects
 from agentmem.hooks.session_state import open_session
 from agentmem.hooks.tool_effects import effects_of
-from agentmem.hooks.violations import calls_not_excepted
 from agentmem.store.context import markup
 from agentmem.store.folders import TEAM_FOLDER
 from agentmem.store.guards.lookup import GuardLookup

@@ -7,10 +7,10 @@ from contextlib import suppress
 
 from agentmem.adapters.events import NOTHING, Event, Reply
 from agentmem.base.text import one_line
+from agentmem.hooks.guards.turn_record import TurnRecord, open_turn, start_turn
 from agentmem.hooks.paths import ProgramCall, ToolEffects
 from agentmem.hooks.session_state import open_session
 from agentmem.hooks.tool_effects import effects_of, project_names
-from agentmem.hooks.turn_record import TurnRecord, open_turn, start_turn
 from agentmem.store.guards.required import requirements
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
@@ -194,7 +194,7 @@ def _commands(unmet: list[tuple[Memory, str]]) -> str:
 def _hold_reason(
     store: Store, event: Event, unmet: list[tuple[Memory, str]], quoted: list[Memory]
 ) -> str:
-    from agentmem.hooks.guard_hits import record_hits
+    from agentmem.hooks.guards.hits import record_hits
     from agentmem.store.context import markup
 
     order = markup.escape_tags(

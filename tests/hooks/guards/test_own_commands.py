@@ -11,8 +11,8 @@ from agentmem.cli.parser import parse_arguments, split_command
 from agentmem.cli.registry import COMMANDS
 from agentmem.cli_grammar.arguments import arg, flag
 from agentmem.cli_grammar.command_line import ALIASES, COMMON, GROUPS
-from agentmem.hooks import own_commands
-from agentmem.hooks.own_commands import CAN_WEAKEN_A_GUARD, GuardRule, target_of
+from agentmem.hooks.guards import own_commands
+from agentmem.hooks.guards.own_commands import CAN_WEAKEN_A_GUARD, GuardRule, target_of
 
 # These change no memory, or leave its guard, files and expiry as they are.
 CANNOT_WEAKEN_A_GUARD = """
@@ -167,7 +167,7 @@ def test_an_agent_cannot_overrule_the_secret_filter(cli):
 
 
 def test_the_check_imports_neither_argparse_nor_the_cli(home):
-    program = "import sys, agentmem.hooks.own_commands; print(*sys.modules)"
+    program = "import sys, agentmem.hooks.guards.own_commands; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert "agentmem.cli_grammar.command_line" in loaded
     assert not {"argparse", "agentmem.cli"} & set(loaded)

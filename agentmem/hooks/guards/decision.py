@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from agentmem.adapters.events import NOTHING, Event, Reply
-from agentmem.hooks.guard_hits import record_hits
+from agentmem.hooks.guards.hits import record_hits
+from agentmem.hooks.guards.violations import find_violations
 from agentmem.hooks.paths import ToolEffects
 from agentmem.hooks.session_state import open_session
 from agentmem.hooks.tool_effects import effects_of
-from agentmem.hooks.violations import find_violations
 from agentmem.store.context import markup
 from agentmem.store.guards.lookup import GuardLookup
 from agentmem.store.guards.violations import GuardViolation
@@ -59,7 +59,7 @@ def _guards_on_files(
 def person_only_command(lookup: GuardLookup, effects: ToolEffects) -> str | None:
     """Return the `agentmem` command or flag in a shell line that only the person may use."""
     for words, folder in effects.agentmem[:_MAX_OWN_COMMANDS]:
-        from agentmem.hooks import own_commands  # few tool calls run agentmem
+        from agentmem.hooks.guards import own_commands  # few tool calls run agentmem
 
         if denied := own_commands.person_only_part(words):
             return denied
@@ -72,7 +72,7 @@ def all_violations(store: Store, lookup: GuardLookup, effects: ToolEffects) -> l
     """Return what the call would violate, including the guards that it changes through agentmem."""
     found: list[GuardViolation] = []
     for words, folder in effects.agentmem[:_MAX_OWN_COMMANDS]:
-        from agentmem.hooks import own_commands
+        from agentmem.hooks.guards import own_commands
 
         guards = own_commands.guards_changed_by_command(store, words, folder)
         found += (GuardViolation(guard, guard.id, own_file=True) for guard in guards)

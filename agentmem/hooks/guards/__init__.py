@@ -1,0 +1,1 @@
+"""Enforce the guards on a tool call, and at the end of a turn."""
