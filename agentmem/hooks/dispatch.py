@@ -14,7 +14,7 @@ from agentmem.adapters.events import NOTHING, Event, Reply
 from agentmem.base.database import with_recovery
 from agentmem.base.host import Host
 from agentmem.codeindex.parse.symbol_hash import symbol_hash
-from agentmem.hooks.changes import pending
+from agentmem.hooks.guards.changes import pending
 from agentmem.hooks.guards.turn_record import open_turn, start_turn
 from agentmem.hooks.paths import absolute
 from agentmem.hooks.session_state import open_session, state_path
@@ -98,11 +98,11 @@ def _post_tool(store: "Store", event: Event) -> Reply:
         note_tool_call(store, event)
     report = NOTHING
     if (event.command or event.mcp) and (call := pending.claim(store.host, event)):
-        from agentmem.hooks.changes.watch import after_call
+        from agentmem.hooks.guards.changes.watch import after_call
 
         report = after_call(store, event, call)
     elif event.writes and pending.has_running_call(store.host, event):
-        from agentmem.hooks.changes.watch import after_edit
+        from agentmem.hooks.guards.changes.watch import after_edit
 
         after_edit(store, event)
     if report.text and event.takes_context:

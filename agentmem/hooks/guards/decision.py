@@ -36,7 +36,7 @@ def pre_tool(store: Store, event: Event) -> Reply:
         if waiting:
             return _with_reason(store, event, Reply("deny", _CHECK_FIRST), waiting)
     if (event.command or event.mcp) and (projects := _guards_on_files(store, lookup, effects)):
-        from agentmem.hooks.changes.watch import before_call
+        from agentmem.hooks.guards.changes.watch import before_call
 
         before_call(store, event, projects, (each.guard for each in found if each.kind == "edit"))
     return _with_reason(store, event, Reply("ask"), found) if found and event.can_ask else NOTHING

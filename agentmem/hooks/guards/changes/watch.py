@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from agentmem.adapters.events import NOTHING, Event, Reply
-from agentmem.hooks.changes import pending
-from agentmem.hooks.changes.listing import MAX_FILES
-from agentmem.hooks.changes.snapshot import Contents, differences, take
+from agentmem.hooks.guards.changes import pending
+from agentmem.hooks.guards.changes.listing import MAX_FILES
+from agentmem.hooks.guards.changes.snapshot import Contents, differences, take
 from agentmem.hooks.session_state import open_session
 from agentmem.hooks.tool_effects import effects_of
 from agentmem.store.memory import Memory
@@ -43,7 +43,7 @@ def after_call(store: Store, event: Event, call: pending.PendingCall) -> Reply:
     found = [(each, list(differences(store.host, each))) for each in call["snapshots"]]
     reply = NOTHING
     if changed := [(snapshot, files) for snapshot, files in found if files]:
-        from agentmem.hooks.changes.report import report  # few calls change a guarded file
+        from agentmem.hooks.guards.changes.report import report  # few calls change a guarded file
 
         reply = report(store, event, changed, call["approved"])
     if not reply.notice and any(each["too_many"] for each in call["snapshots"]):

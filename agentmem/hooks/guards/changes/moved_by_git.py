@@ -8,8 +8,8 @@ from itertools import groupby
 from pathlib import Path
 
 from agentmem.base.host import Host
-from agentmem.hooks.changes.head import Position, position
-from agentmem.hooks.changes.snapshot import MISSING, Snapshot, digest_of
+from agentmem.hooks.guards.changes.head import Position, position
+from agentmem.hooks.guards.changes.snapshot import MISSING, Snapshot, digest_of
 from agentmem.project.git import GitError, git_bytes
 
 _MAX_STEPS = 6

@@ -11,8 +11,8 @@ from typing import Any, TypedDict
 
 from agentmem.base.host import Host
 from agentmem.base.limits import MIB
-from agentmem.hooks.changes.head import Position, position, submodules
-from agentmem.hooks.changes.listing import MAX_FILES, guarded_files
+from agentmem.hooks.guards.changes.head import Position, position, submodules
+from agentmem.hooks.guards.changes.listing import MAX_FILES, guarded_files
 
 # The digest of a file that does not exist, and of one that was not read.
 MISSING, UNREAD = "missing", ""

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from agentmem.adapters.events import NOTHING, Event, Reply
 from agentmem.base.text import one_line
-from agentmem.hooks.changes.head import position
-from agentmem.hooks.changes.snapshot import Snapshot
+from agentmem.hooks.guards.changes.head import position
+from agentmem.hooks.guards.changes.snapshot import Snapshot
 from agentmem.hooks.guards.hits import record_hits
 from agentmem.hooks.guards.violations import calls_not_excepted
 from agentmem.hooks.paths import ToolEffects
@@ -54,7 +54,9 @@ def report(
         moved: set[str] = set()
         heads = snapshot["heads"].items()
         if any(position(store.host, Path(snapshot["root"], at)) != start for at, start in heads):
-            from agentmem.hooks.changes.moved_by_git import moved_with_head  # HEAD seldom moves
+            from agentmem.hooks.guards.changes.moved_by_git import (
+                moved_with_head,  # HEAD seldom moves
+            )
 
             moved = moved_with_head(store.host, snapshot, old, forced=forced)
         names = sorted(old.keys() - moved)

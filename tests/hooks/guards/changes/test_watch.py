@@ -7,7 +7,7 @@ import tarfile
 
 import pytest
 
-from agentmem.hooks.changes import listing, watch
+from agentmem.hooks.guards.changes import listing, watch
 from tests.support.home import REPOSITORY
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
@@ -161,7 +161,7 @@ def test_in_a_large_tree_git_names_the_files_and_a_limit_is_told(home, cli, shop
     monkeypatch.setattr(listing, "_MAX_NAMES", 2)
     assert run(cli, "ls") == ""
     assert "gen/api.ts" in run(cli, SCRIPT)
-    monkeypatch.setattr("agentmem.hooks.changes.snapshot.MAX_FILES", 2)
+    monkeypatch.setattr("agentmem.hooks.guards.changes.snapshot.MAX_FILES", 2)
     assert [run(cli, "ls"), run(cli, "ls")] == [watch._TOO_MANY, ""]
 
 

@@ -14,7 +14,7 @@ from agentmem.base.host import Host
 from agentmem.base.text import short_hash
 
 if TYPE_CHECKING:
-    from agentmem.hooks.changes.snapshot import Snapshot
+    from agentmem.hooks.guards.changes.snapshot import Snapshot
 
 
 class PendingCall(TypedDict):
