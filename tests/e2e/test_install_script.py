@@ -90,5 +90,9 @@ def test_it_wires_a_lived_in_home_that_clean_gives_back(bare, clone, download_en
     for words in (["doctor"], ["clean", "--yes"]):
         done = bare.spawn([agentmem, *words])
         assert done.returncode == 0, done.stdout + done.stderr
+    # `clean` keeps agentmem's own memories, settings and caches.
     shutil.rmtree(bare.path / ".local")
+    for parent in (bare.path / ".config", bare.path / ".cache"):
+        shutil.rmtree(parent / "agentmem")
+        parent.rmdir()
     assert exact_state(bare.path) == original
