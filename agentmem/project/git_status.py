@@ -1,4 +1,4 @@
-"""Ask git which files have uncommitted changes, and which were committed since some point."""
+"""Ask git which files have uncommitted changes, and what was committed or stashed since."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -39,3 +39,12 @@ def committed_since(host: Host, root: Path, commit: str, paths: Sequence[str]) -
         return set(git(host, root, *words, env=_LITERAL, timeout=_TIMEOUT).split("\0"))
     except GitError:
         return set()
+
+
+def has_stash_since(host: Host, root: Path, since: float) -> bool:
+    """Whether the stash holds work that was put there at or after this time."""
+    try:
+        times = git(host, root, "stash", "list", "--format=%ct", timeout=_TIMEOUT).split()
+    except GitError:
+        return False
+    return any(each.isdigit() and int(each) >= int(since) for each in times)

@@ -131,7 +131,9 @@ def _globs(file: SourceFile, header: dict[str, HeaderField]) -> list[str]:
         return [f"{file.folder}/**"] if file.folder else []
     if file.folder:
         written = [f"{file.folder}/{'' if '/' in glob else '**/'}{glob}" for glob in written]
-    return list(dict.fromkeys(map(clean_entry, written[:_MAX_GLOBS])))
+    # A glob outside the project matches nothing here. A file with only such globs is refused.
+    inside = [glob for glob in written if not posixpath.normpath(glob).startswith("../")]
+    return list(dict.fromkeys(map(clean_entry, (inside or written)[:_MAX_GLOBS])))
 
 
 def _text(header: dict[str, HeaderField], key: str) -> str:

@@ -56,6 +56,24 @@ def test_a_package_rule_comes_once_with_its_files_and_an_edit_shows(cli, home, o
     assert "in reports" in given(cli, "codex", prompt=QUESTION)
 
 
+@pytest.mark.parametrize(
+    ("name", "header"),
+    [
+        (".cursor/rules/money.mdc", "globs: pay/*.py,lib/*.ts\nalwaysApply: false"),
+        (".claude/rules/money.md", 'paths:\n  - "pay/**/*.py"'),
+        (".github/instructions/money.instructions.md", 'applyTo: "pay/**"'),
+        ("pay/.cursor/rules/money.mdc", "globs: *.py"),
+        ("web/.cursor/rules/money.mdc", "globs: ../pay/*.py"),
+        (".cursor/rules/money.mdc", "globs: ../another-project/**,pay/*.py"),
+    ],
+)
+def test_a_rule_with_globs_comes_with_the_files_that_they_match(cli, home, on, name, header):
+    home.write(name, f"---\n{header}\n---\n# Money\n{RULE}.\n")
+    home.write("b.py", "")
+    home.commit()
+    assert [RULE in reads(cli, path) for path in ("b.py", "pay/a.py")] == [False, True]
+
+
 def test_a_rule_file_that_the_agent_opens_is_not_given_too(cli, home, on):
     home.write("pay/AGENTS.md", f"# Money\n{RULE}.\n")
     assert RULE not in reads(cli, "pay/AGENTS.md") + reads(cli, "pay/a.py")

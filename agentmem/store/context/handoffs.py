@@ -82,13 +82,16 @@ def is_finished(store: Store, handoff: Memory) -> bool:
 
 
 def _is_committed(store: Store, handoff: Memory) -> bool:
-    from agentmem.project.git_status import committed_since, uncommitted_paths
+    from agentmem.project.git_status import committed_since, has_stash_since, uncommitted_paths
 
     host, root = store.host, store.project.root
-    # A file that was committed and then changed again holds another session's work.
-    changed = uncommitted_paths(host, root, handoff.files)
     commit = str(handoff.metadata.get(COMMIT_KEY, ""))
-    return not changed or committed_since(host, root, commit, changed).issuperset(changed)
+    if changed := uncommitted_paths(host, root, handoff.files):
+        # A file that was committed and then changed again holds another session's work.
+        return committed_since(host, root, commit, changed).issuperset(changed)
+    if has_stash_since(host, root, os.path.getmtime(handoff.path)):  # the work may be in there
+        return not committed_since(host, root, commit, handoff.files).isdisjoint(handoff.files)
+    return True
 
 
 def _saved_at(memory: Memory) -> float:

@@ -10,6 +10,7 @@ from agentmem.store.format.conflict_copies import is_certain_copy
 from agentmem.store.format.reader import parse_memory
 from agentmem.store.guards.active import active_guards, is_in_force, mentions_guard
 from agentmem.store.guards.commit_text import added_text, read_blobs
+from agentmem.store.guards.renamed import with_new_names
 from agentmem.store.guards.violations import GuardViolation, guarded_path
 from agentmem.store.ids import choose_id
 from agentmem.store.memory import Memory
@@ -43,7 +44,8 @@ def check_changes(
     changed = [path for path in listing.split("\0") if path]
 
     team = _guards_in(store, start)
-    guards = [*team, *(guard for guard in active_guards(store) if guard.scope != "team")]
+    others = [guard for guard in active_guards(store) if guard.scope != "team"]
+    guards = with_new_names(store.host, store.project.checkout, [*team, *others])
     found = [
         GuardViolation(guard, path)
         for guard in guards

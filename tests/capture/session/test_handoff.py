@@ -28,6 +28,19 @@ def test_the_handoff_follows_the_session_and_is_removed_once_the_work_is_committ
     assert of_type(store, "handoff") == []
 
 
+def test_stashed_work_keeps_its_handoff_until_it_is_committed(home, store, capture):
+    home.write("README.md", "Shop")
+    home.commit()
+    capture(Session(home).person("Add retries to the billing client").edits("billing.py"))
+    home.git("stash", "--include-untracked")
+    store.close()
+    assert latest_handoff(store).files == ("billing.py",)
+    home.git("stash", "apply")
+    home.commit()
+    store.close()
+    assert latest_handoff(store) is None
+
+
 def test_the_handoff_does_not_stay_on_a_branch_that_the_session_left(home, store, capture):
     home.commit()
     session = Session(home).edits("billing.py")

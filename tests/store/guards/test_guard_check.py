@@ -58,6 +58,18 @@ def test_old_text_may_move_and_the_rule_may_be_written_down(home, cli, rules):
     assert cli("guard-check")["violations"] == []
 
 
+def test_a_guarded_file_stays_guarded_after_a_rename(home, cli):
+    home.write("db/schema.sql", "create table a (id int);\n")
+    cli("add", "Schema", "--team", "--guard", "block", "--files", "db/schema.sql")
+    commit(home)
+    home.git("mv", "db/schema.sql", "db/main.sql")
+    commit(home)
+    home.write("db/main.sql", "drop table a;\n")
+    commit(home)
+    (violation,) = cli("guard-check", exit_code=1)["violations"]
+    assert violation["path"] == "db/main.sql"
+
+
 def test_a_commit_cannot_add_an_exception(home, cli, rules):
     cli("edit", "house-rules", "--except", "npm")
     commit(home)
