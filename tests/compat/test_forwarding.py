@@ -154,3 +154,18 @@ def test_old_paths_work_from_the_built_wheel(home):
     )
     for case in CASES.values():
         check_forwarding(home, case, from_the_wheel)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize(
+    ("place", "old", "new"),
+    [
+        ("llm.http:Client", "patience", "retry_policy"),
+        ("store.ranking.meaning:Neighbourhood", "space", "vectors"),
+        ("store.ranking.query:Term", "telling", "distinctive"),
+    ],
+)
+def test_a_renamed_field_can_be_read_by_its_old_name(place, old, new):
+    record = resolve_name(f"agentmem.{place}")
+    instance = record(*record._fields)
+    assert getattr(instance, old) == new
