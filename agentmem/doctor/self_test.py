@@ -34,8 +34,9 @@ def run_self_test(host: Host, agents: Sequence[str] = ()) -> DoctorReport:
         findings += [
             finding._replace(repair=None)
             for finding in run_checks(target.host, [adapter.name for adapter in adapters]).findings
-            # Nobody has trusted anything here, and the temporary store is empty.
-            if finding.name != "trust" and (finding.agent != OWN or finding.status == "fail")
+            # Nobody has trusted anything here or chosen a model, and the temporary store is empty.
+            if finding.name not in ("trust", "capture")
+            and (finding.agent != OWN or finding.status == "fail")
         ]
         cleaned = apply(target.host, clean_jobs(target, adapters))
         findings += _clean_findings(target, adapters, cleaned, original)
