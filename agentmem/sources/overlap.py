@@ -43,4 +43,4 @@ def only_points_elsewhere(text: str) -> bool:
 
 
 def _normal(line: str) -> str:
-    return " ".join(line.lstrip(" \t-*+>").split())
+    return " ".join(line.lstrip(" \t-+*>").split())

@@ -5,7 +5,7 @@ import os
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any
 
 from agentmem.adapters.events import Event
 from agentmem.base.dates import DAY
@@ -14,25 +14,17 @@ from agentmem.base.host import Host
 from agentmem.base.text import short_hash
 
 if TYPE_CHECKING:
-    from agentmem.hooks.guards.changes.snapshot import Snapshot
+    from agentmem.hooks.guards.changes.snapshot import PendingCall, Snapshot
 
 
-class PendingCall(TypedDict):
-    """What is known of a call before it runs."""
-
-    snapshots: "list[Snapshot]"
-    # The files of the `warn` guards that the person is asked about for this call.
-    approved: list[str]
-
-
-def save(host: Host, event: Event, call: PendingCall) -> None:
+def save(host: Host, event: Event, call: "PendingCall") -> None:
     """Keep `call`. If that fails, the guards still answer, and only the comparison is lost."""
     with suppress(OSError):
         make_private_dir(_folder(host))
         _call_path(host, event, event.call_id).write_text(json.dumps(call), "ascii")
 
 
-def claim(host: Host, event: Event) -> PendingCall | None:
+def claim(host: Host, event: Event) -> "PendingCall | None":
     """Return what was saved before this call. Of two copies of the hook, only one gets it."""
     # An agent may give the call's id only afterwards.
     for call_id in dict.fromkeys((event.call_id, "")):
@@ -62,7 +54,7 @@ def has_running_call(host: Host, event: Event) -> bool:
     return False
 
 
-def _load(path: Path) -> PendingCall | None:
+def _load(path: Path) -> "PendingCall | None":
     found: Any = None
     with suppress(OSError, ValueError):
         found = json.loads(path.read_bytes())

@@ -37,6 +37,14 @@ class Snapshot(TypedDict):
     heads: dict[str, Position]
 
 
+class PendingCall(TypedDict):
+    """What is known of a call before it runs."""
+
+    snapshots: list[Snapshot]
+    # The files of the `warn` guards that the person is asked about for this call.
+    approved: list[str]
+
+
 class Contents:
     """Takes the digests of files, up to a total size."""
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from agentmem.adapters.events import NOTHING, Event, Reply
 from agentmem.hooks.guards.changes import pending
 from agentmem.hooks.guards.changes.listing import MAX_FILES
-from agentmem.hooks.guards.changes.snapshot import Contents, differences, take
+from agentmem.hooks.guards.changes.snapshot import Contents, PendingCall, differences, take
 from agentmem.hooks.session_state import open_session
 from agentmem.hooks.tool_effects import effects_of
 from agentmem.store.memory import Memory
@@ -34,11 +34,11 @@ def before_call(
         snapshots.append(
             take(store.host, str(root), list(dict.fromkeys(entries)), earlier.get(str(root)))
         )
-    call = pending.PendingCall(snapshots=snapshots, approved=[guard.path for guard in approved])
+    call = PendingCall(snapshots=snapshots, approved=[guard.path for guard in approved])
     pending.save(store.host, event, call)
 
 
-def after_call(store: Store, event: Event, call: pending.PendingCall) -> Reply:
+def after_call(store: Store, event: Event, call: PendingCall) -> Reply:
     """Return the report of the guarded files that the call changed, if there are any."""
     found = [(each, list(differences(store.host, each))) for each in call["snapshots"]]
     reply = NOTHING
