@@ -44,8 +44,14 @@ if os.name == "nt":
 
 
 def pytest_collection_finish():
-    if os.name == "nt":
-        gc.freeze()  # which makes the collection that `Cli` runs there quick
+    gc.freeze()  # which makes the collections after tests and commands quick
+
+
+@pytest.fixture(autouse=True)
+def _close_files():
+    """Close what commands left for their process's exit, or the descriptors would run out."""
+    yield
+    gc.collect()
 
 
 @pytest.fixture(autouse=True)

@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import re
 import sys
 
 import pytest
@@ -87,9 +88,9 @@ def test_the_scenario_covered_its_commands_and_tools(release):
 
 
 def facts(keys):
-    """One line for each key, and one for each type that it had."""
+    """One line for each key, and one for each type that it had. An id as a key loses its day."""
     return {
-        f"{name}: {path} {each}".rstrip()
+        re.sub(r"\d{4}-\d\d-\d\d-", "", f"{name}: {path} {each}").rstrip()
         for named in keys.values()
         for name, paths in named.items()
         for path, types in paths.items()

@@ -65,7 +65,8 @@ def test_its_wiring_works_and_comes_out_again(home, cli, release):
     assert {"claude", "codex", "gemini", "cursor"} <= {c["agent"] for c in report["checks"]}
 
     cli("clean", "--yes")
-    shutil.rmtree(cli.host.state_dir)
+    for own in (cli.host.state_dir, cli.host.config_dir):
+        shutil.rmtree(own, ignore_errors=True)
     left = [
         name
         for name, data in snapshot(home.path).items()

@@ -174,6 +174,7 @@ def test_only_a_cache_above_the_environment_makes_it_temporary(home, monkeypatch
     prefix = home.root / "cache" / "archive" / "env"
     home.write(prefix / "CACHEDIR.TAG", "uv writes this in every environment")
     monkeypatch.setattr(sys, "prefix", str(prefix))
+    monkeypatch.setattr(sys, "argv", [str(AGENTMEM)])
     assert lasting_executable(home.host) == str(AGENTMEM)
 
     home.write(home.root / "cache" / "CACHEDIR.TAG", "")
