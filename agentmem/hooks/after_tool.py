@@ -38,7 +38,7 @@ def choose(store: Store, event: Event) -> tuple[list[ChosenMemory], LeftOut]:
         with open_session(store.host, event) as session:
             session.mark_shown(read)  # the agent has opened the file itself
     size = found.left_out.size + rules.left_out.size
-    return offers, LeftOut(size, found.left_out.key + rules.left_out.key)
+    return offers, LeftOut(size, found.left_out.key + rules.left_out.key, rules.left_out.files)
 
 
 def _for_failure(store: Store, event: Event, effects: ToolEffects) -> Iterator[ChosenMemory]:

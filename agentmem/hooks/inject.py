@@ -124,6 +124,7 @@ def post_tool(store: Store, event: Event) -> Reply:
         # The agent is told once about a folder, and not again at each of its files.
         is_news = left_out.size > 0 and session.first_in_window(f"counted {left_out.key}")
         builder.say_left_out(len({memory.identity for memory in new}) + is_news * left_out.size)
+        builder.name_sources(left_out.files if is_news else ())
         session.mark_shown(builder.shown)
     return deliver(store, event, assemble(builder, offers))
 

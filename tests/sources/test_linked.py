@@ -56,6 +56,14 @@ def test_a_package_rule_comes_once_with_its_files_and_an_edit_shows(cli, home, o
     assert "in reports" in given(cli, "codex", prompt=QUESTION)
 
 
+def test_a_rule_file_that_is_too_long_to_give_is_named_once(cli, home, on):
+    topics = (f"## Topic {n}\n\n{f'Sentence about subject{n}. ' * 30}\n\n" for n in range(12))
+    home.write("pay/AGENTS.md", "".join(topics))
+    home.write("pay/b.py", "")
+    assert "is in: pay/AGENTS.md" in reads(cli, "pay/a.py")
+    assert "pay/AGENTS.md" not in reads(cli, "pay/b.py")
+
+
 @pytest.mark.parametrize(
     ("name", "header"),
     [

@@ -153,6 +153,12 @@ class ContextBuilder:
                 f"{count(left, 'more memory', 'more memories')} left out: use memory_search."
             )
 
+    def name_sources(self, files: Sequence[str]) -> None:
+        """Add a line that names the sources which apply here, and were not given whole."""
+        if files:
+            names = markup.escape_tags(one_line(", ".join(files), 300))
+            self.parts.append(f"More that applies to these files is in: {names}")
+
     def text(self, *closing: str) -> str:
         caution = [markup.CAUTION] if self.parts else []
         return markup.wrap([*caution, *self.parts, *closing]) if self.parts or closing else ""

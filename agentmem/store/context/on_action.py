@@ -28,6 +28,8 @@ class LeftOut(NamedTuple):
     size: int = 0
     # The same for all files that have the same such memories, whichever of them fit.
     key: str = ""
+    # The sources that hold some of them.
+    files: tuple[str, ...] = ()
 
 
 class ForFiles(NamedTuple):
@@ -90,7 +92,7 @@ def rules_for_files(store: Store, paths: Sequence[str], task: TaskOdds) -> ForFi
     A short rule file is given whole, as an agent would load it. Of a long one, what fits the task.
     """
     chosen: dict[int, tuple[Memory, str]] = {}
-    applying: set[int] = set()
+    applying: dict[int, Memory] = {}
     paths = paths[:_MAX_JUDGED_PATHS]
     if store.index_for(_LINKED, paths).agent_files is None:
         return ForFiles([], [], LeftOut())
@@ -107,9 +109,9 @@ def rules_for_files(store: Store, paths: Sequence[str], task: TaskOdds) -> ForFi
     ordered = sorted(
         chosen.values(), key=lambda x: (-x[0].files[0].count("/"), x[0].path, x[0].metadata["line"])
     )
-    return ForFiles(
-        [], ordered, LeftOut(len(applying) - len(chosen), short_hash(repr(sorted(applying))))
-    )
+    rest = [memory.metadata["file"] for row, memory in applying.items() if row not in chosen]
+    key = short_hash(repr(sorted(applying)))
+    return ForFiles([], ordered, LeftOut(len(rest), key, tuple(sorted(set(rest)))))
 
 
 def _rules_to_give(
