@@ -269,7 +269,10 @@ def _inventory(project: ProjectFolder, host: Host | None, scope: ServerScope | N
 
 
 def _agent_names(agents: Sequence[str] | None) -> list[str]:
-    return [] if agents is None else [adapter.name for adapter in named_agents(agents)]
+    """Return the agents' own names. It is empty for None and for "all", which mean the default."""
+    if agents is None or list(agents) == ["all"]:
+        return []
+    return [adapter.name for adapter in named_agents(agents)]
 
 
 def _server_names(names: Sequence[str]) -> list[str]:

@@ -83,7 +83,7 @@ def copy(args: Args, host: Host) -> Result:
         api.copy,
         args.names,
         args.source,
-        None if args.to == ["all"] else args.to,
+        args.to,
         source_scope=args.from_scope,
         scope=args.scope or "user",
         replace=args.replace,

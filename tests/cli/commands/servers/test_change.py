@@ -121,6 +121,16 @@ def test_a_literal_secret_goes_only_into_a_private_untracked_user_file(home, cli
     assert cli.runs("agentmem servers copy s --from claude --to zed --with-secrets") == "deny"
 
 
+def test_all_is_the_default_list_of_agents_in_every_command(home, cli):
+    for agent in ("claude", "codex"):
+        write_servers(home, agent, {})
+    cli("servers", "add", "s", "--agents", "all", "-y", "--", "run")
+    (listed,) = cli("servers", "list", "--agents", "all")["servers"]
+    assert [entry["agent"] for entry in listed["entries"]] == ["claude", "codex"]
+    cli("servers", "rm", "s", "--agents", "all", "-y")
+    assert cli("servers", "list")["servers"] == []
+
+
 def test_claudes_servers_for_one_project(home, cli):
     projects = {
         home.project.as_posix(): {"mcpServers": {"s": PLAIN}},
