@@ -65,8 +65,10 @@ def check_threshold(
     `close` is None without the embedding model. `parts` is the number of parts in the prompt.
     """
     words = ThresholdResult(_evidence(query, match), _evidence_needed(query, match, parts))
+    # The margin is larger than the rise for any number of parts, so the two are not added.
+    is_decisive = words.has >= _evidence_needed(query, match, parts=1) + _DECISIVE_MARGIN
     # "go on" is similar to many memories, but has no subject.
-    if close is None or not query.distinctive or words.has >= words.needs + _DECISIVE_MARGIN:
+    if close is None or not query.distinctive or is_decisive:
         return words
     has = close.cosine + _COSINE_PER_SHARED * min(words.has, _MAX_WORDS)
     has += _COSINE_PER_DISTINCTIVE * min(query.distinctive, _MAX_WORDS)
