@@ -86,7 +86,7 @@ def test_it_wires_a_lived_in_home_that_clean_gives_back(bare, clone, download_en
     shutil.rmtree(clone)
     agentmem, venv = bare.path / ".local/bin/agentmem", bare.path / ".local/share/agentmem/venv"
     assert str(venv / "bin/agentmem") in (bare.path / ".codex/config.toml").read_text()
-    assert list(venv.glob("lib/*/site-packages/agentmem/server/__pycache__/code_tools.*.pyc"))
+    assert list(venv.glob("lib/*/site-packages/agentmem/server/tools/__pycache__/code.*.pyc"))
     for words in (["doctor"], ["clean", "--yes"]):
         done = bare.spawn([agentmem, *words])
         assert done.returncode == 0, done.stdout + done.stderr

@@ -7,6 +7,7 @@ import pytest
 from agentmem.store import usage
 from agentmem.store.store import Store
 from tests.support.browser import browser
+from tests.support.clock import let_days_pass
 from tests.support.imports import TOKEN, run
 
 MARKUP = '</script><!--<script>document.title="ran"</script><img src="{}" onerror="alert(1)"> $data'
@@ -78,7 +79,10 @@ def open_tab(page, name):
 
 
 @pytest.mark.browser
-def test_search_and_filters(shop, page):
+def test_search_and_filters(shop, page, monkeypatch):
+    with monkeypatch.context() as earlier:  # a memory is unused from when it was first seen here
+        let_days_pass(earlier, -100)
+        run(shop.host, "stats")
     page.open(write_report(shop))
     assert page.texts(".tile b") == ["4", "1", "1", "2", "1"]
     assert "merge-conflict" in page.texts("#problems p")[0]
