@@ -6,7 +6,7 @@ The defaults follow Claude Code's hook protocol, which most agents copied.
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from agentmem.adapters import schemas
 from agentmem.adapters.command_lines import NAME, ShellName, hook_command
@@ -21,9 +21,11 @@ from agentmem.adapters.entries import (
 )
 from agentmem.adapters.events import HANDLED_AS, Abilities, Event, Moment, Reply
 from agentmem.adapters.payloads import Payload, Tools
-from agentmem.adapters.switches import ToolFilter
 from agentmem.base.host import Host
 from agentmem.base.jsondata import text
+
+if TYPE_CHECKING:
+    from agentmem.adapters.switches import ToolFilter
 
 TIMEOUT_SECONDS = 10
 CLAUDE_EVENTS: Mapping[Moment, str] = {
@@ -222,7 +224,7 @@ class Adapter:
         """Return the settings outside our server's `entry` that keep the agent from starting it."""
         return ()
 
-    def tool_filters(self, target: Target, read: ConfigReader) -> Iterable[ToolFilter]:
+    def tool_filters(self, target: Target, read: ConfigReader) -> Iterable["ToolFilter"]:
         """Return the settings outside our server's entry that can hide its tools."""
         return ()
 

@@ -14,7 +14,6 @@ from agentmem.adapters.events import NOTHING, Event, Reply
 from agentmem.base.database import with_recovery
 from agentmem.base.host import Host
 from agentmem.codeindex.parse.symbol_hash import symbol_hash
-from agentmem.hooks.guards.changes import pending
 from agentmem.hooks.guards.turn_record import open_turn, start_turn
 from agentmem.hooks.paths import absolute
 from agentmem.hooks.session_state import open_session, state_path
@@ -92,6 +91,7 @@ def _start_or_prompt(store: "Store", event: Event, before_saving: Callable[[Repl
 
 def _post_tool(store: "Store", event: Event) -> Reply:
     """Report a guarded file that the call changed. Only if there is none, give memories."""
+    from agentmem.hooks.guards.changes import pending
     from agentmem.hooks.guards.requirements import note_tool_call
 
     with suppress(PermissionError):  # an unreadable store must not cost the report

@@ -8,7 +8,6 @@ from agentmem.adapters.events import NOTHING, Event, Reply
 from agentmem.base.errors import AgentmemError
 from agentmem.hooks.delivery import ChosenMemory, Delivery, assemble, deliver, reply_with, unseen
 from agentmem.hooks.session_state import Session, open_session
-from agentmem.hooks.start_notice import start_notice
 from agentmem.sources.attach import with_sources
 from agentmem.store.context import on_action
 from agentmem.store.context.builder import (
@@ -48,7 +47,9 @@ def session_start(store: Store, event: Event) -> Reply:
         session.mark_shown(builder.shown)
     if for_subagent:
         return deliver(store, event, assemble(builder, _overview_offers(found)))
-    from agentmem.store.write.housekeeping import clear_in_passing  # no other event needs it
+    # No other event needs these.
+    from agentmem.hooks.start_notice import start_notice
+    from agentmem.store.write.housekeeping import clear_in_passing
 
     clear_in_passing(store)
     reply = deliver(store, event, assemble(builder, _overview_offers(found), WHAT_TO_SAVE))

@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypedDict
 
@@ -154,9 +154,13 @@ def to_row(memory: Memory) -> str:
     return json.dumps(plain)
 
 
-def from_row(row: str) -> Memory:
+def from_rows(rows: Iterable[str]) -> list[Memory]:
     """Read what `to_row` wrote. Raises ValueError or TypeError for anything else."""
-    values: list[Any] = [tuple(each) if type(each) is list else each for each in json.loads(row)]
+    return list(map(_from_fields, json.loads(f"[{','.join(rows)}]")))
+
+
+def _from_fields(fields: list[Any]) -> Memory:
+    values: list[Any] = [tuple(each) if type(each) is list else each for each in fields]
     memory = Memory(*values)
     if not (memory.links or memory.flags or memory.notes):  # hooks read hundreds of rows
         return memory

@@ -302,8 +302,8 @@ class Store:
             unquoted = queries.unquoted_candidates(index, message)
             found = self._assess(message, wanted, limit, True, touched, unquoted)
             hits = self._hits(found, found.for_recall()[:limit])
-            odds = found.log_odds()
-            linked = queries.linked_ids(index, odds)
+            linked = queries.linked_ids(index, {each.row for each in found.candidates})
+        odds = found.log_odds(linked)
         return Recall([*map(self._annotated, hits)], {linked[row]: odds[row] for row in linked})
 
     def consider(self, message: str) -> list[Hit]:

@@ -12,7 +12,7 @@ import agentmem
 from agentmem.base.errors import AgentmemError
 from agentmem.store.format.reader import parse_memory
 from agentmem.store.format.writer import render
-from agentmem.store.memory import Memory, from_row, to_row
+from agentmem.store.memory import Memory, from_rows, to_row
 from agentmem.store.rule_keys import clean_item
 from tests.support.mcp_client import connect
 
@@ -169,7 +169,7 @@ def test_any_accepted_value_reads_back_the_same(key, typed):
     field = {key.replace("except", "except_"): value}
     memory = Memory("a", "team", "/m/a.md", "Rule", "Rule.", **field)
     assert parse_memory(render(memory), memory.path, "team").memory == memory
-    assert from_row(to_row(memory)) == memory
+    assert from_rows([to_row(memory)]) == [memory]
 
 
 @pytest.mark.parametrize("command", ["npm install", "git push --force", "rm -rf /tmp/a.b"])

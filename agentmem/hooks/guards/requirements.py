@@ -161,22 +161,21 @@ def _written_since(store: Store, names: list[str], since: float) -> dict[str, fl
 
 def _changed_in_git(store: Store, since: float) -> list[str]:
     """Return the files that are changed, staged, or in a commit made after `since`."""
-    names = ("--name-only", "--no-renames")
+    status = ("status", "--porcelain", "--untracked-files=all", "--ignore-submodules=dirty")
     commits = ("log", f"--max-age={int(since) - 1}", "--format=", "--no-show-signature")
     return [
-        *_git_names(store, "ls-files", "--modified", "--others", "--exclude-standard"),
-        *_git_names(store, "diff", "--cached", *names),
-        *_git_names(store, *commits, *names),
+        *(line[len("XY ") :] for line in _git_lines(store, *status)),
+        *_git_lines(store, *commits, "--name-only"),
     ]
 
 
-def _git_names(store: Store, *args: str) -> list[str]:
+def _git_lines(store: Store, *args: str) -> list[str]:
     from agentmem.project.git import GitError, git_bytes
 
     if store.project.checkout is None:
         return []
     try:
-        output = git_bytes(store.host, store.project.root, *args, "-z", timeout=3)
+        output = git_bytes(store.host, store.project.root, *args, "--no-renames", "-z", timeout=3)
     except GitError:
         return []
     return [os.fsdecode(name) for name in output.split(b"\0") if name]

@@ -15,7 +15,7 @@ from agentmem.base.host import Host
 from agentmem.base.text import short_hash
 from agentmem.store.folders import AMENDED, Check, Folder, Stamp, has_signature, scan, signature
 from agentmem.store.index import fts
-from agentmem.store.memory import Memory, from_row
+from agentmem.store.memory import Memory, from_rows
 
 # Raise this when the tables, `title_key`, or the result of parsing a file change.
 _VERSION = 10
@@ -181,7 +181,7 @@ class Index:
     def select(self, clauses: str, values: Sequence[object] = ()) -> dict[int, Memory]:
         """Run `SELECT … FROM memories` followed by `clauses`, and return the memories by row."""
         query = "SELECT row, (SELECT memory FROM texts t WHERE t.row = m.row) FROM memories m "
-        return {row: _decode(text) for row, text in self.db.execute(query + clauses, values)}
+        return _decode(dict(self.db.execute(query + clauses, values)))
 
     def load(self, rows: Iterable[int]) -> dict[int, Memory]:
         wanted = set(rows)
@@ -286,9 +286,9 @@ def _inode(path: Path | None) -> int | None:
     return None
 
 
-def _decode(row: str) -> Memory:
+def _decode(texts: dict[int, str]) -> dict[int, Memory]:
     try:
-        return from_row(row)
+        return dict(zip(texts, from_rows(texts.values()), strict=True))
     except (ValueError, TypeError) as error:
         raise sqlite3.DatabaseError("the cache holds a damaged memory") from error
 

@@ -5,7 +5,7 @@ A match needs enough evidence in itself (`threshold.py`), and must stand out (`s
 
 import math
 from collections.abc import Mapping
-from typing import NamedTuple
+from functools import cached_property
 
 from agentmem.store.search import fitted, standout, threshold
 from agentmem.store.search.query import Query
@@ -21,18 +21,49 @@ _BONUS_FOR_HERE = 0.5
 _DECISIVE_WITHOUT_PHRASES = 1.0
 
 
-class GateResult(NamedTuple):
-    """The outcome of both tests for one match."""
+class GateResult:
+    """Both tests of a match with one of a prompt's `parts`.
 
-    evidence: threshold.ThresholdResult
-    # What passed the first test: "words", "meaning" or "a `when` phrase". Empty if nothing did.
-    basis: str
-    model: str
-    features: Mapping[str, float]
-    # The log odds that the memory is relevant, and those that the second test needs.
-    odds: threshold.ThresholdResult
-    # The memory's package, when all of the work is in others.
-    other_package: str = ""
+    The second runs only when its outcome is asked for, since most matches fail the first.
+    """
+
+    def __init__(
+        self,
+        query: Query,
+        parts: int,
+        match: standout.MatchSignals,
+        others: standout.Background,
+        place: MemoryPlace,
+    ) -> None:
+        self._query, self._parts, self._match, self._others = query, parts, match, others
+        self._is_here = place.here
+        self.model = match.model
+        # The memory's package, when all of the work is in others.
+        self.other_package = place.other_package
+        self.evidence = threshold.check_threshold(query, match.words, match.close, parts)
+        # What passed the first test: "words", "meaning" or "a `when` phrase". Empty if nothing did.
+        self.basis = self._find_basis()
+
+    def _find_basis(self) -> str:
+        words, phrases, _, _ = self._match
+        if self.evidence.passes:
+            by_words = threshold.check_threshold(self._query, words, None, self._parts).passes
+            return "words" if by_words else "meaning"
+        return "a `when` phrase" if phrases and phrases.suffices else ""
+
+    @property
+    def features(self) -> Mapping[str, float]:
+        return standout.features(self._query, self._parts, self._match, self._others)
+
+    @cached_property
+    def odds(self) -> threshold.ThresholdResult:
+        """The log odds that the memory is relevant, and those that the second test needs."""
+        has, needs = estimate(fitted.models(), self.model, self.features)
+        needs -= _BONUS_FOR_HERE * self._is_here
+        phrases, size = self._match.phrases, max(self._query.store_size, 1)
+        if self.evidence.passes or (phrases and phrases.coverage == 1):
+            needs -= _SMALL_STORE_RELIEF * max(math.log(_SMALL_STORE / size), 0)
+        return threshold.ThresholdResult(has, needs)
 
     @property
     def passes(self) -> bool:
@@ -56,34 +87,10 @@ class GateResult(NamedTuple):
     def figures(self) -> str:
         """Give what each test that was reached found, and what it needs."""
         first = f"evidence {self.evidence.has:.2f}, needs {self.evidence.needs:.2f}"
+        if not self.basis:
+            return first
         has, needs = (1 / (1 + math.exp(-each)) for each in self.odds)
-        return f"{first}; likely relevant {has:.0%}, needs {needs:.0%}" if self.basis else first
-
-
-def judge(
-    query: Query,
-    parts: int,
-    match: standout.MatchSignals,
-    others: standout.Background,
-    place: MemoryPlace,
-) -> GateResult:
-    """Put a match to both tests."""
-    evidence = threshold.check_threshold(query, match.words, match.close, parts)
-    basis = ""
-    if evidence.passes:
-        by_words = threshold.check_threshold(query, match.words, None, parts).passes
-        basis = "words" if by_words else "meaning"
-    is_certain = bool(basis or (match.phrases and match.phrases.coverage == 1))
-    if not basis and match.phrases and match.phrases.suffices:
-        basis = "a `when` phrase"
-
-    features = standout.features(query, parts, match, others)
-    has, needs = estimate(fitted.models(), match.model, features)
-    needs -= _BONUS_FOR_HERE * place.here
-    if is_certain:
-        needs -= _SMALL_STORE_RELIEF * max(math.log(_SMALL_STORE / max(query.store_size, 1)), 0)
-    odds = threshold.ThresholdResult(has, needs)
-    return GateResult(evidence, basis, match.model, features, odds, place.other_package)
+        return f"{first}; likely relevant {has:.0%}, needs {needs:.0%}"
 
 
 def estimate(

@@ -1,6 +1,6 @@
 """Rank memories for search, recall and related memories. docs/recall.md gives the method."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Container, Mapping, Sequence, Set
 from typing import TYPE_CHECKING, NamedTuple
 
 from agentmem.base.errors import explain
@@ -87,9 +87,10 @@ class Assessment(NamedTuple):
             self.by_score(), key=lambda each: -each.result.margin if each.result.passes else 1
         )
 
-    def log_odds(self) -> dict[int, float]:
-        """Return each row's best log odds of being relevant."""
-        return dict(sorted((each.row, each.result.odds.has) for each in self.candidates))
+    def log_odds(self, rows: Container[int]) -> dict[int, float]:
+        """Return the best log odds of being relevant, for each candidate among `rows`."""
+        wanted = (each for each in self.candidates if each.row in rows)
+        return dict(sorted((each.row, each.result.odds.has) for each in wanted))
 
     def explanation(self, candidate: Judged) -> str:
         words, phrases, close, _ = candidate.match
@@ -185,7 +186,7 @@ def _judge_part(
             continue
         score = _blend(by_words, found.close) if semantic else by_words
         score *= (_GLOBAL if row in pool.demoted else 1) * (_PASTED if query.part.pasted else 1)
-        result = gate.judge(query, parts, found, others, places[row])
+        result = gate.GateResult(query, parts, found, others, places[row])
         judged.append(Judged(score, row, result, query, found))
     if any(each.result.basis for each in judged):
         return judged

@@ -66,7 +66,7 @@ def check_threshold(
     """
     words = ThresholdResult(_evidence(query, match), _evidence_needed(query, match, parts))
     # The margin is larger than the rise for any number of parts, so the two are not added.
-    is_decisive = words.has >= _evidence_needed(query, match, parts=1) + _DECISIVE_MARGIN
+    is_decisive = words.has >= words.needs - _PER_PARTS * math.log(parts) + _DECISIVE_MARGIN
     # "go on" is similar to many memories, but has no subject.
     if close is None or not query.distinctive or is_decisive:
         return words

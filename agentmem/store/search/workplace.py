@@ -99,7 +99,8 @@ class _Places:
     def _paths(self) -> list[str]:
         """The session's folder and files, and the paths that the prompt spells out."""
         root = f"{self._work.root.as_posix()}/"
-        words = re.split(r"[\s`'\"(),:;?!]+", self._prompt.replace(root, ""))
+        text = self._prompt.replace(root, "")
+        words = re.split(r"[\s`'\"(),:;?!]+", text) if "/" in text else []
         named = [word.removeprefix("./").rstrip("./") for word in words if "/" in word]
         known = [self._work.folder, *self._work.touched, *named[:_MAX_NAMED_PATHS]]
         return [path for path in known if path and path[0] != "/" and ".." not in path]

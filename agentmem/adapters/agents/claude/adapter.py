@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from agentmem.adapters import schemas, templates
 from agentmem.adapters.agents.claude.notes import home as home
-from agentmem.adapters.agents.claude.switches import ClaudeSwitches
 from agentmem.adapters.base import (
     CLAUDE_EVENTS,
     NOTICE_MOMENTS,
@@ -30,10 +29,13 @@ from agentmem.adapters.entries import (
 )
 from agentmem.adapters.events import Abilities, Event, Moment
 from agentmem.adapters.payloads import Payload, Tools
-from agentmem.adapters.switches import ToolFilter
 from agentmem.base.host import Host
 from agentmem.base.jsondata import dig, dig_list, text
 from agentmem.project.checkout import checkout_at
+
+if TYPE_CHECKING:
+    from agentmem.adapters.agents.claude.switches import ClaudeSwitches
+    from agentmem.adapters.switches import ToolFilter
 
 
 class Claude(Adapter):
@@ -132,7 +134,7 @@ class Claude(Adapter):
     ) -> Iterator[Obstacle]:
         return _switches(target, read).server(_state_file(target.host), entry)
 
-    def tool_filters(self, target: Target, read: ConfigReader) -> Iterator[ToolFilter]:
+    def tool_filters(self, target: Target, read: ConfigReader) -> Iterator["ToolFilter"]:
         return _switches(target, read).tools()
 
     def plugin_enabled(self, target: Target, read: ConfigReader) -> bool:
@@ -198,7 +200,9 @@ def _all_settings(target: Target) -> list[ConfigFile]:
     ]
 
 
-def _switches(target: Target, read: ConfigReader) -> ClaudeSwitches:
+def _switches(target: Target, read: ConfigReader) -> "ClaudeSwitches":
+    from agentmem.adapters.agents.claude.switches import ClaudeSwitches  # no hook needs it
+
     return ClaudeSwitches(target, read, home(target.host), _all_settings(target))
 
 
