@@ -10,6 +10,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 PACKAGE = "agentmem-cli"
@@ -97,6 +98,8 @@ class Venv:
             except Failed as error:
                 hint = "On Debian and Ubuntu, run `sudo apt install python3-venv` first."
                 raise Failed(f"{error}\n{hint}") from None
+            with suppress(Failed):  # an old pip writes a launcher that is slower to start
+                run(python, "-I", "-m", "pip", "install", "--upgrade", "pip")
         return [python, "-I", "-m", "pip"]
 
     def _link(self) -> Path:
