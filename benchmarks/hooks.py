@@ -122,6 +122,19 @@ def add_sources(home, memories):
     return {"post-tool, a package's rules": ("post-tool", read, "rule7")}
 
 
+def run_case(home, case, session):
+    """Run one of the cases in a new session, check the hook's reply, and return its cost."""
+    moment, payload, expected = case
+    if moment == "turn-end" and expected:
+        before_the_turn_ends(home, session)
+    if moment == "post-tool" and payload["tool_name"] == "Bash":
+        before_the_command_ends(home, session, payload, bool(expected))
+    sent = json.dumps({"session_id": session, "cwd": str(home.project), **payload})
+    hook = cost(home, [AGENTMEM, "hook", "claude", moment], sent)
+    assert expected in hook.output and bool(expected) == bool(hook.output), hook
+    return hook
+
+
 def measure(size, linked, guards, rules, target, runs, *, sources=False):
     print(f"\n{size:,} memories, {linked:,} linked to files, {guards + 4 * rules} guards")
     within = []
@@ -130,17 +143,10 @@ def measure(size, linked, guards, rules, target, runs, *, sources=False):
         with_sources = add_sources(home, memories) if sources else {}
         home.json("list", "--limit", "1")
         chosen = {**cases(memories), **with_sources, **(rule_cases(memories) if rules else {})}
-        for name, (moment, payload, expected) in chosen.items():
+        for name, case in chosen.items():
             ours, bare = [], []
             for run in range(runs):
-                sent = {"session_id": f"{name} {run}", "cwd": str(home.project), **payload}
-                if moment == "turn-end" and expected:
-                    before_the_turn_ends(home, sent["session_id"])
-                if moment == "post-tool" and payload["tool_name"] == "Bash":
-                    before_the_command_ends(home, sent["session_id"], payload, bool(expected))
-                hook = cost(home, [AGENTMEM, "hook", "claude", moment], json.dumps(sent))
-                assert expected in hook.output and bool(expected) == bool(hook.output), hook
-                ours.append(hook.cpu)
+                ours.append(run_case(home, case, f"{name} {run}").cpu)
                 bare.append(cost(home, [sys.executable, "-I", "-c", "pass"]).cpu)
             figure = f"{median(ours) * 1000:.0f} ms / {median(bare) * 1000:.1f} ms"
             within.append(report(name, figure, median(map(truediv, ours, bare)), target))

@@ -6,14 +6,13 @@ Exits with 1 if a target is missed.
 """
 
 import argparse
-import json
 import os
 import sys
 import time
 from statistics import median
 
 from agentmem.store.search.model_files import locate
-from benchmarks.hooks import cases
+from benchmarks.hooks import cases, run_case
 from benchmarks.measure import cost, fill_store, report, throwaway_home
 from tests.support import ranking
 from tests.support.home import AGENTMEM
@@ -51,18 +50,11 @@ def keep_vectors(home):
     (home.host.cache_dir / "vectors").symlink_to(kept)
 
 
-def hook(home, moment, payload, expected, session):
-    sent = json.dumps({"session_id": session, "cwd": str(home.project), **payload})
-    done = cost(home, [AGENTMEM, "hook", "claude", moment], sent)
-    assert expected in done.output, done
-    return done
-
-
 def prompt_hook(home, model, case, runs):
     prompt = case[1]["prompt"]
     ours, plain, tuned = [], [], []
     for run in range(runs):
-        ours.append(hook(home, *case, f"prompt {run}"))
+        ours.append(run_case(home, case, f"prompt {run}"))
         files = locate(home.host, model)
         plain.append(cost(home, [sys.executable, "-c", PLAIN_SCRIPT, *files, prompt]))
         tuned.append(cost(home, [sys.executable, "-c", TUNED_SCRIPT, model, prompt]))
@@ -81,7 +73,7 @@ def prompt_hook(home, model, case, runs):
 def other_hook(home, name, case, runs):
     ours, bare = [], []
     for run in range(runs):
-        ours.append(hook(home, *case, f"{name} {run}").cpu)
+        ours.append(run_case(home, case, f"{name} {run}").cpu)
         bare.append(cost(home, [sys.executable, "-I", "-c", "pass"]).cpu)
     return compare(f"{name} / bare Python, CPU", median(ours), median(bare), OTHER_HOOKS_TARGET)
 

@@ -99,6 +99,8 @@ def record_identity(host: Host, project: Project) -> None:
         return
     if host.has_scratch_store:  # doctor's markers must leave no trace in the repository
         return
+    if _is_recorded(host, project.checkout, project):
+        return
     # This also caches the answer, in case there was no cache folder before.
     if not project.checkout.knows_remotes(host):  # the id may be that of an ssh alias
         return
@@ -109,6 +111,13 @@ def record_identity(host: Host, project: Project) -> None:
             _record_alias(host, remote, project.id)
         if project.other_ids:
             _record_more_ids(host, project)
+
+
+def _is_recorded(host: Host, checkout: Checkout, project: Project) -> bool:
+    """Whether the repository has its id, and each spelling of its remote leads to memories."""
+    if project.other_ids or _read_id(checkout.common_dir / _ID_FILE) is None:
+        return False
+    return all(_has_memories(host, _id_of_remote(host, each)) for each in project.spellings)
 
 
 def _record_id(host: Host, checkout: Checkout, project_id: str) -> None:

@@ -130,6 +130,15 @@ def scan_folder(folder: Path) -> FolderScan:
     return FolderScan(stamps, has_hard_link)
 
 
+def stamp_of(folder: str, name: str) -> Stamp | None:
+    """Return one file's stamp, or None if it is not there."""
+    try:
+        info = os.lstat(os.path.join(folder, name))
+    except FileNotFoundError:
+        return None
+    return name, info.st_size, info.st_mtime_ns, info.st_ctime_ns
+
+
 def signature(stamps: list[Stamp]) -> str:
     """Return a checksum of a listing, so that an unchanged folder takes one comparison."""
     data = marshal.dumps(stamps, 2)  # later versions also record which objects are shared

@@ -13,7 +13,16 @@ from agentmem.base.caches import record_root
 from agentmem.base.database import connect, transaction, with_recovery
 from agentmem.base.host import Host
 from agentmem.base.text import short_hash
-from agentmem.store.folders import AMENDED, Check, Folder, Stamp, has_signature, scan, signature
+from agentmem.store.folders import (
+    AMENDED,
+    Check,
+    Folder,
+    Stamp,
+    has_signature,
+    scan,
+    signature,
+    stamp_of,
+)
 from agentmem.store.index import fts
 from agentmem.store.memory import Memory, from_rows
 
@@ -56,6 +65,8 @@ _SCHEMA = (
 )
 # A hook that is killed half-way through a large first build keeps what it has done.
 _FILES_PER_COMMIT = 2000
+# Rows are decoded together, which is quicker, but not so many that it takes much memory.
+_ROWS_PER_DECODE = 1000
 # A ctime that no file has, which makes the next scan read the file again.
 _RESCAN_CTIME = -1
 
@@ -157,7 +168,8 @@ class Index:
         places = {folder.path: place for place, folder in enumerate(self.folders)}
         with transaction(self.db):
             for path in paths:
-                self._update_file(places[path.parent], path.name)
+                for name in self._outdated(places[path.parent], {path.name}):
+                    self._update_file(places[path.parent], name)
 
     @contextmanager
     def snapshot(self) -> "Iterator[Index]":
@@ -181,7 +193,10 @@ class Index:
     def select(self, clauses: str, values: Sequence[object] = ()) -> dict[int, Memory]:
         """Run `SELECT … FROM memories` followed by `clauses`, and return the memories by row."""
         query = "SELECT row, (SELECT memory FROM texts t WHERE t.row = m.row) FROM memories m "
-        return _decode(dict(self.db.execute(query + clauses, values)))
+        rows, found = self.db.execute(query + clauses, values), {}
+        while batch := rows.fetchmany(_ROWS_PER_DECODE):
+            found.update(_decode(dict(batch)))
+        return found
 
     def load(self, rows: Iterable[int]) -> dict[int, Memory]:
         wanted = set(rows)
@@ -205,21 +220,25 @@ class Index:
     def _update_names(self, place: int, names: Set[str]) -> None:
         """Bring these files up to date, and those whose stamps were not to be trusted."""
         query = f"SELECT name FROM memories WHERE folder = ? AND ctime = {_RESCAN_CTIME}"
-        for name in {*names, *(os.fsdecode(name) for (name,) in self.db.execute(query, (place,)))}:
+        untrusted = (os.fsdecode(name) for (name,) in self.db.execute(query, (place,)))
+        for name in {*untrusted, *self._outdated(place, names)}:
             self._update_file(place, name)
+
+    def _outdated(self, place: int, names: Set[str]) -> list[str]:
+        """Return those of the names whose file is not as the index knows it."""
+        query = f"""SELECT name, size, mtime, ctime FROM memories
+            WHERE folder = ? AND name IN ({",".join("?" * len(names))})"""
+        rows = self.db.execute(query, (place, *map(os.fsencode, names)))
+        known = {(name := os.fsdecode(row[0])): (name, *row[1:]) for row in rows}
+        folder = str(self.folders[place].path)
+        return [name for name in names if known.get(name) != stamp_of(folder, name)]
 
     def _update_file(self, place: int, name: str) -> None:
         from agentmem.store.format.conflict_copies import may_be_copy
         from agentmem.store.index.update import forget_file, index_file
 
-        query = "SELECT size, mtime, ctime FROM memories WHERE folder = ? AND name = ?"
-        known = self.db.execute(query, (place, os.fsencode(name))).fetchone()
-        folder, started, stamp = self.folders[place], time.time_ns(), None
-        with suppress(FileNotFoundError):
-            info = os.lstat(os.path.join(folder.path, name))
-            stamp = (name, info.st_size, info.st_mtime_ns, info.st_ctime_ns)
-        if known == (stamp and stamp[1:]):
-            return
+        folder, started = self.folders[place], time.time_ns()
+        stamp = stamp_of(str(folder.path), name)
         amend = "UPDATE folders SET signature = rtrim(signature, ?1) || ?1 WHERE path = ?2"
         self.db.execute(amend, (AMENDED, str(place)))
         if stamp is None:

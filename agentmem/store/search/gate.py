@@ -45,11 +45,12 @@ class GateResult:
         self.basis = self._find_basis()
 
     def _find_basis(self) -> str:
-        words, phrases, _, _ = self._match
-        if self.evidence.passes:
-            by_words = threshold.check_threshold(self._query, words, None, self._parts).passes
-            return "words" if by_words else "meaning"
-        return "a `when` phrase" if phrases and phrases.suffices else ""
+        words, phrases, close, _ = self._match
+        if not self.evidence.passes:
+            return "a `when` phrase" if phrases and phrases.suffices else ""
+        if close and not threshold.check_threshold(self._query, words, None, self._parts).passes:
+            return "meaning"
+        return "words"
 
     @property
     def features(self) -> Mapping[str, float]:

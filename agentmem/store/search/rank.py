@@ -77,7 +77,7 @@ class Assessment(NamedTuple):
         best: dict[int, Judged] = {}
         for each in sorted(self.candidates, key=lambda each: (each.score, each.row), reverse=True):
             first = best.setdefault(each.row, each)
-            if _progress(each.result) > _progress(first.result):
+            if first is not each and _progress(each.result) > _progress(first.result):
                 best[each.row] = each._replace(score=first.score)
         return list(best.values())
 

@@ -43,11 +43,13 @@ def _text(memory: Memory) -> str:
 
 def _subject(text: str) -> set[str]:
     """Return the stems of the words that say what a text is about."""
-    words = [word for word in terms(text) if word not in SMALL_TALK and word not in FOREIGN_GRAMMAR]
-    starts = {word[:2] for word in words}
-    everyday = [word for word in EVERYDAY if word[:2] in starts]
-    stems = fts.stems({*words, *everyday})
-    return {stems[word] for word in words} - {stems[word] for word in everyday}
+    words = {word for word in terms(text) if word not in SMALL_TALK and word not in FOREIGN_GRAMMAR}
+    return set(fts.stems(words).values()) - _everyday_stems()
+
+
+@cache
+def _everyday_stems() -> frozenset[str]:
+    return frozenset(fts.stems(EVERYDAY).values())
 
 
 def _overlap(one: Set[str], other: Set[str]) -> float:
