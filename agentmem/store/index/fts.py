@@ -27,6 +27,9 @@ SCHEMA: tuple[str, ...] = (
 _RARE_MATCHES, _MAX_SCORED = 600, 1500
 # Creating a stemmer table takes a tenth of a search, so the connections are reused.
 _idle_stemmers: list[sqlite3.Connection] = []
+# A server meets the same words in most requests.
+_known_stems: dict[str, str] = {}
+_MAX_KNOWN_STEMS = 10_000
 
 
 class IndexedTerms(NamedTuple):
@@ -119,7 +122,19 @@ def phrases(db: sqlite3.Connection, rows: Iterable[int]) -> dict[int, list[set[s
 
 
 def stems(terms: Collection[str]) -> dict[str, str]:
-    """Return each term's stem as the index has it. SQLite stems only through a table."""
+    """Return each term's stem as the index has it."""
+    found = {term: _known_stems.get(term, "") for term in terms}
+    if new := [term for term, stem in found.items() if not stem]:
+        if len(_known_stems) > _MAX_KNOWN_STEMS:
+            _known_stems.clear()
+        stemmed = _stem(new)
+        _known_stems.update(stemmed)
+        found.update(stemmed)
+    return found
+
+
+def _stem(terms: Collection[str]) -> dict[str, str]:
+    """Ask SQLite, which stems only through a table."""
     try:
         db = _idle_stemmers.pop()
     except IndexError:
