@@ -283,13 +283,22 @@ class Store:
 
     @with_cache_recovery
     def search(
-        self, query: str, wanted: Filter = _ANY, *, limit: int = 10, hurried: bool = False
+        self,
+        query: str,
+        wanted: Filter = _ANY,
+        *,
+        limit: int = 10,
+        hurried: bool = False,
+        whole: bool = False,
     ) -> list[Hit]:
-        """Return the matches for a plain-text query, best first."""
+        """Return the matches for a plain-text query, best first.
+
+        With `whole`, a memory is compared with all of the query, and not with each sentence.
+        """
         if limit < 1:
             return []
         with self.index_for(wanted).snapshot():
-            found = self._assess(query, wanted, limit, hurried or self.hurried)
+            found = self._assess(query, wanted, limit, hurried or self.hurried, whole=whole)
             hits = self._hits(found, found.by_score()[:limit])
         return sorted(map(self._annotated, hits), key=lambda hit: "superseded" in hit.memory.flags)
 
@@ -343,6 +352,8 @@ class Store:
         hurried: bool,
         touched: Sequence[str] = (),
         without: Iterable[int] = (),
+        *,
+        whole: bool = False,
     ) -> "Assessment":
         from agentmem.store.search.rank import Pool, assess  # only one hook needs it
         from agentmem.store.search.workplace import Workplace
@@ -351,7 +362,14 @@ class Store:
         excluded, demoted = queries.pool(self.index, wanted)
         pool = Pool(excluded.union(without), demoted, work)
         return assess(
-            self.index, self.host, self.settings, query, pool, limit=limit, hurried=hurried
+            self.index,
+            self.host,
+            self.settings,
+            query,
+            pool,
+            limit=limit,
+            hurried=hurried,
+            whole=whole,
         )
 
     def _hits(self, found: "Assessment", chosen: "Sequence[Judged]") -> list[Hit]:

@@ -114,9 +114,11 @@ def assess(
     *,
     limit: int,
     hurried: bool,
+    whole: bool = False,
 ) -> Assessment:
     """Find at least `limit` candidates for `query`, score them, and put them to the gate."""
-    queries = [each for each in prepare(index.db, split_prompt.split(query)) if each.terms]
+    parts = split_prompt.unsplit(query) if whole else split_prompt.split(query)
+    queries = [each for each in prepare(index.db, parts) if each.terms]
     queries = [each for each in queries if each.distinctive] or queries
     wanted = max(_CANDIDATES, limit)
     phrases = Phrases(index.db, queries)

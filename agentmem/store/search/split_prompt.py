@@ -49,6 +49,11 @@ def split(prompt: str) -> list[Part]:
     return list(dict.fromkeys(part._replace(text=part.text[:_PART_CHARACTERS]) for part in parts))
 
 
+def unsplit(text: str) -> list[Part]:
+    """Return the start of `text` as a single part."""
+    return [Part(" ".join(text.split())[:_PART_CHARACTERS])]
+
+
 def error_lines(lines: list[str]) -> list[str]:
     """Return the lines of a program's output that report an error, without stack frames."""
     return [line for line in lines if re.search(_ERROR, line) and not re.match(_FRAME, line)]

@@ -19,7 +19,8 @@ _TEXT_SHARE, _TITLE_SHARE, _MIN_COSINE = 0.3, 0.5, 0.7
 
 def related_to(store: Store, memory: Memory) -> list[Memory]:
     """Return a few current memories that say much the same, or are on the same files."""
-    hits = store.search(_text(memory), Filter(current=True), limit=_MAX_SIMILAR + 1, hurried=True)
+    wanted = Filter(current=True)
+    hits = store.search(_text(memory), wanted, limit=_MAX_SIMILAR + 1, hurried=True, whole=True)
     subject = cache(_subject)  # the saved memory is in every comparison
     candidates = (hit for hit in hits if hit.memory.id != memory.id)
     similar = [hit.memory for hit in candidates if _is_alike(memory, hit, subject)]
