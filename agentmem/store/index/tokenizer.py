@@ -51,7 +51,7 @@ def names(text: str) -> Iterator[Name]:
     for written in re.findall(_NAME, text if text.isascii() else _fold(text)):
         if is_unspaced(written):
             yield _bigrams(written)
-        elif not (written.isalpha() and written[1:].islower()):
+        elif not _is_plain(written):
             yield from _split_identifier(written)
         elif (word := written.casefold()) not in STOP_WORDS:
             yield Name(written, (USUAL_FORM.get(word, word),))
@@ -61,6 +61,13 @@ def is_unspaced(text: str) -> bool:
     """Whether `text` starts in a script that puts no spaces between words."""
     first = text[0]
     return first >= "\u0e00" and any(low <= first <= high for low, high in _UNSPACED)
+
+
+def _is_plain(written: str) -> bool:
+    """Whether this is a number or an ordinary word, which has nothing to split."""
+    if written.isalpha():
+        return len(written) == 1 or written[1:].islower()
+    return written.isdigit()
 
 
 def _split_identifier(written: str) -> Iterator[Name]:

@@ -141,7 +141,10 @@ class Transaction:
             clear_in_passing(self.store)
 
     def update_index(self) -> None:
-        """Index the committed files, which saves the next read a scan. If that fails, it scans."""
+        """Keep the open index fit for reading the other memories. If that fails, close it."""
+        # A new memory without links changes no other. Left to the next read, it is parsed once.
+        if not self._trash and not any(memory.links for memory in self.pending()):
+            return
         try:
             self.store.index.update_files(self._files)
         except (OSError, sqlite3.Error):
