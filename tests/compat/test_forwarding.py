@@ -169,3 +169,22 @@ def test_a_renamed_field_can_be_read_by_its_old_name(place, old, new):
     record = resolve_name(f"agentmem.{place}")
     instance = record(*record._fields)
     assert getattr(instance, old) == new
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize(
+    ("place", "fields"),
+    [
+        ("hooks.paths:Touched", "reads writes agentmem"),
+        ("hooks.shell.syntax:Simple", "words outputs inputs here_documents"),
+        ("llm.http:Client", "host headers patience"),
+        ("store.ranking.meaning:Neighbourhood", "space cosines"),
+        ("store.ranking.query:Term", "text stem weight telling place rarity"),
+    ],
+)
+def test_a_record_can_be_built_from_its_old_fields(place, fields):
+    record, names = resolve_name(f"agentmem.{place}"), fields.split()
+    instance = record(*names)
+    assert instance == record(**dict(zip(names, names, strict=True)))
+    assert [getattr(instance, name) for name in names] == names
+    assert isinstance(instance, record) and not isinstance(tuple(instance), record)
