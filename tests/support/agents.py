@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
+import agentmem
 from agentmem.adapters.agents.codex.adapter import trust_hash
 from agentmem.adapters.driver import driver_class
 from agentmem.adapters.entries import Target
+from agentmem.api import sources
 from agentmem.doctor.fixture_homes import copy_fixture_home
 from agentmem.installer.installed import reader
 from tests.support.home import REPOSITORY
@@ -82,9 +84,19 @@ class RealAgent:
     def headless(self, prompt):
         return [*self.driver.headless(prompt), *self.approvals]
 
-    def install(self, *flags):
+    def install(self, **options):
         """Wire agentmem, and take the trust steps as the person would."""
-        done = self.home.run("install", self.name, "--yes", "--allow-tools", *flags)
+        # Without doctor's checks, which take seconds. The agent itself proves the wiring.
+        done = agentmem.install(
+            [self.name], allow_tools=True, check=False, host=self.home.host, **options
+        )
+        assert done.ok, done.to_json()
+        sources.enable(host=self.home.host)
+        self.trust()
+
+    def install_by_command(self, *flags):
+        """The same through `agentmem install`, with its checks."""
+        done = self.home.run("install", self.name, "--yes", *flags)
         assert done.returncode == 0, done.stdout + done.stderr
         self.trust()
 

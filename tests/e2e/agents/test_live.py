@@ -72,8 +72,7 @@ def choose_another_provider(agent):
 
 
 def test_good_wiring_passes_whichever_provider_the_person_uses(agent, home):
-    assert home.run("install", agent.name, "--yes").returncode == 0
-    agent.trust()
+    agent.install_by_command()
     choose_another_provider(agent)
     files = [path for path in home.path.glob(".*/**/*") if path.stem in ("settings", "config")]
     settings = {path: path.read_bytes() for path in files if path.is_file()}

@@ -45,7 +45,7 @@ def titles(home):
 
 
 def test_a_whole_session(agent, home):
-    agent.install()
+    agent.install_by_command("--allow-tools")
     assert [check for check in home.json("doctor")["checks"] if check["status"] != "ok"] == []
     session = agent.run(
         QUESTION,
@@ -89,7 +89,7 @@ def test_both_scopes_together_answer_once(agent, home):
     """Copilot CLI also runs the project's Claude Code hooks."""
     agent.install()
     assert home.run("init", "claude", "--yes").returncode == 0
-    agent.install("--scope", "project")
+    agent.install(scope="project")
     session = agent.run(
         QUESTION,
         agent.read("prices.py"),
@@ -101,7 +101,7 @@ def test_both_scopes_together_answer_once(agent, home):
 
 
 def test_project_scope_alone(agent, home):
-    agent.install("--scope", "project")
+    agent.install(scope="project")
     assert [c for c in home.json("doctor")["checks"] if c["status"] == "fail"] == []
     session = agent.run(QUESTION, agent.call("memory_search", query="rounding"))
     assert session.before(0).count(DEPLOY) == 1 and session.added_by(0, LINKED)
@@ -112,7 +112,7 @@ def test_with_the_program_deleted_the_agent_still_works(agent, home):
     copy.parent.mkdir()
     shutil.copy(AGENTMEM, copy)
     assert home.spawn([copy, "install", agent.name, "--yes"]).returncode == 0
-    agent.install("--scope", "project")
+    agent.install(scope="project")
     copy.unlink()
     (home.bin / "agentmem").unlink()
 
@@ -211,7 +211,7 @@ def test_geminis_slash_commands_still_work_without_a_terminal(real, home):
 
 def test_without_hooks_the_server_carries_the_index(real):
     claude = real("claude")
-    claude.install("--no-hooks")
+    claude.install(hooks=False)
     assert claude.run("Hello").saw("Rounding")
 
 
@@ -237,7 +237,7 @@ def test_claude_code_validates_and_loads_the_plugin(real, home):
     assert alone.added_by(0, LINKED)
 
     claude.install()
-    claude.install("--scope", "project")
+    claude.install(scope="project")
     together = claude.run(QUESTION, claude.read("prices.py"))
     assert [together.before(1).count(text) for text in (PINNED, DEPLOY, LINKED)] == [1, 1, 1]
 

@@ -78,7 +78,7 @@ def test_a_projects_setting_takes_the_tools_away(real, home, name, path, text):
 def test_a_portable_install(agent, home):
     (home.path / ".local/bin").mkdir(parents=True, exist_ok=True)
     (home.path / ".local/bin/agentmem").symlink_to(AGENTMEM)
-    agent.install("--portable")
+    agent.install(portable=True)
     session = agent.run("Hello")
     assert session.saw(PINNED) and session.saw(TOOL)
 

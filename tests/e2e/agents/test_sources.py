@@ -16,8 +16,8 @@ def test_claude_codes_memory_and_a_package_rule_reach_codex(home, real):
     home.write("pay/AGENTS.md", f"# Money\n{RULE}.\n")
     home.write("pay/a.py", "x = 1\n")
     claude, codex = real("claude"), real("codex")
-    claude.install("--no-capture")
-    codex.install("--no-capture")
+    claude.install_by_command("--no-capture")
+    codex.install_by_command("--no-capture")
     (folder,) = notes.folders(home.host, find_project(home.host))
     note = f"---\nname: Deploy to the staging cluster\n---\nFirst {FACT}.\n"
     write = claude.read("pay/a.py")._replace(
