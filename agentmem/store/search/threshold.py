@@ -64,9 +64,10 @@ def check_threshold(
 
     `close` is None without the embedding model. `parts` is the number of parts in the prompt.
     """
-    words = ThresholdResult(_evidence(query, match), _evidence_needed(query, match, parts))
+    for_one_part = _evidence_needed(query, match)
+    words = ThresholdResult(_evidence(query, match), for_one_part + _PER_PARTS * math.log(parts))
     # The margin is larger than the rise for any number of parts, so the two are not added.
-    is_decisive = words.has >= words.needs - _PER_PARTS * math.log(parts) + _DECISIVE_MARGIN
+    is_decisive = words.has >= for_one_part + _DECISIVE_MARGIN
     # "go on" is similar to many memories, but has no subject.
     if close is None or not query.distinctive or is_decisive:
         return words
@@ -92,12 +93,12 @@ def _evidence(query: Query, match: Match) -> float:
     return max(evidence / dilution, min(evidence, in_head * (1 + _HEAD_EVIDENCE)))
 
 
-def _evidence_needed(query: Query, match: Match, parts: int) -> float:
+def _evidence_needed(query: Query, match: Match) -> float:
     unmatched = max(sum(query.weights) - _weigh(query, match, rare=0), 0)
     needs = _MIN_EVIDENCE + _PER_UNMATCHED * math.log1p(unmatched)
     if unmatched > 0.5 or not query.distinctive:  # a full match needs no more in a large store
         needs += min(_PER_SCALE * max(query.scale - _SMALLEST_SCALE, 0), _MAX_FOR_SCALE)
-    return needs + _PER_PARTS * math.log(parts) + _MORE_FOR_PASTED * query.part.pasted
+    return needs + _MORE_FOR_PASTED * query.part.pasted
 
 
 def _weigh(query: Query, match: Match, rare: float) -> float:
