@@ -43,15 +43,10 @@ if os.name == "nt":
     skip_what_windows_lacks()
 
 
-def pytest_collection_finish():
-    gc.freeze()  # which makes the collections after tests and commands quick
-
-
-@pytest.fixture(autouse=True)
-def _close_files():
-    """Close what commands left for their process's exit, or the descriptors would run out."""
-    yield
+def pytest_runtest_logstart():
+    """Close what earlier commands left for their process's exit, or descriptors would run out."""
     gc.collect()
+    gc.freeze()  # or every collection would walk all modules and test reports again
 
 
 @pytest.fixture(autouse=True)
