@@ -48,6 +48,8 @@ class AgentSpec(NamedTuple):
     rule_setting_keys: tuple[str, ...] = ()
     # A function from the host and the project to the folders of its own notes, if it keeps any.
     notes_folders: str = ""
+    # The seconds that capture waits, if the agent may still be writing its transcript after a hook.
+    transcript_delay: float = 0
 
 
 def load(reference: str) -> Any:

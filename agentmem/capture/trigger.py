@@ -45,13 +45,20 @@ def on_event(host: Host, agent_name: str, event: Event) -> None:
 
     if event.moment == "prompt":
         _start_one_pending(host, job, debounce)
-    elif not os.path.isfile(job.transcript):
+    elif not _expects_transcript(job):
         return
     elif event.moment == "session-end" or _is_due(host, job, debounce):
         _start_worker(host, job, with_model=True)
     else:
         make_private_dir(job.pending_file(host).parent)
         job.pending_file(host).write_text(json.dumps(job), "utf-8")
+
+
+def _expects_transcript(job: CaptureJob) -> bool:
+    """Whether the session's transcript exists, or its agent may be about to write it."""
+    if registry.spec(job.agent).transcript_delay:
+        return bool(job.transcript)
+    return os.path.isfile(job.transcript)
 
 
 def _append_to_fallback_log(host: Host, job: CaptureJob, event: Event) -> CaptureJob:

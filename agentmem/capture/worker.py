@@ -3,10 +3,12 @@
 import faulthandler
 import signal
 import sys
+import time
 from _thread import interrupt_main
 from pathlib import Path
 from threading import Timer
 
+from agentmem.adapters import registry
 from agentmem.adapters.transcripts.file import Transcript
 from agentmem.adapters.transcripts.reader import reader_class
 from agentmem.base.errors import AgentmemError, explain
@@ -21,11 +23,14 @@ from agentmem.store.store import Store
 
 def main(mode: str, job: CaptureJob) -> None:
     """Capture one session. A language model is used only if `mode` is "model"."""
-    if not Path(job.transcript).is_file():  # the agent deleted it while the job was pending
+    if reader_class(job.agent) is None:
+        return
+    time.sleep(registry.spec(job.agent).transcript_delay)
+    if not Path(job.transcript).is_file():  # an empty session, or deleted while it was pending
         return
     host = Host.current()._replace(cwd=Path(job.folder))
     with Store(host, by_agent=True) as store:
-        if reader_class(job.agent) is None or opt_out.refusal(store):
+        if opt_out.refusal(store):
             return
         try:
             _stop_after(2 * capture_timeout(store))  # time to wait for the lock, then to run

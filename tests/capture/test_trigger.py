@@ -12,7 +12,7 @@ from agentmem.base.settings_writer import save_settings
 from agentmem.capture import log, trigger
 from agentmem.store.store import Store
 from tests.support.fake_api import FakeModel
-from tests.support.home import AGENTMEM, snapshot
+from tests.support.home import AGENTMEM, FIXTURES, snapshot
 from tests.support.sessions import (
     CHAT,
     Session,
@@ -103,6 +103,27 @@ def test_nothing_starts_without_cause(home, started):
     fire(home, session, "session-end")
     fire(home, session, "prompt", "windsurf", transcript="", prompt="hello")
     assert started == [] and not (home.host.state_dir / "capture").exists()
+
+
+@pytest.mark.parametrize("agent", ["copilot", "qwen"])
+def test_a_transcript_that_is_written_late_need_not_exist_at_the_hook(home, started, agent):
+    fire(home, Session(home, "unnamed"), "session-end", agent, transcript="")
+    fire(home, Session(home, "late"), "session-end", agent, transcript=str(home.root / "late"))
+    assert started == [("model", "late")]
+
+
+@pytest.mark.parametrize("agent", ["copilot", "qwen"])
+def test_the_worker_waits_for_a_transcript_that_is_written_late(home, agent):
+    sample, late = FIXTURES / "transcripts" / agent / "transcript.jsonl", home.root / "late.jsonl"
+    # The agent writes while the worker sleeps, however fast this machine is.
+    script = (
+        "import runpy, shutil, time\n"
+        f"time.sleep = lambda seconds: seconds and shutil.copy({str(sample)!r}, {str(late)!r})\n"
+        "runpy.run_module('agentmem.capture.worker', run_name='__main__')"
+    )
+    done = home.spawn([sys.executable, "-c", script, "no-model", agent, "one", home.project, late])
+    assert done.returncode == 0, done.stderr
+    assert f" ok-no-model {agent}: " in log.log_path(Store(home.host)).read_text("utf-8")
 
 
 def test_a_session_id_cannot_lead_out_of_the_state_folder(home, started):

@@ -81,6 +81,18 @@ def test_a_session_is_captured_by_itself(agent, home, model):
     assert not asked[0].count("skip the tests")
 
 
+def test_a_session_that_ends_at_once_is_captured_to_its_last_message(agent, home):
+    agent.install()
+    home.write("app.py", "x = 1\n")
+    home.commit()
+    edit = agent.edit("app.py", "x = 1", "x = 2")
+    agent.run("Set x to 2", agent.read("app.py"), edit, Turn("The vendor is yet to be told."))
+    wait_for_capture(home)
+    with Store(home.host) as store:
+        (handoff,) = store.memories()
+    assert "Closing message: The vendor is yet to be told." in handoff.content
+
+
 def test_as_a_model_the_agent_has_no_tools_and_none_of_our_context(agent, home, model):
     home.write(".agentmem/a.md", "The staging database is on port 5433")
     home.write(".agentmem/b.md", "The staging database is on port 6543")
