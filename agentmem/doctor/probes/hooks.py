@@ -93,6 +93,7 @@ class HookProbe:
         self.adapter = wiring.adapter
         self.scratch = scratch
         self.slowest: tuple[float, HookCall] | None = None
+        self._runs: list[tuple[HookCall, Event, ProcessResult]] = []
 
     def check(self) -> Iterator[Finding]:
         wiring = self.wiring
@@ -188,6 +189,7 @@ class HookProbe:
         command = (call.line and self._in_shell(call)) or (program, *call.argv[1:])
         payload = json.dumps(self.adapter.sample(event))
         ran = run(command, payload, call.folder or self.scratch.host.cwd, env, TIMEOUT_SECONDS)
+        self._runs.append((call, event, ran))
         if ran.code is not None and (self.slowest is None or ran.seconds > self.slowest[0]):
             self.slowest = ran.seconds, call
         return ran
@@ -218,9 +220,10 @@ class HookProbe:
 
     def _failure(self, call: HookCall, problem: str) -> Finding:
         if not problem.startswith("no answer"):
-            # The wired line discards stderr, so run the program again without the shell.
-            event = self._event(call.moment, _TRIALS[call.moment][0])
-            stderr_cause = cause_in(self._run(call._replace(line=""), event).stderr)
+            # A wired line discards stderr, so run the program again without the shell.
+            failed, event, ran = self._runs[-1]
+            again = self._run(failed._replace(line=""), event)
+            stderr_cause = cause_in(again.stderr or ran.stderr)
             logged = [
                 f.cause for f in failure_log.recent(self.scratch.host) if f.moment == call.moment
             ]

@@ -71,6 +71,20 @@ def test_broken_hook(home, script, said):
 
 
 @posix_only
+def test_the_cause_comes_from_the_event_that_failed(home):
+    script = """p=$(cat); case $p in *'"Bash"'*) echo 'no shell parser' >&2; exit 1;; esac"""
+    wire_script(home, f'{script}\nprintf %s "$p" | "{AGENTMEM}" "$@"; exit', mcp=False)
+    assert "a guarded command was not denied (no shell parser)" in failure(home, "hooks")
+
+
+@posix_only
+def test_a_hook_that_fails_only_once_still_names_its_cause(home):
+    script = """mkdir "$0.ran" 2>/dev/null && { echo 'file is locked' >&2; exit 1; }"""
+    wire_script(home, script, "opencode", mcp=False)
+    assert "(file is locked)" in finding(run_checks(home.host), "hooks").detail
+
+
+@posix_only
 def test_a_hook_that_hangs_is_stopped(home, monkeypatch):
     monkeypatch.setattr(hooks, "TIMEOUT_SECONDS", 0.3)
     wire_script(home, "sleep 60", mcp=False)
