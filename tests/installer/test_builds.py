@@ -84,7 +84,7 @@ def problems(cli):
 
 
 def test_doctor_reports_and_wires_a_profile_made_after_install(home, cli):
-    install(home.host, "vscode", hooks=False)  # each doctor run would start every hook
+    cli("install", "vscode", "--yes")
     profile = home.host.app_config / "Code/User/profiles/7c1"
     profile.mkdir(parents=True)
     missing = f"the server is missing from {home.host.display(profile / 'mcp.json')}"
