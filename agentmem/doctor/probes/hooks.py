@@ -92,8 +92,13 @@ class HookProbe:
         self.wiring = wiring
         self.adapter = wiring.adapter
         self.scratch = scratch
-        self.slowest: tuple[float, HookCall] | None = None
         self._runs: list[tuple[HookCall, Event, ProcessResult]] = []
+
+    @property
+    def slowest(self) -> tuple[float, HookCall] | None:
+        """The seconds and the hook of the slowest run that answered."""
+        answered = [(ran.seconds, call) for call, _, ran in self._runs if ran.code is not None]
+        return max(answered, key=lambda timed: timed[0], default=None)
 
     def check(self) -> Iterator[Finding]:
         wiring = self.wiring
@@ -190,8 +195,6 @@ class HookProbe:
         payload = json.dumps(self.adapter.sample(event))
         ran = run(command, payload, call.folder or self.scratch.host.cwd, env, TIMEOUT_SECONDS)
         self._runs.append((call, event, ran))
-        if ran.code is not None and (self.slowest is None or ran.seconds > self.slowest[0]):
-            self.slowest = ran.seconds, call
         return ran
 
     def _reply_problem(self, ran: ProcessResult, event: Event, trial: Trial) -> str:
