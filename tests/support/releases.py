@@ -6,7 +6,9 @@ python -m tests.support.releases     writes fixtures/releases/VERSION
 import json
 import shutil
 import tempfile
+import time
 
+import agentmem
 from agentmem import __version__
 from agentmem.adapters.registry import NAMES
 from agentmem.cli.parser import COMMON
@@ -17,6 +19,7 @@ from tests.support.home import AGENTMEM, FIXTURES, Home, snapshot
 from tests.support.json_scenario import json_keys
 
 REMOTE = "https://example.com/acme/shop.git"
+SHARED_REQUIREMENT = ("Lint first", "--team", "--guard", "block", "--require", "make lint")
 CODE = "class Session:\n    def refresh(self):\n        return 1\n"
 
 
@@ -81,6 +84,27 @@ def _store(home, release):
     _freeze(home, release / "stored")
 
 
+def _state(home, release):
+    """Use the frozen store, and freeze the databases and logs that this leaves."""
+    thaw(release / "stored", home)
+    home.git("remote", "add", "origin", REMOTE)
+    cli = Cli(home)
+    agentmem.open(home.project, host=cli.host).accept(cli("add", *SHARED_REQUIREMENT)["id"])
+    cli.context("session-start", source="startup")
+    cli.context("prompt", prompt="why do tokens refresh early?")
+    cli.edits("db/schema.sql")
+    cli("code", "outcome", cli("code", "context", "refresh the session")["id"], "ok")
+    _write(release / "state.json", {"time": time.time(), **read_state(cli)})
+    state = cli.host.state_dir
+    for path in (*state.glob("*.db"), *state.glob("code/*")):
+        home.write(release / "state" / path.relative_to(state), path.read_bytes())
+
+
+def read_state(cli):
+    """What the commands tell of the state databases."""
+    return {"log": cli("log"), "usage": cli("stats")["usage"], "code": cli("code", "stats")}
+
+
 def _wiring(home, release):
     for agent in ("claude", "codex", "gemini", "cursor"):
         shutil.copytree(FIXTURES / "homes" / agent, home.path, dirs_exist_ok=True)
@@ -111,6 +135,6 @@ if __name__ == "__main__":
     release = FIXTURES / "releases" / __version__
     release.mkdir(parents=True)  # fails for a version that is frozen already
     _write(release / "interface.json", _interface())
-    for fill in (_store, _wiring, _json_keys):
+    for fill in (_store, _state, _wiring, _json_keys):
         with tempfile.TemporaryDirectory() as folder:
             fill(Home(folder), release)

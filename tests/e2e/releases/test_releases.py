@@ -4,16 +4,21 @@ import json
 import os
 import shutil
 import sys
+import time
 
 import pytest
 
 from agentmem.adapters.command_lines import hook_lines, parse_hook
+from agentmem.base.dates import DAY
 from agentmem.cli.parser import COMMON
 from agentmem.cli.registry import ALIASES, COMMANDS
 from agentmem.doctor.run import run_checks
 from agentmem.server.tools.registry import TOOLS
+from agentmem.store.guards.acceptance import awaiting_acceptance
+from agentmem.store.store import Store
+from tests.support.clock import let_days_pass
 from tests.support.home import FIXTURES, snapshot
-from tests.support.releases import REMOTE, thaw
+from tests.support.releases import REMOTE, SHARED_REQUIREMENT, read_state, thaw
 from tests.support.wiring import install
 
 RELEASES = sorted(path for path in (FIXTURES / "releases").iterdir() if path.is_dir())
@@ -52,6 +57,26 @@ def test_its_store_opens_whole(home, cli, release):
     assert cli("config", "recall.limit")["value"] == 2
     assert cli.edits("db/schema.sql") == "deny"
     assert cli("restore", "deleted-note")["content"] == "Deleted note"
+
+
+def test_its_state_databases_open_whole(home, cli, release, monkeypatch):
+    if not (release / "state").is_dir():
+        pytest.skip("state databases are promised from 0.2.0 on")
+    thaw(release / "stored", home)
+    home.git("remote", "add", "origin", REMOTE)
+    shutil.copytree(release / "state", cli.host.state_dir, dirs_exist_ok=True)
+    was = recorded(release, "state")
+    let_days_pass(monkeypatch, (was.pop("time") - time.time()) / DAY)
+
+    for _ in range(2):  # the second time, anything that was migrated is read from its new place
+        now = read_state(cli)
+        assert now["log"]["events"] == was["log"]["events"]
+        assert now["usage"] == was["usage"]
+        assert now["code"].items() >= was["code"].items()
+    assert "Tokens refresh" not in cli.context("prompt", prompt="why do tokens refresh early?")
+    cli("add", *SHARED_REQUIREMENT)
+    with Store(cli.host) as store:
+        assert awaiting_acceptance(store) == []
 
 
 def test_its_backup_imports(cli, release):
