@@ -49,12 +49,12 @@ def rule_cases(memories):
 
 def before_the_turn_ends(home, session):
     """Send the events of a turn that edits a file and runs a command."""
-    for moment, payload in (
+    for event_name, payload in (
         ("prompt", {"prompt": "go on"}),
         ("post-tool", tool("Edit", file_path="src/module7.py")),
         ("post-tool", tool("Bash", command="ls")),
     ):
-        Cli(home).hook(moment, session=session, **payload)
+        Cli(home).hook(event_name, session=session, **payload)
 
 
 def before_the_command_ends(home, session, payload, changes):
@@ -124,13 +124,13 @@ def add_sources(home, memories):
 
 def run_case(home, case, session):
     """Run one of the cases in a new session, check the hook's reply, and return its cost."""
-    moment, payload, expected = case
-    if moment == "turn-end" and expected:
+    event_name, payload, expected = case
+    if event_name == "turn-end" and expected:
         before_the_turn_ends(home, session)
-    if moment == "post-tool" and payload["tool_name"] == "Bash":
+    if event_name == "post-tool" and payload["tool_name"] == "Bash":
         before_the_command_ends(home, session, payload, bool(expected))
     sent = json.dumps({"session_id": session, "cwd": str(home.project), **payload})
-    hook = cost(home, [AGENTMEM, "hook", "claude", moment], sent)
+    hook = cost(home, [AGENTMEM, "hook", "claude", event_name], sent)
     assert expected in hook.output and bool(expected) == bool(hook.output), hook
     return hook
 

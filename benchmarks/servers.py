@@ -11,9 +11,8 @@ from statistics import median
 
 from agentmem.adapters import registry
 from agentmem.adapters.servers.definition import ServerDefinition
-from agentmem.installer.install import target_at
-from agentmem.installer.servers.inventory import dialect_of
 from agentmem.installer.servers.write_entry import write_server
+from agentmem.installer.targets import target_at
 from benchmarks.measure import cost, report, throwaway_home
 from tests.support.home import AGENTMEM
 from tests.support.servers import write_servers
@@ -33,7 +32,9 @@ def fill(home):
             words = ("git", "-y", f"@example/{name}")
             env = {"API_KEY": (f"key-of-{name}",), "LOG_LEVEL": ("info",)}
             server = ServerDefinition(command=tuple((word,) for word in words), env=env)
-            entries[name] = write_server(dialect_of(agent), agent, name, server, target).entry
+            entries[name] = write_server(
+                registry.get(agent).servers.dialect, agent, name, server, target
+            ).entry
         write_servers(home, agent, entries)
 
 

@@ -1,18 +1,19 @@
-"""Generate the Claude Code plugin and the docs' tables of agents from the adapters.
+"""Generate the Claude Code plugin and the docs' tables of agents from the agents' records.
 
-Run `python -m scripts.generate` after changing an adapter. A test fails until you do.
+Run `python -m scripts.generate` after changing one. A test fails until you do.
 """
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from agentmem.adapters import registry
-from agentmem.adapters.base import Adapter
-from agentmem.adapters.entries import InstallScope, Target
-from agentmem.adapters.events import HANDLED_AS, MOMENTS, Moment
+from agentmem.adapters.agent import Agent
+from agentmem.adapters.events import EVENT_NAMES, HANDLED_AS, EventName
+from agentmem.adapters.places import InstallScope, Target
 from agentmem.adapters.servers.values import Variable
 from agentmem.base.host import Host, System
-from agentmem.installer.servers.inventory import dialect_of
+from agentmem.installer.wiring import Survey
+from scripts.plugin import plugin_files
 from tests.e2e.editors.versions import VERSIONS
 from tests.support.agents import AGENTS
 
@@ -25,7 +26,10 @@ def generated() -> dict[Path, str]:
     docs = {REPOSITORY / "docs" / name: tables for name, tables in pages.items()}
     return {
         **{page: _with_tables(page, tables) for page, tables in docs.items()},
-        **{REPOSITORY / path: text for path, text in _plugin().items()},
+        **{
+            REPOSITORY / path: text
+            for path, text in plugin_files(_target("project", "windows")).items()
+        },
     }
 
 
@@ -38,19 +42,14 @@ def _with_tables(page: Path, tables: dict[str, str]) -> str:
     return text
 
 
-def _plugin() -> dict[str, str]:
-    files = (adapter.plugin_files(_target("project")) for adapter in registry.every())
-    return {path: text for each in files for path, text in each.items()}
-
-
 def _tables() -> dict[str, str]:
-    adapters = registry.every()
-    hooked = [adapter for adapter in adapters if adapter.events]
-    moments = [moment for moment in MOMENTS if moment not in HANDLED_AS]
+    agents = registry.every()
+    hooked = [agent for agent in agents if agent.protocol.events]
+    event_names = [event_name for event_name in EVENT_NAMES if event_name not in HANDLED_AS]
     return {
         "agents": _table(
             ("Agent", "Name", "Tested", "`warn` guards", "`--allow-tools`", "Limits"),
-            map(_overview, adapters),
+            map(_overview, agents),
         ),
         "guards": _table(
             (
@@ -59,23 +58,23 @@ def _tables() -> dict[str, str]:
             ),
             map(_guards, hooked),
         ),
-        "moments": _table(
-            ("Agent", *(f"`{moment}`" for moment in moments)),
-            ((a.title, *(_events(a, moment) for moment in moments)) for a in hooked),
+        "events": _table(
+            ("Agent", *(f"`{event_name}`" for event_name in event_names)),
+            ((a.title, *(_events(a, event_name) for event_name in event_names)) for a in hooked),
         ),
         "files": _table(
             ("Agent", "What", "User scope (Linux)", "Project scope"),
-            (row for adapter in adapters for row in _files(adapter)),
+            (row for agent in agents for row in _files(agent)),
         ),
-        "systems": _table(("Agent", "macOS", "Windows"), filter(None, map(_elsewhere, adapters))),
+        "systems": _table(("Agent", "macOS", "Windows"), filter(None, map(_elsewhere, agents))),
     }
 
 
-def _guards(adapter: Adapter) -> Sequence[str]:
-    can = adapter.abilities
+def _guards(agent: Agent) -> Sequence[str]:
+    can = agent.protocol.abilities
     told = "you are told" if "turn-end" in can.notices else "no"
     return (
-        adapter.title,
+        agent.title,
         *("yes", "yes", "yes"),
         "yes" if can.deny_read else "by shell, its only way",
         "holds the turn" if can.hold_turn else told,
@@ -84,8 +83,10 @@ def _guards(adapter: Adapter) -> Sequence[str]:
     )
 
 
-def _events(adapter: Adapter, moment: Moment) -> str:
-    return ", ".join(event for m, event in adapter.events.items() if HANDLED_AS.get(m, m) == moment)
+def _events(agent: Agent, event_name: EventName) -> str:
+    return ", ".join(
+        event for m, event in agent.protocol.events.items() if HANDLED_AS.get(m, m) == event_name
+    )
 
 
 def _dialects() -> str:
@@ -94,11 +95,11 @@ def _dialects() -> str:
     return _table((*headers, *headers_too), map(_dialect, registry.every()))
 
 
-def _dialect(adapter: Adapter) -> Sequence[str]:
-    dialect, real = dialect_of(adapter.name), AGENTS.get(adapter.name)
+def _dialect(agent: Agent) -> Sequence[str]:
+    dialect, real = agent.servers.dialect, AGENTS.get(agent.name)
     env, headers = dialect.syntax_of("env"), dialect.syntax_of("headers")
     if env.opening and dialect.writes_references:
-        variables = f"`{env.spell((Variable('V'),))}`"
+        variables = f"`{env.format((Variable('V'),))}`"
     elif dialect.forward_key:
         variables = "by name"
     else:
@@ -106,7 +107,7 @@ def _dialect(adapter: Adapter) -> Sequence[str]:
     switch = next(filter(dialect.obeys, dialect.off_switches), "")
     keys = (switch, dialect.allow_key, dialect.deny_key, dialect.cwd_key)
     return (
-        adapter.title,
+        agent.title,
         real.version if real else "no",
         ", ".join(kind.upper() for kind in ("http", "sse") if dialect.form(kind)),
         variables,
@@ -117,41 +118,46 @@ def _dialect(adapter: Adapter) -> Sequence[str]:
     )
 
 
-def _overview(adapter: Adapter) -> Sequence[str]:
-    versions = {**VERSIONS, **{name: agent.version for name, agent in AGENTS.items()}}
-    real = versions.get(adapter.name)
-    user = _target("user")
-    approves = adapter.entries(user) != adapter.entries(user._replace(allow_tools=True))
+def _overview(agent: Agent) -> Sequence[str]:
+    versions = {**VERSIONS, **{name: real.version for name, real in AGENTS.items()}}
+    real = versions.get(agent.name)
+    by_setting = any(approval.all_tools for approval in agent.approvals(_target("user")))
+    approves = by_setting or agent.servers.own.approve_all
     return (
-        adapter.title,
-        f"`{adapter.name}`",
+        agent.title,
+        f"`{agent.name}`",
         f"for real, {real}" if real else "from its documentation",
-        ("ask" if adapter.can_ask else "deny once") if adapter.events else "",
+        ("ask" if agent.protocol.can_ask else "deny once") if agent.protocol.events else "",
         "yes" if approves else "",
-        adapter.limits,
+        agent.limits,
     )
 
 
-def _files(adapter: Adapter) -> Iterable[Sequence[str]]:
-    roles = {"server": "server", "hooks": "hooks", "slash-command": "`/agentmem`", "rule": "rule"}
-    title = adapter.title
-    for role, what in roles.items():
-        paths = [_path(adapter, role, _target(scope)) for scope in ("user", "project")]
+def _files(agent: Agent) -> Iterable[Sequence[str]]:
+    kinds = {
+        "servers": "server",
+        "hooks": "hooks",
+        "commands": "`/agentmem`",
+        "instructions": "rule",
+    }
+    title = agent.title
+    for kind, what in kinds.items():
+        paths = [_path(agent, kind, _target(scope)) for scope in ("user", "project")]
         if any(paths):
             yield title, what, *paths
             title = ""
 
 
-def _elsewhere(adapter: Adapter) -> Sequence[str]:
+def _elsewhere(agent: Agent) -> Sequence[str]:
     systems: tuple[System, ...] = ("linux", "macos", "windows")
-    linux, *others = (_path(adapter, "server", _target("user", system)) for system in systems)
+    linux, *others = (_path(agent, "servers", _target("user", system)) for system in systems)
     cells = [path if path != linux else "" for path in others]
-    return (adapter.title, *cells) if any(cells) else ()
+    return (agent.title, *cells) if any(cells) else ()
 
 
-def _path(adapter: Adapter, role: str, target: Target) -> str:
-    for entry in adapter.entries(target):
-        if entry.role == role:
+def _path(agent: Agent, kind: str, target: Target) -> str:
+    for entry in Survey(target).wiring(agent).wanted():
+        if entry.kind == kind:
             path = entry.path.as_posix().replace(f"{PROJECT.as_posix()}/", "")
             return f"`{path.replace(HOME.as_posix(), '~')}`"
     return ""

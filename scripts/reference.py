@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from agentmem.base.settings import SETTINGS
-from agentmem.cli.command import Argument
-from agentmem.cli.registry import ALIASES, SECTIONS, CommandSpec
+from agentmem.cli.registry import SECTIONS, CommandSpec
+from agentmem.cli_grammar.arguments import Argument
+from agentmem.cli_grammar.command_line import ALIASES
 from agentmem.server.tool import Tool, ToolSchema
 from agentmem.server.tools.registry import TOOLS
 

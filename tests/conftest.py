@@ -88,3 +88,19 @@ def home(tmp_path):
 @pytest.fixture
 def cli(home):
     return Cli(home)
+
+
+@pytest.fixture
+def guard(home, cli):
+    for name in ("db/schema.sql", "src/app.py", "my lock.json", "template/a.sql"):
+        home.write(name, "x")
+    return cli(
+        "add",
+        "Generated",
+        "Run make schema.",
+        "--team",
+        "--guard",
+        "block",
+        "--files",
+        "db/*.sql,my lock.json",
+    )

@@ -1,25 +1,19 @@
-"""What the adapters share to pre-approve the one tool that install approves by default."""
+"""The tools that install approves, and the ways to approve them that several agents share."""
 
-from agentmem.adapters import schemas
 from agentmem.adapters.command_lines import NAME
-from agentmem.adapters.entries import ConfigEntry, ConfigFile, ConfigReader, ListEntry
-from agentmem.adapters.switches import matches_any
-from agentmem.base.jsondata import dig_list
+from agentmem.adapters.places import Approval, ConfigFile
 
 # A session starts with an index of titles, and the model opens a memory with this tool.
 READ_TOOL = "memory_read"
-_ALLOW = ("permissions", "allow")
+# For clients that approve tools only by name. A test compares this with the server's core set.
+CORE_TOOLS = (
+    *("memory_list", "memory_search", "memory_read", "memory_write", "memory_update"),
+    *("memory_delete", "memory_promote", "memory_handoff", "memory_link"),
+    *("code_context", "code_symbol", "code_graph"),
+)
+ALLOW_LIST = ("permissions", "allow")
 
 
-def allow_rule(file: ConfigFile, rule: str = f"mcp__{NAME}__{READ_TOOL}") -> ListEntry:
-    """Return the tool's item in `permissions.allow`, by default as Claude Code spells it."""
-    return ListEntry("read-permission", file, _ALLOW, rule, schemas.TEXT)
-
-
-def is_denied_or_asked(entry: ConfigEntry, read: ConfigReader) -> bool:
-    """Return whether the `deny` or `ask` list beside an `allow_rule` covers the tool."""
-    if not (isinstance(entry, ListEntry) and entry.key == _ALLOW):
-        return False
-    settings = read(entry.file)
-    rules = (rule for kind in ("deny", "ask") for rule in dig_list(settings, "permissions", kind))
-    return matches_any(rules, entry.value, f"mcp__{NAME}")
+def allow_rule(file: ConfigFile, rule: str = f"mcp__{NAME}__{READ_TOOL}") -> Approval:
+    """Return the tool's item in `permissions.allow`, by default as Claude Code writes it."""
+    return Approval(file, ALLOW_LIST, rule)

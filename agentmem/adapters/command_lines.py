@@ -53,14 +53,14 @@ def hook_command(
     shell: ShellName,
     program: str,
     agent: str,
-    moment: str,
+    event_name: str,
     on_failure: Mapping[str, object] | None = None,
 ) -> str:
     """Return the command line that runs `agentmem hook AGENT EVENT` in a shell.
 
     `on_failure` is the reply for when the program is there but cannot start. It holds no `'`.
     """
-    words = f"hook {agent} {moment}"
+    words = f"hook {agent} {event_name}"
     if shell == "sh":
         quoted = _program_for_sh(program)
         otherwise = f"! command -v {quoted} >/dev/null || echo '{json.dumps(on_failure)}'"
@@ -78,14 +78,14 @@ def hook_command(
 
 
 def single_hook_command(
-    program: str, agent: str, moment: str, on_failure: Mapping[str, object] | None = None
+    program: str, agent: str, event_name: str, on_failure: Mapping[str, object] | None = None
 ) -> str:
     """Return the sh line of `hook_command` as one simple command, which fish can run too.
 
     Cursor's CLI appends the payload as a here-document, which only a line's last command receives.
     """
     wrapper = f"{_RUN_OR_REPLY}'{json.dumps(on_failure)}' " if on_failure else _RUN
-    return f"{wrapper}{_program_for_sh(program)} hook {agent} {moment}"
+    return f"{wrapper}{_program_for_sh(program)} hook {agent} {event_name}"
 
 
 def portable_form(line: object) -> str | None:
@@ -125,8 +125,8 @@ def released_forms(line: str) -> set[str]:
         return {line}
     plain = line
     if wrapper := re.match(_SINGLE_COMMAND, line):
-        _, agent, moment = call.words
-        plain = hook_command("sh", call.program, agent, moment, json.loads(wrapper[1] or "{}"))
+        _, agent, event_name = call.words
+        plain = hook_command("sh", call.program, agent, event_name, json.loads(wrapper[1] or "{}"))
     return {line, plain, _without_on_failure(plain), *_portable_lines(call)}
 
 

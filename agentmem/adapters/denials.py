@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from agentmem.adapters.entries import ConfigFile, ConfigReader, Target
+from agentmem.adapters.places import ConfigFile, ConfigReader, Target
 from agentmem.base.errors import AgentmemError
 from agentmem.base.files import read_limited
 from agentmem.base.host import Host

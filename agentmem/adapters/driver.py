@@ -9,8 +9,7 @@ from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple
 
 from agentmem.adapters import registry
-from agentmem.adapters.entries import ConfigFile, ConfigReader, Target
-from agentmem.adapters.spec import load
+from agentmem.adapters.places import ConfigFile, ConfigReader, Target
 
 DUMMY_KEY = "not-a-key"
 # The name of the scripted model, and of its provider. No real provider serves it.
@@ -53,7 +52,7 @@ class Launch(NamedTuple):
 
 
 class Driver:
-    """Drives one agent in `target.root`. Like an adapter, it writes no file and starts no agent."""
+    """Drives one agent in `target.root`. It writes no file and starts no agent."""
 
     # Prefixes of the variables that choose a provider or hold its key. The agent inherits none.
     provider_variables: ClassVar[tuple[str, ...]] = ()
@@ -125,5 +124,4 @@ class Driver:
 
 def driver_class(agent: str) -> type[Driver] | None:
     """Return the driver of one of the registry's agents, or None if it cannot be run headless."""
-    reference = registry.spec(agent).driver
-    return load(reference) if reference else None
+    return registry.load(agent, "driver") if agent in registry.having("driver") else None

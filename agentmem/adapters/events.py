@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple, get_args
 
 # The kinds of hook event, as they are named on our command line.
-Moment = Literal[
+EventName = Literal[
     "session-start",
     "subagent-start",
     "prompt",
@@ -17,9 +17,9 @@ Moment = Literal[
     "turn-end",
     "session-end",
 ]
-MOMENTS: tuple[Moment, ...] = get_args(Moment)
-# Some agents have several events around a tool call. An `Event` has only the general moment.
-HANDLED_AS: Mapping[Moment, Moment] = {
+EVENT_NAMES: tuple[EventName, ...] = get_args(EventName)
+# Some agents have several events around a tool call. An `Event` has only the general one.
+HANDLED_AS: Mapping[EventName, EventName] = {
     "pre-shell": "pre-tool",
     "pre-mcp": "pre-tool",
     "tool-failure": "post-tool",
@@ -38,8 +38,8 @@ class Abilities(NamedTuple):
     hold_turn: bool = False
     # It tells the exit status of every command that finished.
     exit_status: bool = False
-    # The moments at which it shows the person a reply's notice.
-    notices: tuple[Moment, ...] = ()
+    # The events at which it shows the person a reply's notice.
+    notices: tuple[EventName, ...] = ()
 
 
 class TextEdit(NamedTuple):
@@ -55,7 +55,7 @@ class TextEdit(NamedTuple):
 class Event(NamedTuple):
     """One hook call, parsed from any agent's payload."""
 
-    moment: Moment
+    name: EventName
     session: str = ""
     # The session's folder, which decides the project. Empty when the agent has none open.
     folder: str = ""
@@ -64,7 +64,7 @@ class Event(NamedTuple):
     # Set inside a subagent, whose context window is its own.
     subagent: str = ""
     # Why the session starts, in the agent's words (startup, resume, compact, clear).
-    source: str = ""
+    start_reason: str = ""
     # What the user typed, without any text that hooks injected.
     prompt: str = ""
     # A search tool gives the file or folder that it searches.
@@ -123,7 +123,7 @@ class Reply(NamedTuple):
     kind: Literal["nothing", "context", "deny", "ask", "hold"]
     # For the model: the context, or the reason to deny, to ask or to hold the turn.
     text: str = ""
-    # For the user, at the moments of `Abilities.notices`.
+    # For the user, at the events of `Abilities.notices`.
     notice: str = ""
 
 

@@ -10,7 +10,6 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from agentmem.adapters import registry
-from agentmem.adapters.spec import load
 from agentmem.adapters.transcripts.events import ModelInfo
 from agentmem.base.host import Host
 
@@ -42,12 +41,12 @@ class Headless(NamedTuple):
 
 def headless_agents() -> list[str]:
     """Return the names of the agents whose CLI can serve as a model."""
-    return [name for name, spec in registry.specs().items() if spec.headless]
+    return registry.having("headless")
 
 
 def load_headless(agent: str) -> Headless:
     """Return the description of one of the `headless_agents`."""
-    headless: Headless = load(registry.spec(agent).headless)
+    headless: Headless = registry.load(agent, "headless")
     return headless
 
 

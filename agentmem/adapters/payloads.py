@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from agentmem.adapters.edits import edits_in, paths_in
-from agentmem.adapters.events import Event, Moment
+from agentmem.adapters.events import Event, EventName
 from agentmem.base.jsondata import text
 
 Payload = Mapping[str, Any]
@@ -28,13 +28,13 @@ class Tools(NamedTuple):
     # Regular expressions for the names of MCP tools. No look-ahead: several agents lack it.
     mcp: tuple[str, ...] = ()
 
-    def watched(self, moment: Moment) -> tuple[str, ...]:
+    def watched(self, event_name: EventName) -> tuple[str, ...]:
         """Return the names and patterns of the tools whose calls matter at this hook event."""
         return {
             "pre-tool": self.read + self.search + self.write + self.shell + self.mcp,
             "post-tool": self.read + self.write + self.shell + self.mcp,
             "tool-failure": self.shell + self.mcp,
-        }.get(moment, ())
+        }.get(event_name, ())
 
     def describe(self, event: Event, name: str, arguments: object) -> Event | None:
         """Return `event` with what a tool call does, or None for an unlisted tool or our own."""

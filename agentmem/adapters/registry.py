@@ -1,13 +1,19 @@
 """The list of agents, and look-ups by name. An agent's code is imported only when it is used."""
 
 from collections.abc import Iterable
+from functools import cache
 from importlib import import_module
+from pathlib import Path
+from typing import Any, Literal
 
-from agentmem.adapters.base import Adapter
+from agentmem.adapters.agent import Agent
 from agentmem.adapters.payloads import Payload
-from agentmem.adapters.spec import AgentSpec, load
 from agentmem.base.errors import UsageError, did_you_mean
 from agentmem.base.host import Host
+
+# The modules that only some agents have: to capture its sessions, to use its CLI as a language
+# model, and to run it in `doctor --live`.
+AgentPart = Literal["transcript", "headless", "driver"]
 
 # Each has a folder under `agents/`, with `_` for `-`. Listings keep this order.
 NAMES: tuple[str, ...] = (
@@ -29,55 +35,59 @@ NAMES: tuple[str, ...] = (
 )
 
 
-def spec(name: str) -> AgentSpec:
-    """Return the record of one of `NAMES`."""
-    found: AgentSpec = import_module(f"agentmem.adapters.agents.{name.replace('-', '_')}").SPEC
-    return found
+def _folder(name: str) -> str:
+    return f"agentmem.adapters.agents.{name.replace('-', '_')}"
 
 
-def specs() -> dict[str, AgentSpec]:
-    """Return every agent's record, by name. This imports no adapter."""
-    return {name: spec(name) for name in NAMES}
-
-
-def find(name: str) -> Adapter | None:
-    """Return the adapter with this name or alias, or None."""
+def find(name: str) -> Agent | None:
+    """Return the agent with this name or alias, or None."""
     if name in NAMES:
-        adapter: Adapter = load(spec(name).adapter)()
-        return adapter
-    return next((find(agent) for agent in NAMES if name in spec(agent).aliases), None)
+        agent: Agent = import_module(f"{_folder(name)}.agent").AGENT
+        return agent
+    return next((agent for agent in every() if name in agent.aliases), None)
 
 
-def get(name: str) -> Adapter:
-    """Return the adapter for a name that the user typed, or raise UsageError."""
-    adapter = find(name.lower())
-    if adapter is None:
+def get(name: str) -> Agent:
+    """Return the agent for a name that the user typed, or raise UsageError."""
+    agent = find(name.lower())
+    if agent is None:
         hint = did_you_mean(name, NAMES) or f"The agents are: {', '.join(NAMES)}."
         raise UsageError(f"there is no agent called {name}", hint)
-    return adapter
+    return agent
 
 
-def named(names: Iterable[str]) -> list[Adapter]:
-    """Return the adapters for these names, without duplicates."""
-    return list({adapter.name: adapter for adapter in map(get, names)}.values())
+def named(names: Iterable[str]) -> list[Agent]:
+    """Return the agents with these names, without duplicates."""
+    return list({agent.name: agent for agent in map(get, names)}.values())
 
 
-def every() -> list[Adapter]:
-    """Return all adapters."""
+def every() -> list[Agent]:
     return named(NAMES)
 
 
-def sender(agent: str, payload: Payload, host: Host) -> Adapter | None:
-    """Return the agent that really ran `agentmem hook AGENT`, or None if AGENT is unknown."""
-    adapter = find(agent)
-    return adapter and find(adapter.real_sender(payload, host))
+@cache
+def having(part: AgentPart) -> list[str]:
+    """Return the names of the agents whose folders have this module. It imports none of them."""
+    folder = Path(__file__).with_name("agents")
+    return [name for name in NAMES if (folder / name.replace("-", "_") / f"{part}.py").is_file()]
 
 
-def for_client(client: str) -> Adapter | None:
+def load(name: str, part: AgentPart) -> Any:
+    """Return what an agent's module defines: `TRANSCRIPT` in transcript.py, and so on."""
+    return getattr(import_module(f"{_folder(name)}.{part}"), part.upper())
+
+
+def sender(name: str, payload: Payload, host: Host) -> Agent | None:
+    """Return the agent that really ran `agentmem hook NAME`, or None if NAME is unknown."""
+    agent = find(name)
+    return agent and find(agent.protocol.real_sender(payload, host) or name)
+
+
+def for_client(client: str) -> Agent | None:
     """Return the agent that an MCP client's name stands for. The longest matching prefix wins."""
-    agents = {prefix: name for name in NAMES for prefix in (name, *spec(name).client_names)}
+    agents = {prefix: each for each in every() for prefix in (each.name, *each.client_names)}
     matches = [prefix for prefix in agents if client.lower().startswith(prefix)]
-    return find(agents[max(matches, key=len)]) if matches else None
+    return agents[max(matches, key=len)] if matches else None
 
 
 def in_shell_of(host: Host) -> str | None:
@@ -85,7 +95,7 @@ def in_shell_of(host: Host) -> str | None:
 
     The name is empty if one agent runs inside another, so that it could be either.
     """
-    found = [name for name, each in specs().items() if host.env.get(each.shell_variable)]
+    found = [agent.name for agent in every() if host.env.get(agent.shell_variable)]
     if not found:
         return None
     return found[0] if len(found) == 1 else ""

@@ -1,6 +1,9 @@
 """Parts of the JSON Schemas that say what each agent accepts in an entry."""
 
-from agentmem.adapters.entries import ConfigSchema
+from collections.abc import Mapping
+from typing import Any
+
+ConfigSchema = Mapping[str, Any]
 
 TEXT: ConfigSchema = {"type": "string", "minLength": 1}
 TEXTS: ConfigSchema = {"type": "array", "items": {"type": "string"}}
@@ -20,11 +23,6 @@ def one_of(*choices: object) -> ConfigSchema:
 
 def list_of(item: ConfigSchema) -> ConfigSchema:
     return {"type": "array", "items": item, "minItems": 1}
-
-
-def server(*required: str, **fields: ConfigSchema) -> ConfigSchema:
-    """Return the schema of an MCP server entry, with an agent's extra fields."""
-    return table("command", *required, command=TEXT, args=TEXTS, env=VARIABLES, **fields)
 
 
 HANDLER = table("type", "command", type=one_of("command"), command=TEXT, timeout=DURATION)

@@ -1,16 +1,31 @@
-"""What the adapters share to find the settings and policies that turn off our hooks or server."""
+"""Find the settings and policies that switch something off, and say how to undo them."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agentmem.adapters.command_lines import NAME, hook_lines, server_argv
-from agentmem.adapters.entries import ConfigFile, ConfigReader, Obstacle, Target
+from agentmem.adapters.places import ConfigFile, ConfigReader, Target
+from agentmem.adapters.servers.definition import Access
 from agentmem.base.host import Host
-from agentmem.base.jsondata import dicts_at, dig, dig_list
+from agentmem.base.jsondata import dig, dig_list, text_list
 
 HOOKS_OFF, SERVER_OFF = "hooks are switched off", "the server is switched off"
+
+
+class Obstacle(NamedTuple):
+    """A setting or missing approval that keeps our entries from running, and the user's fix."""
+
+    detail: str
+    step: str
+
+
+class Restriction(NamedTuple):
+    """A setting outside a server's entry that takes away the server, or some of its tools."""
+
+    obstacle: Obstacle
+    # What it leaves.
+    access: Access = Access(enabled=False)
 
 
 class SetValue(NamedTuple):
@@ -24,9 +39,14 @@ class SetValue(NamedTuple):
         """Return the obstacle that goes away with this setting."""
         return Obstacle(detail, f'Remove "{self.key}" from {self.where}.')
 
-    def exclusion(self, detail: str) -> Obstacle:
-        """Return the obstacle of a list that names us."""
-        return Obstacle(detail, f'Take {NAME} out of "{self.key}" in {self.where}.')
+    def exclusion(self, detail: str, name: str) -> Obstacle:
+        """Return the obstacle of a list that holds `name`."""
+        return Obstacle(detail, f'Take {name} out of "{self.key}" in {self.where}.')
+
+    def tool_filter(self, access: Access) -> Restriction:
+        """Return the restriction of rules that leave `access` of a server."""
+        step = f'Let our tools through "{self.key}" in {self.where}.'
+        return Restriction(Obstacle("the model cannot use the server's tools", step), access)
 
     def policy(self, what: str) -> Obstacle:
         """Return the obstacle of a policy, which is not the person's to change."""
@@ -48,7 +68,7 @@ class SettingsLayers(NamedTuple):
                 yield SetValue(value, ".".join(key), self.host.display(file.path))
 
     def deciding(self, value: object, *keys: tuple[str, ...]) -> list[SetValue]:
-        """Return the setting that decides, if it has `value`. `keys` are its spellings."""
+        """Return the setting that decides, if it has `value`. `keys` are its names."""
         found = (
             setting
             for file in self.files
@@ -56,20 +76,18 @@ class SettingsLayers(NamedTuple):
             for setting in self._replace(files=[file]).every(*key)
         )
         first = next(found, None)
-        return (
-            [first] if first and type(first.value) is type(value) and first.value == value else []
-        )
+        if first and type(first.value) is type(value) and first.value == value:
+            return [first]
+        return []
+
+    def texts(self, *key: str) -> list[str]:
+        """Return the texts at `key` in all files. Each may have one, or a list."""
+        values = (setting.value for setting in self.every(*key))
+        return [each for value in values for each in text_list(value) or text_list([value])]
 
     def listing(self, item: str, *key: str) -> list[SetValue]:
         """Return the lists at `key` that hold `item`."""
         return [setting for setting in self.every(*key) if item in dig_list(setting.value)]
-
-
-class ToolFilter(NamedTuple):
-    """A setting that can keep some of our tools from the model."""
-
-    setting: SetValue
-    hides: Callable[[str], bool]  # given a tool's own name, such as `memory_search`
 
 
 def system_folder(host: Host, *, linux: str, macos: str, windows: tuple[str, str]) -> Path:
@@ -89,63 +107,19 @@ def switched_by_variable(target: Target, detail: str, *variables: str) -> Iterat
             yield Obstacle(f"{detail} by {variable}", f"Unset {variable} where the agent starts.")
 
 
-def matches_any(patterns: Iterable[object], *names: str) -> bool:
-    """Return whether one of the names matches one of these wildcard patterns."""
-    from fnmatch import fnmatchcase
+def folder_untrusted(target: Target, what: str, step: str) -> Obstacle:
+    """Return the obstacle of an untrusted project folder.
 
-    return any(fnmatchcase(name, p) for p in patterns if isinstance(p, str) for name in names)
-
-
-def deny_list(setting: SetValue, *names: str) -> ToolFilter:
-    """Return the filter of a list of patterns. In `names`, `{}` stands for a tool's own name."""
-    patterns = dig_list(setting.value)
-    return ToolFilter(setting, lambda tool: matches_any(patterns, *(n.format(tool) for n in names)))
+    In the home folder it says "a project", so as not to advise trusting the whole home.
+    """
+    at_home = target.root == target.host.home
+    where = "a project" if at_home else target.host.display(target.root)
+    return Obstacle(f"{what} in {where} until you trust that folder", step)
 
 
-def server_unlisted(layers: SettingsLayers) -> Iterator[Obstacle]:
-    """Yield the `mcp.allowed` and `mcp.excluded` lists that leave our server out."""
-    for allowed in layers.every("mcp", "allowed"):
-        if (names := dig_list(allowed.value)) and not matches_any(names, NAME):
-            line = json.dumps([*names, NAME], ensure_ascii=False)
-            step = f'In {allowed.where}, under "mcp", write: "allowed": {line}'
-            yield Obstacle('the server is blocked, because "mcp.allowed" does not list it', step)
-    for excluded in layers.every("mcp", "excluded"):
-        if matches_any(dig_list(excluded.value), NAME):
-            yield excluded.exclusion("the server is blocked")
-
-
-# Claude Code's managed settings, which Copilot CLI copied.
-
-
-def hooks_barred(policy: SettingsLayers, *, as_plugin: bool = False) -> Iterator[Obstacle]:
-    """Yield the policies that bar our hooks, unless the administrator wired them too."""
-    forced = policy.deciding(True, ("enabledPlugins", f"{NAME}@{NAME}"))
-    if forced or any(line for hooks in policy.every("hooks") for line in hook_lines(hooks.value)):
-        return
-    barring = policy.deciding(True, ("allowManagedHooksOnly",))
-    barring += [] if as_plugin else _plugins_only(policy, "hooks")
-    yield from (setting.policy("our hooks") for setting in barring)
-
-
-def server_barred(
-    policy: SettingsLayers, settings: SettingsLayers, entry: object
-) -> Iterator[Obstacle]:
-    """Yield the policies and lists that bar our server. `settings` includes the policy's files."""
-    yield from (setting.policy("our server") for setting in _plugins_only(policy, "mcp"))
-    by_name, by_command = {"serverName": NAME}, {"serverCommand": server_argv(entry)}
-    for denied in settings.every("deniedMcpServers"):
-        if any(item in (by_name, by_command) for item in dig_list(denied.value)):
-            yield denied.exclusion("the server is on a deny list")
-    managed_only = policy.deciding(True, ("allowManagedMcpServersOnly",))
-    lists = list((policy if managed_only else settings).every("allowedMcpServers"))
-    allowed = [item for each in lists for item in dicts_at(each.value)]
-    # Once the list names any command, a name no longer admits a local server.
-    needed = by_command if any("serverCommand" in item for item in allowed) else by_name
-    if lists and needed not in allowed:
-        step = f'Have {json.dumps(needed)} added to "allowedMcpServers" in {lists[0].where}.'
-        yield Obstacle("the server is not on the allow list", step)
-
-
-def _plugins_only(policy: SettingsLayers, surface: str) -> list[SetValue]:
-    key = "strictPluginOnlyCustomization"
-    return policy.deciding(True, (key,)) or policy.listing(surface, key)
+def not_allowed(setting: SetValue, name: str) -> Restriction:
+    """Return the restriction of an `mcp.allowed` list that lacks a server."""
+    line = json.dumps([*dig_list(setting.value), name], ensure_ascii=False)
+    step = f'In {setting.where}, under "mcp", write: "allowed": {line}'
+    detail = 'the server is blocked, because "mcp.allowed" does not list it'
+    return Restriction(Obstacle(detail, step))

@@ -12,21 +12,22 @@ from pathlib import Path
 from typing import Any
 
 from agentmem.adapters import registry
-from agentmem.adapters.base import Adapter
+from agentmem.adapters.agent import Agent
 from agentmem.adapters.command_lines import NAME
-from agentmem.adapters.entries import InstallScope, Target
+from agentmem.adapters.places import InstallScope, Target
 from agentmem.base.errors import NotFound, UsageError
 from agentmem.base.host import Host, host_for
 from agentmem.base.settings import CAPTURE_ENABLED, load_settings
 from agentmem.doctor.findings import DoctorReport
 from agentmem.installer.apply import apply
 from agentmem.installer.executable import install_command
-from agentmem.installer.install import clean_jobs, install_jobs, install_target, target_at
-from agentmem.installer.installed import orphaned_configs, targets
+from agentmem.installer.install import clean_jobs, install_jobs, orphaned_configs
 from agentmem.installer.pending_files import real_path
 from agentmem.installer.plan import JobResult, has_changes, plan, plan_data, succeeded
 from agentmem.installer.receipt import InstallOptions
 from agentmem.installer.status import AgentStatus, agent_status
+from agentmem.installer.targets import install_target, target_at, targets
+from agentmem.installer.wiring import Survey
 from agentmem.store.folders import TEAM_FOLDER
 
 
@@ -70,9 +71,11 @@ class InstallResult(PlanResult):
         return super().ok and (works or not self.applied)
 
     def to_json(self) -> dict[str, Any]:
-        report = self.doctor and self.doctor.to_json()
-        more = {"doctor": report, "capture": self.capture, "steps": list(self.steps)}
-        return super().to_json() | (more if self.applied else {})
+        data = super().to_json()
+        if self.applied:
+            report = self.doctor and self.doctor.to_json()
+            data |= {"doctor": report, "capture": self.capture, "steps": list(self.steps)}
+        return data
 
 
 @dataclass(frozen=True, repr=False)
@@ -106,10 +109,10 @@ def install(
     """
     host = host_for(project, host)
     options = install_options(mcp=mcp, hooks=hooks, allow_tools=allow_tools)
-    adapters = (
+    chosen = (
         default_agents(host, team_folder=team_folder) if agents is None else named_agents(agents)
     )
-    if not adapters:
+    if not chosen:
         words = "init" if scope == "project" else "install"
         raise NotFound(
             "no agent was detected",
@@ -118,13 +121,14 @@ def install(
         )
     if portable and (scope == "project" or host.system == "windows"):
         raise UsageError("--portable is for user scope, on Linux and macOS", "Leave it out.")
-    target = install_target(host, scope, options)._replace(portable=portable)
+    target = install_target(host, scope)
+    jobs = install_jobs(target, chosen, options, portable=portable)
     if dry_run:
-        return InstallResult(target, plan(host, install_jobs(target, adapters)), applied=False)
+        return InstallResult(target, plan(host, jobs), applied=False)
     if team_folder:  # before the wiring, which an error here would leave unreported
         (target.root / TEAM_FOLDER).mkdir(exist_ok=True)
     _set_capture(host, capture)  # first, so that no hook ever runs with the old setting
-    result = _apply_install(target, adapters)
+    result = _installed(target, chosen, options, apply(host, jobs))
     return check_install(result) if check else result
 
 
@@ -148,10 +152,10 @@ def clean(
     """Remove our entries from the named agents' files, or from every agent's. Memories are kept."""
     host = host_for(project, host)
     target = target_at(host, scope)
-    adapters = registry.every() if agents is None else named_agents(agents)
-    results = (plan if dry_run else apply)(host, clean_jobs(target, adapters))
+    chosen = registry.every() if agents is None else named_agents(agents)
+    results = (plan if dry_run else apply)(host, clean_jobs(target, chosen))
     non_empty = [result for result in results if result.changes or result.notes or result.error]
-    return CleanResult(target, non_empty, not dry_run, orphaned_configs(target, adapters))
+    return CleanResult(target, non_empty, not dry_run, orphaned_configs(target, chosen))
 
 
 def status(
@@ -164,8 +168,9 @@ def status(
     """Read what the named agents, or all of them, get from their files. Nothing is run."""
     host = host_for(project, host)
     scopes = [target_at(host, scope)] if scope else targets(host)
-    adapters = registry.every() if agents is None else named_agents(agents)
-    return [agent_status(adapter, scopes) for adapter in adapters]
+    chosen = registry.every() if agents is None else named_agents(agents)
+    surveys = list(map(Survey, scopes))
+    return [agent_status(agent, surveys) for agent in chosen]
 
 
 def install_options(*, mcp: bool, hooks: bool, allow_tools: bool) -> InstallOptions:
@@ -175,28 +180,28 @@ def install_options(*, mcp: bool, hooks: bool, allow_tools: bool) -> InstallOpti
     return InstallOptions(mcp, hooks, allow_tools)
 
 
-def default_agents(host: Host, *, team_folder: bool = False) -> list[Adapter]:
+def default_agents(host: Host, *, team_folder: bool = False) -> list[Agent]:
     """Return the agents to wire when none is named: those detected.
 
     For a team, it is those whose files the project has, or else the detected ones that have
     files at project scope.
     """
-    detected = [adapter for adapter in registry.every() if adapter.detected(host)]
+    detected = [agent for agent in registry.every() if agent.detected(host)]
     if not team_folder:
         return detected
     target = target_at(host, "project")
-    used = [adapter for adapter in registry.every() if adapter.used_in(target.root)]
-    return used or [adapter for adapter in detected if adapter.entries(target)]
+    used = [agent for agent in registry.every() if agent.used_in(target.root)]
+    return used or [agent for agent in detected if agent.servers.places(target)]
 
 
 def server_entry(host: Host, scope: InstallScope = "user") -> dict[str, Any]:
-    """Return the config that starts our server, for an MCP client that has no adapter."""
-    program = install_target(host, scope, InstallOptions()).program
+    """Return the config that starts our server, for an MCP client that is not among the agents."""
+    program = install_target(host, scope).program
     return {"mcpServers": {NAME: {"command": program, "args": ["mcp"]}}}
 
 
-def named_agents(agents: Sequence[str]) -> list[Adapter]:
-    """Return the adapters for a list of names, which must not be empty."""
+def named_agents(agents: Sequence[str]) -> list[Agent]:
+    """Return the agents for a list of names, which must not be empty."""
     if not agents:  # a list that came out empty by mistake must not mean every agent
         raise UsageError("the list of agents is empty", "Name an agent, or leave the list out.")
     return registry.named([agents] if isinstance(agents, str) else agents)
@@ -209,40 +214,45 @@ def _set_capture(host: Host, wanted: bool | None) -> None:
         save_settings(host, {CAPTURE_ENABLED: wanted})
 
 
-def _apply_install(target: Target, adapters: Sequence[Adapter]) -> InstallResult:
-    results = apply(target.host, install_jobs(target, adapters))
+def _installed(
+    target: Target, agents: Sequence[Agent], options: InstallOptions, results: Sequence[JobResult]
+) -> InstallResult:
     failed = {result.job.name for result in results if result.error}
-    wired = [a for a in adapters if a.name not in failed and a.entries(target)]
+    hooked = [a for a in agents if a.name not in failed and options.hooks and a.hooks(target)]
+    served = [
+        a for a in agents if a.name not in failed and options.mcp and a.servers.places(target)
+    ]
+    wired = [agent for agent in agents if agent in (*hooked, *served)]
     return InstallResult(
         target,
         results,
         applied=True,
-        wired=[adapter.name for adapter in wired],
-        hooked=any(entry.role == "hooks" for a in wired for entry in a.entries(target)),
+        wired=[agent.name for agent in wired],
+        hooked=bool(hooked),
         capture=load_settings(target.host).allow(CAPTURE_ENABLED),
-        steps=_next_steps(target, wired, results),
+        steps=_next_steps(target, options, wired, results),
     )
 
 
 def _next_steps(
-    target: Target, wired: Sequence[Adapter], results: Sequence[JobResult]
+    target: Target, options: InstallOptions, wired: Sequence[Agent], results: Sequence[JobResult]
 ) -> list[str]:
     changed = {result.job.name for result in results if result.changes}
     by_step: dict[str, list[str]] = {}
-    for adapter in wired:
-        if adapter.name in changed:
-            by_step.setdefault(adapter.reload, []).append(adapter.title)
+    for agent in wired:
+        if agent.name in changed:
+            by_step.setdefault(agent.reload, []).append(agent.title)
     steps = [f"{', '.join(titles)}: {step}" for step, titles in by_step.items()]
     if steps and target.scope == "project":
-        steps += _teammate_steps(target)
+        steps += _teammate_steps(options)
     elif _is_in_dotfiles(target, results):
         steps.append("If other machines share these files, run `agentmem install --portable`.")
     return steps
 
 
-def _teammate_steps(target: Target) -> list[str]:
+def _teammate_steps(options: InstallOptions) -> list[str]:
     without = "the hooks do nothing"
-    if target.mcp:
+    if options.mcp:
         without += ', and the agent reports a failed server, as in "agentmem (ENOENT)"'
     return [
         f"Commit these files. For a teammate who lacks agentmem, {without}.",

@@ -3,9 +3,9 @@
 from typing import Any, Literal, NamedTuple
 
 from agentmem.adapters.events import Event, TextEdit
-from agentmem.hooks.guards.decision import assess
-from agentmem.store.guards.lookup import GuardLookup
-from agentmem.store.guards.violations import GuardViolation
+from agentmem.guards.calls.decision import assess
+from agentmem.guards.edits import GuardViolation
+from agentmem.guards.lookup import GuardLookup
 from agentmem.store.store import Store
 
 

@@ -23,11 +23,11 @@ from agentmem.base.errors import Refused
 from agentmem.base.host import Host, host_for
 from agentmem.base.progress import Progress
 from agentmem.codeindex.parse.symbol_hash import symbol_hash
+from agentmem.guards import acceptance
 from agentmem.outgoing.view import for_agent
-from agentmem.sources.attach import with_sources
+from agentmem.rules.attach import with_sources
 from agentmem.store import activity, usage
 from agentmem.store.context.handoffs import handoff_fields
-from agentmem.store.guards import acceptance
 from agentmem.store.memory import SCOPES, TYPES, Fields, Memory, SettableFields
 from agentmem.store.read import stats
 from agentmem.store.read.cross_project import search_everywhere

@@ -14,12 +14,12 @@ def purge(store: Store, refs: Sequence[str]) -> list[str]:
     """
     # Slow to import, and only needed here.
     from agentmem.capture import log as capture_log
-    from agentmem.hooks import session_state
     from agentmem.report import saved
+    from agentmem.state import sessions
 
     ids = delete.erase(store, refs)
     capture_log.forget(store, ids)
     activity.forget(store, ids)
-    session_state.forget(store.host, ids)
+    sessions.forget(store.host, ids)
     saved.forget(store.host, ids)
     return ids

@@ -17,7 +17,6 @@ from agentmem.doctor.checks.servers import ServerChecks
 from agentmem.doctor.findings import DoctorReport, Finding, by_agent
 from agentmem.doctor.server_consent import with_consent
 from agentmem.installer import apply as applying
-from agentmem.installer.install import target_at
 from agentmem.installer.plan import InstallJob, plan
 from agentmem.installer.servers import jobs, manifest
 from agentmem.installer.servers.inventory import (
@@ -30,6 +29,7 @@ from agentmem.installer.servers.listing import ServerListing
 from agentmem.installer.servers.masking import summary
 from agentmem.installer.servers.problems import unexpanded
 from agentmem.installer.servers.writer import ServerWriter, SkippedServer
+from agentmem.installer.targets import target_at
 
 ProjectFolder = str | PathLike[str] | None
 
@@ -273,7 +273,7 @@ def _agent_names(agents: Sequence[str] | None) -> list[str]:
     """Return the agents' own names. It is empty for None and for "all", which mean the default."""
     if agents is None or list(agents) == ["all"]:
         return []
-    return [adapter.name for adapter in named_agents(agents)]
+    return [agent.name for agent in named_agents(agents)]
 
 
 def _server_names(names: Sequence[str]) -> list[str]:

@@ -16,7 +16,7 @@ from agentmem.base.settings import (
 )
 from agentmem.base.settings_writer import parse_list, parse_value, save_settings
 from agentmem.project.patterns import with_absolute_folders
-from agentmem.sources import consent
+from agentmem.rules import consent
 from agentmem.store.search import embedding_model, model_files
 from agentmem.store.store import Store
 from agentmem.store.write.validation import check_no_secret

@@ -7,8 +7,8 @@ from agentmem.base.errors import UsageError, did_you_mean
 from agentmem.base.host import Host
 from agentmem.base.settings import SOURCE_NAMES, SOURCES_ENABLED, load_settings
 from agentmem.base.settings_writer import save_settings
-from agentmem.sources import consent
-from agentmem.sources.summary import SourcesStatus, summarise
+from agentmem.rules import consent
+from agentmem.rules.summary import SourcesStatus, summarise
 from agentmem.store.store import Store
 
 __all__ = ["SourcesStatus", "disable", "enable", "status"]
@@ -21,12 +21,12 @@ def status(agents: Sequence[str] | None = None, *, host: Host | None = None) -> 
     """
     machine = host or Host.current()
     if agents is None:
-        hooked = [adapter for adapter in registry.every() if adapter.events]
-        chosen = [adapter for adapter in hooked if adapter.detected(machine)] or hooked
+        hooked = [agent for agent in registry.every() if agent.protocol.events]
+        chosen = [agent for agent in hooked if agent.detected(machine)] or hooked
     else:
         chosen = registry.named(agents)
     with Store(machine) as store:
-        return summarise(store, [adapter.name for adapter in chosen])
+        return summarise(store, [agent.name for agent in chosen])
 
 
 def enable(*names: str, host: Host | None = None) -> list[str]:

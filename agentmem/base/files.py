@@ -79,8 +79,7 @@ def _retry_while_in_use(change: Callable[[], None], path: Path | str) -> None:
 
 def stage(path: Path, data: bytes, *, mode: int = 0o666, sync: bool = True) -> Path:
     """Write `data` to a temporary file beside `path`, and return it for renaming."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temp = path.with_name(f".{os.urandom(6).hex()}{TEMP_SUFFIX}")
+    temp = _temp_beside(path)
     try:
         with open(temp, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             _copy_owner_and_mode(path, temp)
@@ -95,6 +94,21 @@ def stage(path: Path, data: bytes, *, mode: int = 0o666, sync: bool = True) -> P
             error.filename = str(path)  # the temporary name means nothing to the person
         raise
     return temp
+
+
+def stage_link(path: Path, target: str) -> Path:
+    """Make a link to `target` beside `path`, and return it for renaming."""
+    temp = _temp_beside(path)
+    try:
+        temp.symlink_to(target, target_is_directory=(path.parent / target).is_dir())
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    return temp
+
+
+def _temp_beside(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.with_name(f".{os.urandom(6).hex()}{TEMP_SUFFIX}")
 
 
 def remove_temp_files(folder: Path) -> None:

@@ -32,7 +32,7 @@ NESTING = Limit("nesting", 100, "100 levels")
 HOOK_PAYLOAD = Limit("hook payload", 32 * MIB, "32 MiB")
 IMPORT = Limit("import", 256 * MIB, "256 MiB")
 
-# How much of one tool call is checked against the guards: see hooks/budget.py.
+# How much of one tool call is checked against the guards: see guards/budget.py.
 SHELL_TOKENS = Limit("command length", 100_000, "100,000 tokens")
 SHELL_NESTING = Limit("nesting", 30, "30 levels")
 SHELL_GLOBS = Limit("glob", 500, "500 patterns of up to 5 wildcards")

@@ -23,3 +23,6 @@ RULE_MARKERS = marker_line(f"{_PREFIX}:rule:start"), marker_line(f"{_PREFIX}:rul
 
 # The prompt of doctor's sessions. `capture --past` knows them by it.
 DOCTOR_QUESTION = "When does the Zanzibar ferry leave, according to the timetable?"
+
+# In a comment of every text file that is wholly ours.
+MARK = "Written by agentmem. `agentmem clean` removes it."

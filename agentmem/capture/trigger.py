@@ -43,14 +43,14 @@ def on_event(host: Host, agent_name: str, event: Event) -> None:
     if not event.folder:
         return
     debounce = settings.get(CAPTURE_DEBOUNCE)
-    if registry.spec(agent_name).needs_fallback_log and not job.transcript:
+    if registry.get(agent_name).protocol.needs_fallback_log and not job.transcript:
         job = _append_to_fallback_log(host, job, event)
 
-    if event.moment == "prompt":
+    if event.name == "prompt":
         _start_one_pending(host, job, debounce)
     elif not _expects_transcript(job):
         return
-    elif event.moment == "session-end" or _is_due(host, job, debounce):
+    elif event.name == "session-end" or _is_due(host, job, debounce):
         _start_worker(host, job, with_model=True)
     else:
         make_private_dir(job.pending_file(host).parent)
@@ -72,7 +72,7 @@ def _why_off(host: Host, settings: Settings, folder: str) -> str:
 
 def _expects_transcript(job: CaptureJob) -> bool:
     """Whether the session's transcript exists, or its agent may be about to write it."""
-    if registry.spec(job.agent).transcript_delay:
+    if registry.get(job.agent).protocol.transcript_delay:
         return bool(job.transcript)
     return os.path.isfile(job.transcript)
 

@@ -42,8 +42,10 @@ class _Note(NamedTuple):
 
 def record_off(host: Host, reason: str, agent: str, event: Event) -> None:
     """Record a hook event of a session that runs with capture off."""
-    spec = registry.spec(agent)
-    if spec.needs_fallback_log and not event.transcript:  # nothing is logged, so none can be read
+    protocol = registry.get(agent).protocol
+    if (
+        protocol.needs_fallback_log and not event.transcript
+    ):  # nothing is logged, so none can be read
         return
     path = _note_path(host, reason, event.session or event.transcript)
     note = _load(path) or _Note()
@@ -51,11 +53,11 @@ def record_off(host: Host, reason: str, agent: str, event: Event) -> None:
         _hash_turns(host, reason, note, seconds=_HOOK_SECONDS)
         note = _Note(agent, event.transcript, event.session)
     note = note._replace(is_open=True)
-    if event.moment != "prompt":
+    if event.name != "prompt":
         note = _hash_turns(host, reason, note, seconds=_HOOK_SECONDS)
-    if spec.transcript_delay:  # the turn may not have been written yet
+    if protocol.transcript_delay:  # the turn may not have been written yet
         note = note._replace(is_open=True)
-    _save(path, note, keep=event.moment != "session-end")
+    _save(path, note, keep=event.name != "session-end")
 
 
 def record_on(host: Host, agent: str, event: Event) -> None:

@@ -25,7 +25,7 @@ def main(mode: str, job: CaptureJob) -> None:
     """Capture one session. A language model is used only if `mode` is "model"."""
     if reader_class(job.agent) is None:
         return
-    time.sleep(registry.spec(job.agent).transcript_delay)
+    time.sleep(registry.get(job.agent).protocol.transcript_delay)
     if not Path(job.transcript).is_file():  # an empty session, or deleted while it was pending
         return
     host = Host.current()._replace(cwd=Path(job.folder))

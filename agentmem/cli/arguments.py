@@ -6,11 +6,9 @@ from collections.abc import Iterable
 from agentmem.adapters import registry
 from agentmem.api.memories import Memories
 from agentmem.base.host import Host
-from agentmem.cli_grammar.memory_commands import ID as ID
-from agentmem.cli_grammar.memory_commands import IDS as IDS
 from agentmem.codeindex.parse.symbol_hash import symbol_hash
 from agentmem.outgoing.view import for_agent
-from agentmem.sources.attach import with_sources
+from agentmem.rules.attach import with_sources
 from agentmem.store.globs import fixed_part
 from agentmem.store.rule_keys import looks_like_a_command
 from agentmem.store.store import Store

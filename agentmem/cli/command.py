@@ -5,10 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agentmem.base.host import Host
-from agentmem.cli_grammar.arguments import Argument as Argument
-from agentmem.cli_grammar.arguments import arg as arg
-from agentmem.cli_grammar.arguments import flag as flag
-from agentmem.cli_grammar.arguments import items as items
+from agentmem.cli_grammar.arguments import Argument
 
 if TYPE_CHECKING:
     from rich.console import RenderableType

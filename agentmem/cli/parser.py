@@ -5,9 +5,8 @@ from typing import NoReturn
 
 from agentmem.base.errors import UsageError, did_you_mean
 from agentmem.cli.command import Args, Command
-from agentmem.cli.registry import ALIASES, COMMANDS, SECTIONS
-from agentmem.cli_grammar.command_line import COMMON as COMMON
-from agentmem.cli_grammar.command_line import split_name
+from agentmem.cli.registry import COMMANDS, SECTIONS
+from agentmem.cli_grammar.command_line import ALIASES, COMMON, split_name
 
 
 class Parser(argparse.ArgumentParser):

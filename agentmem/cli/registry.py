@@ -4,7 +4,6 @@ from importlib import import_module
 from typing import NamedTuple
 
 from agentmem.cli.command import Command
-from agentmem.cli_grammar.command_line import ALIASES as ALIASES
 
 
 class CommandSpec(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
-from agentmem.adapters.entries import InstallScope
+from agentmem.adapters.places import InstallScope
 from agentmem.adapters.registry import NAMES
 from agentmem.base.errors import explain
 

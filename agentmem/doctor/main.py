@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from os import PathLike
 
-from agentmem.adapters.entries import InstallScope
+from agentmem.adapters.places import InstallScope
 from agentmem.base.errors import UsageError
 from agentmem.base.host import Host, host_for
 from agentmem.doctor.findings import DoctorReport

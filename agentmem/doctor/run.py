@@ -5,20 +5,22 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from agentmem.adapters import registry
-from agentmem.adapters.base import Adapter
+from agentmem.adapters.agent import Agent
 from agentmem.adapters.command_lines import NAME
-from agentmem.adapters.entries import InstallScope
+from agentmem.adapters.places import InstallScope
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
 from agentmem.doctor.checks import config, machine, store, switches
 from agentmem.doctor.checks.servers import point_to_servers
 from agentmem.doctor.checks.sources import check_sources
-from agentmem.doctor.discovery import Wiring, discover_wiring
 from agentmem.doctor.findings import OWN, DoctorReport, Finding, Repair, attempt, by_agent
 from agentmem.doctor.probes.hooks import HookProbe
 from agentmem.doctor.probes.scratch import scratch_store
 from agentmem.doctor.probes.server import ServerProbe
-from agentmem.installer.installed import reader, targets
+from agentmem.doctor.wirings import command_for, discover_wiring, finding_on
+from agentmem.installer.receipt import InstallOptions
+from agentmem.installer.targets import targets
+from agentmem.installer.wiring import Survey, Wiring
 
 
 def run_checks(
@@ -65,7 +67,7 @@ def _run_repair(action: Repair, agent: str) -> Iterator[Finding]:
 
 def read_checks(wiring: Wiring) -> list[Finding]:
     """Run the checks of one wiring that only read files."""
-    agent = wiring.adapter.name
+    agent = wiring.agent.name
     findings = [
         finding
         for name, check in config.CHECKS.items()
@@ -82,36 +84,39 @@ def _probe(host: Host, wirings: Sequence[Wiring]) -> Iterator[Finding]:
     with scratch_store(host) as scratch:
         servers = ServerProbe(scratch)
         hooks = [HookProbe(wiring, scratch) for wiring in wirings]
-        checks = [(p.adapter.name, "hooks", p.check()) for p in hooks]
-        checks += [(w.adapter.name, "server", servers.check(w)) for w in wirings]
+        checks = [(p.wiring.agent.name, "hooks", p.check()) for p in hooks]
+        checks += [(w.agent.name, "server", servers.check(w)) for w in wirings]
         with ThreadPoolExecutor(min(8, (os.cpu_count() or 1) + 1)) as pool:
             for findings in pool.map(lambda check: attempt(*check), checks):
                 yield from findings
         for probe in hooks:
-            yield from attempt(probe.adapter.name, "speed", probe.check_speed())
+            yield from attempt(probe.wiring.agent.name, "speed", probe.check_speed())
 
 
 def _check_coverage(
-    host: Host, named: Sequence[Adapter], wirings: Sequence[Wiring]
+    host: Host, named: Sequence[Agent], wirings: Sequence[Wiring]
 ) -> Iterator[Finding]:
     """Check that each agent is wired in exactly one way."""
-    user = targets(host)[0]
+    user = Survey(targets(host)[0])
     any_wired = bool(wirings)
-    for adapter in named or registry.every():
-        own = [wiring for wiring in wirings if wiring.adapter.name == adapter.name]
-        plugin = adapter.plugin_enabled(user, reader(user))
+    for agent in named or registry.every():
+        own = [wiring for wiring in wirings if wiring.agent.name == agent.name]
+        by_plugin = user.wiring(agent, InstallOptions())
+        plugin = by_plugin.settings.has_plugin
         any_wired |= plugin
         if plugin:
-            yield from _check_plugin(Wiring(adapter, user, ()))
+            yield from _check_plugin(by_plugin)
         hooked = [wiring for wiring in own if wiring.present("hooks")]
-        ways = [f"{wiring.target.scope} scope" for wiring in hooked] + ["the plugin"] * plugin
+        ways = [f"{wiring.target.scope} scope" for wiring in hooked]
+        if plugin:
+            ways.append("the plugin")
         if len(ways) > 1:
             detail = f"hooks come from {' and '.join(ways)}; only one answers, but all run"
-            fix = f"Leave it, or run {hooked[0].command('clean')}."
-            yield Finding(adapter.name, "duplicate", "warn", detail, fix)
+            fix = f"Leave it, or run {command_for(hooked[0], 'clean')}."
+            yield Finding(agent.name, "duplicate", "warn", detail, fix)
         if named and not (own or plugin):
-            fix = f"Run `agentmem install {adapter.name}`."
-            yield Finding(adapter.name, "wired", "fail", "it is not wired", fix)
+            fix = f"Run `agentmem install {agent.name}`."
+            yield Finding(agent.name, "wired", "fail", "it is not wired", fix)
     if not (named or any_wired):
         yield Finding(OWN, "wired", "fail", "no agent is wired", "Run `agentmem install`.")
 
@@ -119,12 +124,12 @@ def _check_coverage(
 def _check_plugin(wiring: Wiring) -> Iterator[Finding]:
     """Check what the plugin depends on. The agent keeps its own copy, which is not run."""
     if wiring.target.host.which(NAME):
-        yield wiring.finding(
-            "plugin", "ok", "the plugin is enabled (its hooks and server were not run)"
+        yield finding_on(
+            wiring, "plugin", "ok", "the plugin is enabled (its hooks and server were not run)"
         )
     else:
-        fix = f"Add its folder to PATH, or run {wiring.command('install')}."
-        yield wiring.finding("plugin", "fail", f"the plugin needs `{NAME}` on PATH", fix)
+        fix = f"Add its folder to PATH, or run {command_for(wiring, 'install')}."
+        yield finding_on(wiring, "plugin", "fail", f"the plugin needs `{NAME}` on PATH", fix)
     yield from switches.check_hooks_on(wiring)
     yield from config.check_trust(wiring)
 

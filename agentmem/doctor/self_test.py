@@ -4,42 +4,44 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from agentmem.adapters import registry
-from agentmem.adapters.base import Adapter
-from agentmem.adapters.entries import Target
+from agentmem.adapters.agent import Agent
+from agentmem.adapters.places import Target
 from agentmem.base.host import Host
 from agentmem.doctor.findings import OWN, DoctorReport, Finding, by_agent
 from agentmem.doctor.fixture_homes import copy_fixture_home
 from agentmem.doctor.probes.scratch import basic_variables, temporary_folder
 from agentmem.doctor.run import run_checks
 from agentmem.installer.apply import apply
-from agentmem.installer.install import clean_jobs, install_jobs, install_target
+from agentmem.installer.install import clean_jobs, install_jobs
 from agentmem.installer.plan import JobResult, plan
 from agentmem.installer.receipt import InstallOptions
+from agentmem.installer.targets import install_target
+from agentmem.installer.wiring import Survey
 
 _REPORT_IT = "Reinstall agentmem. If it still fails, report it with this output."
 Files = dict[Path, bytes | None]
 
 
-def run_self_test(host: Host, agents: Sequence[str] = ()) -> DoctorReport:
-    adapters = registry.named(agents or registry.NAMES)
+def run_self_test(host: Host, names: Sequence[str] = ()) -> DoctorReport:
+    agents = registry.named(names or registry.NAMES)
     with temporary_folder(host) as folder:
-        target = install_target(_temporary_host(host, folder), "user", InstallOptions())
-        for adapter in adapters:
-            copy_fixture_home(adapter.name, target.host)
+        target = install_target(_temporary_host(host, folder), "user")
+        for agent in agents:
+            copy_fixture_home(agent.name, target.host)
         original = _files(target.host.home)
 
-        installed = apply(target.host, install_jobs(target, adapters))
-        again = plan(target.host, install_jobs(target, adapters))
+        installed = apply(target.host, install_jobs(target, agents, InstallOptions()))
+        again = plan(target.host, install_jobs(target, agents, InstallOptions()))
         findings = list(map(_install_finding, installed, again))
         findings += [
             finding._replace(repair=None)
-            for finding in run_checks(target.host, [adapter.name for adapter in adapters]).findings
+            for finding in run_checks(target.host, [agent.name for agent in agents]).findings
             # Nobody has trusted anything here or chosen a model, and the temporary store is empty.
             if finding.name not in ("trust", "capture")
             and (finding.agent != OWN or finding.status == "fail")
         ]
-        cleaned = apply(target.host, clean_jobs(target, adapters))
-        findings += _clean_findings(target, adapters, cleaned, original)
+        cleaned = apply(target.host, clean_jobs(target, agents))
+        findings += _clean_findings(target, agents, cleaned, original)
     return DoctorReport(by_agent(findings))
 
 
@@ -62,7 +64,7 @@ def _install_finding(first: JobResult, second: JobResult) -> Finding:
 
 
 def _clean_findings(
-    target: Target, adapters: Sequence[Adapter], results: Sequence[JobResult], original: Files
+    target: Target, agents: Sequence[Agent], results: Sequence[JobResult], original: Files
 ) -> Iterator[Finding]:
     now = _files(target.host.home)
     differing = {path for path, _ in now.items() ^ original.items()}
@@ -71,15 +73,15 @@ def _clean_findings(
         detail = f"not as it was: {', '.join(sorted(map(target.host.display, paths)))}"
         return Finding(agent, "clean", "fail", detail, _REPORT_IT)
 
-    for adapter, result in zip(adapters, results, strict=True):
-        own = differing & {entry.path for entry in adapter.all_entries(target)}
+    for agent, result in zip(agents, results, strict=True):
+        own = differing & {step.entry.path for step in Survey(target).wiring(agent).steps}
         differing -= own
         if result.error:
-            yield Finding(adapter.name, "clean", "fail", result.error.cause, _REPORT_IT)
+            yield Finding(agent.name, "clean", "fail", result.error.cause, _REPORT_IT)
         elif own:
-            yield failure(adapter.name, own)
+            yield failure(agent.name, own)
         else:
-            yield Finding(adapter.name, "clean", "ok", "cleaned byte for byte")
+            yield Finding(agent.name, "clean", "ok", "cleaned byte for byte")
     if differing:
         yield failure(OWN, differing)
 

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator
 
 from agentmem.adapters.events import Event
+from agentmem.guards.effects import ToolEffects
+from agentmem.guards.tool_effects import effects_of, project_names
 from agentmem.hooks.delivery import ChosenMemory
-from agentmem.hooks.paths import ToolEffects
-from agentmem.hooks.session_state import open_session
-from agentmem.hooks.tool_effects import effects_of, project_names
+from agentmem.state.sessions import open_session
 from agentmem.store.context import on_action
 from agentmem.store.context.excerpts import matching_part
 from agentmem.store.context.on_action import LeftOut
@@ -68,7 +68,7 @@ def _unreported_errors(event: Event, effects: ToolEffects) -> str:
 
 def _for_command(store: Store, effects: ToolEffects) -> Iterator[ChosenMemory]:
     def has_run(pattern: str) -> bool:
-        from agentmem.hooks.shell.patterns import first_match  # most stores have no pattern
+        from agentmem.guards.shell.patterns import first_match  # most stores have no pattern
 
         return first_match([pattern], effects.calls) is not None
 

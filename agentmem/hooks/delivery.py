@@ -7,7 +7,7 @@ from agentmem.adapters.events import NOTHING, Event, Reply
 from agentmem.base.secrets import shortened
 from agentmem.base.settings import NOTICES
 from agentmem.base.text import count
-from agentmem.hooks.session_state import Session
+from agentmem.state.sessions import Session
 from agentmem.store import activity, usage
 from agentmem.store.context.builder import ContextBuilder
 from agentmem.store.memory import Memory
@@ -62,7 +62,7 @@ def deliver(store: Store, event: Event, delivery: Delivery) -> Reply:
     given = [activity.Given(each.memory.id, each.why) for each in delivery.in_full]
     given += [activity.Given(each.memory.id, each.why, in_full=False) for each in delivery.listed]
     if given:
-        activity.record(store, event.agent, event.session, event.moment, delivery.text, given)
+        activity.record(store, event.agent, event.session, event.name, delivery.text, given)
     return reply_with(store, event, delivery)
 
 
@@ -71,7 +71,7 @@ def reply_with(store: Store, event: Event, delivery: Delivery) -> Reply:
     if not delivery.text:
         return NOTHING
     recalled = [each.whole or each.memory for each in delivery.in_full if each.occasion != "start"]
-    is_shown = recalled and event.moment in event.abilities.notices and store.settings.get(NOTICES)
+    is_shown = recalled and event.name in event.abilities.notices and store.settings.get(NOTICES)
     return Reply("context", delivery.text, _notice(recalled) if is_shown else "")
 
 

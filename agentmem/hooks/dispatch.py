@@ -14,9 +14,9 @@ from agentmem.adapters.events import NOTHING, Event, Reply
 from agentmem.base.database import with_recovery
 from agentmem.base.host import Host
 from agentmem.codeindex.parse.symbol_hash import symbol_hash
-from agentmem.hooks.guards.turn_record import open_turn, start_turn
-from agentmem.hooks.paths import absolute
-from agentmem.hooks.session_state import open_session, state_path
+from agentmem.guards.effects import absolute
+from agentmem.guards.turn_record import open_turn, start_turn
+from agentmem.state.sessions import open_session, state_path
 
 if TYPE_CHECKING:
     from agentmem.store.folders import Check
@@ -58,19 +58,19 @@ def _checked(host: Host, reply: Reply) -> Reply:
 def _route(
     host: Host, event: Event, check: "Check | None", before_saving: Callable[[Reply], None]
 ) -> Reply:
-    if event.moment == "session-end":
+    if event.name == "session-end":
         with open_session(host, event) as session:
             session.end()
         return NOTHING
-    if event.moment == "compact" or event.compaction:
+    if event.name == "compact" or event.compaction:
         with open_session(host, event) as session:
             session.note_compaction(event.compaction)
-        if event.moment == "compact":
+        if event.name == "compact":
             return NOTHING
     turn = None
-    if event.moment == "prompt" and event.prompt:  # a turn that the person interrupted had no end
+    if event.name == "prompt" and event.prompt:  # a turn that the person interrupted had no end
         start_turn(host, event)
-    if event.moment == "turn-end":
+    if event.name == "turn-end":
         with open_turn(host, event) as turn:
             if not (turn["edits"] or turn["ran_programs"]):  # kept only if a command is required
                 return NOTHING
@@ -83,15 +83,15 @@ def _route(
     folder = absolute(host, event.folder, str(host.cwd)) if event.folder else host.home
     host = host._replace(cwd=Path(folder))
     with Store(host, symbols=symbol_hash, hurried=True, check=check or has_signature) as store:
-        if event.moment == "pre-tool":
-            from agentmem.hooks.guards.decision import pre_tool
+        if event.name == "pre-tool":
+            from agentmem.guards.calls.decision import pre_tool
 
             return pre_tool(store, event)
         if turn is not None:
-            from agentmem.hooks.guards.requirements import turn_end
+            from agentmem.guards.requirements import turn_end
 
             return turn_end(store, event, turn)
-        if event.moment == "post-tool":
+        if event.name == "post-tool":
             return _post_tool(store, event)
         return _start_or_prompt(store, event, before_saving)
 
@@ -99,25 +99,25 @@ def _route(
 def _start_or_prompt(store: "Store", event: Event, before_saving: Callable[[Reply], None]) -> Reply:
     from agentmem.hooks import inject
 
-    if event.moment == "prompt":
+    if event.name == "prompt":
         return inject.prompt(store, event, before_saving)
     return inject.session_start(store, event)
 
 
 def _post_tool(store: "Store", event: Event) -> Reply:
     """Report a guarded file that the call changed. Only if there is none, give memories."""
-    from agentmem.hooks.guards.changes import pending
-    from agentmem.hooks.guards.requirements import note_tool_call
+    from agentmem.guards.changes import pending
+    from agentmem.guards.requirements import note_tool_call
 
     with suppress(PermissionError):  # an unreadable store must not cost the report
         note_tool_call(store, event)
     report = NOTHING
     if (event.command or event.mcp) and (call := pending.claim(store.host, event)):
-        from agentmem.hooks.guards.changes.watch import after_call
+        from agentmem.guards.changes.watch import after_call
 
         report = after_call(store, event, call)
     elif event.writes and pending.has_running_call(store.host, event):
-        from agentmem.hooks.guards.changes.watch import after_edit
+        from agentmem.guards.changes.watch import after_edit
 
         after_edit(store, event)
     if report.text and event.takes_context:

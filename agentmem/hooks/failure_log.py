@@ -14,11 +14,11 @@ from agentmem.base.text import one_line
 
 
 class Failure(NamedTuple):
-    """One line of the log. `moment` is the hook event's name."""
+    """One line of the log. Its fields are read back by their order."""
 
     at: float
     agent: str
-    moment: str
+    event_name: str
     cause: str
 
 
@@ -26,10 +26,10 @@ def log_path(host: Host) -> Path:
     return host.state_dir / "hook-failures.log"
 
 
-def record(host: Host, agent: str, moment: str, error: Exception) -> None:
+def record(host: Host, agent: str, event_name: str, error: Exception) -> None:
     """Log a failure, with secrets redacted. Does nothing if the log cannot be written."""
     cause = one_line(explain_safely(error).cause, 300)
-    failure = Failure(time.time(), one_line(agent, 40), one_line(moment, 40), cause)
+    failure = Failure(time.time(), one_line(agent, 40), one_line(event_name, 40), cause)
     with suppress(OSError):
         append_to_log(log_path(host), json.dumps(failure._asdict()))
 
@@ -39,7 +39,7 @@ def recent(host: Host, *, seconds: float = 7 * DAY) -> list[Failure]:
     failures = []
     with suppress(OSError):
         for line in log_path(host).read_bytes().splitlines():
-            with suppress(ValueError, TypeError):
-                if time.time() - (failure := Failure(**json.loads(line))).at < seconds:
+            with suppress(ValueError, TypeError, AttributeError):
+                if time.time() - (failure := Failure(*json.loads(line).values())).at < seconds:
                     failures.append(failure)
     return failures

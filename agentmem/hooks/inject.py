@@ -7,8 +7,8 @@ from agentmem.adapters import registry
 from agentmem.adapters.events import NOTHING, Event, Reply
 from agentmem.base.errors import AgentmemError
 from agentmem.hooks.delivery import ChosenMemory, Delivery, assemble, deliver, reply_with, unseen
-from agentmem.hooks.session_state import Session, open_session
 from agentmem.outgoing.view import for_agent
+from agentmem.state.sessions import Session, open_session
 from agentmem.store.context import on_action
 from agentmem.store.context.builder import (
     CONTEXT_BYTES,
@@ -27,19 +27,19 @@ _MAX_PER_TOOL_CALL = 10
 def session_start(store: Store, event: Event) -> Reply:
     """Reply with the overview of the memories, once for each start of a session or subagent."""
     for_agent(store, event.agent)
-    for_subagent = event.moment == "subagent-start"
+    for_subagent = event.name == "subagent-start"
     found = overview(store, for_subagent=for_subagent)
     # Not every subagent loads the instruction files.
     loaded = [] if for_subagent else _loaded_by_agent(store, event, found)
     builder = ContextBuilder()
     with open_session(store.host, event) as session:
-        if not session.claim_start(event.source, store.generation()):
+        if not session.claim_start(event.start_reason, store.generation()):
             return NOTHING
         if not event.takes_context:
             session.defer(start=True)
             return NOTHING
         found = _without(found, loaded, session)
-        if event.source == "resume":  # the earlier context is still there
+        if event.start_reason == "resume":  # the earlier context is still there
             new = session.unseen(found.in_full)
             seen = [memory for memory in found.in_full if memory not in new]
             found = found._replace(in_full=new, newest=[*seen, *found.newest])
@@ -169,10 +169,10 @@ def _loaded_by_agent(store: Store, event: Event, found: Overview) -> list[Memory
     pinned = [memory for memory in found.in_full if memory.pinned]
     if not pinned or event.agent not in registry.NAMES:
         return []
-    from agentmem.adapters.instruction_files import loaded_by
+    from agentmem.rules.loading import texts_at_start
     from agentmem.store.context.exported import exported_in
 
-    return exported_in(loaded_by(registry.spec(event.agent), store.project.root).values(), pinned)
+    return exported_in(texts_at_start(registry.get(event.agent), store.project.root), pinned)
 
 
 def _without(found: Overview, loaded: list[Memory], session: Session) -> Overview:

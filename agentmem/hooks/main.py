@@ -1,4 +1,4 @@
-"""`agentmem hook AGENT MOMENT`: read the payload, handle the event, and print the reply.
+"""`agentmem hook AGENT EVENT`: read the payload, handle the event, and print the reply.
 
 Whatever goes wrong, the agent gets its neutral reply and exit code 0.
 """
@@ -25,17 +25,19 @@ def run_hook(words: list[str], already_read: bytes = b"", *, printed: bool = Fal
     `already_read` is the start of stdin. For `printed`, see `answer`.
     """
     try:
-        agent, moment = [*(word for word in words if word != "--json"), "", ""][:2]
+        agent, event_name = [*(word for word in words if word != "--json"), "", ""][:2]
         stdin: BinaryIO = sys.stdin.buffer
         if already_read:
             stdin = io.BytesIO(already_read + stdin.read(HOOK_PAYLOAD.most))
-        if text := answer(Host.from_environment(), agent, moment, stdin, printed=printed):
+        if text := answer(Host.from_environment(), agent, event_name, stdin, printed=printed):
             print(text, flush=True)
     finally:
         os._exit(0)  # also skips interpreter shutdown, which is slow
 
 
-def answer(host: Host, agent: str, moment: str, stdin: BinaryIO, *, printed: bool = False) -> str:
+def answer(
+    host: Host, agent: str, event_name: str, stdin: BinaryIO, *, printed: bool = False
+) -> str:
     """Return the text to print, in the agent's format, for the payload on `stdin`.
 
     `printed` means that a server's reply is out, but the server may have saved nothing. The event
@@ -50,7 +52,7 @@ def answer(host: Host, agent: str, moment: str, stdin: BinaryIO, *, printed: boo
         data = _read(stdin)
         payload = _parse(data)
         adapter = registry.sender(agent, payload, host) or adapter
-        event = adapter.read_event(moment, payload, host)
+        event = adapter.protocol.read_event(event_name, payload, host)
         if event and not host.env.get(INSIDE_AGENTMEM):
             try:
                 reply = _handle(host, event._replace(takes_context=False) if printed else event)
@@ -59,14 +61,14 @@ def answer(host: Host, agent: str, moment: str, stdin: BinaryIO, *, printed: boo
     except Exception as error:
         from agentmem.hooks import failure_log
 
-        failure_log.record(host, agent, moment, error)
+        failure_log.record(host, agent, event_name, error)
         if isinstance(error, TooLarge) and not payload and not host.env.get(INSIDE_AGENTMEM):
-            from agentmem.hooks.guards.large_payload import answer_unread
+            from agentmem.guards.calls.large_payload import answer_unread
 
-            return answer_unread(host, agent, moment, data, error)
+            return answer_unread(host, agent, event_name, data, error)
         if event and reply == NOTHING:
             reply = _unavailable_notice(host, event)
-    return "" if printed else adapter.spell(moment, reply, payload)
+    return "" if printed else adapter.protocol.format_reply(event_name, reply, payload)
 
 
 def read_payload(stdin: BinaryIO) -> dict[str, Any]:
@@ -97,7 +99,7 @@ def _handle(host: Host, event: Event) -> Reply:
 
 
 def start_capture(host: Host, agent: str, event: Event) -> None:
-    if event.moment in ("prompt", "turn-end", "session-end"):
+    if event.name in ("prompt", "turn-end", "session-end"):
         from agentmem.capture.trigger import on_event
 
         on_event(host, agent, event)
@@ -109,7 +111,7 @@ def _unavailable_notice(host: Host, event: Event) -> Reply:
     Without a notice, a failure would look like having no memories.
     """
     with suppress(Exception):
-        from agentmem.hooks.session_state import open_session
+        from agentmem.state.sessions import open_session
 
         with open_session(host, event) as session:
             if session.first_time("unavailable"):

@@ -14,10 +14,10 @@ from agentmem.base.locks import Busy, locked
 from agentmem.installer.agent_lock import agent_lock
 from agentmem.installer.atomic_write import ChangedSincePlanned, write_all
 from agentmem.installer.backups import back_up
-from agentmem.installer.ownership import refuse_foreign_home
 from agentmem.installer.pending_files import Change, PendingFiles
 from agentmem.installer.plan import InstallJob, JobResult, plan_job
 from agentmem.installer.receipt import Receipt, install_dir, load_receipt, save_receipt
+from agentmem.installer.targets import refuse_foreign_home
 
 _ATTEMPTS = 8
 _STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP")]
@@ -44,15 +44,15 @@ def _apply_job(host: Host, job: InstallJob) -> JobResult:
         held: set[Path] = set()
         for _ in range(_ATTEMPTS):
             receipt = load_receipt(host)
-            draft = PendingFiles(host, deepcopy(receipt), job.project)
-            result = plan_job(job, draft)
+            files = PendingFiles(host, deepcopy(receipt), job.project)
+            result = plan_job(job, files)
             locks = {c.config.lock for c in result.changes if c.config and c.config.lock}
             for lock in sorted(locks - held):
                 stack.enter_context(agent_lock(host, lock))
             held |= locks
             try:
                 with _uninterrupted():
-                    _commit(draft, result.changes, receipt)
+                    _commit(files, result.changes, receipt)
                 return result
             except ChangedSincePlanned as changed:
                 changed_path = changed.path
@@ -62,12 +62,12 @@ def _apply_job(host: Host, job: InstallJob) -> JobResult:
     )
 
 
-def _commit(draft: PendingFiles, changes: Sequence[Change], old: Receipt) -> None:
-    host, new = draft.host, draft.receipt
+def _commit(files: PendingFiles, changes: Sequence[Change], old: Receipt) -> None:
+    host, new = files.host, files.receipt
     written = [change.real for change in changes if change.after is not None]
     new_folders = {folder for path in written for folder in path.parents if not folder.exists()}
     new.folders.update(new_folders)
-    for folder in {path.parent for path in draft.files}:
+    for folder in {path.parent for path in files.opened}:
         remove_temp_files(folder)
     for change in changes:
         back_up(host, change)

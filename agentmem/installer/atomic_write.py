@@ -2,13 +2,14 @@
 
 import errno
 import os
+import stat
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from agentmem.base.files import delete_file, replace_file, stage, sync_folder
+from agentmem.base.files import delete_file, replace_file, stage, stage_link, sync_folder
 from agentmem.installer.editors.encoding import read_bytes
-from agentmem.installer.pending_files import Change
+from agentmem.installer.pending_files import Change, read_link
 
 
 class ChangedSincePlanned(Exception):
@@ -30,7 +31,7 @@ def write_all(changes: Sequence[Change]) -> None:
             done.append(change)
     except BaseException:
         for change in reversed(done):
-            back = change._replace(before=change.after, after=change.before)
+            back = change.reversed()
             with suppress(OSError, ChangedSincePlanned):
                 staged.append(_stage(back))
                 _swap(back, staged[-1])
@@ -43,19 +44,22 @@ def write_all(changes: Sequence[Change]) -> None:
 def _stage(change: Change) -> Path | None:
     if change.after is None:
         return None
+    if change.is_link:
+        return stage_link(change.real, os.fsdecode(change.after))
     config = change.config
     if config and config.gets_secret and change.before is not None:
         change.real.chmod(change.real.stat().st_mode & 0o700)  # the staged file copies this mode
     private = config is not None and (config.private or config.gets_secret)
-    return stage(change.real, change.after, mode=0o600 if private else 0o666)
+    mode = 0o777 if change.is_executable else 0o666
+    return stage(change.real, change.after, mode=0o600 if private else mode)
 
 
 def _swap(change: Change, temp: Path | None) -> None:
-    if read_bytes(change.real) != change.before:
+    if _has_changed(change):
         raise ChangedSincePlanned(change.path)
     if temp is None:
         delete_file(change.real)
-    elif change.before is not None and change.real.stat().st_nlink > 1:
+    elif change.before is not None and not change.is_link and change.real.stat().st_nlink > 1:
         _write_in_place(change, temp)  # a rename would break its hard links
     else:
         try:
@@ -65,7 +69,20 @@ def _swap(change: Change, temp: Path | None) -> None:
                 error.filename = str(change.path)
                 raise
             _write_in_place(change, temp)
+    if temp and change.is_executable != change.was_executable:
+        mode = stat.S_IMODE(change.real.stat().st_mode) & ~0o111
+        if change.is_executable:  # for whoever may read it
+            mode |= (mode & 0o444) >> 2
+        change.real.chmod(mode)
     sync_folder(change.real.parent)
+
+
+def _has_changed(change: Change) -> bool:
+    if not change.is_link:
+        return read_bytes(change.real) != change.before
+    if change.before is None:
+        return os.path.lexists(change.real)
+    return read_link(change.real) != change.before
 
 
 def _write_in_place(change: Change, temp: Path) -> None:

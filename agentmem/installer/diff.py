@@ -14,7 +14,7 @@ from agentmem.base.text import count
 from agentmem.installer.editors.document import MISSING, ConfigDocument
 from agentmem.installer.editors.lines import split_lines
 from agentmem.installer.editors.syntax import KeyPath
-from agentmem.installer.pending_files import Hunk, PendingFile, syntax_of
+from agentmem.installer.pending_files import Hunk, PendingFile
 
 _WIDTH = 74
 _MASK = "…"
@@ -76,7 +76,7 @@ def _masked(value: Any, known: set[str]) -> Any:
 
 
 def _formatted(file: PendingFile, path: KeyPath, value: Any) -> list[str]:
-    syntax = syntax_of(file.config) if file.config else "jsonc"
+    syntax = file.config.syntax if file.config else "jsonc"
     if syntax == "jsonc" or isinstance(path[-1], int):
         return _wrapped(value)
     alone = ConfigDocument(file.name, syntax, "")

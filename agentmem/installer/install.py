@@ -1,177 +1,120 @@
-"""Build the install and clean jobs, one for each agent, for `plan` or `apply`."""
+"""Build the jobs of `install` and `clean`, one for each agent, for `plan` or `apply`."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import get_args
 
-from agentmem.adapters.base import Adapter
-from agentmem.adapters.entries import ConfigEntry, InstallScope, ListEntry, Target
-from agentmem.base.errors import AgentmemError, Refused, UsageError
-from agentmem.base.host import Host
-from agentmem.installer.add_entry import add_entry
-from agentmem.installer.executable import lasting_executable
-from agentmem.installer.find_entry import may_hold_ours
-from agentmem.installer.installed import reader
-from agentmem.installer.ownership import refuse_foreign_home
+from agentmem.adapters.agent import Agent
+from agentmem.adapters.places import Target
+from agentmem.installer.engine import agent_job, carry_out, compare
+from agentmem.installer.own_setup import own_setup, removal
 from agentmem.installer.pending_files import Hunk, PendingFiles, real_path
 from agentmem.installer.plan import InstallJob
-from agentmem.installer.portable import with_home_spellings
-from agentmem.installer.read_approval import approve_reading, is_the_persons
+from agentmem.installer.portable import home_programs
 from agentmem.installer.receipt import InstallOptions, Receipt
-from agentmem.installer.remove_entry import remove_entries, remove_misplaced_hooks
-from agentmem.installer.shared_entries import is_present, needed_by_others, place, places
-from agentmem.project.identity import find_project
+from agentmem.installer.wiring import Survey, Wiring
 
 
-def target_at(host: Host, scope: InstallScope) -> Target:
-    """Return the target for cleaning or reading a scope. Project scope needs a project."""
-    if scope not in get_args(InstallScope):
-        raise UsageError(f"{scope!r} is not a scope to wire", "Use `user` or `project`.")
-    root = find_project(host).root
-    if scope == "project" and (root.parent == root or root == real_path(host.home)):
-        raise Refused(
-            f"{host.display(root)} is not a project",
-            "Run this in the project's folder, or name it with --project.",
-        )
-    return Target(host, scope, root)
-
-
-def install_target(host: Host, scope: InstallScope, options: InstallOptions) -> Target:
-    """Return the target for installing at a scope, with the command that the agents will run."""
-    refuse_foreign_home(host)
-    target = target_at(host, scope)._replace(**options._asdict())
-    return target._replace(executable=lasting_executable(host)) if scope == "user" else target
-
-
-def install_jobs(target: Target, adapters: Sequence[Adapter]) -> list[InstallJob]:
-    jobs = [
-        _job(target, adapter, partial(_install, adapter, target))._replace(
-            snippet=partial(_snippet, target, adapter.entries(target))
-        )
-        for adapter in adapters
-    ]
+def install_jobs(
+    target: Target, agents: Sequence[Agent], options: InstallOptions, *, portable: bool = False
+) -> list[InstallJob]:
+    jobs = []
+    for agent in agents:
+        job = agent_job(target, agent, partial(_install, agent, target, options, portable))
+        jobs.append(job._replace(snippet=partial(_snippet, agent, target, options)))
     if target.host.path_from("AGENTMEM_HOME"):
         jobs.append(InstallJob("agentmem", "AGENTMEM_HOME", _write_store_pointer))
     return jobs
 
 
-def clean_jobs(target: Target, adapters: Sequence[Adapter]) -> list[InstallJob]:
-    return [
-        _job(target, adapter, partial(_clean, adapter, adapters, target)) for adapter in adapters
-    ]
+def clean_jobs(target: Target, agents: Sequence[Agent]) -> list[InstallJob]:
+    return [agent_job(target, agent, partial(_clean, agent, agents, target)) for agent in agents]
 
 
-def _snippet(target: Target, entries: Sequence[ConfigEntry]) -> str:
-    """Return the entries as they would be in empty files, for the person to paste."""
-    nothing = dict.fromkeys(real_path(entry.path) for entry in entries)
-    draft = PendingFiles(target.host, Receipt.empty(), planned=nothing)
-    for entry in entries:
-        add_entry(draft, entry)
-    return "\n".join(f"In {file.name}:\n{file.text}" for file in draft.files.values()).rstrip()
+def orphaned_configs(target: Target, agents: Sequence[Agent]) -> list[Path]:
+    """Return the files that install wired for these agents, in folders that they no longer use."""
+    survey = Survey(target)
+    names = {agent.name for agent in agents if target.scope == "user"}
+    records = survey.files.receipt.files
+    recorded = [path for path, record in records.items() if record.agent in names]
+    if not recorded:
+        return []
+    in_use = {step.place[0] for agent in agents for step in survey.wiring(agent).steps}
+    return [path for path in recorded if real_path(path) not in in_use and path.is_file()]
 
 
-def _job(target: Target, adapter: Adapter, edit: Callable[[PendingFiles], None]) -> InstallJob:
-    return InstallJob(
-        adapter.name, adapter.title, edit, target.root if target.scope == "project" else None
-    )
-
-
-def _install(adapter: Adapter, target: Target, draft: PendingFiles) -> None:
-    target = with_home_spellings(draft, target, adapter)
-    wanted = adapter.entries(target)
-    if not wanted:
-        draft.notes.append(_no_entries_note(adapter, target))
-        return
-    for entry in wanted:
-        add_entry(draft, entry)
-    _remove_misplaced(draft, wanted)
-    approvals = approve_reading(draft, adapter, target) if target.mcp else []
-
-    # `--no-hooks` leaves alone the hooks that an earlier install wired, and `--no-mcp` its server.
-    used = places(draft, wanted)
-    others = [entry for entry in adapter.all_entries(target) if place(draft, entry) not in used]
-    present = [entry for entry in others if is_present(draft, entry)]
-    roles = {entry.role for entry in wanted}
-    roles |= {"rule"} if "hooks" in roles else set()  # the rule file is the fallback for hooks
-    if leftovers := [entry for entry in present if entry.role in roles]:
-        kept = needed_by_others(draft, target, [adapter])
-        _remove_all(draft, [entry for entry in leftovers if place(draft, entry) not in kept])
-    if target.hooks and draft.changes():
-        draft.notes += filter(None, [adapter.trust_lost(target, reader(target))])
-    if target.scope == "user":
-        _record_agent(draft, adapter, [*wanted, *approvals])
-    still_wired = {entry.role for entry in present}
-    if (not target.mcp and "server" in still_wired) or (
-        not target.hooks and "hooks" in still_wired
-    ):
-        scope = " --scope project" if target.scope == "project" else ""
-        draft.notes.append(
-            f"What you left out is still wired. First run `agentmem clean {adapter.name}{scope}`."
-        )
-    draft.receipt.installed(target)[adapter.name] = InstallOptions(
-        target.mcp or "server" in still_wired,
-        target.hooks or "hooks" in still_wired,
-        target.allow_tools,
-    )
-
-
-def _record_agent(draft: PendingFiles, adapter: Adapter, entries: Iterable[ConfigEntry]) -> None:
-    files = draft.receipt.files
-    for real in {draft.real(entry.path) for entry in entries} & files.keys():
-        files[real] = files[real]._replace(agent=files[real].agent or adapter.name)
-
-
-def _clean(
-    adapter: Adapter, leaving: Sequence[Adapter], target: Target, draft: PendingFiles
+def _install(
+    agent: Agent, target: Target, options: InstallOptions, portable: bool, files: PendingFiles
 ) -> None:
-    draft.receipt.installed(target).pop(adapter.name, None)
-    entries = [entry for entry in adapter.all_entries(target) if _can_open(draft, entry.path)]
-    entries = [entry for entry in entries if not is_the_persons(draft, entry, entries)]
-    kept = needed_by_others(draft, target, leaving)
+    survey = Survey(target, files)
+    wiring = survey.wiring(agent, options)
+    if not wiring.wanted():
+        files.note(_no_entries_note(agent, target))
+        return
+    steps = wiring.steps
+    programs = home_programs(wiring, portable=portable)
+    if programs:
+        setup = own_setup(agent, target, options, survey.read, programs)
+        steps = compare(files, agent, target, setup)
+    if portable and options.mcp and "servers" not in programs:
+        files.note("Its server entry has the whole path: it expands no variable there.")
+
+    carry_out(files, steps, survey.used_by_others([agent], steps))
+    if options.hooks and files.changes():
+        for_hooks = target._replace(executable=programs.get("hooks", target.executable))
+        files.note(agent.settings(for_hooks, survey.read).trust_lost())
+    _record(files, wiring)
+
+
+def _record(files: PendingFiles, wiring: Wiring) -> None:
+    """Record the install in the receipt. What it left out may still be wired."""
+    name, options, records = wiring.agent.name, wiring.options, files.receipt.files
+    if wiring.target.scope == "user":
+        written = (files.real(step.entry.path) for step in wiring.steps if step.intent == "put")
+        for real in records.keys() & written:
+            records[real] = records[real]._replace(agent=records[real].agent or name)
+    wired = options._replace(
+        mcp=options.mcp or bool(wiring.present("servers")),
+        hooks=options.hooks or bool(wiring.present("hooks")),
+    )
+    files.receipt.installed(wiring.target)[name] = wired
+    if wired != options:
+        scope = " --scope project" if wiring.target.scope == "project" else ""
+        files.note(f"What you left out is still wired. First run `agentmem clean {name}{scope}`.")
+
+
+def _clean(agent: Agent, leaving: Sequence[Agent], target: Target, files: PendingFiles) -> None:
+    survey = Survey(target, files)
+    survey.recorded.pop(agent.name, None)
+    steps = compare(files, agent, target, removal(agent, target, survey.read))
+    kept = survey.used_by_others(leaving, steps)
+    for step in steps:
+        if step.found and step.place in kept:
+            name = step.entry.open(files).name
+            files.note(f"{name} stays wired: {kept[step.place]} uses it too.")
+    carry_out(files, steps, kept)
+
+
+def _snippet(agent: Agent, target: Target, options: InstallOptions) -> str:
+    """Return the entries as they would be in empty files, for the person to paste."""
+    entries = Survey(target).wiring(agent, options).wanted()
+    nothing = dict.fromkeys(real_path(entry.path) for entry in entries)
+    files = PendingFiles(target.host, Receipt.empty(), planned=nothing)
     for entry in entries:
-        if place(draft, entry) in kept and is_present(draft, entry):
-            name, user = draft.open(entry.path).name, kept[place(draft, entry)]
-            note = f"{name} stays wired: {user} uses it too."
-            draft.notes += [] if note in draft.notes else [note]
-    entries = [entry for entry in entries if place(draft, entry) not in kept]
-    _remove_misplaced(draft, entries)
-    _remove_all(draft, entries)
+        entry.put(files)
+    return "\n".join(f"In {file.name}:\n{file.text}" for file in files.opened.values()).rstrip()
 
 
-def _can_open(draft: PendingFiles, path: Path) -> bool:
-    """Whether the file can be read. If not, and install never wrote it, clean skips it."""
-    try:
-        draft.open(path)
-    except (AgentmemError, OSError):
-        if real_path(path) in draft.receipt.files:
-            raise
-        return False
-    return True
-
-
-def _remove_all(draft: PendingFiles, entries: Sequence[ConfigEntry]) -> None:
-    for path in dict.fromkeys(entry.path for entry in entries):
-        remove_entries(draft, [entry for entry in entries if entry.path == path])
-
-
-def _remove_misplaced(draft: PendingFiles, entries: Sequence[ConfigEntry]) -> None:
-    hooks = [entry for entry in entries if isinstance(entry, ListEntry) and entry.role == "hooks"]
-    for path in dict.fromkeys(entry.path for entry in hooks):
-        if may_hold_ours(file := draft.open(path)):
-            remove_misplaced_hooks(file, [entry for entry in hooks if entry.path == path])
-
-
-def _no_entries_note(adapter: Adapter, target: Target) -> str:
-    if adapter.entries(target._replace(mcp=True)):
+def _no_entries_note(agent: Agent, target: Target) -> str:
+    if agent.servers.places(target):
         return "It takes only the MCP server, which was left out."
-    return f"It has no files at {target.scope} scope. Run `agentmem install {adapter.name}`."
+    return f"It has no files at {target.scope} scope. Run `agentmem install {agent.name}`."
 
 
-def _write_store_pointer(draft: PendingFiles) -> None:
+def _write_store_pointer(files: PendingFiles) -> None:
     """Record where the store is, because agents start the server without AGENTMEM_HOME."""
-    host = draft.host
-    file = draft.open(host.home_pointer)
+    host = files.host
+    file = files.open(host.home_pointer)
     if host.store_dir == host.home_pointer.parent:
         file.delete()
     elif file.text.strip() != str(host.store_dir):

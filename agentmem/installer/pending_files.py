@@ -1,18 +1,19 @@
 """Files as they would be after some edits. Nothing here writes."""
 
 import os
+import stat
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from agentmem.adapters.entries import ConfigFile
+from agentmem.adapters.places import ConfigFile, Target
 from agentmem.base.errors import Refused
 from agentmem.base.host import Host
 from agentmem.installer.editors.document import ConfigDocument
 from agentmem.installer.editors.encoding import decode, read_bytes
-from agentmem.installer.receipt import Receipt
+from agentmem.installer.receipt import InstalledFile, Receipt
 
 
 class Hunk(NamedTuple):
@@ -32,35 +33,68 @@ class Change(NamedTuple):
     hunks: list[Hunk]
     config: ConfigFile | None = None
     removed: tuple[str, ...] = ()  # the person's servers, or other text, that it takes out
+    is_link: bool = False  # `before` and `after` are then where it leads
+    was_executable: bool = False
+    is_executable: bool = False
 
     @property
     def action(self) -> str:
-        return "create" if self.before is None else "delete" if self.after is None else "edit"
+        if self.before is None:
+            return "create"
+        return "delete" if self.after is None else "edit"
+
+    def reversed(self) -> "Change":
+        """Return the change that takes this one back."""
+        return self._replace(
+            before=self.after,
+            after=self.before,
+            was_executable=self.is_executable,
+            is_executable=self.was_executable,
+        )
 
 
 class PendingFile:
-    """One file's text, with the edits made so far."""
+    """One file's text, with the edits made so far. The text of a link is where it leads."""
 
-    def __init__(self, name: str, path: Path, real: Path, before: bytes | None) -> None:
+    def __init__(
+        self, name: str, path: Path, real: Path, before: bytes | None, *, is_link: bool = False
+    ) -> None:
         self.name = name
         self.path = path
         self.real = real
         self.before = before
+        self.is_link = is_link
         self.exists = before is not None
         self.text, self.encoding = decode(before or b"")
+        self.was_executable = self.exists and not is_link and _is_executable(real)
+        self.is_executable = self.was_executable
         self.hunks: list[Hunk] = []
         self.config: ConfigFile | None = None
         self.removed: list[str] = []
+        self._parsed: dict[tuple[str, str | None], ConfigDocument] = {}
+
+    @property
+    def data(self) -> bytes:
+        return self.encoding.encode(self.text)
 
     def write(self, text: str) -> None:
         self.text, self.exists = text, True
+
+    def write_bytes(self, data: bytes) -> None:
+        self.text, self.encoding = decode(data)
+        self.exists = True
 
     def delete(self) -> None:
         self.text, self.exists = "", False
 
     def document(self, config: ConfigFile, section: str | None = None) -> ConfigDocument:
         self.config = config
-        return ConfigDocument(self.name, syntax_of(config), self.text, section)
+        syntax = config.syntax
+        document = self._parsed.get((syntax, section))
+        if document is None or document.text != self.text:
+            document = ConfigDocument(self.name, syntax, self.text, section)
+            self._parsed = {(syntax, section): document}
+        return document
 
     @contextmanager
     def editing(self, config: ConfigFile, section: str | None = None) -> Iterator[ConfigDocument]:
@@ -69,10 +103,22 @@ class PendingFile:
         if document.text != self.text:
             self.write(document.text)
 
-    def change(self) -> Change:
-        after = self.encoding.encode(self.text) if self.exists else None
-        removed = tuple(self.removed)
-        return Change(self.path, self.real, self.before, after, self.hunks, self.config, removed)
+    def change(self) -> Change | None:
+        after = self.data if self.exists else None
+        if (self.before, self.was_executable) == (after, self.is_executable):
+            return None
+        return Change(
+            self.path,
+            self.real,
+            self.before,
+            after,
+            self.hunks,
+            self.config,
+            tuple(self.removed),
+            self.is_link,
+            self.was_executable,
+            self.is_executable,
+        )
 
 
 class PendingFiles:
@@ -92,23 +138,36 @@ class PendingFiles:
         self.receipt = receipt
         self.boundary = boundary
         self.notes: list[str] = []
-        self.files: dict[Path, PendingFile] = {}
+        self.opened: dict[Path, PendingFile] = {}
         self._planned = planned or {}
         self.real = cache(real_path)  # asked about the same few paths for every entry
 
-    def open(self, path: Path) -> PendingFile:
-        real = self.real(path)
-        if real not in self.files:
+    def open(self, path: Path, *, as_link: bool = False) -> PendingFile:
+        """Open a file, following links. With `as_link`, open the link at `path` itself."""
+        real = self.real(path.parent) / path.name if as_link else self.real(path)
+        if real not in self.opened:
             self._check_boundary(path, real)
-            before = self._planned[real] if real in self._planned else read_bytes(real)
-            self.files[real] = PendingFile(
-                display(self.host, path, self.boundary), path, real, before
-            )
-        return self.files[real]
+            if real in self._planned:
+                before = self._planned[real]
+            else:
+                before = read_link(real) if as_link else read_bytes(real)
+            name = display(self.host, path, self.boundary)
+            self.opened[real] = PendingFile(name, path, real, before, is_link=as_link)
+        return self.opened[real]
+
+    def record(self, file: PendingFile) -> InstalledFile:
+        """Return the receipt's record of a file that is about to be written, or a new one."""
+        if not file.exists:
+            self.receipt.files[file.real] = InstalledFile(created=True, made={})
+        return self.receipt.files.setdefault(file.real, InstalledFile(created=False, made={}))
+
+    def note(self, text: str) -> None:
+        """Add a note for the person, unless it is there already."""
+        if text and text not in self.notes:
+            self.notes.append(text)
 
     def changes(self) -> list[Change]:
-        changes = (file.change() for file in self.files.values())
-        return [change for change in changes if change.before != change.after]
+        return [change for file in self.opened.values() if (change := file.change())]
 
     def _check_boundary(self, path: Path, real: Path) -> None:
         """Refuse a link that leads out of the project, since a cloned repository may be hostile."""
@@ -124,12 +183,19 @@ class PendingFiles:
             )
 
 
+def read_link(path: Path) -> bytes | None:
+    """Return where a link leads, or None if `path` is no link."""
+    return os.fsencode(os.readlink(path)) if path.is_symlink() else None
+
+
+def _is_executable(path: Path) -> bool:
+    with suppress(OSError):  # an earlier job of a dry run may only have planned the file
+        return os.name != "nt" and bool(path.stat().st_mode & stat.S_IXUSR)
+    return False
+
+
 def real_path(path: Path) -> Path:
     return Path(os.path.realpath(path))  # `Path.resolve` raises on a loop of links
-
-
-def syntax_of(config: ConfigFile) -> str:
-    return "jsonc" if config.format == "json" else config.format
 
 
 def display(host: Host, path: Path, project: Path | None) -> str:
@@ -137,3 +203,11 @@ def display(host: Host, path: Path, project: Path | None) -> str:
     if project and path.is_relative_to(project):
         return path.relative_to(project).as_posix()
     return host.display(path)
+
+
+def read_config(target: Target, config: ConfigFile) -> Mapping[str, Any]:
+    """Return a file's data, or {} if there is none. An error names the file, line and column."""
+    # Settings at user scope can also depend on a project's files.
+    in_project = target.project or not target.host.home.is_relative_to(target.root)
+    files = PendingFiles(target.host, Receipt.empty(), target.root if in_project else None)
+    return files.open(config.path).document(config).table()

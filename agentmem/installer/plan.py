@@ -7,7 +7,7 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agentmem.adapters.entries import Target
+from agentmem.adapters.places import Target
 from agentmem.base.errors import AgentmemError, Refused, explain
 from agentmem.base.host import Host
 from agentmem.base.limits import CONFIG_FILE
@@ -66,33 +66,33 @@ def plan(host: Host, jobs: Iterable[InstallJob]) -> list[JobResult]:
     planned: dict[Path, bytes | None] = {}
     results = []
     for job in jobs:
-        draft = PendingFiles(host, deepcopy(receipt), job.project, planned)
+        files = PendingFiles(host, deepcopy(receipt), job.project, planned)
         try:
-            result = plan_job(job, draft)
+            result = plan_job(job, files)
         except (AgentmemError, OSError) as error:
             result = JobResult(job, error=explain(error))
         else:
-            receipt = draft.receipt
+            receipt = files.receipt
             planned.update((change.real, change.after) for change in result.changes)
         results.append(result)
     return results
 
 
-def plan_job(job: InstallJob, draft: PendingFiles) -> JobResult:
-    """Run a job's edits on `draft`, and check that each changed file can be written."""
-    job.edit(draft)
-    changes = draft.changes()
+def plan_job(job: InstallJob, files: PendingFiles) -> JobResult:
+    """Run a job's edits on `files`, and check that each changed file can be written."""
+    job.edit(files)
+    changes = files.changes()
     for change in changes:
-        name = display(draft.host, change.path, job.project)
+        name = display(files.host, change.path, job.project)
         CONFIG_FILE.check(len(change.after or b""), f"with our entries, {name}")
-        if is_read_only(change.real):
+        if not change.is_link and is_read_only(change.real):
             linked = f" (a link to {change.real})" if change.path.is_symlink() else ""
             raise Refused(
                 f"{name}{linked} is read-only",
                 "Make it writable and try again, or make the change where the file comes from.",
                 code="read_only",
             )
-    return JobResult(job, changes, draft.notes)
+    return JobResult(job, changes, files.notes)
 
 
 def succeeded(outcomes: Sequence[JobResult]) -> bool:

@@ -1,46 +1,38 @@
 """Name the program by way of the home folder, so that config files can serve several machines."""
 
-import json
 import os
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from agentmem.adapters.base import Adapter
-from agentmem.adapters.command_lines import (
-    NAME,
-    SHELL_HOMES,
-    expand_home,
-    hook_lines,
-    parse_hook,
-    parse_server,
-)
-from agentmem.adapters.entries import ManagedFile, Role, Target
+from agentmem.adapters.command_lines import NAME, SHELL_HOMES, expand_home, server_argv
+from agentmem.adapters.places import Target
 from agentmem.base.errors import Refused
-from agentmem.installer.installed import read_entry
-from agentmem.installer.pending_files import PendingFiles
+from agentmem.installer.entries.entry import Kind
+from agentmem.installer.wiring import Wiring
 
 
-def with_home_spellings(draft: PendingFiles, target: Target, adapter: Adapter) -> Target:
-    """Return `target` with the `$HOME` spellings that were asked for, or that its files have."""
+def home_programs(wiring: Wiring, *, portable: bool) -> dict[Kind, str]:
+    """Return the `$HOME/…` path that the hooks and the server should call, where they should.
+
+    It is the one that the agent's files have already, or a new one if `portable` asks for it.
+    """
+    target = wiring.target
     if target.scope != "user" or target.host.system == "windows":
-        return target
-    servers = (found for e in adapter.servers(target) for found in read_entry(draft, e).found)
-    wired: dict[Role, tuple[tuple[str, ...], Iterator[str]]] = {
-        "hooks": (SHELL_HOMES, _hook_programs(draft, target, adapter)),
-        "server": (adapter.home_variables, (c.program for c in map(parse_server, servers) if c)),
+        return {}
+    in_servers = [server_argv(found)[0] for _, found in wiring.servers()]
+    wired: dict[Kind, tuple[tuple[str, ...], list[str]]] = {
+        "hooks": (SHELL_HOMES, [call.argv[0] for call in wiring.hook_calls()]),
+        "servers": (wiring.agent.servers.home_variables, in_servers),
     }
-    spellings: dict[Role, str] = {}
-    for role, (homes, programs) in wired.items():
+    chosen: dict[Kind, str] = {}
+    for kind, (homes, programs) in wired.items():
         prefixes = tuple(f"{home}/" for home in homes)
         kept = (p for p in programs if p.startswith(prefixes) and is_this_program(target, p))
         if program := next(kept, ""):
-            spellings[role] = program
-        elif target.portable and prefixes:
-            spellings[role] = prefixes[0] + path_from_home(target)
-        elif target.portable and target.mcp:
-            draft.notes.append("Its server entry has the whole path: it expands no variable there.")
-    return target._replace(spellings=spellings)
+            chosen[kind] = program
+        elif portable and prefixes:
+            chosen[kind] = prefixes[0] + path_from_home(target)
+    return chosen
 
 
 def is_this_program(target: Target, program: str) -> bool:
@@ -60,13 +52,3 @@ def path_from_home(target: Target) -> str:
         f"{target.executable} is not in the home folder, so $HOME cannot name it",
         "Install agentmem with `uv tool install` or `pipx install`, or leave out --portable.",
     )
-
-
-def _hook_programs(draft: PendingFiles, target: Target, adapter: Adapter) -> Iterator[str]:
-    for entry in adapter.hooks(target):
-        found = read_entry(draft, entry).found
-        if found and isinstance(entry, ManagedFile):
-            yield adapter.program_in(found[0])
-            with suppress(ValueError, RecursionError):
-                found = [json.loads(found[0])]
-        yield from (call.program for call in map(parse_hook, hook_lines(found)) if call)

@@ -7,7 +7,7 @@ import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agentmem.adapters.entries import Target
+from agentmem.adapters.places import Target
 from agentmem.base.errors import AgentmemError
 from agentmem.base.files import make_private_dir, write_atomically
 from agentmem.base.host import Host
@@ -33,6 +33,11 @@ class InstalledFile(NamedTuple):
     agent: str = ""
     # The person's servers that we added. The record is kept for as long as one of them is there.
     servers: tuple[str, ...] = ()
+    # For a whole file or a link: the set-up that wrote it, and the hash of what it wrote. While
+    # it is being rewritten there are two hashes, so that a crash does not look like an edit.
+    owner: str = ""
+    hashes: tuple[str, ...] = ()
+    is_link: bool = False
 
 
 class Receipt(NamedTuple):
@@ -58,7 +63,11 @@ class Receipt(NamedTuple):
             where: {**self.agents.get(where, {}), **newer.agents.get(where, {})}
             for where in {*self.agents, *newer.agents}
         }
-        return Receipt(agents, {**self.files, **newer.files}, self.folders | newer.folders)
+        files = {**self.files, **newer.files}
+        for path in self.files.keys() & newer.files.keys():
+            hashes = dict.fromkeys([*self.files[path].hashes, *newer.files[path].hashes])
+            files[path] = files[path]._replace(hashes=tuple(hashes))
+        return Receipt(agents, files, self.folders | newer.folders)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -109,9 +118,15 @@ def save_receipt(host: Host, receipt: Receipt) -> None:
 
 
 def _file_record(data: dict[str, Any]) -> InstalledFile:
-    made = {tuple(key): spelling for key, spelling in data["made"]}
-    servers = tuple(map(str, data.get("servers", ())))
-    return InstalledFile(data["created"], made, str(data.get("agent", "")), servers)
+    return InstalledFile(
+        created=data["created"],
+        made={tuple(key): source_text for key, source_text in data["made"]},
+        agent=str(data.get("agent", "")),
+        servers=tuple(map(str, data.get("servers", ()))),
+        owner=str(data.get("owner", "")),
+        hashes=tuple(map(str, data.get("hashes", ()))),
+        is_link=bool(data.get("is_link")),
+    )
 
 
 def _path(host: Host) -> Path:

@@ -5,19 +5,13 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from functools import cache
 from pathlib import Path
-from typing import Any
 
 from agentmem.adapters import registry
 from agentmem.adapters.denials import ReadRules, ignore_file_rules
-from agentmem.adapters.entries import ConfigFile, ConfigReader, Target
-from agentmem.adapters.spec import load
-from agentmem.base.errors import AgentmemError
-from agentmem.base.files import read_limited
+from agentmem.adapters.places import ConfigReader, Target
 from agentmem.base.host import Host
-from agentmem.base.limits import CONFIG_FILE
-from agentmem.base.text import decode
+from agentmem.installer.read_settings import settings_reader
 from agentmem.store.globs import alternatives
 
 # Every hook asks, and most settings hold no such rule. Without one of these they are not parsed.
@@ -31,7 +25,7 @@ def rules_of(agent: str, host: Host, folders: Sequence[Path]) -> list[ReadRules]
 
     A caller that is not known could be any agent, so it gets the rules of all that name files.
     """
-    read = cache(_read_settings)
+    read = settings_reader(*_RULE_WORDS)
     if agent in registry.NAMES:
         return list(dict.fromkeys(_rules(agent, host, folders, read)))
     everyones = (rules for name in registry.NAMES for rules in _rules(name, host, folders, read))
@@ -41,7 +35,7 @@ def rules_of(agent: str, host: Host, folders: Sequence[Path]) -> list[ReadRules]
 def folders_with_rules(names: Iterable[str]) -> set[str]:
     """Return the folders below the root in which these files show an agent's own settings."""
     marks = {f".{agent}" for agent in registry.NAMES}
-    marks.update(name for spec in registry.specs().values() for name in spec.ignore_files)
+    marks.update(name for agent in registry.every() for name in agent.ignore_files)
     found = set()
     for name in names:
         folder, dot, rest = name.partition("/.")
@@ -51,25 +45,12 @@ def folders_with_rules(names: Iterable[str]) -> set[str]:
 
 
 def _rules(
-    agent: str, host: Host, folders: Sequence[Path], read: ConfigReader
+    name: str, host: Host, folders: Sequence[Path], read: ConfigReader
 ) -> Iterator[ReadRules]:
-    spec = registry.spec(agent)
+    agent = registry.get(name)
     for folder in folders:
-        yield from ignore_file_rules(host, folder, spec.ignore_files)
-        if spec.read_rules:
-            yield from load(spec.read_rules)(Target(host, "user", folder), read)
-
-
-def _read_settings(file: ConfigFile) -> Mapping[str, Any]:
-    """Return a settings file's data. One that is broken has no rules, for its agent either."""
-    with suppress(OSError, AgentmemError):
-        text = decode(read_limited(file.path, CONFIG_FILE))
-        if any(word in text for word in _RULE_WORDS):
-            from agentmem.installer.editors.document import ConfigDocument
-
-            syntax = "jsonc" if file.format == "json" else file.format
-            return ConfigDocument(str(file.path), syntax, text).table()
-    return {}
+        yield from ignore_file_rules(host, folder, agent.ignore_files)
+        yield from agent.settings(Target(host, "user", folder), read).read_rules()
 
 
 def denied_by(rules: ReadRules, names: Collection[str], *, fold_case: bool = False) -> list[str]:
@@ -77,12 +58,12 @@ def denied_by(rules: ReadRules, names: Collection[str], *, fold_case: bool = Fal
     fold = str.lower if fold_case else str
     if rules.syntax == "gitignore":
         # Some agents expand `*.{pem,key}`, and the others match no usual name with it.
-        patterns = tuple(fold(each) for line in rules.patterns for each in _spellings(line))
+        patterns = tuple(fold(each) for line in rules.patterns for each in _expanded(line))
         return _ignored(patterns, {fold(name): name for name in names})
     return [name for name in names if _last_match_denies(rules, name)]
 
 
-def _spellings(pattern: str) -> Iterable[str]:
+def _expanded(pattern: str) -> Iterable[str]:
     return (
         [pattern] if pattern.startswith("!") else dict.fromkeys([pattern, *alternatives(pattern)])
     )
@@ -106,9 +87,9 @@ def _longest_literal(pattern: str) -> str:
 
 
 def _last_match_denies(rules: ReadRules, name: str) -> bool:
-    spellings = (name, f"{rules.folder.as_posix()}/{name}")
+    paths = (name, f"{rules.folder.as_posix()}/{name}")
     for pattern in reversed(rules.patterns):
-        if any(_matches(rules, pattern.removeprefix("!"), each) for each in spellings):
+        if any(_matches(rules, pattern.removeprefix("!"), each) for each in paths):
             return not pattern.startswith("!")
     return False
 

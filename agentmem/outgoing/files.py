@@ -6,9 +6,9 @@ from functools import cache
 from pathlib import Path
 
 from agentmem.adapters.denials import ReadRules
+from agentmem.guards.lookup import GuardLookup
 from agentmem.outgoing.denials import denied_by, folders_with_rules, rules_of
 from agentmem.store.globs import PathSet
-from agentmem.store.guards.lookup import GuardLookup
 from agentmem.store.store import Store
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agentmem.sources.attach import with_sources
+from agentmem.rules.attach import with_sources
 from agentmem.store.index import linked
 from agentmem.store.index.database import AgentFiles
 from agentmem.store.store import Store

@@ -22,23 +22,22 @@ class Checkout(NamedTuple):
         """The root of the main worktree."""
         return self.common_dir.parent if self.common_dir.name == ".git" else self.common_dir
 
-    def branch(self, host: Host | None = None) -> str:
+    def branch(self, host: Host) -> str:
         """Return the current branch, also during a rebase or bisect. "" if HEAD is detached."""
-        machine = host or Host.current()
         # A reftable repository keeps its real HEAD in the tables.
         sources = [self.git_dir / "HEAD", self.git_dir / "reftable" / "tables.list"]
         current = cached_answer(
-            machine,
+            host,
             "branch",
             sources,
-            lambda _: _query(machine, self.git_dir, "branch", "--show-current"),
+            lambda _: _query(host, self.git_dir, "branch", "--show-current"),
         )
         return current or self._branch_to_return_to()
 
-    def origin(self, host: Host | None = None) -> str:
+    def origin(self, host: Host) -> str:
         """Return the URL of `origin` as it is written, without credentials, or "" for none."""
-        machine, sources = host or Host.current(), [self.common_dir / "config"]
-        url = cached_answer(machine, "origin", sources, lambda _: self._query_origin(machine))
+        sources = [self.common_dir / "config"]
+        url = cached_answer(host, "origin", sources, lambda _: self._query_origin(host))
         return url or ""
 
     def remotes(self, host: Host) -> dict[str, list[Remote]]:

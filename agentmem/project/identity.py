@@ -55,7 +55,7 @@ class Project(NamedTuple):
     @property
     def branch(self) -> str:
         """The branch; for a detached HEAD, a name for the worktree."""
-        if self.checkout is None:
+        if self.checkout is None or self.host is None:
             return ""
         return self.checkout.branch(self.host) or f"(detached in {self.root.name})"
 

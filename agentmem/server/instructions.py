@@ -2,10 +2,10 @@
 
 from contextlib import suppress
 
-from agentmem.adapters.base import Adapter
+from agentmem.adapters.agent import Agent
 from agentmem.base.errors import AgentmemError
 from agentmem.base.host import Host
-from agentmem.installer.installed import hooks_reach
+from agentmem.installer.status import hooks_reach
 from agentmem.outgoing.view import for_agent
 from agentmem.server.resolve_project import open_store
 from agentmem.store.context.builder import ContextBuilder, overview
@@ -27,12 +27,12 @@ NO_HOOKS = (
 _INDEX_BYTES = 3000
 
 
-def instructions(host: Host, adapter: Adapter | None) -> str:
+def instructions(host: Host, agent: Agent | None) -> str:
     """Return the usage guide. An agent without hooks also gets an overview of the memories."""
     with suppress(AgentmemError, OSError):
-        if adapter and hooks_reach(adapter, host):
+        if agent and hooks_reach(agent, host):
             return GUIDE
     context = ContextBuilder(_INDEX_BYTES)
     with suppress(AgentmemError, OSError), open_store(host) as store:
-        context.add_overview(overview(for_agent(store, adapter.name if adapter else "")))
+        context.add_overview(overview(for_agent(store, agent.name if agent else "")))
     return "\n\n".join(filter(None, (GUIDE, NO_HOOKS, context.text())))

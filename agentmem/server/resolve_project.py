@@ -31,15 +31,15 @@ class OtherProjects:
         named, own_project = find_project(host), find_project(own)
         if named.id == own_project.id or is_searchable(named.id, load_settings(own)):
             return host
-        adapter = registry.for_client(client)
+        agent = registry.for_client(client)
         has_project = not is_no_project(own, own_project)
-        if adapter and registry.spec(adapter.name).runs_tools_unasked:
+        if agent and agent.servers.runs_tools_unasked:
             if has_project:
                 hint = f"The person can allow it: agentmem config {SEARCH_PROJECTS.key} NAME"
                 raise _refusal(tool, hint)
         elif not tool.preapproved:
             self._approved.add(named.id)  # the person could have declined this call
-        elif named.id not in self._approved and (adapter or has_project):
+        elif named.id not in self._approved and (agent or has_project):
             raise _refusal(tool, "First call memory_search or memory_list with this project_path.")
         return host
 

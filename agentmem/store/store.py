@@ -128,7 +128,7 @@ class Store:
         self.check = check
         # Whether git has committed a handoff's work, by its path. It is asked once per request.
         self.finished: dict[str, bool] = {}
-        # Updates the linked memories, given the files being worked on: see `sources/attach.py`.
+        # Updates the linked memories, given the files being worked on: see `rules/attach.py`.
         self.sources: Callable[[Store, Sequence[str]], AgentFiles | None] | None = None
         # The agent whose model reads the answers, or None for the person: see `outgoing/view.py`.
         self.reader: str | None = None

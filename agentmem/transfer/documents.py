@@ -9,11 +9,11 @@ from pathlib import Path
 from agentmem.base.errors import AgentmemError
 from agentmem.base.limits import MEMORY_FILE
 from agentmem.base.settings import ADR, RULES
-from agentmem.sources import rules
-from agentmem.sources.decisions import DecisionRecord, read_record
-from agentmem.sources.kinds import ADR_FOLDERS, RULE_FILES, SourceFile, classify
-from agentmem.sources.overlap import is_repeated, line_offsets, line_weights, only_points_elsewhere
-from agentmem.sources.status import RecordStatus
+from agentmem.rules import rule_file
+from agentmem.rules.decisions import DecisionRecord, read_record
+from agentmem.rules.kinds import ADR_FOLDERS, RULE_FILES, SourceFile, classify
+from agentmem.rules.overlap import is_repeated, line_offsets, line_weights, only_points_elsewhere
+from agentmem.rules.status import RecordStatus
 from agentmem.store.format.frontmatter import split_document
 from agentmem.store.format.reader import tidy
 from agentmem.store.format.sections import split_if_long, without_comments
@@ -50,13 +50,13 @@ def as_loaded(file: SourceFile | None, content: str) -> str:
     return tidy(without_comments(content)) if is_source else content
 
 
-def reason_to_skip(tree: SourceFiles, path: Path, text: str, header: rules.Header) -> str:
+def reason_to_skip(tree: SourceFiles, path: Path, text: str, header: rule_file.Header) -> str:
     """Say why a rule file is not worth importing, or return ""."""
     file = source_file(tree, path)
     if not (file and file.source == RULES):
         return ""
-    if path != tree.path and rules.is_manual(file, header):
-        return f"{rules.ONLY_ON_REQUEST}. To import it, give its path."
+    if path != tree.path and rule_file.is_manual(file, header):
+        return f"{rule_file.ONLY_ON_REQUEST}. To import it, give its path."
     body = without_comments(split_document(text).body)
     if text.strip() and not body.strip():
         return "it has no rules, apart from any in comments"

@@ -13,6 +13,7 @@ from agentmem.store.store import Filter, Store
 from agentmem.store.write import validation
 from agentmem.store.write.save import NewMemory, create
 from agentmem.store.write.transaction import Transaction, transaction
+from agentmem.transfer.discover import Source
 from agentmem.transfer.documents import labelled, sections_of
 from agentmem.transfer.duplicates import (
     ORIGIN,
@@ -24,7 +25,6 @@ from agentmem.transfer.duplicates import (
 from agentmem.transfer.links import SourceNames, add_links
 from agentmem.transfer.records import ImportRecord, Relation, Skipped, safe_excerpt
 from agentmem.transfer.result import EXISTS, FILTERED, ImportResult, SourceResult
-from agentmem.transfer.sources import Source
 
 
 class ImportOptions(NamedTuple):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from agentmem.base.errors import AgentmemError
 from agentmem.base.secrets import redact
 from agentmem.base.text import one_line
-from agentmem.sources.decisions import DecisionRecord
+from agentmem.rules.decisions import DecisionRecord
 from agentmem.store.memory import TYPES, Fields
 from agentmem.store.store import Store
 from agentmem.transfer.source_files import SourceFiles

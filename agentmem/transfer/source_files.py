@@ -10,6 +10,7 @@ from agentmem.base.files import is_inside, read_limited
 from agentmem.base.limits import IMPORT, Limit
 from agentmem.base.text import decode, encoding_problem
 from agentmem.project.checkout import checkout_at
+from agentmem.rules.reader import check_link
 from agentmem.store.store import Store
 
 MARKDOWN = (".md", ".markdown")
@@ -39,16 +40,9 @@ class SourceFiles(NamedTuple):
 
     def check(self, path: Path) -> None:
         """Refuse a path that leads out of the boundary, into .git or to another file type."""
-        if not is_inside(path, self.boundary) or is_inside(path, self.boundary / ".git"):
-            raise Refused(
-                "it is behind a symlink that leads out of its folder or repository",
-                "If you trust what it points to, import that by its own path.",
-            )
-        # Allow a symlink to a file such as AGENTS.md, but not to one such as .env.
-        if path != self.boundary and path.is_symlink() and path.is_file():
-            target = path.resolve()
-            if target.suffix.lower() not in (*MARKDOWN, path.suffix.lower() or ".mdc"):
-                raise Refused("it is a symlink to another kind of file", "Import that by its path.")
+        if path != self.boundary:  # that one is the person's own choice
+            hint = "If you trust what it points to, import that by its own path."
+            check_link(path, self.boundary, (*MARKDOWN, path.suffix.lower() or ".mdc"), hint)
 
     def text(self, path: Path, limit: Limit = IMPORT) -> str:
         self.check(path)

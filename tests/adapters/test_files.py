@@ -6,11 +6,17 @@ import jsonschema
 import pytest
 
 from agentmem.adapters import registry
-from agentmem.adapters.entries import KeyEntry, ListEntry, ManagedFile, Target
+from agentmem.adapters.places import Target
 from agentmem.base.host import FOLDER_VARIABLES
 from agentmem.doctor.fixture_homes import copy_fixture_home
+from agentmem.installer.entries.config import ConfigEntry, KeyEntry
+from agentmem.installer.entries.text import FileEntry
+from agentmem.installer.kinds.hooks import HookItem
+from agentmem.installer.receipt import InstallOptions
+from agentmem.installer.wiring import Survey
 from agentmem.server.tools.registry import offered
 from scripts.generate import generated
+from tests.support.wiring import entries_of, possible_entries
 
 SYSTEMS = ("linux", "macos", "windows")
 SUPPORT, ROAMING = "Library/Application Support", "AppData/Roaming"
@@ -22,42 +28,47 @@ def target(home, scope="user", system="linux", **variables):
     return Target(host, scope, home.project, "/opt/my tools/agentmem")
 
 
-def entry(agent, wanted, role="server"):
-    return next(entry for entry in registry.get(agent).entries(wanted) if entry.role == role)
+def entry(agent, wanted, kind="servers", **options):
+    return next(entry for entry in entries_of(agent, wanted, **options) if entry.kind == kind)
 
 
-def where(home, agent, wanted, role="server"):
-    return entry(agent, wanted, role).path.relative_to(home.path).as_posix()
+def where(home, agent, wanted, kind="servers"):
+    return entry(agent, wanted, kind).path.relative_to(home.path).as_posix()
+
+
+def content(made):
+    return made.value if isinstance(made, ConfigEntry) else made.text
 
 
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_entries_fit_their_shapes_and_are_recognised_as_ours(home, system):
-    for adapter in registry.every():
+    for agent in registry.NAMES:
         for scope in ("user", "project"):
-            for made in adapter.all_entries(target(home, scope, system)):
-                if isinstance(made, ManagedFile):
-                    assert made.owns(made.text) and not made.owns("{}")
-                    jsonschema.validate(made.schema and json.loads(made.text), made.schema or {})
-                elif isinstance(made, KeyEntry | ListEntry):
+            for made in possible_entries(agent, target(home, scope, system)):
+                if isinstance(made, FileEntry):
+                    assert made.recognises(made.text) and not made.recognises("{}")
+                elif isinstance(made, KeyEntry):
                     assert made.owns(made.value) and not made.owns({"command": "other"})
+                if isinstance(made, KeyEntry | HookItem):
                     assert jsonschema.Draft202012Validator(made.schema).is_valid(made.value)
                     assert not jsonschema.Draft202012Validator(made.schema).is_valid(5)
 
 
 def test_project_entries_hold_nothing_of_this_machine(home):
     wanted = target(home, "project", XDG_CACHE_HOME=str(home.path / "cache"))
-    for made in (e for adapter in registry.every() for e in adapter.all_entries(wanted)):
-        content = json.dumps(made.value if hasattr(made, "value") else made.text)
-        assert "my tools" not in content and "my home" not in content
+    for made in (each for agent in registry.NAMES for each in possible_entries(agent, wanted)):
+        written = json.dumps(content(made))
+        assert "my tools" not in written and "my home" not in written
         assert made.path.is_relative_to(home.project)
 
 
-def test_agents_that_share_an_entry_agree_on_it(home):
-    for scope in ("user", "project"):
-        seen = {}
-        for made in (e for a in registry.every() for e in a.all_entries(target(home, scope))):
-            content = made.value if hasattr(made, "value") else made.text
-            assert seen.setdefault(made.place, content) == content
+@pytest.mark.parametrize("hooks", [True, False])
+@pytest.mark.parametrize("scope", ["user", "project"])
+def test_agents_that_share_an_entry_agree_on_it(home, scope, hooks):
+    survey, seen = Survey(target(home, scope)), {}
+    for agent in registry.every():
+        for made in survey.wiring(agent, InstallOptions(hooks=hooks)).wanted():
+            assert seen.setdefault(made.place(survey.files), content(made)) == content(made)
 
 
 @pytest.mark.parametrize("system", SYSTEMS)
@@ -65,7 +76,7 @@ def test_agents_that_share_an_entry_agree_on_it(home):
 def test_a_lived_in_home_is_detected_as_that_agent_alone(home, agent, system):
     host = target(home, system=system).host
     copy_fixture_home(agent, host)
-    assert [adapter.name for adapter in registry.every() if adapter.detected(host)] == [agent]
+    assert [each.name for each in registry.every() if each.detected(host)] == [agent]
     assert entry(agent, target(home, system=system)).path.is_file()
 
 
@@ -152,37 +163,37 @@ def test_the_file_that_the_person_has_is_the_one_edited(home, agent, scope, path
     usual = entry(agent, target(home, scope))
     home.write(home.path / path, "{}")
     assert where(home, agent, target(home, scope)) == path
-    assert usual.place in [e.place for e in registry.get(agent).all_entries(target(home, scope))]
+    assert usual.path in [each.path for each in possible_entries(agent, target(home, scope))]
 
 
 def test_a_rule_stands_in_only_where_there_are_no_hooks(home):
-    def roles(agent, **options):
-        return {made.role for made in registry.get(agent).entries(target(home)._replace(**options))}
+    def kinds(agent, **options):
+        return {made.kind for made in entries_of(agent, target(home), **options)}
 
-    assert roles("copilot") == {"server", "hooks"}
-    assert roles("copilot", hooks=False) == roles("goose") == {"server", "rule"}
-    assert roles("goose", mcp=False) == set()
+    assert kinds("copilot") == {"servers", "hooks"}
+    assert kinds("copilot", hooks=False) == kinds("goose") == {"servers", "instructions"}
+    assert kinds("goose", mcp=False) == set()
     (home.path / ".codeium/windsurf").mkdir(parents=True)
-    assert roles("windsurf") == {"server", "rule"}
+    assert kinds("windsurf") == {"servers", "instructions"}
     (home.path / ".config/devin").mkdir(parents=True)
-    assert roles("windsurf") == {"server", "hooks"}
+    assert kinds("windsurf") == {"servers", "hooks"}
 
 
 def test_zeds_rule_hides_no_other_file(home):
-    assert entry("zed", target(home, "project"), "rule").path.name == "AGENTS.md"
+    assert entry("zed", target(home, "project"), "instructions").path.name == "AGENTS.md"
     home.write("CLAUDE.md", "Mine.\n")
-    assert entry("zed", target(home, "project"), "rule").path.name == "CLAUDE.md"
+    assert entry("zed", target(home, "project"), "instructions").path.name == "CLAUDE.md"
 
 
 def test_tools_are_approved_only_when_asked(home):
-    for adapter in registry.every():
-        values = json.dumps([getattr(e, "value", "") for e in adapter.entries(target(home))])
+    for each in registry.every():
+        values = json.dumps([getattr(e, "value", "") for e in entries_of(each.name, target(home))])
         values = values.replace('"autoApprove": ["memory_read"]', "")
         assert not any(word in values for word in ("trust", "pprov", "mcp__"))
 
 
 def test_approval_by_name_covers_the_core_tools(home):
-    approved = entry("cline", target(home)._replace(allow_tools=True)).value["autoApprove"]
+    approved = entry("cline", target(home), allow_tools=True).value["autoApprove"]
     assert sorted(approved) == sorted(tool.name for tool in offered("core"))
 
 
@@ -209,14 +220,14 @@ def test_windows_spellings(home):
     wanted = target(home, system="windows")._replace(executable=r"C:\Users\A B\agentmem.exe")
 
     def line(agent):
-        return registry.get(agent).command(wanted, "prompt")
+        return registry.get(agent).protocol.command(wanted, "prompt")
 
     assert line("claude") == "'C:/Users/A B/agentmem.exe' hook claude prompt 2>/dev/null || true"
     assert line("cursor") == r"& 'C:\Users\A B\agentmem.exe' hook cursor prompt; exit 0"
     assert line("antigravity") == r"call .\agentmem.cmd hook antigravity prompt 2>nul & exit 0"
     for agent in ("antigravity", "opencode"):
-        script = registry.get(agent).entries(wanted)[-1]
-        assert registry.get(agent).program_in(script.text) == wanted.executable
+        script = entries_of(agent, wanted)[-1]
+        assert registry.get(agent).protocol.program_in(script.text) == wanted.executable
 
 
 def test_generated_files_are_current():

@@ -8,12 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentmem.adapters import registry
-from agentmem.adapters.events import MOMENTS, Event
+from agentmem.adapters.events import EVENT_NAMES, Event
 from agentmem.base.host import Host
 from tests.support.home import FIXTURES
 
 P = "/home/user/project"
-HOOKED = [adapter for adapter in registry.every() if adapter.events]
+HOOKED = [adapter for adapter in registry.every() if adapter.protocol.events]
 APP, SRC, DB = f"{P}/app.py", f"{P}/src/app.py", f"{P}/src/db.py"
 ASK, FIXED = "Raise the request timeout to 30 seconds.", "Fixed: x must be 2."
 START, PROMPT, PRE, POST = "session-start", "prompt", "pre-tool", "post-tool"
@@ -38,9 +38,9 @@ def runs(command):
 
 MEANINGS = {
     "claude": {
-        "session_start": (START, {"source": "startup"}),
-        "session_start_compact": (START, {"source": "compact"}),
-        "session_start_resume": (START, {"source": "resume"}),
+        "session_start": (START, {"start_reason": "startup"}),
+        "session_start_compact": (START, {"start_reason": "compact"}),
+        "session_start_resume": (START, {"start_reason": "resume"}),
         "subagent_start": ("subagent-start", {"subagent": "a9427dcbae6cb7b24"}),
         "user_prompt_submit": (PROMPT, {"prompt": "Make check.sh pass"}),
         "pre_tool_read": (PRE, reads(APP)),
@@ -58,8 +58,8 @@ MEANINGS = {
         "session_end": (END, {}),
     },
     "codex": {
-        "session_start": (START, {"source": "startup"}),
-        "session_start_compact": (START, {"source": "compact"}),
+        "session_start": (START, {"start_reason": "startup"}),
+        "session_start_compact": (START, {"start_reason": "compact"}),
         "subagent_start": ("subagent-start", {"subagent": "01a2aba5-b807-7402-ae57-815b3cc7d10d"}),
         "user_prompt_submit": (PROMPT, {"prompt": "Make check.sh pass"}),
         "pre_tool_apply_patch_add": (PRE, writes("new.txt")),
@@ -81,7 +81,7 @@ MEANINGS = {
         "session_end": (END, {}),
     },
     "gemini": {
-        "session_start": (START, {"source": "startup", "takes_context": True}),
+        "session_start": (START, {"start_reason": "startup", "takes_context": True}),
         "before_agent": (PROMPT, {"prompt": "Set x to 2"}),
         "before_tool_read": (PRE, reads("app.py")),
         "before_tool_edit": (PRE, writes("app.py")),
@@ -97,7 +97,7 @@ MEANINGS = {
         "session_end": (END, {}),
     },
     "qwen": {
-        "session_start": (START, {"source": "startup"}),
+        "session_start": (START, {"start_reason": "startup"}),
         "user_prompt_submit": (PROMPT, {"prompt": "Make check.sh pass"}),
         "user_prompt_submit_after_tool": (PROMPT, None),
         "pre_tool_read": (PRE, reads(APP)),
@@ -117,7 +117,7 @@ MEANINGS = {
             "tool-failure",
             {
                 **runs("sh check.sh"),
-                "moment": POST,
+                "name": POST,
                 "exit_status": 1,
                 "output": "FAILED: x is not 2",
             },
@@ -142,7 +142,7 @@ MEANINGS = {
         "tool_after_mcp": (POST, None),
     },
     "copilot": {
-        "pascal_session_start": (START, {"source": "new"}),
+        "pascal_session_start": (START, {"start_reason": "new"}),
         "pascal_user_prompt_submit": (PROMPT, {"prompt": "Set x to 2"}),
         "pascal_subagent_start": ("subagent-start", IN_COPILOT_SUBAGENT),
         "pascal_user_prompt_submit_in_subagent": (PROMPT, {"prompt": "", **IN_COPILOT_SUBAGENT}),
@@ -161,7 +161,7 @@ MEANINGS = {
         "pascal_session_end": (END, {}),
     },
     "vscode": {
-        "local-session-start": (START, {"source": "new"}),
+        "local-session-start": (START, {"start_reason": "new"}),
         "local-prompt": (PROMPT, {"prompt": ASK}),
         "local-pre-read": (PRE, reads(SRC)),
         "local-pre-create": (PRE, writes(DB)),
@@ -171,7 +171,7 @@ MEANINGS = {
         "local-post-read": (POST, reads(SRC)),
         "local-post-replace": (POST, writes(SRC)),
         "local-stop": (TURN, {}),
-        "copilot-session-start": (START, {"source": "new"}),
+        "copilot-session-start": (START, {"start_reason": "new"}),
         "copilot-prompt": (PROMPT, {"prompt": ASK}),
         "copilot-pre-edit": (PRE, writes(SRC)),
         "copilot-pre-apply-patch": (PRE, writes(SRC, f"{P}/docs/timeouts.md")),
@@ -196,7 +196,7 @@ MEANINGS = {
         "session-end": (END, {}),
     },
     "windsurf": {
-        "session-start": (START, {"source": "startup"}),
+        "session-start": (START, {"start_reason": "startup"}),
         "prompt": (PROMPT, {"prompt": ASK}),
         "pre-edit": (PRE, writes(SRC)),
         "pre-write": (PRE, writes(SRC)),
@@ -228,12 +228,12 @@ def load(agent, name):
 
 
 def host_of(agent, **variables):
-    env = {**registry.get(agent).hook_variables(P), **variables}
+    env = {**registry.get(agent).protocol.hook_variables(P), **variables}
     return Host(Path("/home/user"), "linux", env, Path(P))
 
 
-def read(agent, moment, payload):
-    return registry.get(agent).read_event(moment, payload, host_of(agent))
+def read(agent, event_name, payload):
+    return registry.get(agent).protocol.read_event(event_name, payload, host_of(agent))
 
 
 def test_every_payload_has_a_meaning():
@@ -244,28 +244,28 @@ def test_every_payload_has_a_meaning():
 
 @pytest.mark.parametrize(("agent", "name"), [(a, n) for a in MEANINGS for n in MEANINGS[a]])
 def test_meaning(agent, name):
-    moment, meaning = MEANINGS[agent][name]
-    event = read(agent, moment, load(agent, name))
+    event_name, meaning = MEANINGS[agent][name]
+    event = read(agent, event_name, load(agent, name))
     if meaning is None:
         assert event is None
         return
-    due = {"moment": moment, "folder": P, "reads": (), "writes": (), "command": "", **meaning}
+    due = {"name": event_name, "folder": P, "reads": (), "writes": (), "command": "", **meaning}
     assert {field: getattr(event, field) for field in due} == due
     assert event.session
 
 
 @pytest.mark.parametrize("adapter", HOOKED, ids=lambda adapter: adapter.name)
 def test_doctors_samples_mean_what_they_were_made_from(adapter):
-    for moment in adapter.events:
+    for event_name in adapter.protocol.events:
         made = Event(
-            moment,
+            event_name,
             session="s",
             folder=P,
-            subagent="sub" if moment == "subagent-start" else "",
-            prompt="Why?" if moment == PROMPT else "",
-            writes=(APP,) if moment in (PRE, POST) else (),
+            subagent="sub" if event_name == "subagent-start" else "",
+            prompt="Why?" if event_name == PROMPT else "",
+            writes=(APP,) if event_name in (PRE, POST) else (),
         )
-        event = read(adapter.name, moment, adapter.sample(made))
+        event = read(adapter.name, event_name, adapter.protocol.sample(made))
         for field in ("session", "folder", "subagent", "prompt", "writes"):
             assert getattr(event, field) == getattr(made, field)
 
@@ -289,15 +289,15 @@ def test_a_field_of_any_type_is_survived(case, junk):
     agent, name = case
     for payload in filter(lambda found: isinstance(found, dict), spoiled(load(agent, name))):
         adapter = registry.sender(agent, payload, host_of(agent))
-        event = adapter.read_event(MEANINGS[agent][name][0], payload, host_of(agent))
+        event = adapter.protocol.read_event(MEANINGS[agent][name][0], payload, host_of(agent))
         texts = [*event[:6], *event.reads, *event.writes, event.command] if event else []
         assert all(isinstance(text, str) for text in texts)
 
 
 @pytest.mark.parametrize("adapter", registry.every(), ids=lambda adapter: adapter.name)
-def test_a_moment_that_is_not_wired_means_nothing(adapter):
-    for moment in {*MOMENTS, "later-moment"} - set(adapter.events):
-        assert adapter.read_event(moment, {}, host_of(adapter.name)) is None
+def test_an_event_that_is_not_wired_means_nothing(adapter):
+    for event_name in {*EVENT_NAMES, "later-event"} - set(adapter.protocol.events):
+        assert adapter.protocol.read_event(event_name, {}, host_of(adapter.name)) is None
 
 
 @pytest.mark.parametrize(
@@ -332,7 +332,7 @@ def test_gemini_drops_context_after_clear():
 def test_gemini_keeps_the_start_of_the_prompt_free_for_the_persons_slash_commands(home):
     def takes_context():
         payload = {"source": "startup", "cwd": str(home.project)}
-        return registry.get("gemini").read_event(START, payload, home.host).takes_context
+        return registry.get("gemini").protocol.read_event(START, payload, home.host).takes_context
 
     home.write(home.path / ".gemini/commands/agentmem.toml", "")
     assert takes_context()

@@ -33,8 +33,10 @@ def agents_allowed(path):
         return set(registry.NAMES)
     if path.parent == PACKAGE / "transfer" / "formats":  # these read other tools' files
         return set(registry.NAMES)
-    if path.parent.parent == AGENTS:  # an adapter may name the agents that share its files
-        return set(registry.NAMES) if path.name == "adapter.py" else {FOLDERS[path.parent.name]}
+    if path.parent.parent == AGENTS:  # one may name the agents that share its files
+        return set(registry.NAMES)
+    if path.name == "plugin.py" and path.parent.name == "scripts":
+        return {"claude"}
     return set()
 
 
@@ -43,7 +45,7 @@ def agents_allowed(path):
     [
         ('TABLE = {"codex": 1, "zed": 2}', {"codex", "zed"}),
         ("from agentmem.adapters.agents import claude_desktop", {"claude-desktop"}),
-        ("from agentmem.adapters.agents.kiro.adapter import Kiro", {"kiro"}),
+        ("from agentmem.adapters.agents.kiro.agent import AGENT", {"kiro"}),
         ("import agentmem.adapters.agents.goose", {"goose"}),
         ('example = "agentmem install claude"', set()),
     ],
@@ -58,15 +60,16 @@ def test_only_the_registry_and_its_own_folder_name_an_agent():
     assert {path: names for path, names in found.items() if names} == {}
 
 
-def test_every_folder_is_registered_under_its_adapters_name():
+def test_every_folder_is_registered_under_its_agents_name():
     assert {path.parent.name for path in AGENTS.glob("*/__init__.py")} == set(FOLDERS)
-    assert tuple(adapter.name for adapter in registry.every()) == registry.NAMES
+    assert tuple(agent.name for agent in registry.every()) == registry.NAMES
 
 
 def test_every_alias_and_client_name_leads_to_its_own_agent():
-    for name, spec in registry.specs().items():
-        assert {registry.get(alias).name for alias in (name, *spec.aliases)} == {name}
-        clients = (f"{prefix.title()} 1.0" for prefix in (name, *spec.client_names))
+    for agent in registry.every():
+        name = agent.name
+        assert {registry.get(alias).name for alias in (name, *agent.aliases)} == {name}
+        clients = (f"{prefix.title()} 1.0" for prefix in (name, *agent.client_names))
         assert {registry.for_client(client).name for client in clients} == {name}
     assert registry.find("unknown") is None
     assert registry.for_client("unknown") is None
@@ -100,7 +103,7 @@ def test_a_mistyped_agent_gets_a_suggestion():
         registry.get("curser")
 
 
-def test_a_hook_imports_one_adapter_and_nothing_slow(home):
+def test_a_hook_imports_one_agent_and_nothing_slow(home):
     code = (
         "import sys; from agentmem.adapters import registry; registry.sender('codex', {}, None);"
         "print(*sys.modules)"
@@ -109,16 +112,16 @@ def test_a_hook_imports_one_adapter_and_nothing_slow(home):
         [sys.executable, "-c", code], env=home.env, capture_output=True, text=True
     )
     loaded = set(done.stdout.split())
-    assert "agentmem.adapters.agents.codex.adapter" in loaded
+    assert "agentmem.adapters.agents.codex.agent" in loaded
     assert not loaded & {
-        "agentmem.adapters.agents.claude.adapter",
+        "agentmem.adapters.agents.claude.agent",
         "dataclasses",
         "subprocess",
         "hashlib",
     }
 
 
-def test_finding_an_adapter_imports_no_other_agents_folder(home):
+def test_finding_an_agent_imports_no_other_agents_folder(home):
     code = (
         "import sys; from agentmem.adapters import registry; registry.find('codex');"
         "print(*(name for name in sys.modules if name.startswith('agentmem.adapters.agents.')))"
@@ -127,4 +130,7 @@ def test_finding_an_adapter_imports_no_other_agents_folder(home):
         [sys.executable, "-c", code], env=home.env, capture_output=True, text=True
     )
     folder = "agentmem.adapters.agents.codex"
-    assert set(done.stdout.split()) == {folder, f"{folder}.adapter"}
+    assert set(done.stdout.split()) == {
+        folder,
+        *(f"{folder}.{name}" for name in ("agent", "hooks", "settings")),
+    }

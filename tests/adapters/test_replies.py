@@ -7,11 +7,11 @@ import pytest
 from agentmem.adapters import registry
 from agentmem.adapters.events import NOTHING, Reply
 
-HOOKED = [adapter.name for adapter in registry.every() if adapter.events]
+HOOKED = [adapter.name for adapter in registry.every() if adapter.protocol.events]
 
 
-def spelled(agent, moment, reply, payload=None):
-    printed = registry.get(agent).spell(moment, reply, payload or {})
+def spelled(agent, event_name, reply, payload=None):
+    printed = registry.get(agent).protocol.format_reply(event_name, reply, payload or {})
     assert printed.isascii()
     return json.loads(printed) if printed else None
 
@@ -69,8 +69,8 @@ def test_dialect(agent):
 
 @pytest.mark.parametrize("agent", [name for name in HOOKED if name != "cursor"])
 def test_no_opinion_is_silence_and_never_an_approval(agent):
-    for moment in [*registry.get(agent).events, "later-moment"]:
-        assert spelled(agent, moment, NOTHING) is None
+    for event_name in [*registry.get(agent).protocol.events, "later-event"]:
+        assert spelled(agent, event_name, NOTHING) is None
 
 
 def test_cursor_is_allowed_file_edits_and_told_nothing_about_other_tools():
@@ -78,13 +78,13 @@ def test_cursor_is_allowed_file_edits_and_told_nothing_about_other_tools():
     assert spelled("cursor", "pre-tool", NOTHING, {"tool_name": "Write"}) == {"permission": "allow"}
     assert spelled("cursor", "pre-tool", NOTHING, {"tool_name": "Shell"}) is None
     assert spelled("cursor", "prompt", NOTHING) == {"continue": True}
-    assert "Shell" not in registry.get("cursor").matcher("pre-tool")["matcher"]
+    assert "Shell" not in registry.get("cursor").protocol.matcher("pre-tool")["matcher"]
 
 
 @pytest.mark.parametrize("agent", HOOKED)
 def test_nothing_can_force_another_turn_or_drop_a_prompt(agent):
-    for moment, kind in [("turn-end", "context"), ("turn-end", "deny"), ("prompt", "deny")]:
-        assert spelled(agent, moment, Reply(kind, "x")) == spelled(agent, moment, NOTHING)
+    for event_name, kind in [("turn-end", "context"), ("turn-end", "deny"), ("prompt", "deny")]:
+        assert spelled(agent, event_name, Reply(kind, "x")) == spelled(agent, event_name, NOTHING)
 
 
 def test_a_notice_reaches_the_person_where_it_can():

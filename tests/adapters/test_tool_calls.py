@@ -54,12 +54,12 @@ def test_another_servers_tool(agent, name):
 
 def test_cursors_own_events_for_commands_and_servers_never_approve():
     shell = read("cursor", "pre-shell", {**CURSOR, "command": "rm a", "cwd": f"{P}/sub"})
-    assert (shell.moment, shell.command, shell.workdir) == ("pre-tool", "rm a", f"{P}/sub")
+    assert (shell.name, shell.command, shell.workdir) == ("pre-tool", "rm a", f"{P}/sub")
     call = {**CURSOR, "hook_event_name": "beforeMCPExecution", "tool_input": '{"path": "a"}'}
     assert read("cursor", "pre-mcp", {**call, "command": "npx files"}).arguments == {"path": "a"}
     assert read("cursor", "pre-mcp", {**call, "command": "/bin/agentmem mcp"}) is None
-    for moment in ("pre-shell", "pre-mcp"):
-        assert registry.get("cursor").spell(moment, Reply("nothing"), {}) == ""
+    for event_name in ("pre-shell", "pre-mcp"):
+        assert registry.get("cursor").protocol.format_reply(event_name, Reply("nothing"), {}) == ""
 
 
 @pytest.mark.parametrize(
@@ -86,9 +86,14 @@ def test_a_prompt_that_nobody_typed_is_empty(payload):
 
 @pytest.mark.parametrize("adapter", HOOKED, ids=lambda adapter: adapter.name)
 def test_a_hold_is_spelled_only_at_the_end_of_a_turn(adapter):
-    spelled = {m: adapter.spell(m, Reply("hold", "Run it."), {}) for m in adapter.events}
-    assert [moment for moment, text in spelled.items() if "Run it." in text] == ["turn-end"]
-    assert (list(json.loads(spelled["turn-end"])) != ["notice"]) == adapter.abilities.hold_turn
+    spelled = {
+        m: adapter.protocol.format_reply(m, Reply("hold", "Run it."), {})
+        for m in adapter.protocol.events
+    }
+    assert [event_name for event_name, text in spelled.items() if "Run it." in text] == ["turn-end"]
+    assert (
+        list(json.loads(spelled["turn-end"])) != ["notice"]
+    ) == adapter.protocol.abilities.hold_turn
 
 
 def test_antigravity_without_a_workspace_finds_the_project(tmp_path):

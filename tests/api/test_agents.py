@@ -76,12 +76,12 @@ def test_an_empty_list_does_not_mean_every_agent(host, function):
     ids=["only a permission", "a broken file that names us"],
 )
 def test_status_and_doctor_agree_on_whether_an_agent_is_wired(host, settings, wired):
-    from agentmem.doctor.discovery import discover_wiring
+    from agentmem.doctor.wirings import discover_wiring
 
     (host.home / ".claude/settings.json").write_text(settings)
 
     assert agentmem.status(["claude"], host=host)[0].wired is wired
-    assert ("claude" in [found.adapter.name for found in discover_wiring(host, [])]) is wired
+    assert ("claude" in [found.agent.name for found in discover_wiring(host, [])]) is wired
 
 
 CALL = "assert not agentmem.doctor(['claude']).ok"

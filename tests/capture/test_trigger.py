@@ -35,8 +35,8 @@ def started(monkeypatch, home):
     return seen
 
 
-def fire(home, session, moment, agent="claude", /, **changes):
-    event = Event(moment, session.name, str(session.folder), transcript=str(session.path))
+def fire(home, session, event_name, agent="claude", /, **changes):
+    event = Event(event_name, session.name, str(session.folder), transcript=str(session.path))
     trigger.on_event(home.host, agent, event._replace(**changes))
 
 
@@ -57,8 +57,8 @@ def last_failure(home):
 
 def test_turns_are_debounced_and_the_end_of_a_session_is_not(home, started):
     session = Session(home)
-    for moment in ("prompt", "turn-end", "prompt", "turn-end", "turn-end"):
-        fire(home, session, moment)
+    for event_name in ("prompt", "turn-end", "prompt", "turn-end", "turn-end"):
+        fire(home, session, event_name)
     assert len(started) == 1
     let_time_pass(home)
     fire(home, session, "turn-end")
@@ -139,8 +139,8 @@ def test_a_model_that_fires_our_hooks_is_still_one_run(home):
     refire = f"subprocess.run({hook!r}, input={other.payload()!r}, text=True)\n"
     fake_program(home, "claude", refire + ANSWER)
     home.write("json.py", "raise SystemExit('shadowed')")
-    for moment in ("turn-end", "session-end", "session-end"):
-        assert home.run("hook", "claude", moment, stdin=session.payload()).returncode == 0
+    for event_name in ("turn-end", "session-end", "session-end"):
+        assert home.run("hook", "claude", event_name, stdin=session.payload()).returncode == 0
     wait_for_capture(home)
     assert len(calls_of(home, "claude")) == 1
     assert saved(home) == ["gotcha", "handoff", "learning"]
@@ -167,8 +167,8 @@ def test_twenty_sessions_half_of_them_killed_leave_no_process(home):
         model.say({"memories": [FACT]})
         for number in range(20):
             payload = Session(home, f"s{number}").person(CHAT).fixes(f"make {number}").payload()
-            moment = "turn-end" if number % 2 else "session-end"
-            argv = ["sh", "-c", client, AGENTMEM, moment, payload]
+            event_name = "turn-end" if number % 2 else "session-end"
+            argv = ["sh", "-c", client, AGENTMEM, event_name, payload]
             done = subprocess.run(argv, env=home.env, cwd=home.project, start_new_session=True)
             assert done.returncode == (-signal.SIGKILL if number % 2 else 0)
         wait_for_capture(home)

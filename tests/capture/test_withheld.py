@@ -35,10 +35,10 @@ class Claude(Session):
         ids = {"uuid": f"{self.name}{next(self.numbers)}"} if self.numbers else {}
         return super().line(kind, content, **ids)
 
-    def fire(self, *moments, off=False, prompt="", agent="claude"):
+    def fire(self, *event_names, off=False, prompt="", agent="claude"):
         env = {**self.home.env, "AGENTMEM_CAPTURE": "0" if off else ""}
-        for moment in moments:
-            event = Event(moment, self.name, str(self.folder), transcript=str(self.path))
+        for event_name in event_names:
+            event = Event(event_name, self.name, str(self.folder), transcript=str(self.path))
             trigger.on_event(self.home.host._replace(env=env), agent, event._replace(prompt=prompt))
         return self
 

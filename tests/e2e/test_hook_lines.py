@@ -7,9 +7,9 @@ import shutil
 import pytest
 
 from agentmem.adapters import registry
-from agentmem.adapters.base import CANNOT_START
 from agentmem.adapters.command_lines import hook_lines, parse_hook
 from agentmem.adapters.events import Event
+from agentmem.adapters.hook_protocol import CANNOT_START
 from agentmem.doctor.run import repair, run_checks
 from tests.support.home import AGENTMEM, REPOSITORY
 from tests.support.wiring import clean, exact_state, install, own_state_apart
@@ -57,7 +57,7 @@ def wire(home, source):
 def fire(home, shell, appended, line, event):
     assert SHELLS[shell], f"{shell} is not installed"
     event = event._replace(session="one", folder=str(home.project))
-    payload = json.dumps(registry.get("cursor").sample(event), ensure_ascii=False)
+    payload = json.dumps(registry.get("cursor").protocol.sample(event), ensure_ascii=False)
     if appended:
         line, payload = f"{line} <<'CURSOR_HOOK_EOF'\n{payload}\nCURSOR_HOOK_EOF", ""
     return home.spawn([SHELLS[shell], "-c", line], stdin=payload)
@@ -85,8 +85,8 @@ def test_the_payload_arrives_and_is_answered_once(home, cli, source, shell, appe
 def test_a_missing_or_broken_program_blocks_nothing(home, source, shell, appended):
     lines, program = wire(home, source)
 
-    def outcome(moment):
-        done = fire(home, shell, appended, lines[moment], Event(moment))
+    def outcome(event_name):
+        done = fire(home, shell, appended, lines[event_name], Event(event_name))
         return done.returncode, done.stdout
 
     program.unlink()
@@ -98,10 +98,10 @@ def test_a_missing_or_broken_program_blocks_nothing(home, source, shell, appende
     assert source == "plugin" or CANNOT_START in "".join(json.loads(printed).values())
 
 
-def respell(path, moments, spelling):
+def respell(path, event_names, spelling):
     text = path.read_text()
-    for moment, line in lines_in(path).items():
-        if moments is None or moment in moments:
+    for event_name, line in lines_in(path).items():
+        if event_names is None or event_name in event_names:
             call = parse_hook(line)
             old = spelling.format(program=call.program, words=" ".join(call.words))
             text = text.replace(json.dumps(line), json.dumps(old))
@@ -114,7 +114,7 @@ def hooks_finding(report):
 
 
 @pytest.mark.parametrize(
-    ("agent", "scope", "moments", "spelling"),
+    ("agent", "scope", "event_names", "spelling"),
     [
         ("cursor", "user", None, "'{program}' {words} 2>/dev/null || true"),
         # This event has the same answer without a payload.
@@ -123,12 +123,12 @@ def hooks_finding(report):
     ],
 )
 def test_doctor_fails_a_line_that_loses_the_payload_and_mends_it(
-    home, agent, scope, moments, spelling
+    home, agent, scope, event_names, spelling
 ):
     (own_state_apart(home).path / ".cursor").mkdir()
     original = exact_state(home.path)
     install(home.host, agent, scope=scope, mcp=False)
-    respell((home.path if scope == "user" else home.project) / FILES[agent], moments, spelling)
+    respell((home.path if scope == "user" else home.project) / FILES[agent], event_names, spelling)
 
     report = repair(home.host)
 

@@ -18,12 +18,12 @@ def fire(home, cli):
     cli("add", "Always", "Look for the amber lighthouse.", "--pin")
     cli("config", "capture.enabled", "false")
 
-    def fire(agent, moment, **more):
+    def fire(agent, event_name, **more):
         adapter, project = registry.get(agent), str(home.project)
-        event = Event(moment, "s", project, prompt="When does the Zanzibar ferry leave?")
-        host = home.host._replace(env={**home.env, **adapter.hook_variables(project)})
-        payload = json.dumps({**adapter.sample(event), **more}).encode()
-        return answer(host, agent, moment, io.BytesIO(payload))
+        event = Event(event_name, "s", project, prompt="When does the Zanzibar ferry leave?")
+        host = home.host._replace(env={**home.env, **adapter.protocol.hook_variables(project)})
+        payload = json.dumps({**adapter.protocol.sample(event), **more}).encode()
+        return answer(host, agent, event_name, io.BytesIO(payload))
 
     return fire
 

@@ -134,7 +134,7 @@ def test_a_secret_in_a_prompt_is_kept_nowhere(home, cli, pnpm):
         ([], ""),
         (["claude"], "{}"),
         (["nobody", "prompt"], "{}"),
-        (["claude", "a-later-moment", "--flag"], "{}"),
+        (["claude", "a-later-event", "--flag"], "{}"),
         (["claude", "pre-tool"], "not json"),
         (["claude", "prompt"], "[" * 100_000),
         (["claude", "pre-tool"], '{"tool_name": "Edit", "tool_input": 5, "cwd": []}'),
@@ -176,12 +176,18 @@ SLOW = {
 }
 
 
-@pytest.mark.parametrize("moment", ["session-start", "prompt", "pre-tool", "post-tool", "turn-end"])
-def test_a_hook_imports_nothing_slow(home, pnpm, moment):
+@pytest.mark.parametrize(
+    "event_name", ["session-start", "prompt", "pre-tool", "post-tool", "turn-end"]
+)
+def test_a_hook_imports_nothing_slow(home, pnpm, event_name):
     payload = {"session_id": "s", "cwd": str(home.project), "prompt": QUESTION}
     payload |= {"tool_name": "Bash", "tool_input": {"command": "rm package.json"}}
     done = home.run(
-        "hook", "claude", moment, stdin=json.dumps(payload), env={"PYTHONPROFILEIMPORTTIME": "1"}
+        "hook",
+        "claude",
+        event_name,
+        stdin=json.dumps(payload),
+        env={"PYTHONPROFILEIMPORTTIME": "1"},
     )
     after_start = done.stderr.partition("| site\n")[2]
     imported = set(re.findall(r"\| +(\w+)", after_start))

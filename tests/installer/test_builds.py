@@ -87,7 +87,7 @@ def test_doctor_reports_and_wires_a_profile_made_after_install(home, cli):
     cli("install", "vscode", "--yes")
     profile = home.host.app_config / "Code/User/profiles/7c1"
     profile.mkdir(parents=True)
-    missing = f"the server is missing from {home.host.display(profile / 'mcp.json')}"
+    missing = f"{home.host.display(profile / 'mcp.json')} lacks the server"
     assert ("warn", missing) in problems(cli)
 
     cli("doctor", "vscode", "--fix")

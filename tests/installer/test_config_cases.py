@@ -8,8 +8,8 @@ import pytest
 
 from agentmem.adapters import registry
 from agentmem.installer.apply import apply
-from agentmem.installer.install import target_at
-from agentmem.installer.installed import read_config
+from agentmem.installer.pending_files import read_config
+from agentmem.installer.targets import target_at
 from tests.support.home import AGENTMEM, FIXTURES
 from tests.support.wiring import clean, exact_state, install, install_of
 
@@ -48,7 +48,7 @@ def test_is_wired_undisturbed_repeatable_and_reversible(home, case):
     install(host, case["agent"])
 
     target = target_at(host, "user")
-    server = registry.get(case["agent"]).servers(target)[0]
+    server = registry.get(case["agent"]).servers.places(target)[0]
     assert str(AGENTMEM) in str(
         read_config(target, server.file)[server.key[0]]["agentmem"]
     ).replace("\\\\", "\\")

@@ -1,4 +1,4 @@
-"""What holds for every adapter, scope and system. Registering an adapter enrols it."""
+"""What holds for every agent, scope and system. Registering an agent enrols it."""
 
 import shutil
 
@@ -7,22 +7,26 @@ import pytest
 from agentmem.adapters import registry
 from agentmem.doctor.fixture_homes import copy_fixture_home
 from agentmem.doctor.run import run_checks
-from agentmem.installer.install import target_at
-from agentmem.installer.installed import read_wired, reader
+from agentmem.installer.entries.config import RequiredKey
 from agentmem.installer.plan import plan
-from agentmem.installer.receipt import load_receipt
+from agentmem.installer.receipt import InstallOptions, load_receipt
+from agentmem.installer.targets import target_at
+from agentmem.installer.wiring import Survey
 from tests.support.home import AGENTMEM
-from tests.support.wiring import clean, exact_state, install, install_of
+from tests.support.wiring import clean, entries_of, exact_state, install, install_of
 
 every_agent = pytest.mark.parametrize("agent", registry.NAMES)
 every_scope = pytest.mark.parametrize("scope", ["user", "project"])
 every_system = pytest.mark.parametrize("system", ["linux", "macos", "windows"])
 
 
+def steps_of(host, agent, scope):
+    survey = Survey(target_at(host, scope))
+    return survey.wiring(registry.get(agent), InstallOptions(allow_tools=True)).steps
+
+
 def found_places(host, agent, scope):
-    target = target_at(host, scope)
-    entries = registry.get(agent).all_entries(target)
-    return [wired.entry.place for wired in read_wired(target, entries) if wired.found]
+    return [step.place for step in steps_of(host, agent, scope) if step.found]
 
 
 @every_agent
@@ -32,21 +36,17 @@ def test_install_is_complete_repeatable_and_reversible(home, agent, scope, syste
     host = home.host._replace(system=system)
     copy_fixture_home(agent, host)
     original = exact_state(home.path)
-    target = target_at(host, scope)._replace(allow_tools=True)
-    adapter = registry.get(agent)
-    approvals = adapter.read_permissions(target)
-    wanted = adapter.entries(target)
-    wanted += [e for e in approvals if adapter.may_approve_reading(target, reader(target), e)]
 
     [planned] = plan(host, install_of(host, agent, scope=scope, allow_tools=True))
     assert exact_state(home.path) == original
     changes = install(host, agent, scope=scope, allow_tools=True)
 
     assert changes == planned.changes
-    assert {change.path for change in changes} == {entry.path for entry in wanted}
-    for entry, found, error in read_wired(target, wanted):
-        assert error is None
-        assert len(found) == (type(entry).__name__ != "RequiredKey")
+    wanted = [step for step in steps_of(host, agent, scope) if step.intent == "put"]
+    assert {change.path for change in changes} == {step.entry.path for step in wanted}
+    for step in wanted:
+        assert step.error is None
+        assert len(step.found) == (not isinstance(step.entry, RequiredKey))
     if scope == "project":
         for change in changes:
             assert change.path.is_relative_to(home.project)
@@ -120,11 +120,12 @@ def test_doctor_passes_once_every_agent_is_wired(home, scope, system):
 
     assert [finding for finding in findings if finding.status == "fail"] == []
     target = target_at(host, scope)
+    checks = {"hooks": "hooks", "servers": "server"}
     wanted = {
-        (adapter.name, entry.role)
-        for adapter in registry.every()
-        for entry in adapter.entries(target)
-        if entry.role in ("hooks", "server")
+        (agent, checks[entry.kind])
+        for agent in registry.NAMES
+        for entry in entries_of(agent, target)
+        if entry.kind in checks
     }
     passed = {(f.agent, f.name) for f in findings if f.status == "ok"}
     # Without the system's shells, the program is run in place of the lines, and doctor says so.

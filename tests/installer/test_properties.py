@@ -4,15 +4,17 @@ import json
 import random
 import re
 import tomllib
+from functools import partial
 
 import pytest
 from ruamel.yaml import YAML
 
 from agentmem.adapters import registry
-from agentmem.adapters.entries import Target
-from agentmem.installer.install import clean_jobs, install_jobs
+from agentmem.adapters.places import Target
+from agentmem.installer import install
+from agentmem.installer.install import clean_jobs
 from agentmem.installer.pending_files import PendingFiles
-from agentmem.installer.receipt import Receipt
+from agentmem.installer.receipt import InstallOptions, Receipt
 from tests.support import configs
 
 SEEDS = 80
@@ -57,13 +59,17 @@ FORMATS = {
 }
 
 
+def install_jobs(target, agents, **options):
+    return install.install_jobs(target, agents, InstallOptions(**options))
+
+
 class Bench:
     """One config file, edited in memory."""
 
     def __init__(self, host, agent, text):
-        self.host, self.adapter = host, registry.get(agent)
+        self.host, self.agent = host, registry.get(agent)
         self.target = Target(host, "user", host.cwd, "/opt/it's é/agentmem")
-        self.path = self.adapter.servers(self.target)[0].path
+        self.path = self.agent.servers.places(self.target)[0].file.path
         self.files = {self.path: text.encode()}
         self.receipt = Receipt.empty()
 
@@ -72,10 +78,10 @@ class Bench:
         return self.files[self.path].decode()
 
     def run(self, make_jobs, **changed):
-        draft = PendingFiles(self.host, self.receipt, planned=self.files)
-        make_jobs(self.target._replace(**changed), [self.adapter])[0].edit(draft)
-        self.files.update((change.real, change.after) for change in draft.changes())
-        return draft.changes()
+        files = PendingFiles(self.host, self.receipt, planned=self.files)
+        make_jobs(self.target._replace(**changed), [self.agent])[0].edit(files)
+        self.files.update((change.real, change.after) for change in files.changes())
+        return files.changes()
 
 
 def generated(name, seed):
@@ -115,7 +121,7 @@ def test_install_only_inserts_and_clean_gives_back_the_bytes(home, name):
         assert holds_in_order(bench.text, original), seed
 
         if seed % 3 == 0:
-            bench.run(install_jobs, allow_tools=True)
+            bench.run(partial(install_jobs, allow_tools=True))
             assert "older" not in bench.text, seed
             assert bench.run(install_jobs) == [], seed
         bench.run(clean_jobs)

@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from agentmem.adapters import registry
-from agentmem.doctor.discovery import discover_wiring
 from agentmem.doctor.run import read_checks
+from agentmem.doctor.wirings import discover_wiring
 from agentmem.installer.apply import apply
 from agentmem.server.tools.registry import TOOLS
 from tests.support.home import snapshot

@@ -11,10 +11,10 @@ from ruamel.yaml import YAML
 from agentmem.adapters import registry
 from agentmem.base.host import Host
 from agentmem.installer.apply import apply
-from agentmem.installer.install import target_at
-from agentmem.installer.installed import hooks_reach
 from agentmem.installer.plan import plan
 from agentmem.installer.receipt import InstallOptions, install_dir, load_receipt
+from agentmem.installer.status import hooks_reach
+from agentmem.installer.targets import target_at
 from tests.support.home import AGENTMEM
 from tests.support.wiring import clean, clean_of, exact_state, install, install_of
 
@@ -36,6 +36,13 @@ def rewrite(path, change=lambda data: None):
 @pytest.fixture
 def settings(home):
     return home.path / ".claude" / "settings.json"
+
+
+def test_a_teammates_clean_takes_out_the_approval_of_all_tools(home):
+    install(home.host, "windsurf", scope="project", allow_tools=True)
+    (install_dir(home.host) / "receipt.json").unlink()
+    clean(home.host, scope="project")
+    assert "agentmem" not in (home.project / ".devin/config.json").read_text()
 
 
 def test_older_spellings_duplicates_and_strays_become_exactly_one(home, settings):

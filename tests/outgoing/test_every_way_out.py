@@ -8,7 +8,7 @@ import pytest
 from mcp_types import Implementation
 
 from agentmem.adapters import registry
-from agentmem.adapters.events import Moment
+from agentmem.adapters.events import EventName
 from agentmem.server.tool import Effect
 from agentmem.server.tools.registry import TOOLS
 from tests.support.home import needs_git
@@ -123,10 +123,10 @@ def test_no_tool_gives_any_of_it(home, cli, project):
 
 
 def test_no_hook_event_gives_any_of_it(home, cli, project):
-    said = dict.fromkeys(get_args(Moment), "")
+    said = dict.fromkeys(get_args(EventName), "")
 
-    def fire(moment, **payload):
-        said[moment] += json.dumps(cli.hook(moment, agent="qwen", **payload))
+    def fire(event_name, **payload):
+        said[event_name] += json.dumps(cli.hook(event_name, agent="qwen", **payload))
 
     def use(tool, change=lambda: None, **arguments):
         call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": str(arguments)}
@@ -144,12 +144,12 @@ def test_no_hook_event_gives_any_of_it(home, cli, project):
     use("edit", file_path=str(home.project / "src/pay.py"))
     fire("turn-end")
     failed = {"tool_name": "run_shell_command", "tool_input": {"command": "make pay"}}
-    for moment in said:
-        fire(moment, session=moment, agent_id="helper", prompt=TASK, error=TASK, **failed)
+    for event_name in said:
+        fire(event_name, session=event_name, agent_id="helper", prompt=TASK, error=TASK, **failed)
 
-    assert {moment: found for moment, text in said.items() if (found := leaks(text))} == {}
-    speaking = set(registry.get("qwen").events) - {"compact", "session-end"}
-    assert {moment for moment, text in said.items() if "[redacted]" in text} >= speaking
+    assert {event_name: found for event_name, text in said.items() if (found := leaks(text))} == {}
+    speaking = set(registry.get("qwen").protocol.events) - {"compact", "session-end"}
+    assert {event_name for event_name, text in said.items() if "[redacted]" in text} >= speaking
     assert "OPENRULE" in said["post-tool"]
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from agentmem.capture.opt_out import is_excluded
+from agentmem.guards.acceptance import Acceptances, accept
 from agentmem.project.aliases import plain_id
 from agentmem.project.remotes import parse_remote
-from agentmem.store.guards.acceptance import Acceptances, accept
 from agentmem.store.store import Store
 from tests.support.cli import Cli
 from tests.support.home import Home, needs_git, snapshot

@@ -10,12 +10,12 @@ from typing import NamedTuple
 from filelock import FileLock
 
 import agentmem
-from agentmem.adapters.agents.codex.adapter import trust_hash
+from agentmem.adapters.agents.codex.settings import trust_hash
 from agentmem.adapters.driver import driver_class
-from agentmem.adapters.entries import Target
+from agentmem.adapters.places import Target
 from agentmem.api import sources
 from agentmem.doctor.fixture_homes import copy_fixture_home
-from agentmem.installer.installed import reader
+from agentmem.installer.read_settings import settings_reader
 from tests.support.home import REPOSITORY
 from tests.support.offline import run_offline
 
@@ -60,7 +60,7 @@ class RealAgent:
                 (home.bin / Path(tool).name).symlink_to(tool)
         copy_fixture_home(self.name, home.host)
         target = Target(home.host, "user", home.project)
-        self.driver = driver_class(self.name)(target, reader(target))
+        self.driver = driver_class(self.name)(target, settings_reader())
         home.env.update(self.driver.variables(model.url))
         self.set_up()
 

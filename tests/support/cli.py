@@ -51,15 +51,15 @@ class Cli:
     def titles(self, *words):
         return [memory["title"] for memory in self(*words)["memories"]]
 
-    def hook(self, moment, *, agent="claude", session="one", **payload):
+    def hook(self, event_name, *, agent="claude", session="one", **payload):
         """The hook's reply as data. A failure that it swallowed fails the test."""
         sent = {"session_id": session, "cwd": str(self.host.cwd), **payload}
-        text = answer(self.host, agent, moment, io.BytesIO(json.dumps(sent).encode()))
+        text = answer(self.host, agent, event_name, io.BytesIO(json.dumps(sent).encode()))
         assert failure_log.recent(self.host) == []
         return json.loads(text) if text else {}
 
-    def context(self, moment, **payload):
-        reply = self.hook(moment, **payload)
+    def context(self, event_name, **payload):
+        reply = self.hook(event_name, **payload)
         return reply.get("hookSpecificOutput", {}).get("additionalContext", "")
 
     def decision(self, tool, *, agent="claude", **tool_input):

@@ -11,8 +11,8 @@ import time
 import agentmem
 from agentmem import __version__
 from agentmem.adapters.registry import NAMES
-from agentmem.cli.parser import COMMON
-from agentmem.cli.registry import ALIASES, COMMANDS
+from agentmem.cli.registry import COMMANDS
+from agentmem.cli_grammar.command_line import ALIASES, COMMON
 from agentmem.server.tools.registry import TOOLS
 from tests.support.cli import Cli
 from tests.support.home import AGENTMEM, FIXTURES, Home, snapshot

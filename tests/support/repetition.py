@@ -5,7 +5,7 @@ import sys
 from agentmem.adapters.events import Event
 from agentmem.base.host import Host
 from agentmem.base.secrets import redact
-from agentmem.hooks.tool_effects import effects_of
+from agentmem.guards.tool_effects import effects_of
 from agentmem.store.context.markup import escape_tags
 from agentmem.store.format.reader import parse_memory
 from agentmem.store.globs import covers

@@ -5,25 +5,25 @@ import json
 import tomlkit
 
 from agentmem.adapters import registry
-from agentmem.installer.install import target_at
-from agentmem.installer.installed import read_config
+from agentmem.installer.pending_files import read_config
+from agentmem.installer.targets import target_at
 
 
-def own_entry(home, agent, scope="user"):
-    return registry.get(agent).servers(target_at(home.host, scope))[0]
+def server_place(home, agent, scope="user"):
+    return registry.get(agent).servers.places(target_at(home.host, scope))[0]
 
 
 def write_servers(home, agent, servers, scope="user", **settings):
     """Replace the agent's file with one that holds these entries. JSON is YAML too."""
-    entry = own_entry(home, agent, scope)
-    data = {entry.key[0]: servers, **settings}
-    text = tomlkit.dumps(data) if entry.file.format == "toml" else json.dumps(data, indent=2)
-    return home.write(entry.path, text)
+    place = server_place(home, agent, scope)
+    data = {place.key[0]: servers, **settings}
+    text = tomlkit.dumps(data) if place.file.format == "toml" else json.dumps(data, indent=2)
+    return home.write(place.file.path, text)
 
 
 def entries(home, agent, scope="user"):
-    entry = own_entry(home, agent, scope)
-    return read_config(target_at(home.host, scope), entry.file).get(entry.key[0]) or {}
+    place = server_place(home, agent, scope)
+    return read_config(target_at(home.host, scope), place.file).get(place.key[0]) or {}
 
 
 def files_holding(folder, text):

@@ -5,13 +5,28 @@ from pathlib import Path
 
 from agentmem.adapters import registry
 from agentmem.installer.apply import apply
-from agentmem.installer.install import clean_jobs, install_jobs, target_at
+from agentmem.installer.install import clean_jobs, install_jobs
+from agentmem.installer.receipt import InstallOptions
+from agentmem.installer.targets import target_at
+from agentmem.installer.wiring import Survey
 from tests.support.home import AGENTMEM, snapshot
 
 
-def install_of(host, *agents, scope="user", executable=AGENTMEM, **options):
-    target = target_at(host, scope)._replace(executable=str(executable), **options)
-    return install_jobs(target, registry.named(agents))
+def install_of(host, *agents, scope="user", executable=AGENTMEM, portable=False, **options):
+    target = target_at(host, scope)._replace(executable=str(executable))
+    options = InstallOptions(**options)
+    return install_jobs(target, registry.named(agents), options, portable=portable)
+
+
+def entries_of(agent, target, **options):
+    """The entries that install must write."""
+    return Survey(target).wiring(registry.get(agent), InstallOptions(**options)).wanted()
+
+
+def possible_entries(agent, target):
+    """Every entry that any install may have written."""
+    wiring = Survey(target).wiring(registry.get(agent), InstallOptions(allow_tools=True))
+    return [step.entry for step in wiring.steps]
 
 
 def clean_of(host, *agents, scope="user"):

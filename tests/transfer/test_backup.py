@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from agentmem.base.errors import AgentmemError
 from agentmem.store.store import Filter, Store
 from agentmem.store.write import save
+from agentmem.transfer.discover import from_text
 from agentmem.transfer.importer import ImportOptions, run_import
-from agentmem.transfer.sources import from_text
 from tests.support.home import Home, snapshot
 from tests.support.imports import run, skipped, stored
 from tests.support.mcp_client import connect

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentmem.adapters.entries import BLOCK_END, BLOCK_START
 from agentmem.base.errors import AgentmemError
 from agentmem.base.limits import IMPORT
+from agentmem.base.markers import RULE_MARKERS
 from agentmem.store.store import Store
 from agentmem.store.write import transaction
-from agentmem.transfer import sources
+from agentmem.transfer import discover
 from agentmem.transfer.importer import ImportOptions, run_import
 from tests.support.home import Home, snapshot
 from tests.support.imports import TOKEN, links_by_title, run, skipped, stored
@@ -132,7 +132,7 @@ def test_an_agent_gains_no_rights_by_importing(home):
         links=[link("good", "Supersedes", "schema")],
     )
     with Store(home.host, by_agent=True) as store:
-        outcome = run_import(store, [sources.from_text(text, "text")], ImportOptions())
+        outcome = run_import(store, [discover.from_text(text, "text")], ImportOptions())
     assert [each.code for each in outcome.skipped] == ["differs", "refused", "guard"]
     assert stored(home.host)["Schema"] == before
     assert links_by_title(home.host) == set()
@@ -146,7 +146,7 @@ def test_an_agent_cannot_supersede_a_guard_by_its_choice_of_id(home):
     twin, heir = {**GOOD, "id": "schema", "scope": "global"}, {**GOOD, "id": "gone"}
     text = document(GOOD, twin, heir, links=[link("good", "supersedes", "schema")])
     with Store(home.host, by_agent=True) as store:
-        outcome = run_import(store, [sources.from_text(text, "text")], ImportOptions())
+        outcome = run_import(store, [discover.from_text(text, "text")], ImportOptions())
         assert [each.code for each in outcome.skipped] == ["guard"] * 3
         assert "superseded" not in store.get("schema").flags
 
@@ -221,7 +221,7 @@ def shared_home(tmp_path_factory):
 @given(st.dictionaries(st.sampled_from(KEYS.split()), VALUES, max_size=3))
 def test_no_record_crashes_an_import(shared_home, record):
     with Store(shared_home.host) as store:
-        source = sources.from_text(document({**GOOD, **record}), "text")
+        source = discover.from_text(document({**GOOD, **record}), "text")
         outcome = run_import(store, [source], ImportOptions(dry_run=True))
     assert len(outcome.added) + len(outcome.skipped) == 1
 
@@ -238,7 +238,9 @@ def test_no_page_crashes_an_import(shared_home, lines, fenced):
 
 def test_what_agentmem_wrote_into_a_rule_file_does_not_come_back(home):
     run(home.host, "add", "Use pnpm", "--team", "--type=convention")
-    home.write("CLAUDE.md", f"Keep answers short.\n\n{BLOCK_START}\nOur rule.\n{BLOCK_END}\n")
+    home.write(
+        "CLAUDE.md", f"Keep answers short.\n\n{RULE_MARKERS[0]}\nOur rule.\n{RULE_MARKERS[1]}\n"
+    )
     run(home.host, "export", "agents", "claude")
     assert skipped(run(home.host, "import", "AGENTS.md")) == {
         "AGENTS.md": "agentmem wrote all of it"

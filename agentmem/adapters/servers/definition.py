@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from agentmem.adapters.servers.values import Template, Variable
+from agentmem.adapters.wildcards import matches_any
 
 ServerTransport = Literal["stdio", "http", "sse"]
 ServerField = Literal["command", "url", "env", "headers", "cwd"]
@@ -31,7 +32,12 @@ class Access(NamedTuple):
 
     def offers(self, tool: str) -> bool:
         """Return whether the tool filter lets this tool through."""
-        return tool not in self.denied and (self.allowed is None or tool in self.allowed)
+        if matches_any(self.denied, tool):
+            return False
+        # Gemini CLI and Qwen Code also take `tool(arguments)`.
+        return self.allowed is None or matches_any(
+            (name.partition("(")[0] for name in self.allowed), tool
+        )
 
     def within(self, other: "Access") -> "Access":
         """Return what both give."""
@@ -56,10 +62,12 @@ class ServerDefinition(NamedTuple):
 
     def values(self) -> Iterator[tuple[Slot, Template]]:
         yield from ((Slot("command", at), word) for at, word in enumerate(self.command))
-        yield from [(Slot("url"), self.url)] if self.url else ()
+        if self.url:
+            yield Slot("url"), self.url
         yield from ((Slot("env", name), value) for name, value in self.env.items())
         yield from ((Slot("headers", name), value) for name, value in self.headers.items())
-        yield from [(Slot("cwd"), self.cwd)] if self.cwd else ()
+        if self.cwd:
+            yield Slot("cwd"), self.cwd
 
     def variables(self) -> list[Variable]:
         parts = (part for _, value in self.values() for part in value)

@@ -1,20 +1,15 @@
-"""The record with which an agent describes its server entries. Each is in its `dialect.py`."""
+"""The record with which an agent describes its server entries."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
-from functools import cached_property
+from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
-from agentmem.adapters.entries import ConfigFile, ConfigReader, Key, Target
-from agentmem.adapters.servers.definition import Access, ServerField, ServerTransport, TimeoutKind
+from agentmem.adapters.servers.definition import ServerField, ServerTransport, TimeoutKind
 from agentmem.adapters.servers.values import LITERAL, ValueSyntax
 
 SECONDS, MILLISECONDS = 1, 1000
+SWITCHES_IN_APP = "keeps its switches for servers and tools in the app, where they cannot be read"
 PLAIN_NAME = r"[A-Za-z0-9_-]+"
-
-AccessByName = Callable[[str], Access]
 
 
 class EntryForm(NamedTuple):
@@ -40,8 +35,7 @@ def untyped_remote(key: str = "url") -> tuple[EntryForm, EntryForm]:
     return untyped_http(key), EntryForm("sse", key, (None, "sse"))
 
 
-@dataclass(frozen=True, eq=False)
-class Dialect:
+class Dialect(NamedTuple):
     """The keys of one agent's server entry. An empty key means that it has no such setting."""
 
     # To read, the first form that fits is taken. To write, the first of that transport.
@@ -51,16 +45,16 @@ class Dialect:
     env_key: str = "env"
     headers_key: str = "headers"
     cwd_key: str = ""
-    timeouts: Mapping[TimeoutKind, tuple[str, int]] = field(default_factory=dict)  # key and unit
+    timeouts: Mapping[TimeoutKind, tuple[str, int]] = {}  # key and unit
     name_key: str = ""  # repeats the server's name
     name_pattern: str = r".+"
-    required: Mapping[str, Any] = field(default_factory=dict)  # written into every entry
+    required: Mapping[str, Any] = {}  # written into every entry
     nested_key: str = ""  # the connection may be in a table under this key
     has_other_entries: bool = False  # not everything in the table is a server
 
     # References
     syntax: ValueSyntax = LITERAL
-    syntax_by_field: Mapping[ServerField, ValueSyntax] = field(default_factory=dict)
+    syntax_by_field: Mapping[ServerField, ValueSyntax] = {}
     writes_references: bool = True  # False where only some of its programs expand them
     forward_key: str = ""  # lists variables to pass on under their own names
     bearer_key: str = ""  # names the variable of `Authorization: Bearer`
@@ -73,12 +67,10 @@ class Dialect:
     dropped_env: str = ""  # a pattern for the names that it refuses to set
 
     # Access
-    off_switches: Mapping[str, bool] = field(default_factory=dict)  # the first is written
+    off_switches: Mapping[str, bool] = {}  # the first is written
     allow_key: str = ""
     allow_all: tuple[str, ...] | None = None  # the list that means every tool
     deny_key: str = ""
-    # What settings outside the entry leave of each server.
-    outside_access: Callable[[Target, ConfigReader], AccessByName] | None = None
 
     # Other keys. None of them is copied.
     approval_keys: tuple[str, ...] = ()
@@ -87,10 +79,6 @@ class Dialect:
     # Keys that are read, but never relied on: the agent is not documented to obey them.
     unverified: tuple[str, ...] = ()
 
-    # The tables in the user's file that hold servers for this project only.
-    local_tables: Callable[[Target], Iterable[tuple[ConfigFile, Key]]] | None = None
-    # The dialect that it reads in a table of this name instead, as in another agent's file.
-    by_table: Mapping[str, "Dialect"] = field(default_factory=dict)
     # Told to a person who copies from this agent, to it, or to it with a reference.
     source_caveat: str = ""
     target_caveat: str = ""
@@ -102,13 +90,24 @@ class Dialect:
     def form(self, transport: ServerTransport) -> EntryForm | None:
         return next((form for form in self.forms if form.transport == transport), None)
 
+    def new_entry(self, name: str, form: EntryForm) -> dict[str, Any]:
+        """Return the keys that every entry of this form starts with."""
+        entry = {self.type_key: form.types[0], self.name_key: name}
+        return {key: value for key, value in entry.items() if key and value} | dict(self.required)
+
+    def command_keys(self, form: EntryForm, words: list[str]) -> dict[str, Any]:
+        """Return the keys that hold a program and its arguments."""
+        if self.args_key:
+            return {form.key: words[0], self.args_key: words[1:]}
+        return {form.key: words}
+
     def drops(self, variable: str) -> bool:
         return bool(self.dropped_env and re.fullmatch(self.dropped_env, variable.upper()))
 
     def obeys(self, key: str) -> bool:
         return bool(key) and key not in self.unverified
 
-    @cached_property
+    @property
     def setting_keys(self) -> frozenset[str]:
         """The keys that hold names, numbers and switches, and none of the server's values."""
         keys = (
@@ -118,7 +117,7 @@ class Dialect:
         )
         return frozenset(filter(None, keys))
 
-    @cached_property
+    @property
     def keys(self) -> frozenset[str]:
         """Every key that the agent is known to read."""
         keys = (
@@ -127,19 +126,3 @@ class Dialect:
             *(*self.approval_keys, *self.login_keys, *self.essential_keys),
         )
         return self.setting_keys.union(filter(None, keys))
-
-
-def access_after_denials(rules: Iterable[str], server: str, separator: str) -> Access:
-    """Return what is left of a server by deny rules that name tools as SERVER SEPARATOR TOOL.
-
-    A rule that may match some of its tools through a wildcard is kept as a pattern.
-    """
-    prefix, enabled, denied = server + separator, True, set()
-    for rule in rules:
-        if rule == server or (rule.endswith("*") and fnmatchcase(prefix, rule)):
-            enabled = False
-        elif rule.startswith(prefix):
-            denied.add(rule.removeprefix(prefix))
-        elif "*" in rule and prefix.startswith(rule.partition("*")[0]):
-            denied.add(rule)
-    return Access(enabled, None, frozenset(denied))

@@ -97,7 +97,7 @@ class ValueSyntax(NamedTuple):
             done = found.end()
         return template([*parts, text[done:]])
 
-    def spell(self, value: Template) -> str:
+    def format(self, value: Template) -> str:
         """Write a value. Whether it reads back the same is for the caller to check."""
         return "".join(map(self._spell_part, value))
 

@@ -9,7 +9,6 @@ from typing import ClassVar, NamedTuple
 from agentmem.adapters import registry
 from agentmem.adapters.events import Event
 from agentmem.adapters.payloads import Tools
-from agentmem.adapters.spec import load
 from agentmem.adapters.transcripts.events import CommandRun, FileEdit, TranscriptEvent
 from agentmem.base.host import Host
 from agentmem.base.jsondata import JsonObject, text
@@ -74,7 +73,7 @@ class TranscriptReader(ABC):
 
     def tools(self) -> Tools:
         """Return the agent's tool names. Most transcripts use the same names as the hooks."""
-        return registry.get(self.agent).tools
+        return registry.get(self.agent).protocol.tools
 
     def call(self, name: str, arguments: object) -> Event:
         """Return the command that a tool call runs, or the files that it writes."""
@@ -110,13 +109,12 @@ class DatabaseReader(TranscriptReader):
 
 def reader_class(agent: str) -> type[TranscriptReader] | None:
     """Return the reader of an agent's transcripts, or None if it has none."""
-    reference = registry.spec(agent).transcript_reader if agent in registry.NAMES else ""
-    return load(reference) if reference else None
+    return registry.load(agent, "transcript") if agent in registry.having("transcript") else None
 
 
 def reader_classes() -> dict[str, type[TranscriptReader]]:
     """Return the reader of every agent that has one, by the agent's name."""
-    return {name: reader for name in registry.NAMES if (reader := reader_class(name))}
+    return {name: registry.load(name, "transcript") for name in registry.having("transcript")}
 
 
 def edits(call: Event) -> Iterator[TranscriptEvent]:

@@ -16,7 +16,7 @@ from agentmem.capture import facts, prompt
 from agentmem.capture.github.branch import Origin
 from agentmem.capture.github.client import GitHub
 from agentmem.capture.result import CaptureResult
-from agentmem.installer.wired_agents import wired_agents
+from agentmem.installer.status import wired_agents
 from agentmem.llm.backends import for_one_run
 from agentmem.llm.model import LanguageModel, ask
 from agentmem.llm.selection import APIS, choose_model

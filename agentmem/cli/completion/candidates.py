@@ -8,9 +8,10 @@ from agentmem.base.errors import UsageError
 from agentmem.base.host import Host
 from agentmem.base.settings import SETTINGS
 from agentmem.base.text import one_line
-from agentmem.cli.command import Argument
-from agentmem.cli.parser import COMMON, members, split_command
-from agentmem.cli.registry import ALIASES, COMMANDS
+from agentmem.cli.parser import members, split_command
+from agentmem.cli.registry import COMMANDS
+from agentmem.cli_grammar.arguments import Argument
+from agentmem.cli_grammar.command_line import ALIASES, COMMON
 
 # Each candidate, with its description.
 Words = Mapping[str, str]
@@ -178,13 +179,13 @@ def _servers(line: _Line) -> Words:
 
 
 def _moments(line: _Line) -> Words:
-    from agentmem.adapters.events import MOMENTS
+    from agentmem.adapters.events import EVENT_NAMES
 
-    return _undescribed(MOMENTS)
+    return _undescribed(EVENT_NAMES)
 
 
 def _rule_files(line: _Line) -> Words:
-    from agentmem.transfer.rule_files import RULE_FILES
+    from agentmem.rules.export import RULE_FILES
 
     return RULE_FILES
 
@@ -202,7 +203,7 @@ _COMPLETERS: dict[str, Callable[[_Line], Words]] = {
     "AGENT": _agents,
     "A,B": _agents,
     "SERVER": _servers,
-    "MOMENT": _moments,
+    "EVENT": _moments,
     "TARGET": _rule_files,
     "KEY": lambda line: {key: setting.about for key, setting in SETTINGS.items()},
     "VALUE": _setting_values,

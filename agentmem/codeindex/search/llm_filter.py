@@ -4,7 +4,7 @@ from agentmem.base.host import Host
 from agentmem.base.secrets import shortened
 from agentmem.base.settings import Settings
 from agentmem.codeindex.search.rank_symbols import Candidate
-from agentmem.installer.wired_agents import wired_agents
+from agentmem.installer.status import wired_agents
 from agentmem.llm.model import ModelError, ask
 from agentmem.llm.selection import choose_model
 

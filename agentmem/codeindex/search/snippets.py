@@ -11,8 +11,8 @@ from agentmem.base.settings import ADR, CODE_MAX_FILE_BYTES
 from agentmem.codeindex.parse.outline import FILE, Located, file_level_symbol
 from agentmem.codeindex.parse.source import normalised, read_source, tokens_in
 from agentmem.codeindex.search.rank_symbols import Candidate
-from agentmem.sources.decisions import read_record
-from agentmem.sources.kinds import classify
+from agentmem.rules.decisions import read_record
+from agentmem.rules.kinds import classify
 from agentmem.store.context.markup import escape_tags
 from agentmem.store.store import Store
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from agentmem.base.host import Host
 from agentmem.base.settings import CAPTURE_ENABLED, MODEL_BACKEND, load_settings
-from agentmem.doctor.discovery import Wiring
 from agentmem.doctor.findings import OWN, Finding
+from agentmem.installer.wiring import Wiring
 from agentmem.llm.model import ModelError
 from agentmem.llm.selection import choose_model
 
@@ -24,7 +24,7 @@ def check_capture_model(host: Host, hooked: Sequence[Wiring]) -> Iterator[Findin
     settings = load_settings(host)
     if not settings.get(CAPTURE_ENABLED) or settings.get(MODEL_BACKEND) == "none":
         return
-    for name in dict.fromkeys(wiring.adapter.name for wiring in hooked):
+    for name in dict.fromkeys(wiring.agent.name for wiring in hooked):
         try:
             choose_model(host, settings, name)
         except ModelError as error:

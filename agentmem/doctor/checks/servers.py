@@ -16,7 +16,7 @@ from agentmem.installer.editors.strictness import syntax_problems
 from agentmem.installer.servers import problems
 from agentmem.installer.servers.compare import drift, versions
 from agentmem.installer.servers.exposure import is_tracked
-from agentmem.installer.servers.inventory import ConfiguredServer, Inventory, dialect_of
+from agentmem.installer.servers.inventory import ConfiguredServer, Inventory
 
 _OWN_FIX = "Run `agentmem doctor --fix`."
 # Keys that change nothing with these values, whether or not the agent reads them.
@@ -59,7 +59,7 @@ class ServerChecks:
         findings = [
             Finding(agent, "file", *problem)
             for (agent, file), table in files.items()
-            for problem in syntax_problems(self.host, table.adapter.title, file)
+            for problem in syntax_problems(self.host, table.agent.title, file)
         ]
         for server in servers:
             found = [*self._entry(server), *self._secrets(server)]
@@ -80,7 +80,7 @@ class ServerChecks:
                 continue
             own = next(filter(dialect.obeys, self._counterparts(server, key)), "")
             step = f"Write `{own}` instead" if own else "Remove it"
-            detail = f"`{key}` is not a key that {server.table.adapter.title} reads here"
+            detail = f"`{key}` is not a key that {server.table.agent.title} reads here"
             if key in ("disabled", "enabled"):
                 detail += f", so the server is {server.state}"
             yield finding(server, "key", "warn", detail, f"{step}, in {server.table.shown}.")
@@ -88,7 +88,7 @@ class ServerChecks:
     def _counterparts(self, server: ConfiguredServer, key: str) -> Iterator[str]:
         """Yield this agent's keys for what other agents mean by `key`."""
         dialect = server.table.dialect
-        for other in map(dialect_of, registry.NAMES):
+        for other in (agent.servers.dialect for agent in registry.every()):
             for role in ("env_key", "headers_key", "allow_key", "deny_key"):
                 yield from [getattr(dialect, role)] * (getattr(other, role) == key)
             if key in other.off_switches:
@@ -97,7 +97,7 @@ class ServerChecks:
     @cached_property
     def _dialect_keys(self) -> frozenset[str]:
         """The keys of all agents. Any other key may be one that this agent has added since."""
-        keys = frozenset[str]().union(*(dialect_of(name).keys for name in registry.NAMES))
+        keys = frozenset[str]().union(*(agent.servers.dialect.keys for agent in registry.every()))
         return keys - {"description", "name", "type", "transport"}  # harmless where not read
 
     def _command(self, server: ConfiguredServer) -> Iterator[Finding]:
@@ -112,7 +112,7 @@ class ServerChecks:
             fix = f"Correct `cwd` in {server.table.shown}."
             yield finding(server, "command", "fail", "its folder does not exist", fix)
         elif program and None not in (folder, path) and not self._exists(program, folder, path):
-            shown = BRACES.spell(self.inventory.secrets.hide(values[0]))
+            shown = BRACES.format(self.inventory.secrets.hide(values[0]))
             where = "does not exist" if os.path.dirname(program) else "is not on PATH"
             detail = f"the command {shown} {where}"
             fix = f"Install it, or run `{_remove_command(server)}`."
@@ -128,22 +128,22 @@ class ServerChecks:
 
     def _references(self, server: ConfiguredServer) -> Iterator[Finding]:
         definition, dialect, shown = server.definition, server.table.dialect, server.table.shown
-        title = server.table.adapter.title
+        title = server.table.agent.title
         for name in () if server.is_own else problems.unset(definition, self.host.env):
             # A desktop app has other variables than this shell.
-            status: Status = "warn" if server.table.adapter.desktop else "fail"
+            status: Status = "warn" if server.table.agent.desktop else "fail"
             fix = f"Set {name} where you start the agent."
             yield finding(server, "variable", status, f"the variable {name} is not set", fix)
         for slot, name in problems.unexpanded(definition):
             syntax = dialect.syntax_of(slot.field)
             if syntax.opening:
-                fix = f"Write {syntax.spell((Variable(name),))} in {shown}."
+                fix = f"Write {syntax.format((Variable(name),))} in {shown}."
             else:
                 fix = f"Define it again: `agentmem servers add --replace --agents {server.agent}`."
             detail = f"{slot} has another agent's placeholder for {name}, which is not expanded"
             yield finding(server, "placeholder", "fail", detail, fix)
         for slot in server.reading.cut:
-            escape = dialect.syntax_of(slot.field).spell(("$",))
+            escape = dialect.syntax_of(slot.field).format(("$",))
             fix = f"Write the `$` as `{escape}` in {shown}, with the backslash doubled for JSON."
             yield finding(server, "placeholder", "fail", f"{title} cuts {slot} at its `$`", fix)
         for name in problems.cut_variables(dialect, definition, self.host.env):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from agentmem.base.host import Host
 from agentmem.base.settings import load_settings
 from agentmem.doctor.findings import OWN, Finding
-from agentmem.sources import consent
+from agentmem.rules import consent
 
 
 def check_sources(host: Host) -> Iterator[Finding]:

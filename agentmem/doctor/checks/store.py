@@ -16,12 +16,12 @@ from agentmem.base.settings import SEMANTIC_ENABLED, SEMANTIC_MODEL, load_settin
 from agentmem.base.text import count
 from agentmem.capture.log import last_failure
 from agentmem.doctor.findings import OWN, Finding
+from agentmem.guards.acceptance import awaiting_acceptance
 from agentmem.hooks import failure_log
 from agentmem.hooks.start_notice import SPARSE_CAUSE, SPARSE_FIX
 from agentmem.project.sparse import is_left_out
 from agentmem.store.allowed_secrets import AllowedSecrets, secrets_of
 from agentmem.store.folders import TEAM_FOLDER
-from agentmem.store.guards.acceptance import awaiting_acceptance
 from agentmem.store.index.health import inspect_memories, is_damaged
 from agentmem.store.memory import SHARED_SCOPES, Memory
 from agentmem.store.search import embedding_model
@@ -113,7 +113,7 @@ def check_hook_errors(host: Host) -> Iterator[Finding]:
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(last.at))
         detail = (
             f"{count(len(recent), 'hook')} failed lately. "
-            f"The last, {last.agent} {last.moment} at {when}: {last.cause}"
+            f"The last, {last.agent} {last.event_name} at {when}: {last.cause}"
         )
         fix = f"See {host.display(log)}. `agentmem doctor --fix` clears that log."
         yield Finding(OWN, "hook errors", "warn", detail, fix, partial(log.unlink, missing_ok=True))

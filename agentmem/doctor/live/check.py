@@ -5,17 +5,19 @@ from functools import partial
 from typing import NamedTuple
 
 from agentmem.adapters import registry
-from agentmem.adapters.base import Adapter
+from agentmem.adapters.agent import Agent
 from agentmem.adapters.driver import SEARCH_TOOL, Driver, driver_class
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
 from agentmem.base.text import one_line
-from agentmem.doctor.discovery import Wiring, discover_wiring
 from agentmem.doctor.findings import DoctorReport, Finding, Status, attempt, by_agent
 from agentmem.doctor.live.session import TIME_LIMIT_SECONDS, LiveOutcome, run_session
 from agentmem.doctor.probes.process import cause_in
-from agentmem.doctor.wired_commands import server_entries
-from agentmem.installer.installed import read_config, reader, targets
+from agentmem.doctor.wirings import discover_wiring
+from agentmem.installer.pending_files import read_config
+from agentmem.installer.read_settings import settings_reader
+from agentmem.installer.targets import targets
+from agentmem.installer.wiring import Wiring
 
 CHECK = "live"
 _DENIAL = "the denial of a guarded write"
@@ -33,20 +35,20 @@ class Proof(NamedTuple):
 def with_live_checks(host: Host, report: DoctorReport) -> DoctorReport:
     """Return `report` with a live check of each agent in it. They run one after another."""
     findings = list(report.findings)
-    for adapter in registry.every():
-        if plain := [finding for finding in report.findings if finding.agent == adapter.name]:
-            findings += attempt(adapter.name, CHECK, _check(host, adapter, plain))
+    for agent in registry.every():
+        if plain := [finding for finding in report.findings if finding.agent == agent.name]:
+            findings += attempt(agent.name, CHECK, _check(host, agent, plain))
     return report._replace(findings=by_agent(findings))
 
 
-def _check(host: Host, adapter: Adapter, plain: Sequence[Finding]) -> Iterator[Finding]:
+def _check(host: Host, agent: Agent, plain: Sequence[Finding]) -> Iterator[Finding]:
     """Run one agent, if it is wired. `plain` holds plain doctor's findings about it."""
-    finding = partial(Finding, adapter.name, CHECK)
-    wirings, target = discover_wiring(host, [adapter]), targets(host)[0]
-    plugin = adapter.plugin_enabled(target, reader(target))
+    finding = partial(Finding, agent.name, CHECK)
+    wirings, target = discover_wiring(host, [agent]), targets(host)[0]
+    plugin = agent.settings(target, settings_reader()).has_plugin
     if not (wirings or plugin):
         return
-    kind = driver_class(adapter.name)
+    kind = driver_class(agent.name)
     if kind is None:
         yield finding("warn", "not started: agentmem cannot run it headless", _BY_HAND)
         return
@@ -58,23 +60,23 @@ def _check(host: Host, adapter: Adapter, plain: Sequence[Finding]) -> Iterator[F
         yield finding("fail", f"not started, as trust is pending: {pending.detail}", pending.fix)
         return
     driver = kind(target, partial(read_config, target))
-    program = host.which(adapter.name)
+    program = host.which(agent.name)
     if program is None:
-        yield finding("warn", f"not started: `{adapter.name}` is not on PATH", _BY_HAND)
+        yield finding("warn", f"not started: `{agent.name}` is not on PATH", _BY_HAND)
     elif refusal := _refusal(driver, wirings):
         yield finding("warn", f"not started: {refusal}", _BY_HAND)
     else:
-        server = plugin or any(wiring.target.mcp for wiring in wirings)
-        hooks = plugin or any(wiring.target.hooks for wiring in wirings)
+        server = plugin or any(wiring.options.mcp for wiring in wirings)
+        hooks = plugin or any(wiring.options.hooks for wiring in wirings)
         outcome = run_session(driver, program, server=server, hooks=hooks)
         proofs = [p for p in _proofs(outcome) if (hooks if p.by_hook else server)]
-        yield finding(*_verdict(adapter, outcome, proofs, plain))
+        yield finding(*_verdict(agent, outcome, proofs, plain))
 
 
 def _refusal(driver: Driver, wirings: Sequence[Wiring]) -> str:
     for wiring in wirings:
-        for entry, found in server_entries(wiring):
-            if "AGENTMEM_HOME" in wiring.adapter.server_variables(found, {}):
+        for entry, found in wiring.servers():
+            if "AGENTMEM_HOME" in entry.variables(found, {}):
                 where = driver.host.display(entry.path)
                 return f"AGENTMEM_HOME in {where} would lead the server to your real memories"
     try:
@@ -101,7 +103,7 @@ def _proofs(outcome: LiveOutcome) -> list[Proof]:
 
 
 def _verdict(
-    adapter: Adapter, outcome: LiveOutcome, proofs: Sequence[Proof], plain: Sequence[Finding]
+    agent: Agent, outcome: LiveOutcome, proofs: Sequence[Proof], plain: Sequence[Finding]
 ) -> tuple[Status, str, str]:
     """Return the status, detail and fix of the finding."""
     missing = [proof for proof in proofs if not proof.arrived]
@@ -110,16 +112,16 @@ def _verdict(
     detail = f"live, the model did not get {_listed(missing, 'or')}"
     if outcome.written:
         detail += " (the file was written, and doctor removed it)"
-    cause, fix = _likeliest_cause(adapter, outcome, missing, plain)
+    cause, fix = _likeliest_cause(agent, outcome, missing, plain)
     return "fail", f"{detail}. Likeliest cause: {cause}", fix
 
 
 def _likeliest_cause(
-    adapter: Adapter, outcome: LiveOutcome, missing: Sequence[Proof], plain: Sequence[Finding]
+    agent: Agent, outcome: LiveOutcome, missing: Sequence[Proof], plain: Sequence[Finding]
 ) -> tuple[str, str]:
     """Return a cause and the next step, from the most specific evidence that there is."""
     process, requests = outcome.process, [r for r in outcome.requests if r.in_session]
-    start_it = f"Start `{adapter.name}` here, and see what it reports."
+    start_it = f"Start `{agent.name}` here, and see what it reports."
     if process.code is None:
         return f"it was stopped after {TIME_LIMIT_SECONDS} s", start_it
     if not requests:
@@ -143,7 +145,7 @@ def _likeliest_cause(
         cause = f"it offers {SEARCH_TOOL}, but the call was refused or failed"
         return cause, "Look for a permission rule, or another hook, that denies the tool."
     cause = "it does not offer our tools, so the server is blocked, or did not start in time"
-    return cause, f"Run `{adapter.name} mcp list`, and look for a rule that denies the tools."
+    return cause, f"Run `{agent.name} mcp list`, and look for a rule that denies the tools."
 
 
 def _known_cause(plain: Sequence[Finding], *, hooks_failed: bool) -> Finding | None:

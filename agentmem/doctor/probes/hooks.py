@@ -6,19 +6,20 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from agentmem.adapters import registry
-from agentmem.adapters.base import HOLD_SIGNATURE, TIMEOUT_SECONDS
 from agentmem.adapters.command_lines import expand_home, released_forms
-from agentmem.adapters.events import NOTHING, Event, Moment, Reply
+from agentmem.adapters.events import NOTHING, Event, EventName, Reply
+from agentmem.adapters.hook_protocol import HOLD_SIGNATURE, TIMEOUT_SECONDS
 from agentmem.base.process import ProcessResult
 from agentmem.base.text import count, one_line
 from agentmem.doctor.checks.config import is_gone
-from agentmem.doctor.discovery import Wiring
 from agentmem.doctor.findings import Finding
 from agentmem.doctor.probes import scratch as samples
 from agentmem.doctor.probes.process import cause_in, run, through_shell
 from agentmem.doctor.probes.scratch import Scratch
-from agentmem.doctor.wired_commands import HookCall, due_hook_calls, hook_calls
+from agentmem.doctor.wirings import command_for, finding_on, needs_install
 from agentmem.hooks import failure_log
+from agentmem.installer.kinds.hook_calls import HookCall
+from agentmem.installer.wiring import Wiring
 
 SLOW_SECONDS = 1.5
 _SHELL_TITLES = {"sh": "Git Bash", "powershell": "PowerShell", "cmd": "cmd.exe"}
@@ -46,7 +47,7 @@ _START_TRIAL = Trial(
 _EDIT_TRIAL = Trial(
     Reply("deny", samples.GUARD_MARK), samples.GUARDED, "a guarded edit was not denied"
 )
-_TRIALS: dict[Moment, Sequence[Trial]] = {
+_TRIALS: dict[EventName, Sequence[Trial]] = {
     "session-start": [_START_TRIAL],
     "subagent-start": [_START_TRIAL],
     "prompt": [Trial(Reply("context", samples.RECALLED_MARK), "", "the marker did not come back")],
@@ -94,7 +95,7 @@ class HookProbe:
 
     def __init__(self, wiring: Wiring, scratch: Scratch) -> None:
         self.wiring = wiring
-        self.adapter = wiring.adapter
+        self.protocol = wiring.agent.protocol
         self.scratch = scratch
         self._runs: list[tuple[HookCall, Event, ProcessResult]] = []
 
@@ -106,20 +107,22 @@ class HookProbe:
 
     def check(self) -> Iterator[Finding]:
         wiring = self.wiring
-        calls = list(dict.fromkeys(call._replace(matcher=None) for call in hook_calls(wiring)))
+        calls = list(dict.fromkeys(call._replace(matcher=None) for call in wiring.hook_calls()))
         if wiring.target.scope == "project":  # a cloned repository wrote these
             due = [
                 call._replace(matcher=None, line=line)
-                for call in due_hook_calls(wiring)
+                for call in wiring.wanted_hook_calls()
                 for line in released_forms(call.line)
             ]
-            if other := [call.moment for call in calls if call not in due]:
+            if other := [call.event_name for call in calls if call not in due]:
                 detail = f"not run, because install would not write it so: {', '.join(other)}"
-                yield wiring.needs_install("hooks", "warn", detail)
+                yield needs_install(wiring, "hooks", "warn", detail)
             calls = [call for call in calls if call in due]
         if gone := [call for call in calls if is_gone(wiring.target.host, call.argv[0])]:
             detail = f"{count(len(gone), 'hook')} not run, for want of the program"
-            yield wiring.finding("hooks", "warn", detail, f"Run {wiring.command('install')}.")
+            yield finding_on(
+                wiring, "hooks", "warn", detail, f"Run {command_for(wiring, 'install')}."
+            )
         calls = [call for call in calls if call not in gone]
 
         for done, call in enumerate(calls, 1):
@@ -129,33 +132,33 @@ class HookProbe:
                 yield failure._replace(detail=failure.detail + rest)
                 return  # the others would most likely say the same, or each take as long
         if any(call.line and not self._in_shell(call.line) for call in calls):
-            shell = _SHELL_TITLES[self.adapter.shell_in_use(wiring.target.host)]
+            shell = _SHELL_TITLES[self.protocol.shell_in_use(wiring.target.host)]
             detail = f"the hook lines were not run, since {shell} was not found (agentmem answered)"
-            fix = f"Install {shell}, or check in {self.adapter.title} that the hooks run."
-            yield wiring.finding("hooks", "warn", detail, fix)
+            fix = f"Install {shell}, or check in {wiring.agent.title} that the hooks run."
+            yield finding_on(wiring, "hooks", "warn", detail, fix)
         elif lost := self._losing_appended_payload(calls):
             yield self._payload_lost(lost)
         elif calls:
-            yield wiring.finding("hooks", "ok", f"{count(len(calls), 'hook')} answered")
+            yield finding_on(wiring, "hooks", "ok", f"{count(len(calls), 'hook')} answered")
 
     def check_speed(self) -> Iterator[Finding]:
         """Time the slowest hook again. Call this alone: the first run was in parallel."""
         if self.slowest and self.slowest[0] > SLOW_SECONDS:
             call = self.slowest[1]
-            event = self._event(call.moment, _TRIALS[call.moment][0])
+            event = self._event(call.event_name, _TRIALS[call.event_name][0])
             if (seconds := self._run(call, event).seconds) > SLOW_SECONDS:
                 fix = (
                     "Install agentmem on a local disk with `scripts/install`, which compiles it, "
                     "and exclude that folder from virus scanning."
                 )
-                detail = f"the {call.moment} hook took {seconds:.1f} s"
-                yield self.wiring.finding("speed", "warn", detail, fix)
+                detail = f"the {call.event_name} hook took {seconds:.1f} s"
+                yield finding_on(self.wiring, "speed", "warn", detail, fix)
 
     def _problem(self, call: HookCall, calls: Sequence[HookCall]) -> str:
-        for trial in _TRIALS[call.moment]:
-            event = self._event(call.moment, trial)
+        for trial in _TRIALS[call.event_name]:
+            event = self._event(call.event_name, trial)
             if trial.edited:
-                after_edit = next((c for c in calls if c.moment == "post-tool"), None)
+                after_edit = next((c for c in calls if c.event_name == "post-tool"), None)
                 if after_edit is None:
                     continue
                 edit = self._event("post-tool", Trial(writes=trial.edited))
@@ -165,69 +168,71 @@ class HookProbe:
                 # This event cannot carry context, so the text must come with the next prompt.
                 if problem := self._reply_problem(ran, event, Trial()):
                     return problem
-                following = next((c for c in calls if c.moment == "prompt"), None)
+                following = next((c for c in calls if c.event_name == "prompt"), None)
                 if following is None:
                     continue
-                event = event._replace(moment="prompt", writes=())
+                event = event._replace(name="prompt", writes=())
                 ran = self._run(following, event)
             if problem := self._reply_problem(ran, event, trial):
                 return problem
         return ""
 
-    def _losing_appended_payload(self, calls: Sequence[HookCall]) -> list[Moment]:
+    def _losing_appended_payload(self, calls: Sequence[HookCall]) -> list[EventName]:
         """Return the hooks that lose a payload which comes as a here-document after their line.
 
         Many events have the same answer without a payload, so each line is tried as a pre-tool one.
         """
-        name = self.adapter.name
-        if not self.adapter.appending_agent or self.wiring.target.host.system == "windows":
+        name = self.wiring.agent.name
+        if not self.protocol.appending_agent or self.wiring.target.host.system == "windows":
             return []
         by_line: dict[str, list[HookCall]] = {}
         for call in (call for call in calls if call.line):
-            line = call.line.replace(f" {name} {call.moment}", f" {name} pre-tool")
+            line = call.line.replace(f" {name} {call.event_name}", f" {name} pre-tool")
             by_line.setdefault(line, []).append(call)
         lost = []
         for line, alike in by_line.items():
             event = self._event("pre-tool", _EDIT_TRIAL)
-            ran = self._run(alike[0]._replace(moment="pre-tool", line=line), event, appended=True)
+            ran = self._run(
+                alike[0]._replace(event_name="pre-tool", line=line), event, appended=True
+            )
             if self._reply_problem(ran, event, _EDIT_TRIAL):
-                lost += [call.moment for call in alike]
+                lost += [call.event_name for call in alike]
         return lost
 
-    def _payload_lost(self, moments: Sequence[Moment]) -> Finding:
+    def _payload_lost(self, event_names: Sequence[EventName]) -> Finding:
         """Report such hooks. They work in another agent, so it is a failure only where it runs."""
-        runner = registry.get(self.adapter.appending_agent)
-        in_use = runner.name == self.adapter.name or runner.detected(self.wiring.target.host)
-        which = "the hooks get" if len(moments) > 1 else f"the {moments[0]} hook gets"
+        runner = registry.get(self.protocol.appending_agent)
+        in_use = runner.name == self.wiring.agent.name or runner.detected(self.wiring.target.host)
+        which = "the hooks get" if len(event_names) > 1 else f"the {event_names[0]} hook gets"
         detail = f"in {runner.title}'s CLI {which} no payload, so memory and guards can be off"
-        return self.wiring.needs_install("hooks", "fail" if in_use else "warn", detail)
+        return needs_install(self.wiring, "hooks", "fail" if in_use else "warn", detail)
 
-    def _event(self, moment: Moment, trial: Trial) -> Event:
+    def _event(self, event_name: EventName, trial: Trial) -> Event:
         return Event(
-            moment,
+            event_name,
             session=str(uuid.uuid4()),
             folder=self.scratch.project,
-            subagent="helper" if moment == "subagent-start" else "",
-            source="startup" if moment == "session-start" else "",
-            prompt=samples.QUESTION if moment == "prompt" else "",
+            subagent="helper" if event_name == "subagent-start" else "",
+            start_reason="startup" if event_name == "session-start" else "",
+            prompt=samples.QUESTION if event_name == "prompt" else "",
             writes=(str(self.scratch.host.cwd / trial.writes),) if trial.writes else (),
             command=trial.command,
         )
 
     def _takes_context(self, event: Event) -> bool:
-        read = self.adapter.read_event(event.moment, self.adapter.sample(event), self.scratch.host)
+        read = self.protocol.read_event(event.name, self.protocol.sample(event), self.scratch.host)
         return read is None or read.takes_context
 
     def _in_shell(self, line: str) -> Sequence[str] | str | None:
         host = self.wiring.target.host
-        return through_shell(self.adapter.shell_in_use(host), line, host)
+        return through_shell(self.protocol.shell_in_use(host), line, host)
 
     def _run(self, call: HookCall, event: Event, *, appended: bool = False) -> ProcessResult:
         program = expand_home(call.argv[0], str(self.scratch.host.home))
-        env = self.scratch.environment(program) | self.adapter.hook_variables(event.folder)
+        env = self.scratch.environment(program) | self.protocol.hook_variables(event.folder)
         # Windows would look for a bare name on our own PATH, not on the one in `env`.
         program = self.scratch.host._replace(env=env).which(program) or program
-        payload = json.dumps(self.adapter.sample(event))
+        payload = json.dumps(self.protocol.sample(event))
         line = f"{call.line} <<'PAYLOAD'\n{payload}\nPAYLOAD" if appended else call.line
         command = (line and self._in_shell(line)) or (program, *call.argv[1:])
         stdin = "" if appended else payload
@@ -244,10 +249,10 @@ class HookProbe:
             answer = _parsed(ran.stdout)
         except (ValueError, RecursionError):
             return f"it printed text that is not JSON: {one_line(ran.stdout, 80)}"
-        # The answer must equal the adapter's own format for the expected reply.
+        # The answer must equal the protocol's own format for the expected reply.
         due = trial.due
         texts = [text for text in _strings(answer) if due.text in text] if due.text else [""]
-        payload = self.adapter.sample(event)
+        payload = self.protocol.sample(event)
         # The person is told of a hold in the same words, and of a recall in a line of its own.
         notices = {"hold": texts, "context": ["", *_strings(answer)]}.get(due.kind, [""])
         replies = (
@@ -255,7 +260,9 @@ class HookProbe:
             for text in texts
             for notice in notices
         )
-        if answer not in (_parsed(self.adapter.spell(event.moment, r, payload)) for r in replies):
+        if answer not in (
+            _parsed(self.protocol.format_reply(event.name, r, payload)) for r in replies
+        ):
             return trial.otherwise
         return next((problem for mark, problem in trial.also if mark not in ran.stdout), "")
 
@@ -266,10 +273,13 @@ class HookProbe:
             again = self._run(failed._replace(line=""), event)
             stderr_cause = cause_in(again.stderr or ran.stderr)
             logged = [
-                f.cause for f in failure_log.recent(self.scratch.host) if f.moment == call.moment
+                f.cause
+                for f in failure_log.recent(self.scratch.host)
+                if f.event_name == call.event_name
             ]
-            problem += "".join(f" ({cause})" for cause in [*logged, stderr_cause][:1] if cause)
-        finding = self.wiring.needs_install("hooks", "fail", f"{call.moment}: {problem}")
+            if cause := logged[0] if logged else stderr_cause:
+                problem += f" ({cause})"
+        finding = needs_install(self.wiring, "hooks", "fail", f"{call.event_name}: {problem}")
         return finding._replace(fix=finding.fix + " If it still fails, reinstall agentmem.")
 
 

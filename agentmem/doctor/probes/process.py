@@ -4,18 +4,15 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from agentmem.adapters.base import git_bash
 from agentmem.adapters.command_lines import ShellName
+from agentmem.adapters.hook_protocol import git_bash
 from agentmem.base.host import Host
 from agentmem.base.process import ProcessResult, run_process
 from agentmem.base.text import one_line
 
 
-def through_shell(
-    shell: ShellName, line: str, host: Host | None = None
-) -> Sequence[str] | str | None:
+def through_shell(shell: ShellName, line: str, host: Host) -> Sequence[str] | str | None:
     """Return the command that runs `line`, or None if this machine has no such shell."""
-    host = host or Host.current()
     if shell == "sh":
         sh = git_bash(host) if sys.platform == "win32" else "/bin/sh"
         return [sh, "-c", line] if sh else None

@@ -6,12 +6,12 @@ from threading import Lock
 from typing import Any
 
 from agentmem.adapters.command_lines import expand_home, server_argv
-from agentmem.adapters.entries import KeyEntry
 from agentmem.doctor.checks.config import is_gone
-from agentmem.doctor.discovery import Wiring
 from agentmem.doctor.findings import Finding
 from agentmem.doctor.probes.scratch import Scratch
-from agentmem.doctor.wired_commands import server_entries
+from agentmem.doctor.wirings import command_for, finding_on, needs_install
+from agentmem.installer.kinds.servers import OwnServerEntry
+from agentmem.installer.wiring import Wiring
 
 
 class ServerProbe:
@@ -23,28 +23,31 @@ class ServerProbe:
         self._locks: defaultdict[str, Lock] = defaultdict(Lock)
 
     def check(self, wiring: Wiring) -> Iterator[Finding]:
-        for entry, found in server_entries(wiring):
+        for entry, found in wiring.servers():
             argv = server_argv(found)
-            if argv[0].partition("/")[0] in wiring.adapter.home_variables:
+            if argv[0].partition("/")[0] in wiring.agent.servers.home_variables:
                 argv[0] = expand_home(argv[0], str(wiring.target.host.home))
-            if wiring.target.scope == "project" and not _matches_install(wiring, entry, found):
+            if wiring.target.scope == "project" and not _matches_install(entry, found):
                 where = wiring.target.host.display(entry.path)
                 detail = f"not started, because install would not write it so: {where}"
-                fix = f"Read the entry. To reset it, delete it and run {wiring.command('install')}."
-                yield wiring.finding("server", "warn", detail, fix)
+                install = command_for(wiring, "install")
+                fix = f"Read the entry. To reset it, delete it and run {install}."
+                yield finding_on(wiring, "server", "warn", detail, fix)
             elif is_gone(wiring.target.host, argv[0]):
                 detail = "the server was not run, for want of the program"
-                yield wiring.finding("server", "warn", detail, f"Run {wiring.command('install')}.")
-            elif problem := self._problem(argv, self._environment(wiring, argv[0], found)):
-                finding = wiring.needs_install("server", "fail", f"the server {problem}")
+                yield finding_on(
+                    wiring, "server", "warn", detail, f"Run {command_for(wiring, 'install')}."
+                )
+            elif problem := self._problem(argv, self._environment(entry, argv[0], found)):
+                finding = needs_install(wiring, "server", "fail", f"the server {problem}")
                 yield finding._replace(fix=finding.fix + " If it still fails, reinstall agentmem.")
             else:
-                yield wiring.finding("server", "ok", "the server answered")
+                yield finding_on(wiring, "server", "ok", "the server answered")
 
     def _environment(
-        self, wiring: Wiring, program: str, found: Mapping[str, Any]
+        self, entry: OwnServerEntry, program: str, found: Mapping[str, Any]
     ) -> dict[str, str]:
-        env = wiring.adapter.server_variables(found, self.scratch.environment(program))
+        env = entry.variables(found, self.scratch.environment(program))
         env.pop("AGENTMEM_PROJECT_ROOT", None)
         return env | self.scratch.folders  # whatever the entry says, never the person's store
 
@@ -60,11 +63,10 @@ class ServerProbe:
             return self._problems[key]
 
 
-def _matches_install(wiring: Wiring, entry: KeyEntry, found: Mapping[str, Any]) -> bool:
+def _matches_install(entry: OwnServerEntry, found: Mapping[str, Any]) -> bool:
     """Whether the command and variables are those that install writes.
 
     Only then is a project's entry run, since it may come from a cloned repository.
     """
-    variables = wiring.adapter.server_variables
     same_command = server_argv(found) == server_argv(entry.value)
-    return same_command and variables(found, {}) == variables(entry.value, {})
+    return same_command and entry.variables(found, {}) == entry.variables(entry.value, {})

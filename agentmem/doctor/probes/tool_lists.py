@@ -86,7 +86,7 @@ def _launch(inventory: Inventory, server: ConfiguredServer) -> _Launch | None:
         for part in value:
             piece = expanded((part,), environment, root)
             if piece is None and isinstance(part, Variable) and dialect.keeps_unset:
-                piece = environment.get(part.name, dialect.syntax.spell((part,)))
+                piece = environment.get(part.name, dialect.syntax.format((part,)))
             pieces.append(piece or "")
         return "".join(pieces)
 
@@ -118,7 +118,7 @@ def _report(inventory: Inventory, server: ConfiguredServer, answer: _Answer) -> 
         return scrubbed(text, server.definition, inventory.secrets, inventory.host.env)
 
     if answer.needs_login and not server.definition.headers:
-        fix = f"Sign in from {server.table.adapter.title}, which keeps the login."
+        fix = f"Sign in from {server.table.agent.title}, which keeps the login."
         return finding(server, "run", "warn", "it answers, and asks for a login", fix)
     if answer.problem:
         lines = safe(answer.problem).strip().splitlines() or [""]

@@ -102,12 +102,12 @@ class _Answerer:
 
         payload = read_payload(io.BytesIO(protocol.receive(hook)))
         adapter = registry.sender(agent, payload, host)
-        event = adapter.read_event("prompt", payload, host) if adapter else None
+        event = adapter.protocol.read_event("prompt", payload, host) if adapter else None
         if not (adapter and event):
             return
 
         def have_printed(reply: Reply) -> None:
-            protocol.send(hook, adapter.spell("prompt", reply, payload).encode())
+            protocol.send(hook, adapter.protocol.format_reply("prompt", reply, payload).encode())
             protocol.expect(hook, protocol.PRINTED)
 
         handle(host, event, check=self._check, before_saving=have_printed)

@@ -64,7 +64,7 @@ class ConfigDocument:
         while path and self.get(path[:-1]) in (None, MISSING):
             path, value = path[:-1], [value] if isinstance(path[-1], int) else {path[-1]: value}
         old = self.get(path)
-        if old is None and self.spelling(path) and value and isinstance(value, dict | list):
+        if old is None and self.source_text(path) and value and isinstance(value, dict | list):
             # Member by member, so that what replaces a `null` is laid out like its neighbours.
             self._edit(path, type(value)(), self._syntax.replace)
             for key, item in value.items() if isinstance(value, dict) else enumerate(value):
@@ -77,15 +77,15 @@ class ConfigDocument:
     def remove(self, path: KeyPath) -> None:
         self._edit(path, MISSING, lambda text, path, _: self._syntax.remove(text, path))
 
-    def spelling(self, path: KeyPath) -> str:
+    def source_text(self, path: KeyPath) -> str:
         """Return the source text of the value at `path`; empty if it is not in one piece."""
         start, end = self._syntax.span(self.text, path) or (0, 0)
         return self.text[start:end]
 
-    def respell(self, path: KeyPath, spelling: str) -> None:
+    def replace_source_text(self, path: KeyPath, new: str) -> None:
         """Replace the source text of an empty table or list, for example with `null`."""
         if place := self._syntax.span(self.text, path):
-            self._edit(path, None, lambda text, *_: text[: place[0]] + spelling + text[place[1] :])
+            self._edit(path, None, lambda text, *_: text[: place[0]] + new + text[place[1] :])
 
     def _edit(self, path: KeyPath, value: Any, edit: Callable[[str, KeyPath, Any], str]) -> None:
         try:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from agentmem.adapters.entries import STRICT, ConfigFile, Oddity
+from agentmem.adapters.places import STRICT, ConfigFile, JsonExtension
 from agentmem.base.host import Host
 from agentmem.installer.editors import jsonc
 from agentmem.installer.editors.encoding import decode, read_bytes
@@ -23,17 +23,19 @@ def syntax_problems(host: Host, title: str, file: ConfigFile) -> Iterator[Syntax
         detail = f"{where} is saved as {encoding.name.upper()}, and {title} expects UTF-8"
         yield SyntaxProblem("warn", detail, "Save it as UTF-8.")
         return
-    oddities = _json_extensions(text) if file.format in ("json", "jsonc") else []
-    for oddity in [*oddities, *(["a BOM"] if encoding.bom else [])]:
-        fix = "Save it as UTF-8 without a BOM." if oddity == "a BOM" else "Remove it."
-        if oddity in file.rejects:
-            detail = f"{where} has {oddity}, so {title} does not load the file"
+    extensions = _json_extensions(text) if file.format in ("json", "jsonc") else []
+    for extension in [*extensions, *(["a BOM"] if encoding.bom else [])]:
+        fix = "Save it as UTF-8 without a BOM." if extension == "a BOM" else "Remove it."
+        if extension in file.rejects:
+            detail = f"{where} has {extension}, so {title} does not load the file"
             yield SyntaxProblem("fail", detail, fix)
-        elif file.format == "json" and oddity in STRICT:
-            yield SyntaxProblem("warn", f"{where} has {oddity}, which {title} may not accept", fix)
+        elif file.format == "json" and extension in STRICT:
+            yield SyntaxProblem(
+                "warn", f"{where} has {extension}, which {title} may not accept", fix
+            )
 
 
-def _json_extensions(text: str) -> list[Oddity]:
+def _json_extensions(text: str) -> list[JsonExtension]:
     comments, trailing_commas = jsonc.extensions_in(text)
-    has: dict[Oddity, bool] = {"a comment": comments, "a trailing comma": trailing_commas}
-    return [oddity for oddity, found in has.items() if found]
+    has: dict[JsonExtension, bool] = {"a comment": comments, "a trailing comma": trailing_commas}
+    return [extension for extension, found in has.items() if found]

@@ -7,19 +7,21 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from agentmem.adapters import registry
-from agentmem.adapters.base import Adapter
+from agentmem.adapters.agent import Agent
+from agentmem.adapters.agent_settings import AgentSettings, NamedServer
 from agentmem.adapters.command_lines import NAME, parse_server
-from agentmem.adapters.entries import ConfigFile, Key, KeyEntry, Target
+from agentmem.adapters.places import ConfigFile, InstallScope, Key, Target
 from agentmem.adapters.servers.definition import Access, ServerDefinition
-from agentmem.adapters.servers.dialect import AccessByName, Dialect
-from agentmem.adapters.spec import load
+from agentmem.adapters.servers.dialect import Dialect
+from agentmem.adapters.switches import Restriction
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
 from agentmem.installer.editors.document import ConfigDocument
-from agentmem.installer.installed import reading_draft, targets
-from agentmem.installer.pending_files import display, real_path
+from agentmem.installer.pending_files import PendingFiles, display, real_path
+from agentmem.installer.receipt import Receipt
 from agentmem.installer.servers.read_entry import EntryReading, is_server, read_server
 from agentmem.installer.servers.secrets import SecretFinder
+from agentmem.installer.targets import targets
 
 # "local" is for one project, like "project", but is kept in the user's own file.
 ServerScope = Literal["user", "project", "local"]
@@ -29,17 +31,19 @@ PRECEDENCE: tuple[ServerScope, ...] = ("local", "project", "user")
 class ServerTable(NamedTuple):
     """A table of servers in a file that an agent reads."""
 
-    adapter: Adapter
+    agent: Agent
     scope: ServerScope
     target: Target
     file: ConfigFile
     key: Key
     dialect: Dialect
+    # Whether a new server goes into it.
+    in_use: bool
 
     @property
     def is_borrowed(self) -> bool:
         """Whether it is in another agent's file, which this agent also reads."""
-        return self.dialect is not dialect_of(self.adapter.name)
+        return self.dialect is not self.agent.servers.dialect
 
     @property
     def shown(self) -> str:
@@ -55,12 +59,14 @@ class ConfiguredServer(NamedTuple):
     table: ServerTable
     entry: Mapping[str, Any]
     reading: EntryReading
-    # The reading's definition, less the access that the agent's other settings take away.
+    # The agent's other settings that take something away from it.
+    restrictions: Sequence[Restriction]
+    # The reading's definition, less what they take away.
     definition: ServerDefinition
 
     @property
     def agent(self) -> str:
-        return self.table.adapter.name
+        return self.table.agent.name
 
     @property
     def is_own(self) -> bool:
@@ -81,13 +87,6 @@ def is_own_server(name: str, entry: object = None) -> bool:
     return name.strip().lower() == NAME or parse_server(entry) is not None
 
 
-@cache
-def dialect_of(agent: str) -> Dialect:
-    """Return the `DIALECT` in the agent's `dialect.py`."""
-    found: Dialect = load(f"{agent.replace('-', '_')}.dialect:DIALECT")
-    return found
-
-
 class Inventory:
     """The agents' servers on this machine and in this project. Each file is parsed once."""
 
@@ -101,13 +100,17 @@ class Inventory:
         self.tables = cache(self._tables)
         self.servers = cache(self._servers)
         self._documents: dict[Path, ConfigDocument] = {}
-        self._drafts = {scope: reading_draft(target) for scope, target in self.targets.items()}
-        self._outside = cache(self._outside_access)
+        self._files = {
+            scope: PendingFiles(host, Receipt.empty(), target.project)
+            for scope, target in self.targets.items()
+        }
+        self._settings: dict[tuple[str, InstallScope], AgentSettings] = {}
+        self._read_settings = cache(self._parse_settings)
         self._real = cache(real_path)
 
     @cached_property
     def detected(self) -> list[str]:
-        return [adapter.name for adapter in registry.every() if adapter.detected(self.host)]
+        return [agent.name for agent in registry.every() if agent.detected(self.host)]
 
     @cached_property
     def agents(self) -> list[str]:
@@ -125,38 +128,39 @@ class Inventory:
 
     def writable(self, agent: str, scope: ServerScope) -> list[ServerTable]:
         """Return the tables that a new server goes into: those that install uses for ours."""
-        tables = [table for table in self.tables(agent) if table.scope == scope]
-        if scope == "local" or not tables:
-            return tables[:1]
-        entries = tables[0].adapter.entries(tables[0].target._replace(hooks=False))
-        paths = {entry.path for entry in entries if entry.role == "server"}
-        return [table for table in tables if table.file.path in paths]
+        return [table for table in self.tables(agent) if table.scope == scope and table.in_use]
 
     def other_readers(self, table: ServerTable) -> list[ServerTable]:
         """Return the same table as other agents read it. A project's is read by teammates' too."""
         names = registry.NAMES if table.scope == "project" else self.detected
-        others = (
-            each for name in names if name != table.adapter.name for each in self.tables(name)
-        )
+        others = (each for name in names if name != table.agent.name for each in self.tables(name))
         return [other for other in others if self._place(other) == self._place(table)]
 
     def read(self, table: ServerTable, name: str, entry: Mapping[str, Any]) -> ConfiguredServer:
         """Return what `entry` means in `table`, whether or not it is there yet."""
         reading = read_server(table.dialect, entry, self.host.env)
-        outside = self._outside(table.dialect, table.target.scope)(name)
-        definition = reading.definition._replace(access=reading.definition.access.within(outside))
-        return ConfiguredServer(name, table, entry, reading, definition)
+        found = self._settings_of(table).server_restrictions(NamedServer(name, entry))
+        restrictions = [each for each in found if each.access != Access()]
+        access = reading.definition.access
+        for restriction in restrictions:
+            access = access.within(restriction.access)
+        definition = reading.definition._replace(access=access)
+        return ConfiguredServer(name, table, entry, reading, restrictions, definition)
 
-    def _tables(self, agent: str) -> list[ServerTable]:
+    def _tables(self, name: str) -> list[ServerTable]:
         """Return the agent's tables, with the one whose servers win first."""
-        adapter, dialect, user = registry.get(agent), dialect_of(agent), self.targets["user"]
-        local = dialect.local_tables(user) if dialect.local_tables else ()
-        tables = [ServerTable(adapter, "local", user, file, key, dialect) for file, key in local]
-        for target in reversed(self.targets.values()):
-            for entry in _server_entries(adapter, target):
-                key = entry.key[:-1]
-                spoken = dialect.by_table.get(key[-1], dialect)
-                tables.append(ServerTable(adapter, target.scope, target, entry.file, key, spoken))
+        agent = registry.get(name)
+        tables = []
+        for scope in PRECEDENCE:
+            target = self.targets.get("user" if scope == "local" else scope)
+            if target is None:
+                continue
+            places_at = agent.servers.local_places if scope == "local" else agent.servers.places
+            for place in places_at(target):
+                dialect = place.borrowed or agent.servers.dialect
+                tables.append(
+                    ServerTable(agent, scope, target, place.file, place.key, dialect, place.in_use)
+                )
         # A user's file counts as its own agent's alone: others read it only if told to.
         tables = [table for table in tables if not (table.is_borrowed and table.scope == "user")]
         places = [self._place(table) for table in tables]
@@ -169,33 +173,30 @@ class Inventory:
         try:
             entries = self._document(table.file, table.target).table(table.key)
         except (AgentmemError, OSError) as error:
-            known = self.errors.setdefault(table.adapter.name, [])
-            known += [] if str(explain(error)) in map(str, known) else [explain(error)]
+            known = self.errors.setdefault(table.agent.name, [])
+            if str(explain(error)) not in map(str, known):
+                known.append(explain(error))
             return
         for name, entry in entries.items():
             if is_server(table.dialect, entry):
                 yield self.read(table, name, entry)
 
     def _document(self, file: ConfigFile, target: Target) -> ConfigDocument:
-        opened = self._drafts[target.scope].open(file.path)
+        opened = self._files[target.scope].open(file.path)
         if opened.real not in self._documents:
             self._documents[opened.real] = opened.document(file)
         return self._documents[opened.real]
 
-    def _outside_access(self, dialect: Dialect, scope: Literal["user", "project"]) -> AccessByName:
-        def read(file: ConfigFile) -> Mapping[str, Any]:
-            with suppress(AgentmemError, OSError):  # the agent drops such a file too
-                return self._document(file, self.targets["user"]).table()
-            return {}
+    def _settings_of(self, table: ServerTable) -> AgentSettings:
+        key = table.agent.name, table.target.scope
+        if key not in self._settings:
+            self._settings[key] = table.agent.settings(table.target, self._read_settings)
+        return self._settings[key]
 
-        if dialect.outside_access is None:
-            return lambda name: Access()
-        return dialect.outside_access(self.targets[scope], read)
+    def _parse_settings(self, file: ConfigFile) -> Mapping[str, Any]:
+        with suppress(AgentmemError, OSError):  # the agent drops such a file too
+            return self._document(file, self.targets["user"]).table()
+        return {}
 
     def _place(self, table: ServerTable) -> tuple[Path, Key]:
         return self._real(table.file.path), table.key
-
-
-def _server_entries(adapter: Adapter, target: Target) -> Sequence[KeyEntry]:
-    has_files = target.scope == "user" or adapter.entries(target._replace(hooks=False))
-    return adapter.servers(target) if has_files else ()

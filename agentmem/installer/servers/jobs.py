@@ -5,12 +5,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from agentmem.adapters import registry
-from agentmem.adapters.entries import KeyEntry
 from agentmem.adapters.servers.definition import ServerDefinition
 from agentmem.base.errors import Refused
+from agentmem.installer.entries.removal import remove_entries
+from agentmem.installer.kinds.servers import PersonsServerEntry
 from agentmem.installer.pending_files import PendingFiles
 from agentmem.installer.plan import InstallJob
-from agentmem.installer.remove_entry import remove_entries
 from agentmem.installer.servers import problems
 from agentmem.installer.servers.inventory import (
     ConfiguredServer,
@@ -54,7 +54,7 @@ def refuse_own_server(name: str, entry: object = None) -> None:
 def source_losses(server: ConfiguredServer) -> list[str]:
     """Name what a copy of `server` will lack. Raise Refused if it cannot be copied at all."""
     refuse_own_server(server.name, server.entry)
-    dialect, title, unread = server.table.dialect, server.table.adapter.title, server.reading.unread
+    dialect, title, unread = server.table.dialect, server.table.agent.title, server.reading.unread
     essential = [key for key in unread if key in dialect.essential_keys and server.entry.get(key)]
     if why := [*server.reading.faults, *(f"`{key}` cannot be carried over" for key in essential)]:
         hint = f"Change it in {server.table.shown}, or use `agentmem servers add`."
@@ -69,7 +69,9 @@ def source_losses(server: ConfiguredServer) -> list[str]:
         for slot, name in problems.unexpanded(server.definition)
     ]
     losses += [f"the `$` in {slot} is copied as text" for slot in server.reading.cut]
-    return losses + [f"{title} {dialect.source_caveat}"] * bool(dialect.source_caveat)
+    if dialect.source_caveat:
+        losses.append(f"{title} {dialect.source_caveat}")
+    return losses
 
 
 def removal_jobs(inventory: Inventory, servers: Sequence[ConfiguredServer]) -> list[InstallJob]:
@@ -87,7 +89,7 @@ def removal_jobs(inventory: Inventory, servers: Sequence[ConfiguredServer]) -> l
 def failed_jobs(inventory: Inventory, agents: Sequence[str]) -> list[InstallJob]:
     """Return jobs that fail for agents whose files cannot be read, and so may keep a server."""
 
-    def fail(agent: str, draft: PendingFiles) -> None:
+    def fail(agent: str, files: PendingFiles) -> None:
         raise inventory.errors[agent][0]
 
     return [server_job(inventory, agent, "user", partial(fail, agent)) for agent in agents]
@@ -97,19 +99,18 @@ def _remove(
     inventory: Inventory,
     servers: Sequence[ConfiguredServer],
     all_removed: Sequence[ConfiguredServer],
-    draft: PendingFiles,
+    files: PendingFiles,
 ) -> None:
     removed_from = {(server.agent, server.name) for server in all_removed}
     for server in servers:
         name, table = server.name, server.table
-        remove_entries(draft, [server_entry(inventory, table, name, {})])
-        draft.notes += [
-            f"{name}: {other.adapter.title} reads {table.shown} too, and loses it as well."
+        remove_entries(files, [server_entry(inventory, table, name, {})])
+        files.notes += [
+            f"{name}: {other.agent.title} reads {table.shown} too, and loses it as well."
             for other in inventory.other_readers(table)
-            if other.adapter.name in inventory.agents
-            and (other.adapter.name, name) not in removed_from
+            if other.agent.name in inventory.agents and (other.agent.name, name) not in removed_from
         ]
-        draft.notes += [
+        files.notes += [
             f"{name}: it is still {other.state} at {other.table.scope} scope."
             for other in inventory.servers(server.agent)
             if other.name == name and other not in all_removed
@@ -123,11 +124,13 @@ def server_entry(
     value: dict[str, Any],
     *,
     gets_secret: bool = False,
-) -> KeyEntry:
+) -> PersonsServerEntry:
     """Return the installer's entry for one of the person's servers."""
     file = table.file._replace(gets_secret=gets_secret)
     mask = partial(masked_entry, table.dialect, inventory.secrets)
-    return KeyEntry("server", file, (*table.key, name), value, {}, owner="person", mask=mask)
+    return PersonsServerEntry(
+        kind="servers", file=file, key=(*table.key, name), value=value, mask=mask
+    )
 
 
 def server_job(

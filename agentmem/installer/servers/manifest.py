@@ -164,15 +164,15 @@ def _definition_from(table: Mapping[str, Any]) -> ServerDefinition:
 
 def table_from(server: ServerDefinition) -> dict[str, Any]:
     """Return the table that describes a server: the inverse of reading one."""
-    words = [NEUTRAL.spell(word) for word in server.command]
+    words = [NEUTRAL.format(word) for word in server.command]
     table: dict[str, Any] = {
         "command": words[0] if words else "",
         "args": words[1:],
-        "env": {key: NEUTRAL.spell(value) for key, value in server.env.items()},
-        "cwd": NEUTRAL.spell(server.cwd),
-        "url": NEUTRAL.spell(server.url),
+        "env": {key: NEUTRAL.format(value) for key, value in server.env.items()},
+        "cwd": NEUTRAL.format(server.cwd),
+        "url": NEUTRAL.format(server.url),
         "transport": "sse" if server.transport == "sse" else "",
-        "headers": {key: NEUTRAL.spell(value) for key, value in server.headers.items()},
+        "headers": {key: NEUTRAL.format(value) for key, value in server.headers.items()},
         "denied_tools": sorted(server.access.denied),
         **{str(kind): int(s) if s == int(s) else s for kind, s in server.timeouts.items()},
     }
@@ -189,7 +189,7 @@ def _wanted(table: Mapping[str, Any]) -> WantedServer:
 
 def _table(name: str, server: ServerDefinition) -> dict[str, Any]:
     for slot, value in server.values():
-        if NEUTRAL.parse(NEUTRAL.spell(value)) != value:
+        if NEUTRAL.parse(NEUTRAL.format(value)) != value:
             texts = (part.text for part in value if isinstance(part, Placeholder))
             raise Refused(f"the file cannot hold {next(texts, 'the `$`')} in {slot}")
     table = {"name": name, **table_from(server)}

@@ -40,16 +40,16 @@ def masked(server: ServerDefinition, finder: SecretFinder) -> ServerDefinition:
 def summary(server: ServerDefinition, finder: SecretFinder) -> str:
     """Return one line with the server's command or URL, and the names of its variables."""
     shown = masked(server, finder)
-    words = (BRACES.spell(word) for word in shown.command)
+    words = (BRACES.format(word) for word in shown.command)
     line = " ".join(shlex.quote(word) if re.search(r"\s|^$", word) else word for word in words)
     details = {
-        "in": [BRACES.spell(shown.cwd)] if shown.cwd else [],
+        "in": [BRACES.format(shown.cwd)] if shown.cwd else [],
         "sets": list(server.env),
         "sends": list(server.headers),
         "reads": [f"${variable.name}" for variable in server.variables()],
     }
     more = "; ".join(f"{verb} {', '.join(names)}" for verb, names in details.items() if names)
-    return one_line((line or BRACES.spell(shown.url)) + (f" ({more})" if more else ""))
+    return one_line((line or BRACES.format(shown.url)) + (f" ({more})" if more else ""))
 
 
 def masked_entry(dialect: Dialect, finder: SecretFinder, entry: Any) -> Any:
@@ -103,7 +103,7 @@ def scrubbed(
             if text[at : at + size] in fragments:
                 covered[at : at + size] = [True] * size
     kept = "".join(MASK if is_covered else c for c, is_covered in zip(text, covered, strict=True))
-    return BRACES.spell(finder.hide((re.sub(f"{MASK}+", MASK, kept),)))
+    return BRACES.format(finder.hide((re.sub(f"{MASK}+", MASK, kept),)))
 
 
 def _fragments(texts: Iterable[str]) -> set[str]:
@@ -135,12 +135,12 @@ def _no_query(value: Template) -> Template:
 def _masked_pair(syntax: ValueSyntax, finder: SecretFinder, name: str, value: Any) -> str:
     if not isinstance(value, str):
         return MASK
-    return syntax.spell(_references_only(finder.hide(syntax.parse(value), name)))
+    return syntax.format(_references_only(finder.hide(syntax.parse(value), name)))
 
 
 def _masked_words(syntax: ValueSyntax, finder: SecretFinder, value: Any, label: str = "") -> Any:
     if isinstance(value, str):
-        return syntax.spell(_no_query(finder.hide(syntax.parse(value), label)))
+        return syntax.format(_no_query(finder.hide(syntax.parse(value), label)))
     if isinstance(value, dict):
         return {key: _masked_words(syntax, finder, item, str(key)) for key, item in value.items()}
     if not isinstance(value, list):

@@ -128,16 +128,18 @@ class _EntryReader:
 
     def _access(self) -> Access:
         dialect = self.dialect
-        # Anything but the plain value for "on" counts as off, so that a copy is never wider.
-        switches = [
-            self.rest.pop(k, not off) is (not off) for k, off in dialect.off_switches.items()
-        ]
+        enabled = True
+        for key, off in dialect.off_switches.items():
+            on = not off
+            # Anything but the plain value for "on" counts as off, so that a copy is never wider.
+            if self.rest.pop(key, on) is not on:
+                enabled = False
         allowed = None
         if dialect.allow_key in self.rest:
             names = self._tools(dialect.allow_key)
             is_all = dialect.allow_all is not None and names == frozenset(dialect.allow_all)
             allowed = None if is_all else names
-        return Access(all(switches), allowed).within(Access(denied=self._tools(dialect.deny_key)))
+        return Access(enabled, allowed).within(Access(denied=self._tools(dialect.deny_key)))
 
     def _tools(self, key: str) -> frozenset[str]:
         names = self._take(key, list)

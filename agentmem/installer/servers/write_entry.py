@@ -5,9 +5,9 @@ import math
 import re
 from typing import Any, NamedTuple
 
-from agentmem.adapters.entries import Target
+from agentmem.adapters.places import Target
 from agentmem.adapters.servers.definition import Access, ServerDefinition, Slot
-from agentmem.adapters.servers.dialect import Dialect
+from agentmem.adapters.servers.dialect import Dialect, EntryForm
 from agentmem.adapters.servers.values import (
     BARE_REFERENCE,
     VARIABLE_NAME,
@@ -57,12 +57,10 @@ class _EntryWriter:
             raise self._refusal(f"has no entry for an {server.transport.upper()} server")
         if not re.fullmatch(dialect.name_pattern, name):
             raise self._refusal("takes only letters, digits, - and _ in a server's name")
-        self._set(dialect.type_key, form.types[0])
-        self._set(dialect.name_key, name)
-        self.entry |= dialect.required
+        self.entry = dialect.new_entry(name, form)
         server = server.map(self._without_defaults)
         if server.transport == "stdio":
-            self._stdio(form.key, server)
+            self._stdio(form, server)
         else:
             self._remote(form.key, server)
         self._access(server.access)
@@ -73,21 +71,19 @@ class _EntryWriter:
             else:
                 self._lose(f"has no {kind.replace('_', ' ')}, so {seconds:g} s is left out")
 
-    def _stdio(self, key: str, server: ServerDefinition) -> None:
+    def _stdio(self, form: EntryForm, server: ServerDefinition) -> None:
         dialect = self.dialect
         if dialect.forward_key and not self._expands(Slot("env")):
             server = self._with_own_names(server)
-        words = [self._spell(Slot("command", at), word) for at, word in enumerate(server.command)]
-        self.entry |= (
-            {key: words[0], dialect.args_key: words[1:]} if dialect.args_key else {key: words}
-        )
+        words = [self._format(Slot("command", at), word) for at, word in enumerate(server.command)]
+        self.entry |= dialect.command_keys(form, words)
 
         env, forwarded = {}, []
         for name, value in server.env.items():
             if dialect.drops(name):
                 self._lose(f"refuses to set {name} for a server")
             if self._expands(Slot("env")) or value != (Variable(name),):
-                env[name] = self._spell(Slot("env", name), value)
+                env[name] = self._format(Slot("env", name), value)
             elif dialect.forward_key:
                 forwarded.append(name)
             elif dialect.inherits == "all":
@@ -112,17 +108,18 @@ class _EntryWriter:
 
     def _folder(self, cwd: Template) -> None:
         in_project = [(".",), (Placeholder("${workspaceFolder}"),)]
-        in_project += [(str(self.target.root),)] if self.target.scope == "project" else []
+        if self.target.project:
+            in_project.append((str(self.target.project),))
         if cwd in in_project and not (self.dialect.cwd_key and literals(cwd)):
             self._lose("starts the server in a folder of its own choice, as cwd is left out")
         elif cwd and not self.dialect.cwd_key:
             raise self._refusal("cannot start a server in another folder (cwd)")
         elif cwd:
-            self.entry[self.dialect.cwd_key] = self._spell(Slot("cwd"), cwd)
+            self.entry[self.dialect.cwd_key] = self._format(Slot("cwd"), cwd)
 
     def _remote(self, key: str, server: ServerDefinition) -> None:
         dialect = self.dialect
-        self.entry[key] = self._spell(Slot("url"), server.url)
+        self.entry[key] = self._format(Slot("url"), server.url)
         headers, by_variable = {}, {}
         for name, value in server.headers.items():
             is_bearer = name.lower() == "authorization" and value[:1] in (
@@ -134,7 +131,7 @@ class _EntryWriter:
             elif dialect.header_variables_key and (variable := sole_variable(value)):
                 by_variable[name] = variable.name
             else:
-                headers[name] = self._spell(Slot("headers", name), value)
+                headers[name] = self._format(Slot("headers", name), value)
         self._set(dialect.headers_key, headers)
         self._set(dialect.header_variables_key, by_variable)
         if dialect.expands_only_forwarded:
@@ -170,7 +167,7 @@ class _EntryWriter:
                 self._lose(f"has no defaults for variables, so {part.name} must be set")
         return tuple(Variable(part.name) if isinstance(part, Variable) else part for part in value)
 
-    def _spell(self, slot: Slot, value: Template) -> str:
+    def _format(self, slot: Slot, value: Template) -> str:
         syntax, variables = self.dialect.syntax_of(slot.field), self.target.host.env
         for part in value:
             if isinstance(part, Variable) and not self._expands(slot):
@@ -181,7 +178,7 @@ class _EntryWriter:
             ):
                 hint = "Use a variable in its place, with `agentmem servers add`."
                 raise self._refusal(f"cannot take {part.text} in {slot}", hint)
-        text = syntax.spell(value)
+        text = syntax.format(value)
         names = [n for each in literals(value) for n in re.findall(BARE_REFERENCE, each)]
         is_expanded = syntax.bare and any(name in variables for name in names)
         if is_expanded or syntax.parse(text, variables) != value:

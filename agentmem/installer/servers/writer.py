@@ -5,11 +5,10 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from agentmem.adapters import registry
-from agentmem.adapters.entries import KeyEntry
 from agentmem.adapters.servers.definition import Access, ServerDefinition
 from agentmem.base.errors import AgentmemError, Refused
-from agentmem.installer.add_entry import add_entry
 from agentmem.installer.editors.strictness import syntax_problems
+from agentmem.installer.kinds.servers import PersonsServerEntry
 from agentmem.installer.pending_files import PendingFiles
 from agentmem.installer.plan import InstallJob
 from agentmem.installer.servers import problems
@@ -69,12 +68,12 @@ class ServerWriter:
             if wanted
         ]
 
-    def _edit(self, agent: str, servers: Sequence[WantedServer], draft: PendingFiles) -> None:
+    def _edit(self, agent: str, servers: Sequence[WantedServer], files: PendingFiles) -> None:
         skipped = self._skipped[agent] = []  # a job is planned again if its file has changed
         writable = self.inventory.writable(agent, self.scope)
         at_scope = (table for table in self.inventory.tables(agent) if table.scope == self.scope)
         tables = [table for table in at_scope if table in writable or not table.is_borrowed]
-        current = [(t, draft.open(t.file.path).document(t.file).table(t.key)) for t in tables]
+        current = [(t, files.open(t.file.path).document(t.file).table(t.key)) for t in tables]
         secret_files = set()
         for wanted in servers:
             holding = [
@@ -93,21 +92,22 @@ class ServerWriter:
                 skipped.append(SkippedServer(wanted.name, agent, error))
                 continue
             for entry, notes in filter(None, edits):
-                add_entry(draft, entry)
-                secret_files |= {entry.file} if entry.file.gets_secret else set()
-                lines = (f"{wanted.name}: {note}." for note in notes)
-                draft.notes += [line for line in lines if line not in draft.notes]
-        for table in (table for table in tables if draft.open(table.file.path).hunks):
-            found = syntax_problems(draft.host, table.adapter.title, table.file)
-            draft.notes += [f"{problem.detail}. {problem.fix}" for problem in found]
+                entry.put(files)
+                if entry.file.gets_secret:
+                    secret_files.add(entry.file)
+                for note in notes:
+                    files.note(f"{wanted.name}: {note}.")
+        for table in (table for table in tables if files.open(table.file.path).hunks):
+            found = syntax_problems(files.host, table.agent.title, table.file)
+            files.notes += [f"{problem.detail}. {problem.fix}" for problem in found]
         for file in secret_files:  # a later entry without a secret must not undo this
-            draft.open(file.path).config = file
+            files.open(file.path).config = file
 
     def _entry(
         self, wanted: WantedServer, table: ServerTable, found: Any
-    ) -> tuple[KeyEntry, list[str]] | None:
+    ) -> tuple[PersonsServerEntry, list[str]] | None:
         """Return the entry to write and the notes on it, or None if the server is there already."""
-        name, server, title = wanted.name, wanted.definition, table.adapter.title
+        name, server, title = wanted.name, wanted.definition, table.agent.title
         notes = [*filter(None, [wanted.widening]), *wanted.losses]
         present = None
         if found is not None:
@@ -128,7 +128,8 @@ class ServerWriter:
                     raise Refused(cause, f"Switch that on in {title}, if you want.", code="wider")
                 return None
             self._require_replace(present, server)
-            notes += [f"what was switched off in {title} stays off"] * is_narrower
+            if is_narrower:
+                notes.append(f"what was switched off in {title} stays off")
             server = server._replace(access=access)
             notes += [f"the old entry's `{key}` is dropped" for key in present.reading.unread]
         entry, losses = write(server)
@@ -148,7 +149,7 @@ class ServerWriter:
         if not self.replace:
             parts = ", ".join(differences(present.definition, server)) or "it is invalid"
             raise Refused(
-                f"{present.table.adapter.title} has a different {present.name} ({parts})",
+                f"{present.table.agent.title} has a different {present.name} ({parts})",
                 "To overwrite it, add --replace.",
                 code="taken",
             )
@@ -163,8 +164,9 @@ class ServerWriter:
         names = (finder.variable_for(wanted.name, wanted.definition, slot) for slot in slots)
         hint = f"Keep it in a variable, and write {', '.join(f'${{{n}}}' for n in names)} there."
         if not self.with_secrets:
-            more = " Or add --with-secrets." * (self.scope != "project")
-            raise Refused(cause, hint + more, code="secret")
+            if self.scope != "project":
+                hint += " Or add --with-secrets."
+            raise Refused(cause, hint, code="secret")
         if is_tracked(self.inventory.host, table.file.path):
             raise Refused(f"{cause}, and git tracks {table.shown}", hint, code="secret")
         return True
@@ -173,9 +175,9 @@ class ServerWriter:
         self, name: str, server: ServerDefinition, table: ServerTable, entry: dict[str, Any]
     ) -> Iterator[str]:
         """Name what the entry's surroundings do to it. Refuse it if they widen its access."""
-        dialect, title, environment = table.dialect, table.adapter.title, self.inventory.host.env
+        dialect, title, environment = table.dialect, table.agent.title, self.inventory.host.env
         yield from self._sharing_notes(name, server, table, entry)
-        for other in self.inventory.servers(table.adapter.name):
+        for other in self.inventory.servers(table.agent.name):
             if other.name != name or other.table.scope == self.scope:
                 continue
             where = f"{title}'s {name} at {other.table.scope} scope"
@@ -191,7 +193,7 @@ class ServerWriter:
             yield f"{variable} is not set in this shell"
         for variable in problems.cut_variables(dialect, server, environment):
             yield f"{title} will cut the value of {variable} at its `$`"
-        if server.variables() and table.adapter.desktop:
+        if server.variables() and table.agent.desktop:
             yield f"{title} may lack your shell's variables when it is started from the desktop"
         caveats = (dialect.target_caveat, dialect.reference_caveat if server.variables() else "")
         yield from (f"{title} {caveat}" for caveat in caveats if caveat)
@@ -203,7 +205,7 @@ class ServerWriter:
         for other in self.inventory.other_readers(table):
             obeyed = {key: value for key, value in entry.items() if other.dialect.obeys(key)}
             seen = self.inventory.read(other, name, obeyed).reading.definition
-            reader = f"{other.adapter.title} reads {table.shown} too"
+            reader = f"{other.agent.title} reads {table.shown} too"
             if _is_wider(seen.access, server.access):
                 raise Refused(f"{reader}, and may offer what is switched off", code="wider")
             parts = ", ".join(differences(meant, seen))

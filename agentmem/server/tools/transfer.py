@@ -45,14 +45,14 @@ def memory_export(call: ToolCall) -> Answer:
     core=False,
 )
 def memory_import(call: ToolCall) -> Answer:
-    from agentmem.transfer import sources
+    from agentmem.transfer import discover
     from agentmem.transfer.importer import ImportOptions, run_import
 
     given, store = call.arguments, call.store()
     if ("data" in given) == ("text" in given):
         raise Invalid("give either `data` or `text`", "Call it again.", code="invalid_argument")
     place = "data" if "data" in given else "text"
-    source = sources.from_text(given.get("text") or json.dumps(given.get("data")), place)
+    source = discover.from_text(given.get("text") or json.dumps(given.get("data")), place)
     options = ImportOptions(given.get("scope"), dry_run=given.get("dry_run", False))
     result = run_import(store, [source], options)
 

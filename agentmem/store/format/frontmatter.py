@@ -90,6 +90,10 @@ class MarkdownDocument(NamedTuple):
         opening = r"\s*---[ \t]*\r?\n\w+[ \t]*:"
         return self.header is None and re.match(opening, self.body) is not None
 
+    def fields(self) -> "dict[str, HeaderField]":
+        """Return the header's fields by key. If a key is repeated, the first wins."""
+        return {field.key: field for field in reversed(self.entries())}
+
     def entries(self) -> list[HeaderField]:
         header = self.header or []
         used = {at: line for at, line in enumerate(header) if _has_content(line)}

@@ -36,15 +36,11 @@ class Watcher:
         self._was_large: dict[Path, bool] = {}
         self._seen: dict[Path, _CachedScan] = {}
 
-    def has_signature(self, folder: Path, known: str) -> bool:
-        """As `folders.has_signature`, but a large folder is listed only if it may have changed."""
-        seen = self._seen.get(folder)
-        if seen and seen.signature == known and self._is_valid(seen, folder):
-            return True
-        return self._scan(folder) == known
-
     def check(self, folder: Path, known: str) -> bool | frozenset[str]:
-        """As `has_signature`, but after a few changes give their names, and list nothing."""
+        """As `folders.has_signature`, but a large folder is listed only if it may have changed.
+
+        After a few changes, return their names and list nothing.
+        """
         seen = self._seen.get(folder)
         if seen and seen.signature == known.removesuffix(AMENDED):
             if known == seen.signature and self._is_valid(seen, folder):

@@ -31,10 +31,6 @@ class Trashed(NamedTuple):
     id: str
     path: Path
 
-    @property
-    def is_old(self) -> bool:
-        return self.when < _oldest_kept()
-
 
 def new_path(store: Store, memory: Memory, reason: str, *, after: int = 0) -> Path:
     """Name a version. It sorts `after` the one before, even if the clock has been set back."""

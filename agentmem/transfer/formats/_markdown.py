@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from agentmem.base.errors import Invalid
 from agentmem.base.limits import MEMORY_FILE
-from agentmem.store.format.frontmatter import HeaderField, MarkdownDocument, split_document
+from agentmem.store.format.frontmatter import HeaderField, split_document
 from agentmem.store.format.reader import conflict_line, tidy
 from agentmem.store.write.validation import check_no_secret
 from agentmem.transfer.records import ImportItem, or_skipped
@@ -72,20 +72,15 @@ def load_page(tree: SourceFiles, path: Path) -> MarkdownPage:
     document = split_document(text)
     if document.has_unclosed_header:
         raise Invalid("the front matter is never closed", "Add a `---` line after it.")
-    header = header_fields(document)
+    header = document.fields()
     # basic-memory can leave a stub above the real header.
     if "permalink" in header and (second := split_document(document.body)).entries():
-        header, document = {**header, **header_fields(second)}, second
+        header, document = {**header, **second.fields()}, second
     if not document.body.strip() and not any(key in header for key in ("title", "description")):
         raise Invalid("it is empty")
     return MarkdownPage(
         path, tree.name(path).removesuffix(path.suffix), header, tidy(document.body)
     )
-
-
-def header_fields(document: MarkdownDocument) -> dict[str, HeaderField]:
-    """Return the header's fields by key. If a key is repeated, the first wins."""
-    return {entry.key: entry for entry in reversed(document.entries())}
 
 
 def wiki_targets(line: str) -> list[str]:

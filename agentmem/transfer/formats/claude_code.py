@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from agentmem.adapters.agents.claude import notes
 from agentmem.base.errors import AgentmemError
+from agentmem.rules.reader import INDEX_LINE
 from agentmem.store.format.frontmatter import MarkdownDocument
 from agentmem.store.memory import Fields
 from agentmem.store.store import Store
@@ -13,7 +14,6 @@ from agentmem.transfer.formats import _json
 from agentmem.transfer.formats._markdown import (
     MarkdownPage,
     any_header_matches,
-    header_fields,
     load_page,
     read_pages,
     wiki_targets,
@@ -28,7 +28,6 @@ from agentmem.transfer.records import (
 from agentmem.transfer.source_files import SourceFiles
 
 _INDEX = "MEMORY.md"
-_INDEX_LINE = r"\s{0,40}[-*+] \[([^\]]{1,300})\]\((?:\./)?([^):]{1,300})\.md\)"
 _TYPES = {"feedback": "convention"}
 
 
@@ -36,7 +35,7 @@ def _read(tree: SourceFiles, store: Store) -> Iterator[ImportItem]:
     titles: dict[str, str] = {}
     with suppress(AgentmemError):  # `read_pages` reports a broken index below
         lines = load_page(tree, tree.path / _INDEX).prose
-        titles = {found[2]: found[1] for line in lines if (found := re.match(_INDEX_LINE, line))}
+        titles = {found[2]: found[1] for line in lines if (found := re.match(INDEX_LINE, line))}
 
     def read(page: MarkdownPage) -> Iterator[ImportItem]:
         return _index(page) if page.path.name == _INDEX else _topic(page, titles.get(page.name))
@@ -48,7 +47,7 @@ def _topic(page: MarkdownPage, index_title: str | None) -> Iterator[ImportItem]:
     if "metadata" in page.header:
         metadata = page.header["metadata"]
         lines = metadata.more or metadata.value.strip().strip("{}").replace(", ", "\n").split("\n")
-        page = page._replace(header={**page.header, **header_fields(MarkdownDocument(lines, ""))})
+        page = page._replace(header={**page.header, **MarkdownDocument(lines, "").fields()})
     fields: Fields = {
         "title": index_title or page.text("name") or page.heading or page.path.stem,
         "description": page.text("description"),
@@ -69,7 +68,7 @@ def _index(page: MarkdownPage) -> Iterator[ImportItem]:
     for line in page.body.split("\n"):
         if line.replace("\xa0", " ") in prose and re.match(r"#{1,6}\s", line):
             title = line.lstrip("#").strip()
-        elif not re.match(_INDEX_LINE, line):
+        elif not re.match(INDEX_LINE, line):
             sections.setdefault(title, []).append(line)
     for title, lines in sections.items():
         if content := "\n".join(lines).strip():

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from agentmem.sources.rules import globs_of
+from agentmem.rules.rule_file import globs_of
 from agentmem.store.format.reader import tidy
 from agentmem.store.format.sections import without_comments
 from agentmem.store.memory import Fields

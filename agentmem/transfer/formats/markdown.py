@@ -21,7 +21,7 @@ from agentmem.transfer.documents import (
     reason_to_skip,
     source_file,
 )
-from agentmem.transfer.formats._markdown import any_header_matches, header_fields
+from agentmem.transfer.formats._markdown import any_header_matches
 from agentmem.transfer.records import (
     ImportFormat,
     ImportItem,
@@ -50,7 +50,7 @@ def _file(tree: SourceFiles, path: Path) -> Iterator[ImportItem]:
         if blocks and not text.strip():
             yield Skipped.because(tree.name(path), "agentmem wrote all of it", "ignored")
             return
-    file, header = source_file(tree, path), header_fields(split_document(text))
+    file, header = source_file(tree, path), split_document(text).fields()
     decision = decision_in(file, text)
     reason = reason_to_skip(tree, path, text, header)
     if decision and decision.status.ended:

@@ -9,7 +9,7 @@ from agentmem.base.errors import AgentmemError
 from agentmem.base.limits import MEMORY_FILE
 from agentmem.store.format.frontmatter import HeaderField, MarkdownDocument
 from agentmem.store.store import Store
-from agentmem.transfer.formats._markdown import MarkdownPage, header_fields, read_pages
+from agentmem.transfer.formats._markdown import MarkdownPage, read_pages
 from agentmem.transfer.records import ImportFormat, ImportItem, ImportRecord, Relation, Skipped
 from agentmem.transfer.source_files import SourceFiles
 
@@ -58,9 +58,8 @@ def _global_file(store: Store) -> Path:
 
 def _settings(store: Store, path: Path) -> dict[str, HeaderField]:
     try:
-        return header_fields(
-            MarkdownDocument(SourceFiles.at(store, path).text(path, MEMORY_FILE).splitlines(), "")
-        )
+        lines = SourceFiles.at(store, path).text(path, MEMORY_FILE).splitlines()
+        return MarkdownDocument(lines, "").fields()
     except AgentmemError:
         return {}
 

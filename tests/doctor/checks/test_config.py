@@ -5,10 +5,10 @@ import json
 import pytest
 
 from agentmem.adapters import registry
-from agentmem.adapters.agents.codex.adapter import trust_hash
-from agentmem.doctor.discovery import discover_wiring
+from agentmem.adapters.agents.codex.settings import trust_hash
 from agentmem.doctor.fixture_homes import copy_fixture_home
 from agentmem.doctor.run import read_checks
+from agentmem.doctor.wirings import discover_wiring
 from agentmem.installer.receipt import install_dir
 from tests.support.home import AGENTMEM
 from tests.support.wiring import install
@@ -44,7 +44,7 @@ def change(home, path, edit):
     file.write_text(json.dumps(data))
 
 
-def respell(home, path, old, new):
+def rewrite(home, path, old, new):
     file = home.path / path
     assert old in file.read_text()
     file.write_text(file.read_text().replace(old, new, 1), "utf-8")
@@ -71,7 +71,7 @@ def test_an_agent_that_was_never_wired_is_not_examined_however_broken(home):
 def test_a_shared_entry_does_not_make_other_agents_look_wired(home):
     install(home.host, "claude", scope="project")
     forget_install(home)
-    assert [wiring.adapter.name for wiring in discover_wiring(home.host, [])] == ["claude"]
+    assert [wiring.agent.name for wiring in discover_wiring(home.host, [])] == ["claude"]
 
 
 @pytest.mark.parametrize("options", [{"hooks": False}, {"mcp": False}])
@@ -85,7 +85,7 @@ def test_what_was_left_out_on_purpose_is_not_missed(home, options, receipt):
 
 def test_unparsable_config(home):
     install(home.host, "claude")
-    respell(home, SETTINGS, '"hooks": {', '"hooks" {')
+    rewrite(home, SETTINGS, '"hooks": {', '"hooks" {')
     assert "~/.claude/settings.json, line 2" in only(home, "config", "fail").detail
 
 
@@ -100,7 +100,7 @@ def test_unparsable_config(home):
 )
 def test_a_file_that_we_can_read_and_the_agent_cannot(home, agent, path, start, status, said):
     install(home.host, agent)
-    respell(home, path, "{", start)
+    rewrite(home, path, "{", start)
     assert said in only(home, "config", status).detail
 
 
@@ -113,7 +113,7 @@ def test_a_long_run_of_escaped_quotes_is_scanned_to_its_end(home):
 
 def test_text_that_only_looks_like_a_comment_is_fine(home):
     install(home.host, "claude")
-    respell(home, SETTINGS, "{", '\ufeff{"url": "https://x/*a*/ \\", ]",')
+    rewrite(home, SETTINGS, "{", '\ufeff{"url": "https://x/*a*/ \\", ]",')
     assert problems(home) == []
 
 
@@ -121,8 +121,12 @@ def test_text_that_only_looks_like_a_comment_is_fine(home):
 @pytest.mark.parametrize(
     ("path", "edit", "said"),
     [
-        (".claude.json", lambda data: data["mcpServers"].clear(), "the server is missing"),
-        (SETTINGS, lambda data: data["hooks"].pop("PreToolUse"), "hook for pre-tool is missing"),
+        (
+            ".claude.json",
+            lambda data: data["mcpServers"].clear(),
+            "~/.claude.json lacks the server",
+        ),
+        (SETTINGS, lambda data: data["hooks"].pop("PreToolUse"), "lacks the hook for pre-tool"),
         (SETTINGS, lambda data: data["hooks"]["PreToolUse"][0].update(matcher="Read"), "matcher"),
     ],
 )
@@ -141,7 +145,13 @@ def test_removed_entry(home, path, edit, said, receipt):
 def test_removed_file(home, agent, path):
     install(home.host, agent)
     (home.path / path).unlink()
-    assert "our hooks are missing" in repaired(home, "entries", "fail")
+    assert "lacks our hooks" in repaired(home, "entries", "fail")
+
+
+def test_any_other_kind_of_item_is_missed_by_its_name(home):
+    install(home.host, "gemini")
+    (home.path / ".gemini/commands/agentmem.toml").unlink()
+    assert repaired(home, "entries", "warn").endswith("agentmem.toml lacks the command /agentmem")
 
 
 def test_someone_elses_entry_under_our_name_cannot_be_repaired(home):
@@ -172,7 +182,7 @@ def test_project_scope_needs_the_command_on_path(home):
 
 def test_an_outdated_entry(home):
     install(home.host, "claude")
-    respell(home, SETTINGS, '"timeout": 10', '"timeout": 5')
+    rewrite(home, SETTINGS, '"timeout": 10', '"timeout": 5')
     assert "out of date in ~/.claude/settings.json" in repaired(home, "entries", "warn")
 
 
@@ -217,7 +227,7 @@ def test_a_stronger_setting_switches_hooks_back_on(home):
 
 def test_server_switched_off(home):
     install(home.host, "goose")
-    respell(home, ".config/goose/config.yaml", "true", "false")
+    rewrite(home, ".config/goose/config.yaml", "true", "false")
     only(home, "switched off", "warn")
 
 
@@ -234,7 +244,7 @@ def test_a_moved_store_that_the_agent_is_not_told_of(home, agent):
     home.env["AGENTMEM_HOME"] = str(home.path / "synced")
     if agent == "codex":
         assert problems(home) == []
-        respell(home, ".codex/config.toml", '"AGENTMEM_HOME", ', "")
+        rewrite(home, ".codex/config.toml", '"AGENTMEM_HOME", ', "")
     assert "~/synced" in repaired(home, "store", "fail")
 
 

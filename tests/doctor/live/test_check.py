@@ -10,11 +10,11 @@ import pytest
 
 from agentmem.adapters import registry
 from agentmem.adapters.driver import driver_class
-from agentmem.adapters.entries import Target
+from agentmem.adapters.places import Target
 from agentmem.doctor.findings import DoctorReport, Finding
 from agentmem.doctor.live import session
 from agentmem.doctor.live.check import with_live_checks
-from agentmem.installer.installed import read_config
+from agentmem.installer.pending_files import read_config
 from tests.support.home import snapshot
 from tests.support.wiring import install
 

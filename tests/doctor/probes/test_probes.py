@@ -167,5 +167,5 @@ def test_fixtures_run_every_agent_and_leave_nothing(home):
     assert snapshot(home.root) == before
     for adapter in registry.every():
         checks = [(c["name"], c["status"]) for c in report["checks"] if c["agent"] == adapter.name]
-        names = ["install", *(["hooks"] if adapter.events else []), "server", "clean"]
+        names = ["install", *(["hooks"] if adapter.protocol.events else []), "server", "clean"]
         assert checks == [(name, "ok") for name in names]

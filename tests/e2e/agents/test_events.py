@@ -1,4 +1,4 @@
-"""What each real agent tells a hook, and whether it obeys a hold, is what its adapter claims."""
+"""What each real agent tells a hook, and whether it obeys a hold, is what its protocol claims."""
 
 import json
 import sys
@@ -17,13 +17,14 @@ from agentmem.adapters import registry
 from agentmem.adapters.events import NOTHING, Reply
 from agentmem.base.host import Host
 
-adapter, moment, payload = registry.get(sys.argv[2]), sys.argv[3], json.load(sys.stdin)
-event = adapter.read_event(moment, payload, Host.from_environment())
+adapter, event_name, payload = registry.get(sys.argv[2]), sys.argv[3], json.load(sys.stdin)
+event = adapter.protocol.read_event(event_name, payload, Host.from_environment())
 if event:
     with open(LOG, "a") as log:
         log.write(json.dumps({**event._asdict(), "payload": payload}) + "\\n")
-hold = event and moment == "turn-end" and not event.already_held
-print(adapter.spell(moment, Reply("hold", "Run the linter.") if hold else NOTHING, payload))
+hold = event and event_name == "turn-end" and not event.already_held
+reply = Reply("hold", "Run the linter.") if hold else NOTHING
+print(adapter.protocol.format_reply(event_name, reply, payload))
 """
 
 
@@ -43,10 +44,10 @@ def test_events_and_abilities(agent, home):
     )
     events = [json.loads(line) for line in log.read_text().splitlines()]
     before, after, prompts, ends = (
-        [event for event in events if event["moment"] == moment]
-        for moment in ("pre-tool", "post-tool", "prompt", "turn-end")
+        [event for event in events if event["name"] == event_name]
+        for event_name in ("pre-tool", "post-tool", "prompt", "turn-end")
     )
-    can = registry.get(agent.name).abilities
+    can = registry.get(agent.name).protocol.abilities
 
     assert any(event["reads"] for event in before) == can.deny_read
     assert [edit[1:] for event in before for edit in event["edits"]] == [["x = 2", "x = 1", False]]
@@ -58,4 +59,4 @@ def test_events_and_abilities(agent, home):
     assert session.saw("Run the linter.") == can.hold_turn
     if can.hold_turn:
         assert [event["already_held"] for event in ends] == [False, True]
-    assert not any(event["moment"] == "compact" for event in events)
+    assert not any(event["name"] == "compact" for event in events)

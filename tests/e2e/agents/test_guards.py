@@ -3,7 +3,7 @@
 import pytest
 
 from agentmem.adapters import registry
-from agentmem.adapters.base import HOLD_SIGNATURE
+from agentmem.adapters.hook_protocol import HOLD_SIGNATURE
 from agentmem.base.settings import CAPTURE_ENABLED
 from agentmem.base.settings_writer import save_settings
 from agentmem.store.store import Store

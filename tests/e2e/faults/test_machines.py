@@ -10,13 +10,13 @@ import venv
 import pytest
 
 from agentmem.adapters import registry
-from agentmem.adapters.agents.codex.adapter import trust_hash
-from agentmem.adapters.base import CANNOT_START
+from agentmem.adapters.agents.codex.settings import trust_hash
 from agentmem.adapters.command_lines import parse_hook
-from agentmem.adapters.entries import Target
+from agentmem.adapters.hook_protocol import CANNOT_START
+from agentmem.adapters.places import Target
 from agentmem.doctor.checks.machine import check_capture_model, check_git
-from agentmem.doctor.discovery import discover_wiring
 from agentmem.doctor.run import read_checks
+from agentmem.doctor.wirings import discover_wiring
 from agentmem.installer.plan import plan
 from tests.support.home import AGENTMEM, REPOSITORY, snapshot
 from tests.support.wiring import clean, install, install_of
@@ -136,9 +136,9 @@ def test_the_person_is_told_when_the_programs_python_is_gone(home, agent):
     program.chmod(0o755)
     adapter, target = registry.get(agent), Target(home.host, "user", home.project, str(program))
 
-    def printed(moment):
-        line = adapter.command(target, moment)
-        assert parse_hook(line) == (str(program), ("hook", agent, moment))
+    def printed(event_name):
+        line = adapter.protocol.command(target, event_name)
+        assert parse_hook(line) == (str(program), ("hook", agent, event_name))
         done = home.spawn(["/bin/sh", "-c", line])
         assert (done.returncode, done.stderr) == (0, "")
         return done.stdout

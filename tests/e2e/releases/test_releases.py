@@ -10,11 +10,11 @@ import pytest
 
 from agentmem.adapters.command_lines import hook_lines, parse_hook
 from agentmem.base.dates import DAY
-from agentmem.cli.parser import COMMON
-from agentmem.cli.registry import ALIASES, COMMANDS
+from agentmem.cli.registry import COMMANDS
+from agentmem.cli_grammar.command_line import ALIASES, COMMON
 from agentmem.doctor.run import run_checks
+from agentmem.guards.acceptance import awaiting_acceptance
 from agentmem.server.tools.registry import TOOLS
-from agentmem.store.guards.acceptance import awaiting_acceptance
 from agentmem.store.store import Store
 from tests.support.clock import let_days_pass
 from tests.support.home import FIXTURES, snapshot

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from agentmem.sources import catalog, find
+from agentmem.rules import catalog, find
 
 CALL = {"tool_name": "Bash", "tool_input": {"command": "make"}}
 

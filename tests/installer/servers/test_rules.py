@@ -11,11 +11,11 @@ from agentmem.adapters.servers.definition import Access, ServerDefinition
 from agentmem.adapters.servers.values import Variable, template
 from agentmem.api import servers as api
 from agentmem.base.errors import Refused
-from agentmem.installer.install import target_at
 from agentmem.installer.servers.compare import differences
-from agentmem.installer.servers.inventory import Inventory, dialect_of
+from agentmem.installer.servers.inventory import Inventory
 from agentmem.installer.servers.read_entry import read_server
 from agentmem.installer.servers.write_entry import write_server
+from agentmem.installer.targets import target_at
 from tests.support.servers import entries, files_holding, write_servers
 
 every_source = pytest.mark.parametrize("source", registry.NAMES)
@@ -61,10 +61,14 @@ def translations(home, source):
     target, rng = target_at(home.host, "user"), random.Random(source)
 
     def through(agent, server):
-        entry, losses = write_server(dialect_of(agent), agent, "s", server, target)
-        reading = read_server(dialect_of(agent), json.loads(json.dumps(entry)), home.env)
+        entry, losses = write_server(
+            registry.get(agent).servers.dialect, agent, "s", server, target
+        )
+        reading = read_server(
+            registry.get(agent).servers.dialect, json.loads(json.dumps(entry)), home.env
+        )
         assert not reading.faults and not reading.cut, entry
-        assert set(reading.unread) <= dialect_of(agent).required.keys()
+        assert set(reading.unread) <= registry.get(agent).servers.dialect.required.keys()
         return reading.definition, losses
 
     copied = dict.fromkeys(registry.NAMES, 0)
@@ -112,7 +116,7 @@ def with_secrets(agent, home):
         "reference": stdio._replace(env={"SHOP": (Variable("SHOP"),)}),
         "login": stdio,
     }
-    dialect, written = dialect_of(agent), {}
+    dialect, written = registry.get(agent).servers.dialect, {}
     for name, server in servers.items():
         with suppress(Refused):
             written[name] = write_server(
@@ -147,7 +151,7 @@ def test_no_secret_login_or_approval_is_written_or_shown(home, cli, source):
     assert "hunter2" not in "".join(said) and "unexpected" not in "".join(said)
     assert files_holding(home.path, "hunter2") == [original]
     assert files_holding(home.path, "approved-tool") in ([], [original])
-    dialect = dialect_of(source)
+    dialect = registry.get(source).servers.dialect
     for result in planned["agents"]:
         assert entries(home, result["name"]).keys() - {"reference"} == {"login"}
         for key in (*dialect.login_keys, *dialect.approval_keys):
@@ -167,7 +171,9 @@ def test_no_secret_login_or_approval_is_written_or_shown(home, cli, source):
             Access(denied={"delete"}),
         ),
         ("claude", "", {"projects": {"ROOT": {"disabledMcpServers": ["s"]}}}, Access(False)),
-        ("gemini", "", {"mcp": {"excluded": ["S"]}}, Access(False)),
+        ("gemini", "", {"mcp": {"excluded": ["s"]}}, Access(False)),
+        ("gemini", "", {"mcp": {"excluded": ["S", "s*"]}}, Access()),
+        ("gemini", "", {"tools": {"exclude": ["glob", "mcp_s_delete"]}}, Access(denied={"delete"})),
         ("gemini", "", {"mcp": {"allowed": ["other"]}}, Access(False)),
         ("gemini", ".gemini/mcp-server-enablement.json", {"s": {"enabled": False}}, Access(False)),
         ("qwen", "", {"mcp": {"excluded": ["s"]}}, Access(False)),
@@ -179,7 +185,7 @@ def test_no_secret_login_or_approval_is_written_or_shown(home, cli, source):
 def test_settings_outside_the_entry_count(home, agent, path, settings, access):
     settings = json.loads(json.dumps(settings).replace("ROOT", home.project.as_posix()))
     server, target = ServerDefinition(command=(("run",),)), target_at(home.host, "user")
-    entry = write_server(dialect_of(agent), agent, "s", server, target).entry
+    entry = write_server(registry.get(agent).servers.dialect, agent, "s", server, target).entry
     write_servers(home, agent, {"s": entry}, **({} if path else settings))
     if path:
         home.write(home.path / path, json.dumps(settings))
@@ -191,7 +197,7 @@ def test_settings_outside_the_entry_count(home, agent, path, settings, access):
 
 @pytest.mark.parametrize("agent", registry.NAMES)
 def test_an_entry_of_any_shape_is_read_without_a_crash(home, cli, agent):
-    rng, keys = random.Random(agent), sorted(dialect_of(agent).keys - {"<<"})
+    rng, keys = random.Random(agent), sorted(registry.get(agent).servers.dialect.keys - {"<<"})
     junk = [
         "",
         "hunter2 ${",

@@ -16,7 +16,7 @@ FINDER = SecretFinder(
 
 
 def hidden(label, text):
-    return BRACES.spell(FINDER.hide(BRACES.parse(text), label))
+    return BRACES.format(FINDER.hide(BRACES.parse(text), label))
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def test_an_ordinary_value_is_left_alone(label, text):
 
 def hidden_line(line):
     server = ServerDefinition(command=tuple(map(BRACES.parse, shlex.split(line))))
-    return shlex.join(map(BRACES.spell, FINDER.without_secrets(server).command))
+    return shlex.join(map(BRACES.format, FINDER.without_secrets(server).command))
 
 
 @pytest.mark.parametrize("password", ["swordfish", "Tr0ub4dor!", "S3c.r3t_x", "20240229"])

@@ -45,9 +45,9 @@ def vector_file(home):
     return path
 
 
-def hook(home, moment, **payload):
+def hook(home, event_name, **payload):
     sent = json.dumps({"session_id": "s", "cwd": str(home.project), **payload})
-    return home.run("hook", "claude", moment, stdin=sent, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    return home.run("hook", "claude", event_name, stdin=sent, env={"PYTHONPROFILEIMPORTTIME": "1"})
 
 
 def test_a_paraphrase_is_recalled_only_while_it_is_on(shelf, home, model_folder):
@@ -71,8 +71,8 @@ def test_only_the_prompt_hook_loads_the_model_and_it_leaves_no_trace(shelf, home
     assert "huggingface_hub" not in prompt.stderr
     assert [path for path in snapshot(home.path) if "onnxruntime" in path] == []  # its telemetry
     edit = {"tool_name": "Edit", "tool_input": {"file_path": "a.py"}}
-    for moment in ("session-start", "subagent-start", "pre-tool", "post-tool", "turn-end"):
-        assert "numpy" not in hook(home, moment, **edit).stderr
+    for event_name in ("session-start", "subagent-start", "pre-tool", "post-tool", "turn-end"):
+        assert "numpy" not in hook(home, event_name, **edit).stderr
 
 
 def test_the_labelled_set(shelf):

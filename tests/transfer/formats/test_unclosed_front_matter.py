@@ -4,8 +4,8 @@ import pytest
 
 from agentmem.store.format.reader import parse_memory
 from agentmem.store.store import Store
+from agentmem.transfer.discover import from_path
 from agentmem.transfer.records import Skipped
-from agentmem.transfer.sources import from_path
 
 
 @pytest.mark.parametrize(

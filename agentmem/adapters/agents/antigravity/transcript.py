@@ -48,3 +48,6 @@ def _decoded(value: str) -> str:
     with suppress(ValueError):
         return str(json.loads(value)) if value.startswith('"') else value
     return value
+
+
+TRANSCRIPT = AntigravityReader

@@ -1,21 +1,16 @@
 """Support for Claude Code."""
 
-from agentmem.adapters.spec import AgentSpec
+from pathlib import Path
 
-SPEC = AgentSpec(
-    adapter="claude.adapter:Claude",
-    provider="Anthropic",
-    transcript_reader="claude.transcript:ClaudeReader",
-    headless="claude.headless:HEADLESS",
-    driver="claude.driver:ClaudeDriver",
-    aliases=("claude-code",),
-    rule_file="CLAUDE.md",
-    reads_first_of=(".claude/CLAUDE.md", "CLAUDE.md", "AGENTS.md"),
-    rule_imports=True,
-    reads_all_of=(".claude/rules/*.md",),
-    also_reads=("CLAUDE.md", "CLAUDE.local.md", ".claude/rules/**"),
-    falls_back_once=True,
-    notes_folders="claude.notes:folders",
-    read_rules="claude.denials:read_rules",
-    shell_variable="CLAUDECODE",
-)
+from agentmem.adapters.places import Target
+from agentmem.base.host import Host
+
+
+def home(host: Host) -> Path:
+    """Return the folder of Claude Code's user-level configuration."""
+    return host.path_from("CLAUDE_CONFIG_DIR") or host.home / ".claude"
+
+
+def config_folder(target: Target) -> Path:
+    """Return the folder of its configuration at the target's scope."""
+    return target.folder(home(target.host), ".claude")

@@ -8,7 +8,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from agentmem.adapters.agents.claude.adapter import Claude, home
+from agentmem.adapters.agents.claude import home
+from agentmem.adapters.agents.claude.settings import managed_folder, state_file
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.driver import (
     DUMMY_KEY,
@@ -19,8 +20,7 @@ from agentmem.adapters.driver import (
     LiveSession,
     Turn,
 )
-from agentmem.adapters.entries import ConfigFile
-from agentmem.adapters.switches import system_folder
+from agentmem.adapters.places import ConfigFile
 from agentmem.base.jsondata import dig, text_list
 from agentmem.base.process import run_process
 
@@ -103,19 +103,14 @@ class ClaudeDriver(Driver):
 
     def _policies(self) -> Iterator[ConfigFile]:
         moved = self.host.path_from("CLAUDE_CODE_MANAGED_SETTINGS_PATH")
-        managed = system_folder(
-            self.host,
-            linux="claude-code",
-            macos="ClaudeCode",
-            windows=("PROGRAMFILES", "ClaudeCode"),
-        )
+        managed = managed_folder(self.host)
         for folder in filter(None, (managed, moved, _WINDOWS_POLICY_FROM_WSL)):
             yield ConfigFile(folder / "managed-settings.json")
             yield from map(ConfigFile, sorted(folder.glob("managed-settings.d/*.json")))
 
     def _sources(self) -> list[object]:
         """Return the person's and the project's settings, and what the state file adds to them."""
-        state = self.read(Claude().servers(self.target._replace(scope="user"))[0].file)
+        state = self.read(state_file(self.host))
         project = self.target.root / ".claude"
         paths = [project / "settings.json", project / "settings.local.json"]
         found = [self.read(ConfigFile(p)) for p in (home(self.host) / "settings.json", *paths)]
@@ -151,3 +146,6 @@ class ClaudeDriver(Driver):
 def _names(settings: object, key: str) -> list[str]:
     table = dig(settings, key)
     return list(table) if isinstance(table, dict) else []
+
+
+DRIVER = ClaudeDriver

@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from agentmem.adapters.agents.claude import home
 from agentmem.base.errors import AgentmemError
 from agentmem.base.files import read_limited
 from agentmem.base.host import Host
@@ -13,11 +14,6 @@ from agentmem.base.text import decode
 from agentmem.project.identity import Project
 
 _MAX_SLUG_LENGTH = 200
-
-
-def home(host: Host) -> Path:
-    """Return the folder of Claude Code's user-level configuration."""
-    return host.path_from("CLAUDE_CONFIG_DIR") or host.home / ".claude"
 
 
 def folders(host: Host, project: Project) -> list[Path]:

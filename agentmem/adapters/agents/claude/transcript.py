@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from agentmem.adapters.agents.claude.adapter import home
+from agentmem.adapters.agents.claude import home
 from agentmem.adapters.transcripts.events import Message, SessionFolder, TranscriptEvent
 from agentmem.adapters.transcripts.reader import StoredSession, TranscriptReader, edits, ran
 from agentmem.adapters.transcripts.records import prose_at, without_blocks
@@ -70,3 +70,6 @@ def _user_messages(message: object, key: str) -> Iterator[TranscriptEvent]:
         typed = without_blocks(part, "system-reminder")
         if not typed.startswith(_GENERATED_PREFIXES):
             yield Message("person", typed)
+
+
+TRANSCRIPT = ClaudeReader

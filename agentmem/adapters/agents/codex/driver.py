@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from agentmem.adapters.agents.codex.adapter import home
+from agentmem.adapters.agents.codex import home
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.driver import (
     DUMMY_KEY,
@@ -15,7 +15,7 @@ from agentmem.adapters.driver import (
     LiveSession,
     Turn,
 )
-from agentmem.adapters.entries import ConfigFile
+from agentmem.adapters.places import ConfigFile
 from agentmem.adapters.switches import system_folder
 
 _ROUTING_POLICIES = ("model_provider", "allowed_model_providers", "profile", "config_server")
@@ -89,3 +89,6 @@ def _script(tool: str, argument: object, direct: Turn) -> Turn:
     """Return a call for its newer models, which reach every tool through JavaScript."""
     code = f"text(await tools.{tool}({json.dumps(argument)}))"
     return Turn(tool="exec", input=code, otherwise=direct)
+
+
+DRIVER = CodexDriver

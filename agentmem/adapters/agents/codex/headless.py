@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 
-from agentmem.adapters.agents.codex.adapter import home
+from agentmem.adapters.agents.codex import home
 from agentmem.adapters.headless import Headless, ModelOutput
 from agentmem.adapters.transcripts.events import ModelInfo
 from agentmem.base.host import Host

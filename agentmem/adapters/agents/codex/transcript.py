@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from agentmem.adapters.agents.codex.adapter import home
+from agentmem.adapters.agents.codex import home
 from agentmem.adapters.transcripts.events import (
     FileEdit,
     Message,
@@ -75,3 +75,6 @@ def _item(item: object) -> Iterator[TranscriptEvent]:
             changes = dig(item, "changes")
             for path, change in changes.items() if isinstance(changes, dict) else ():
                 yield FileEdit(text(change, "move_path") or path)
+
+
+TRANSCRIPT = CodexReader

@@ -1,22 +1,35 @@
-"""Support for Copilot CLI."""
+"""Support for GitHub Copilot CLI."""
 
-from agentmem.adapters.spec import AgentSpec
+from pathlib import Path
 
-SPEC = AgentSpec(
-    adapter="copilot.adapter:Copilot",
-    provider="GitHub",
-    transcript_reader="copilot.transcript:CopilotReader",
-    transcript_delay=1,  # it writes, and first creates, the file after 0.1 s without an event
-    headless="copilot.headless:HEADLESS",
-    driver="copilot.driver:CopilotDriver",
-    aliases=("copilot-cli",),
-    client_names=("github-copilot",),
-    rule_file=".github/copilot-instructions.md",
-    reads_all_of=(
-        *("AGENTS.md", "CLAUDE.md", "GEMINI.md"),
-        *(".github/copilot-instructions.md", ".claude/rules/*.md"),
-    ),
-    also_reads=(".claude/CLAUDE.md", ".claude/rules/**", ".github/instructions/**"),
-    shell_variable="COPILOT_CLI",
-    runs_tools_unasked=True,
-)
+from agentmem.adapters.places import Target
+from agentmem.base.host import Host
+
+
+def home(host: Host) -> Path:
+    """Return the folder of Copilot CLI's user-level configuration."""
+    return host.path_from("COPILOT_HOME") or host.home / ".copilot"
+
+
+def config_folder(target: Target) -> Path:
+    """Return the folder of its configuration at the target's scope."""
+    return target.folder(home(target.host), ".github")
+
+
+def editor_profiles(host: Host) -> list[Path]:
+    """Return the user folder of each build of VS Code, installed or not."""
+    return list(editor_builds(host).values())
+
+
+def editor_builds(host: Host) -> dict[Path, Path]:
+    """Map the folder that shows that a build of VS Code is installed to its user folder."""
+    editions = ("Code", "Code - Insiders")
+    folders = [host.app_config / edition for edition in editions]
+    folders += [folder for edition in editions for folder in host.sandboxed_configs(edition)]
+    folders.append((host.path_from("XDG_DATA_HOME") or host.home / ".local/share") / "code-server")
+    # The remote side of SSH, WSL, containers and Codespaces.
+    remote = (".vscode-server", ".vscode-server-insiders", ".vscode-remote")
+    return {
+        **{folder: folder / "User" for folder in folders},
+        **{host.home / name: host.home / name / "data" / "User" for name in remote},
+    }

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from agentmem.adapters.agents.copilot.adapter import home
+from agentmem.adapters.agents.copilot import home
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.driver import (
     DUMMY_KEY,
@@ -60,3 +60,6 @@ class CopilotDriver(Driver):
 
     def call(self, tool: str, arguments: Mapping[str, Any]) -> Turn:
         return Turn(tool=f"{NAME}-{tool}", input=arguments)
+
+
+DRIVER = CopilotDriver

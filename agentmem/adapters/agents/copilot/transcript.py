@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from agentmem.adapters.agents.copilot.adapter import EDITOR_WRITES, home, shell_result
+from agentmem.adapters.agents.copilot import home
+from agentmem.adapters.agents.copilot.hooks import EDITOR_WRITES, shell_result
 from agentmem.adapters.payloads import Tools
 from agentmem.adapters.transcripts.events import Message, SessionFolder, TranscriptEvent
 from agentmem.adapters.transcripts.reader import StoredSession, TranscriptReader, edits, ran
@@ -53,3 +54,6 @@ class CopilotReader(TranscriptReader):
         if dig(data, "success"):
             yield from edits(call)
         yield from ran(call.command, *shell_result(text(data, "result", "content")))
+
+
+TRANSCRIPT = CopilotReader

@@ -59,3 +59,6 @@ def _folders(parent: Path, slug: str) -> Iterator[Path]:
                 yield child
             elif slug.startswith(f"{_slug(child)}-") and not child.is_symlink():
                 yield from _folders(child, slug)
+
+
+TRANSCRIPT = CursorReader

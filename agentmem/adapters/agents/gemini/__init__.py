@@ -1,20 +1,16 @@
 """Support for Gemini CLI."""
 
-from agentmem.adapters.spec import AgentSpec
+from pathlib import Path
 
-SPEC = AgentSpec(
-    adapter="gemini.adapter:Gemini",
-    provider="Google",
-    transcript_reader="gemini.transcript:GeminiReader",
-    headless="gemini.headless:HEADLESS",
-    driver="gemini.driver:GeminiDriver",
-    aliases=("gemini-cli",),
-    rule_file="GEMINI.md",
-    reads_all_of=("GEMINI.md",),
-    rule_settings=("~/.gemini/settings.json", ".gemini/settings.json"),
-    rule_setting_keys=("fileName", "contextFileName"),
-    may_import=True,
-    ignore_files=(".geminiignore",),
-    read_rules="gemini.denials:read_rules",
-    shell_variable="GEMINI_CLI",
-)
+from agentmem.adapters.places import Target
+from agentmem.base.host import Host
+
+
+def home(host: Host) -> Path:
+    """Return the folder of Gemini CLI's user-level configuration."""
+    return (host.path_from("GEMINI_CLI_HOME") or host.home) / ".gemini"
+
+
+def config_folder(target: Target) -> Path:
+    """Return the folder of its configuration at the target's scope."""
+    return target.folder(home(target.host), ".gemini")

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from agentmem.adapters.agents.gemini.adapter import Gemini, settings_layers
+from agentmem.adapters.agents.gemini.settings import GeminiSettings, settings_file
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.driver import DUMMY_KEY, SEARCH_TOOL, Driver, Launch, LiveSession, Turn
-from agentmem.adapters.entries import ConfigFile
+from agentmem.adapters.places import ConfigFile
 from agentmem.base.jsondata import dig
 
 _BY_KEY = "gemini-api-key"
@@ -27,7 +27,7 @@ class GeminiDriver(Driver):
     def refusals(self) -> Iterator[str]:
         # Doctor starts it in the project's root.
         in_root = self.target._replace(host=self.host._replace(cwd=self.target.root))
-        *above_user, user, defaults = settings_layers(in_root, self.read).files
+        *above_user, user, defaults = GeminiSettings(in_root, self.read).all.files
         for file in (*above_user, user, defaults):
             settings = self.read(file)
             for key in ("enforcedType", *(["selectedType"] if file in above_user else [])):
@@ -86,9 +86,12 @@ class GeminiDriver(Driver):
         return Turn(tool=f"mcp_{NAME}_{tool}", input=arguments)
 
     def _user_settings(self) -> ConfigFile:
-        return Gemini().servers(self.target._replace(scope="user"))[0].file
+        return settings_file(self.target.at("user"))
 
     def _logs_in_by_key(self) -> bool:
         return bool(
             dig(self.read(self._user_settings()), "security", "auth", "selectedType") == _BY_KEY
         )
+
+
+DRIVER = GeminiDriver

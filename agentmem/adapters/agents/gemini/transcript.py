@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
 
-from agentmem.adapters.agents.gemini.adapter import home
+from agentmem.adapters.agents.gemini import home
 from agentmem.adapters.agents.gemini.results import shell_result
 from agentmem.adapters.transcripts.events import Message, Rewind, TranscriptEvent
 from agentmem.adapters.transcripts.headers import first_record
@@ -79,3 +79,6 @@ def _project_folder(history: Path, root: Path) -> str:
         return os.fsdecode((history / ".project_root").read_bytes()).strip()
     except OSError:
         return str(root) if history.name == sha256(os.fsencode(root)).hexdigest() else ""
+
+
+TRANSCRIPT = GeminiReader

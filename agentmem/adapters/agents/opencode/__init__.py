@@ -1,16 +1,16 @@
 """Support for OpenCode."""
 
-from agentmem.adapters.spec import AgentSpec
+from pathlib import Path
 
-SPEC = AgentSpec(
-    adapter="opencode.adapter:OpenCode",
-    transcript_reader="opencode.transcript:OpenCodeReader",
-    headless="opencode.headless:HEADLESS",
-    reads_first_of=("AGENTS.md", "CLAUDE.md"),
-    driver="opencode.driver:OpenCodeDriver",
-    rule_settings=("opencode.json", "opencode.jsonc", "~/.config/opencode/opencode.json"),
-    rule_setting_keys=("instructions",),
-    read_rules="opencode.denials:read_rules",
-    shell_variable="OPENCODE",
-    runs_tools_unasked=True,
-)
+from agentmem.base.host import Host
+
+
+def home(host: Host) -> Path:
+    """Return the folder of OpenCode's user-level configuration."""
+    return host.path_from("OPENCODE_CONFIG_DIR") or host.xdg_config / "opencode"
+
+
+def database_path(host: Host) -> Path:
+    """Return the file that holds all of OpenCode's sessions."""
+    data = host.path_from("XDG_DATA_HOME") or host.home / ".local" / "share"
+    return data / "opencode" / (host.env.get("OPENCODE_DB") or "opencode.db")

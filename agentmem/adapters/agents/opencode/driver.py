@@ -4,18 +4,17 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from agentmem.adapters.agents.opencode.settings import managed_folder
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.driver import DUMMY_KEY, SCRIPTED, Driver, Launch, LiveSession, Turn
-from agentmem.adapters.entries import ConfigFile
-from agentmem.adapters.switches import system_folder
+from agentmem.adapters.places import ConfigFile
 
 _ROUTING_POLICIES = ("enabled_providers", "disabled_providers", "small_model")
 
 
 class OpenCodeDriver(Driver):
     def refusals(self) -> Iterator[str]:
-        windows = ("PROGRAMDATA", "opencode")
-        usual = system_folder(self.host, linux="opencode", macos="opencode", windows=windows)
+        usual = managed_folder(self.host)
         managed = self.host.path_from("OPENCODE_TEST_MANAGED_CONFIG_DIR") or usual
         for name in ("opencode.json", "opencode.jsonc"):
             file = ConfigFile(managed / name, "jsonc")
@@ -75,3 +74,6 @@ class OpenCodeDriver(Driver):
 
     def call(self, tool: str, arguments: Mapping[str, Any]) -> Turn:
         return Turn(tool=f"{NAME}_{tool}", input=arguments)
+
+
+DRIVER = OpenCodeDriver

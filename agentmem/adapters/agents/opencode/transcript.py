@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from agentmem.adapters.agents.opencode.adapter import database_path
+from agentmem.adapters.agents.opencode import database_path
 from agentmem.adapters.transcripts.events import Message, ModelInfo, SessionFolder, TranscriptEvent
 from agentmem.adapters.transcripts.reader import DatabaseReader, StoredSession, edits, ran
 from agentmem.adapters.transcripts.records import LONGEST_RECORD, parse_record
@@ -105,3 +105,6 @@ def _open(database: Path) -> Iterator[sqlite3.Connection]:
             f"{database} cannot be read as OpenCode's database: {error}",
             "Save the session with `opencode export`, and give that file to `agentmem capture`.",
         ) from None
+
+
+TRANSCRIPT = OpenCodeReader

@@ -1,23 +1,16 @@
 """Support for Qwen Code."""
 
-from agentmem.adapters.spec import AgentSpec
+from pathlib import Path
 
-SPEC = AgentSpec(
-    adapter="qwen.adapter:Qwen",
-    provider="Alibaba",
-    transcript_reader="qwen.transcript:QwenReader",
-    transcript_delay=1,  # its Stop hook can run before the closing message is written
-    headless="qwen.headless:HEADLESS",
-    driver="qwen.driver:QwenDriver",
-    aliases=("qwen-code",),
-    rule_file="QWEN.md",
-    reads_all_of=("QWEN.md",),
-    also_reads=("AGENTS.md",),
-    reads_below=False,
-    rule_settings=("~/.qwen/settings.json", ".qwen/settings.json"),
-    rule_setting_keys=("fileName", "contextFileName"),
-    may_import=True,
-    ignore_files=(".qwenignore", ".agentignore", ".aiignore"),
-    read_rules="qwen.denials:read_rules",
-    shell_variable="QWEN_CODE",
-)
+from agentmem.adapters.places import Target
+from agentmem.base.host import Host
+
+
+def home(host: Host) -> Path:
+    """Return the folder of Qwen Code's user-level configuration."""
+    return host.path_from("QWEN_HOME") or host.home / ".qwen"
+
+
+def config_folder(target: Target) -> Path:
+    """Return the folder of its configuration at the target's scope."""
+    return target.folder(home(target.host), ".qwen")

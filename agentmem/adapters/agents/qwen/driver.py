@@ -7,7 +7,7 @@ them off, so it runs under a copy of the system settings with those switches add
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from agentmem.adapters.agents.qwen.adapter import all_settings
+from agentmem.adapters.agents.qwen.settings import all_settings
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.driver import (
     DUMMY_KEY,
@@ -104,3 +104,6 @@ def _has_hook_with_model(hooks: object) -> bool:
     events = hooks if isinstance(hooks, dict) else ()
     groups = (group for event in events for group in dicts_at(hooks, event))
     return any(hook.get("model") for group in groups for hook in dicts_at(group, "hooks"))
+
+
+DRIVER = QwenDriver

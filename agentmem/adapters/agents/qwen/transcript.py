@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from agentmem.adapters.agents.qwen.adapter import home
+from agentmem.adapters.agents.qwen import home
 from agentmem.adapters.transcripts.events import (
     Message,
     ModelInfo,
@@ -72,3 +72,6 @@ class QwenReader(TranscriptReader):
 def _typed(record: JsonObject) -> str:
     typed = text(record, "systemPayload", "displayText") or prose_at(record, "message", "parts")
     return without_blocks(typed.partition(_ATTACHED_FILES)[0], *_INJECTED)
+
+
+TRANSCRIPT = QwenReader

@@ -19,3 +19,6 @@ class WindsurfReader(TranscriptReader):
     def read(self, record: JsonObject) -> Iterator[TranscriptEvent]:
         yield Message("person", text(record, "user_input", "user_response"))
         yield Message("agent", text(record, "planner_response", "response"))
+
+
+TRANSCRIPT = WindsurfReader

@@ -4,7 +4,8 @@ import gc
 import sys
 
 from agentmem.base.host import Host
-from agentmem.cli.command import Args, Result, arg, command
+from agentmem.cli.command import Args, Result, command
+from agentmem.cli_grammar.arguments import arg
 
 
 @command(
@@ -28,12 +29,12 @@ def mcp(args: Args, host: Host) -> Result:
 
 @command(
     arg("agent", metavar="AGENT", help="whose dialect the payload is in"),
-    arg("moment", metavar="MOMENT", help="such as session-start, prompt or pre-tool"),
+    arg("event", metavar="EVENT", help="such as session-start, prompt or pre-tool"),
     example="""echo '{"prompt": "how do I deploy?", "cwd": "."}' | agentmem hook claude prompt""",
 )
 def hook(args: Args, host: Host) -> Result:
     from agentmem.hooks.main import answer
 
-    if text := answer(host, args.agent, args.moment, sys.stdin.buffer):
+    if text := answer(host, args.agent, args.event, sys.stdin.buffer):
         print(text)
     sys.exit(0)

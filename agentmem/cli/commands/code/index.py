@@ -6,7 +6,8 @@ from agentmem.adapters import registry
 from agentmem.base.host import Host
 from agentmem.cli import output
 from agentmem.cli.arguments import open_store
-from agentmem.cli.command import Args, Result, arg, command, items, whole_number
+from agentmem.cli.command import Args, Result, command, whole_number
+from agentmem.cli_grammar.arguments import arg, items
 from agentmem.codeindex import feedback
 from agentmem.codeindex import status as index_status
 from agentmem.codeindex.context import code_context

@@ -6,7 +6,8 @@ from collections import defaultdict
 from agentmem.base.host import Host
 from agentmem.base.text import count
 from agentmem.cli.arguments import open_memories
-from agentmem.cli.command import Args, Result, View, arg, command
+from agentmem.cli.command import Args, Result, View, command
+from agentmem.cli_grammar.arguments import arg
 from agentmem.store.activity import KEPT_DAYS, LogEntry
 
 _MAX_SESSIONS = 10

@@ -13,7 +13,7 @@ from agentmem.base.host import Host
 from agentmem.base.text import count, one_line
 from agentmem.cli import output
 from agentmem.cli.arguments import open_memories
-from agentmem.cli.command import Args, Result, View, arg, command
+from agentmem.cli.command import Args, Result, View, command
 from agentmem.cli.commands.maintain.review_many import (
     ask_about_many,
     global_command,
@@ -23,8 +23,9 @@ from agentmem.cli.commands.maintain.review_many import (
 from agentmem.cli.external_editor import edit_by_hand
 from agentmem.cli.views import memory as views
 from agentmem.cli.views.conflict import conflict_view
+from agentmem.cli_grammar.arguments import arg
 from agentmem.cli_grammar.memory_commands import DROP, KEEP, SETTLE
-from agentmem.store.guards.acceptance import UNACCEPTED
+from agentmem.guards.acceptance import UNACCEPTED
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
 from agentmem.store.write.conflicts import CHOICES, Conflict

@@ -2,10 +2,11 @@
 
 import agentmem
 from agentmem.base.host import Host
-from agentmem.cli.arguments import IDS, open_memories, problem_warnings
-from agentmem.cli.command import Args, Result, arg, command
+from agentmem.cli.arguments import open_memories, problem_warnings
+from agentmem.cli.command import Args, Result, command
 from agentmem.cli.views import memory as views
-from agentmem.cli_grammar.memory_commands import RESTORE, RM
+from agentmem.cli_grammar.arguments import arg
+from agentmem.cli_grammar.memory_commands import IDS, RESTORE, RM
 from agentmem.store.memory import Memory
 from agentmem.store.write.trash import KEPT_DAYS
 from agentmem.transfer.sync.address import saved_url

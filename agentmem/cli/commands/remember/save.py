@@ -10,9 +10,10 @@ from agentmem.base.host import Host
 from agentmem.base.limits import CONTENT, MEMORY_FILE
 from agentmem.base.text import decode, encoding_problem
 from agentmem.cli.arguments import file_entries, open_memories
-from agentmem.cli.command import Args, Result, arg, command
+from agentmem.cli.command import Args, Result, command
 from agentmem.cli.output import print_problem
 from agentmem.cli.views import memory as views
+from agentmem.cli_grammar.arguments import arg
 from agentmem.cli_grammar.memory_commands import ADD, EDIT, FILES
 from agentmem.project.identity import is_no_project
 from agentmem.store.memory import SettableFields

@@ -1,7 +1,8 @@
 """The arguments that the `servers` commands share."""
 
 from agentmem.cli import output
-from agentmem.cli.command import Args, Argument, arg, items
+from agentmem.cli.command import Args
+from agentmem.cli_grammar.arguments import Argument, arg, items
 
 SCOPES = "user: your own files; project: this project's; local: yours, for this project only"
 

@@ -9,9 +9,10 @@ from agentmem.base.errors import UsageError
 from agentmem.base.host import Host
 from agentmem.base.text import count, one_line
 from agentmem.cli import output
-from agentmem.cli.command import Args, Result, View, arg, command, flag, items
+from agentmem.cli.command import Args, Result, View, command
 from agentmem.cli.commands.servers import arguments
 from agentmem.cli.views.plan import diff_view, errors, summary_view
+from agentmem.cli_grammar.arguments import arg, flag, items
 from agentmem.installer.backups import backups_dir
 from agentmem.installer.servers import export_file
 

@@ -9,8 +9,9 @@ from agentmem.api import servers as api
 from agentmem.base.host import Host
 from agentmem.base.text import count, one_line
 from agentmem.cli import output
-from agentmem.cli.command import Args, Result, arg, command, flag
+from agentmem.cli.command import Args, Result, command
 from agentmem.cli.commands.servers import arguments
+from agentmem.cli_grammar.arguments import arg, flag
 from agentmem.doctor.findings import Finding
 from agentmem.installer.servers.inventory import ConfiguredServer
 from agentmem.installer.servers.listing import ServerListing

@@ -3,8 +3,9 @@
 import sys
 
 from agentmem.base.host import Host
-from agentmem.cli.command import Args, Result, arg, command, flag
+from agentmem.cli.command import Args, Result, command
 from agentmem.cli.completion.shells import SHELLS
+from agentmem.cli_grammar.arguments import arg, flag
 
 
 @command(

@@ -11,8 +11,9 @@ from agentmem.base.settings import (
     settings_path,
 )
 from agentmem.cli.arguments import open_store
-from agentmem.cli.command import Args, Result, View, arg, command
-from agentmem.sources import consent
+from agentmem.cli.command import Args, Result, View, command
+from agentmem.cli_grammar.arguments import arg
+from agentmem.rules import consent
 from agentmem.store.folders import why_no_team_scope
 
 

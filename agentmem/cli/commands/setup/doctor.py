@@ -8,7 +8,8 @@ from agentmem.adapters import registry
 from agentmem.base.host import Host
 from agentmem.base.text import count
 from agentmem.cli import output
-from agentmem.cli.command import Args, Result, arg, command, flag
+from agentmem.cli.command import Args, Result, command
+from agentmem.cli_grammar.arguments import arg, flag
 from agentmem.doctor.findings import DoctorReport, Finding
 
 if TYPE_CHECKING:
@@ -53,8 +54,8 @@ def report_view(report: DoctorReport) -> Iterator["RenderableType"]:
     table = output.table("", "", "")
     table.columns[0].no_wrap = table.columns[1].no_wrap = True
     for agent in dict.fromkeys(finding.agent for finding in report.findings):
-        adapter = registry.find(agent)
-        title = adapter.title if adapter else agent
+        known = registry.find(agent)
+        title = known.title if known else agent
         for status, detail, fix in _rows(report, agent):
             text = Text(detail).append(f"\n{fix}" if fix else "", style="cyan")
             table.add_row(Text(title, style="bold"), Text(status, style=_STYLES[status]), text)

@@ -5,16 +5,17 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from agentmem.adapters import registry
-from agentmem.adapters.base import Adapter
-from agentmem.adapters.entries import InstallScope
+from agentmem.adapters.agent import Agent
+from agentmem.adapters.places import InstallScope
 from agentmem.api import agents as api
 from agentmem.api.sources import is_undecided
 from agentmem.base.host import Host
 from agentmem.cli import output
-from agentmem.cli.command import Args, Result, View, arg, command, flag, items
+from agentmem.cli.command import Args, Result, View, command
 from agentmem.cli.commands.setup.install_apply import Choices, install_chosen, run_install
 from agentmem.cli.commands.setup.sources import turn_on
 from agentmem.cli.views.plan import errors, preview, summary_view
+from agentmem.cli_grammar.arguments import arg, flag, items
 from agentmem.installer.backups import backups_dir
 from agentmem.installer.status import AgentStatus
 
@@ -66,7 +67,7 @@ def init(args: Args, host: Host) -> Result:
     *_AGENTS, _SCOPE, *_CONSENT, example="agentmem clean\nagentmem clean cursor --scope project"
 )
 def clean(args: Args, host: Host) -> Result:
-    names = [adapter.name for adapter in _named(args)] or None
+    names = [agent.name for agent in _named(args)] or None
     run = partial(api.clean, names, scope=args.scope or "user", host=host)
     if args.dry_run or not args.yes:
         planned = run(dry_run=True)
@@ -82,7 +83,7 @@ def clean(args: Args, host: Host) -> Result:
     return _show_cleaned(host, names, run())
 
 
-def _named(args: Args) -> list[Adapter]:
+def _named(args: Args) -> list[Agent]:
     return registry.named([*args.agent, *(args.agents or ())])
 
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from agentmem.adapters.base import Adapter
-from agentmem.adapters.entries import InstallScope
+from agentmem.adapters.agent import Agent
+from agentmem.adapters.places import InstallScope
 from agentmem.api import agents as api
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
@@ -14,7 +14,7 @@ from agentmem.cli.command import Result, View
 from agentmem.cli.commands.setup.doctor import report_view, running_checks
 from agentmem.cli.views.plan import errors, summary_view
 from agentmem.installer.receipt import InstallOptions
-from agentmem.sources import consent
+from agentmem.rules import consent
 
 # An optional step that the wizard offers, such as recall by meaning.
 Extra = Callable[[Host], Result]
@@ -23,7 +23,7 @@ Extra = Callable[[Host], Result]
 class Choices(NamedTuple):
     """What to install, from the command line or the wizard."""
 
-    agents: Sequence[Adapter]  # empty means the default ones
+    agents: Sequence[Agent]  # empty means the default ones
     scope: InstallScope
     options: InstallOptions
     capture: bool | None = None  # None leaves the setting as it is
@@ -37,7 +37,7 @@ def install_chosen(
 ) -> api.InstallResult:
     """Call the API with these choices. The checks are left for later."""
     return api.install(
-        [adapter.name for adapter in choices.agents] or None,
+        [agent.name for agent in choices.agents] or None,
         scope=choices.scope,
         dry_run=dry_run,
         mcp=choices.options.mcp,

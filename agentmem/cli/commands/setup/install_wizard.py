@@ -7,8 +7,8 @@ import questionary
 from questionary import Choice
 
 from agentmem.adapters import registry
-from agentmem.adapters.base import Adapter
-from agentmem.adapters.entries import InstallScope
+from agentmem.adapters.agent import Agent
+from agentmem.adapters.places import InstallScope
 from agentmem.api.sources import is_undecided
 from agentmem.base.host import Host
 from agentmem.base.settings import CAPTURE_ENABLED, CLAUDE_MEMORY, SEMANTIC_ENABLED, load_settings
@@ -20,12 +20,11 @@ from agentmem.cli.commands.setup.install_project import has_earlier_sessions
 from agentmem.cli.commands.setup.sources import keep_off, readers_of_notes, share_notes, turn_on
 from agentmem.cli.commands.share import transfer
 from agentmem.cli.views.plan import diff_view, errors, summary_view
-from agentmem.installer.install import install_target
-from agentmem.installer.installed import targets
 from agentmem.installer.plan import JobResult, has_changes
 from agentmem.installer.receipt import InstallOptions
-from agentmem.sources import consent
-from agentmem.sources.loading import notes_source
+from agentmem.installer.targets import install_target, targets
+from agentmem.rules import consent
+from agentmem.rules.loading import notes_source
 
 _SEMANTIC = "Recall by meaning, not only by words (downloads a model)"
 _KEYS = "(space toggles, enter accepts)"
@@ -35,7 +34,7 @@ _STYLE = questionary.Style([("selected", "noreverse"), ("pointer", "fg:cyan bold
 
 def run_wizard(host: Host, start: Choices, *, ask_scope: bool) -> Choices | None:
     """Ask the questions, with `start` as the defaults. Return None if the person declines."""
-    install_target(host, start.scope, start.options)  # refuse now, not after the last question
+    install_target(host, start.scope)  # refuse now, not after the last question
     agents = _ask_agents(host, start.agents)
     scope = _ask_scope(host) if ask_scope else start.scope
     choices = _ask_options(host, start._replace(agents=agents, scope=scope))
@@ -75,11 +74,11 @@ def _ask(question: questionary.Question) -> Any:
         raise KeyboardInterrupt from None
 
 
-def _ask_agents(host: Host, chosen: Sequence[Adapter]) -> list[Adapter]:
-    names = {adapter.name for adapter in chosen}
+def _ask_agents(host: Host, chosen: Sequence[Agent]) -> list[Agent]:
+    names = {agent.name for agent in chosen}
     boxes = [
-        Choice(_title(adapter, host), adapter.name, checked=adapter.name in names)
-        for adapter in sorted(registry.every(), key=lambda adapter: adapter.name not in names)
+        Choice(_title(agent, host), agent.name, checked=agent.name in names)
+        for agent in sorted(registry.every(), key=lambda agent: agent.name not in names)
     ]
     question = questionary.checkbox(
         "Which agents should share the memory?",
@@ -91,8 +90,8 @@ def _ask_agents(host: Host, chosen: Sequence[Adapter]) -> list[Adapter]:
     return registry.named(_ask(question))
 
 
-def _title(adapter: Adapter, host: Host) -> str:
-    return f"{adapter.title} (detected)" if adapter.detected(host) else adapter.title
+def _title(agent: Agent, host: Host) -> str:
+    return f"{agent.title} (detected)" if agent.detected(host) else agent.title
 
 
 def _ask_scope(host: Host) -> InstallScope:
@@ -148,10 +147,10 @@ def _ask_options(host: Host, start: Choices) -> Choices:
     return start._replace(options=options, capture=capture, extras=wanted, live=live)
 
 
-def _new_readers_of_notes(host: Host, chosen: Sequence[Adapter]) -> list[str]:
+def _new_readers_of_notes(host: Host, chosen: Sequence[Agent]) -> list[str]:
     """Name who would get Claude Code's memory, unless it is shared already or there is none."""
     keeper = next(each for each in registry.every() if notes_source(each.name) == CLAUDE_MEMORY)
-    is_used = keeper.detected(host) or keeper.name in (adapter.name for adapter in chosen)
+    is_used = keeper.detected(host) or keeper.name in (agent.name for agent in chosen)
     if not is_used or CLAUDE_MEMORY in consent.enabled(host, load_settings(host)):
         return []
     return readers_of_notes(host, chosen)

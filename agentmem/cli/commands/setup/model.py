@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 from agentmem.base.errors import UsageError
 from agentmem.base.host import Host
-from agentmem.cli.command import Args, Result, arg, command
+from agentmem.cli.command import Args, Result, command
 from agentmem.cli.output import table
+from agentmem.cli_grammar.arguments import arg
 from agentmem.llm.backends import describe, switch
 
 if TYPE_CHECKING:

@@ -7,7 +7,8 @@ from agentmem.base.errors import UsageError
 from agentmem.base.host import Host
 from agentmem.base.text import count
 from agentmem.cli import output
-from agentmem.cli.command import Args, Result, arg, command
+from agentmem.cli.command import Args, Result, command
+from agentmem.cli_grammar.arguments import arg
 from agentmem.store.search import embedding_model
 
 

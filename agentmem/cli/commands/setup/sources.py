@@ -3,17 +3,18 @@
 from collections.abc import Iterator, Sequence
 
 from agentmem.adapters import registry
-from agentmem.adapters.base import Adapter
+from agentmem.adapters.agent import Agent
 from agentmem.api import agents
 from agentmem.api import sources as api
 from agentmem.base.host import Host
 from agentmem.base.settings import ADR, CLAUDE_MEMORY, RULES
 from agentmem.base.text import count, one_line
 from agentmem.cli import output
-from agentmem.cli.command import Args, Result, View, arg, command
+from agentmem.cli.command import Args, Result, View, command
+from agentmem.cli_grammar.arguments import arg
 from agentmem.outgoing.files import ClosedFiles
-from agentmem.sources.loading import notes_source
-from agentmem.sources.summary import SourceFileStatus, SourcesStatus
+from agentmem.rules.loading import notes_source
+from agentmem.rules.summary import SourceFileStatus, SourcesStatus
 from agentmem.store.store import Store
 
 ABOUT = {
@@ -74,14 +75,14 @@ def share_notes(host: Host) -> Result:
     )
 
 
-def readers_of_notes(host: Host, chosen: Sequence[Adapter] = ()) -> list[str]:
+def readers_of_notes(host: Host, chosen: Sequence[Agent] = ()) -> list[str]:
     """Name each agent, wired or `chosen`, that would be given Claude Code's memory."""
     names = {agent.name for agent in agents.status(host=host) if agent.wired}
-    names.update(adapter.name for adapter in chosen)
+    names.update(agent.name for agent in chosen)
     return [
-        f"{adapter.title} ({registry.spec(adapter.name).provider})"
-        for adapter in registry.every()
-        if adapter.name in names and notes_source(adapter.name) != CLAUDE_MEMORY
+        f"{agent.title} ({agent.provider})"
+        for agent in registry.every()
+        if agent.name in names and notes_source(agent.name) != CLAUDE_MEMORY
     ]
 
 

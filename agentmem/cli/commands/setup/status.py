@@ -7,9 +7,10 @@ from agentmem.api import agents as api
 from agentmem.base.host import Host
 from agentmem.base.settings import CAPTURE_ENABLED, load_settings
 from agentmem.cli import output
-from agentmem.cli.command import Args, Result, View, arg, command
+from agentmem.cli.command import Args, Result, View, command
+from agentmem.cli_grammar.arguments import arg
 from agentmem.installer.status import GUARD_KINDS, AgentStatus
-from agentmem.sources import consent
+from agentmem.rules import consent
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -74,8 +75,8 @@ def _guards_table(agents: list[AgentStatus]) -> "Table":
 
 def _marks(agent: AgentStatus, *, capturing: bool) -> Iterator[str]:
     yield "yes" if agent.mcp else "-"
-    for feature, moments in _FEATURES.items():
-        if moments.isdisjoint(agent.hooks):
+    for feature, event_names in _FEATURES.items():
+        if event_names.isdisjoint(agent.hooks):
             yield "-"
         else:
             yield "off" if feature == "capture" and not capturing else "yes"

@@ -3,13 +3,14 @@
 from agentmem.base.errors import UsageError, did_you_mean
 from agentmem.base.host import Host
 from agentmem.base.text import count
-from agentmem.cli.command import Args, Result, View, arg, command, flag
+from agentmem.cli.command import Args, Result, View, command
 from agentmem.cli.views.plan import DONE, diff_view, errors
+from agentmem.cli_grammar.arguments import arg, flag
 from agentmem.installer.apply import apply
-from agentmem.installer.install import target_at
 from agentmem.installer.plan import has_changes, plan, succeeded
+from agentmem.installer.targets import target_at
+from agentmem.rules.export import RULE_FILES, export_jobs, select
 from agentmem.store.store import Store
-from agentmem.transfer.rule_files import RULE_FILES, export_jobs, select
 
 
 @command(

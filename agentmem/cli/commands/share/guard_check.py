@@ -5,9 +5,10 @@ from agentmem.base.errors import UsageError
 from agentmem.base.host import Host
 from agentmem.base.text import count, one_line
 from agentmem.cli.arguments import open_store
-from agentmem.cli.command import Args, Result, arg, command, flag, items
-from agentmem.store.guards.commit_check import GuardCheckResult, check_changes
-from agentmem.store.guards.violations import GuardViolation
+from agentmem.cli.command import Args, Result, command
+from agentmem.cli_grammar.arguments import arg, flag, items
+from agentmem.guards.commit_check import GuardCheckResult, check_changes
+from agentmem.guards.edits import GuardViolation
 
 _VERDICTS = {
     "allow": "Allowed: no guard applies.",

@@ -6,7 +6,8 @@ from agentmem.base.errors import AgentmemError
 from agentmem.base.host import Host
 from agentmem.base.text import count
 from agentmem.cli import output
-from agentmem.cli.command import Args, Result, arg, command
+from agentmem.cli.command import Args, Result, command
+from agentmem.cli_grammar.arguments import arg
 from agentmem.project.identity import find_project
 from agentmem.store import org
 from agentmem.store.folders import org_applies

@@ -1,9 +1,11 @@
 """`promote`: give a memory a wider scope."""
 
 from agentmem.base.host import Host
-from agentmem.cli.arguments import ID, open_memories
-from agentmem.cli.command import Args, Result, arg, command
+from agentmem.cli.arguments import open_memories
+from agentmem.cli.command import Args, Result, command
 from agentmem.cli.views import memory as views
+from agentmem.cli_grammar.arguments import arg
+from agentmem.cli_grammar.memory_commands import ID
 from agentmem.store.write.save import Saved
 
 

@@ -7,7 +7,8 @@ from agentmem.base.host import Host
 from agentmem.base.text import count, one_line
 from agentmem.cli import output
 from agentmem.cli.arguments import open_memories
-from agentmem.cli.command import Args, Result, arg, command, flag
+from agentmem.cli.command import Args, Result, command
+from agentmem.cli_grammar.arguments import arg, flag
 from agentmem.project.ids import is_id
 from agentmem.transfer.sync.files import ALIASES
 from agentmem.transfer.sync.partings import LeftBehind

@@ -16,17 +16,18 @@ from agentmem.base.settings import CLAUDE_MEMORY
 from agentmem.base.text import count, decode, encoding_problem, one_line
 from agentmem.cli import output
 from agentmem.cli.arguments import open_store, problem_warnings
-from agentmem.cli.command import Args, Result, arg, command, flag, items
+from agentmem.cli.command import Args, Result, command
 from agentmem.cli.output import write_private
+from agentmem.cli_grammar.arguments import arg, flag, items
 from agentmem.cli_grammar.memory_commands import ALLOW_SECRETS
 from agentmem.project.identity import is_no_project
 from agentmem.store.memory import TYPES, WRITABLE_SCOPES
 from agentmem.store.store import Filter, Store
-from agentmem.transfer import sources
+from agentmem.transfer import discover
 from agentmem.transfer.backup import make_backup, why_keep_backup
+from agentmem.transfer.discover import FORMATS, Source
 from agentmem.transfer.importer import ImportOptions, run_import
 from agentmem.transfer.result import EXISTS, FILTERED, ImportResult, SourceResult
-from agentmem.transfer.sources import FORMATS, Source
 
 _MAX_TITLES = 10
 _MAX_SKIPPED = 50
@@ -101,7 +102,7 @@ def import_memories(args: Args, host: Host) -> Result:
     if args.path is not None:
         return _result(store, _import_with_progress(store, _sources_at_path(store, args), options))
 
-    found = sources.discover(store, args.format, args.source_project)
+    found = discover.discover(store, args.format, args.source_project)
     if not found:
         message = (
             _found_in_place(host) or f"Found no memories of {store.project.name} in other tools."
@@ -129,7 +130,7 @@ def found_elsewhere(host: Host) -> list[str]:
     with open_store(host) as store:
         if is_no_project(host, store.project):
             return []
-        result = run_import(store, sources.discover(store), ImportOptions(dry_run=True))
+        result = run_import(store, discover.discover(store), ImportOptions(dry_run=True))
     return [
         f"{count(len(source.added), 'memory')} in {one_line(source.place)} ({source.format})"
         for source in result.sources
@@ -141,18 +142,18 @@ def import_found(host: Host) -> Result:
     """Import what `found_elsewhere` listed into the local scope, for the install wizard."""
     with open_store(host) as store:
         return _result(
-            store, _import_with_progress(store, sources.discover(store), ImportOptions())
+            store, _import_with_progress(store, discover.discover(store), ImportOptions())
         )
 
 
 def _sources_at_path(store: Store, args: Args) -> list[Source]:
     if args.path != "-":
         path = store.host.resolve(args.path)
-        return sources.from_path(store, path, args.format, args.source_project)
+        return discover.from_path(store, path, args.format, args.source_project)
     data = sys.stdin.buffer.read(IMPORT.most + 1)
     IMPORT.check(len(data), "stdin")
     warnings = [f"stdin: {problem}" for problem in [encoding_problem(data)] if problem]
-    return [sources.from_text(decode(data), "stdin")._replace(warnings=warnings)]
+    return [discover.from_text(decode(data), "stdin")._replace(warnings=warnings)]
 
 
 def _import_with_progress(

@@ -13,7 +13,7 @@ from agentmem.cli.parser import parse_arguments
 from agentmem.cli.registry import COMMANDS
 from agentmem.doctor.fixture_homes import copy_fixture_home
 from agentmem.installer.executable import lasting_executable
-from agentmem.installer.installed import hooks_reach
+from agentmem.installer.status import hooks_reach
 from tests.support.home import AGENTMEM
 from tests.support.wiring import exact_state, install
 
@@ -159,7 +159,7 @@ def test_status_says_what_each_agent_gets(home, cli):
 
     assert agents["claude"]["scopes"] == ["user", "project"]
     for name in ("claude", "opencode", "antigravity", "copilot"):
-        assert agents[name]["hooks"] == list(registry.get(name).events)
+        assert agents[name]["hooks"] == list(registry.get(name).protocol.events)
     assert [agents["zed"][key] for key in ("mcp", "hooks", "rule")] == [True, [], True]
     assert (agents["cursor"]["detected"], agents["cursor"]["wired"]) == (True, False)
     said = cli.run("status").out

@@ -1,0 +1,141 @@
+"""The hook lines, payloads and replies of Antigravity's app, IDE and `agy` CLI."""
+
+import json
+import os
+from contextlib import suppress
+from typing import Any, ClassVar
+
+from agentmem.adapters.agents.antigravity.workspace import unnamed_workspace
+from agentmem.adapters.command_lines import NAME, hook_command
+from agentmem.adapters.events import Abilities, Event, EventName, Reply
+from agentmem.adapters.hook_protocol import HookProtocol
+from agentmem.adapters.payloads import Payload, Tools, mcp_call, root_holding
+from agentmem.adapters.places import Target
+from agentmem.base.host import Host
+from agentmem.base.jsondata import dig, text, text_list
+from agentmem.base.limits import MIB
+from agentmem.base.markers import MARK
+
+LAUNCHER = f"{NAME}.cmd"
+
+
+class AntigravityHooks(HookProtocol):
+    agent = "antigravity"
+    # PreInvocation fires before every model call. It also does the work of session-start.
+    events: ClassVar = {
+        "prompt": "PreInvocation",
+        "pre-tool": "PreToolUse",
+        "post-tool": "PostToolUse",
+        "turn-end": "Stop",
+    }
+    tools = Tools(
+        read=("view_file",),
+        write=("write_to_file", "replace_file_content", "multi_replace_file_content"),
+        shell=("run_command",),
+        path_keys=("TargetFile", "AbsolutePath", "SearchPath"),
+        command_key="CommandLine",
+        workdir_key="Cwd",
+        search=("grep_search",),
+        mcp=("call_mcp_tool",),
+    )
+    abilities = Abilities(deny_read=True, hold_turn=True)
+    windows_shell = "cmd"
+    can_ask = True
+
+    def item(self, target: Target, event_name: EventName) -> dict[str, Any]:
+        if self.tools.watched(event_name):
+            return super().item(target, event_name)
+        return self.handler(target, event_name)
+
+    def script(self, target: Target) -> str:
+        program = target.program.replace("%", "%%")
+        return "\r\n".join(("@echo off", f"rem {MARK}", "chcp 65001 >nul", f'"{program}" %*', ""))
+
+    def program_in(self, script: str) -> str:
+        calls = (line for line in script.splitlines() if line.endswith('" %*'))
+        return next(calls, "")[1:-4].replace("%%", "%")
+
+    def command(self, target: Target, event_name: EventName) -> str:
+        # On Windows a command with a quote in it fails, which denies the tool. Hooks start in
+        # the folder of hooks.json, so a launcher there needs no path.
+        if target.host.system == "windows" and target.scope == "user":
+            return hook_command("cmd", f".\\{LAUNCHER}", self.agent, event_name)
+        return super().command(target, event_name)
+
+    def read_session(self, event: Event, payload: Payload, host: Host) -> Event:
+        touched = [text(payload, "toolCall", "args", key) for key in self.tools.path_keys]
+        cwd = text(payload, "cwd")
+        ended_normally = text(payload, "terminationReason") in ("", "NO_TOOL_CALL")
+        new_turn = event.name == "prompt" and not payload.get("invocationNum")
+        return event._replace(
+            session=text(payload, "conversationId"),
+            folder=root_holding(text_list(payload, "workspacePaths"), *touched, cwd)
+            or unnamed_workspace(payload, host, touched),
+            prompt=_prompt(payload) if new_turn else "",
+            transcript=text(payload, "transcriptPath"),
+            takes_context=event.name == "prompt",
+            covers_start=event.name == "prompt",
+            call_id=text(payload, "toolCall", "id"),
+            already_held=payload.get("continuationActive") is True,
+            abilities=self.abilities._replace(hold_turn=ended_normally),
+        )
+
+    def read_tool(self, event: Event, payload: Payload) -> Event | None:
+        call = payload.get("toolCall")
+        name, arguments = text(call, "name"), dig(call, "args")
+        if name in self.tools.mcp:
+            name = f"{text(arguments, 'ServerName')}/{text(arguments, 'ToolName')}"
+            return mcp_call(event, name, dig(arguments, "Arguments"))
+        return self.tools.describe(event, name, arguments)
+
+    def read_result(self, event: Event, payload: Payload) -> Event:
+        error = text(payload, "error")  # it never sends a tool's output
+        return event._replace(output=error, failed=bool(error))
+
+    def answer(
+        self, event_name: EventName, reply: Reply, payload: Payload
+    ) -> dict[str, Any] | None:
+        if reply.kind in ("deny", "ask"):  # a plain "ask" yields to a remembered "always allow"
+            return {
+                "decision": "deny" if reply.kind == "deny" else "force_ask",
+                "reason": reply.text,
+            }
+        if reply.kind == "hold":
+            return {"decision": "continue", "reason": reply.text}
+        if reply.kind == "nothing" or event_name != "prompt":
+            return None  # even `{}` denies a tool
+        if "hookEventName" in payload:  # a build new enough to keep the text in its history
+            return {"injectSteps": [{"systemMessage": {"systemMessage": reply.text}}]}
+        return {"injectSteps": [{"ephemeralMessage": reply.text}]}
+
+    def sample(self, event: Event) -> dict[str, Any]:
+        payload: dict[str, Any] = {
+            "hookEventName": self.events[event.name],
+            "conversationId": event.session,
+            "workspacePaths": [event.folder],
+            "lastUserInput": event.prompt,
+        }
+        if event.writes:
+            arguments = self.sample_arguments(event.writes[0])
+            payload["toolCall"] = {"name": self.tools.write[0], "args": arguments}
+        elif event.command:
+            arguments = {self.tools.command_key: event.command}
+            payload["toolCall"] = {"name": self.tools.shell[0], "args": arguments}
+        return payload
+
+
+def _prompt(payload: Payload) -> str:
+    """Return the user's prompt. Older builds do not send it, so it is read from the transcript."""
+    path = text(payload, "transcriptPath")
+    if "lastUserInput" in payload or not os.path.isfile(path):
+        return text(payload, "lastUserInput")
+    with open(path, "rb") as file:
+        file.seek(max(0, os.path.getsize(path) - MIB))
+        lines = file.read(MIB).splitlines()
+    for line in reversed(lines):
+        with suppress(ValueError, RecursionError):
+            step = json.loads(line) if b"USER_EXPLICIT" in line else None
+            if text(step, "source") == "USER_EXPLICIT":
+                request = text(step, "content").split("<USER_REQUEST>", 1)[-1]
+                return request.partition("</USER_REQUEST>")[0].strip()
+    return ""

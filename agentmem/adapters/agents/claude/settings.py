@@ -1,0 +1,133 @@
+"""What the settings of Claude Code say."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from agentmem.adapters.agent_settings import AgentSettings, NamedServer
+from agentmem.adapters.agents.claude import config_folder, home
+from agentmem.adapters.command_lines import NAME
+from agentmem.adapters.denials import ReadRules, permission_rules
+from agentmem.adapters.managed_settings import hooks_barred, server_barred
+from agentmem.adapters.places import STRICT, ConfigFile, ConfigReader, Target
+from agentmem.adapters.switches import (
+    HOOKS_OFF,
+    SERVER_OFF,
+    Obstacle,
+    Restriction,
+    folder_untrusted,
+    switched_by_variable,
+    system_folder,
+)
+from agentmem.base.host import Host
+from agentmem.base.jsondata import dig, dig_list, text_list
+from agentmem.project.checkout import checkout_at
+
+
+def state_file(host: Host) -> ConfigFile:
+    path = (host.path_from("CLAUDE_CONFIG_DIR") or host.home) / ".claude.json"
+    return ConfigFile(path, lock=path.with_name(".claude.json.lock"), private=True, rejects=STRICT)
+
+
+def settings_file(target: Target) -> ConfigFile:
+    return ConfigFile(config_folder(target) / "settings.json", rejects=STRICT)
+
+
+def managed_folder(host: Host) -> Path:
+    """Return the folder of an administrator's settings."""
+    windows = ("PROGRAMFILES", "ClaudeCode")
+    return system_folder(host, linux="claude-code", macos="ClaudeCode", windows=windows)
+
+
+def project_folders(target: Target) -> list[Path]:
+    """Return the folders under which the state file may keep this project."""
+    checkout = checkout_at(target.root)
+    return list(dict.fromkeys([checkout.main_root if checkout else target.root, target.root]))
+
+
+class ClaudeSettings(AgentSettings):
+    def __init__(self, target: Target, read: ConfigReader) -> None:
+        super().__init__(target, read)
+        self.managed = managed_folder(self.host)
+        policies = [
+            home(self.host) / "remote-settings.json",  # its copy of the organisation's settings
+            *sorted(self.managed.glob("managed-settings.d/[!.]*.json"), reverse=True),
+            self.managed / "managed-settings.json",
+        ]
+        self.own_files = [
+            ConfigFile(target.root / ".claude" / "settings.local.json"),
+            settings_file(target.at("project")),
+            settings_file(target.at("user")),
+        ]
+        self.policy = self.layers(map(ConfigFile, policies))
+        self.all = self.layers([*self.policy.files, *self.own_files])
+
+    @property
+    def has_plugin(self) -> bool:
+        return bool(self.all.deciding(True, ("enabledPlugins", f"{NAME}@{NAME}")))
+
+    def pending_trust(self) -> Iterator[Obstacle]:
+        root = self.target.root
+        checkout = checkout_at(root)  # a trusted parent does not cover a repository
+        covering = [root, checkout.main_root] if checkout else [root, *root.parents]
+        if not any(dig(self._state(folder), "hasTrustDialogAccepted") for folder in covering):
+            step = "Start `claude` there, and accept its trust dialog."
+            yield folder_untrusted(self.target, "no hook runs", step)
+
+    def pending_server_trust(self) -> Iterator[Obstacle]:
+        sources = [self._state(self.target.root), *map(self.read, self.own_files)]
+        if self.target.scope == "project" and not any(map(_approves_server, sources)):
+            yield Obstacle(
+                "the server in .mcp.json is not approved yet",
+                f"Start `claude`, and choose to use the MCP server {NAME}.",
+            )
+
+    def hooks_off(self) -> Iterator[Obstacle]:
+        by_policy = self.policy.deciding(True, ("disableAllHooks",))
+        for setting in self.all.deciding(True, ("disableAllHooks",)):
+            yield setting.policy("our hooks") if by_policy else setting.removal(HOOKS_OFF)
+        yield from hooks_barred(self.policy, as_plugin=self.has_plugin)
+        variables = ("CLAUDE_CODE_SAFE_MODE", "CLAUDE_CODE_SIMPLE")
+        yield from switched_by_variable(self.target, HOOKS_OFF, *variables)
+
+    def server_restrictions(self, server: NamedServer) -> Iterator[Restriction]:
+        yield from map(Restriction, server_barred(self.policy, self.all, server))
+        yield from map(Restriction, self._server_off(server.name))
+        in_rules = "mcp__" + re.sub(r"[^A-Za-z0-9_-]", "_", server.name)
+        for denied in self.all.every("permissions", "deny"):
+            yield denied.tool_filter(server.after_denials(text_list(denied.value), in_rules, "__"))
+
+    def read_rules(self) -> Iterator[ReadRules]:
+        # A worktree has the main checkout's personal file.
+        personal = (f / ".claude" / "settings.local.json" for f in project_folders(self.target))
+        files = dict.fromkeys([*self.all.files, *map(ConfigFile, personal)])
+        return permission_rules(self.target, self.read, files, ("Read",))
+
+    def _server_off(self, name: str) -> Iterator[Obstacle]:
+        exclusive = ConfigFile(self.managed / "managed-mcp.json")
+        if exclusive.path.is_file() and not dig(self.read(exclusive), "mcpServers", name):
+            detail = f"the policy {exclusive.path} lists the only servers that may run"
+            yield Obstacle(detail, f"Ask your administrator to add {name} to that file.")
+        lists = ["disabledMcpServers"]
+        if self.target.scope == "project":
+            lists.append("disabledMcpjsonServers")
+            for setting in self.all.listing(name, "disabledMcpjsonServers"):
+                yield setting.exclusion("the server in .mcp.json was declined", name)
+        for folder in self._folders:
+            if any(name in dig_list(self._state(folder), key) for key in lists):
+                step = f"Type /mcp in `claude` there, and enable {name}."
+                yield Obstacle(f"{SERVER_OFF} in {self.host.display(folder)}", step)
+
+    @cached_property
+    def _folders(self) -> list[Path]:
+        return list(dict.fromkeys([*project_folders(self.target), self.host.cwd]))
+
+    def _state(self, folder: Path) -> object:
+        """Return what the state file keeps about one folder."""
+        return dig(self.read(state_file(self.host)), "projects", folder.as_posix())
+
+
+def _approves_server(settings: object) -> bool:
+    everything = dig(settings, "enableAllProjectMcpServers") is True
+    return everything or NAME in dig_list(settings, "enabledMcpjsonServers")

@@ -1,0 +1,79 @@
+"""The record of Codex CLI: where it keeps each kind of item."""
+
+from agentmem.adapters import schemas
+from agentmem.adapters.agent import Agent, Instructions, OwnServerKeys, Servers
+from agentmem.adapters.agents.codex import home
+from agentmem.adapters.agents.codex.hooks import CodexHooks
+from agentmem.adapters.agents.codex.settings import (
+    CodexSettings,
+    config_file,
+    hooks_file,
+    hooks_files,
+)
+from agentmem.adapters.places import HookPlace, ServerPlace, Target
+from agentmem.adapters.servers.dialect import PLAIN_NAME, SECONDS, STDIO, Dialect, untyped_http
+from agentmem.base.host import FOLDER_VARIABLES
+
+# It expands nothing, and has keys that name variables.
+_DIALECT = Dialect(
+    forms=(STDIO, untyped_http()),
+    headers_key="http_headers",
+    cwd_key="cwd",
+    timeouts={
+        "startup_timeout": ("startup_timeout_sec", SECONDS),
+        "tool_timeout": ("tool_timeout_sec", SECONDS),
+    },
+    name_pattern=PLAIN_NAME,
+    forward_key="env_vars",
+    bearer_key="bearer_token_env_var",
+    header_variables_key="env_http_headers",
+    inherits="few",
+    off_switches={"enabled": False},
+    allow_key="enabled_tools",
+    deny_key="disabled_tools",
+    approval_keys=("default_tools_approval_mode", "tools"),
+    login_keys=("oauth", "scopes", "oauth_resource"),
+    essential_keys=("http_headers_helper",),
+)
+
+
+_OWN_KEYS = OwnServerKeys(
+    lambda target: {
+        "env_vars": [*FOLDER_VARIABLES, "AGENTMEM_PROJECT_ROOT"],  # it filters all others out
+        "omit_tools_from": ["deferred"],  # or the model does not even see our tools' names
+    },
+    approve_all={"default_tools_approval_mode": "approve"},
+    schemas={
+        "env_vars": {"type": "array"},
+        "omit_tools_from": schemas.TEXTS,
+        "default_tools_approval_mode": schemas.TEXT,
+    },
+)
+
+
+def _hooks(target: Target) -> list[HookPlace]:
+    in_use = hooks_file(target)
+    return [HookPlace(file, in_use=file == in_use) for file in hooks_files(target)]
+
+
+AGENT = Agent(
+    name="codex",
+    title="Codex CLI",
+    folders=lambda host: [home(host)],
+    servers=Servers(
+        lambda target: [ServerPlace(config_file(target), ("mcp_servers",))],
+        _DIALECT,
+        _OWN_KEYS,
+        runs_tools_unasked=True,
+    ),
+    hooks=_hooks,
+    instructions=Instructions(
+        first_of=("AGENTS.override.md", "AGENTS.md"), max_bytes=32 * 1024, reads_below=False
+    ),
+    protocol=CodexHooks(),
+    settings=CodexSettings,
+    programs=("codex",),
+    project_marks=(".codex",),
+    shell_variable="CODEX_THREAD_ID",
+    provider="OpenAI",
+)

@@ -1,0 +1,93 @@
+"""The record of Cursor: where it keeps each kind of item."""
+
+from pathlib import Path
+
+from agentmem.adapters import schemas
+from agentmem.adapters.agent import Agent, Instructions, OwnServerKeys, Servers
+from agentmem.adapters.agents.cursor.hooks import CursorHooks
+from agentmem.adapters.agents.cursor.settings import CursorSettings, cli_config
+from agentmem.adapters.approvals import READ_TOOL, allow_rule
+from agentmem.adapters.command_lines import NAME
+from agentmem.adapters.places import (
+    Approval,
+    ConfigFile,
+    HookPlace,
+    InstructionPlace,
+    ServerPlace,
+    Target,
+)
+from agentmem.adapters.servers.dialect import SWITCHES_IN_APP, TYPED_STDIO, Dialect, untyped_remote
+from agentmem.adapters.servers.values import EDITOR
+
+_DIALECT = Dialect(
+    forms=(TYPED_STDIO, *untyped_remote()),
+    syntax=EDITOR,
+    off_switches={"disabled": True},
+    login_keys=("auth",),
+    essential_keys=("envFile",),
+    unverified=("disabled",),
+    source_caveat=SWITCHES_IN_APP,
+)
+
+
+_HANDLER = schemas.table(
+    "command", command=schemas.TEXT, timeout=schemas.DURATION, matcher=schemas.TEXT
+)
+
+
+def _folder(target: Target) -> Path:
+    return target.folder(target.host.home / ".cursor", ".cursor")
+
+
+def _hooks(target: Target) -> list[HookPlace]:
+    file = ConfigFile(_folder(target) / "hooks.json")
+    return [HookPlace(file, schema=_HANDLER, required={"version": 1})]
+
+
+def _instructions(target: Target) -> list[InstructionPlace]:
+    if target.scope == "user":
+        return []
+    # `export` has the plain name.
+    return [InstructionPlace(_folder(target) / "rules", "file", "alwaysApply: true", "-tools.mdc")]
+
+
+def _approvals(target: Target) -> list[Approval]:
+    if target.scope == "project":  # its lists there would take the place of a teammate's own
+        return []
+    tool = f"{NAME}:{READ_TOOL}"
+    editor = ConfigFile(_folder(target) / "permissions.json", "jsonc")
+    return [
+        allow_rule(cli_config(target.host), f"Mcp({tool})"),
+        Approval(editor, ("mcpAllowlist",), tool),
+    ]
+
+
+AGENT = Agent(
+    name="cursor",
+    title="Cursor",
+    folders=lambda host: [host.home / ".cursor", host.app_config / "Cursor"],
+    servers=Servers(
+        lambda target: [ServerPlace(ConfigFile(_folder(target) / "mcp.json"))],
+        _DIALECT,
+        # It often starts servers in the home folder.
+        OwnServerKeys(lambda target: {"env": {"AGENTMEM_PROJECT_ROOT": "${workspaceFolder}"}}),
+        home_variables=("${userHome}", "${env:HOME}"),
+    ),
+    hooks=_hooks,
+    instructions=Instructions(
+        _instructions,
+        export_file=".cursor/rules/agentmem.mdc",
+        all_of=("AGENTS.md", ".cursor/rules/*.mdc"),
+        perhaps=("CLAUDE.md", ".cursorrules", ".cursor/rules/**"),
+    ),
+    approvals=_approvals,
+    protocol=CursorHooks(),
+    settings=CursorSettings,
+    ignore_files=(".cursorignore",),
+    programs=("cursor", "cursor-agent"),
+    project_marks=(".cursor", ".cursorrules"),
+    shell_variable="CURSOR_AGENT",
+    desktop=True,
+    provider="Anysphere",
+    reload="Restart Cursor.",
+)

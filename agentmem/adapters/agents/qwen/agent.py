@@ -1,0 +1,63 @@
+"""The record of Qwen Code: where it keeps each kind of item."""
+
+from agentmem.adapters import schemas
+from agentmem.adapters.agent import Agent, Instructions, OwnServerKeys, Servers
+from agentmem.adapters.agents.qwen import config_folder, home
+from agentmem.adapters.agents.qwen.hooks import QwenHooks
+from agentmem.adapters.agents.qwen.settings import QwenSettings, settings_file
+from agentmem.adapters.approvals import allow_rule
+from agentmem.adapters.places import CommandFolder, HookPlace, ServerPlace
+from agentmem.adapters.servers.dialect import MILLISECONDS, STDIO, Dialect, EntryForm, untyped_http
+from agentmem.adapters.servers.values import ValueSyntax
+
+# Unlike Gemini CLI, it has no defaults and no escape.
+_DIALECT = Dialect(
+    forms=(STDIO, untyped_http("httpUrl"), EntryForm("sse", "url", (None, "sse", "http"))),
+    cwd_key="cwd",
+    timeouts={"tool_timeout": ("timeout", MILLISECONDS)},
+    syntax=ValueSyntax("${", bare=True),
+    keeps_unset=True,
+    allow_key="includeTools",
+    deny_key="excludeTools",
+    approval_keys=("trust",),
+    login_keys=("oauth", "authProviderType", "targetAudience", "targetServiceAccount"),
+)
+
+
+_OWN_KEYS = OwnServerKeys(
+    lambda target: {"alwaysLoadTools": True},  # or the model has to search for our tools first
+    adjustable=("alwaysLoadTools",),
+    approve_all={"trust": True},
+    schemas={"trust": schemas.SWITCH, "alwaysLoadTools": schemas.SWITCH},
+)
+
+AGENT = Agent(
+    name="qwen",
+    title="Qwen Code",
+    folders=lambda host: [home(host)],
+    servers=Servers(
+        lambda target: [ServerPlace(settings_file(target))],
+        _DIALECT,
+        _OWN_KEYS,
+        home_variables=("${HOME}", "$HOME"),
+    ),
+    hooks=lambda target: [HookPlace(settings_file(target))],
+    instructions=Instructions(
+        export_file="QWEN.md",
+        all_of=("QWEN.md",),
+        perhaps=("AGENTS.md",),
+        imports="perhaps",
+        reads_below=False,
+    ),
+    commands=CommandFolder(config_folder, arguments="{{args}}"),
+    approvals=lambda target: [allow_rule(settings_file(target))],
+    protocol=QwenHooks(),
+    settings=QwenSettings,
+    ignore_files=(".qwenignore", ".agentignore", ".aiignore"),
+    programs=("qwen",),
+    project_marks=(".qwen", "QWEN.md"),
+    aliases=("qwen-code",),
+    shell_variable="QWEN_CODE",
+    provider="Alibaba",
+    limits="Its subagents start without memories. It escapes `<` and `>` in context.",
+)

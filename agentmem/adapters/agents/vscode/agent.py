@@ -1,0 +1,108 @@
+"""The record of VS Code: where it keeps each kind of item."""
+
+from pathlib import Path
+
+from agentmem.adapters.agent import Agent, Instructions, Servers
+from agentmem.adapters.agents.copilot import editor_builds, editor_profiles
+from agentmem.adapters.agents.copilot.agent import AGENT as COPILOT
+from agentmem.adapters.agents.copilot.hooks import CopilotHooks
+from agentmem.adapters.agents.vscode.settings import VSCodeSettings
+from agentmem.adapters.events import Abilities
+from agentmem.adapters.hook_protocol import NOTICE_EVENTS
+from agentmem.adapters.places import ConfigFile, ServerPlace, Target, only_first_in_use
+from agentmem.adapters.servers.dialect import (
+    SWITCHES_IN_APP,
+    TYPED_SSE,
+    TYPED_STDIO,
+    Dialect,
+    EntryForm,
+)
+from agentmem.adapters.servers.values import BRACES, EDITOR, LITERAL
+from agentmem.base.host import Host
+
+_HTTP = EntryForm("http", "url", ("http", None))
+_DIALECT = Dialect(
+    forms=(TYPED_STDIO, _HTTP, TYPED_SSE),
+    cwd_key="cwd",
+    syntax=EDITOR,
+    essential_keys=("envFile", "sandboxEnabled"),
+    source_caveat=SWITCHES_IN_APP,
+)
+# In the files that it shares with Copilot CLI.
+_SHARED = _DIALECT._replace(
+    forms=(TYPED_STDIO, _HTTP),
+    cwd_key="",
+    syntax=BRACES,
+    syntax_by_field={"url": LITERAL},
+    off_switches={"disabled": True},
+    allow_key="tools",
+    allow_all=("*",),
+    essential_keys=(),
+    unverified=("disabled", "tools"),
+)
+
+
+class VSCodeHooks(CopilotHooks):
+    """It runs Copilot CLI's hook file, with other abilities."""
+
+    agent = "vscode"
+    # Its own engine states an exit status only after some failures.
+    abilities = Abilities(deny_read=True, hold_turn=True, notices=NOTICE_EVENTS)
+    transcript_delay = 0
+
+    def hook_variables(self, folder: str) -> dict[str, str]:
+        return {}
+
+
+def _servers(target: Target) -> list[ServerPlace]:
+    if target.scope == "project":
+        own = _own_file(target.root / ".vscode", in_use=True)
+        shared = ServerPlace(ConfigFile(target.root / ".mcp.json"), borrowed=_SHARED)
+        return only_first_in_use([own, shared]) if own.file.path.is_file() else [shared]
+    in_use = _profiles_in_use(target.host)
+    folders = dict.fromkeys([*in_use, *editor_profiles(target.host)])
+    # The Local engine reads Copilot CLI's file only with a setting that is off by default.
+    shared = COPILOT.servers.places(target)[0]._replace(in_use=False, borrowed=_SHARED)
+    return [*(_own_file(folder, in_use=folder in in_use) for folder in folders), shared]
+
+
+def _own_file(folder: Path, *, in_use: bool) -> ServerPlace:
+    return ServerPlace(ConfigFile(folder / "mcp.json", "jsonc"), ("servers",), in_use)
+
+
+def _profiles_in_use(host: Host) -> list[Path]:
+    """Return the folder of each profile of each installed build. A profile has its own servers."""
+    builds = editor_builds(host)
+    users = [user for mark, user in builds.items() if mark.exists()]
+    if not users:  # it has never been started
+        stable, insiders, *_ = builds.values()
+        return [insiders if host.which("code-insiders") and not host.which("code") else stable]
+    return [folder for user in users for folder in (user, *_named_profiles(user))]
+
+
+def _named_profiles(user: Path) -> list[Path]:
+    folders = sorted(filter(Path.is_dir, user.glob("profiles/*")))
+    return [folder for folder in folders if folder.name != "builtin"]  # that shares the default's
+
+
+AGENT = Agent(
+    name="vscode",
+    title="VS Code",
+    folders=lambda host: list(editor_builds(host)),
+    servers=Servers(_servers, _DIALECT, home_variables=("${userHome}", "${env:HOME}")),
+    hooks=COPILOT.hooks,
+    instructions=Instructions(
+        COPILOT.instructions.places,
+        all_of=(".github/copilot-instructions.md", "AGENTS.md"),
+        perhaps=("CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules/**", ".github/instructions/**"),
+    ),
+    protocol=VSCodeHooks(),
+    settings=VSCodeSettings,
+    programs=("code", "code-insiders"),
+    project_marks=(".vscode",),
+    client_names=("visual studio code",),
+    desktop=True,
+    provider="GitHub",
+    reload="Reload the window, and allow the server to start when asked.",
+    limits="Its Local engine has no session-end event, so capture runs at the end of a turn.",
+)

@@ -1,0 +1,96 @@
+"""The record of Zed: where it keeps each kind of item."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from agentmem.adapters.agent import Agent, Instructions, OwnServerKeys, Servers, folder_variables
+from agentmem.adapters.agent_settings import AgentSettings
+from agentmem.adapters.approvals import READ_TOOL
+from agentmem.adapters.command_lines import NAME
+from agentmem.adapters.denials import ReadRules
+from agentmem.adapters.places import (
+    Approval,
+    ConfigFile,
+    InstructionPlace,
+    ServerPlace,
+    Target,
+    builds_in_use,
+    only_first_in_use,
+)
+from agentmem.adapters.servers.dialect import SECONDS, STDIO, Dialect, untyped_http
+from agentmem.base.host import Host
+from agentmem.base.jsondata import dig, text_list
+
+# Its extensions are in the same table.
+_DIALECT = Dialect(
+    forms=(STDIO, untyped_http()),
+    timeouts={"tool_timeout": ("timeout", SECONDS)},
+    has_other_entries=True,
+    off_switches={"enabled": False},
+)
+
+
+_PERMISSIONS = ("agent", "tool_permissions")
+_RULE_FILES = (
+    *(".rules", ".cursorrules", ".windsurfrules", ".clinerules"),
+    *(".github/copilot-instructions.md", "AGENT.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md"),
+)
+
+
+def _builds(host: Host) -> dict[Path, bool]:
+    """Map the config folder of each build to whether it is in use."""
+    if host.system == "windows":
+        return {host.app_config / "Zed": True}
+    config = host.xdg_config if host.system == "linux" else host.home / ".config"
+    usual = (host.path_from("FLATPAK_XDG_CONFIG_HOME") or config) / "zed"
+    return builds_in_use(usual, host.sandboxed_configs("zed"))
+
+
+def _servers(target: Target) -> list[ServerPlace]:
+    folders = _builds(target.host) if target.scope == "user" else {target.root / ".zed": True}
+    return [
+        ServerPlace(ConfigFile(folder / "settings.json", "jsonc"), ("context_servers",), in_use)
+        for folder, in_use in folders.items()
+    ]
+
+
+def _instructions(target: Target) -> list[InstructionPlace]:
+    if target.scope == "user":
+        builds = _builds(target.host).items()
+        return [InstructionPlace(folder / "AGENTS.md", in_use=in_use) for folder, in_use in builds]
+    existing = filter(Path.is_file, (target.root / name for name in _RULE_FILES))
+    return only_first_in_use(map(InstructionPlace, [*existing, target.root / "AGENTS.md"]))
+
+
+def _approvals(target: Target) -> list[Approval]:
+    if target.scope == "project":
+        return []
+    key = (*_PERMISSIONS, "tools", f"mcp:{NAME}:{READ_TOOL}")
+    files = (place.file for place in _servers(target) if place.in_use)
+    return [Approval(file, key, {"default": "allow"}, "key") for file in files]
+
+
+class ZedSettings(AgentSettings):
+    def may_approve(self, approval: Approval) -> bool:
+        """A tool's own setting outranks the default that the person has set for all tools."""
+        return dig(self.read(approval.file), *_PERMISSIONS, "default") in (None, "allow")
+
+    def read_rules(self) -> Iterator[ReadRules]:
+        for place in (*_servers(self.target.at("user")), *_servers(self.target.at("project"))):
+            if patterns := text_list(self.read(place.file), "private_files"):
+                yield ReadRules(self.target.root, tuple(patterns))
+
+
+AGENT = Agent(
+    name="zed",
+    title="Zed",
+    folders=lambda host: list(_builds(host)),
+    servers=Servers(_servers, _DIALECT, OwnServerKeys(folder_variables)),
+    instructions=Instructions(_instructions, first_of=_RULE_FILES),
+    approvals=_approvals,
+    settings=ZedSettings,
+    project_marks=(".zed",),
+    desktop=True,
+    reload="It loads the server by itself (a project's only once you trust it).",
+    limits="No hooks, so no guards and no capture. A rule tells it to use the tools.",
+)

@@ -1,0 +1,1 @@
+"""Which guards are in force, what violates them, and how they are enforced."""

@@ -1,0 +1,1 @@
+"""Check a tool call before it runs."""

@@ -1,0 +1,135 @@
+"""Check a tool call against the guards before it runs: `block` denies it and `warn` asks."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from agentmem.adapters.events import NOTHING, Event, Reply
+from agentmem.base.limits import EXPANSION
+from agentmem.base.text import one_line
+from agentmem.guards.edits import GuardViolation
+from agentmem.guards.effects import ToolEffects
+from agentmem.guards.hits import record_hits
+from agentmem.guards.lookup import GuardLookup
+from agentmem.guards.tool_effects import FEW_PATHS, effects_of
+from agentmem.guards.violations import find_violations
+from agentmem.state.sessions import open_session
+from agentmem.store.context import markup
+from agentmem.store.memory import Memory
+from agentmem.store.store import Store
+
+_MAX_SHOWN = 3
+_BLOCKED = "Do not work around it. If it is needed, tell the person; they can do it."
+_CHECK_FIRST = "Check with the person first. Once they have replied, the same call goes through."
+_PERSON_ONLY = "is only for the person to run. Tell them if it is needed."
+
+
+class Objections(NamedTuple):
+    """What stands against a tool call."""
+
+    effects: ToolEffects
+    violations: list[GuardViolation]
+    # The `agentmem` command or flag in it that is denied outright.
+    person_only: str | None
+    # Why what it does to agentmem needs the person's approval, as a clause.
+    closed: str | None
+
+
+def pre_tool(store: Store, event: Event) -> Reply:
+    """Allow the tool call, deny it, or have the person asked."""
+    lookup = GuardLookup(store)
+    effects, found, person_only, closed = assess(store, lookup, event)
+    if person_only:
+        return Reply("deny", f"agentmem: `{person_only}` {_PERSON_ONLY}")
+    if blocking := [violation for violation in found if violation.blocks]:
+        return _with_reason(store, event, Reply("deny", _BLOCKED), blocking)
+    not_open = markup.escape_tags(f"{closed}.") if closed else ""
+    if not_open and not event.can_ask:  # unlike a warning, no reply of the person lifts this
+        return Reply("deny", f"agentmem: {not_open} {_BLOCKED}")
+    if found and not event.can_ask:
+        with open_session(store.host, event) as session:
+            waiting = [v for v in found if not session.person_has_answered(_question(v, event))]
+        if waiting:
+            return _with_reason(store, event, Reply("deny", _CHECK_FIRST), waiting)
+    if (event.command or event.mcp) and (projects := _guards_on_files(store, lookup, effects)):
+        from agentmem.guards.changes.watch import before_call
+
+        approved = (each.guard for each in found if each.kind == "edit" and not each.past)
+        before_call(store, event, projects, approved)
+    if found and event.can_ask:
+        return _with_reason(store, event, Reply("ask", not_open), found)
+    return Reply("ask", f"agentmem: {not_open}") if not_open else NOTHING
+
+
+def assess(store: Store, lookup: GuardLookup, event: Event) -> Objections:
+    """Check a tool call, without counting it or taking a snapshot."""
+    has_paths = any(guard.files or guard.reads or guard.text for guard in lookup.own)
+    effects = effects_of(store.host, event, EXPANSION.most if has_paths else FEW_PATHS)
+    found, person_only, closed = find_violations(lookup, effects), None, None
+    if effects.agentmem:
+        from agentmem.guards.calls.own_commands import judge  # few tool calls run agentmem
+
+        person_only, guards, closed = judge(store, lookup, effects.agentmem)
+        found[:0] = (GuardViolation(guard, guard.id, own_file=True) for guard in guards)
+    if effects.unchecked:
+        from agentmem.guards.calls.unchecked import may_run_agentmem, possible_violations
+
+        found += possible_violations(lookup, effects.unchecked, event.command)
+        if limit := next(
+            (rest.limit for rest in effects.unchecked if may_run_agentmem(rest)), None
+        ):
+            closed = closed or f"this call may run `agentmem` past the {limit.name} limit"
+    return Objections(effects, found, person_only, closed or _own_file_written(lookup, effects))
+
+
+def _own_file_written(lookup: GuardLookup, effects: ToolEffects) -> str | None:
+    """Describe a write to the private store or the settings, which would skip their rules."""
+    if not effects.writes:
+        return None
+    host = lookup.host
+    folders = (host.store_dir, host.home_pointer.parent, host.config_dir)
+    starts = tuple(os.path.normcase(os.path.join(os.path.realpath(each), "")) for each in folders)
+    for path in (variant for each in effects.writes for variant in lookup.variants(each)):
+        if os.path.normcase(os.path.join(path, "")).startswith(starts):
+            from agentmem.guards.calls.open_commands import NOT_OPEN
+
+            return f"changing {one_line(host.display(path), 200)} directly {NOT_OPEN}"
+    return None
+
+
+def _question(violation: GuardViolation, event: Event) -> str:
+    """Return what the person's reply answers: a warning for good, a call past a limit only once."""
+    if violation.past:
+        return f"{violation.guard.id} {event.command or event.writes}"
+    return violation.guard.id
+
+
+def _guards_on_files(
+    store: Store, lookup: GuardLookup, effects: ToolEffects
+) -> dict[Path, list[Memory]]:
+    """Return the guards on files of each project that the call works in, by its root."""
+    visited = list(dict.fromkeys(call.folder for call in effects.calls if call.folder))
+    folders = [store.project.root, *(Path(each).resolve() for each in visited)]
+    return {
+        root: on_files
+        for folder in folders
+        for root, guards in lookup.projects(folder)
+        if (on_files := [guard for guard in guards if guard.files])
+    }
+
+
+def _with_reason(store: Store, event: Event, reply: Reply, found: list[GuardViolation]) -> Reply:
+    """Add the guards' text to the reply as its reason, and count each guard as used."""
+    guards = list({violation.guard.id: violation.guard for violation in found}.values())
+    what = markup.escape_tags(found[0].summary)
+    reason = markup.notes(map(_with_placeholder_content, guards[:_MAX_SHOWN]), most=600)
+    text = f"agentmem: {what}. {reply.text}".rstrip() + f"\n{reason}"
+    why = "asked about a tool call" if reply.kind == "ask" else "denied a tool call"
+    record_hits(store, event, guards, text, why)
+    return reply._replace(text=text)
+
+
+def _with_placeholder_content(guard: Memory) -> Memory:
+    if guard.content or guard.title != guard.id:
+        return guard
+    return guard._replace(content="Its file cannot be read; `agentmem doctor` says why.")

@@ -1,0 +1,127 @@
+"""The state of the guarded files at one time, and what differs from it now."""
+
+import os
+import stat
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypedDict
+
+from agentmem.base.host import Host
+from agentmem.base.limits import MIB
+from agentmem.guards.changes.head import Position, position, submodules
+from agentmem.guards.changes.listing import MAX_FILES, guarded_files
+
+# The digest of a file that does not exist, and of one that was not read.
+MISSING, UNREAD = "missing", ""
+# How much one hook reads. A file that is left unread has its turn in a later call.
+_MAX_BYTES = 8 * MIB
+# Some file systems keep times this coarsely, so a second write could leave the same stamp.
+_TICK_NS = 2 * 10**9
+
+
+class Snapshot(TypedDict):
+    """One project's guarded files before a tool call. Names start at `root`."""
+
+    root: str
+    taken_ns: int
+    entries: list[str]
+    # Each file's size, mtime and ctime, followed by its digest.
+    files: dict[str, list[Any]]
+    # Whether every guarded file is in `files`, and whether some were left out for their number.
+    complete: bool
+    too_many: bool
+    # The position of HEAD in the project ("") and in each submodule.
+    heads: dict[str, Position]
+
+
+class PendingCall(TypedDict):
+    """What is known of a call before it runs."""
+
+    snapshots: list[Snapshot]
+    # The files of the `warn` guards that the person is asked about for this call.
+    approved: list[str]
+
+
+class Contents:
+    """Takes the digests of files, up to a total size."""
+
+    def __init__(self) -> None:
+        self._bytes_left = _MAX_BYTES
+
+    def digest(self, path: str) -> str:
+        try:
+            info = os.lstat(path)
+            if stat.S_ISLNK(info.st_mode):
+                return digest_of(os.fsencode(os.readlink(path)))
+            if not stat.S_ISREG(info.st_mode) or info.st_size > self._bytes_left:
+                return UNREAD
+            self._bytes_left -= info.st_size
+            with open(path, "rb", buffering=0) as file:
+                return digest_of(file.read(info.st_size))
+        except (FileNotFoundError, NotADirectoryError):
+            return MISSING
+        except OSError:
+            return UNREAD
+
+
+def digest_of(data: bytes) -> str:
+    return f"{len(data):x}-{zlib.crc32(data):x}"
+
+
+def take(host: Host, root: str, entries: list[str], earlier: Snapshot | None) -> Snapshot:
+    """Record the files that the entries cover. Those unchanged since `earlier` are not read."""
+    taken_ns, nested = time.time_ns(), submodules(root)
+    listing = guarded_files(host, root, entries, nested)
+    files, contents, base = {}, Contents(), os.path.join(root, "")
+    for name in listing.names[:MAX_FILES]:
+        if stamp := _stamp(base + name):
+            known = _known_digest(earlier, name, stamp) if earlier else UNREAD
+            files[name] = [*stamp, known or contents.digest(base + name)]
+    too_many = len(listing.names) > MAX_FILES
+    return Snapshot(
+        root=root,
+        taken_ns=taken_ns,
+        entries=entries,
+        files=files,
+        complete=listing.complete and not too_many,
+        too_many=too_many,
+        heads={folder: position(host, Path(root, folder)) for folder in ("", *nested)},
+    )
+
+
+def differences(host: Host, before: Snapshot) -> Iterator[tuple[str, str, str]]:
+    """Yield each file that has changed, appeared or gone, with its digests before and now."""
+    contents, base = Contents(), os.path.join(before["root"], "")
+    for name, (*old_stamp, old) in before["files"].items():
+        stamp = _stamp(base + name)
+        if _known_digest(before, name, stamp):
+            continue
+        new = contents.digest(base + name) if old or not stamp else UNREAD
+        if old != new if old and new else stamp != old_stamp:
+            yield name, old, new
+    listing = guarded_files(host, before["root"], before["entries"], list(before["heads"]))
+    for name in listing.names[: 2 * MAX_FILES]:
+        if name in before["files"] or not (stamp := _stamp(base + name)):
+            continue
+        if before["complete"]:
+            yield name, MISSING, contents.digest(base + name)
+        elif max(stamp[1:]) >= before["taken_ns"]:
+            yield name, UNREAD, contents.digest(base + name)
+
+
+def _known_digest(snapshot: Snapshot, name: str, stamp: list[int]) -> str:
+    """Return the file's digest in the snapshot, if its stamp proves that it still holds."""
+    known = snapshot["files"].get(name)
+    if known and known[:3] == stamp and max(stamp[1:]) < snapshot["taken_ns"] - _TICK_NS:
+        return str(known[3])
+    return UNREAD
+
+
+def _stamp(path: str) -> list[int]:
+    with suppress(OSError, ValueError):
+        info = os.lstat(path)
+        return [info.st_size, info.st_mtime_ns, info.st_ctime_ns]
+    return []

@@ -1,0 +1,67 @@
+"""Normalise the paths that agents send, and hold those that a tool call touches."""
+
+import os
+import re
+from typing import NamedTuple
+
+from agentmem.adapters.events import TextEdit
+from agentmem.base.host import Host
+from agentmem.guards.budget import Unchecked
+
+
+class ProgramCall(NamedTuple):
+    """One program that a command line runs, and what that program itself reads and writes."""
+
+    # Its words as typed, then without each wrapper in turn: `sudo rm a`, `rm a`.
+    forms: list[list[str]]
+    reads: list[str]
+    writes: list[str]
+    edits: list[TextEdit]
+    # Where it runs, if that is known.
+    folder: str = ""
+
+
+class OwnCall(NamedTuple):
+    """One `agentmem` command in a shell line."""
+
+    words: list[str]
+    # Where it runs, or the last folder that was known.
+    folder: str
+    folder_is_known: bool
+    # The names of the variables that the line has set before it.
+    variables: frozenset[str]
+
+
+class ToolEffects(NamedTuple):
+    """What a tool call reads, writes and asks of agentmem."""
+
+    # Absolute paths.
+    reads: list[str]
+    writes: list[str]
+    agentmem: list[OwnCall]
+    # The text that it writes, where that is known.
+    edits: list[TextEdit]
+    # Each program of a shell line, in order, and those that succeeded if the line did.
+    calls: list[ProgramCall]
+    proven: list[ProgramCall]
+    # What the lists above lack, because it lies past a limit.
+    unchecked: list[Unchecked]
+
+
+def absolute(host: Host, path: str, workdir: str) -> str:
+    """Turn a path or a file URL from an agent into an absolute path on this system.
+
+    `..` is left in place: after a symlink, only the file system knows where it leads.
+    """
+    path = path.replace("\0", "")
+    if path.startswith("file://"):
+        from urllib.parse import unquote
+
+        path = unquote(path.removeprefix("file://"))
+    if path == "~" or path.startswith(("~/", "~\\")):
+        path = str(host.home) + path[1:]
+    if os.name == "nt":  # /C:/Users from an editor, /c/Users from Git Bash
+        path = re.sub(r"^/([A-Za-z]):?/", r"\1:/", path)
+    elif "\\" in path or path[1:2] == ":":  # a Windows agent that runs us in WSL
+        path = re.sub(r"^([A-Za-z]):/", lambda d: f"/mnt/{d[1].lower()}/", path.replace("\\", "/"))
+    return os.path.join(workdir, path)

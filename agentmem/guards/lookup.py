@@ -1,0 +1,116 @@
+"""Find the guards that apply to a path, in whichever project it lies."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from agentmem.guards.active import active_guards
+from agentmem.guards.renamed import with_new_names
+from agentmem.project.checkout import find_checkout
+from agentmem.project.identity import Project, project_at
+from agentmem.store.memory import Memory
+from agentmem.store.store import Store
+
+_MAX_DEPTH = 50
+
+
+class GuardLookup:
+    """Reads each project's guards at most once. An instance serves one tool call."""
+
+    def __init__(self, store: Store) -> None:
+        self.host = store.host
+        self._session = store
+        self._guards: dict[Path, list[Memory]] = {}
+        self._owners: dict[Path, list[tuple[Path, list[Memory]]]] = {}
+        self._real_folders: dict[str, str] = {}
+        self._variants: dict[str, list[Path]] = {}
+        self._ignored: dict[Path, bool] = {}
+
+    @property
+    def own(self) -> list[Memory]:
+        """The guards of the session's project."""
+        return self._guards_of(self._session.project)
+
+    def projects(self, folder: Path) -> list[tuple[Path, list[Memory]]]:
+        """Return the project roots that apply to `folder`, each with its guards.
+
+        The session's project comes first. A submodule is followed by the repositories around it.
+        """
+        if folder not in self._owners:
+            self._owners[folder] = self._find_projects(folder)
+        return self._owners[folder]
+
+    def _find_projects(self, folder: Path) -> list[tuple[Path, list[Memory]]]:
+        session = self._session.project
+        if session.checkout and _is_plain_subfolder(folder, session.root):
+            return self.projects(folder.parent)
+        found = {session.root: self.own}
+        project: Project | None = (
+            session if folder == session.root else project_at(self.host, folder)
+        )
+        while project and project.recognised:
+            found[project.root] = self._guards_of(project)
+            project = self._around(project)
+        return list(found.items())
+
+    def _around(self, project: Project) -> Project | None:
+        """Return the repository that holds this one. A linked worktree is part of none."""
+        checkout = project.checkout
+        if (
+            checkout
+            and checkout.git_dir == checkout.common_dir
+            and find_checkout(checkout.root.parent)
+        ):
+            outer = project_at(self.host, checkout.root.parent)
+            return outer if outer.checkout else None
+        return None
+
+    def _guards_of(self, project: Project) -> list[Memory]:
+        if project.root not in self._guards:
+            session = self._session.project
+            is_own = project.root == session.root
+            guards = active_guards(self._session if is_own else Store(self.host, project=project))
+            if not is_own and project.id == session.id:  # another worktree or clone
+                guards += self.own
+            self._guards[project.root] = with_new_names(self.host, project.checkout, guards)
+        return self._guards[project.root]
+
+    def names(self, path: str) -> Iterator[tuple[str, list[Memory]]]:
+        """Yield each name of an absolute path from a project's root, with that project's guards."""
+        for variant in self.variants(path):
+            for root, guards in self.projects(variant.parent):
+                if variant.is_relative_to(root):
+                    yield variant.relative_to(root).as_posix(), guards
+
+    def is_ignored(self, root: Path, folder: Path) -> bool:
+        """Whether git ignores a folder of the project at `root`."""
+        from agentmem.project.git import ignored_paths
+
+        if folder not in self._ignored:
+            names = [folder.relative_to(root).as_posix()] if root in folder.parents else []
+            self._ignored[folder] = bool(names and ignored_paths(self.host, root, names))
+        return self._ignored[folder]
+
+    def variants(self, path: str) -> list[Path]:
+        """Return the path as written, with its folder's symlinks resolved, and fully resolved."""
+        if path not in self._variants:
+            self._variants[path] = self._resolve(path)
+        return self._variants[path]
+
+    def _resolve(self, path: str) -> list[Path]:
+        folder, name = os.path.split(path.rstrip("/\\") or path)
+        if folder not in self._real_folders:
+            self._real_folders[folder] = os.path.realpath(folder)
+        in_real_folder = os.path.normpath(os.path.join(self._real_folders[folder], name))
+        # On Windows a short name or a junction is resolved too.
+        may_differ = os.name == "nt" or os.path.islink(in_real_folder)
+        real = os.path.realpath(path) if may_differ else in_real_folder
+        return [*map(Path, dict.fromkeys((os.path.normpath(path), in_real_folder, real)))]
+
+
+def _is_plain_subfolder(folder: Path, root: Path) -> bool:
+    """Whether a folder below `root` is in the same project as its parent. Quicker than asking."""
+    depth = len(folder.parts) - len(root.parts)
+    if not (0 < depth < _MAX_DEPTH and folder.is_relative_to(root)):
+        return False
+    return not (os.path.islink(folder) or os.path.lexists(os.path.join(folder, ".git")))

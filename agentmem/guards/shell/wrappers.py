@@ -1,0 +1,140 @@
+"""Programs that run another program, such as `sudo`, `npx` and `uv run`."""
+
+import re
+from typing import NamedTuple
+
+from agentmem.guards.shell.programs import program_name
+
+
+class Wrapper(NamedTuple):
+    """How to find the command in a wrapper's arguments. Each text is a list, split at spaces."""
+
+    # Its options that take a value.
+    values: str = ""
+    # The subcommands that run a program, if it has others too.
+    subcommands: str = ""
+    # How many operands of its own come before the command.
+    operands: int = 0
+    # The options whose value is the folder to run in, or a command line for a shell.
+    folder: str = ""
+    script: str = ""
+    # The options with which it runs nothing.
+    inert: str = ""
+
+
+class Unwrapped(NamedTuple):
+    """The command that a wrapper runs, and the folder that it changes to first."""
+
+    words: list[str]
+    folder: str = "."
+
+
+_UV = Wrapper(
+    "--with -w --with-editable --with-requirements --from --python -p --project --package --extra "
+    "--group --only-group --no-group --env-file --index --index-url --config-file --cache-dir "
+    "--default-index --extra-index-url -i --find-links -f --exclude-newer --prerelease --color "
+    "--constraints -c --overrides --resolution --refresh-package --reinstall-package --link-mode",
+    folder="--directory",
+)
+_NPX = Wrapper("-p --package -w --workspace --prefix --registry", script="-c --call")
+WRAPPERS = {
+    **dict.fromkeys(
+        "builtin nohup busybox setsid chronic unbuffer corepack cross-env winpty noglob".split(),
+        Wrapper(),
+    ),
+    **dict.fromkeys(("npx", "pnpx", "bunx"), _NPX),
+    **dict.fromkeys(
+        ("poetry", "pdm", "pipenv", "hatch", "rye", "pixi", "conda", "mamba", "micromamba"),
+        Wrapper("-n --name -p --prefix -e --environment -C -P", "run", folder="--cwd"),
+    ),
+    **dict.fromkeys(("bundle", "asdf", "rbenv", "pyenv", "composer"), Wrapper(subcommands="exec")),
+    **dict.fromkeys(
+        ("op", "doppler", "dotenvx", "infisical", "volta", "devbox"),
+        Wrapper("--env-file --env -f -p --project -c --config --node", "run"),
+    ),
+    **dict.fromkeys(("taskset", "chrt"), Wrapper(operands=1)),
+    **dict.fromkeys(("su", "script"), Wrapper(operands=2, script="-c -qc -qec --command")),
+    "bun": Wrapper("-p --package", "x", folder="--cwd"),
+    "caffeinate": Wrapper("-t -w"),
+    "command": Wrapper(inert="-v -V"),
+    "direnv": Wrapper(subcommands="exec", operands=1),
+    "doas": Wrapper("-u"),
+    "dotenv": Wrapper("-e -f -v"),
+    "env": Wrapper("-u --unset", folder="-C --chdir", script="-S --split-string"),
+    "exec": Wrapper("-a"),
+    "flock": Wrapper("-w -E --timeout", operands=1, script="-c --command"),
+    "ionice": Wrapper("-c -n"),
+    "mise": Wrapper("", "exec x", operands=20, folder="-C --cd", script="-c --command"),
+    "nice": Wrapper("-n --adjustment"),
+    "npm": _NPX._replace(subcommands="exec x"),
+    "pipx": Wrapper("--spec --python --pip-args --index-url -i", "run"),
+    "pnpm": Wrapper("--filter -F --package", "exec dlx", folder="-C --dir"),
+    "rtk": Wrapper(),
+    "stdbuf": Wrapper("-i -o -e"),
+    "strace": Wrapper("-e -o -s"),
+    "sudo": Wrapper("-u -g -p -C --user --group", folder="-D --chdir", inert="-l --list"),
+    "time": Wrapper("-f -o"),
+    "timeout": Wrapper("-s -k --signal --kill-after", operands=1),
+    "uv": _UV._replace(subcommands="run"),
+    "uvx": _UV,
+    "watch": Wrapper("-n --interval"),
+    "xargs": Wrapper("-I -n -P -L -d -a -s -E"),
+    "xvfb-run": Wrapper("-n -s"),
+    "yarn": Wrapper("-p --package", "exec dlx", folder="--cwd"),
+}
+# Longer spellings of a wrapper above.
+_SPELLINGS = {("uv", "tool", "run"): "uvx", ("rtk", "proxy"): "rtk"}
+_VERSION = r"(?<=\w)(@|[=<>~]=|\[)[^/\\]*$"
+_INTERPRETERS = frozenset("python sh bash zsh dash source .".split())
+
+
+def unwrap(words: list[str]) -> Unwrapped | None:
+    """Return the command that `words` runs, or None if its program is no wrapper."""
+    name, args = program_name(words[0]), words[1:]
+    for spelling, short in _SPELLINGS.items():
+        if (name, *args[: len(spelling) - 1]) == spelling:
+            name, args = short, args[len(spelling) - 1 :]
+    if name in _INTERPRETERS:
+        return _module_or_script(name, args)
+    return _command_in(WRAPPERS[name], args) if name in WRAPPERS else None
+
+
+def _command_in(wrapper: Wrapper, args: list[str]) -> Unwrapped | None:
+    folder, subcommands, own_operands = ".", wrapper.subcommands.split(), wrapper.operands
+    with_value = f"{wrapper.values} {wrapper.folder} {wrapper.script}".split()
+    words = iter(args)
+    for word in words:
+        option, equals, value = word.partition("=")
+        if option in with_value:
+            value = value if equals else next(words, "")
+            if option in wrapper.script.split() and not subcommands:
+                return Unwrapped(["sh", "-c", " ".join([value, *words])], folder)
+            folder = value if option in wrapper.folder.split() else folder
+        elif word in wrapper.inert.split():
+            return None
+        elif word.startswith("-"):
+            own_operands = 0 if word == "--" else own_operands
+        elif subcommands:
+            if word not in subcommands:
+                return None
+            subcommands = []
+        elif own_operands:
+            own_operands -= 1
+        else:  # a package runner takes `prettier@3`, `ruff>=0.4` and `black[d]`
+            return Unwrapped([re.sub(_VERSION, "", word[-200:]), *words], folder)
+    return None
+
+
+def _module_or_script(name: str, args: list[str]) -> Unwrapped | None:
+    """Return what `python -m pip` or `bash deploy.sh` runs."""
+    words = iter(args)
+    for word in words:
+        if not word.startswith("-"):
+            return Unwrapped([word, *words])
+        if name == "python" and (joined := re.fullmatch(r"-[BEIOPSsu]{0,9}m(.+)", word)):
+            return Unwrapped([joined[1], *words])
+        if re.fullmatch(r"-[a-zA-Z]{0,9}[cn][a-z]{0,9}|-s?", word):
+            break  # the code is in the arguments or on stdin, or is only checked
+        if word in ("-W", "-X") if name == "python" else word.endswith("o"):
+            next(words, None)
+    return None

@@ -1,0 +1,57 @@
+"""Find the guards that the text of a change would violate."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from agentmem.base.markers import ANY_BLOCK
+from agentmem.guards.edits import GuardViolation, first_covered
+from agentmem.store.folders import TEAM_FOLDER
+from agentmem.store.memory import Memory
+
+
+def is_within(guard: Memory, name: str, *, fold_case: bool = False) -> bool:
+    """Whether a guard's `text` and `requires` apply to this project-relative path."""
+    if name.startswith((f"{TEAM_FOLDER}/", ".git/")):  # a guard's own file quotes its text
+        return False
+    return not guard.within or bool(first_covered(guard.within, [name], fold_case=fold_case))
+
+
+def text_violations(
+    guards: Iterable[Memory], name: str, before: str, after: str
+) -> Iterator[GuardViolation]:
+    """Yield a violation for each guard whose text a file holds more often after a change.
+
+    So text that was there already may stay, move, or have the rest of its line edited.
+    """
+    before, after = _without_our_blocks(before), _without_our_blocks(after)
+    for guard in guards:
+        for pattern in guard.text:
+            if (found := occurrences(pattern, after)) and found > occurrences(pattern, before):
+                yield GuardViolation(guard, name, kind="text", pattern=pattern)
+                break
+
+
+def occurrences(pattern: str, text: str) -> int:
+    """Count the matches of a literal pattern, in which `*` stands for any run within a line."""
+    pieces = [piece for piece in pattern.split("*") if piece]
+    if len(pieces) == 1:
+        return text.count(pieces[0])
+    if not all(piece in text for piece in pieces):
+        return 0
+    return sum(_count_in_line(pieces, line) for line in text.split("\n") if pieces[0] in line)
+
+
+def _count_in_line(pieces: list[str], line: str) -> int:
+    """Take each piece where it first occurs, which never needs to backtrack."""
+    count = at = 0
+    while True:
+        for piece in pieces:
+            if (at := line.find(piece, at)) < 0:
+                return count
+            at += len(piece)
+        count += 1
+
+
+def _without_our_blocks(text: str) -> str:
+    """Drop what `agentmem export` wrote, since that states the guards in words."""
+    return re.sub(ANY_BLOCK, "", text) if "<!-- agentmem" in text else text

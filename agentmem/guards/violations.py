@@ -1,0 +1,131 @@
+"""Find every guard that a tool call would violate: by its command, edits, text or reads."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from agentmem.adapters.events import TextEdit
+from agentmem.base.errors import AgentmemError
+from agentmem.base.files import read_limited
+from agentmem.base.limits import FILES_BELOW, HOOK_PAYLOAD
+from agentmem.base.text import decode
+from agentmem.guards.budget import Unchecked
+from agentmem.guards.edits import GuardViolation, edit_violations
+from agentmem.guards.effects import ProgramCall, ToolEffects
+from agentmem.guards.lookup import GuardLookup
+from agentmem.store.memory import Memory
+
+T = TypeVar("T")
+
+
+def find_violations(lookup: GuardLookup, effects: ToolEffects) -> list[GuardViolation]:
+    """Return one violation for each guard that the call violates, those that block first.
+
+    A folder that is too large to be searched is added to `effects.unchecked`.
+    """
+    found = _violations(lookup, effects)
+    # A guard with `except` is checked again, without the calls that it lets through.
+    for guard in {each.guard.path: each.guard for each in found if each.guard.except_}.values():
+        calls = calls_not_excepted(guard, effects.calls)
+        if len(calls) < len(effects.calls):
+            found = [each for each in found if each.guard != guard or each.own_file]
+            found += (each for each in _violations(lookup, _only(calls)) if each.guard == guard)
+    first: dict[tuple[str, bool], GuardViolation] = {}
+    for violation in found:
+        first.setdefault((violation.guard.id, violation.blocks), violation)
+    return sorted(first.values(), key=lambda violation: not violation.blocks)
+
+
+def calls_not_excepted(guard: Memory, calls: Sequence[ProgramCall]) -> list[ProgramCall]:
+    """Return the calls that the guard's `except` does not let through."""
+    if not (guard.except_ and calls):
+        return list(calls)
+    from agentmem.guards.shell.patterns import first_match
+
+    return [call for call in calls if not first_match(guard.except_, [call])]
+
+
+def _violations(lookup: GuardLookup, effects: ToolEffects) -> list[GuardViolation]:
+    def leave_unchecked(folder: Path) -> None:
+        effects.unchecked.append(Unchecked(FILES_BELOW, "write", str(folder / "**")))
+
+    found = list(_command_violations(lookup, effects.calls)) if effects.calls else []
+    found += edit_violations(lookup, effects.writes, leave_unchecked)
+    found += _text_violations(lookup, effects.edits) if effects.edits else ()
+    if effects.reads:
+        from agentmem.guards.reads import read_violations
+
+        found += read_violations(lookup, effects.reads)
+    return found
+
+
+def _only(calls: list[ProgramCall]) -> ToolEffects:
+    return ToolEffects(
+        reads=[path for call in calls for path in call.reads],
+        writes=[path for call in calls for path in call.writes],
+        agentmem=[],
+        edits=[edit for call in calls for edit in call.edits],
+        calls=calls,
+        proven=[],
+        unchecked=[],
+    )
+
+
+def _command_violations(lookup: GuardLookup, calls: list[ProgramCall]) -> Iterator[GuardViolation]:
+    from agentmem.guards.shell.patterns import CallIndex
+
+    guards = {guard.path: guard for guard in lookup.own if guard.commands}
+    # Another project's guards apply only to the calls that run in it.
+    elsewhere: dict[str, list[ProgramCall]] = {}
+    for folder, there in _grouped(calls, lambda call: call.folder).items():
+        for _, theirs in lookup.projects(Path(folder).resolve())[1:] if folder else ():
+            for guard in (each for each in theirs if each.commands and each not in lookup.own):
+                guards[guard.path] = guard
+                elsewhere.setdefault(guard.path, []).extend(there)
+    index = CallIndex(calls)
+    for guard in guards.values():
+        where = CallIndex(elsewhere[guard.path]) if guard.path in elsewhere else index
+        if pattern := where.first_match(guard.commands):
+            yield GuardViolation(guard, "", kind="command", pattern=pattern)
+
+
+def _text_violations(lookup: GuardLookup, edits: list[TextEdit]) -> Iterator[GuardViolation]:
+    from agentmem.guards.text import is_within, text_violations
+
+    fold_case = lookup.host.folds_case
+    for path, of_file in _grouped(edits, lambda edit: edit.path).items():
+        for name, guards in lookup.names(path):
+            if applicable := [
+                g for g in guards if g.text and is_within(g, name, fold_case=fold_case)
+            ]:
+                before, after = _before_and_after(path, of_file)
+                yield from text_violations(applicable, name, before, after)
+
+
+def _grouped(items: list[T], key: Callable[[T], str]) -> dict[str, list[T]]:
+    groups: dict[str, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
+def _before_and_after(path: str, edits: list[TextEdit]) -> tuple[str, str]:
+    """Return the file's text, and that text with the edits applied as far as they can be placed."""
+    before = ""
+    with suppress(OSError, ValueError, AgentmemError):
+        before = decode(read_limited(path, HOOK_PAYLOAD)).replace("\r\n", "\n")
+    after = before
+    for edit in edits:
+        added, removed = edit.added.replace("\r\n", "\n"), edit.removed.replace("\r\n", "\n")
+        if edit.whole:
+            after = added
+        elif removed and removed in after:
+            after = after.replace(removed, added, 1)
+        elif not removed and "existing code..." in added.replace(" ...", "..."):
+            # Such an edit repeats lines of the file, to show where the new ones go.
+            present = {line.strip() for line in after.split("\n")}
+            after += "".join(f"\n{x}" for x in added.split("\n") if x.strip() not in present)
+        else:
+            before, after = f"{before}\n{removed}", f"{after}\n{added}"
+    return before, after

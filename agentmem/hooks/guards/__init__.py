@@ -1,1 +1,0 @@
-"""Enforce the guards on a tool call, and at the end of a turn."""

@@ -1,0 +1,183 @@
+"""Entries that are text: a whole file, a link, or a block in a file that others also write."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from agentmem.adapters.command_lines import NAME
+from agentmem.base.errors import Refused
+from agentmem.base.markers import MARK
+from agentmem.base.text import count, sha256_hex
+from agentmem.installer.backups import backups_dir
+from agentmem.installer.diff import own_file_hunk, text_hunk
+from agentmem.installer.editors.encoding import decode
+from agentmem.installer.editors.lines import split_lines
+from agentmem.installer.editors.marked_block import MarkedBlock
+from agentmem.installer.entries.entry import Entry, Place, foreign, may_hold_ours
+from agentmem.installer.pending_files import Hunk, PendingFile, PendingFiles, display
+from agentmem.installer.receipt import InstalledFile
+
+
+@dataclass(kw_only=True)
+class FileEntry(Entry):
+    """A whole file. It is ours for as long as it has the hash that the receipt recorded.
+
+    One whose content has our `MARK` is also known by that, so it can be cleaned with no receipt.
+    """
+
+    content: bytes
+    is_executable: bool = False
+    # The folder that it is part of. Nothing is written through a link there, to someone's own.
+    tree: Path | None = None
+
+    @cached_property
+    def text(self) -> str:
+        return decode(self.content)[0]
+
+    def recognises(self, found: str) -> bool:
+        """Return whether a file's text shows by itself that it is this entry."""
+        return self.owner == NAME and MARK in self.text and MARK in found
+
+    def find(self, files: PendingFiles) -> list[Any]:
+        file = self.open(files)
+        is_ours = file.exists and (self._is_unedited(files, file) or self.recognises(file.text))
+        return [file.text] if is_ours else []
+
+    def is_taken(self, files: PendingFiles) -> bool:
+        return self.open(files).exists and not self.find(files)
+
+    def put(self, files: PendingFiles) -> None:
+        file = self.open(files)
+        if file.exists and self._is_current(file):
+            return
+        if self.tree and self.tree.is_symlink():
+            raise foreign(display(files.host, self.tree, files.boundary))
+        if self.is_taken(files):
+            raise _edited(file) if self._record(files, file) else foreign(file.name)
+        if file.exists:
+            self._note_lost_lines(files, file)
+        record = files.record(file)
+        file.hunks.append(self._hunk(file))
+        file.write_bytes(self.content)
+        if self.owner != NAME:  # the person may have set the mode of a file of ours
+            file.is_executable = self.is_executable and os.name != "nt"
+        files.receipt.files[file.real] = record._replace(
+            owner=self.owner, hashes=(_hash(file),), is_link=file.is_link
+        )
+
+    def remove(self, files: PendingFiles) -> None:
+        file = self.open(files)
+        if self.find(files):
+            self._note_lost_lines(files, file)
+            shown = split_lines(self.text) if self.owner == NAME else [_summary(file)]
+            file.hunks.append(text_hunk("", shown, []))
+            file.delete()
+            if file.path.is_symlink() and not file.is_link:  # the link is the person's
+                files.note(f"{file.name} is left as a link to nothing. You can remove it.")
+        elif self._record(files, file):
+            del files.receipt.files[file.real]
+            if file.exists:
+                files.note(f"{file.name} has changed since agentmem wrote it, so it stays.")
+
+    def _is_current(self, file: PendingFile) -> bool:
+        if self.owner == NAME:  # git may have given it other line ends
+            return split_lines(file.text) == split_lines(self.text)
+        same_mode = os.name == "nt" or file.is_executable == self.is_executable
+        return same_mode and file.data == self.content
+
+    def _record(self, files: PendingFiles, file: PendingFile) -> InstalledFile | None:
+        record = files.receipt.files.get(file.real)
+        return record if record and record.owner == self.owner else None
+
+    def _is_unedited(self, files: PendingFiles, file: PendingFile) -> bool:
+        record = self._record(files, file)
+        return record is not None and _hash(file) in record.hashes
+
+    def _hunk(self, file: PendingFile) -> Hunk:
+        if self.owner == NAME:
+            return own_file_hunk(split_lines(file.text), split_lines(self.text))
+        # The person's own text is not shown: it may be binary, or hold a token.
+        return Hunk("", [f"+ {count(len(self.content), 'byte')}"])
+
+    def _note_lost_lines(self, files: PendingFiles, file: PendingFile) -> None:
+        """Add a note if replacing or deleting a marked file loses lines that the person added."""
+        if self._is_unedited(files, file):
+            return
+        ours = {line.strip(" \t,") for line in ("", *split_lines(self.text))}
+        lines = split_lines(file.text)
+        if any(NAME not in line and line.strip(" \t,") not in ours for line in lines):
+            copies = files.host.display(backups_dir(files.host))
+            files.note(f"{file.name} loses lines that are not ours. Backup: {copies}")
+            file.removed.append(file.path.name)  # so that this backup is never pruned
+
+
+class LinkEntry(FileEntry):
+    """A symbolic link. Its `content` is the path that it leads to."""
+
+    def open(self, files: PendingFiles) -> PendingFile:
+        return files.open(self.path, as_link=True)
+
+    def place(self, files: PendingFiles) -> Place:
+        return (files.real(self.path.parent) / self.path.name,)
+
+    def is_taken(self, files: PendingFiles) -> bool:
+        is_no_link = os.path.lexists(self.path) and not self.path.is_symlink()
+        return is_no_link or super().is_taken(files)
+
+    def _hunk(self, file: PendingFile) -> Hunk:
+        return Hunk("", [f"+ a link to {self.text}"])
+
+
+@dataclass(kw_only=True)
+class BlockEntry(Entry):
+    """`text` between two marker lines."""
+
+    text: str  # ends with a newline
+    markers: tuple[str, str]
+
+    def place(self, files: PendingFiles) -> Place:
+        return files.real(self.path), self.markers
+
+    def find(self, files: PendingFiles) -> list[Any]:
+        file = self.open(files)
+        lines = self._block(file).read(file.text) if may_hold_ours(file) else None
+        return [] if lines is None else [lines]
+
+    def put(self, files: PendingFiles) -> None:
+        file = self.open(files)
+        block = self._block(file)
+        old = block.read(file.text)
+        if old is None:
+            files.record(file)
+        text = block.write(file.text, self.text)
+        if text != file.text:
+            file.hunks.append(text_hunk(block.start, old or [], block.read(text) or []))
+            file.write(text)
+
+    def remove(self, files: PendingFiles) -> None:
+        file = self.open(files)
+        block = self._block(file)
+        for lines in self.find(files):
+            file.hunks.append(text_hunk(block.start, lines, []))
+            file.write(block.remove(file.text))
+
+    def _block(self, file: PendingFile) -> MarkedBlock:
+        return MarkedBlock(file.name, *self.markers)
+
+
+def _hash(file: PendingFile) -> str:
+    return sha256_hex(file.data) + (" executable" if file.is_executable else "")
+
+
+def _summary(file: PendingFile) -> str:
+    return f"a link to {file.text}" if file.is_link else count(len(file.data), "byte")
+
+
+def _edited(file: PendingFile) -> Refused:
+    return Refused(
+        f"{file.name} has changed since agentmem wrote it",
+        "Move your version away or delete it, then try again.",
+        code="edited",
+    )

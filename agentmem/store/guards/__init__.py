@@ -1,1 +1,0 @@
-"""Which guards are in force, and what violates them."""
