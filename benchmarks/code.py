@@ -22,7 +22,7 @@ from agentmem.codeindex.index.tokenizer import tokenize, words
 from agentmem.codeindex.parse.languages import language_of
 from agentmem.codeindex.parse.source import normalised
 from agentmem.codeindex.service import CodeProject
-from agentmem.project.git import git
+from agentmem.project.git.run import git
 from agentmem.store.store import Store
 from benchmarks.measure import throwaway_home
 

@@ -16,6 +16,7 @@ from unittest.mock import patch
 import numpy as np
 
 from agentmem.base.settings import RECALL_LIMIT
+from agentmem.store.budget import FULL
 from agentmem.store.context import on_action
 from agentmem.store.index import queries
 from agentmem.store.search import fitted, gate, rank
@@ -94,7 +95,7 @@ def extract(project, model):
 def _matches(store, query, ids):
     pool = rank.Pool(work=Workplace(store.project.root))
     arguments = (store.index, store.host, store.settings, query["query"], pool)
-    found = rank.assess(*arguments, limit=RECALL_LIMIT.default, hurried=False)
+    found = rank.assess(*arguments, limit=RECALL_LIMIT.default, embed_seconds=FULL.embed_seconds)
     places, matches = {}, []
     for each in sorted(found.candidates, key=lambda each: -each.match.words.score):
         place = places[each.query.part] = places.get(each.query.part, 0) + 1

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from agentmem.base.settings import SETTINGS
 from agentmem.cli.registry import SECTIONS, CommandSpec
-from agentmem.cli_grammar.arguments import Argument
-from agentmem.cli_grammar.command_line import ALIASES
+from agentmem.cli_grammar import ALIASES, Argument
 from agentmem.server.tool import Tool, ToolSchema
 from agentmem.server.tools.registry import TOOLS
 

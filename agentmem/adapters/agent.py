@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from agentmem.adapters.agent_settings import AgentSettings
-from agentmem.adapters.approvals import CORE_TOOLS, READ_TOOL
 from agentmem.adapters.hook_protocol import HookProtocol
 from agentmem.adapters.places import (
+    CORE_TOOLS,
+    READ_TOOL,
     Approval,
     CommandFolder,
     HookPlace,

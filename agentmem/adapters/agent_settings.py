@@ -3,10 +3,16 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from agentmem.adapters.approvals import ALLOW_LIST, CORE_TOOLS
 from agentmem.adapters.command_lines import NAME, parse_server
 from agentmem.adapters.denials import ReadRules
-from agentmem.adapters.places import Approval, ConfigFile, ConfigReader, Target
+from agentmem.adapters.places import (
+    ALLOW_LIST,
+    CORE_TOOLS,
+    Approval,
+    ConfigFile,
+    ConfigReader,
+    Target,
+)
 from agentmem.adapters.servers.definition import Access
 from agentmem.adapters.switches import Obstacle, Restriction, SettingsLayers
 from agentmem.adapters.wildcards import matches_any, remainders

@@ -89,7 +89,7 @@ def single_hook_command(
 
 
 def portable_form(line: object) -> str | None:
-    """Respell a project's hook line for sh, fish and PowerShell alike. None for other lines."""
+    """Rewrite a project's hook line for sh, fish and PowerShell alike. None for other lines."""
     call = parse_hook(line)
     return _portable_line(" ".join(call.words)) if call and call.program == NAME else None
 

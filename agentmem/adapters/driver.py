@@ -51,7 +51,7 @@ class Launch(NamedTuple):
     files: Mapping[Path, object] = MappingProxyType({})
 
 
-class Driver:
+class BaseDriver:
     """Drives one agent in `target.root`. It writes no file and starts no agent."""
 
     # Prefixes of the variables that choose a provider or hold its key. The agent inherits none.
@@ -88,16 +88,7 @@ class Driver:
 
     # The model's calls to the agent's tools. A name is relative to the project's root.
 
-    def read_file(self, name: str) -> Turn:
-        raise NotImplementedError
-
     def write_file(self, name: str, content: str) -> Turn:
-        raise NotImplementedError
-
-    def edit_file(self, name: str, old: str, new: str) -> Turn:
-        raise NotImplementedError
-
-    def shell(self, command: str) -> Turn:
         raise NotImplementedError
 
     def call(self, tool: str, arguments: Mapping[str, Any]) -> Turn:
@@ -122,6 +113,6 @@ class Driver:
                 return
 
 
-def driver_class(agent: str) -> type[Driver] | None:
+def driver_class(agent: str) -> type[BaseDriver] | None:
     """Return the driver of one of the registry's agents, or None if it cannot be run headless."""
     return registry.load(agent, "driver") if agent in registry.having("driver") else None

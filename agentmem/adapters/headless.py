@@ -4,10 +4,9 @@ Such a run has no tools, hooks or MCP servers. The request goes to stdin. It nev
 command line, where other users can read it and where Windows passes it through cmd.exe.
 """
 
-import json
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from agentmem.adapters import registry
 from agentmem.adapters.transcripts.events import ModelInfo
@@ -48,11 +47,3 @@ def load_headless(agent: str) -> Headless:
     """Return the description of one of the `headless_agents`."""
     headless: Headless = registry.load(agent, "headless")
     return headless
-
-
-def parse_output(output: str) -> Any:
-    """Return the JSON value that a CLI printed, or None if it is not JSON."""
-    try:
-        return json.loads(output)
-    except (ValueError, RecursionError):
-        return None

@@ -14,6 +14,7 @@ from agentmem.base.host import Host
 # The modules that only some agents have: to capture its sessions, to use its CLI as a language
 # model, and to run it in `doctor --live`.
 AgentPart = Literal["transcript", "headless", "driver"]
+_DEFINED_IN = {"transcript": "Reader", "headless": "HEADLESS", "driver": "Driver"}
 
 # Each has a folder under `agents/`, with `_` for `-`. Listings keep this order.
 NAMES: tuple[str, ...] = (
@@ -73,8 +74,8 @@ def having(part: AgentPart) -> list[str]:
 
 
 def load(name: str, part: AgentPart) -> Any:
-    """Return what an agent's module defines: `TRANSCRIPT` in transcript.py, and so on."""
-    return getattr(import_module(f"{_folder(name)}.{part}"), part.upper())
+    """Return what one of an agent's modules defines."""
+    return getattr(import_module(f"{_folder(name)}.{part}"), _DEFINED_IN[part])
 
 
 def sender(name: str, payload: Payload, host: Host) -> Agent | None:

@@ -18,12 +18,13 @@ from agentmem.adapters.places import InstallScope, Target
 from agentmem.base.errors import NotFound, UsageError
 from agentmem.base.host import Host, host_for
 from agentmem.base.settings import CAPTURE_ENABLED, load_settings
+from agentmem.base.settings_writer import save_settings
 from agentmem.doctor.findings import DoctorReport
 from agentmem.installer.apply import apply
 from agentmem.installer.executable import install_command
 from agentmem.installer.install import clean_jobs, install_jobs, orphaned_configs
 from agentmem.installer.pending_files import real_path
-from agentmem.installer.plan import JobResult, has_changes, plan, plan_data, succeeded
+from agentmem.installer.plan import JobResult, has_changes, plan
 from agentmem.installer.receipt import InstallOptions
 from agentmem.installer.status import AgentStatus, agent_status
 from agentmem.installer.targets import install_target, target_at, targets
@@ -41,14 +42,20 @@ class PlanResult:
 
     @property
     def ok(self) -> bool:
-        return succeeded(self.agents)
+        return not any(result.error for result in self.agents)
 
     @property
     def has_changes(self) -> bool:
         return has_changes(self.agents)
 
     def to_json(self) -> dict[str, Any]:
-        return plan_data(self.target, self.agents, ok=self.ok, applied=self.applied)
+        agents = [result.to_json() for result in self.agents]
+        return {
+            "ok": self.ok,
+            "applied": self.applied,
+            "scope": self.target.scope,
+            "agents": agents,
+        }
 
     def __repr__(self) -> str:
         names = [result.job.name for result in self.agents]
@@ -61,7 +68,7 @@ class InstallResult(PlanResult):
 
     wired: Sequence[str] = ()
     hooked: bool = False  # whether any of those agents got hooks
-    capture: bool = False  # whether `capture.enabled` is on, and the settings are not in doubt
+    capture: bool = False  # whether `capture.enabled` is on, in settings with no error
     steps: Sequence[str] = ()  # what the person must still do, such as restart an agent
     doctor: DoctorReport | None = None
 
@@ -209,8 +216,6 @@ def named_agents(agents: Sequence[str]) -> list[Agent]:
 
 def _set_capture(host: Host, wanted: bool | None) -> None:
     if wanted is not None and wanted != load_settings(host).get(CAPTURE_ENABLED):
-        from agentmem.base.settings_writer import save_settings
-
         save_settings(host, {CAPTURE_ENABLED: wanted})
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack, cast
 
+from agentmem.adapters import registry
 from agentmem.api.arguments import (
     MemoryRef,
     StrPath,
@@ -17,16 +18,16 @@ from agentmem.api.arguments import (
     checked_text,
     checked_value,
 )
-from agentmem.api.purge import purge
 from agentmem.base.dates import expiry_after, parse_date, start_of
 from agentmem.base.errors import Refused
 from agentmem.base.host import Host, host_for
-from agentmem.base.progress import Progress
 from agentmem.codeindex.parse.symbol_hash import symbol_hash
 from agentmem.guards import acceptance
 from agentmem.outgoing.view import for_agent
-from agentmem.rules.attach import with_sources
+from agentmem.rules.catalog import with_sources
+from agentmem.state import retention
 from agentmem.store import activity, usage
+from agentmem.store.budget import Progress
 from agentmem.store.context.handoffs import handoff_fields
 from agentmem.store.memory import SCOPES, TYPES, Fields, Memory, SettableFields
 from agentmem.store.read import stats
@@ -36,6 +37,7 @@ from agentmem.store.store import Filter, Hit, Store
 from agentmem.store.write import conflicts, delete, links, promote, review, save
 from agentmem.store.write.conflicts import Conflict
 from agentmem.store.write.delete import Collected
+from agentmem.store.write.related import related_to
 
 if TYPE_CHECKING:
     from agentmem.api.guards import GuardAnswer
@@ -57,6 +59,13 @@ class Filters(TypedDict, total=False):
     tags: Sequence[str]
     files: Sequence[StrPath]
     include_expired: bool
+
+
+class Changes(SettableFields, total=False):
+    """The keywords that `add`, `update` and `promote` share."""
+
+    files: Sequence[StrPath]
+    ttl: str | int | float | None
 
 
 def open(project: StrPath = ".", as_agent: bool = False, *, host: Host | None = None) -> "Memories":
@@ -166,27 +175,25 @@ class Memories:
     def related(self, id: MemoryRef) -> builtins.list[Memory]:
         """Return a few memories on the same files or in similar words, which it may repeat."""
         with self._open_store() as store:
-            return [*save.with_related(store, store.find(checked_ref(id))).related]
+            return related_to(store, _found(store, id))
 
     def add(
         self,
         content: str,
         *,
-        files: Iterable[StrPath] | None = None,
-        ttl: str | float | None = None,
         scope: str = "local",
         force: bool = False,
         name: str | None = None,
         allow_secrets: bool = False,
-        **fields: Unpack[SettableFields],
+        **fields: Unpack[Changes],
     ) -> Memory:
-        """Save a memory. `fields` are `title`, `type`, `tags` and the rest of `SettableFields`.
+        """Save a memory. `fields` are `title`, `type`, `tags` and the rest of `Changes`.
 
         `force` saves it even if another has nearly its title.
         With `name`, that is its id, and a memory that already has that id is updated.
         `allow_secrets` overrules the secret filter, but not in the team scope or for an agent.
         """
-        values = _fields(checked_text("content", content), files, ttl, fields)
+        values = _fields(checked_text("content", content), fields)
         checked_value("name", name, str | None)
         with self._open_store() as store:
             return save.add(
@@ -196,35 +203,46 @@ class Memories:
                 force=force,
                 name=name,
                 allow_secrets=_allowed(allow_secrets),
-                related=False,
-            ).memory
+            )
+
+    def add_all(self, items: Iterable[Mapping[str, Any]]) -> builtins.list[Memory]:
+        """Save up to 100 memories, or none of them. Each item holds the keywords of one `add`.
+
+        `name` and `allow_secrets` are not among them.
+        """
+        batch = [_new_memory(**item) for item in items]
+        with self._open_store() as store:
+            return save.add_all(store, batch)
 
     def handoff(
-        self, summary: str, next_steps: str = "", *, files: Iterable[StrPath] = ()
+        self,
+        summary: str,
+        next_steps: str = "",
+        *,
+        files: Iterable[StrPath] = (),
+        agent: str | None = None,
     ) -> Memory:
         """Leave a note for the next session. It replaces the last one of this branch."""
         texts = checked_text("summary", summary), checked_text("next_steps", next_steps)
+        fields = handoff_fields(*texts, checked_paths(files))
+        fields["agent"] = checked_value("agent", agent, str | None)
         with self._open_store() as store:
-            return save.add(
-                store, handoff_fields(*texts, checked_paths(files)), related=False
-            ).memory
+            return save.add(store, fields)
 
     def update(
         self,
         id: MemoryRef,
         *,
         content: str | None = None,
-        files: Iterable[StrPath] | None = None,
-        ttl: str | float | None = None,
         allow_secrets: bool = False,
-        **fields: Unpack[SettableFields],
+        **fields: Unpack[Changes],
     ) -> Memory:
         """Change the fields that are given. An empty value clears one, and `metadata` merges."""
-        values = _fields(content, files, ttl, fields)
+        values = _fields(content, fields)
         with self._open_store() as store:
             return save.update(
-                store, checked_ref(id), values, allow_secrets=_allowed(allow_secrets), related=False
-            ).memory
+                store, checked_ref(id), values, allow_secrets=_allowed(allow_secrets)
+            )
 
     def promote(
         self,
@@ -232,22 +250,15 @@ class Memories:
         to: str = "team",
         *,
         content: str | None = None,
-        files: Iterable[StrPath] | None = None,
-        ttl: str | float | None = None,
         allow_secrets: bool = False,
-        **fields: Unpack[SettableFields],
+        **fields: Unpack[Changes],
     ) -> Memory:
         """Move a memory to `team`, or copy it to `global`. Fields change first, as in `update`."""
-        values = _fields(content, files, ttl, fields)
+        values = _fields(content, fields)
         with self._open_store() as store:
             return promote.promote(
-                store,
-                checked_ref(id),
-                to,
-                values,
-                allow_secrets=_allowed(allow_secrets),
-                related=False,
-            ).memory
+                store, checked_ref(id), to, values, allow_secrets=_allowed(allow_secrets)
+            )
 
     def pin(self, *ids: MemoryRef) -> builtins.list[Memory]:
         """Show these memories in full at every session start."""
@@ -264,7 +275,7 @@ class Memories:
         with self._open_store() as store:
             return save.verify(store, _refs(ids))
 
-    def link(self, source: MemoryRef, target: MemoryRef, type: str = "related") -> links.Linked:
+    def link(self, source: MemoryRef, target: MemoryRef, type: str = "related") -> links.NewLink:
         """Link two memories. The target of a `supersedes` link is no longer recalled."""
         with self._open_store() as store:
             kind = checked_text("type", type)
@@ -280,6 +291,11 @@ class Memories:
         with self._open_store() as store:
             return delete.remove(store, _refs(ids))
 
+    def clear(self) -> builtins.list[Memory]:
+        """Move all of this project's local memories to the trash, except for the guards."""
+        with self._open_store() as store:
+            return delete.clear(store)
+
     def restore(self, id: MemoryRef) -> Memory:
         """Undo a memory's last delete, update or promotion."""
         with self._open_store() as store:
@@ -293,7 +309,9 @@ class Memories:
                     "an agent cannot erase a memory for good",
                     "Delete it, or ask the person to run `agentmem rm --purge`.",
                 )
-            return purge(store, _refs(ids))
+            erased = delete.erase(store, _refs(ids))
+            retention.forget(store, erased)
+            return erased
 
     def sync(
         self,
@@ -336,7 +354,7 @@ class Memories:
         Given a `Memory`, this accepts its command as it was read, whatever the file says by now.
         """
         with self._open_store() as store:
-            acceptance.accept(store, id if isinstance(id, Memory) else store.find(checked_ref(id)))
+            acceptance.accept(store, _found(store, id))
 
     def try_guards(self, *, command: str = "", file: StrPath = "", text: str = "") -> "GuardAnswer":
         """Return what the guards would answer to a command, or to reading or editing a file.
@@ -399,8 +417,6 @@ class Memories:
 
         `since` is a time back, such as `2h`, or a date. `session` may be the start of an id.
         """
-        from agentmem.adapters import registry  # nothing else here needs the agents
-
         start = start_of(checked_text("since", since)) if since else 0
         name = registry.get(checked_text("agent", agent)).name if agent else ""
         prefix = checked_text("session", session or "")
@@ -417,25 +433,30 @@ def _allowed(allow_secrets: bool) -> bool:
     return bool(checked_value("allow_secrets", allow_secrets, bool))
 
 
+def _found(store: Store, id: MemoryRef) -> Memory:
+    return id if isinstance(id, Memory) else store.find(checked_ref(id))
+
+
 def _refs(ids: Iterable[MemoryRef]) -> list[str]:
     return [checked_ref(each) for each in ids]
 
 
-def _fields(
-    content: str | None,
-    files: Iterable[StrPath] | None,
-    ttl: str | float | None,
-    others: Mapping[str, Any],
-) -> Fields:
+def _new_memory(
+    content: str, *, scope: str = "local", force: bool = False, **fields: Any
+) -> save.NewMemory:
+    return save.NewMemory(_fields(checked_text("content", content), fields), scope, force)
+
+
+def _fields(content: str | None, changes: Mapping[str, Any]) -> Fields:
     """Turn a call's arguments into the fields of a write."""
-    fields = cast(Fields, checked_keywords(others, SettableFields))
+    fields = checked_keywords(changes, Changes)
     if content is not None:
         fields["content"] = checked_text("content", content)
-    if files is not None:
-        fields["files"] = checked_paths(files)
-    if ttl is not None:
+    if "files" in fields:
+        fields["files"] = checked_paths(fields["files"])
+    if (ttl := fields.pop("ttl", None)) is not None:
         fields["expires"] = expiry_after(ttl)
-    return fields
+    return cast(Fields, fields)
 
 
 def _filter(store: Store, filters: Mapping[str, Any]) -> Filter:

@@ -15,7 +15,6 @@ from agentmem.base.errors import NotFound, Refused, UsageError, did_you_mean
 from agentmem.base.host import Host, host_for
 from agentmem.doctor.checks.servers import ServerChecks
 from agentmem.doctor.findings import DoctorReport, Finding, by_agent
-from agentmem.doctor.server_consent import with_consent
 from agentmem.installer import apply as applying
 from agentmem.installer.plan import InstallJob, plan
 from agentmem.installer.servers import jobs, manifest
@@ -198,7 +197,7 @@ def check(
         for error in inventory.errors.get(agent, ())
     ]
     if run:
-        from agentmem.doctor.probes.tool_lists import run_servers  # the SDK is slow to import
+        from agentmem.doctor.probes.tool_lists import run_servers, with_consent  # slow
 
         # Naming a server of one's own is no consent to a project's server of that name.
         own = {s.name for s in inventory.every() if s.table.scope != "project" and not scope}
@@ -298,9 +297,9 @@ def _find(
     for name in (name for name in names if name not in known):
         for errors in filter(None, map(inventory.errors.get, agents or inventory.agents)):
             raise errors[0]  # it may be in the file that cannot be read
-        where = f" in {', '.join(agents)}" * (0 < len(agents) < 4) + f" at {scope} scope" * bool(
-            scope
-        )
+        where = f" in {', '.join(agents)}" if 0 < len(agents) < 4 else ""
+        if scope:
+            where += f" at {scope} scope"
         hint = did_you_mean(name, known) or "`agentmem servers list` shows the servers."
         raise NotFound(f"there is no server called {name}{where}", hint)
     return [server for server in servers if not names or server.name in names]

@@ -100,6 +100,6 @@ def _load_or_download(
     except AgentmemError:
         if model_files.is_folder(name):
             raise
-    load_settings(host).refuse_if_in_doubt()
+    load_settings(host).refuse_if_invalid()
     model_files.download(host, name, show_progress=show_progress)
     return embedding_model.load(host, name)

@@ -46,7 +46,7 @@ def disable(*names: str, host: Host | None = None) -> list[str]:
 def is_undecided(host: Host) -> bool:
     """Whether the person has never turned a source on or off."""
     settings = load_settings(host)
-    return SOURCES_ENABLED.key not in settings.chosen and not settings.doubt
+    return SOURCES_ENABLED.key not in settings.chosen and not settings.error
 
 
 def _switch(host: Host, names: Sequence[str], *, on: bool) -> list[str]:

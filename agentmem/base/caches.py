@@ -40,7 +40,7 @@ def clear_unused(host: Host, *, keep: Path) -> None:
     """Delete caches whose folder is gone, or that were not used for a month."""
     found = (path for name in _FOLDERS for path in _caches_in(host.cache_dir / name))
     unused = list(islice((p for p in found if p != str(keep) and _is_unused(p)), _MOST_DELETED))
-    if unused and not load_settings(host).doubt:
+    if unused and not load_settings(host).error:
         for path in unused:
             discard(Path(path))
             with suppress(OSError):

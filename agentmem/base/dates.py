@@ -93,7 +93,7 @@ def _format_utc(when: datetime) -> str:
 
 def _parse_prose(text: str) -> date:
     """Parse a date that is not in ISO form, reading it both day first and month first."""
-    from dateutil import parser  # hooks import this module, and rarely get here
+    from dateutil import parser  # hooks import this module, and rarely get here  # noqa: PLC0415
 
     class Rules(parser.parserinfo):
         JUMP = [*parser.parserinfo.JUMP, *"_年月日년월일"]  # noqa: RUF012

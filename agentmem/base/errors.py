@@ -72,9 +72,9 @@ def explain(error: Exception) -> AgentmemError:
     )
 
 
-def did_you_mean(word: str, choices: Iterable[str], spell: Callable[[str], str] = str) -> str:
+def did_you_mean(word: str, choices: Iterable[str], formatted: Callable[[str], str] = str) -> str:
     """Suggest the choices closest to `word` in a sentence. Return "" if none is close."""
-    from difflib import get_close_matches
+    from difflib import get_close_matches  # noqa: PLC0415
 
     near = get_close_matches(word[:200], list(choices), n=3, cutoff=0.6)
-    return f"Did you mean {' or '.join(map(spell, near))}?" if near else ""
+    return f"Did you mean {' or '.join(map(formatted, near))}?" if near else ""

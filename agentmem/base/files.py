@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from agentmem.base.errors import Invalid
-from agentmem.base.limits import Limit
+from agentmem.base.limits import CONFIG_FILE, Limit
 
 TEMP_SUFFIX = ".agentmem-tmp"
 # Windows' errors for a file that is open elsewhere: access denied, sharing and lock violations.
@@ -25,6 +25,14 @@ def read_limited(path: Path | str, limit: Limit) -> bytes:
     limit.check(info.st_size, str(path))
     with open(path, "rb") as file:
         return file.read()
+
+
+def read_if_present(path: Path) -> bytes | None:
+    """Read a config or state file. Return None if there is none."""
+    try:
+        return read_limited(path, CONFIG_FILE)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
 
 
 def write_atomically(path: Path, data: bytes, *, mode: int = 0o666) -> None:
@@ -53,7 +61,7 @@ def delete_file(path: Path | str) -> None:
 
 def delete_folder(folder: Path) -> None:
     """Delete a folder with all that it holds, if it is there."""
-    import shutil  # slow to import, and no hook needs it
+    import shutil  # slow to import, and no hook needs it  # noqa: PLC0415
 
     def retry_writable(action: Callable[[str], object], path: str, _: object) -> None:
         os.chmod(path, stat.S_IWRITE)  # Windows will not delete git's read-only objects
@@ -138,13 +146,17 @@ def make_private_dir(folder: Path) -> Path:
     return folder
 
 
-def append_to_log(path: Path, line: str, *, keep_bytes: int = 64 * 1024) -> None:
-    """Add a line to a private log, dropping its older half when it outgrows `keep_bytes`."""
+def append_privately(path: Path, text: str) -> int:
+    """Append to a private file, in one write since others append too. Return its new size."""
     make_private_dir(path.parent)
     with open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(line.encode("utf-8", "replace") + b"\n")
-        size = file.tell()
-    if size > keep_bytes:
+        file.write(text.encode("utf-8", "replace"))
+        return file.tell()
+
+
+def append_to_log(path: Path, line: str, *, keep_bytes: int = 64 * 1024) -> None:
+    """Add a line to a private log, dropping its older half when it outgrows `keep_bytes`."""
+    if append_privately(path, f"{line}\n") > keep_bytes:
         newer = path.read_bytes()[-keep_bytes // 2 :]
         write_atomically(path, newer.partition(b"\n")[2])
 

@@ -20,9 +20,9 @@ SCRATCH_STORE = "agentmem-scratch-store"
 _SYSTEMS: dict[str, System] = {"darwin": "macos", "win32": "windows"}
 _SYSTEM = _SYSTEMS.get(sys.platform, "linux")
 
-# Where each kind of file goes, relative to home, when no variable says otherwise. These serve
-# hooks, and a Host for another system or home, which platformdirs cannot answer for.
-# Windows names its folders in APPDATA and LOCALAPPDATA instead.
+# Where each kind of file goes, relative to home, when no variable says otherwise. Windows names its
+# folders in APPDATA and LOCALAPPDATA instead. A test holds these to what platformdirs says, which
+# cannot answer for another home or system, and would add a seventh to the time of a hook.
 _DEFAULT_FOLDERS: Mapping[tuple[System, str], str] = {
     ("linux", "config"): ".config",
     ("linux", "cache"): ".cache",
@@ -43,19 +43,12 @@ class Host(NamedTuple):
     cwd: Path
     # The folder named by --project or project_path. It outranks AGENTMEM_PROJECT_ROOT and cwd.
     project: Path | None = None
-    default_folders: Mapping[tuple[System, str], str] = _DEFAULT_FOLDERS
     # Holds `etc`, in which administrators keep agents' policies.
     system_root: Path = Path("/")
 
     @classmethod
     def current(cls) -> "Host":
-        """Describe this process, with its system's default folders from platformdirs."""
-        host = cls.from_environment()
-        return host._replace(default_folders={**_DEFAULT_FOLDERS, **_platform_folders(host)})
-
-    @classmethod
-    def from_environment(cls) -> "Host":
-        """Like `current`, but without platformdirs, which is too slow to import in a hook."""
+        """Describe this process."""
         home = Path.home()
         try:
             cwd = Path.cwd()
@@ -88,7 +81,7 @@ class Host(NamedTuple):
 
     def which(self, command: str) -> str | None:
         """Find a program on PATH, but never in the current folder, which may be untrusted."""
-        import shutil  # slow to import, and hooks seldom need it
+        import shutil  # slow to import, and hooks seldom need it  # noqa: PLC0415
 
         if os.path.dirname(command):
             paths = [str(self.resolve(command))]
@@ -175,30 +168,7 @@ class Host(NamedTuple):
         return self._default_folder(kind) / "agentmem"
 
     def _default_folder(self, kind: str) -> Path:
-        return self.home / self.default_folders[self.system, kind]
-
-
-def _platform_folders(host: Host) -> dict[tuple[System, str], str]:
-    """Ask platformdirs for the folders that no variable names, relative to home.
-
-    Variables are left to `Host.path_from`, which also accepts `~` and relative paths.
-    """
-    if host.system == "windows" or not host.home.is_absolute():
-        return {}
-    from platformdirs.macos import MacOS
-    from platformdirs.unix import Unix
-
-    dirs = MacOS() if host.system == "macos" else Unix()
-    found = {
-        "config": dirs.user_config_dir,
-        "cache": dirs.user_cache_dir,
-        "state": dirs.user_state_dir,
-    }
-    return {
-        (host.system, kind): os.path.relpath(path, host.home)
-        for kind, path in found.items()
-        if not host.env.get(f"XDG_{kind.upper()}_HOME")
-    }
+        return self.home / _DEFAULT_FOLDERS[self.system, kind]
 
 
 def host_for(project: str | os.PathLike[str] | None, host: Host | None = None) -> Host:

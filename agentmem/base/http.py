@@ -14,6 +14,7 @@ from urllib.parse import urljoin, urlsplit
 from agentmem import __version__
 from agentmem.base.errors import AgentmemError
 from agentmem.base.host import Host
+from agentmem.base.jsondata import parse_json
 from agentmem.base.limits import MIB, Limit
 from agentmem.base.secrets import redact
 from agentmem.base.text import one_line
@@ -102,7 +103,7 @@ class Client(NamedTuple):
         return response
 
     def _request(self, url: str, body: object, deadline: float) -> Response:
-        import httpx2
+        import httpx2  # noqa: PLC0415
 
         headers = {**_HEADERS, **self.headers}
         # Not `json=`, which fails on a lone surrogate; a transcript can hold one.
@@ -134,9 +135,9 @@ class Client(NamedTuple):
 
     def _open(self, url: str) -> "httpx2.Client":
         """Return a client that takes no credentials or proxy from the process's environment."""
-        import ssl
+        import ssl  # noqa: PLC0415
 
-        import httpx2
+        import httpx2  # noqa: PLC0415
 
         proxy, certificates = self._proxy(url), ssl.create_default_context()
         try:
@@ -150,7 +151,7 @@ class Client(NamedTuple):
 
     def _proxy(self, url: str) -> str | None:
         """Return the proxy for a URL. This machine and the hosts in `no_proxy` get none."""
-        from urllib.request import proxy_bypass
+        from urllib.request import proxy_bypass  # noqa: PLC0415
 
         env, parts = self.host.env, urlsplit(url)
         proxy = env.get(f"{parts.scheme}_proxy") or env.get(f"{parts.scheme.upper()}_PROXY")
@@ -206,7 +207,4 @@ def _read_json(chunks: Iterator[bytes], deadline: float) -> Any:
         RESPONSE.check(len(data), "the server's answer", "Check the URL.")
         if time.monotonic() > deadline:  # a slow but steady server never trips the read timeout
             raise TimeoutError
-    try:
-        return json.loads(data)
-    except (ValueError, RecursionError):
-        return None
+    return parse_json(data)

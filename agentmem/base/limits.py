@@ -9,16 +9,16 @@ MIB = 1024 * KIB
 
 
 class Limit(NamedTuple):
-    """A maximum (`most`), with its name and how error messages write it (`spelled`)."""
+    """A maximum (`most`), with its name and how error messages write it (`label`)."""
 
     name: str
     most: int
-    spelled: str
+    label: str
 
     def check(self, amount: int, what: str, hint: str = "Make it smaller, or split it.") -> None:
         """Raise TooLarge, naming `what`, if `amount` is over the limit."""
         if amount > self.most:
-            raise TooLarge(f"{what} is over the {self.name} limit of {self.spelled}", hint)
+            raise TooLarge(f"{what} is over the {self.name} limit of {self.label}", hint)
 
 
 CONTENT = Limit("memory content", 256 * KIB, "256 KiB")

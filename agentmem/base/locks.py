@@ -17,7 +17,7 @@ class Busy(AgentmemError):
 @contextmanager
 def locked(path: Path, *, wait: float = 20.0) -> Iterator[None]:
     """Hold the lock at `path`, or raise Busy after `wait` seconds. Not re-entrant."""
-    import filelock  # slow to import, and readers seldom need it
+    import filelock  # slow to import, and readers seldom need it  # noqa: PLC0415
 
     make_private_dir(path.parent)
     lock = filelock.FileLock(path)

@@ -1,23 +1,21 @@
 """The settings, and reading them. `settings_writer.py` changes the file."""
 
-import json
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from agentmem.base.errors import AgentmemError, Invalid, Refused, did_you_mean
-from agentmem.base.files import read_limited, write_atomically
+from agentmem.base.files import read_limited
 from agentmem.base.host import Host
 from agentmem.base.limits import CONFIG_FILE, MIB
-from agentmem.base.text import decode, encoding_problem, one_line, sha256_hex
+from agentmem.base.text import decode, encoding_problem, one_line
 
 T = TypeVar("T")
 
 SETTINGS: dict[str, "Setting[Any]"] = {}
 
-_WHILE_IN_DOUBT = "Until that is corrected, nothing is captured, sent, synced or cleaned up."
+_UNTIL_CORRECTED = "Until that is corrected, nothing is captured, sent, synced or cleaned up."
 
 
 class Setting(Generic[T]):
@@ -122,19 +120,19 @@ class Settings(NamedTuple):
     warnings: tuple[str, ...] = ()
     # Why the file may say something that was not understood. Any mistake could be in a line that
     # was meant to turn something off, so whatever sends, syncs or deletes asks this first.
-    doubt: str = ""
+    error: str = ""
 
     def get(self, setting: Setting[T]) -> T:
         return cast(T, self.chosen.get(setting.key, setting.default))
 
     def allow(self, setting: Setting[bool]) -> bool:
-        """Whether a switch that sends, syncs or deletes is on beyond doubt."""
-        return self.get(setting) and not self.doubt
+        """Whether a switch that sends, syncs or deletes is on, in a file with no error."""
+        return self.get(setting) and not self.error
 
-    def refuse_if_in_doubt(self, error: type[AgentmemError] = Refused) -> None:
-        """Raise `error` if nothing may be sent, synced or deleted."""
-        if self.doubt:
-            raise error(f"the settings are in doubt: {self.doubt}", code="settings_in_doubt")
+    def refuse_if_invalid(self, kind: type[AgentmemError] = Refused) -> None:
+        """Raise that kind of error if nothing may be sent, synced or deleted."""
+        if self.error:
+            raise kind(f"the settings are in doubt: {self.error}", code="settings_in_doubt")
 
 
 def settings_path(host: Host) -> Path:
@@ -148,22 +146,19 @@ def setting_named(key: str) -> Setting[Any]:
     return SETTINGS[key]
 
 
-def load_settings(host: Host, *, cached: bool = False) -> Settings:
-    """Read the settings file. Never fails: a bad value gives its default, a warning and doubt.
-
-    With `cached`, for hooks, the file is parsed only when its text has changed.
-    """
+def load_settings(host: Host) -> Settings:
+    """Read the settings file. Never fails: a bad value gives its default, a warning and `error`."""
     path = settings_path(host)
     try:
         data = read_limited(path, CONFIG_FILE)
         text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
-        pairs = list(_flatten(_parse_cached(host, text) if cached else _parse(text)))
+        pairs = list(_flatten(_parse(text)))
     except (FileNotFoundError, NotADirectoryError):
         if is_broken_link(path):
-            return _in_doubt(host, {}, ["its symlink leads nowhere."])
+            return _with_error(host, {}, ["its symlink leads nowhere."])
         return Settings({})
     except (OSError, ValueError, RecursionError, AgentmemError) as error:
-        return _in_doubt(host, {}, [f"{error}. Using the default settings."])
+        return _with_error(host, {}, [f"{error}. Using the default settings."])
 
     chosen, problems = {}, []
     for key, value in pairs:
@@ -175,7 +170,7 @@ def load_settings(host: Host, *, cached: bool = False) -> Settings:
         if not problems and repr(chosen).isascii():  # only comments can have been misread
             return Settings(chosen, (f"{host.display(path)}: {assumed}",))
         problems.append(assumed)
-    return _in_doubt(host, chosen, problems) if problems else Settings(chosen)
+    return _with_error(host, chosen, problems) if problems else Settings(chosen)
 
 
 def is_broken_link(path: Path) -> bool:
@@ -183,29 +178,16 @@ def is_broken_link(path: Path) -> bool:
     return any(os.path.islink(each) and not os.path.exists(each) for each in (path, path.parent))
 
 
-def _in_doubt(host: Host, chosen: Mapping[str, object], problems: list[str]) -> Settings:
+def _with_error(host: Host, chosen: Mapping[str, object], problems: list[str]) -> Settings:
     *others, last = (f"{host.display(settings_path(host))}: {each}" for each in problems)
-    doubt = f"{one_line(last, 400)} {_WHILE_IN_DOUBT}"
-    return Settings(chosen, (*others, doubt), doubt)
+    error = f"{one_line(last, 400)} {_UNTIL_CORRECTED}"
+    return Settings(chosen, (*others, error), error)
 
 
 def _parse(text: str) -> dict[str, Any]:
-    import tomllib  # slow to import
+    import tomllib  # slow to import, and there may be no file  # noqa: PLC0415
 
     return tomllib.loads(text)
-
-
-def _parse_cached(host: Host, text: str) -> dict[str, Any]:
-    path, digest = host.cache_dir / "settings.json", sha256_hex(text.encode())
-    with suppress(OSError, ValueError, TypeError, RecursionError, AgentmemError):
-        known, table = json.loads(read_limited(path, CONFIG_FILE))
-        if known == digest and isinstance(table, dict):
-            return table
-    table = _parse(text)
-    with suppress(OSError, TypeError):  # JSON cannot hold a date, which no setting takes
-        if host.cache_dir.is_dir():
-            write_atomically(path, json.dumps([digest, table]).encode(), mode=0o600)
-    return table
 
 
 def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:

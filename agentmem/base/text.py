@@ -23,7 +23,8 @@ _INVISIBLE = (
 
 def decode(data: bytes) -> str:
     """Decode UTF-8, UTF-16 or UTF-32, and drop the BOM. Any other byte is read as Windows-1252."""
-    # Not charset_normalizer, which takes valid UTF-8 such as "€5" for Windows-1252.
+    # The libraries that guess (ftfy, chardet, charset_normalizer) garble a whole UTF-8 file for one
+    # stray byte, so they would change stored memories.
     return data.decode(detect_encoding(data), "agentmem.windows-1252").lstrip("\ufeff")
 
 
@@ -92,7 +93,7 @@ def short_hash(data: str | bytes) -> str:
 
 
 def sha256_hex(data: bytes) -> str:
-    from hashlib import sha256  # it loads OpenSSL, which many importers never need
+    from hashlib import sha256  # it loads OpenSSL, which many importers never need  # noqa: PLC0415
 
     return sha256(data).hexdigest()
 

@@ -36,14 +36,14 @@ def list_folder(folder: Path) -> Iterator[tuple[str, int, int, int]]:
             raise _last_error(folder)
 
 
-def change_time(path: Path | str) -> float:
-    """Return a file's ctime as POSIX means it, in seconds. It is negative on FAT."""
+def change_time_ns(path: Path | str) -> int:
+    """Return a file's ctime as POSIX means it. It is negative on FAT."""
     info = (ctypes.c_int64 * 5)()  # FILE_BASIC_INFO: four times, then the attributes
     with _opened(path, _READ_ATTRIBUTES) as handle:
         read = _kernel32.GetFileInformationByHandleEx
         if not read(handle, _BASIC_INFO, info, ctypes.sizeof(info)):
             raise _last_error(path)
-    return (int(info[3]) - _EPOCH) / 1e7
+    return (int(info[3]) - _EPOCH) * 100
 
 
 @contextmanager

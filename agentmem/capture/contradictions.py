@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from agentmem.base.progress import Progress
 from agentmem.capture.prompt import is_durable, render_memories, section
 from agentmem.llm.model import LanguageModel, ModelError, ask
+from agentmem.store.budget import QUICK, Progress
 from agentmem.store.index.title_key import title_key
 from agentmem.store.index.tokenizer import terms
 from agentmem.store.memory import Memory
@@ -65,7 +65,7 @@ def likely_pairs(store: Store, progress: Progress = lambda done, total: None) ->
         progress(done, len(memories))
         # Ask for extra hits: the memory itself, copies, handoffs and candidates are dropped.
         query = _query(memory, document_frequency)
-        hits = store.search(query, Filter(current=True), limit=_NEIGHBOURS + 3, hurried=True)
+        hits = store.search(query, Filter(current=True), limit=_NEIGHBOURS + 3, budget=QUICK)
         others = [hit.memory.path for hit in hits if hit.memory.path in memories]
         for other in [other for other in others if other != path][:_NEIGHBOURS]:
             # Cosine similarity, since search scores are not comparable across queries.

@@ -9,11 +9,12 @@ from agentmem.base.dates import today
 from agentmem.base.errors import AgentmemError
 from agentmem.base.files import is_inside
 from agentmem.base.text import one_line, printable
+from agentmem.capture.log import CaptureResult
 from agentmem.capture.paths import project_paths
 from agentmem.capture.prompt import is_durable
 from agentmem.capture.repeats import repeats
-from agentmem.capture.result import CaptureResult
-from agentmem.store.edit_detection import with_digest
+from agentmem.store.budget import QUICK
+from agentmem.store.captured import with_digest
 from agentmem.store.ids import without_date
 from agentmem.store.index.title_key import title_key
 from agentmem.store.memory import AUTO_CAPTURE, TYPES, Fields, Memory
@@ -181,7 +182,7 @@ def _similar_memories(store: Store, fields: Fields) -> list[Memory]:
 
     Superseded ones are included, or an old transcript would bring back a fact that was replaced.
     """
-    hits = store.search(f"{fields['title']}\n{fields['content']}", hurried=True)
+    hits = store.search(f"{fields['title']}\n{fields['content']}", budget=QUICK)
     return [*store.titled(title_key(fields["title"])), *(hit.memory for hit in hits)]
 
 

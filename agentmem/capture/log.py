@@ -1,23 +1,53 @@
-"""Write and read `capture.log`, which has one line per run, as capture has no terminal."""
+"""The result of a capture run, and `capture.log`, which has a line for each run."""
 
 import time
-from collections.abc import Collection
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from agentmem.base.dates import format_timestamp
-from agentmem.base.files import append_to_log, write_atomically
+from agentmem.base.errors import AgentmemError
+from agentmem.base.files import append_to_log
 from agentmem.base.secrets import redact
 from agentmem.base.settings import MODEL_BACKEND
 from agentmem.base.text import one_line
-from agentmem.capture.result import CaptureResult
+from agentmem.state.paths import CAPTURE_LOG
+from agentmem.store.memory import Memory
 from agentmem.store.store import Store
+from agentmem.store.write.transaction import Transaction, transaction
 
 _FAILED, _OK_WITH_MODEL, _OK_WITHOUT_MODEL = "failed", "ok", "ok-no-model"
 
 
+@dataclass
+class CaptureResult:
+    """The memories that a capture saved, the items it skipped, and its failure if any."""
+
+    dry_run: bool = False
+    saved: list[Memory] = field(default_factory=list)
+    # The reason for each skipped item. These are logged, so they must not quote the conversation.
+    skipped: dict[str, str] = field(default_factory=dict)
+    # The model that answered, if one did.
+    model: str = ""
+    failure: AgentmemError | None = None
+
+    def changes(self, store: Store) -> AbstractContextManager[Transaction]:
+        """Open the transaction for this capture's writes. A dry run's is never committed."""
+        return transaction(store, dry_run=self.dry_run)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "memories": [memory.to_json() for memory in self.saved],
+            "skipped": [{"what": what, "why": why} for what, why in self.skipped.items()],
+            "model": self.model or None,
+            "failure": str(self.failure) if self.failure else None,
+            "dry_run": self.dry_run,
+        }
+
+
 def log_path(store: Store) -> Path:
-    return store.folder("local") / "capture.log"
+    return store.folder("local") / CAPTURE_LOG
 
 
 def record(store: Store, agent: str, report: CaptureResult) -> None:
@@ -31,14 +61,6 @@ def record(store: Store, agent: str, report: CaptureResult) -> None:
     ]
     line = f"{format_timestamp(int(time.time()))} {status} {agent}: {' | '.join(parts)}"
     append_to_log(log_path(store), one_line(redact(line), 4000))
-
-
-def forget(store: Store, ids: Collection[str]) -> None:
-    """Remove the lines that name any of these memories."""
-    with suppress(FileNotFoundError):
-        lines = log_path(store).read_bytes().splitlines(keepends=True)
-        kept = (line for line in lines if not any(each.encode() in line for each in ids))
-        write_atomically(log_path(store), b"".join(kept))
 
 
 def last_failure(store: Store) -> str | None:

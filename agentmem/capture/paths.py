@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from agentmem.base.errors import Invalid
 from agentmem.base.files import is_inside
-from agentmem.project.git_status import uncommitted_paths
+from agentmem.project.git.repository import uncommitted_among
 from agentmem.store.store import Store
 
 
@@ -38,4 +38,4 @@ def uncommitted(store: Store, paths: tuple[str, ...]) -> tuple[str, ...]:
     """Return the paths with uncommitted changes, or all of them if git cannot tell."""
     if not paths or store.project.checkout is None:
         return paths
-    return uncommitted_paths(store.host, store.project.root, paths)
+    return uncommitted_among(store.host, store.project.root, paths)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentmem.base.host import Host
+from agentmem.state.paths import capture_dir
 
 
 class CaptureJob(NamedTuple):
@@ -29,10 +30,6 @@ class CaptureJob(NamedTuple):
     def pending_file(self, host: Host) -> Path:
         """Return the file that exists while the session has a turn with no capture started."""
         return _waiting_dir(host) / self.key
-
-
-def capture_dir(host: Host) -> Path:
-    return host.state_dir / "capture"
 
 
 def sessions_dir(host: Host) -> Path:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable
 
 from agentmem.base.secrets import redact
+from agentmem.store.budget import QUICK
 from agentmem.store.context import markup
-from agentmem.store.context.redaction import with_redacted_content
+from agentmem.store.context.markup import with_redacted_content
 from agentmem.store.memory import AUTO_CAPTURE, Memory
 from agentmem.store.store import Filter, Store
 
@@ -38,7 +39,7 @@ def known_section(store: Store, text: str) -> str:
     hits = [
         hit
         for start in range(0, len(text), step)
-        for hit in store.search(text[start : start + step], Filter(current=True), hurried=True)
+        for hit in store.search(text[start : start + step], Filter(current=True), budget=QUICK)
         if is_durable(hit.memory)
     ]
     best_first = {hit.memory.identity: hit.memory for hit in sorted(hits, key=lambda h: -h.score)}

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from agentmem.adapters import registry
 from agentmem.adapters.events import INSIDE_AGENTMEM, Event
-from agentmem.base.files import make_private_dir
+from agentmem.base.files import append_privately, make_private_dir
 from agentmem.base.host import Host
 from agentmem.base.settings import (
     CAPTURE_DEBOUNCE,
@@ -24,8 +24,9 @@ from agentmem.base.settings import (
     load_settings,
 )
 from agentmem.capture import opt_out, withheld
-from agentmem.capture.pending import CaptureJob, capture_dir, sessions_dir, waiting_jobs
+from agentmem.capture.pending import CaptureJob, sessions_dir, waiting_jobs
 from agentmem.project.identity import find_project
+from agentmem.state.paths import capture_dir
 
 
 def on_event(host: Host, agent_name: str, event: Event) -> None:
@@ -33,7 +34,7 @@ def on_event(host: Host, agent_name: str, event: Event) -> None:
     if host.env.get(INSIDE_AGENTMEM) or event.subagent:
         return
     job = CaptureJob(agent_name, event.session, event.folder, event.transcript)
-    settings = load_settings(host, cached=True)
+    settings = load_settings(host)
     if reason := _why_off(host, settings, event.folder):
         withheld.record_off(host, reason, agent_name, event)
         # Left from before it was resumed, this would let another session start its capture.
@@ -78,12 +79,19 @@ def _expects_transcript(job: CaptureJob) -> bool:
 
 
 def _append_to_fallback_log(host: Host, job: CaptureJob, event: Event) -> CaptureJob:
-    """Log the event's text, for an agent that has no transcript, and capture from that log."""
-    from agentmem.adapters.transcripts.fallback_log import append
-    from agentmem.base.secrets import redact
+    """Log the event's text, for an agent that has no transcript, and capture from that log.
+
+    The format is that of Windsurf's older transcripts, so that one reader serves both.
+    """
+    from agentmem.base.secrets import redact  # noqa: PLC0415
 
     fallback_log = job.file(host, "jsonl")
-    append(fallback_log, redact(event.prompt), redact(event.answer))
+    if event.prompt or event.answer:
+        line = {
+            "user_input": {"user_response": redact(event.prompt)},
+            "planner_response": {"response": redact(event.answer)},
+        }
+        append_privately(fallback_log, json.dumps(line) + "\n")
     return job._replace(transcript=str(fallback_log))
 
 
@@ -106,7 +114,7 @@ def _is_due(host: Host, job: CaptureJob, debounce: int) -> bool:
 
 
 def _start_worker(host: Host, job: CaptureJob, *, with_model: bool) -> None:
-    import subprocess
+    import subprocess  # noqa: PLC0415
 
     make_private_dir(sessions_dir(host))
     job.file(host, "started").touch()

@@ -16,10 +16,10 @@ from typing import NamedTuple
 from agentmem.adapters import registry
 from agentmem.adapters.events import Event
 from agentmem.base.errors import AgentmemError
-from agentmem.base.files import make_private_dir, write_atomically
+from agentmem.base.files import append_privately, make_private_dir, write_atomically
 from agentmem.base.host import Host
 from agentmem.base.text import short_hash
-from agentmem.capture.pending import capture_dir
+from agentmem.state.paths import capture_dir
 
 # Why capture was off, as a folder's name: `AGENTMEM_CAPTURE=0`, or the settings. The first holds
 # against every capture. The second holds against those that the person did not ask for.
@@ -91,17 +91,15 @@ def _hash_turns(host: Host, reason: str, note: _Note, *, seconds: float, prompt:
     """Store the hashes of an open note's turns. Return it closed, if all could be read."""
     keys, note = _read_turns(note, seconds, prompt) if note.is_open else ([], note)
     if keys:
-        make_private_dir(_keys_path(host, reason).parent)
-        with open(_keys_path(host, reason), "ab") as file:  # one write, since others append too
-            file.write("".join(f"\n{key}" for key in keys).encode())
+        append_privately(_keys_path(host, reason), "".join(f"\n{key}" for key in keys))
     return note
 
 
 def _read_turns(note: _Note, seconds: float, prompt: str = "") -> tuple[list[str], _Note]:
     """Return the hashes of the turns after a note's position, and the note that follows them."""
     # A hook imports this module, and usually reads no transcript.
-    from agentmem.adapters.transcripts.file import Transcript, TranscriptPosition
-    from agentmem.capture.turns import hash_turns
+    from agentmem.adapters.transcripts.file import Transcript, TranscriptPosition  # noqa: PLC0415
+    from agentmem.capture.turns import hash_turns  # noqa: PLC0415
 
     try:
         transcript = Transcript(Path(note.transcript), note.agent, note.session)
@@ -117,7 +115,7 @@ def _find_transcripts(
     host: Host, root: Path, reason: str, notes: dict[Path, _Note]
 ) -> dict[Path, _Note]:
     """Look in the agents' histories for the sessions whose notes name no transcript."""
-    from agentmem.adapters.transcripts.reader import reader_classes
+    from agentmem.adapters.transcripts.reader import reader_classes  # noqa: PLC0415
 
     found = {}
     for agent, reader in reader_classes().items():

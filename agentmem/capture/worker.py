@@ -14,9 +14,8 @@ from agentmem.adapters.transcripts.reader import reader_class
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
 from agentmem.capture import log, opt_out
+from agentmem.capture.log import CaptureResult
 from agentmem.capture.pending import CaptureJob
-from agentmem.capture.result import CaptureResult
-from agentmem.capture.session.checkpoint import delete_old_session_files
 from agentmem.capture.session.run import capture_session, capture_timeout
 from agentmem.store.store import Store
 
@@ -36,7 +35,6 @@ def main(mode: str, job: CaptureJob) -> None:
             _stop_after(2 * capture_timeout(store))  # time to wait for the lock, then to run
             transcript = Transcript(Path(job.transcript), job.agent, job.session)
             capture_session(store, transcript, with_model=mode == "model", automatic=True)
-            delete_old_session_files(host)
         except KeyboardInterrupt:
             stopped = AgentmemError("it ran out of time or was stopped", "The next run resumes.")
             log.record(store, job.agent, CaptureResult(failure=stopped))

@@ -8,7 +8,7 @@ from agentmem.api.memories import Memories
 from agentmem.base.host import Host
 from agentmem.codeindex.parse.symbol_hash import symbol_hash
 from agentmem.outgoing.view import for_agent
-from agentmem.rules.attach import with_sources
+from agentmem.rules.catalog import with_sources
 from agentmem.store.globs import fixed_part
 from agentmem.store.rule_keys import looks_like_a_command
 from agentmem.store.store import Store
@@ -53,5 +53,6 @@ def problem_warnings(store: Store, *, only: str | None = None) -> list[str]:
     """One line for each thing to correct in the memory files, or in `only` one of them."""
     problems = [each for each in store.problems() if only in (None, each.path)]
     lines = [f"{store.host.display(each.path)}: {each.cause}" for each in problems]
-    more = len(lines) - _MAX_WARNINGS
-    return lines[:_MAX_WARNINGS] + [f"and {more} more: run `agentmem doctor`"] * (more > 0)
+    if (more := len(lines) - _MAX_WARNINGS) > 0:
+        lines[_MAX_WARNINGS:] = [f"and {more} more: run `agentmem doctor`"]
+    return lines

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agentmem.base.host import Host
-from agentmem.cli_grammar.arguments import Argument
+from agentmem.cli import output
+from agentmem.cli_grammar import Argument, flag
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -55,3 +56,22 @@ def whole_number(text: str) -> int:
     if not text.isdecimal():
         raise argparse.ArgumentTypeError(f"expected a whole number, 0 or more, not {text!r}")
     return int(text)
+
+
+# For the commands that show a plan, and then ask.
+CONSENT = (
+    flag("--yes", "-y", help="ask nothing"),
+    flag("--dry-run", help="print the diff, and write nothing"),
+)
+DECLINED = Result({}, "Nothing was changed.", ok=False)
+
+
+def can_ask(args: Args) -> bool:
+    return output.interactive() and not args.json
+
+
+def how_to_go_ahead(args: Args) -> str:
+    """Return the last line of a plan that was only shown."""
+    if args.dry_run:
+        return "Nothing was changed. To go ahead, use --yes without --dry-run."
+    return "Nothing was changed: there is no terminal to ask in. To go ahead, use --yes."

@@ -13,13 +13,12 @@ from agentmem.base.text import decode
 from agentmem.cli import output
 from agentmem.store import allowed_secrets
 from agentmem.store.folders import read_memory_file
-from agentmem.store.memory import SHARED_SCOPES
+from agentmem.store.memory import SHARED_SCOPES, Memory
 from agentmem.store.store import Store
 from agentmem.store.write import save, validation
-from agentmem.store.write.save import Saved
 
 
-def edit_by_hand(store: Store, ref: str, *, allow_secrets: bool = False) -> Saved | None:
+def edit_by_hand(store: Store, ref: str, *, allow_secrets: bool = False) -> Memory | None:
     """Open the editor, and save the result. Return None if the person changed nothing."""
     memory = store.find(ref)
     validation.check_writable(memory)

@@ -59,6 +59,10 @@ def _dispatch(words: list[str], host: Host) -> Result:
         # Other agents load Claude Code's hooks and drop their `args`. Cursor would take the help
         # for a reply, and block the tool.
         return Result({}, "")
+    if not words and "_ARGCOMPLETE" in host.env:
+        from agentmem.cli.completion import complete
+
+        complete(host)
     name, rest = split_command(words)
     if name not in COMMANDS:
         return _without_command(name, rest)

@@ -11,12 +11,13 @@ from agentmem.base.errors import Invalid, Refused
 from agentmem.base.files import write_atomically
 from agentmem.base.host import Host
 from agentmem.base.limits import IMPORT
-from agentmem.base.progress import Progress
 from agentmem.base.text import decode, printable
+from agentmem.store.budget import Progress
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
     from rich.table import Table
+    from rich.text import Text
 
 
 def interactive() -> bool:
@@ -53,6 +54,12 @@ def show(*parts: "RenderableType") -> None:
             if not isinstance(part, str):
                 text.rstrip()  # a table pads its last column
             console.print(text, soft_wrap=True)
+
+
+def styled(text: str, style: str = "") -> "Text":
+    from rich.text import Text
+
+    return Text(text, style)
 
 
 def table(*headers: str) -> "Table":
@@ -110,3 +117,13 @@ def _console(*, stderr: bool = False) -> "Console":
     stream = sys.stderr if stderr else sys.stdout
     width = None if stream.isatty() else 200  # a pipe has no width of its own
     return PipeAwareConsole(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
+
+
+def confirm(question: str, *, default: bool) -> bool:
+    """Ask for a yes or a no. Ctrl-C and Ctrl-D interrupt the command."""
+    import questionary
+
+    try:
+        return bool(questionary.confirm(question, default, auto_enter=False).unsafe_ask())
+    except EOFError:
+        raise KeyboardInterrupt from None

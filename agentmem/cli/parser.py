@@ -6,7 +6,7 @@ from typing import NoReturn
 from agentmem.base.errors import UsageError, did_you_mean
 from agentmem.cli.command import Args, Command
 from agentmem.cli.registry import COMMANDS, SECTIONS
-from agentmem.cli_grammar.command_line import ALIASES, COMMON, split_name
+from agentmem.cli_grammar import ALIASES, COMMON, split_name
 
 
 class Parser(argparse.ArgumentParser):

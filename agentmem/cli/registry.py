@@ -72,7 +72,7 @@ SECTIONS: dict[str, dict[str, CommandSpec]] = {
     },
     "Share": {
         "promote": CommandSpec(
-            "share.promote:promote", "Move a memory to the team, or copy it to global"
+            "share.export:promote", "Move a memory to the team, or copy it to global"
         ),
         "export": CommandSpec(
             "share.export:export", "Write team memories into rule files such as AGENTS.md"

@@ -94,13 +94,14 @@ def _filter_with_model(
 
 def _linked_memories(store: Store, snippets: list[Snippet], room: int) -> tuple[list[Memory], str]:
     """The memories of these files that fit in `room`: in full, or else as one line each."""
-    linked = store.linked_to(_paths(snippets), limit=_MAX_MEMORIES + 1)
+    linked = store.about_files(_paths(snippets), limit=_MAX_MEMORIES + 1)
     anchors = {snippet.located.anchor for snippet in snippets}
     linked.sort(key=lambda m: (not m.guard, anchors.isdisjoint(m.files), not m.pinned))
 
     def render(parts: list[str]) -> str:
-        more = ["More are linked: memory_search takes `files`."] * (len(parts) < len(linked))
-        return markup.wrap([markup.CAUTION, *parts, *more])
+        if len(parts) < len(linked):
+            parts = [*parts, "More are linked: memory_search takes `files`."]
+        return markup.wrap([markup.CAUTION, *parts])
 
     parts: list[str] = []
     for memory in linked[:_MAX_MEMORIES]:

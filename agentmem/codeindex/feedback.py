@@ -8,7 +8,8 @@ from statistics import median
 from typing import Any
 
 from agentmem.base.errors import NotFound, did_you_mean
-from agentmem.base.files import append_to_log
+from agentmem.base.files import append_to_log, read_if_present
+from agentmem.base.jsondata import parse_object
 from agentmem.base.limits import MIB
 from agentmem.base.text import count, one_line
 from agentmem.codeindex.service import CodeAnswer
@@ -73,14 +74,6 @@ def _append(store: Store, entry: Mapping[str, object]) -> None:
 
 
 def _entries(store: Store) -> list[dict[str, Any]]:
-    try:
-        lines = _log_path(store).read_bytes().splitlines()
-    except (FileNotFoundError, NotADirectoryError):
-        return []
-    entries = []
-    for line in lines:
-        with suppress(ValueError):  # a line that a crash cut short
-            entry = json.loads(line)
-            if isinstance(entry, dict) and isinstance(entry.get("id"), str):
-                entries.append(entry)
-    return entries
+    """Return the log's entries, without any line that a crash cut short."""
+    entries = map(parse_object, (read_if_present(_log_path(store)) or b"").splitlines())
+    return [entry for entry in entries if entry and isinstance(entry.get("id"), str)]

@@ -34,7 +34,9 @@ def find_symbol(project: CodeProject, name: str, kind: str | None = None) -> Cod
     found, note = project.ask(search)
     results = [located.to_json() for located in found[:_MAX_LISTED]]
     data = {"results": results, "total": len(found), "ambiguous": len(distinct(found)) > 1}
-    parts = [f"{count(len(found), 'definition')} of {one_line(name, 100)}:"] * (len(found) > 1)
+    parts = []
+    if len(found) > 1:
+        parts.append(f"{count(len(found), 'definition')} of {one_line(name, 100)}:")
     if len(found) > _MAX_IN_FULL:
         parts.append(_format_list([f"{heading(d)}\n  {d.symbol.signature}" for d in found]))
     elif found:
@@ -118,8 +120,9 @@ def _format_edges(start: Located, direction: Direction, edges: Sequence[Edge]) -
 
 def _format_list(lines: Sequence[str], headings: int = 0) -> str:
     most = _MAX_LISTED + headings
-    more = [f"… and {len(lines) - most:,} more"] * (len(lines) > most)
-    return escape_tags("\n".join([*lines[:most], *more]))
+    if len(lines) > most:
+        lines = [*lines[:most], f"… and {len(lines) - most:,} more"]
+    return escape_tags("\n".join(lines))
 
 
 def _not_found_message(view: IndexReader, name: str, kind: str | None) -> str:

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
 from agentmem.base.errors import AgentmemError
-from agentmem.base.progress import Progress
 from agentmem.base.text import count
 from agentmem.codeindex.index.code_index import CodeIndex, open_index
 from agentmem.codeindex.index.reader import Catalog, IndexReader
 from agentmem.outgoing.files import ClosedFiles
+from agentmem.store.budget import Progress
 from agentmem.store.store import Store
 
 T = TypeVar("T")
@@ -37,14 +37,14 @@ class CodeProject:
     agent: str = ""
     progress: Progress | None = None
     # A timeout in seconds. After it a query fails and reports the progress; indexing goes on.
-    patience: float | None = None
+    timeout: float | None = None
 
     @property
     def index(self) -> CodeIndex:
         return open_index(self.store.host, self.store.project.root)
 
     def ask(self, question: Callable[[IndexReader], T], *, rebuild: bool = False) -> T:
-        """Update the index and run `question` on it, waiting at most `patience` seconds.
+        """Update the index and run `question` on it, waiting at most `timeout` seconds.
 
         The question sees no file that a guard or the agent's own rules close to it.
         """
@@ -54,7 +54,7 @@ class CodeProject:
         def on_open_files(view: IndexReader) -> T:
             return question(view.without(closed.among_code(view.catalog.by_path)))
 
-        if self.patience is None:
+        if self.timeout is None:
             return index.ask(host, on_open_files, self.progress, rebuild=rebuild)
         answer: Future[T] = Future()
 
@@ -65,7 +65,7 @@ class CodeProject:
                 answer.set_exception(error)
 
         threading.Thread(target=work, daemon=True).start()  # it must not keep a server alive
-        if wait([answer], self.patience).done:
+        if wait([answer], self.timeout).done:
             return answer.result()
         raise AgentmemError(
             f"the code index is still being built{progress_suffix(index)}",

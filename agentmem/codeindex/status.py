@@ -22,12 +22,14 @@ def status(project: CodeProject, *, rebuild: bool = False) -> CodeAnswer:
     facts = project.ask(_statistics, rebuild=rebuild)
     cache_path = None if index.trouble else str(index.path)
     skipped = ", ".join(f"{number:,} {why}" for why, number in facts["skipped"].items())
+    if TOO_LARGE in facts["skipped"]:
+        skipped += " (see code.max_file_bytes)"
     rows = {
         "Project": host.display(index.root),
         "Indexed": f"{count(facts['files'], 'file')}, {count(facts['symbols'], 'symbol')}",
         "Languages": ", ".join(f"{name} {n:,}" for name, n in facts["languages"].items()),
         "Syntax errors": facts["syntax_errors"] and f"in {count(facts['syntax_errors'], 'file')}",
-        "Skipped": skipped + " (see code.max_file_bytes)" * (TOO_LARGE in facts["skipped"]),
+        "Skipped": skipped,
         "Withheld": facts["withheld"] and f"{count(facts['withheld'], 'file')} {NOT_TO_READ}",
         "History": count(facts["commits"], "commit") if facts["commits"] else "none from git",
         "Digest": facts["digest"],

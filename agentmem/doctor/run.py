@@ -10,9 +10,8 @@ from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.places import InstallScope
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
-from agentmem.doctor.checks import config, machine, store, switches
+from agentmem.doctor.checks import config, store, switches
 from agentmem.doctor.checks.servers import point_to_servers
-from agentmem.doctor.checks.sources import check_sources
 from agentmem.doctor.findings import OWN, DoctorReport, Finding, Repair, attempt, by_agent
 from agentmem.doctor.probes.hooks import HookProbe
 from agentmem.doctor.probes.scratch import scratch_store
@@ -33,11 +32,9 @@ def run_checks(
     findings += attempt(OWN, "probes", _probe(host, wirings))
     findings += attempt(OWN, "wired", _check_coverage(host, named, wirings))
     hooked = [wiring for wiring in wirings if wiring.present("hooks")]
-    findings += attempt(OWN, "capture", machine.check_capture_model(host, hooked))
-    findings += attempt(OWN, "git", machine.check_git(host))
+    findings += attempt(OWN, "capture", store.check_capture_model(host, hooked))
     for name, check in store.CHECKS.items():
         findings += attempt(OWN, name, check(host))
-    findings += attempt(OWN, "sources", check_sources(host))
     findings += point_to_servers(host)
     return DoctorReport(by_agent(_deduplicated(findings)))
 

@@ -8,7 +8,6 @@ from agentmem.adapters.agent import Agent
 from agentmem.adapters.places import Target
 from agentmem.base.host import Host
 from agentmem.doctor.findings import OWN, DoctorReport, Finding, by_agent
-from agentmem.doctor.fixture_homes import copy_fixture_home
 from agentmem.doctor.probes.scratch import basic_variables, temporary_folder
 from agentmem.doctor.run import run_checks
 from agentmem.installer.apply import apply
@@ -43,6 +42,28 @@ def run_self_test(host: Host, names: Sequence[str] = ()) -> DoctorReport:
         cleaned = apply(target.host, clean_jobs(target, agents))
         findings += _clean_findings(target, agents, cleaned, original)
     return DoctorReport(by_agent(findings))
+
+
+def fixture_home(name: str) -> Path:
+    in_wheel = Path(__file__).parent / "fixtures" / "homes"
+    in_checkout = Path(__file__).parents[2] / "fixtures" / "homes"
+    return (in_wheel if in_wheel.is_dir() else in_checkout) / name
+
+
+def copy_fixture_home(name: str, host: Host) -> None:
+    """Copy an agent's fixture into `host.home`. It is kept in the Linux layout."""
+    source, agent = fixture_home(name), registry.get(name)
+    on_linux = agent.folders(Host(source, "linux", {}, source))
+    moves = [
+        (old, new)
+        for old, new in zip(on_linux, agent.folders(host), strict=False)
+        if old.is_relative_to(source / ".config")  # all else is the same on every system
+    ]
+    for file in filter(Path.is_file, source.rglob("*")):
+        old, new = next((m for m in moves if file.is_relative_to(m[0])), (source, host.home))
+        copy = new / file.relative_to(old)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(file.read_bytes())
 
 
 def _temporary_host(host: Host, folder: Path) -> Host:

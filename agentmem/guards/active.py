@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 
 from agentmem.base.errors import AgentmemError
-from agentmem.store.folders import Folder, Stamp, read_memory_file, scan, signature
+from agentmem.store.folders import Folder, ListedFile, read_memory_file, scan, signature
 from agentmem.store.index.database import Index
 from agentmem.store.memory import Memory
-from agentmem.store.store import Store
+from agentmem.store.store import Store, with_cache_recovery
 
 
 def is_in_force(memory: Memory) -> bool:
@@ -33,10 +33,24 @@ def active_guards(store: Store) -> list[Memory]:
     return sorted(filter(is_in_force, guards), key=lambda guard: guard.id)
 
 
+@with_cache_recovery
+def requirements(store: Store) -> list[Memory]:
+    """Return the guards in force that require a command.
+
+    They come from the index, which the hook after a tool call has open anyway.
+    """
+    found = store.index.select(
+        "INDEXED BY by_guard WHERE guard IS NOT NULL AND "
+        "(SELECT json_extract(memory, ?) FROM texts t WHERE t.row = m.row) IS NOT NULL",
+        (f"$[{Memory._fields.index('requires')}]",),
+    )
+    return sorted(filter(is_in_force, found.values()), key=lambda guard: guard.id)
+
+
 def _guards_in(store: Store, place: int, folder: Folder) -> list[Memory]:
     """Return the guards of one folder."""
     # A hook or a tool has just checked the folder, and listing it again would cost as much.
-    if store.has_open_index and (store.hurried or store.reader is not None):
+    if store.has_open_index and (store.reader is not None or not store.budget.lists_guards_again):
         with suppress(sqlite3.Error):
             return _indexed(store.index, place)
     stamps = []
@@ -51,7 +65,9 @@ def _indexed(index: Index, place: int) -> list[Memory]:
     return list(found.values())
 
 
-def _from_cache(store: Store, place: int, stamps: list[Stamp]) -> tuple[list[Memory], list[Stamp]]:
+def _from_cache(
+    store: Store, place: int, stamps: list[ListedFile]
+) -> tuple[list[Memory], list[ListedFile]]:
     """Return the cached guards that are up to date, and the files that must be read."""
     if os.path.isfile(store.cache_path):
         with suppress(OSError, sqlite3.Error):
@@ -67,11 +83,11 @@ def _from_cache(store: Store, place: int, stamps: list[Stamp]) -> tuple[list[Mem
     return [], stamps
 
 
-def _from_files(folder: Folder, stamps: list[Stamp]) -> Iterator[Memory]:
+def _from_files(folder: Folder, stamps: list[ListedFile]) -> Iterator[Memory]:
     for name, *_ in stamps:
         path = os.path.join(folder.path, name)
         with suppress(OSError, AgentmemError):
             if mentions_guard(data := read_memory_file(path)):
-                from agentmem.store.format.reader import parse_memory
+                from agentmem.store.format.reader import parse_memory  # noqa: PLC0415
 
                 yield parse_memory(data, path, folder.scope).memory

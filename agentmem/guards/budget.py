@@ -24,7 +24,7 @@ class Unchecked(NamedTuple):
     folder: str = ""
 
 
-class Budget:
+class ShellBudget:
     """What a command line and all the scripts in it have left."""
 
     def __init__(self, unchecked: list[Unchecked], paths: int = EXPANSION.most) -> None:

@@ -10,6 +10,7 @@ from agentmem.base.host import Host
 from agentmem.base.limits import FILES_BELOW, Limit
 from agentmem.base.text import one_line
 from agentmem.guards.lookup import GuardLookup
+from agentmem.project.ignored import ignored_paths
 from agentmem.store.globs import PathSet, covers, fixed_part, is_glob
 from agentmem.store.memory import Memory
 from agentmem.store.values import split_anchor
@@ -60,7 +61,7 @@ class GuardViolation(NamedTuple):
         """What is stopped, as a clause."""
         path, pattern = one_line(self.path, 200), one_line(self.pattern, 200)
         if self.past:
-            limit = f"the {self.past.name} limit of {self.past.spelled}"
+            limit = f"the {self.past.name} limit of {self.past.label}"
             return f"this call is over {limit}, and the rest of it could violate a guard"
         if self.own_file:
             return f"{path} is a guard, which only the person may change"
@@ -135,8 +136,6 @@ def covered_files(
     for guard in guards:
         anywhere = [entry for entry in guard.files if not fixed_part(entry)]
         if not_ignored is everything and any(everything.covered_by(anywhere)):
-            from agentmem.project.git import ignored_paths
-
             ignored = ignored_paths(host, root, set(names.values()))
             kept = (name for name, through in names.items() if through not in ignored)
             not_ignored = PathSet(kept, fold_case=fold_case)

@@ -3,6 +3,7 @@
 import os
 import re
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from agentmem.adapters.events import TextEdit
 from agentmem.base.host import Host
@@ -55,8 +56,6 @@ def absolute(host: Host, path: str, workdir: str) -> str:
     """
     path = path.replace("\0", "")
     if path.startswith("file://"):
-        from urllib.parse import unquote
-
         path = unquote(path.removeprefix("file://"))
     if path == "~" or path.startswith(("~/", "~\\")):
         path = str(host.home) + path[1:]

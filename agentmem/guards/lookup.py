@@ -8,6 +8,7 @@ from agentmem.guards.active import active_guards
 from agentmem.guards.renamed import with_new_names
 from agentmem.project.checkout import find_checkout
 from agentmem.project.identity import Project, project_at
+from agentmem.project.ignored import ignored_paths
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
 
@@ -84,8 +85,6 @@ class GuardLookup:
 
     def is_ignored(self, root: Path, folder: Path) -> bool:
         """Whether git ignores a folder of the project at `root`."""
-        from agentmem.project.git import ignored_paths
-
         if folder not in self._ignored:
             names = [folder.relative_to(root).as_posix()] if root in folder.parents else []
             self._ignored[folder] = bool(names and ignored_paths(self.host, root, names))

@@ -5,6 +5,8 @@ import os
 from agentmem.base.host import Host
 from agentmem.project.answer_cache import cached_answer
 from agentmem.project.checkout import Checkout
+from agentmem.project.git.renames import follow_renames
+from agentmem.project.git.repository import Repository
 from agentmem.store.globs import fixed_part
 from agentmem.store.memory import Memory
 from agentmem.store.values import split_anchor
@@ -19,9 +21,7 @@ def with_new_names(host: Host, checkout: Checkout | None, guards: list[Memory]) 
     missing = sorted(name for name in named if not os.path.lexists(base + name))
 
     def query(_: object) -> dict[str, str]:
-        from agentmem.project.git_renames import follow_renames
-
-        return follow_renames(host, checkout.root, missing)
+        return follow_renames(Repository(host, checkout.root), missing)
 
     # Staging, committing, pulling and switching branch all write the index.
     sources = [checkout.git_dir / "index"]

@@ -7,11 +7,22 @@ from contextlib import suppress
 
 from agentmem.adapters.events import NOTHING, Event, Reply
 from agentmem.base.text import one_line
+from agentmem.guards.acceptance import Acceptances
+from agentmem.guards.active import requirements
 from agentmem.guards.effects import ProgramCall, ToolEffects
-from agentmem.guards.required import requirements
+from agentmem.guards.renamed import with_new_names
+from agentmem.guards.shell.no_ops import is_no_op
+from agentmem.guards.shell.patterns import first_match, matches
+from agentmem.guards.shell.programs import program_name
+from agentmem.guards.text import is_within
 from agentmem.guards.tool_effects import effects_of, project_names
-from agentmem.guards.turn_record import TurnRecord, open_turn, start_turn
+from agentmem.guards.violations import record_hits
+from agentmem.project.git import GitError
+from agentmem.project.git.repository import Repository
+from agentmem.project.ignored import ignored_paths
 from agentmem.state.sessions import open_session
+from agentmem.state.turns import TurnRecord, open_turn, start_turn
+from agentmem.store.context import markup
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
 
@@ -43,8 +54,6 @@ def note_tool_call(store: Store, event: Event) -> None:
 
 def turn_end(store: Store, event: Event, turn: TurnRecord) -> Reply:
     """Hold the turn if a requirement is unmet. If it cannot be held, or was, tell the person."""
-    from agentmem.guards.acceptance import Acceptances
-
     unmet = list(_unmet(store, turn))
     accepted = Acceptances(store)
     binding = [(guard, name) for guard, name in unmet if accepted.covers_command(guard)]
@@ -68,9 +77,6 @@ def turn_end(store: Store, event: Event, turn: TurnRecord) -> Reply:
 def _note_command(
     store: Store, turn: TurnRecord, guards: list[Memory], event: Event, effects: ToolEffects
 ) -> None:
-    from agentmem.guards.shell.patterns import first_match
-    from agentmem.guards.shell.programs import program_name
-
     now, with_except = time.time(), [guard for guard in guards if guard.except_]
     times = {id(call): now + at * _TICK for at, call in enumerate(effects.calls)}
     for call in effects.calls:
@@ -95,9 +101,6 @@ def _passed_parts(
 
     The parts of `make lint && make test` may pass separately. A part is named "1/2".
     """
-    from agentmem.guards.shell.no_ops import is_no_op
-    from agentmem.guards.shell.patterns import matches
-
     parts = [command.split()]
     if not _SHELL_SYNTAX.isdisjoint(command):
         required = effects_of(store.host, Event("post-tool", command=command)).calls
@@ -117,9 +120,6 @@ def _passed_at(turn: TurnRecord, command: str) -> float:
 
 def _unmet(store: Store, turn: TurnRecord) -> Iterator[tuple[Memory, str]]:
     """Yield each guard whose command is due, with a file that was edited since it last passed."""
-    from agentmem.guards.renamed import with_new_names
-    from agentmem.guards.text import is_within
-
     started = turn["started"]
     changed = _changed_in_git(store, started) if turn["ran_programs"] and started else []
     on_disk = _written_since(store, changed, started)  # a script's edits show here
@@ -145,8 +145,6 @@ def _unmet(store: Store, turn: TurnRecord) -> Iterator[tuple[Memory, str]]:
 
 def _ignored(store: Store, names: set[str]) -> set[str]:
     """Return the names that git ignores. A log or a build folder is not an edit."""
-    from agentmem.project.git import ignored_paths
-
     has_git = names and store.project.checkout
     return ignored_paths(store.host, store.project.root, names) if has_git else set()
 
@@ -163,24 +161,14 @@ def _written_since(store: Store, names: list[str], since: float) -> dict[str, fl
 
 def _changed_in_git(store: Store, since: float) -> list[str]:
     """Return the files that are changed, staged, or in a commit made after `since`."""
-    status = ("status", "--porcelain", "--untracked-files=all", "--ignore-submodules=dirty")
-    commits = ("log", f"--max-age={int(since) - 1}", "--format=", "--no-show-signature")
-    return [
-        *(line[len("XY ") :] for line in _git_lines(store, *status)),
-        *_git_lines(store, *commits, "--name-only"),
-    ]
-
-
-def _git_lines(store: Store, *args: str) -> list[str]:
-    from agentmem.project.git import GitError, git_bytes
-
-    if store.project.checkout is None:
-        return []
-    try:
-        output = git_bytes(store.host, store.project.root, *args, "--no-renames", "-z", timeout=3)
-    except GitError:
-        return []
-    return [os.fsdecode(name) for name in output.split(b"\0") if name]
+    changed: list[str] = []
+    if store.project.checkout:
+        repository = Repository(store.host, store.project.root)
+        with suppress(GitError):
+            changed += repository.uncommitted()
+        with suppress(GitError):  # there may be no commit yet
+            changed += repository.committed_since(since)
+    return changed
 
 
 def _names(store: Store, paths: list[str]) -> list[str]:
@@ -195,9 +183,6 @@ def _commands(unmet: list[tuple[Memory, str]]) -> str:
 def _hold_reason(
     store: Store, event: Event, unmet: list[tuple[Memory, str]], quoted: list[Memory]
 ) -> str:
-    from agentmem.guards.hits import record_hits
-    from agentmem.store.context import markup
-
     order = markup.escape_tags(
         f"agentmem: {one_line(unmet[0][1], 200)} was edited, and {_commands(unmet)} has not passed "
         "since. Run it by itself, with no pipe or `||` after it, and fix what fails. "

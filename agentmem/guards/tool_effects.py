@@ -5,8 +5,10 @@ from pathlib import Path
 
 from agentmem.adapters.events import Event
 from agentmem.base.host import Host
-from agentmem.guards.budget import Budget
+from agentmem.guards.budget import ShellBudget
 from agentmem.guards.effects import ToolEffects, absolute
+from agentmem.guards.mcp_effects import with_files
+from agentmem.guards.shell.interpreter import ShellInterpreter
 
 # How far globs and folders are expanded where no guard depends on it.
 FEW_PATHS = 2000
@@ -16,8 +18,6 @@ def effects_of(host: Host, event: Event, expanded_paths: int = FEW_PATHS) -> Too
     """Collect the paths that the event names, and those that its command or MCP tool touches."""
     workdir = absolute(host, event.workdir, str(host.cwd))
     if event.mcp:
-        from agentmem.guards.mcp_effects import with_files
-
         event = with_files(event, lambda path: absolute(host, path, workdir))
     found = ToolEffects(
         [absolute(host, path, workdir) for path in event.reads],
@@ -29,9 +29,7 @@ def effects_of(host: Host, event: Event, expanded_paths: int = FEW_PATHS) -> Too
         unchecked=[],
     )
     if event.command:
-        from agentmem.guards.shell.interpreter import ShellInterpreter
-
-        budget = Budget(found.unchecked, expanded_paths)
+        budget = ShellBudget(found.unchecked, expanded_paths)
         found.proven.extend(ShellInterpreter(host, workdir, found, budget).run(event.command))
     return found
 

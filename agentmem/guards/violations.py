@@ -1,20 +1,26 @@
 """Find every guard that a tool call would violate: by its command, edits, text or reads."""
 
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-from agentmem.adapters.events import TextEdit
+from agentmem.adapters.events import Event, TextEdit
 from agentmem.base.errors import AgentmemError
 from agentmem.base.files import read_limited
 from agentmem.base.limits import FILES_BELOW, HOOK_PAYLOAD
 from agentmem.base.text import decode
 from agentmem.guards.budget import Unchecked
-from agentmem.guards.edits import GuardViolation, edit_violations
+from agentmem.guards.edits import GuardViolation, edit_violations, files_below, first_covered
 from agentmem.guards.effects import ProgramCall, ToolEffects
 from agentmem.guards.lookup import GuardLookup
+from agentmem.guards.shell.patterns import CallIndex, first_match
+from agentmem.guards.text import is_within, text_violations
+from agentmem.store import activity, usage
 from agentmem.store.memory import Memory
+from agentmem.store.store import Store
 
 T = TypeVar("T")
 
@@ -41,9 +47,15 @@ def calls_not_excepted(guard: Memory, calls: Sequence[ProgramCall]) -> list[Prog
     """Return the calls that the guard's `except` does not let through."""
     if not (guard.except_ and calls):
         return list(calls)
-    from agentmem.guards.shell.patterns import first_match
-
     return [call for call in calls if not first_match(guard.except_, [call])]
+
+
+def record_hits(store: Store, event: Event, guards: Sequence[Memory], text: str, why: str) -> None:
+    """Record that the agent was told `text` because of these guards."""
+    usage.record(store, guards, "guard")
+    given = [activity.Given(guard.id, why) for guard in guards]
+    if given:
+        activity.record(store, event.agent, event.session, "guard", text, given)
 
 
 def _violations(lookup: GuardLookup, effects: ToolEffects) -> list[GuardViolation]:
@@ -54,8 +66,6 @@ def _violations(lookup: GuardLookup, effects: ToolEffects) -> list[GuardViolatio
     found += edit_violations(lookup, effects.writes, leave_unchecked)
     found += _text_violations(lookup, effects.edits) if effects.edits else ()
     if effects.reads:
-        from agentmem.guards.reads import read_violations
-
         found += read_violations(lookup, effects.reads)
     return found
 
@@ -73,8 +83,6 @@ def _only(calls: list[ProgramCall]) -> ToolEffects:
 
 
 def _command_violations(lookup: GuardLookup, calls: list[ProgramCall]) -> Iterator[GuardViolation]:
-    from agentmem.guards.shell.patterns import CallIndex
-
     guards = {guard.path: guard for guard in lookup.own if guard.commands}
     # Another project's guards apply only to the calls that run in it.
     elsewhere: dict[str, list[ProgramCall]] = {}
@@ -91,8 +99,6 @@ def _command_violations(lookup: GuardLookup, calls: list[ProgramCall]) -> Iterat
 
 
 def _text_violations(lookup: GuardLookup, edits: list[TextEdit]) -> Iterator[GuardViolation]:
-    from agentmem.guards.text import is_within, text_violations
-
     fold_case = lookup.host.folds_case
     for path, of_file in _grouped(edits, lambda edit: edit.path).items():
         for name, guards in lookup.names(path):
@@ -101,6 +107,32 @@ def _text_violations(lookup: GuardLookup, edits: list[TextEdit]) -> Iterator[Gua
             ]:
                 before, after = _before_and_after(path, of_file)
                 yield from text_violations(applicable, name, before, after)
+
+
+# How many files of a folder show whether it holds anything but guarded ones.
+_FOLDER_SAMPLE = 50
+
+
+def read_violations(lookup: GuardLookup, paths: Iterable[str]) -> Iterator[GuardViolation]:
+    """Yield a violation for each guard that forbids reading one of these absolute paths.
+
+    A folder counts only if all of its files are guarded. Otherwise one guard on `.env` would
+    deny every search of the project.
+    """
+    fold_case = lookup.host.folds_case
+    for path in dict.fromkeys(paths):
+        for name, guards in lookup.names(path):
+            if not (readable := [guard for guard in guards if guard.reads]):
+                continue
+            files = _files_in(path, name) if os.path.isdir(path) else [name]
+            for guard in readable if files else ():
+                if all(first_covered(guard.reads, [each], fold_case=fold_case) for each in files):
+                    yield GuardViolation(guard, name, kind="read")
+
+
+def _files_in(folder: str, name: str) -> list[str]:
+    below = islice(files_below(Path(folder).resolve()), _FOLDER_SAMPLE)
+    return [Path(name, Path(file).relative_to(Path(folder).resolve())).as_posix() for file in below]
 
 
 def _grouped(items: list[T], key: Callable[[T], str]) -> dict[str, list[T]]:

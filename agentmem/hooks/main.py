@@ -15,6 +15,10 @@ from agentmem.adapters.events import INSIDE_AGENTMEM, NOTHING, Event, Reply
 from agentmem.base.errors import Invalid, TooLarge
 from agentmem.base.host import Host
 from agentmem.base.limits import HOOK_PAYLOAD
+from agentmem.hooks import failure_log
+from agentmem.hooks.dispatch import respond, start_capture
+from agentmem.hooks.request import Request
+from agentmem.state.sessions import open_session
 
 _UNAVAILABLE = "agentmem: memory is unavailable in this session. Run `agentmem doctor`."
 
@@ -29,7 +33,7 @@ def run_hook(words: list[str], already_read: bytes = b"", *, printed: bool = Fal
         stdin: BinaryIO = sys.stdin.buffer
         if already_read:
             stdin = io.BytesIO(already_read + stdin.read(HOOK_PAYLOAD.most))
-        if text := answer(Host.from_environment(), agent, event_name, stdin, printed=printed):
+        if text := answer(Host.current(), agent, event_name, stdin, printed=printed):
             print(text, flush=True)
     finally:
         os._exit(0)  # also skips interpreter shutdown, which is slow
@@ -43,32 +47,31 @@ def answer(
     `printed` means that a server's reply is out, but the server may have saved nothing. The event
     is then recorded, and gets no second reply.
     """
-    adapter = registry.find(agent)
-    if adapter is None:
+    sender = registry.find(agent)
+    if sender is None:
         return ""
     payload: dict[str, Any] = {}
     data, event, reply = b"", None, NOTHING
     try:
         data = _read(stdin)
         payload = _parse(data)
-        adapter = registry.sender(agent, payload, host) or adapter
-        event = adapter.protocol.read_event(event_name, payload, host)
+        sender = registry.sender(agent, payload, host) or sender
+        event = sender.protocol.read_event(event_name, payload, host)
         if event and not host.env.get(INSIDE_AGENTMEM):
+            request = Request(host, event._replace(takes_context=False) if printed else event)
             try:
-                reply = _handle(host, event._replace(takes_context=False) if printed else event)
+                reply = respond(request)
             finally:  # a run with capture off must be recorded even if the store fails
-                start_capture(host, adapter.name, event)
+                start_capture(request)
     except Exception as error:
-        from agentmem.hooks import failure_log
-
         failure_log.record(host, agent, event_name, error)
         if isinstance(error, TooLarge) and not payload and not host.env.get(INSIDE_AGENTMEM):
-            from agentmem.guards.calls.large_payload import answer_unread
+            from agentmem.guards.calls.large_payload import answer_unread  # noqa: PLC0415
 
             return answer_unread(host, agent, event_name, data, error)
         if event and reply == NOTHING:
             reply = _unavailable_notice(host, event)
-    return "" if printed else adapter.protocol.format_reply(event_name, reply, payload)
+    return "" if printed else sender.protocol.format_reply(event_name, reply, payload)
 
 
 def read_payload(stdin: BinaryIO) -> dict[str, Any]:
@@ -92,28 +95,12 @@ def _parse(data: bytes) -> dict[str, Any]:
     return payload
 
 
-def _handle(host: Host, event: Event) -> Reply:
-    from agentmem.hooks.dispatch import handle
-
-    return handle(host, event)
-
-
-def start_capture(host: Host, agent: str, event: Event) -> None:
-    if event.name in ("prompt", "turn-end", "session-end"):
-        from agentmem.capture.trigger import on_event
-
-        on_event(host, agent, event)
-
-
 def _unavailable_notice(host: Host, event: Event) -> Reply:
     """Tell the person, once a session, that the hook failed.
 
     Without a notice, a failure would look like having no memories.
     """
-    with suppress(Exception):
-        from agentmem.state.sessions import open_session
-
-        with open_session(host, event) as session:
-            if session.first_time("unavailable"):
-                return Reply("nothing", notice=_UNAVAILABLE)
+    with suppress(Exception), open_session(host, event) as session:
+        if session.first_time("unavailable"):
+            return Reply("nothing", notice=_UNAVAILABLE)
     return NOTHING

@@ -7,8 +7,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from agentmem.base.files import delete_file, replace_file, stage, stage_link, sync_folder
-from agentmem.installer.editors.encoding import read_bytes
+from agentmem.base.files import (
+    delete_file,
+    read_if_present,
+    replace_file,
+    stage,
+    stage_link,
+    sync_folder,
+)
 from agentmem.installer.pending_files import Change, read_link
 
 
@@ -79,7 +85,7 @@ def _swap(change: Change, temp: Path | None) -> None:
 
 def _has_changed(change: Change) -> bool:
     if not change.is_link:
-        return read_bytes(change.real) != change.before
+        return read_if_present(change.real) != change.before
     if change.before is None:
         return os.path.lexists(change.real)
     return read_link(change.real) != change.before

@@ -5,11 +5,12 @@ tokens, and in a minified file they are all one line.
 """
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from difflib import unified_diff
 from typing import Any
 
 from agentmem.adapters.command_lines import parse_hook, parse_server
+from agentmem.base.jsondata import texts_in
 from agentmem.base.text import count
 from agentmem.installer.editors.document import MISSING, ConfigDocument
 from agentmem.installer.editors.lines import split_lines
@@ -22,7 +23,7 @@ _MASK = "…"
 
 def value_hunk(file: PendingFile, path: KeyPath, old: Any, new: Any, ours: Any) -> Hunk:
     """Diff one value. Text that is not in `ours`, the entry as we write it, is masked."""
-    known = set(_texts(ours))
+    known = set(texts_in(ours))
     return masked_hunk(file, path, old, new, lambda value: _masked(value, known))
 
 
@@ -51,14 +52,6 @@ def own_file_hunk(old: Sequence[str], new: Sequence[str]) -> Hunk:
     added = [line for line in lines if line[0] == "+"]
     removed = len(lines) - len(added)
     return Hunk("", [f"- {_MASK} {count(removed, 'line')}", *added] if removed else added)
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
-    elif isinstance(value, str):
-        yield value
 
 
 def _masked(value: Any, known: set[str]) -> Any:

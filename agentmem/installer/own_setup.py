@@ -66,10 +66,10 @@ def own_setup(
     is_wanted: list[tuple[Item, bool]] = [
         (OwnServer(programs.get("servers", target.program), options.allow_tools), options.mcp),
         (AllToolsApproval(), options.mcp and options.allow_tools),
+        (OwnHooks(programs.get("hooks", target.program)), options.hooks),
         (SLASH_COMMAND, options.mcp),
         # The rule tells the model to use our tools, where no hook gives it memories.
         (RULE._replace(is_needed=not has_hooks), options.mcp or has_hooks),
-        (OwnHooks(programs.get("hooks", target.program)), options.hooks),
         (ReadApproval(read), options.mcp),
     ]
     wanted = [item for item, wants in is_wanted if wants]

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 from agentmem.adapters.places import ConfigFile, Target
 from agentmem.base.errors import Refused
+from agentmem.base.files import read_if_present
 from agentmem.base.host import Host
 from agentmem.installer.editors.document import ConfigDocument
-from agentmem.installer.editors.encoding import decode, read_bytes
+from agentmem.installer.editors.encoding import decode
 from agentmem.installer.receipt import InstalledFile, Receipt
 
 
@@ -150,7 +151,7 @@ class PendingFiles:
             if real in self._planned:
                 before = self._planned[real]
             else:
-                before = read_link(real) if as_link else read_bytes(real)
+                before = read_link(real) if as_link else read_if_present(real)
             name = display(self.host, path, self.boundary)
             self.opened[real] = PendingFile(name, path, real, before, is_link=as_link)
         return self.opened[real]

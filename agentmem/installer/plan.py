@@ -7,7 +7,6 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agentmem.adapters.places import Target
 from agentmem.base.errors import AgentmemError, Refused, explain
 from agentmem.base.host import Host
 from agentmem.base.limits import CONFIG_FILE
@@ -95,17 +94,8 @@ def plan_job(job: InstallJob, files: PendingFiles) -> JobResult:
     return JobResult(job, changes, files.notes)
 
 
-def succeeded(outcomes: Sequence[JobResult]) -> bool:
-    return not any(result.error for result in outcomes)
-
-
 def has_changes(outcomes: Sequence[JobResult]) -> bool:
     return any(result.changes for result in outcomes)
-
-
-def plan_data(target: Target, outcomes: Sequence[JobResult], **more: bool) -> dict[str, Any]:
-    """Return the JSON of a plan, with the keys in `more` first."""
-    return {**more, "scope": target.scope, "agents": [result.to_json() for result in outcomes]}
 
 
 def is_read_only(path: Path) -> bool:

@@ -7,8 +7,9 @@ from typing import Any
 
 from agentmem.adapters.places import ConfigFile, ConfigReader
 from agentmem.base.errors import AgentmemError
+from agentmem.base.files import read_if_present
 from agentmem.installer.editors.document import ConfigDocument
-from agentmem.installer.editors.encoding import decode, read_bytes
+from agentmem.installer.editors.encoding import decode
 
 
 def settings_reader(*words: str) -> ConfigReader:
@@ -20,7 +21,7 @@ def settings_reader(*words: str) -> ConfigReader:
     @cache
     def read(file: ConfigFile) -> Mapping[str, Any]:
         with suppress(AgentmemError, OSError):
-            text, _ = decode(read_bytes(file.path) or b"")
+            text, _ = decode(read_if_present(file.path) or b"")
             if text and (not words or any(word in text for word in words)):
                 return ConfigDocument(str(file.path), file.syntax, text).table()
         return {}

@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 
 from agentmem.adapters.places import Target
 from agentmem.base.errors import AgentmemError
-from agentmem.base.files import make_private_dir, write_atomically
+from agentmem.base.files import make_private_dir, read_if_present, write_atomically
 from agentmem.base.host import Host
-from agentmem.installer.editors.encoding import read_bytes
 from agentmem.installer.editors.syntax import KeyPath
 
 
@@ -92,7 +91,7 @@ def install_dir(host: Host) -> Path:
 def load_receipt(host: Host) -> Receipt:
     """Read the receipt. A missing or damaged one is read as empty."""
     try:
-        data = json.loads(read_bytes(_path(host)) or b"")
+        data = json.loads(read_if_present(_path(host)) or b"")
         return Receipt(
             {
                 where: {

@@ -58,7 +58,7 @@ class AgentCli(NamedTuple):
             raise ModelError(f"{name} could not be run: {error}", f"Reinstall {name}.") from None
         except TooLarge:
             hint = "Choose another model with `agentmem model`."
-            raise ModelError(f"{name} printed more than {REPLY.spelled}", hint) from None
+            raise ModelError(f"{name} printed more than {REPLY.label}", hint) from None
         if result.code is None:
             hint = "Try again, or raise the setting model.timeout_seconds."
             raise ModelError(f"{name} did not answer within {timeout:g} s", hint)

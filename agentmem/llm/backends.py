@@ -75,7 +75,7 @@ def switch(
     if backend in APIS and not model and not APIS[backend].default_model:
         name = typed.strip().removesuffix(":")
         raise Invalid(f"{name} needs a model's name", f"Add it after a colon: {name}:MODEL")
-    if not settings.doubt:  # in doubt, the file may hold a bad value where we see the default
+    if not settings.error:  # otherwise the file may hold a bad value where we see the default
         changes = {key: new for key, new in changes.items() if new != settings.get(key)}
     save_settings(host, changes)
     return choice
@@ -112,7 +112,7 @@ def _check_connection(backend: str, url: str, key_variable: str) -> None:
 
 def _check_agent_may_switch(choice: Choice, settings: Settings, changes: SettingChanges) -> None:
     """Raise Refused for a switch that only the user may make."""
-    settings.refuse_if_in_doubt()
+    settings.refuse_if_invalid()
     hint = "The person can do it with `agentmem model`."
     if not choice.configured:
         raise Refused(f"{choice.name} is not configured: {choice.detail}", hint)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from agentmem.base.errors import AgentmemError
 from agentmem.base.limits import MIB, Limit
 from agentmem.base.secrets import redact
-from agentmem.base.text import one_line
+from agentmem.base.validation import schema_problem
 
 REPLY = Limit("model reply", 2 * MIB, "2 MiB")
 # Each parse can read the whole reply, so without a limit malformed text takes quadratic time.
@@ -44,9 +44,6 @@ def ask(
     The schema goes in the instructions, because that is the only way that every back end supports.
     Every request is made here, so no secret in `text` is sent.
     """
-    from jsonschema import Draft202012Validator
-    from jsonschema.exceptions import best_match
-
     shape = (
         f"Reply with one JSON object that fits this schema, and nothing else:\n{json.dumps(schema)}"
     )
@@ -54,11 +51,10 @@ def ask(
     problems = []
     for found in islice(_objects(reply), _MAX_CANDIDATES):
         if found is not None:
-            error = best_match(Draft202012Validator(schema).iter_errors(found))
-            if error is None:
+            problem = schema_problem(found, schema)
+            if problem is None:
                 return found
-            # Not error.message, which quotes the reply and would carry it into a log.
-            problems.append(f"{one_line(error.json_path, 60)} fails the rule `{error.validator}`")
+            problems.append(problem)
     raise ModelError(
         f"{model.name} did not reply as asked: {problems[0] if problems else 'no JSON object'}",
         "Try again, or choose another model with `agentmem model`.",

@@ -64,7 +64,7 @@ def choose_model(
     backend = settings.get(MODEL_BACKEND)
     if backend == "none":
         raise NoModel("the language model is turned off", _CHOOSE)
-    settings.refuse_if_in_doubt(ModelError)
+    settings.refuse_if_invalid(ModelError)
     if backend in APIS:
         endpoint = endpoint_of(host, settings)
         if not endpoint.model:

@@ -75,7 +75,7 @@ def _ignored(patterns: tuple[str, ...], names: Mapping[str, str]) -> list[str]:
     candidates = {name for literal in literals for name in names if literal in name}
     if not candidates:
         return []
-    from agentmem.base.gitignore import ignore_patterns
+    from agentmem.base.gitignore import ignore_patterns  # noqa: PLC0415
 
     ignore = ignore_patterns("\n".join(patterns))
     return [names[name] for name in candidates if ignore.covers(name)]

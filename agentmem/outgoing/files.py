@@ -58,8 +58,8 @@ class ClosedFiles:
             return {Path(each).as_posix() for each in {path, real}}
 
         names = {path: names_of(path) for path in paths}
-        spellings = [name for each in names.values() for name in each]
-        closed = self._closed(spellings, self._guarded, self._denials)
+        variants = [name for each in names.values() for name in each]
+        closed = self._closed(variants, self._guarded, self._denials)
         return {path for path in paths if not closed.isdisjoint(names[path])}
 
     def _closed(

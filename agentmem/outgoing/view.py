@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from agentmem.rules.attach import with_sources
+from agentmem.outgoing.files import ClosedFiles
+from agentmem.rules.catalog import with_sources
 from agentmem.store.index import linked
 from agentmem.store.index.database import AgentFiles
 from agentmem.store.store import Store
@@ -28,8 +29,6 @@ def _withheld_sections(store: Store, agent: str) -> list[int]:
     """Return the rows of the linked memories whose files `agent` may not read."""
     if not linked.has_memories(store.index.db):
         return []
-    from agentmem.outgoing.files import ClosedFiles
-
     closed = ClosedFiles(store, agent)
     if not closed.has_rules:
         return []

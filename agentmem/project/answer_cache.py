@@ -11,6 +11,7 @@ from typing import Any
 from agentmem.base.errors import AgentmemError
 from agentmem.base.files import write_atomically
 from agentmem.base.host import Host
+from agentmem.base.stamps import stamp_text
 from agentmem.base.text import short_hash
 
 # Not every change shows in a file that was read: an include can start to match a new one.
@@ -39,18 +40,17 @@ def cached_answer(
     path = host.cache_dir / "git" / f"{short_hash(f'{question} {sources[0]}')}.json"
     try:
         asked_at, stamps, answer = json.loads(path.read_bytes())
-        is_recent = abs(time.time() - asked_at) < (
-            _GUESS_SECONDS if is_guess(answer) else _VALID_SECONDS
-        )
-        if is_recent and all(_stamp(file) == stamp for file, stamp in stamps):
+        lifetime = _GUESS_SECONDS if is_guess(answer) else _VALID_SECONDS
+        is_recent = abs(time.time() - asked_at) < lifetime
+        if is_recent and all(stamp_text(file) == stamp for file, stamp in stamps):
             return answer
     except (OSError, ValueError, TypeError):
         answer = None
 
-    watched = {str(source): _stamp(source) for source in sources}
+    watched = {str(source): stamp_text(source) for source in sources}
 
     def watch(file: Path) -> None:
-        watched.setdefault(str(file), _stamp(file))
+        watched.setdefault(str(file), stamp_text(file))
 
     with suppress(AgentmemError, OSError):
         answer = query(watch)
@@ -59,11 +59,3 @@ def cached_answer(
             entry = [time.time(), list(watched.items()), answer]
             write_atomically(path, json.dumps(entry).encode(), mode=0o600)
     return answer
-
-
-def _stamp(path: Path | str) -> list[int]:
-    try:
-        info = os.stat(path)
-    except OSError:
-        return []
-    return [info.st_ino, info.st_size, info.st_mtime_ns, info.st_ctime_ns]

@@ -2,12 +2,17 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from agentmem.base.host import Host
 from agentmem.project.answer_cache import Watch, cached_answer
-from agentmem.project.remotes import Remote, without_credentials
+from agentmem.project.git import GitError
+from agentmem.project.git.config import current_branch, remote_urls, written_origin
+from agentmem.project.git.repository import Repository
+from agentmem.project.remotes import Remote, parse_remote, ssh_host, with_host, without_credentials
+from agentmem.project.ssh_hosts import real_host
 
 
 class Checkout(NamedTuple):
@@ -30,7 +35,7 @@ class Checkout(NamedTuple):
             host,
             "branch",
             sources,
-            lambda _: _query(host, self.git_dir, "branch", "--show-current"),
+            lambda _: current_branch(host, self.git_dir),
         )
         return current or self._branch_to_return_to()
 
@@ -51,8 +56,6 @@ class Checkout(NamedTuple):
 
     def _look_up_remotes(self, host: Host) -> tuple[dict[str, list[Remote]], bool]:
         def query(watch: Watch) -> object:
-            from agentmem.project.remote_lookup import look_up_remotes  # slow to import
-
             root = Path(os.path.realpath(self.main_root)).as_posix()
             return look_up_remotes(host, self.git_dir, root, watch)
 
@@ -69,6 +72,14 @@ class Checkout(NamedTuple):
         # Git is missing or has failed, which must not look like a remote that was removed.
         return {}, os.path.isfile(sources[0]) and "[remote" not in _read_pointer(sources[0])
 
+    def leaves_out(self, host: Host, folder: str) -> bool:
+        """Whether it is a sparse checkout that lacks tracked files of `folder`."""
+        with suppress(GitError):
+            if os.path.isfile(self.git_dir / "info" / "sparse-checkout"):
+                skipped = Repository(host, self.root).skipped_files(folder)
+                return any(not os.path.lexists(self.root / name) for name in skipped)
+        return False
+
     def _branch_to_return_to(self) -> str:
         """Return the branch that a rebase or bisect has detached HEAD from.
 
@@ -82,13 +93,8 @@ class Checkout(NamedTuple):
         return "" if re.fullmatch(r"[0-9a-f]{40,}", start) else start
 
     def _query_origin(self, host: Host) -> str:
-        file = self.common_dir / "config"
-        listing = _query(host, None, "config", f"--file={file}", "--no-includes", "--list", "-z")
-        for item in listing.split("\0"):
-            key, _, url = item.partition("\n")
-            if key.lower() == "remote.origin.url":
-                return without_credentials(url.replace("\\", "/")) if "://" in url else url
-        return ""
+        url = written_origin(host, self.common_dir / "config")
+        return without_credentials(url.replace("\\", "/")) if "://" in url else url
 
 
 def find_checkout(start: Path) -> Checkout | None:
@@ -112,15 +118,28 @@ def checkout_at(folder: Path) -> Checkout | None:
     return Checkout(folder, git_dir, common_dir)
 
 
+def look_up_remotes(
+    host: Host, git_dir: Path, root: str, watch: Watch
+) -> tuple[dict[str, list[Remote]], bool]:
+    """Return each remote's addresses, from the one that git would reach to the one as written.
+
+    Also return whether ssh answered for every host. A relative path starts at `root`.
+    """
+    written, rewritten = remote_urls(host, git_dir, watch)
+    aliases = {ssh_host(url) for url in rewritten.values()} - {""}
+    hosts = {alias: real_host(host, alias, watch) for alias in aliases}
+    addresses = {}
+    for name, url in rewritten.items():
+        found = [parse_remote(each, root) for each in (url, written[name])]
+        if alias := ssh_host(url):
+            found.insert(0, with_host(found[0], hosts[alias] or alias))
+        addresses[name] = list(dict.fromkeys(found))
+    return addresses, all(hosts.values())
+
+
 def _read_pointer(path: Path) -> str:
     """Read one of git's files that holds a path or a ref. Return "" if it is missing."""
     try:
         return path.read_bytes().decode("utf-8-sig", "surrogateescape").strip()
     except OSError:
         return ""
-
-
-def _query(host: Host, git_dir: Path | None, *args: str) -> str:
-    from agentmem.project.git import read_repository  # imports subprocess, which is slow
-
-    return read_repository(host, git_dir, *args)

@@ -25,7 +25,7 @@ class IdRecord(NamedTuple):
     """What a repository knows of its own identity."""
 
     id: str
-    # The spellings of its remote.
+    # The addresses of its remote.
     remotes: tuple[Remote, ...] = ()
     # The paths that it is known under: a container may mount it at a second one.
     roots: tuple[str, ...] = ()

@@ -1,6 +1,7 @@
 """Which project a folder belongs to, and the id that its private memories are kept under."""
 
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -28,11 +29,11 @@ class Project(NamedTuple):
     recognised: bool = True
     # The machine on which to ask git for the branch.
     host: Host | None = None
-    # The ids under which other clones, or other spellings of its remote, have memories.
+    # The ids under which other clones, or other addresses of its remote, have memories.
     other_ids: tuple[str, ...] = ()
-    # `remote`, and its spellings before an ssh alias or an `insteadOf` rule is applied.
-    spellings: tuple[Remote, ...] = ()
-    # Every spelling of every remote. A fork has its upstream's here.
+    # `remote`, and its addresses before an ssh alias or an `insteadOf` rule is applied.
+    addresses: tuple[Remote, ...] = ()
+    # Every address of every remote. A fork has its upstream's here.
     remotes: tuple[Remote, ...] = ()
     # The ids that it had before its remote changed or it was copied. Their folders are not read.
     former_ids: tuple[str, ...] = ()
@@ -110,7 +111,7 @@ def record_identity(host: Host, project: Project) -> None:
         return
     # This also caches the answer, in case there was no cache folder before.
     is_certain = checkout.knows_remotes(host)
-    remotes = _spellings(checkout.remotes(host))
+    remotes = _addresses(checkout.remotes(host))
     with suppress(OSError):  # a read-only checkout keeps its derived id
         if record and has_left_remote(record, remotes):
             if not record.overstayed:
@@ -124,7 +125,7 @@ def record_identity(host: Host, project: Project) -> None:
 
 
 def _record_id(host: Host, checkout: Checkout, project: Project, old: IdRecord | None) -> None:
-    new = (old or IdRecord(project.id)).seen_at(checkout, project.spellings)
+    new = (old or IdRecord(project.id)).seen_at(checkout, project.addresses)
     if new != old:
         write_record(checkout, new)
     if old is None and project.id == id_of_path(host, checkout):
@@ -133,16 +134,16 @@ def _record_id(host: Host, checkout: Checkout, project: Project, old: IdRecord |
 
 def _record_aliases(host: Host, project: Project) -> None:
     """Let later clones of the remote find this one's memories, under every id that they have."""
-    for remote in project.spellings:
+    for remote in project.addresses:
         if not has_memories(host, aliases.id_of_remote(host, remote)):
             aliases.set_alias(host, remote, project.id)
     if not project.other_ids:
         return
-    ids = aliases.ids_of_remotes(host, project.spellings)
+    ids = aliases.ids_of_remotes(host, project.addresses)
     # Memories that came from another remote stay with this clone, which may be a copied template.
     if not project.former_ids and (host.store_dir / project.id / CLAIM_FILE).exists():
         ids.append(project.id)
-    for remote in project.spellings:
+    for remote in project.addresses:
         if set(ids) - set(aliases.ids_of_remotes(host, [remote])):
             aliases.add_ids(host, remote, ids)
 
@@ -158,36 +159,44 @@ def _folder_project(root: Path, *, recognised: bool) -> Project:
 
 def _from_checkout(host: Host, checkout: Checkout) -> Project:
     remotes = checkout.remotes(host)
-    spellings = _spellings(remotes)
-    record = read_record(checkout) or IdRecord(_derived_id(host, checkout, spellings))
-    record = settle(host, checkout, record, spellings)
+    addresses = _addresses(remotes)
+    record = read_record(checkout) or IdRecord(_derived_id(host, checkout, addresses))
+    record = settle(host, checkout, record, addresses)
     former = tuple(each.id for each in record.former)
-    shared = aliases.ids_of_remotes(host, spellings)
+    shared = aliases.ids_of_remotes(host, addresses)
     others = tuple(each for each in shared if each not in (record.id, *former))
     return Project(
         record.id,
         checkout.root,
         checkout,
-        spellings[0] if spellings else None,
+        addresses[0] if addresses else None,
         host=host,
         other_ids=others,
-        spellings=tuple(spellings),
+        addresses=tuple(addresses),
         remotes=tuple(each for addresses in remotes.values() for each in addresses),
         former_ids=former,
         recorded_remotes=(*record.remotes, *(r for each in record.former for r in each.remotes)),
     )
 
 
-def _spellings(remotes: dict[str, list[Remote]]) -> list[Remote]:
+def _addresses(remotes: dict[str, list[Remote]]) -> list[Remote]:
     """Return the addresses of the remote that identifies a repository, if it has one."""
     # Git lists the remote that it cloned from first, whatever its name.
     return remotes.get("origin") or remotes.get("upstream") or next(iter(remotes.values()), [])
 
 
-def _derived_id(host: Host, checkout: Checkout, spellings: list[Remote]) -> str:
+def _derived_id(host: Host, checkout: Checkout, addresses: list[Remote]) -> str:
     """Return the id of a repository that has not recorded one."""
     of_path = id_of_path(host, checkout)
-    if not spellings or has_memories(host, of_path):  # it had memories before it had a remote
+    if not addresses or has_memories(host, of_path):  # it had memories before it had a remote
         return of_path
-    shared = aliases.ids_of_remotes(host, spellings)
-    return shared[0] if shared else aliases.id_of_remote(host, spellings[0])
+    shared = aliases.ids_of_remotes(host, addresses)
+    return shared[0] if shared else aliases.id_of_remote(host, addresses[0])
+
+
+def is_about(document: Mapping[str, object], project: Project) -> bool:
+    """Whether a document was made of this project. Release 0.1.0 wrote only its name."""
+    if "projectId" in document:
+        return document["projectId"] in project.ids
+    names = [project.root.name, *(remote.name for remote in project.addresses)]
+    return document.get("project") in names

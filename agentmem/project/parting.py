@@ -39,7 +39,7 @@ def settle(host: Host, checkout: Checkout, record: IdRecord, remotes: Sequence[R
 
 
 def has_left_remote(record: IdRecord, remotes: Sequence[Remote]) -> bool:
-    """Whether the record is for a remote, and these are not its spellings."""
+    """Whether the record is for a remote, and these are not its addresses."""
     return bool(record.remotes) and set(record.remotes).isdisjoint(remotes)
 
 
@@ -145,6 +145,6 @@ def _catch_up(host: Host, record: IdRecord) -> None:
 
 
 def _copy(host: Host, left: FormerId, new_id: str) -> None:
-    from agentmem.project.memory_copy import copy_memories  # a hook seldom needs it
+    from agentmem.project.memory_copy import copy_memories  # a hook seldom needs it  # noqa: PLC0415
 
     copy_memories(host, left.id, new_id, left.left_at)

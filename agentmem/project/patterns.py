@@ -22,11 +22,11 @@ def matches(host: Host, patterns: Iterable[str], ids: Iterable[str], places: Pla
     for root, remotes in places.items():
         names += [Path(root).name, root, *(folder.as_posix() for folder in Path(root).parents)]
         names += [name for remote in remotes for name in _names_of_remote(remote)]
-    spellings = [each.rstrip("/").lower() for typed in patterns for each in _spellings(host, typed)]
+    forms = [each.rstrip("/").lower() for typed in patterns for each in _forms(host, typed)]
     return any(
         name == pattern or fnmatchcase(name, pattern)
         for name in map(str.lower, names)
-        for pattern in spellings
+        for pattern in forms
     )
 
 
@@ -54,7 +54,7 @@ def _names_of_remote(remote: str) -> Iterator[str]:
         yield from filter(None, ("/".join(parts[:end]), "/".join(parts[1:end])))
 
 
-def _spellings(host: Host, typed: str) -> list[str]:
+def _forms(host: Host, typed: str) -> list[str]:
     """Return a pattern as a folder or a remote is spelled in `Places`."""
     typed = re.sub(r"^\$(HOME\b|\{HOME\})", "~", typed.strip())
     if typed.startswith("~") or os.path.isabs(typed):

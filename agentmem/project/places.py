@@ -44,7 +44,7 @@ def record_places(host: Host, project: Project) -> None:
 
 def revisit_places(host: Host) -> list[Project]:
     """Return the project in each folder that is known, and bring its records up to date."""
-    from agentmem.base.caches import recorded_roots  # with it, SQLite, which no trigger needs
+    from agentmem.base.caches import recorded_roots  # with it, SQLite, which no trigger needs  # noqa: PLC0415
 
     ids = (path.stem for path in (host.state_dir / "places").glob("*.json"))
     roots = {Path(root) for each in ids for root in recorded_places(host, each)}

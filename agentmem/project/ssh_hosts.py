@@ -26,7 +26,7 @@ def real_host(host: Host, alias: str, watch: Watch) -> str | None:
 
 
 def _ask(host: Host, program: str, config: Path, alias: str, watch: Watch) -> str | None:
-    import subprocess  # slow to import, and without git every hook loads this module
+    import subprocess  # slow to import, and without git every hook loads this module  # noqa: PLC0415
 
     # -G only prints the settings. Canonical names would need DNS, and `Match exec` would run a
     # command through SHELL, which can connect too.

@@ -10,7 +10,7 @@ from agentmem.base.dates import format_timestamp
 from agentmem.base.secrets import redact
 from agentmem.base.text import printable
 from agentmem.store import activity, usage
-from agentmem.store.context.redaction import with_redacted_content
+from agentmem.store.context.markup import with_redacted_content
 from agentmem.store.memory import Memory
 from agentmem.store.read import stats
 from agentmem.store.rule_keys import rules_in_words

@@ -4,11 +4,15 @@ import base64
 import hashlib
 import json
 from importlib.resources import files
+from pathlib import Path
 from string import Template
 from typing import Any
 
-from agentmem.project.documents import is_about
-from agentmem.project.identity import Project
+from agentmem.base.files import make_private_dir, write_atomically
+from agentmem.base.host import Host
+from agentmem.base.jsondata import parse_object
+from agentmem.project.identity import Project, is_about
+from agentmem.state.paths import reports_dir
 
 # Later scripts use what earlier ones declare.
 _SCRIPTS = ("elements.js", "layout.js", "graph.js", "views.js", "app.js")
@@ -33,11 +37,8 @@ def has_private_memories(contents: dict[str, Any]) -> bool:
 def why_keep_page(project: Project, new: dict[str, Any], old: str) -> str:
     """Say why a file with the text `old` should not be replaced by a report of `new`, or ""."""
     data = old.partition('<script id="data" type="application/json">')[2].partition("</script>")[0]
-    try:
-        contents = json.loads(data) if "<title>agentmem report</title>" in old else None
-    except (ValueError, RecursionError):
-        contents = None
-    if not isinstance(contents, dict):
+    contents = parse_object(data)
+    if contents is None or "<title>agentmem report</title>" not in old:
         return "exists, and is not an agentmem report"
     if not is_about(contents, project):
         return "is the report of another project"
@@ -52,3 +53,12 @@ def _read_asset(name: str) -> str:
 
 def _csp_hash(source: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+def save_report(host: Host, project: Project, scope: str | None, page: str) -> Path:
+    """Write the project's report of one scope, or of all, over its last one."""
+    folder = make_private_dir(reports_dir(host))
+    write_atomically(folder / ".gitignore", b"*\n")  # the home folder may be a repository
+    path = folder / (f"{project.id}-{scope}.html" if scope else f"{project.id}.html")
+    write_atomically(path, page.encode(), mode=0o600)
+    return path

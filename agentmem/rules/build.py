@@ -3,9 +3,10 @@
 import os
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from agentmem.base.settings import ADR, RULES
+from agentmem.base.stamps import settled_stamp_text, stamp_of
 from agentmem.base.text import short_hash
 from agentmem.rules.kinds import SourceFile
 from agentmem.rules.overlap import is_repeated, line_offsets, line_weights
@@ -26,28 +27,27 @@ def rebuild(
     store: Store,
     files: Sequence[SourceFile],
     enabled: Sequence[str],
-    stamp_of: Callable[[str], list[int]],
-) -> tuple[dict[str, list[int]], dict[str, list[str]]]:
+) -> tuple[dict[str, str], dict[str, list[str]]]:
     """Replace the index's linked memories. Return each file's stamp, and what it imports.
 
     A file whose source is off is still read, since an agent that loads it has its text.
     """
     db, root = store.index.db, store.project.root
-    stamps: dict[str, list[int]] = {}
+    stamps: dict[str, str] = {}
     texts: dict[str, SourceText] = {}
     waiting = [each for each in files if each.source != ADR or ADR in enabled]
-    stamps.update((each.path, stamp_of(str(root / each.path))) for each in files)
+    stamps.update((each.path, settled_stamp_text(root / each.path)) for each in files)
     for file in waiting:  # which grows by the files that these import
         if file.path in texts or len(texts) >= len(files) + _MAX_IMPORTED_FILES:
             continue
-        stamp = stamps.setdefault(file.path, stamp_of(str(root / file.path)))
+        stamp = stamps.setdefault(file.path, settled_stamp_text(root / file.path))
         if stamp:
             texts[file.path] = _cached_text(store, file, stamp)
             waiting += [SourceFile(path, "") for path in texts[file.path].imports]
     linked.forget_others(db, _FILE_KEY, list(texts))
 
     given = [each for each in files if each.source in enabled and each.path in texts]
-    memories = [m for each in given for m in _memories(store, each, texts[each.path], stamps)]
+    memories = [m for each in given for m in _memories(store, each, texts[each.path])]
     replace_linked(db, _with_holders(store, memories[:MAX_SECTIONS], texts))
     imports = {path: text.imports for path, text in texts.items() if text.imports}
     return {path: stamp for path, stamp in stamps.items() if stamp}, imports
@@ -59,8 +59,8 @@ def stored_text(store: Store, path: str) -> SourceText:
     return SourceText(*cached[1]) if cached else SourceText([], [], {}, [])
 
 
-def _cached_text(store: Store, file: SourceFile, stamp: list[int]) -> SourceText:
-    key, basis = _FILE_KEY + file.path, [*stamp, file.source]
+def _cached_text(store: Store, file: SourceFile, stamp: str) -> SourceText:
+    key, basis = _FILE_KEY + file.path, [stamp, file.source]
     cached = linked.recalled(store.index.db, key)
     if cached and cached[0] == basis:
         return SourceText(*cached[1])
@@ -69,12 +69,12 @@ def _cached_text(store: Store, file: SourceFile, stamp: list[int]) -> SourceText
     return text
 
 
-def _memories(
-    store: Store, file: SourceFile, text: SourceText, stamps: Mapping[str, list[int]]
-) -> Iterator[Memory]:
+def _memories(store: Store, file: SourceFile, text: SourceText) -> Iterator[Memory]:
     is_note = os.path.isabs(file.path)
     # An agent's note is as recent as its file. A checkout's files are all as recent as the clone.
-    saved = time.gmtime(min(max(stamps[file.path][1] // 10**9, 0), 2**33))
+    date = None
+    if is_note and (stamp := stamp_of(file.path)):
+        date = time.strftime("%Y-%m-%d", time.gmtime(min(max(stamp.mtime_ns // 10**9, 0), 2**33)))
     uses: dict[str, int] = defaultdict(int)
     for title, about, content, line, caveat in text.sections:
         uses[title] += 1
@@ -87,7 +87,7 @@ def _memories(
             _TYPES.get(file.source, "note"),
             about,
             files=tuple(text.globs),
-            date=time.strftime("%Y-%m-%d", saved) if is_note else None,
+            date=date,
             metadata={
                 "source": file.source,
                 "file": store.host.display(file.path) if is_note else file.path,

@@ -1,13 +1,14 @@
 """Keep the index up to date with the sources, at the cost of one `stat` for each known file."""
 
 import os
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from agentmem.adapters import registry
 from agentmem.base.database import transaction
+from agentmem.base.settings import SOURCES_ENABLED
+from agentmem.base.stamps import stamp_text
 from agentmem.project.identity import is_no_project
 from agentmem.rules import consent, find, loading
 from agentmem.rules.kinds import SourceFile, classify
@@ -19,18 +20,16 @@ from agentmem.store.store import Store
 
 MAX_FILES = 2000
 _KEY = "catalog"
-# A write within a clock tick of a read can leave the file's stamp as it was.
-_TICK_NS, _COARSE_TICK_NS = 30_000_000, 2_000_000_000
 
 
 class SourceCatalog(NamedTuple):
     """The files from which the index's linked memories were made."""
 
     files: list[SourceFile]
-    stamps: dict[str, list[int]]
+    stamps: dict[str, str]
     # The files that each one includes with `@PATH`.
     imports: dict[str, list[str]]
-    git_index: list[int]
+    git_index: str
     # The sources that were on, and the state of the imported memories.
     basis: list[Any]
     personal: PersonalFiles
@@ -43,8 +42,8 @@ def refresh(store: Store, enabled: Sequence[str], paths: Sequence[str] = ()) -> 
     """
     host, project, db = store.host, store.project, store.index.db
     old = _stored(store)
-    git_index = find.git_index_stamp(project)
-    is_thorough = not (store.hurried or (store.by_agent and old.basis))
+    git_index = stamp_text(project.checkout.git_dir / "index") if project.checkout else ""
+    is_thorough = store.budget.walks_project and not (store.by_agent and old.basis)
     found = [*_notes(store, enabled)]
     if enabled and not is_no_project(host, project):
         known = {each.path: each for each in old.files if each.source or classify(each.path)}
@@ -60,37 +59,29 @@ def refresh(store: Store, enabled: Sequence[str], paths: Sequence[str] = ()) -> 
     found = sorted(found, key=lambda each: (each.folder.count("/"), bool(each.folder), each.path))
     watched = [each.path for each in found[:MAX_FILES]]
     watched += [path for paths in old.imports.values() for path in paths]
-    stamps = {path: find.stamp(path if os.path.isabs(path) else root + path) for path in watched}
+    stamps = {path: stamp_text(path if os.path.isabs(path) else root + path) for path in watched}
     files = [each for each in found[:MAX_FILES] if stamps[each.path]]
     basis = [sorted(enabled), linked.imports_token(db)] if enabled else []
     stamps = {path: stamp for path, stamp in stamps.items() if stamp}
     personal = old.personal
     if is_thorough or (files, stamps) != (old.files, old.stamps) or not personal.is_current:
         own = [each.path for each in files if each.source and not os.path.isabs(each.path)]
-        personal = personal_files(host, project, own, settled_stamp)
+        personal = personal_files(host, project, own)
     catalog = SourceCatalog(files, stamps, old.imports, git_index, basis, personal)
     is_same = catalog._replace(git_index=old.git_index, personal=old.personal) == old
     if not is_same or personal.reasons != old.personal.reasons:
-        from agentmem.rules.build import rebuild  # with it, the Markdown parser
+        from agentmem.rules.build import rebuild  # with it, the Markdown parser  # noqa: PLC0415
 
         # A personal file is still read, to learn which text its own agent has.
         shared = [f._replace(source="") if f.path in personal.reasons else f for f in files]
         with transaction(db):
-            stamps, imports = rebuild(store, shared, enabled, settled_stamp)
+            stamps, imports = rebuild(store, shared, enabled)
             catalog = catalog._replace(stamps=stamps, imports=imports)
             linked.remember(db, _KEY, catalog)
     elif enabled and catalog != old:
         with transaction(db):
             linked.remember(db, _KEY, catalog)
     return catalog
-
-
-def settled_stamp(path: str) -> list[int]:
-    """Return a file's stamp, or one that it will never have if it may still change unnoticed."""
-    stamp, now = find.stamp(path), time.time_ns()
-    # The mtime counts too, since on Windows the ctime is when the file was created.
-    is_recent = any(abs(now - t) < (_TICK_NS if t % 10**9 else _COARSE_TICK_NS) for t in stamp[1:3])
-    return [*stamp, now] if is_recent else stamp
 
 
 def link(store: Store, paths: Sequence[str], agent: str) -> AgentFiles:
@@ -104,7 +95,7 @@ def _stored(store: Store) -> SourceCatalog:
         files, stamps, imports, git_index, basis, personal = linked.recalled(store.index.db, _KEY)
         files = [SourceFile(*each) for each in files]
         return SourceCatalog(files, stamps, imports, git_index, basis, PersonalFiles(*personal))
-    return SourceCatalog([], {}, {}, [], [], PersonalFiles({}, {}))
+    return SourceCatalog([], {}, {}, "", [], PersonalFiles({}, {}))
 
 
 def _notes(store: Store, enabled: Sequence[str]) -> Iterator[SourceFile]:
@@ -116,3 +107,15 @@ def _notes(store: Store, enabled: Sequence[str]) -> Iterator[SourceFile]:
                 with suppress(OSError):
                     files = filter(is_memory_name, os.listdir(folder))
                     yield from (SourceFile(os.path.join(folder, file), source) for file in files)
+
+
+def with_sources(store: Store, agent: str = "") -> Store:
+    """Give the store the `linked` scope, less what `agent` loads by itself, and return it."""
+
+    def link_if_on(reader: Store, paths: Sequence[str]) -> AgentFiles | None:
+        if not reader.settings.get(SOURCES_ENABLED):
+            return None
+        return link(reader, paths, agent)
+
+    store.sources = link_if_on
+    return store

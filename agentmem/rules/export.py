@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentmem.adapters import registry
-from agentmem.base.markers import EXPORT_MARKERS
 from agentmem.base.secrets import redact
 from agentmem.base.text import one_line, printable
 from agentmem.installer.diff import text_hunk
@@ -16,8 +15,7 @@ from agentmem.installer.entries.entry import foreign
 from agentmem.installer.pending_files import PendingFiles
 from agentmem.installer.plan import InstallJob
 from agentmem.rules.export_blocks import NOTICE, SHARED_FILE, RuleBlocks
-from agentmem.store.context.markup import escape_tags
-from agentmem.store.context.redaction import with_redacted_content
+from agentmem.store.context.markup import escape_tags, with_redacted_content
 from agentmem.store.format.reader import tidy
 from agentmem.store.memory import Memory
 from agentmem.store.rule_keys import rules_in_words
@@ -31,7 +29,6 @@ RULE_FILES = {
         if agent.instructions.export_file
     },
 }
-START, END = EXPORT_MARKERS
 
 # A `.mdc` rule needs front matter, so agentmem writes that whole file rather than a block.
 _FRONT_MATTER = (

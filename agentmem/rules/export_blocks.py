@@ -16,7 +16,7 @@ from agentmem.installer.editors.marked_block import MarkedBlock
 from agentmem.installer.entries.removal import remove_entries
 from agentmem.installer.entries.text import BlockEntry
 from agentmem.installer.pending_files import PendingFiles
-from agentmem.project.git import ignored_paths
+from agentmem.project.ignored import ignored_paths
 from agentmem.rules.loading import first_read, imported_paths
 
 NOTICE = "<!-- Written by `agentmem export`. Change the memories in .agentmem/, not this text. -->"

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from agentmem.base.errors import AgentmemError
 from agentmem.base.host import Host
+from agentmem.project.git.repository import Repository
 from agentmem.project.identity import Project
 from agentmem.rules.kinds import ADR_FOLDERS, DOCS_FOLDERS, RULE_FOLDERS, classify
 
@@ -18,27 +19,12 @@ _SUFFIXES = (".md", ".mdc", ".markdown", ".cursorrules")
 _CONFIG_FOLDERS = {folder.partition("/")[0] for folder in RULE_FOLDERS}
 _MAX_DEPTH = 5
 _MAX_SURVEYED_FOLDERS = 20_000
-_HOOK_GIT_SECONDS = 3
-
-
-def git_index_stamp(project: Project) -> list[int]:
-    """Return a value that changes whenever the list of tracked files does."""
-    return stamp(str(project.checkout.git_dir / "index")) if project.checkout else []
-
-
-def stamp(path: str) -> list[int]:
-    """Return what tells one version of a file from the next, or nothing if it is missing."""
-    try:
-        info = os.stat(path)
-    except OSError:
-        return []
-    return [info.st_size, info.st_mtime_ns, info.st_ctime_ns, info.st_ino]
 
 
 def tracked(host: Host, project: Project) -> set[str]:
     """Return the sources in git's index, or none if git cannot be asked."""
     with suppress(AgentmemError, OSError):
-        return _listed_by_git(host, project, timeout=_HOOK_GIT_SECONDS)
+        return _listed_by_git(Repository(host, project.root))
     return set()
 
 
@@ -46,7 +32,7 @@ def survey(host: Host, project: Project) -> set[str]:
     """Return every source that git does not ignore. This walks the project."""
     if project.checkout:
         with suppress(AgentmemError, OSError):
-            return _listed_by_git(host, project, "--cached", "--others", "--exclude-standard")
+            return _listed_by_git(Repository(host, project.root, timeout=60), with_untracked=True)
     found: set[str] = set()
     for number, (folder, folders, _) in enumerate(os.walk(project.root)):
         relative = Path(folder).relative_to(project.root).as_posix()
@@ -68,12 +54,9 @@ def _may_have_rules(folder: str) -> bool:
     return classify(f"{folder}/AGENTS.md") is not None
 
 
-def _listed_by_git(host: Host, project: Project, *flags: str, timeout: float = 60) -> set[str]:
-    from agentmem.project.git import git_bytes
-
-    patterns = (f"*{suffix}" for suffix in _SUFFIXES)
-    listed = git_bytes(host, project.root, "ls-files", "-z", *flags, *patterns, timeout=timeout)
-    return set(filter(classify, map(os.fsdecode, listed.split(b"\0"))))
+def _listed_by_git(repository: Repository, *, with_untracked: bool = False) -> set[str]:
+    patterns = [f"*{suffix}" for suffix in _SUFFIXES]
+    return set(filter(classify, repository.files(*patterns, with_untracked=with_untracked)))
 
 
 def _in_folder(root: Path, folder: str, depth: int = 0) -> Iterator[str]:

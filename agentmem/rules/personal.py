@@ -6,16 +6,17 @@ The answer is kept with the stamps of the files that decide it, so a hook seldom
 import os
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
+from agentmem.base.stamps import settled_stamp_text, stamp_text
 from agentmem.project.checkout import Checkout, checkout_at
 from agentmem.project.identity import Project
-from agentmem.rules import find
+from agentmem.project.ignored import ignored_files
 
 _IGNORED = "git ignores it, so it is personal"
 # So that a git that hangs does not hold up every hook.
@@ -28,7 +29,7 @@ class PersonalFiles(NamedTuple):
     # Why, by path from the project's root.
     reasons: dict[str, str]
     # The files on which the answer depends, by absolute path.
-    stamps: dict[str, list[int]]
+    stamps: dict[str, str]
     # When git could not be asked, if it could not.
     failed_at: float = 0
 
@@ -36,22 +37,18 @@ class PersonalFiles(NamedTuple):
     def is_current(self) -> bool:
         if self.failed_at and abs(time.time() - self.failed_at) > _RETRY_SECONDS:
             return False
-        return all(find.stamp(path) == stamp for path, stamp in self.stamps.items())
+        return all(stamp_text(path) == stamp for path, stamp in self.stamps.items())
 
 
-def personal_files(
-    host: Host, project: Project, paths: Sequence[str], stamp_of: Callable[[str], list[int]]
-) -> PersonalFiles:
+def personal_files(host: Host, project: Project, paths: Sequence[str]) -> PersonalFiles:
     """Ask git about these files and what they link to. Without an answer, a file is withheld."""
-    from agentmem.project.git_ignore import ignored_files
-
     reasons: dict[str, str] = {}
-    stamps: dict[str, list[int]] = {}
+    stamps: dict[str, str] = {}
     failed_at = 0.0
 
     def watch(file: Path) -> None:
         if str(file) not in stamps:
-            stamps[str(file)] = stamp_of(str(file))
+            stamps[str(file)] = settled_stamp_text(file)
 
     for checkout, names in _by_checkout(project, paths).items():
         withheld: Collection[str]

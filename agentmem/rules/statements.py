@@ -8,13 +8,21 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from agentmem.rules.status_words import ANY_STATUS
 from agentmem.store.format.sections import parse_blocks, plain_heading
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
 
 RecordPart = Literal["opening", "status", "links"]
+
+# The words for where a decision stands, as alternatives for a regular expression.
+ENDED = (
+    r"super[sc]eded|rejected|deprecated|withdrawn|obsoleted?|replaced|reverted|reversed|revoked"
+    r"|retired|abandoned|declined|cancell?ed|archived|not accepted"
+)
+ACCEPTED = r"accepted|approved|adopted|implemented|active|decided|agreed|final|done"
+OPEN = r"proposed|draft|pending|deferred|on hold|(?:in|under) (?:review|discussion|consideration)"
+ANY_STATUS = rf"{ENDED}|{ACCEPTED}|{OPEN}"
 
 _LABEL = r"(?:status|state|super[sc]eded[ _-]by)"
 _NUMBERING = r"[\W\d_]{0,12}"
@@ -50,7 +58,7 @@ class RecordOutline(NamedTuple):
 
 def read_outline(body: str) -> RecordOutline:
     """Parse a record that has no front matter. Code and struck-out text say nothing."""
-    from markdown_it import MarkdownIt  # slow to import
+    from markdown_it import MarkdownIt  # slow to import  # noqa: PLC0415
 
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
     links: dict[str, Any] = {}

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from agentmem.base.text import one_line
-from agentmem.rules.statements import Statement
-from agentmem.rules.status_words import ACCEPTED, ANY_STATUS, ENDED, OPEN
+from agentmem.rules.statements import ACCEPTED, ANY_STATUS, ENDED, OPEN, Statement
 
 # What may stand before the word: emoji, a date, a ticked box, an adverb.
 _LEAD = r"(?:[\W\d_]|\[x\]|\b(?:and|but|now|then|later|since|fully|effectively)\b){0,40}?"

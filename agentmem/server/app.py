@@ -140,7 +140,7 @@ class _Handlers:
         host: Host,
         client: str,
     ) -> Answer:
-        adapter = registry.for_client(client)
+        agent = registry.for_client(client)
         global_only = arguments.get("scope") == "global" or arguments.get("id", "")[:7] == "global:"
         # A tool that changes a memory checks the files, so as never to overwrite an unseen edit.
         only_adds = tool.name == "memory_write" and arguments.get("type") != "handoff"
@@ -149,11 +149,11 @@ class _Handlers:
 
             def store() -> Store:
                 found = resolve_project.open_store(host, global_only=global_only, check=check)
-                for_agent(found, adapter.name if adapter else "")
+                for_agent(found, agent.name if agent else "")
                 return opened.enter_context(found)
 
-            agent = adapter.name if adapter else client
-            answer = tool.run(ToolCall(arguments, host, agent, cache(store), unknown))
+            caller = agent.name if agent else client
+            answer = tool.run(ToolCall(arguments, host, caller, cache(store), unknown))
         notice = f"\nIgnored, since {tool.name} has no such argument: {', '.join(unknown[:5])}."
         return answer._replace(text=answer.text + notice) if unknown else answer
 

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
 
-from agentmem.adapters.approvals import READ_TOOL
+from agentmem.adapters.places import READ_TOOL
+from agentmem.api.memories import Memories
 from agentmem.base.host import Host
 from agentmem.store.store import Store
 
@@ -23,6 +24,11 @@ class ToolCall(NamedTuple):
     store: Callable[[], Store]
     # The names of arguments that the tool does not have.
     ignored: tuple[str, ...] = ()
+
+    @property
+    def memories(self) -> Memories:
+        """The API's operations, on that store."""
+        return Memories.from_store(self.store())
 
 
 class Answer(NamedTuple):
@@ -45,7 +51,7 @@ class Tool(NamedTuple):
     effect: Effect
     # Whether it is offered by default. Each offered tool costs tokens in every request.
     core: bool
-    # Runs in a worker thread. Put slow imports inside it, to keep the server's start quick.
+    # Runs in a worker thread.
     run: ToolFunction
 
     @property

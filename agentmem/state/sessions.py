@@ -4,22 +4,20 @@ import json
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 from typing import Any
 
 from agentmem.adapters.events import Event
 from agentmem.base.database import state_database
-from agentmem.base.dates import DAY
 from agentmem.base.host import Host
 from agentmem.base.text import short_hash
+from agentmem.state.paths import sessions_database
 from agentmem.store.memory import Memory
 
 _SCHEMA = (
     """CREATE TABLE IF NOT EXISTS facts (
         session TEXT, name TEXT, value TEXT, at REAL, PRIMARY KEY (session, name)) WITHOUT ROWID""",
 )
-_KEPT_SECONDS = 14 * DAY
 # The same start, sent again within this time, is a second copy of our hook firing.
 _DUPLICATE_SECONDS = 10
 _MAX_TOUCHED = 20
@@ -47,7 +45,6 @@ class Session:
             return False
         if source in _CONTEXT_RESETS:
             self._db.execute("DELETE FROM facts WHERE session = ?", (self._window,))
-        self._db.execute("DELETE FROM facts WHERE at < ?", (time.time() - _KEPT_SECONDS,))
         self._set(self._window, "start", start)
         return True
 
@@ -198,19 +195,8 @@ def _is_duplicate_start(start: dict[str, Any], last: dict[str, Any] | None) -> b
     return last["source"] in (start["source"], "")  # "": a prompt already did the start's work
 
 
-def state_path(host: Host) -> Path:
-    return host.state_dir / "sessions.db"
-
-
-def forget(host: Host, ids: Iterable[str]) -> None:
-    """Erase these memories from what sessions keep by id: the task, and deferred context."""
-    query = "DELETE FROM facts WHERE name IN ('task', 'waiting', 'report') AND instr(value, ?)"
-    with suppress(sqlite3.Error), state_database(state_path(host), _SCHEMA) as db:
-        db.executemany(query, [(json.dumps(memory_id)[1:-1],) for memory_id in ids])
-
-
 @contextmanager
 def open_session(host: Host, event: Event) -> Iterator[Session]:
     """Open the state of the event's session, in one transaction."""
-    with state_database(state_path(host), _SCHEMA) as db:
+    with state_database(sessions_database(host), _SCHEMA) as db:
         yield Session(db, event)

@@ -1,23 +1,25 @@
 """The log of what hooks gave to agents. It holds ids and reasons, and never a prompt's words."""
 
 import json
+import math
 import sqlite3
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from agentmem.base.database import discard, state_database
 from agentmem.base.dates import DAY, format_timestamp
 from agentmem.base.files import make_private_dir
+from agentmem.base.host import Host
 from agentmem.base.text import count, one_line
 from agentmem.store.store import Store
 
 KEPT_DAYS = 30
 # Of all projects together.
 MAX_EVENTS = 5000
-_FILE = "activity.db"
 _BYTES_PER_TOKEN = 4
 _SCHEMA = (
     """CREATE TABLE IF NOT EXISTS events (
@@ -61,14 +63,14 @@ class LogEntry(NamedTuple):
 def record(
     store: Store, agent: str, session: str, kind: str, text: str, memories: Sequence[Given]
 ) -> None:
-    """Log that an agent was given `text`, and drop what is too old. Never fails."""
-    now, tokens = time.time(), -(-len(text.encode(errors="replace")) // _BYTES_PER_TOKEN)
+    """Log that an agent was given `text`, and drop the entries past the limit. Never fails."""
+    now = time.time()
+    tokens = math.ceil(len(text.encode(errors="replace")) / _BYTES_PER_TOKEN)
     given = json.dumps([each._replace(why=one_line(each.why, 160)) for each in memories])
     row = (store.project.id, now, agent, one_line(session, 100), kind, tokens, given)
     with suppress(sqlite3.Error), _database(store) as db:
         newest = db.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", row).lastrowid or 0
         db.execute("DELETE FROM events WHERE rowid <= ?", (newest - MAX_EVENTS,))
-        db.execute("DELETE FROM events WHERE time < ?", (now - KEPT_DAYS * DAY,))
 
 
 def entries(
@@ -114,7 +116,7 @@ def week_in_words(summary: dict[str, Any]) -> str:
 
 def forget(store: Store, ids: Iterable[str]) -> None:
     """Erase these memories from every project's entries, since a global one can be in any."""
-    erased, path = set(ids), store.host.state_dir / _FILE
+    erased, path = set(ids), database_path(store.host)
     with suppress(sqlite3.Error), _database(store) as db:
         for row, text in db.execute("SELECT rowid, given FROM events").fetchall():
             had = _decode(text)
@@ -128,6 +130,10 @@ def forget(store: Store, ids: Iterable[str]) -> None:
     discard(path)  # the ids must be erased, so delete the whole file
 
 
+def database_path(host: Host) -> Path:
+    return host.state_dir / "activity.db"
+
+
 def _decode(text: str) -> tuple[Given, ...]:
     try:
         return tuple(map(Given._make, json.loads(text)))
@@ -137,7 +143,7 @@ def _decode(text: str) -> tuple[Given, ...]:
 
 @contextmanager
 def _database(store: Store) -> Iterator[sqlite3.Connection]:
-    path = store.host.state_dir / _FILE
+    path = database_path(store.host)
     with suppress(OSError):  # SQLite would create it readable by all
         make_private_dir(path.parent)
         path.touch(0o600, exist_ok=False)

@@ -14,6 +14,7 @@ from agentmem.base.errors import AgentmemError
 from agentmem.base.files import is_inside, read_limited
 from agentmem.base.host import Host
 from agentmem.base.limits import MEMORY_FILE
+from agentmem.base.stamps import stamp_of
 from agentmem.base.text import printable
 from agentmem.project.checkout import checkout_at
 from agentmem.project.identity import Project
@@ -21,10 +22,15 @@ from agentmem.project.ids import make_id
 from agentmem.project.remotes import Remote
 from agentmem.store.memory import Memory
 
-TEAM_FOLDER = ".agentmem"
+if sys.platform == "win32":
+    from agentmem.base.windows import list_folder
 
-# A file's name, size, mtime and ctime.
-Stamp = tuple[str, int, int, int]
+TEAM_FOLDER = ".agentmem"
+SPARSE_CAUSE = f"the sparse checkout leaves out {TEAM_FOLDER}/, so team memories and guards are off"
+SPARSE_FIX = f"At the project's root, run: git sparse-checkout add {TEAM_FOLDER}"
+
+# A file's name, size, mtime and ctime. A plain tuple, since every hook makes thousands.
+ListedFile = tuple[str, int, int, int]
 # `has_signature`, or a quicker way to the same answer. In place of False, it may give the names of
 # all the files that can have changed since the folder had that signature.
 Check = Callable[[Path, str], bool | frozenset[str]]
@@ -38,7 +44,7 @@ class Folder(NamedTuple):
 
 
 class FolderScan(NamedTuple):
-    stamps: list[Stamp]
+    stamps: list[ListedFile]
     # Whether one of the files can be changed under another name as well.
     has_hard_link: bool
 
@@ -97,7 +103,7 @@ def is_memory_name(name: str) -> bool:
     return name[-3:] in (".md", ".MD") and name[0] != "." and name.lower() != "readme.md"
 
 
-def scan(folder: Path) -> list[Stamp]:
+def scan(folder: Path) -> list[ListedFile]:
     """Return the stamp of every memory file in a folder."""
     return scan_folder(folder).stamps
 
@@ -105,8 +111,6 @@ def scan(folder: Path) -> list[Stamp]:
 def scan_folder(folder: Path) -> FolderScan:
     """List a folder's memory files. This runs in every hook, so it is written for speed."""
     if sys.platform == "win32":
-        from agentmem.base.windows import list_folder
-
         listed = list_folder(folder) if folder.is_dir() else ()
         return FolderScan([stamp for stamp in listed if is_memory_name(stamp[0])], False)
     stamps, has_hard_link = [], False
@@ -131,16 +135,13 @@ def scan_folder(folder: Path) -> FolderScan:
     return FolderScan(stamps, has_hard_link)
 
 
-def stamp_of(folder: str, name: str) -> Stamp | None:
-    """Return one file's stamp, or None if it is not there."""
-    try:
-        info = os.lstat(os.path.join(folder, name))
-    except FileNotFoundError:
-        return None
-    return name, info.st_size, info.st_mtime_ns, info.st_ctime_ns
+def listed_file(folder: str, name: str) -> ListedFile | None:
+    """Return one file as `scan` would list it, or None if it is not there."""
+    stamp = stamp_of(os.path.join(folder, name), follow_links=False)
+    return stamp and (name, stamp.size, stamp.mtime_ns, stamp.ctime_ns)
 
 
-def signature(stamps: list[Stamp]) -> str:
+def signature(stamps: list[ListedFile]) -> str:
     """Return a checksum of a listing, so that an unchanged folder takes one comparison."""
     data = marshal.dumps(stamps, 2)  # later versions also record which objects are shared
     return f"{zlib.crc32(data):x}-{zlib.adler32(data):x}"

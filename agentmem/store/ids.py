@@ -1,6 +1,7 @@
 """Make memory ids from titles, and resolve what someone typed to an id."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 
 from agentmem.base.errors import Invalid, NotFound, did_you_mean
@@ -29,8 +30,6 @@ def fold(text: str) -> str:
     """Return `text` in lower case and without accents."""
     if text.isascii():
         return text.lower()
-    import unicodedata  # every hook imports this module, and few get here
-
     parts = unicodedata.normalize("NFKD", text.casefold())
     return "".join(char for char in parts if not "\u0300" <= char <= "\u036f")
 

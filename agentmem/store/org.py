@@ -11,7 +11,8 @@ from agentmem.base.locks import locked
 from agentmem.base.settings import load_settings
 from agentmem.base.text import one_line
 from agentmem.project.checkout import checkout_at
-from agentmem.project.git import GitError, git
+from agentmem.project.git import GitError
+from agentmem.project.git.run import git
 from agentmem.project.ids import make_id
 from agentmem.project.remotes import parse_remote, without_credentials
 from agentmem.store.folders import TEAM_FOLDER, all_org_clones, org_dir, scan
@@ -47,7 +48,7 @@ def subscribed(host: Host) -> list[Org]:
 
 def subscribe(host: Host, url: str) -> Org:
     """Clone a repository, or update it if it is here already."""
-    load_settings(host).refuse_if_in_doubt()
+    load_settings(host).refuse_if_invalid()
     url = validated_url(host, url)
     remote = parse_remote(url)
     org = Org(without_credentials(url), org_dir(host, remote) / make_id(remote.name, str(remote)))
@@ -71,7 +72,7 @@ def subscribe(host: Host, url: str) -> Org:
 
 def pull(host: Host, org: Org) -> bool:
     """Update a clone, and return whether it changed. On failure the last copy stays in use."""
-    load_settings(host).refuse_if_in_doubt()
+    load_settings(host).refuse_if_invalid()
     with locked(_lock(host)):
         before = git(host, org.path, "rev-parse", "HEAD")
         _fetch(host, org.path, org.url)
@@ -86,8 +87,8 @@ def unsubscribe(host: Host, org: Org) -> None:
 def find(host: Host, ref: str) -> Org:
     """Find a subscription by any form of its URL, or by the end of its name."""
     orgs = subscribed(host)
-    spelled = str(parse_remote(ref, host.cwd.as_posix()))
-    found = [o for o in orgs if o.name == spelled or f"/{o.name}".endswith(f"/{ref.lower()}")]
+    remote = str(parse_remote(ref, host.cwd.as_posix()))
+    found = [o for o in orgs if o.name == remote or f"/{o.name}".endswith(f"/{ref.lower()}")]
     if len(found) != 1:
         hint = did_you_mean(ref, [o.name for o in orgs]) or "`agentmem org list` shows them."
         shown = one_line(without_credentials(ref), 100)

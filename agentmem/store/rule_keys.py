@@ -1,6 +1,7 @@
 """The keys that say when a memory applies and what it guards: their valid values, and in words."""
 
 import re
+import shlex
 from collections.abc import Callable, Iterator, Sequence
 
 from agentmem.base.errors import Invalid
@@ -71,8 +72,6 @@ def _single_line(item: str) -> str:
 
 
 def _command_pattern(item: str) -> str:
-    import shlex  # hooks import this module only to put rules in words
-
     pattern = _single_line(item.strip())
     lexer = shlex.shlex(pattern, posix=True, punctuation_chars=True)
     lexer.whitespace_split, lexer.commenters = True, ""

@@ -5,12 +5,14 @@ import sqlite3
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 from agentmem.base.host import Host
 from agentmem.base.limits import MIB
+from agentmem.base.stamps import stamp_text
 from agentmem.base.text import short_hash
+from agentmem.project.git.renames import follow_rename
+from agentmem.project.git.repository import Repository
 from agentmem.project.identity import Project
 from agentmem.store.globs import fixed_part, is_glob
 from agentmem.store.memory import Memory
@@ -21,8 +23,6 @@ SymbolResolver = Callable[[str, bytes, str], str | None]
 
 # Of a larger file, only its start and its size are hashed.
 _HASHED_BYTES = 8 * MIB
-# How many times a hook may run git or a parser. Past that, the cached answer is used.
-_MAX_HOOK_LOOKUPS = 2
 _MISSING = ""
 
 
@@ -49,8 +49,7 @@ class LinkedFiles:
         project: Project,
         verdicts: Callable[[], sqlite3.Connection],
         symbols: SymbolResolver | None,
-        *,
-        hurried: bool,
+        lookups: float,
     ) -> None:
         self._host = host
         self._project = project
@@ -59,7 +58,7 @@ class LinkedFiles:
         self._real_folder: Callable[[str], str] = cache(os.path.realpath)
         self._cache_db = verdicts
         self._symbols = symbols
-        self._lookups_left = _MAX_HOOK_LOOKUPS if hurried else float("inf")
+        self._lookups_left = lookups
         self._states: dict[str, str | None] = {}
 
     def hashes(self, entries: Iterable[str]) -> dict[str, str]:
@@ -111,12 +110,10 @@ class LinkedFiles:
             return ""
 
         def compute() -> str:
-            from agentmem.project.git_renames import follow_rename
-
-            return follow_rename(self._host, checkout.root, path)
+            return follow_rename(Repository(self._host, checkout.root), path)
 
         # Staging, committing, pulling and switching branch all write one of these.
-        basis = " ".join(_mtime(checkout.git_dir / name) for name in ("index", "logs/HEAD"))
+        basis = " ".join(stamp_text(checkout.git_dir / name) for name in ("index", "logs/HEAD"))
         moved = self._cached_answer(f"rename {path}", basis, compute)
         if not moved or self._state(moved) == _MISSING:
             return ""
@@ -155,10 +152,3 @@ class LinkedFiles:
         if size > _HASHED_BYTES:
             return data + str(size).encode()
         return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
-
-
-def _mtime(path: Path) -> str:
-    try:
-        return str(path.stat().st_mtime_ns)
-    except OSError:
-        return "-"

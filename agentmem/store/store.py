@@ -18,13 +18,14 @@ from agentmem.base.settings import RECALL_LIMIT, Settings, load_settings
 from agentmem.project.identity import Project, find_project, record_identity
 from agentmem.project.places import record_places
 from agentmem.store import journal
+from agentmem.store.budget import FULL, QUICK, Budget
+from agentmem.store.captured import as_seen_by
 from agentmem.store.folders import Check, Folder, has_signature, scope_folders, why_no_team_scope
 from agentmem.store.ids import choose_id, split_scope
 from agentmem.store.index import queries
 from agentmem.store.index.database import AgentFiles, Index, cache_path
 from agentmem.store.index.queries import Filter, Problem
 from agentmem.store.memory import LINKED, SCOPES, Memory
-from agentmem.store.quotes import as_seen_by
 from agentmem.store.staleness import LinkedFiles, SymbolResolver
 from agentmem.store.values import clean_entry, split_anchor
 
@@ -107,28 +108,26 @@ class Store:
         *,
         by_agent: bool = False,
         symbols: SymbolResolver | None = None,
-        hurried: bool = False,
+        budget: Budget = FULL,
         project: Project | None = None,
         folders: Sequence[Folder] | None = None,
         check: Check = has_signature,
     ) -> None:
         """Prepare to read the memories of the project at `host.cwd`, or of `project`.
 
-        `by_agent` applies the limits on what an agent may write. `hurried`, for hooks, skips slow
-        work. `check` tells whether a folder still matches the index.
+        `by_agent` applies the limits on what an agent may write. `check` tells whether
+        a folder still matches the index.
         """
         self.host = host
         self.by_agent = by_agent
-        self.hurried = hurried
+        self.budget = budget
         self.project = project or find_project(host)
         self.folders = scope_folders(host, self.project) if folders is None else folders
-        self.files = LinkedFiles(
-            host, self.project, lambda: self.index.db, symbols, hurried=hurried
-        )
+        self.files = LinkedFiles(host, self.project, lambda: self.index.db, symbols, budget.lookups)
         self.check = check
         # Whether git has committed a handoff's work, by its path. It is asked once per request.
         self.finished: dict[str, bool] = {}
-        # Updates the linked memories, given the files being worked on: see `rules/attach.py`.
+        # Updates the linked memories, given the files being worked on: see `rules/catalog.py`.
         self.sources: Callable[[Store, Sequence[str]], AgentFiles | None] | None = None
         # The agent whose model reads the answers, or None for the person: see `outgoing/view.py`.
         self.reader: str | None = None
@@ -149,7 +148,7 @@ class Store:
 
     @cached_property
     def settings(self) -> Settings:
-        return load_settings(self.host, cached=self.hurried)
+        return load_settings(self.host)
 
     @cached_property
     def cache_path(self) -> Path:
@@ -282,7 +281,7 @@ class Store:
     def is_taken(self, memory_id: str) -> bool:
         return queries.is_taken(self.index, memory_id)
 
-    def linked_to(self, paths: Iterable[str], *, limit: int | None = None) -> list[Memory]:
+    def about_files(self, paths: Iterable[str], *, limit: int | None = None) -> list[Memory]:
         """Return the current memories that are linked to these project-relative paths."""
         files = tuple(paths)
         wanted = Filter(files=files, current=True, candidates=False)
@@ -295,7 +294,7 @@ class Store:
         wanted: Filter = _ANY,
         *,
         limit: int = 10,
-        hurried: bool = False,
+        budget: Budget | None = None,
         whole: bool = False,
     ) -> list[Hit]:
         """Return the matches for a plain-text query, best first.
@@ -305,7 +304,7 @@ class Store:
         if limit < 1:
             return []
         with self.index_for(wanted).snapshot():
-            found = self._assess(query, wanted, limit, hurried or self.hurried, whole=whole)
+            found = self._assess(query, wanted, limit, budget or self.budget, whole=whole)
             hits = self._hits(found, found.by_score()[:limit])
         return sorted(map(self._annotated, hits), key=lambda hit: "superseded" in hit.memory.flags)
 
@@ -316,7 +315,7 @@ class Store:
         wanted = Filter(current=True, linked=True)
         with self.index_for(wanted).snapshot() as index:
             unquoted = queries.unquoted_candidates(index, message)
-            found = self._assess(message, wanted, limit, True, touched, unquoted)
+            found = self._assess(message, wanted, limit, QUICK, touched, unquoted)
             hits = self._hits(found, found.for_recall()[:limit])
             linked = queries.linked_ids(index, {each.row for each in found.candidates})
         odds = found.log_odds(linked)
@@ -361,14 +360,14 @@ class Store:
         query: str,
         wanted: Filter,
         limit: int,
-        hurried: bool,
+        budget: Budget,
         touched: Sequence[str] = (),
         without: Iterable[int] = (),
         *,
         whole: bool = False,
     ) -> "Assessment":
-        from agentmem.store.search.rank import Pool, assess  # only one hook needs it
-        from agentmem.store.search.workplace import Workplace
+        from agentmem.store.search.rank import Pool, assess  # only one hook needs it  # noqa: PLC0415
+        from agentmem.store.search.workplace import Workplace  # noqa: PLC0415
 
         work = Workplace(self.project.root, self.subfolder, tuple(touched))
         excluded, demoted = queries.pool(self.index, wanted)
@@ -380,7 +379,7 @@ class Store:
             query,
             pool,
             limit=limit,
-            hurried=hurried,
+            embed_seconds=budget.embed_seconds,
             whole=whole,
         )
 

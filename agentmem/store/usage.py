@@ -1,14 +1,13 @@
 """Count the uses of each memory. A separate database, so that reading never changes a file."""
 
-import os
 import sqlite3
-import sys
 import time
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
 from typing import Literal, NamedTuple
 
 from agentmem.base.database import state_database
+from agentmem.base.stamps import stamp_of
 from agentmem.base.text import short_hash
 from agentmem.store.memory import Memory, to_row
 from agentmem.store.store import Store
@@ -95,17 +94,8 @@ def _digest(memory: Memory) -> str:
 
 
 def _changed_here(path: str) -> float:
-    """Return when a file last changed. Sync tools set its mtime, but cannot set its ctime."""
-    try:
-        info = os.stat(path)
-        changed = info.st_ctime
-        if sys.platform == "win32":
-            from agentmem.base.windows import change_time
-
-            changed = max(changed, change_time(path))
-    except OSError:
-        return time.time()
-    return min(max(info.st_mtime, changed), time.time())
+    stamp = stamp_of(path)
+    return min(stamp.changed_ns / 1e9, time.time()) if stamp else time.time()
 
 
 def _database(store: Store) -> AbstractContextManager[sqlite3.Connection]:

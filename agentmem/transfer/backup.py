@@ -8,7 +8,7 @@ from typing import Any
 
 from agentmem.base.dates import format_timestamp
 from agentmem.base.text import NOT_UNICODE, count, decode, encoding_problem
-from agentmem.project.documents import is_about
+from agentmem.project.identity import is_about
 from agentmem.store.folders import read_memory_file
 from agentmem.store.format.writer import render
 from agentmem.store.memory import Memory

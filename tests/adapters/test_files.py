@@ -8,7 +8,7 @@ import pytest
 from agentmem.adapters import registry
 from agentmem.adapters.places import Target
 from agentmem.base.host import FOLDER_VARIABLES
-from agentmem.doctor.fixture_homes import copy_fixture_home
+from agentmem.doctor.self_test import copy_fixture_home
 from agentmem.installer.entries.config import ConfigEntry, KeyEntry
 from agentmem.installer.entries.text import FileEntry
 from agentmem.installer.kinds.hooks import HookItem
@@ -226,7 +226,7 @@ def test_windows_spellings(home):
     assert line("cursor") == r"& 'C:\Users\A B\agentmem.exe' hook cursor prompt; exit 0"
     assert line("antigravity") == r"call .\agentmem.cmd hook antigravity prompt 2>nul & exit 0"
     for agent in ("antigravity", "opencode"):
-        script = entries_of(agent, wanted)[-1]
+        (script,) = (e for e in entries_of(agent, wanted) if e.path.suffix in (".cmd", ".js"))
         assert registry.get(agent).protocol.program_in(script.text) == wanted.executable
 
 

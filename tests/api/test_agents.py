@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import agentmem
-from agentmem.doctor.fixture_homes import copy_fixture_home
+from agentmem.doctor.self_test import copy_fixture_home
 from tests.support.wiring import exact_state, own_state_apart
 
 

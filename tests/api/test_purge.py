@@ -4,7 +4,7 @@ import pytest
 
 import agentmem
 from agentmem.capture import log
-from agentmem.capture.result import CaptureResult
+from agentmem.capture.log import CaptureResult
 from agentmem.store.store import Store
 
 

@@ -4,9 +4,12 @@ import os
 import sys
 
 import pytest
+from platformdirs.macos import MacOS
+from platformdirs.unix import Unix
 
 from agentmem.base import host as host_module
 from agentmem.base.host import Host
+from agentmem.hooks.served.protocol import socket_folder
 
 SUPPORT = "Library/Application Support"
 # config_dir, cache_dir, state_dir and app_config in release 0.1.0, below the home folder.
@@ -36,19 +39,36 @@ def folders(host):
 
 
 @posix_only
-def test_the_default_folders_are_the_released_ones_for_commands_and_hooks(home, system):
-    for host in (Host.current(), Host.from_environment(), Host(home.path, system, {}, home.path)):
+def test_the_default_folders_are_the_released_ones(home, system):
+    for host in (Host.current(), Host(home.path, system, {}, home.path)):
         assert folders(host) == RELEASED[system]
 
 
 @posix_only
-@pytest.mark.parametrize("value", ["{}/x", "~/x", "x", "", "${{unset}}", "{}/${{unset}}"])
-def test_commands_and_hooks_agree_whatever_the_variables_hold(home, system, value):
+@pytest.mark.parametrize(
+    ("system", "usual"), [("linux", Unix), ("macos", MacOS)], indirect=["system"]
+)
+def test_the_default_folders_are_the_usual_ones(system, usual):
+    host, dirs = Host.current(), usual("agentmem")
+    ours = (host.config_dir, host.cache_dir, host.state_dir)
+    assert ours == (dirs.user_config_path, dirs.user_cache_path, dirs.user_state_path)
+
+
+@posix_only
+@pytest.mark.parametrize("state", ["", "/var/state"])
+def test_the_sockets_are_in_the_state_folder(home, state):
+    env = {"HOME": str(home.path), "XDG_STATE_HOME": state}
+    host = Host.current()._replace(home=home.path, env=env)
+    assert socket_folder(env) == str(host.state_dir / "sockets")
+
+
+@posix_only
+@pytest.mark.parametrize("value", ["{}/x", "~/x", "", "${{unset}}", "{}/${{unset}}"])
+def test_a_variable_moves_a_folder_unless_it_is_empty_or_unexpanded(home, system, value):
     for name in ("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "APPDATA", "LOCALAPPDATA"):
         os.environ[name] = value.format(home.path)
-    assert folders(Host.current()) == folders(Host.from_environment())
-    if value.endswith("/x"):
-        assert folders(Host.current())[:3] == ("x/agentmem",) * 3
+    expected = ("x/agentmem",) * 3 if value.endswith("/x") else RELEASED[system][:3]
+    assert folders(Host.current())[:3] == expected
 
 
 @posix_only

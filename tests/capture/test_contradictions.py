@@ -93,7 +93,7 @@ def test_a_model_that_fails_midway_keeps_what_it_found(home):
     )
     assert verdict.contradictions == [pairs[1]._replace(reason="r")]
     assert verdict.unjudged == pairs[20:]
-    assert "maximum" in verdict.failure.cause
+    assert "must be at most" in verdict.failure.cause
 
 
 @pytest.fixture

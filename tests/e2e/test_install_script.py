@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from agentmem.doctor.fixture_homes import copy_fixture_home
+from agentmem.doctor.self_test import copy_fixture_home
 from tests.support.home import REPOSITORY
 from tests.support.wiring import exact_state
 

@@ -9,8 +9,7 @@ import pytest
 from agentmem.base.errors import UsageError
 from agentmem.cli.parser import parse_arguments, split_command
 from agentmem.cli.registry import COMMANDS
-from agentmem.cli_grammar.arguments import arg, flag
-from agentmem.cli_grammar.command_line import ALIASES, COMMON, GROUPS
+from agentmem.cli_grammar import ALIASES, COMMON, GROUPS, arg, flag
 from agentmem.guards.calls import own_commands
 from agentmem.guards.calls.open_commands import OPEN
 from agentmem.guards.calls.own_commands import CAN_WEAKEN_A_GUARD, GuardRule, target_of
@@ -153,5 +152,5 @@ def test_an_agent_cannot_overrule_the_secret_filter(cli):
 def test_the_check_imports_neither_argparse_nor_the_cli(home):
     program = "import sys, agentmem.guards.calls.own_commands; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert "agentmem.cli_grammar.command_line" in loaded
+    assert "agentmem.cli_grammar" in loaded
     assert not {"argparse", "agentmem.cli"} & set(loaded)

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from agentmem.base import limits
-from agentmem.guards import budget, violations
+from agentmem.guards import budget, edits
 from agentmem.guards.calls import decision
 from agentmem.hooks import main
 from tests.support.home import needs_git
@@ -32,7 +32,7 @@ def fill(home, folder, count):
 def low_limits(monkeypatch):
     """Limits that a few files pass."""
     monkeypatch.setattr(decision, "EXPANSION", limits.EXPANSION._replace(most=10))
-    monkeypatch.setattr(violations, "FILES_BELOW", limits.FILES_BELOW._replace(most=10))
+    monkeypatch.setattr(edits, "FILES_BELOW", limits.FILES_BELOW._replace(most=10))
     monkeypatch.setattr(budget, "SHELL_TOKENS", limits.SHELL_TOKENS._replace(most=300))
 
 

@@ -28,7 +28,9 @@ def fire(home, cli):
     return fire
 
 
-@pytest.mark.parametrize("agent", [a.name for a in registry.every() if "compact" in a.events])
+@pytest.mark.parametrize(
+    "agent", [a.name for a in registry.every() if "compact" in a.protocol.events]
+)
 def test_memories_come_again_with_the_next_prompt(fire, agent):
     fire(agent, "session-start")
     assert "cobalt" in fire(agent, "prompt")

@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 import threading
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +19,13 @@ pytestmark = pytest.mark.skipif(os.name == "nt", reason="hooks work alone on Win
 
 PROMPT = "how do I run the database migrations for staging?"
 ANSWER = "make migrate-staging"
+# The real hook gives up on a server that is slow to answer, as any is on a busy machine.
+PATIENT_HOOK = """
+from agentmem.__main__ import main
+from agentmem.hooks.served import client
+client._ACCEPT_SECONDS = client._ANSWER_SECONDS = 60
+main()
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -50,21 +58,24 @@ def payload(home, session, prompt=PROMPT):
     return json.dumps({"session_id": session, "cwd": str(home.project), "prompt": prompt})
 
 
+def imported(done):
+    assert done.returncode == 0
+    return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+
 def hook(home, session, prompt=PROMPT, **env):
     """What the hook printed, and the modules that it imported."""
     env["PYTHONPROFILEIMPORTTIME"] = "1"
     done = home.run("hook", "claude", "prompt", stdin=payload(home, session, prompt), env=env)
-    assert done.returncode == 0
-    return done.stdout, {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    return done.stdout, imported(done)
 
 
 def served(home, session):
-    """What the hook printed when it was served. On a busy machine that can take some tries."""
-    for attempt in range(10):
-        text, modules = hook(home, f"{session} {attempt}")
-        if "agentmem.hooks.main" not in modules:
-            return text, modules, f"{session} {attempt}"
-    raise AssertionError("no server answered")
+    """What a hook printed and imported, which the server must answer at the first try."""
+    words = [sys.executable, "-X", "importtime", "-c", PATIENT_HOOK, "hook", "claude", "prompt"]
+    done = home.spawn(words, stdin=payload(home, session))
+    assert "agentmem.hooks.main" not in imported(done), "no server answered"
+    return done.stdout, imported(done)
 
 
 def alone(home, session, prompt=PROMPT, **env):
@@ -91,11 +102,11 @@ def test_a_served_hook_gives_the_same_answer_and_loads_nothing_slow(home, cli, s
     with running_server(home):
         (path,) = folder_of(home).iterdir()
         assert path.stat().st_mode & 0o077 == path.parent.stat().st_mode & 0o077 == 0
-        text, modules, session = served(home, "one")
+        text, modules = served(home, "one")
         assert text == expected and ANSWER in text
         assert not modules & {"typing", "json", "sqlite3", "socket", "agentmem.base.host"}
-        assert cli("log", "--session", session)["events"][0]["ids"] == [saved["id"]]
-        assert cli.hook("prompt", prompt=PROMPT, session=session) == {}
+        assert cli("log", "--session", "one")["events"][0]["ids"] == [saved["id"]]
+        assert cli.hook("prompt", prompt=PROMPT, session="one") == {}
 
         cli("edit", saved["id"], "--content", "Run migrations with make upgrade.")
         cli("config", "notices", "false")

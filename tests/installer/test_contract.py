@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from agentmem.adapters import registry
-from agentmem.doctor.fixture_homes import copy_fixture_home
 from agentmem.doctor.run import run_checks
+from agentmem.doctor.self_test import copy_fixture_home
 from agentmem.installer.entries.config import RequiredKey
 from agentmem.installer.plan import plan
 from agentmem.installer.receipt import InstallOptions, load_receipt

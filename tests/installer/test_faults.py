@@ -14,7 +14,7 @@ from itertools import count
 import pytest
 
 from agentmem.base.limits import CONFIG_FILE
-from agentmem.doctor.fixture_homes import copy_fixture_home
+from agentmem.doctor.self_test import copy_fixture_home
 from agentmem.installer import agent_lock, atomic_write, backups
 from agentmem.installer.apply import apply
 from tests.support.wiring import clean, clean_of, exact_state, install, install_of

@@ -164,7 +164,7 @@ def test_an_entry_that_the_agent_would_reject_is_not_written(home):
     entry = {"command": "/old/agentmem", "args": ["mcp"], "env": TOKEN}
     home.write(home.path / ".claude.json", json.dumps({"mcpServers": {"agentmem": entry}}))
     [outcome] = apply(home.host, install_of(home.host, "claude"))
-    assert "in the agentmem entry, env breaks" in outcome.error.cause
+    assert "the agentmem entry: env must be of type object" in outcome.error.cause
     assert TOKEN not in str(outcome.error)
 
 

@@ -144,7 +144,7 @@ def test_json_is_found_among_prose(reply):
 
 
 def test_a_reply_of_the_wrong_shape_is_described_without_being_quoted():
-    with pytest.raises(ModelError, match=r"\$\.n fails the rule `type`") as raised:
+    with pytest.raises(ModelError, match="n must be of type") as raised:
         ask(replying('{"n": "hunter2"}'), "", "", SCHEMA)
     assert "hunter2" not in str(raised.value)
 

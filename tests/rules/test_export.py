@@ -5,11 +5,14 @@ import os
 import pytest
 
 from agentmem.base.errors import UsageError
+from agentmem.base.markers import EXPORT_MARKERS
 from agentmem.cli.commands.share.export import export
 from agentmem.cli.parser import parse_arguments
-from agentmem.rules.export import END, RULE_FILES, START
+from agentmem.rules.export import RULE_FILES
 from agentmem.store.store import Store
 from tests.support.wiring import clean, exact_state, install
+
+START, END = EXPORT_MARKERS
 
 
 def memory(home, name, content, folder=None, **fields):

@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from tests.sources.test_linked import QUESTION, RULE, given, reads
+
+from tests.rules.test_linked import QUESTION, RULE, given, reads
 
 FILLER = "".join(f"## Topic {n}\n\n{f'Sentence about subject{n}. ' * 30}\n\n" for n in range(3))
 OPTIONS = (

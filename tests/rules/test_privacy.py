@@ -1,15 +1,14 @@
 """What is one person's own reaches no other agent."""
 
 import pytest
-from tests.sources.test_linked import QUESTION, RULE, given
 
 from agentmem.adapters.agents.claude import notes
 from agentmem.api import sources as api
+from agentmem.base import stamps
 from agentmem.base.settings import settings_path
-from agentmem.project import git_ignore
-from agentmem.project.git import GitError
+from agentmem.project.git import GitError, repository
 from agentmem.project.identity import find_project
-from agentmem.rules import catalog
+from tests.rules.test_linked import QUESTION, RULE, given
 from tests.support.cli import Cli
 from tests.support.home import FIXTURES, needs_git
 
@@ -167,7 +166,7 @@ def test_a_file_is_withheld_while_git_cannot_say(cli, home, on, shared):
 
 @needs_git
 def test_a_hook_does_not_ask_git_again_while_nothing_changes(cli, home, on, monkeypatch):
-    monkeypatch.setattr(catalog, "settled_stamp", catalog.find.stamp)  # as if the files were old
+    monkeypatch.setattr(stamps, "is_settled", lambda *_: True)  # as if the files were old
     home.write(".gitignore", "GEMINI.md\n")
     home.write("GEMINI.md", "Mine.\n")
     home.write("CLAUDE.md", TEXT)
@@ -176,5 +175,5 @@ def test_a_hook_does_not_ask_git_again_while_nothing_changes(cli, home, on, monk
     def fail(*args, **options):
         raise GitError("it was asked")
 
-    monkeypatch.setattr(git_ignore, "git_bytes", fail)
+    monkeypatch.setattr(repository, "git_bytes", fail)
     assert RULE in given(cli, "codex", "two", prompt=QUESTION)

@@ -10,11 +10,12 @@ from typing import NamedTuple
 from filelock import FileLock
 
 import agentmem
+from agentmem.adapters.agents.codex.driver import in_script
 from agentmem.adapters.agents.codex.settings import trust_hash
-from agentmem.adapters.driver import driver_class
+from agentmem.adapters.driver import Turn, driver_class
 from agentmem.adapters.places import Target
 from agentmem.api import sources
-from agentmem.doctor.fixture_homes import copy_fixture_home
+from agentmem.doctor.self_test import copy_fixture_home
 from agentmem.installer.read_settings import settings_reader
 from tests.support.home import REPOSITORY
 from tests.support.offline import run_offline
@@ -45,7 +46,10 @@ class Session(NamedTuple):
 
 
 class RealAgent:
-    """An agent in a lived-in home, in which the person has logged in and trusts the project."""
+    """An agent in a lived-in home, in which the person has logged in and trusts the project.
+
+    Each subclass has `read`, `edit` and `shell`, which return the model's call to that tool.
+    """
 
     name = package = version = ""
     # Unlike doctor, the tests approve every call.
@@ -120,15 +124,6 @@ class RealAgent:
     def path(self, name):
         return self.driver.path(name)
 
-    def read(self, name):
-        return self.driver.read_file(name)
-
-    def edit(self, name, old, new):
-        return self.driver.edit_file(name, old, new)
-
-    def shell(self, command):
-        return self.driver.shell(command)
-
     def call(self, tool, **arguments):
         return self.driver.call(tool, arguments)
 
@@ -146,6 +141,16 @@ class Claude(RealAgent):
         trusted = {str(self.home.project): {"hasTrustDialogAccepted": True}}
         state.write_text(json.dumps({**json.loads(state.read_bytes()), "projects": trusted}))
         self.home.env["SHELL"] = str(self.home.bin / "bash")
+
+    def read(self, name):
+        return Turn(tool="Read", input={"file_path": self.path(name)})
+
+    def edit(self, name, old, new):
+        change = {"file_path": self.path(name), "old_string": old, "new_string": new}
+        return Turn(tool="Edit", input=change)
+
+    def shell(self, command):
+        return Turn(tool="Bash", input={"command": command})
 
 
 class Codex(RealAgent):
@@ -180,6 +185,17 @@ class Codex(RealAgent):
                         records += f'\n{header}\ntrusted_hash = "{due}"\n'
         self.config.write_text(self.config.read_text() + records)
 
+    def read(self, name):
+        return self.shell(f"cat {name}")
+
+    def edit(self, name, old, new):
+        change = patch(name, old, new)
+        return in_script("apply_patch", change, Turn(tool="apply_patch", input=change))
+
+    def shell(self, command):
+        arguments = {"cmd": command, "login": False}
+        return in_script("exec_command", arguments, Turn(tool="exec_command", input=arguments))
+
 
 class Gemini(RealAgent):
     name, package, version = "gemini", "@google/gemini-cli", "0.72.0"
@@ -195,6 +211,16 @@ class Gemini(RealAgent):
         settings = folder / "settings.json"
         settings.write_text(settings.read_text().replace("{", "{\n  " + quiet, 1))
 
+    def read(self, name):
+        return Turn(tool="read_file", input={"file_path": name})
+
+    def edit(self, name, old, new):
+        change = {"file_path": name, "old_string": old, "new_string": new, "instruction": "Change"}
+        return Turn(tool="replace", input=change)
+
+    def shell(self, command):
+        return Turn(tool="run_shell_command", input={"command": command})
+
 
 class OpenCode(RealAgent):
     name, package, version = "opencode", "opencode-ai", "1.19.5"
@@ -203,6 +229,15 @@ class OpenCode(RealAgent):
         config = self.driver.config(self.model.url, "mock")
         config["provider"]["mock"]["models"]["gpt-5"] = {}
         (self.home.path / ".config/opencode/config.json").write_text(json.dumps(config))
+
+    def read(self, name):
+        return Turn(tool="read", input={"filePath": self.path(name)})
+
+    def edit(self, name, old, new):
+        return Turn(tool="edit", input={"filePath": name, "oldString": old, "newString": new})
+
+    def shell(self, command):
+        return Turn(tool="bash", input={"command": command, "description": "Run"})
 
 
 class Copilot(RealAgent):
@@ -216,6 +251,15 @@ class Copilot(RealAgent):
         unpacked.mkdir(exist_ok=True)
         (self.home.path / ".cache").mkdir(exist_ok=True)
         (self.home.path / ".cache" / "copilot").symlink_to(unpacked)
+
+    def read(self, name):
+        return Turn(tool="view", input={"path": self.path(name)})
+
+    def edit(self, name, old, new):
+        return Turn(tool="edit", input={"path": self.path(name), "old_str": old, "new_str": new})
+
+    def shell(self, command):
+        return Turn(tool="bash", input={"command": command, "description": "Run"})
 
 
 class Qwen(RealAgent):
@@ -231,6 +275,16 @@ class Qwen(RealAgent):
         if (self.home.project / ".qwen").exists() or (self.home.project / ".mcp.json").exists():
             done = self.spawn([self.program, "mcp", "approve", "agentmem"])
             assert done.returncode == 0, done.stdout + done.stderr
+
+    def read(self, name):
+        return Turn(tool="read_file", input={"file_path": self.path(name)})
+
+    def edit(self, name, old, new):
+        change = {"file_path": self.path(name), "old_string": old, "new_string": new}
+        return Turn(tool="edit", input=change)
+
+    def shell(self, command):
+        return Turn(tool="run_shell_command", input={"command": command})
 
 
 AGENTS = {agent.name: agent for agent in (Claude, Codex, Gemini, OpenCode, Copilot, Qwen)}

@@ -23,9 +23,9 @@ class Code:
         for path, text in files.items():
             self.home.write(path, textwrap.dedent(text).lstrip("\n"))
 
-    def ask(self, question, *args, patience=None, progress=None, **options):
+    def ask(self, question, *args, timeout=None, progress=None, **options):
         with Store(self.home.host, symbols=symbol_hash) as store:
-            project = CodeProject(store, progress=progress, patience=patience)
+            project = CodeProject(store, progress=progress, timeout=timeout)
             return question(project, *args, **options)
 
     def context(self, task, **options):

@@ -12,7 +12,7 @@ import agentmem
 from agentmem import __version__
 from agentmem.adapters.registry import NAMES
 from agentmem.cli.registry import COMMANDS
-from agentmem.cli_grammar.command_line import ALIASES, COMMON
+from agentmem.cli_grammar import ALIASES, COMMON
 from agentmem.server.tools.registry import TOOLS
 from tests.support.cli import Cli
 from tests.support.home import AGENTMEM, FIXTURES, Home, snapshot

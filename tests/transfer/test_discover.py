@@ -39,7 +39,7 @@ def test_in_a_terminal_it_asks(home, key, total):
     lay_out(home, "cursor")
     with pexpect.spawn(str(AGENTMEM), ["import"], env=home.env, cwd=home.project) as terminal:
         terminal.expect("(?s)Would import 2 memories.*Import them")
-        terminal.send(key)
+        terminal.sendline(key)
         terminal.expect(pexpect.EOF)
     assert len(stored(home.host)) == total
 

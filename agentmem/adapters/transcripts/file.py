@@ -18,9 +18,9 @@ from agentmem.adapters.transcripts.reader import (
     reader_class,
     reader_classes,
 )
-from agentmem.adapters.transcripts.records import LONGEST_RECORD, parse_record
+from agentmem.adapters.transcripts.records import LONGEST_RECORD
 from agentmem.base.errors import Invalid, NotFound
-from agentmem.base.jsondata import JsonObject, dicts_at
+from agentmem.base.jsondata import JsonObject, dicts_at, parse_object
 from agentmem.base.limits import MIB, Limit
 from agentmem.base.text import decode
 
@@ -142,7 +142,7 @@ class Transcript:
         if self._is_database:
             yield from _database_reader(self.agent).stored_records(self.path, self.session, since)
         elif self._is_document:
-            messages = dicts_at(parse_record(self._read_whole()), "messages")
+            messages = dicts_at(parse_object(self._read_whole()), "messages")
             for number, message in enumerate(messages, 1):
                 position = self._format.position(message, number)
                 if position > since:
@@ -187,7 +187,7 @@ def _lines(file: BinaryIO, position: int) -> Iterator[tuple[int, JsonObject]]:
     skipping = False
     while line := file.readline(LONGEST_RECORD):
         position += len(line)
-        if not skipping and not _is_too_dense(line) and (record := parse_record(line)) is not None:
+        if not skipping and not _is_too_dense(line) and (record := parse_object(line)) is not None:
             yield position, record
         skipping = not line.endswith(b"\n")
 

@@ -1,8 +1,8 @@
 """Parse a transcript's records, and extract the text of its messages."""
 
-import json
+from pathlib import Path
 
-from agentmem.base.jsondata import JsonObject, dicts_at
+from agentmem.base.jsondata import JsonObject, dicts_at, parse_object
 from agentmem.base.jsondata import text as text_at
 from agentmem.base.limits import MIB
 
@@ -34,10 +34,13 @@ def inside_block(text: str, tag: str) -> str:
     return rest.partition(f"</{tag}>")[0] if found else text
 
 
-def parse_record(line: object) -> JsonObject | None:
-    """Parse a JSON object. Return None for anything else."""
+def first_record(path: Path) -> JsonObject:
+    """Return the object on a file's first line, or the one that it holds. Empty if neither."""
     try:
-        record = json.loads(line) if isinstance(line, str | bytes) else None
-    except (ValueError, RecursionError):
-        return None
-    return record if isinstance(record, dict) else None
+        if not path.is_file():  # a pipe would hang
+            return {}
+        with path.open("rb") as file:
+            line = file.readline(LONGEST_RECORD)
+            return parse_object(line) or parse_object(line + file.read(LONGEST_RECORD)) or {}
+    except OSError:
+        return {}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from agentmem.base.errors import Refused
 from agentmem.base.host import Host
-from agentmem.project.git import git, git_bytes
+from agentmem.project.git.run import git, git_bytes
 from agentmem.store.folders import TEAM_FOLDER
 from agentmem.store.format.writer import render
 from agentmem.store.memory import Memory

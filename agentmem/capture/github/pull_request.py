@@ -4,18 +4,17 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from agentmem.adapters.transcripts.records import parse_record
 from agentmem.base.errors import Invalid, UsageError
 from agentmem.base.files import read_limited
 from agentmem.base.host import Host
-from agentmem.base.jsondata import dig, text
+from agentmem.base.jsondata import dig, parse_object, text
 from agentmem.base.limits import HOOK_PAYLOAD
 from agentmem.base.secrets import redact
 from agentmem.base.settings import MODEL_BACKEND, load_settings
 from agentmem.capture import facts, prompt
 from agentmem.capture.github.branch import Origin
 from agentmem.capture.github.client import GitHub
-from agentmem.capture.result import CaptureResult
+from agentmem.capture.log import CaptureResult
 from agentmem.installer.status import wired_agents
 from agentmem.llm.backends import for_one_run
 from agentmem.llm.model import LanguageModel, ask
@@ -162,7 +161,7 @@ def _choose_model(host: Host, requested: str) -> LanguageModel:
 
 def _number_in_event(host: Host) -> int:
     path = host.path_from("GITHUB_EVENT_PATH")
-    event = parse_record(read_limited(path, HOOK_PAYLOAD)) if path else None
+    event = parse_object(read_limited(path, HOOK_PAYLOAD)) if path else None
     number = dig(event, "pull_request", "number")
     if not isinstance(number, int):
         raise UsageError(
@@ -179,7 +178,7 @@ def _repository(host: Host, project: Project) -> str:
     github.com.
     """
     # An `insteadOf` rule may send git to a mirror, which has no API.
-    remote = next((r for r in project.spellings if r.host == "github.com"), project.remote)
+    remote = next((r for r in project.addresses if r.host == "github.com"), project.remote)
     server, _, path = str(remote or "").partition("/")
     reachable = server == "github.com" or host.env.get("GITHUB_API_URL")
     return host.env.get("GITHUB_REPOSITORY") or (path if reachable else "")

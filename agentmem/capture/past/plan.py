@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 
 from agentmem.adapters.transcripts.file import Transcript
 from agentmem.base.dates import format_timestamp
-from agentmem.base.progress import Progress
 from agentmem.base.settings import CAPTURE_DAILY_LIMIT
 from agentmem.capture import opt_out
 from agentmem.capture.past.discovery import find_sessions, reporting
+from agentmem.capture.session.checkpoint import load_sent
 from agentmem.capture.session.conversation import MIN_CHARACTERS
 from agentmem.capture.session.run import Unsent, unsent_part
-from agentmem.capture.session.sent_messages import load_sent
 from agentmem.capture.withheld import OPTED_OUT, load_withheld
 from agentmem.llm.model import LanguageModel, ModelError, NoModel
 from agentmem.llm.selection import choose_model
+from agentmem.store.budget import Progress
 from agentmem.store.store import Store
 
 _CHARACTERS_PER_TOKEN = 4
@@ -89,7 +89,7 @@ def plan_past(store: Store, since: str, progress: Progress) -> PastPlan:
 
 
 def check_may_capture(store: Store) -> None:
-    store.settings.refuse_if_in_doubt()
+    store.settings.refuse_if_invalid()
     if refusal := opt_out.refusal(store):
         raise refusal
 

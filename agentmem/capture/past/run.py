@@ -4,10 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from agentmem.base.progress import Progress
 from agentmem.capture.past.discovery import reporting
 from agentmem.capture.past.plan import PastPlan, check_may_capture
 from agentmem.capture.session.run import capture_facts
+from agentmem.store.budget import Progress
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
 

@@ -1,23 +1,22 @@
-"""State kept between captures: each session's checkpoint, and today's count of model runs."""
+"""State kept between captures: checkpoints, the messages sent, and today's count of model runs."""
 
 import json
-import time
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from agentmem.adapters.transcripts.file import Transcript, TranscriptPosition
-from agentmem.base.dates import DAY, today
-from agentmem.base.files import write_atomically
+from agentmem.adapters.transcripts.events import Message
+from agentmem.adapters.transcripts.file import Transcript, TranscriptEntry, TranscriptPosition
+from agentmem.base.dates import today
+from agentmem.base.files import append_privately, write_atomically
 from agentmem.base.host import Host
 from agentmem.base.locks import locked
 from agentmem.base.text import short_hash
-from agentmem.capture.pending import capture_dir, sessions_dir
+from agentmem.capture.pending import sessions_dir
 from agentmem.capture.session.activity import SessionActivity
+from agentmem.state.paths import capture_dir
 from agentmem.store.store import Store
-
-_RETENTION_DAYS = 30
-
 
 # The JSON key of each field of `Checkpoint`. Files written by earlier releases use these keys.
 _STORED_KEYS = {
@@ -86,9 +85,25 @@ def reserve_model_run(host: Host, daily_limit: int) -> bool:
         return used < daily_limit
 
 
-def delete_old_session_files(host: Host) -> None:
-    """Delete the state files of sessions that are past the retention period."""
-    for path in capture_dir(host).glob("*/*"):
-        with suppress(OSError):
-            if time.time() - path.stat().st_mtime > _RETENTION_DAYS * DAY:
-                path.unlink()
+def message_key(transcript: Transcript, entry: TranscriptEntry, message: Message) -> str:
+    """Return a key that a message shares only with its copies, so that none is sent twice.
+
+    A checkpoint is not enough: a forked session starts with a copy of its parent's messages, and an
+    agent keeps a session for longer than we keep its checkpoint.
+    """
+    origin = entry.origin or (str(transcript.path.resolve()), transcript.session, entry.position)
+    return short_hash(repr((origin, message.speaker, message.text)))
+
+
+def load_sent(store: Store) -> set[str]:
+    paths = [_sent_path(store, each) for each in store.project.ids_past_and_present]
+    texts = (path.read_text("ascii", "replace") for path in paths if path.is_file())
+    return {key for text in texts for key in text.split()}
+
+
+def record_sent(store: Store, keys: Iterable[str]) -> None:
+    append_privately(_sent_path(store, store.project.id), "".join(f"\n{key}" for key in keys))
+
+
+def _sent_path(store: Store, project_id: str) -> Path:
+    return capture_dir(store.host) / "kept" / "sent" / project_id

@@ -8,10 +8,10 @@ from collections.abc import Iterable
 from agentmem.base.dates import expiry_after
 from agentmem.base.errors import Refused
 from agentmem.base.text import one_line
-from agentmem.capture.result import CaptureResult
+from agentmem.capture.log import CaptureResult
 from agentmem.capture.session.activity import FixedCommand
 from agentmem.store import usage
-from agentmem.store.edit_detection import is_unedited, with_digest
+from agentmem.store.captured import is_unedited, with_digest
 from agentmem.store.memory import AUTO_CAPTURE, CANDIDATE, Fields, Memory
 from agentmem.store.store import Filter, Store
 from agentmem.store.write import save, trash

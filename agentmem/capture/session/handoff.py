@@ -1,16 +1,19 @@
 """Save a handoff automatically for a session that ends with unfinished work."""
 
 import os
+from contextlib import suppress
 from typing import NamedTuple
 
 from agentmem.base.dates import format_timestamp, today
 from agentmem.base.errors import Refused
 from agentmem.base.text import one_line, printable
+from agentmem.capture.log import CaptureResult
 from agentmem.capture.paths import project_paths, ran_here, uncommitted
-from agentmem.capture.result import CaptureResult
 from agentmem.capture.session.activity import SessionActivity
-from agentmem.project.git_status import head_commit
-from agentmem.store import quotes
+from agentmem.project.git import GitError
+from agentmem.project.git.repository import Repository
+from agentmem.store import captured
+from agentmem.store.captured import is_unedited, with_digest
 from agentmem.store.context.handoffs import (
     CHECKOUT_KEY,
     COMMIT_KEY,
@@ -19,7 +22,6 @@ from agentmem.store.context.handoffs import (
     finished_handoffs,
     handoff_fields,
 )
-from agentmem.store.edit_detection import is_unedited, with_digest
 from agentmem.store.memory import AUTO_CAPTURE, Fields, Memory
 from agentmem.store.store import Filter, Store
 from agentmem.store.write import save, trash
@@ -78,7 +80,7 @@ def save_handoff(
         if reason := _reason_to_skip(store, span, replaced, fields):
             report.skipped[_REPORT_LABEL] = reason
         else:
-            origin = {"session": span.name, "as_of": span.as_of, quotes.HELD_BY: span.agent}
+            origin = {"session": span.name, "as_of": span.as_of, captured.HELD_BY: span.agent}
             fields = with_digest({**fields, "metadata": {**fields["metadata"], **origin}})
             try:
                 if current:
@@ -134,17 +136,20 @@ def _fields(store: Store, work: SessionActivity, unfinished: str, closing: str) 
     if not pending_files and not unfinished:
         return None
     facts = {
-        quotes.REQUEST: " Then: ".join(filter(None, (work.request, work.follow_up))),
+        captured.REQUEST: " Then: ".join(filter(None, (work.request, work.follow_up))),
         "Files touched": ", ".join(touched),
         "Failed, and not seen to pass since": ", ".join(failing[-3:]),
         "Branch": store.project.branch,
-        quotes.CLOSING_MESSAGE: "" if unfinished else _end_of(closing),
+        captured.CLOSING_MESSAGE: "" if unfinished else _end_of(closing),
     }
     lines = "\n".join(f"{label}: {value}" for label, value in facts.items() if value)
     fields = handoff_fields(f"{unfinished}\n\n{lines}".strip(), files=touched)
-    title = quotes.handoff_title(work.request or ", ".join(touched))
+    title = captured.handoff_title(work.request or ", ".join(touched))
     is_open = bool(pending_files) and ran_here(store, work.folder)
-    commit = head_commit(store.host, store.project.root) if is_open else ""
+    commit = ""
+    with suppress(GitError):  # there may be none yet
+        if is_open:
+            commit = Repository(store.host, store.project.root).commit()
     metadata = {CHECKOUT_KEY: checkout_key(store) if is_open else None, COMMIT_KEY: commit or None}
     # Reset the date: a handoff is shown for a week, and a session can be resumed after that.
     return {**fields, "title": title, "agent": AUTO_CAPTURE, "date": today(), "metadata": metadata}

@@ -21,14 +21,20 @@ from agentmem.base.secrets import redact
 from agentmem.base.settings import CAPTURE_DAILY_LIMIT, MODEL_TIMEOUT
 from agentmem.base.text import printable, short_hash
 from agentmem.capture import facts, log, prompt
+from agentmem.capture.log import CaptureResult
 from agentmem.capture.paths import project_paths
-from agentmem.capture.result import CaptureResult
 from agentmem.capture.session.activity import FixedCommand, drop_oldest
-from agentmem.capture.session.checkpoint import Checkpoint, checkpoint_path, reserve_model_run
+from agentmem.capture.session.checkpoint import (
+    Checkpoint,
+    checkpoint_path,
+    load_sent,
+    message_key,
+    record_sent,
+    reserve_model_run,
+)
 from agentmem.capture.session.conversation import MAX_CHARACTERS, MIN_CHARACTERS, ConversationTail
 from agentmem.capture.session.fixed_commands import keep_used_candidates, save_candidates
 from agentmem.capture.session.handoff import SessionSpan, remove_finished_handoffs, save_handoff
-from agentmem.capture.session.sent_messages import load_sent, message_key, record_sent
 from agentmem.capture.turns import is_context, read_without
 from agentmem.capture.withheld import OPTED_OUT, REASONS, load_withheld
 from agentmem.llm.model import LanguageModel, ModelError, NoModel, ask

@@ -2,15 +2,18 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from difflib import unified_diff
 from typing import TYPE_CHECKING
 
 from agentmem.base.secrets import shortened
 from agentmem.base.text import one_line
 from agentmem.cli.command import View
+from agentmem.store.format.writer import render
 from agentmem.store.memory import Memory
 from agentmem.store.rule_keys import rules_in_words
 from agentmem.store.store import Store
-from agentmem.store.write.save import Saved
+from agentmem.store.write.conflicts import Conflict
+from agentmem.store.write.related import Saved
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -105,3 +108,27 @@ def drift_warnings(store: Store, memories: Sequence[Memory]) -> list[str]:
         for drift in store.files.drift(memory)
         if drift.flag == "stale"
     ]
+
+
+_STYLES = {"-": "red", "+": "green"}
+_MAX_LINES = 60
+
+
+def conflict_view(store: Store, conflict: Conflict) -> View:
+    """Show how a conflict copy differs from the text in use."""
+    from rich.text import Text
+
+    deleted = "" if conflict.current else " (deleted)"
+    yield Text(f"- current: {store.host.display(conflict.path)}{deleted}", _STYLES["-"])
+    yield Text(f"+ copy:    {store.host.display(conflict.copy.path)}", _STYLES["+"])
+    current, copy = (
+        render(memory).decode().splitlines() if memory else []
+        for memory in (conflict.current, conflict.copy)
+    )
+    lines = [line for line in list(unified_diff(current, copy))[2:] if not line.startswith("@@")]
+    yield ""
+    yield from (Text(line, _STYLES.get(line[0], "dim")) for line in lines[:_MAX_LINES])
+    if len(lines) > _MAX_LINES:
+        yield f"… and {len(lines) - _MAX_LINES:,} more lines"
+    if not lines:
+        yield "They say the same."

@@ -15,18 +15,16 @@ DONE = {"create": "created", "edit": "edited", "delete": "deleted"}
 
 
 def diff_view(host: Host, outcomes: Sequence[JobResult]) -> View:
-    from rich.text import Text
-
     for outcome in outcomes:
         for change in outcome.changes:
             name = display(host, change.path, outcome.job.project)
-            yield Text(f"--- {'/dev/null' if change.before is None else name}", "bold")
-            yield Text(f"+++ {'/dev/null' if change.after is None else name}", "bold")
+            yield output.styled(f"--- {'/dev/null' if change.before is None else name}", "bold")
+            yield output.styled(f"+++ {'/dev/null' if change.after is None else name}", "bold")
             for hunk in change.hunks:
                 if hunk.where:
-                    yield Text(f"@@ {hunk.where} @@", "cyan")
+                    yield output.styled(f"@@ {hunk.where} @@", "cyan")
                 for line in (part for whole in hunk.lines for part in _wrapped(whole)):
-                    yield Text(line, "green" if line.startswith("+") else "red")
+                    yield output.styled(line, "green" if line.startswith("+") else "red")
             yield ""
 
 
@@ -39,10 +37,8 @@ def _wrapped(line: str) -> list[str]:
 
 
 def summary_view(host: Host, outcomes: Sequence[JobResult], *, applied: bool) -> View:
-    from rich.text import Text
-
     for outcome in outcomes:
-        yield Text(outcome.job.title, "bold")
+        yield output.styled(outcome.job.title, "bold")
         for change in outcome.changes:
             action = DONE[change.action] if applied else change.action
             name = display(host, change.path, outcome.job.project)
@@ -50,9 +46,9 @@ def summary_view(host: Host, outcomes: Sequence[JobResult], *, applied: bool) ->
         for note in outcome.notes:
             yield f"  {note}"
         if outcome.error:
-            yield Text("  left as it is: see the error below", "red")
+            yield output.styled("  left as it is: see the error below", "red")
         elif not (outcome.changes or outcome.notes):
-            yield Text("  already up to date", "dim")
+            yield output.styled("  already up to date", "dim")
         if outcome.snippet:
             yield f"\nTo wire {outcome.job.title} by hand, add this.\n{outcome.snippet}\n"
 

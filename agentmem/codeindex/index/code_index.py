@@ -17,7 +17,6 @@ from agentmem.base.database import is_locked_or_unwritable, with_recovery
 from agentmem.base.errors import Refused
 from agentmem.base.files import make_private_dir
 from agentmem.base.host import Host
-from agentmem.base.progress import Progress
 from agentmem.base.settings import CODE_MAX_FILE_BYTES, load_settings
 from agentmem.base.text import short_hash
 from agentmem.codeindex.index import refresh, schema
@@ -25,6 +24,7 @@ from agentmem.codeindex.index.git_history import History, read_history
 from agentmem.codeindex.index.reader import Catalog, IndexReader
 from agentmem.codeindex.index.refresh import SourceTree
 from agentmem.codeindex.index.scan import Scanner
+from agentmem.store.budget import Progress
 
 T = TypeVar("T")
 

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from agentmem.base.host import Host
 from agentmem.codeindex.index.tokenizer import words
-from agentmem.project.git import GitError, git_bytes
+from agentmem.project.git import GitError
+from agentmem.project.git.repository import Repository
 
 DEPTH = 1000
 # A commit that touches more is a move or a reformat, so its files are ignored.
@@ -20,17 +21,6 @@ _PRIOR_COMMITS = 20  # smoothing: a few commits cannot show that a word is commo
 _HALF_LIFE = 10  # in commits, not days, so that a ranking does not change with the date
 # A partial clone would otherwise fetch what it lacks, by whatever command its config names.
 _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
-_LOG = (
-    *("log", "--stdin", "--no-walk=unsorted", "--format=%x00%x00%H %s", "-z", "--name-only"),
-    *(
-        "--no-renames",
-        "--no-ext-diff",
-        "--no-color",
-        "--no-notes",
-        "--relative",
-        "--encoding=UTF-8",
-    ),
-)
 
 
 class Commit(NamedTuple):
@@ -85,34 +75,24 @@ class History:
 
 def read_history(host: Host, root: Path, db: sqlite3.Connection, last: History) -> History:
     """The history at HEAD. Git is asked only about commits that `last` and the index lack."""
-
-    def run(*args: str, stdin: str = "") -> str:
-        output = git_bytes(host, root, *args, stdin=stdin.encode(), timeout=20, env=_OFFLINE)
-        return output.decode("utf-8", "replace")
-
+    repository = Repository(host, root, timeout=20, env=_OFFLINE)
     head = ""
     try:
-        head = run("rev-parse", "--verify", "HEAD").strip()
+        head = repository.commit()
         if head == last.head:
             return last
-        ids = run("rev-list", "--no-merges", f"--max-count={DEPTH}", head, "--").split()
+        ids = repository.recent_commits(DEPTH, merges=False)
         known = {commit.id: commit for commit in last.commits or _stored(db)}
         if missing := [commit for commit in ids if commit not in known]:
-            known |= {c.id: c for c in _parse(run(*_LOG, stdin="\n".join(missing) + "\n"))}
+            for commit, subject, paths in repository.describe(missing):
+                is_focused = len(paths) <= _MAX_COMMIT_FILES
+                known[commit] = Commit(commit, words(subject[:500]), paths if is_focused else [])
     except (GitError, OSError):
         return History(head)
     history = History(head, [known[commit] for commit in ids if commit in known])
     if missing:
         _store(db, history.commits)
     return history
-
-
-def _parse(log: str) -> Iterable[Commit]:
-    for entry in filter(None, log.split("\0\0")):
-        header, *names = entry.strip("\0").split("\0")
-        commit, _, subject = header.partition(" ")
-        paths = [name.removeprefix("\n") for name in names]
-        yield Commit(commit, words(subject[:500]), paths if len(paths) <= _MAX_COMMIT_FILES else [])
 
 
 def _stored(db: sqlite3.Connection) -> list[Commit]:

@@ -11,7 +11,7 @@ from agentmem.base.host import Host
 from agentmem.base.limits import MIB, Limit
 from agentmem.base.text import decode
 from agentmem.project.checkout import checkout_at, find_checkout
-from agentmem.project.git_ignore import exclude_files
+from agentmem.project.ignored import exclude_files
 
 # In one folder, the later file outranks the earlier.
 IGNORE_FILES = (".gitignore", ".agentmemignore")

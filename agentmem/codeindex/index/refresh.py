@@ -7,12 +7,12 @@ from contextlib import closing
 from typing import NamedTuple
 
 from agentmem.base.host import Host
-from agentmem.base.progress import Progress
 from agentmem.codeindex.index import schema
 from agentmem.codeindex.index.reader import Catalog
 from agentmem.codeindex.index.scan import TOO_RECENT
 from agentmem.codeindex.index.workers import read_records
 from agentmem.codeindex.parse.source import UNREADABLE, read_source
+from agentmem.store.budget import Progress
 
 
 class SourceTree(NamedTuple):

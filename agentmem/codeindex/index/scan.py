@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from agentmem.base.host import Host
 from agentmem.base.settings import CODE_EXCLUDE, CODE_MAX_FILE_BYTES, Settings
+from agentmem.base.stamps import stamp_of
 from agentmem.base.text import printable
 from agentmem.codeindex.index.ignore import (
     IGNORE_FILES,
@@ -20,7 +21,6 @@ from agentmem.codeindex.index.ignore import (
 
 # The stamp of a file so new that another edit could leave its size and times as they are.
 TOO_RECENT = 0
-_TIMESTAMP_RESOLUTION_NS = 2_000_000_000  # the coarsest file times, FAT's
 _ALWAYS_SKIPPED = frozenset({".git", ".hg", ".svn", ".jj", ".agentmem"})
 _BINARY = tuple(
     """.png .jpg .jpeg .gif .webp .ico .pdf .zip .gz .jar .class .pyc .o .a .so .dll .exe .wasm
@@ -52,7 +52,7 @@ class Scanner:
         self._root = root
         self._listings: dict[str, _Listing] = {}
         self._excluded = Rules("")
-        self._recent_after_ns = 0
+        self._started_ns = 0
         self._trusted_until = 0.0
 
     def scan(self, host: Host, settings: Settings) -> dict[str, int]:
@@ -62,7 +62,7 @@ class Scanner:
             self._listings, self._trusted_until = {}, time.monotonic() + _TRUSTED_SECONDS
         known = self._listings
         self._listings, self._excluded = {}, excluded
-        self._recent_after_ns = time.time_ns() - _TIMESTAMP_RESOLUTION_NS
+        self._started_ns = time.time_ns()
         limit = settings.get(CODE_MAX_FILE_BYTES)  # a new limit must change every stamp
         stamps: dict[str, int] = {}
         pending = [("", str(self._root), outer_rules(host, self._root))]
@@ -82,15 +82,14 @@ class Scanner:
         return stamps
 
     def _stamp(self, disk_path: str, salt: int = 0) -> int | None:
-        """Hash a file's times, size and inode. None if it does not exist."""
-        try:
-            info = os.lstat(disk_path)
-        except OSError:
+        """Hash a file's stamp. None if it does not exist."""
+        stamp = stamp_of(disk_path, follow_links=False)
+        if stamp is None:
             return None
-        modified, changed = info.st_mtime_ns, info.st_ctime_ns
-        if modified >= self._recent_after_ns or changed >= self._recent_after_ns:
+        # A file that changed during this scan is unsettled too.
+        if stamp.ctime_ns >= self._started_ns or not stamp.is_settled(self._started_ns):
             return TOO_RECENT
-        return hash((modified, changed, info.st_size, info.st_ino, salt))
+        return hash((stamp, salt))
 
     def _is_current(self, listing: _Listing) -> bool:
         for disk_path, stamp in listing.source_stamps.items():

@@ -89,7 +89,9 @@ def symbols_for(view: IndexReader, task: Task, path: str) -> Iterator[Candidate]
         positions = {n for n, s in enumerate(symbols[:-1]) if not s.container} or {len(symbols) - 1}
     for position in sorted(positions):
         symbol = symbols[position]
-        value = _symbol_score(task, symbol, counts[position]) + _HINTED * (symbol in hinted)
+        value = _symbol_score(task, symbol, counts[position])
+        if symbol in hinted:
+            value += _HINTED
         yield Candidate(Located(path, symbol), value, lines[position])
 
 
@@ -112,7 +114,8 @@ def _symbol_score(task: Task, symbol: Symbol, counts: dict[str, int]) -> float:
     value = sum(task.weights[word] * n / (n + length_norm) for word, n in counts.items())
     value += _NAME * share(symbol.name) + _DOC * share(symbol.doc)
     value += _CONTAINER * share(symbol.container)
-    value *= 1 + _EXACT_NAME * (symbol.name in task.names)
+    if symbol.name in task.names:
+        value *= 1 + _EXACT_NAME
     is_minor = symbol.is_long_class or symbol.kind in (*VALUE_KINDS, "declaration", FILE)
     return (value + 0.001) * (_EXPORTED if symbol.exported else 1) * (_MINOR if is_minor else 1)
 

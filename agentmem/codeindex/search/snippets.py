@@ -48,9 +48,13 @@ class Snippet(NamedTuple):
     def _render(self, format_line: Callable[[int, str], str]) -> list[str]:
         shown, expected = [], self.located.symbol.start_line
         for number in sorted(self.lines):
-            shown += [_GAP] * (number > expected) + [format_line(number, self.lines[number])]
+            if number > expected:
+                shown.append(_GAP)
+            shown.append(format_line(number, self.lines[number]))
             expected = number + 1
-        return shown + [_GAP] * (expected <= self.located.symbol.end_line)
+        if expected <= self.located.symbol.end_line:
+            shown.append(_GAP)
+        return shown
 
 
 def heading(located: Located) -> str:

@@ -15,8 +15,8 @@ from agentmem.doctor.findings import OWN, Finding, Status
 from agentmem.installer.editors.strictness import syntax_problems
 from agentmem.installer.servers import problems
 from agentmem.installer.servers.compare import drift, versions
-from agentmem.installer.servers.exposure import is_tracked
 from agentmem.installer.servers.inventory import ConfiguredServer, Inventory
+from agentmem.project.git.repository import is_tracked
 
 _OWN_FIX = "Run `agentmem doctor --fix`."
 # Keys that change nothing with these values, whether or not the agent reads them.
@@ -90,7 +90,8 @@ class ServerChecks:
         dialect = server.table.dialect
         for other in (agent.servers.dialect for agent in registry.every()):
             for role in ("env_key", "headers_key", "allow_key", "deny_key"):
-                yield from [getattr(dialect, role)] * (getattr(other, role) == key)
+                if getattr(other, role) == key:
+                    yield getattr(dialect, role)
             if key in other.off_switches:
                 yield from dialect.off_switches
 

@@ -1,4 +1,4 @@
-"""Checks of agentmem's own files: memories, cache, settings, model and logs. They only read."""
+"""Checks of what agentmem itself needs: memories, cache, settings, git, models. They only read."""
 
 import os
 import shlex
@@ -12,16 +12,25 @@ from agentmem.base.database import discard
 from agentmem.base.errors import AgentmemError
 from agentmem.base.host import Host
 from agentmem.base.secrets import redact
-from agentmem.base.settings import SEMANTIC_ENABLED, SEMANTIC_MODEL, load_settings, settings_path
+from agentmem.base.settings import (
+    CAPTURE_ENABLED,
+    MODEL_BACKEND,
+    SEMANTIC_ENABLED,
+    SEMANTIC_MODEL,
+    load_settings,
+    settings_path,
+)
 from agentmem.base.text import count
 from agentmem.capture.log import last_failure
 from agentmem.doctor.findings import OWN, Finding
 from agentmem.guards.acceptance import awaiting_acceptance
 from agentmem.hooks import failure_log
-from agentmem.hooks.start_notice import SPARSE_CAUSE, SPARSE_FIX
-from agentmem.project.sparse import is_left_out
+from agentmem.installer.wiring import Wiring
+from agentmem.llm.model import ModelError
+from agentmem.llm.selection import choose_model
+from agentmem.rules import consent
 from agentmem.store.allowed_secrets import AllowedSecrets, secrets_of
-from agentmem.store.folders import TEAM_FOLDER
+from agentmem.store.folders import SPARSE_CAUSE, SPARSE_FIX, TEAM_FOLDER
 from agentmem.store.index.health import inspect_memories, is_damaged
 from agentmem.store.memory import SHARED_SCOPES, Memory
 from agentmem.store.search import embedding_model
@@ -37,7 +46,7 @@ def check_memories(host: Host) -> Iterator[Finding]:
         yield Finding(OWN, "memories", "fail", detail, fix)
         return
     store = Store(host)
-    if is_left_out(host, store.project.checkout, TEAM_FOLDER):
+    if store.project.checkout and store.project.checkout.leaves_out(host, TEAM_FOLDER):
         yield Finding(OWN, "memories", "warn", SPARSE_CAUSE, SPARSE_FIX)
     memories, problems = inspect_memories(store.folders, store.cache_path)
     for problem in problems[:_MOST_LISTED]:
@@ -127,16 +136,46 @@ def check_capture(host: Host) -> Iterator[Finding]:
         yield Finding(OWN, "capture", "warn", f"the last capture failed: {failure}", fix)
 
 
+def check_sources(host: Host) -> Iterator[Finding]:
+    for name in consent.unconfirmed(host, load_settings(host)):
+        yield Finding(OWN, "sources", "warn", *consent.explain(name))
+
+
+def check_git(host: Host) -> Iterator[Finding]:
+    if not host.which("git"):
+        detail = (
+            "git is not on PATH, so a project is known by its path and not by its remote: "
+            "its memories and its organisation's guards may not be found"
+        )
+        yield Finding(OWN, "git", "warn", detail, "Install git, or add its folder to PATH.")
+
+
+def check_capture_model(host: Host, hooked: Sequence[Wiring]) -> Iterator[Finding]:
+    """Capture has a model for the sessions of each of these agents. None is called."""
+    settings = load_settings(host)
+    if not settings.get(CAPTURE_ENABLED) or settings.get(MODEL_BACKEND) == "none":
+        return
+    for name in dict.fromkeys(wiring.agent.name for wiring in hooked):
+        try:
+            choose_model(host, settings, name)
+        except ModelError as error:
+            detail = f"capture is on, but saves no facts: {error.cause}"
+            fix = f"{error.hint}\nOr turn it off: agentmem config capture.enabled false"
+            yield Finding(name, "capture", "warn", detail, fix)
+
+
 def _can_write_in(folder: Path) -> bool:
     nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
     return nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)
 
 
 CHECKS: dict[str, Callable[[Host], Iterator[Finding]]] = {
+    "git": check_git,
     "memories": check_memories,
     "cache": check_cache,
     "settings": check_settings,
     "semantic": check_semantic,
     "hook errors": check_hook_errors,
     "capture": check_capture,
+    "sources": check_sources,
 }

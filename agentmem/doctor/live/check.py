@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from agentmem.adapters import registry
 from agentmem.adapters.agent import Agent
-from agentmem.adapters.driver import SEARCH_TOOL, Driver, driver_class
+from agentmem.adapters.driver import SEARCH_TOOL, BaseDriver, driver_class
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
 from agentmem.base.text import one_line
@@ -73,7 +73,7 @@ def _check(host: Host, agent: Agent, plain: Sequence[Finding]) -> Iterator[Findi
         yield finding(*_verdict(agent, outcome, proofs, plain))
 
 
-def _refusal(driver: Driver, wirings: Sequence[Wiring]) -> str:
+def _refusal(driver: BaseDriver, wirings: Sequence[Wiring]) -> str:
     for wiring in wirings:
         for entry, found in wiring.servers():
             if "AGENTMEM_HOME" in entry.variables(found, {}):

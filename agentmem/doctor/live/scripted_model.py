@@ -15,8 +15,7 @@ from typing import Any, NamedTuple, Self
 from urllib.parse import urlsplit
 
 from agentmem.adapters.driver import Turn
-from agentmem.adapters.transcripts.records import parse_record
-from agentmem.base.jsondata import JsonObject, dicts_at, text
+from agentmem.base.jsondata import JsonObject, dicts_at, parse_object, text
 from agentmem.doctor.live.protocols import PROTOCOLS, ResponseBody, encode
 
 
@@ -135,7 +134,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        url, body = urlsplit(self.path), parse_record(data) or {}
+        url, body = urlsplit(self.path), parse_object(data) or {}
         if url.netloc and not self._is_ours(url.netloc):
             return
         route = url.path

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import psutil
 
-from agentmem.adapters.driver import SEARCH_TOOL, Driver, LiveSession, Turn
+from agentmem.adapters.driver import SEARCH_TOOL, BaseDriver, LiveSession, Turn
 from agentmem.base.host import SCRATCH_STORE, Host
 from agentmem.base.process import ProcessResult, run_process
 from agentmem.base.settings import CAPTURE_ENABLED
@@ -48,7 +48,7 @@ class LiveOutcome(NamedTuple):
     hook_errors: list[str]
 
 
-def run_session(driver: Driver, program: str, *, server: bool, hooks: bool) -> LiveOutcome:
+def run_session(driver: BaseDriver, program: str, *, server: bool, hooks: bool) -> LiveOutcome:
     """Send one prompt. The model searches through our `server`, and with `hooks` tries a write."""
     markers = Markers(*(f"{name}{secrets.token_hex(4)}" for name in Markers._fields))
     file = driver.target.root / f"agentmem-doctor-{secrets.token_hex(6)}.txt"
@@ -94,7 +94,7 @@ def _populate(host: Host, markers: Markers, guarded: str) -> None:
             save.add(store, fields, force=True)
 
 
-def _run_agent(driver: Driver, program: str, session: LiveSession) -> ProcessResult:
+def _run_agent(driver: BaseDriver, program: str, session: LiveSession) -> ProcessResult:
     launch, root = driver.launch(session), driver.target.root
     for path, content in launch.files.items():
         path.write_text(json.dumps(content), "utf-8")
@@ -109,7 +109,7 @@ def _run_agent(driver: Driver, program: str, session: LiveSession) -> ProcessRes
     return run_process(command, stdin="", cwd=root, env=env, timeout=TIME_LIMIT_SECONDS)
 
 
-def _inherited(driver: Driver) -> Mapping[str, str]:
+def _inherited(driver: BaseDriver) -> Mapping[str, str]:
     """Return the person's environment, without the agent's providers and their keys."""
     return {
         name: value

@@ -9,6 +9,7 @@ from agentmem.adapters import registry
 from agentmem.adapters.command_lines import expand_home, released_forms
 from agentmem.adapters.events import NOTHING, Event, EventName, Reply
 from agentmem.adapters.hook_protocol import HOLD_SIGNATURE, TIMEOUT_SECONDS
+from agentmem.base.jsondata import texts_in
 from agentmem.base.process import ProcessResult
 from agentmem.base.text import count, one_line
 from agentmem.doctor.checks.config import is_gone
@@ -251,10 +252,10 @@ class HookProbe:
             return f"it printed text that is not JSON: {one_line(ran.stdout, 80)}"
         # The answer must equal the protocol's own format for the expected reply.
         due = trial.due
-        texts = [text for text in _strings(answer) if due.text in text] if due.text else [""]
+        texts = [text for text in texts_in(answer) if due.text in text] if due.text else [""]
         payload = self.protocol.sample(event)
         # The person is told of a hold in the same words, and of a recall in a line of its own.
-        notices = {"hold": texts, "context": ["", *_strings(answer)]}.get(due.kind, [""])
+        notices = {"hold": texts, "context": ["", *texts_in(answer)]}.get(due.kind, [""])
         replies = (
             due._replace(text=text.removesuffix(f"\n{HOLD_SIGNATURE}"), notice=notice)
             for text in texts
@@ -285,11 +286,3 @@ class HookProbe:
 
 def _parsed(printed: str) -> object:
     return json.loads(printed) if printed.strip() else None
-
-
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)

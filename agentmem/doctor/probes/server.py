@@ -6,9 +6,11 @@ from threading import Lock
 from typing import Any
 
 from agentmem.adapters.command_lines import expand_home, server_argv
+from agentmem.base.text import one_line
 from agentmem.doctor.checks.config import is_gone
 from agentmem.doctor.findings import Finding
-from agentmem.doctor.probes.scratch import Scratch
+from agentmem.doctor.probes.process import cause_in
+from agentmem.doctor.probes.scratch import QUESTION, RECALLED_MARK, Scratch
 from agentmem.doctor.wirings import command_for, finding_on, needs_install
 from agentmem.installer.kinds.servers import OwnServerEntry
 from agentmem.installer.wiring import Wiring
@@ -19,8 +21,8 @@ class ServerProbe:
 
     def __init__(self, scratch: Scratch) -> None:
         self.scratch = scratch
-        self._problems: dict[str, str] = {}
-        self._locks: defaultdict[str, Lock] = defaultdict(Lock)
+        self._answers: dict[object, Any] = {}
+        self._locks: defaultdict[object, Lock] = defaultdict(Lock)
 
     def check(self, wiring: Wiring) -> Iterator[Finding]:
         for entry, found in wiring.servers():
@@ -52,15 +54,22 @@ class ServerProbe:
         return env | self.scratch.folders  # whatever the entry says, never the person's store
 
     def _problem(self, argv: list[str], env: dict[str, str]) -> str:
-        from agentmem.doctor.probes.mcp_client import problem_with  # the SDK takes most of a second
+        """Return why the server does not give back the marker, or "" if it does."""
+        from agentmem.doctor.probes import mcp_client  # the SDK takes most of a second
 
         # Windows would look for a bare name on our own PATH, not on the one in `env`.
-        argv = [self.scratch.host._replace(env=env).which(argv[0]) or argv[0], *argv[1:]]
-        key = repr((argv, sorted(env.items())))
-        with self._locks[key]:
-            if key not in self._problems:
-                self._problems[key] = problem_with(argv, env, self.scratch.project)
-            return self._problems[key]
+        command = (self.scratch.host._replace(env=env).which(argv[0]) or argv[0], *argv[1:])
+        variables, seconds = tuple(sorted(env.items())), mcp_client.LIMIT_SECONDS
+        launch = mcp_client.ServerLaunch("stdio", command, variables, self.scratch.project, seconds)
+        with self._locks[launch]:
+            if launch not in self._answers:
+                self._answers[launch] = mcp_client.search(launch, QUESTION)
+        answer = self._answers[launch]
+        if not isinstance(answer, str):
+            return f"failed: {cause_in(answer.cause)}"
+        return (
+            "" if RECALLED_MARK in answer else f"did not find the marker: {one_line(answer, 120)}"
+        )
 
 
 def _matches_install(entry: OwnServerEntry, found: Mapping[str, Any]) -> bool:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from agentmem.adapters.events import NOTHING, Event, Reply
 from agentmem.base.limits import EXPANSION
 from agentmem.base.text import one_line
+from agentmem.guards.changes.watch import before_call
 from agentmem.guards.edits import GuardViolation
 from agentmem.guards.effects import ToolEffects
-from agentmem.guards.hits import record_hits
 from agentmem.guards.lookup import GuardLookup
 from agentmem.guards.tool_effects import FEW_PATHS, effects_of
-from agentmem.guards.violations import find_violations
+from agentmem.guards.violations import find_violations, record_hits
 from agentmem.state.sessions import open_session
 from agentmem.store.context import markup
 from agentmem.store.memory import Memory
@@ -35,7 +35,7 @@ class Objections(NamedTuple):
     closed: str | None
 
 
-def pre_tool(store: Store, event: Event) -> Reply:
+def decide(store: Store, event: Event) -> Reply:
     """Allow the tool call, deny it, or have the person asked."""
     lookup = GuardLookup(store)
     effects, found, person_only, closed = assess(store, lookup, event)
@@ -52,8 +52,6 @@ def pre_tool(store: Store, event: Event) -> Reply:
         if waiting:
             return _with_reason(store, event, Reply("deny", _CHECK_FIRST), waiting)
     if (event.command or event.mcp) and (projects := _guards_on_files(store, lookup, effects)):
-        from agentmem.guards.changes.watch import before_call
-
         approved = (each.guard for each in found if each.kind == "edit" and not each.past)
         before_call(store, event, projects, approved)
     if found and event.can_ask:
@@ -67,12 +65,12 @@ def assess(store: Store, lookup: GuardLookup, event: Event) -> Objections:
     effects = effects_of(store.host, event, EXPANSION.most if has_paths else FEW_PATHS)
     found, person_only, closed = find_violations(lookup, effects), None, None
     if effects.agentmem:
-        from agentmem.guards.calls.own_commands import judge  # few tool calls run agentmem
+        from agentmem.guards.calls.own_commands import judge  # few tool calls run agentmem  # noqa: PLC0415
 
         person_only, guards, closed = judge(store, lookup, effects.agentmem)
         found[:0] = (GuardViolation(guard, guard.id, own_file=True) for guard in guards)
     if effects.unchecked:
-        from agentmem.guards.calls.unchecked import may_run_agentmem, possible_violations
+        from agentmem.guards.calls.unchecked import may_run_agentmem, possible_violations  # noqa: PLC0415
 
         found += possible_violations(lookup, effects.unchecked, event.command)
         if limit := next(
@@ -91,7 +89,7 @@ def _own_file_written(lookup: GuardLookup, effects: ToolEffects) -> str | None:
     starts = tuple(os.path.normcase(os.path.join(os.path.realpath(each), "")) for each in folders)
     for path in (variant for each in effects.writes for variant in lookup.variants(each)):
         if os.path.normcase(os.path.join(path, "")).startswith(starts):
-            from agentmem.guards.calls.open_commands import NOT_OPEN
+            from agentmem.guards.calls.open_commands import NOT_OPEN  # noqa: PLC0415
 
             return f"changing {one_line(host.display(path), 200)} directly {NOT_OPEN}"
     return None

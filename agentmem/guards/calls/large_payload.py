@@ -26,18 +26,18 @@ def answer_unread(host: Host, agent: str, event_name: str, start: bytes, error: 
     Any file or command could be in it, so that is wherever a guard is in force.
     """
     payload = _leading_fields(start)
-    adapter = registry.sender(agent, payload, host)
-    if adapter is None:
+    sender = registry.sender(agent, payload, host)
+    if sender is None:
         return ""
     reply = NOTHING
     if event_name in _BEFORE_A_CALL and start[:_HEAD].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(
         b"{"
     ):
-        folder = adapter.protocol.read_session(Event("pre-tool"), payload, host).folder
+        folder = sender.protocol.read_session(Event("pre-tool"), payload, host).folder
         if not folder or _has_guards(host, folder):
             why = f"{error.cause}, so the guards cannot be checked"
             reply = Reply("ask", f"agentmem: {why}. A smaller call can be.")
-    return adapter.protocol.format_reply(event_name, reply, payload)
+    return sender.protocol.format_reply(event_name, reply, payload)
 
 
 def _leading_fields(start: bytes) -> dict[str, str]:

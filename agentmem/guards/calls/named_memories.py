@@ -41,7 +41,7 @@ class ProjectMemories:
 
     def load(self, ref: str, *, first_only: bool) -> list[Memory]:
         """Like `find`, but read them. With `first_only`, an id stands for its first scope."""
-        from agentmem.store.format.reader import load_memory
+        from agentmem.store.format.reader import load_memory  # noqa: PLC0415
 
         files = {m.id if first_only else m.path: m for m in reversed(self.find(ref))}
         loaded = (load_memory(each.path, each.scope) for each in files.values())

@@ -6,7 +6,7 @@ that is not listed is closed, so a new one needs no entry.
 
 from typing import NamedTuple
 
-from agentmem.cli_grammar.arguments import Argument, arg, flag
+from agentmem.cli_grammar import Argument, arg, flag
 
 NOT_OPEN = "is not open to an agent"
 _ANY_NUMBER = None
@@ -50,7 +50,7 @@ _FIELDS = """--type= --files= --tags= --description= --pin --when= --guard= --co
 READING = {
     "status": _reads(),
     "path": _reads(),
-    "completion": _reads("--candidates"),
+    "completion": _reads(),
     "servers list": _reads("--agents= --scope="),
     "list": _reads(_FILTERS),
     "search": _reads(f"{_FILTERS} --all-projects", free_text=True),

@@ -11,13 +11,12 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from agentmem import cli_grammar
 from agentmem.base.errors import Refused
 from agentmem.base.host import FOLDER_VARIABLES
 from agentmem.base.limits import BATCH
 from agentmem.base.text import one_line
-from agentmem.cli_grammar import memory_commands
-from agentmem.cli_grammar.arguments import Argument
-from agentmem.cli_grammar.command_line import GROUPS, SplitArguments, split_arguments, split_name
+from agentmem.cli_grammar import GROUPS, Argument, SplitArguments, split_arguments, split_name
 from agentmem.guards.calls.named_memories import NamedMemories
 from agentmem.guards.calls.open_commands import LIKE_A_TOOL, NOT_OPEN, OPEN, OpenForm
 from agentmem.guards.effects import OwnCall, absolute
@@ -43,10 +42,10 @@ class GuardRule(NamedTuple):
 
 # Denied when they would change a guard.
 CAN_WEAKEN_A_GUARD = {
-    "add": GuardRule(memory_commands.ADD, id_option="--name"),
-    "edit": GuardRule(memory_commands.EDIT),
-    "restore": GuardRule(memory_commands.RESTORE),
-    "rm": GuardRule(memory_commands.RM),
+    "add": GuardRule(cli_grammar.ADD, id_option="--name"),
+    "edit": GuardRule(cli_grammar.EDIT),
+    "restore": GuardRule(cli_grammar.RESTORE),
+    "rm": GuardRule(cli_grammar.RM),
     "org rm": GuardRule(whole_scope="org"),
 }
 # These name no guard, and are denied wherever one is in force: with this flag, or with any.
@@ -63,12 +62,12 @@ CAN_SWITCH_GUARDS_OFF = {
 PERSON_ONLY_COMMANDS = frozenset({"sync"})
 PERSON_ONLY_FLAGS = frozenset(
     {
-        *memory_commands.ALLOW_SECRETS.names,
-        *memory_commands.SETTLE.names,
+        *cli_grammar.ALLOW_SECRETS.names,
+        *cli_grammar.SETTLE.names,
         "--with-secrets",
-        *memory_commands.KEEP.names,
-        *memory_commands.DROP.names,
-        *memory_commands.PAST.names,
+        *cli_grammar.KEEP.names,
+        *cli_grammar.DROP.names,
+        *cli_grammar.PAST.names,
     }
 )
 

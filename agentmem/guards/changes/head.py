@@ -8,6 +8,7 @@ from typing import TypedDict
 from agentmem.base.host import Host
 from agentmem.project.answer_cache import cached_answer
 from agentmem.project.checkout import Checkout, checkout_at
+from agentmem.project.git.repository import Repository
 
 _MAX_SUBMODULES = 20
 # Each names the commit that is being brought in while git has stopped at a conflict.
@@ -40,9 +41,7 @@ def submodules(root: str) -> list[str]:
 
 def _reflog_length(host: Host, checkout: Checkout) -> int:
     def query(_: object) -> int:
-        from agentmem.project.git import git
-
-        return int(git(host, checkout.root, "rev-list", "-g", "--count", "HEAD", timeout=3))
+        return Repository(host, checkout.root).reflog_length()
 
     tables = checkout.git_dir / "reftable" / "tables.list"
     in_tables = cached_answer(host, "reflog length", [tables], query)

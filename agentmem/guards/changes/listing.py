@@ -11,6 +11,7 @@ from typing import NamedTuple
 from agentmem.base.host import Host
 from agentmem.project.answer_cache import cached_answer
 from agentmem.project.checkout import checkout_at
+from agentmem.project.git.repository import Repository
 from agentmem.store.globs import PathSet, fixed_part, is_glob
 
 MAX_FILES = 2000
@@ -69,7 +70,7 @@ def _walk(base: str, start: str, depth: int, submodules: Collection[str]) -> Ite
                 if child.name in _DEPENDENCIES:
                     continue
                 is_folder = child.is_dir(follow_symlinks=False)
-                name = folder + child.name + "/" * is_folder
+                name = f"{folder}{child.name}/" if is_folder else folder + child.name
                 if is_folder and left > 1:
                     waiting.append((name, left - 1))
                 yield name
@@ -84,11 +85,7 @@ def _tracked(host: Host, root: Path, entries: list[str]) -> list[str]:
     """Return the covered files in git's index. Git is asked only when that has changed."""
 
     def query(_: object) -> list[str]:
-        from agentmem.project.git import git
-
-        return list(
-            _covered(host, entries, git(host, root, "ls-files", "-z", timeout=3).split("\0"))
-        )
+        return list(_covered(host, entries, Repository(host, root).files()))
 
     if (checkout := checkout_at(root)) is None:
         return []

@@ -2,29 +2,27 @@
 
 import json
 import os
-import time
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import cast
 
 from agentmem.adapters.events import Event
-from agentmem.base.dates import DAY
 from agentmem.base.files import make_private_dir
 from agentmem.base.host import Host
+from agentmem.base.jsondata import parse_object
 from agentmem.base.text import short_hash
+from agentmem.guards.changes.snapshot import PendingCall, Snapshot
+from agentmem.state.paths import snapshots_dir
 
-if TYPE_CHECKING:
-    from agentmem.guards.changes.snapshot import PendingCall, Snapshot
 
-
-def save(host: Host, event: Event, call: "PendingCall") -> None:
+def save(host: Host, event: Event, call: PendingCall) -> None:
     """Keep `call`. If that fails, the guards still answer, and only the comparison is lost."""
     with suppress(OSError):
-        make_private_dir(_folder(host))
+        make_private_dir(snapshots_dir(host))
         _call_path(host, event, event.call_id).write_text(json.dumps(call), "ascii")
 
 
-def claim(host: Host, event: Event) -> "PendingCall | None":
+def claim(host: Host, event: Event) -> PendingCall | None:
     """Return what was saved before this call. Of two copies of the hook, only one gets it."""
     # An agent may give the call's id only afterwards.
     for call_id in dict.fromkeys((event.call_id, "")):
@@ -36,44 +34,34 @@ def claim(host: Host, event: Event) -> "PendingCall | None":
     return None
 
 
-def last_snapshots(host: Host, event: Event) -> "list[Snapshot]":
-    """Return the snapshots of the session's last finished call. Its first call clears old files."""
-    if last := _load(_last_path(host, event)):
-        return last["snapshots"]
-    with suppress(OSError), os.scandir(_folder(host)) as files:
-        for file in files:
-            if file.stat().st_mtime < time.time() - DAY:
-                os.unlink(file)
-    return []
+def last_snapshots(host: Host, event: Event) -> list[Snapshot]:
+    """Return the snapshots of the session's last finished call."""
+    last = _load(_last_path(host, event))
+    return last["snapshots"] if last else []
 
 
 def has_running_call(host: Host, event: Event) -> bool:
     with suppress(OSError):
         prefix = f"{_session(event)}-"
-        return any(name.startswith(prefix) for name in os.listdir(_folder(host)))
+        return any(name.startswith(prefix) for name in os.listdir(snapshots_dir(host)))
     return False
 
 
-def _load(path: Path) -> "PendingCall | None":
-    found: Any = None
-    with suppress(OSError, ValueError):
-        found = json.loads(path.read_bytes())
-    return found or None
+def _load(path: Path) -> PendingCall | None:
+    with suppress(OSError):
+        return cast(PendingCall | None, parse_object(path.read_bytes()))
+    return None
 
 
 def _call_path(host: Host, event: Event, call_id: str) -> Path:
     # An MCP tool is left unnamed, since an agent may spell its name in two ways.
     call = call_id or f"{event.subagent} {event.command}"
-    return _folder(host) / f"{_session(event)}-{short_hash(call)}.json"
+    return snapshots_dir(host) / f"{_session(event)}-{short_hash(call)}.v2.json"
 
 
 def _last_path(host: Host, event: Event) -> Path:
-    return _folder(host) / f"{_session(event)}.json"
+    return snapshots_dir(host) / f"{_session(event)}.v2.json"
 
 
 def _session(event: Event) -> str:
     return short_hash(event.session or event.folder)
-
-
-def _folder(host: Host) -> Path:
-    return host.state_dir / "snapshots"

@@ -9,13 +9,13 @@ from agentmem.adapters.events import NOTHING, Event, Reply
 from agentmem.base.secrets import shortened
 from agentmem.base.text import one_line
 from agentmem.guards.changes.head import position
+from agentmem.guards.changes.moved_by_git import moved_with_head
 from agentmem.guards.changes.snapshot import Snapshot
 from agentmem.guards.edits import covered_files
 from agentmem.guards.effects import ToolEffects
-from agentmem.guards.hits import record_hits
 from agentmem.guards.lookup import GuardLookup
 from agentmem.guards.tool_effects import effects_of
-from agentmem.guards.violations import calls_not_excepted
+from agentmem.guards.violations import calls_not_excepted, record_hits
 from agentmem.state.sessions import open_session
 from agentmem.store.context import markup
 from agentmem.store.folders import TEAM_FOLDER
@@ -55,10 +55,6 @@ def report(
         moved: set[str] = set()
         heads = snapshot["heads"].items()
         if any(position(store.host, Path(snapshot["root"], at)) != start for at, start in heads):
-            from agentmem.guards.changes.moved_by_git import (
-                moved_with_head,  # HEAD seldom moves
-            )
-
             moved = moved_with_head(store.host, snapshot, old, forced=forced)
         names = sorted(old.keys() - moved)
         found = list(_findings(lookup, Path(snapshot["root"]), names, effects, approved))

@@ -4,13 +4,13 @@ import os
 import stat
 import time
 import zlib
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import TypedDict
 
 from agentmem.base.host import Host
 from agentmem.base.limits import MIB
+from agentmem.base.stamps import Stamp, stamp_of
 from agentmem.guards.changes.head import Position, position, submodules
 from agentmem.guards.changes.listing import MAX_FILES, guarded_files
 
@@ -18,8 +18,6 @@ from agentmem.guards.changes.listing import MAX_FILES, guarded_files
 MISSING, UNREAD = "missing", ""
 # How much one hook reads. A file that is left unread has its turn in a later call.
 _MAX_BYTES = 8 * MIB
-# Some file systems keep times this coarsely, so a second write could leave the same stamp.
-_TICK_NS = 2 * 10**9
 
 
 class Snapshot(TypedDict):
@@ -28,8 +26,8 @@ class Snapshot(TypedDict):
     root: str
     taken_ns: int
     entries: list[str]
-    # Each file's size, mtime and ctime, followed by its digest.
-    files: dict[str, list[Any]]
+    # Each file's stamp and digest.
+    files: dict[str, tuple[Sequence[int], str]]
     # Whether every guarded file is in `files`, and whether some were left out for their number.
     complete: bool
     too_many: bool
@@ -75,11 +73,12 @@ def take(host: Host, root: str, entries: list[str], earlier: Snapshot | None) ->
     """Record the files that the entries cover. Those unchanged since `earlier` are not read."""
     taken_ns, nested = time.time_ns(), submodules(root)
     listing = guarded_files(host, root, entries, nested)
-    files, contents, base = {}, Contents(), os.path.join(root, "")
+    files: dict[str, tuple[Sequence[int], str]] = {}
+    contents, base = Contents(), os.path.join(root, "")
     for name in listing.names[:MAX_FILES]:
         if stamp := _stamp(base + name):
             known = _known_digest(earlier, name, stamp) if earlier else UNREAD
-            files[name] = [*stamp, known or contents.digest(base + name)]
+            files[name] = stamp, known or contents.digest(base + name)
     too_many = len(listing.names) > MAX_FILES
     return Snapshot(
         root=root,
@@ -95,12 +94,16 @@ def take(host: Host, root: str, entries: list[str], earlier: Snapshot | None) ->
 def differences(host: Host, before: Snapshot) -> Iterator[tuple[str, str, str]]:
     """Yield each file that has changed, appeared or gone, with its digests before and now."""
     contents, base = Contents(), os.path.join(before["root"], "")
-    for name, (*old_stamp, old) in before["files"].items():
+    for name, (old_stamp, old) in before["files"].items():
         stamp = _stamp(base + name)
-        if _known_digest(before, name, stamp):
+        if stamp and _known_digest(before, name, stamp):
             continue
         new = contents.digest(base + name) if old or not stamp else UNREAD
-        if old != new if old and new else stamp != old_stamp:
+        if UNREAD in (old, new):
+            has_changed = stamp != tuple(old_stamp)
+        else:
+            has_changed = old != new
+        if has_changed:
             yield name, old, new
     listing = guarded_files(host, before["root"], before["entries"], list(before["heads"]))
     for name in listing.names[: 2 * MAX_FILES]:
@@ -108,20 +111,18 @@ def differences(host: Host, before: Snapshot) -> Iterator[tuple[str, str, str]]:
             continue
         if before["complete"]:
             yield name, MISSING, contents.digest(base + name)
-        elif max(stamp[1:]) >= before["taken_ns"]:
+        elif stamp.changed_ns >= before["taken_ns"]:
             yield name, UNREAD, contents.digest(base + name)
 
 
-def _known_digest(snapshot: Snapshot, name: str, stamp: list[int]) -> str:
+def _known_digest(snapshot: Snapshot, name: str, stamp: Stamp) -> str:
     """Return the file's digest in the snapshot, if its stamp proves that it still holds."""
-    known = snapshot["files"].get(name)
-    if known and known[:3] == stamp and max(stamp[1:]) < snapshot["taken_ns"] - _TICK_NS:
-        return str(known[3])
-    return UNREAD
+    old_stamp, digest = snapshot["files"].get(name, ((), UNREAD))
+    is_proven = stamp == tuple(old_stamp) and stamp.is_settled(snapshot["taken_ns"])
+    return digest if is_proven else UNREAD
 
 
-def _stamp(path: str) -> list[int]:
-    with suppress(OSError, ValueError):
-        info = os.lstat(path)
-        return [info.st_size, info.st_mtime_ns, info.st_ctime_ns]
-    return []
+def _stamp(path: str) -> Stamp | None:
+    """Leave the inode out: some mounts renumber files, which must not be reported as a change."""
+    stamp = stamp_of(path, follow_links=False)
+    return stamp and stamp._replace(inode=0)

@@ -43,7 +43,7 @@ def after_call(store: Store, event: Event, call: PendingCall) -> Reply:
     found = [(each, list(differences(store.host, each))) for each in call["snapshots"]]
     reply = NOTHING
     if changed := [(snapshot, files) for snapshot, files in found if files]:
-        from agentmem.guards.changes.report import report  # few calls change a guarded file
+        from agentmem.guards.changes.report import report  # few calls change a guarded file  # noqa: PLC0415
 
         reply = report(store, event, changed, call["approved"])
     if not reply.notice and any(each["too_many"] for each in call["snapshots"]):

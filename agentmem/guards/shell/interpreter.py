@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
+from glob import iglob
 from pathlib import Path
 from typing import Literal
 
@@ -17,7 +18,7 @@ from agentmem.base.limits import (
     SHELL_TOKENS,
     Limit,
 )
-from agentmem.guards.budget import Budget, Unchecked
+from agentmem.guards.budget import ShellBudget, Unchecked
 from agentmem.guards.effects import OwnCall, ProgramCall, ToolEffects, absolute
 from agentmem.guards.shell import braces, contents, formatters, programs
 from agentmem.guards.shell.parser import (
@@ -46,7 +47,7 @@ _KEYWORDS = frozenset("! { if then elif else while until do export local".split(
 class ShellInterpreter:
     """Adds the effects of shell commands to `effects`, without running them."""
 
-    def __init__(self, host: Host, workdir: str, effects: ToolEffects, budget: Budget) -> None:
+    def __init__(self, host: Host, workdir: str, effects: ToolEffects, budget: ShellBudget) -> None:
         self.variables = {**host.env, "HOME": str(host.home), "PWD": workdir, "OLDPWD": workdir}
         self._host = host
         self._effects = effects
@@ -303,8 +304,6 @@ class ShellInterpreter:
         if self._budget.globs < 0 or pattern.count("*") > _MAX_STARS:
             self._budget.leave(rest._replace(limit=SHELL_GLOBS))
             return ()
-        from glob import iglob
-
         return self._budget.expand(iglob(pattern, root_dir=self._folder), rest)
 
     def _path(self, word: str) -> str:

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
 from agentmem.base.limits import SHELL_NESTING, SHELL_TOKENS, Limit
-from agentmem.guards.budget import Budget
+from agentmem.guards.budget import ShellBudget
 from agentmem.guards.effects import ProgramCall
 from agentmem.guards.shell.status import StatusTracker
 
@@ -72,7 +72,7 @@ class ShellParser:
     """Parses one command line, and passes each simple command to a CommandHandler."""
 
     def __init__(
-        self, line: str, follower: CommandHandler, budget: Budget, *, backslash_escapes: bool
+        self, line: str, follower: CommandHandler, budget: ShellBudget, *, backslash_escapes: bool
     ) -> None:
         self._line = line
         self._handler = follower

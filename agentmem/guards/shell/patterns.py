@@ -3,6 +3,7 @@
 A pattern is a program, its leading operands in order, and flags that may stand anywhere.
 """
 
+import shlex
 from collections.abc import Collection, Iterable, Sequence
 from itertools import dropwhile, pairwise
 from typing import NamedTuple
@@ -85,8 +86,6 @@ def split_pattern(pattern: str) -> list[str]:
     """Split a valid pattern into its words, without leading variables."""
     words = pattern.split()
     if "'" in pattern or '"' in pattern:
-        import shlex
-
         words = shlex.split(pattern)
     return list(dropwhile(is_assignment, words))
 

@@ -1,6 +1,7 @@
 """What common programs do with their arguments."""
 
 import re
+import shlex
 from collections.abc import Collection
 from itertools import pairwise, takewhile
 from typing import NamedTuple
@@ -80,8 +81,6 @@ def scripts(name: str, args: list[str], here_documents: list[str]) -> list[str]:
 
 
 def _run_by_find(args: list[str]) -> list[str]:
-    import shlex
-
     commands, words = [], iter(args)
     for word in words:
         if word in ("-exec", "-execdir", "-ok"):
@@ -122,7 +121,10 @@ def transfer(name: str, args: list[str]) -> Transfer | None:
         return None  # HOST:PATH is on another machine
     # `rsync a/ b` and `cp -T a b` copy what is in a, as `cp a/. b` does.
     merges = any(re.fullmatch(r"-[a-zA-Z]{0,9}T[a-zA-Z]{0,9}", arg) for arg in args)
-    contents = [p + "/." * (merges or (name == "rsync" and p.endswith("/"))) for p in paths[:-1]]
+    contents = [
+        f"{path}/." if merges or (name == "rsync" and path.endswith("/")) else path
+        for path in paths[:-1]
+    ]
     return Transfer(contents, paths[-1], name in _MOVERS)
 
 

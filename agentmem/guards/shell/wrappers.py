@@ -82,8 +82,8 @@ WRAPPERS = {
     "xvfb-run": Wrapper("-n -s"),
     "yarn": Wrapper("-p --package", "exec dlx", folder="--cwd"),
 }
-# Longer spellings of a wrapper above.
-_SPELLINGS = {("uv", "tool", "run"): "uvx", ("rtk", "proxy"): "rtk"}
+# Longer names of a wrapper above.
+_ALIASES = {("uv", "tool", "run"): "uvx", ("rtk", "proxy"): "rtk"}
 _VERSION = r"(?<=\w)(@|[=<>~]=|\[)[^/\\]*$"
 _INTERPRETERS = frozenset("python sh bash zsh dash source .".split())
 
@@ -91,9 +91,9 @@ _INTERPRETERS = frozenset("python sh bash zsh dash source .".split())
 def unwrap(words: list[str]) -> Unwrapped | None:
     """Return the command that `words` runs, or None if its program is no wrapper."""
     name, args = program_name(words[0]), words[1:]
-    for spelling, short in _SPELLINGS.items():
-        if (name, *args[: len(spelling) - 1]) == spelling:
-            name, args = short, args[len(spelling) - 1 :]
+    for alias, short in _ALIASES.items():
+        if (name, *args[: len(alias) - 1]) == alias:
+            name, args = short, args[len(alias) - 1 :]
     if name in _INTERPRETERS:
         return _module_or_script(name, args)
     return _command_in(WRAPPERS[name], args) if name in WRAPPERS else None
@@ -135,6 +135,7 @@ def _module_or_script(name: str, args: list[str]) -> Unwrapped | None:
             return Unwrapped([joined[1], *words])
         if re.fullmatch(r"-[a-zA-Z]{0,9}[cn][a-z]{0,9}|-s?", word):
             break  # the code is in the arguments or on stdin, or is only checked
-        if word in ("-W", "-X") if name == "python" else word.endswith("o"):
+        takes_value = word in ("-W", "-X") if name == "python" else word.endswith("o")
+        if takes_value:
             next(words, None)
     return None

@@ -14,7 +14,9 @@ from agentmem.adapters import registry
 from agentmem.adapters.events import INSIDE_AGENTMEM, Reply
 from agentmem.base.files import make_private_dir
 from agentmem.base.host import Host
-from agentmem.hooks.main import read_payload, start_capture
+from agentmem.hooks.dispatch import respond, start_capture
+from agentmem.hooks.main import read_payload
+from agentmem.hooks.request import Request
 from agentmem.hooks.served import protocol
 from agentmem.store.folders import Check
 
@@ -98,20 +100,19 @@ class _Answerer:
         return host if _folders(host) == _folders(self._host) else None
 
     def _answer(self, hook: socket.socket, host: Host, agent: str) -> None:
-        from agentmem.hooks.dispatch import handle  # an agent without hooks never needs it
-
         payload = read_payload(io.BytesIO(protocol.receive(hook)))
-        adapter = registry.sender(agent, payload, host)
-        event = adapter.protocol.read_event("prompt", payload, host) if adapter else None
-        if not (adapter and event):
+        sender = registry.sender(agent, payload, host)
+        event = sender.protocol.read_event("prompt", payload, host) if sender else None
+        if not (sender and event):
             return
 
         def have_printed(reply: Reply) -> None:
-            protocol.send(hook, adapter.protocol.format_reply("prompt", reply, payload).encode())
+            protocol.send(hook, sender.protocol.format_reply("prompt", reply, payload).encode())
             protocol.expect(hook, protocol.PRINTED)
 
-        handle(host, event, check=self._check, before_saving=have_printed)
-        start_capture(host, adapter.name, event)
+        request = Request(host, event, self._check, have_printed)
+        respond(request)
+        start_capture(request)
         protocol.send(hook, protocol.SAVED)
 
 

@@ -160,7 +160,10 @@ def _with(data: Any, path: KeyPath, value: Any) -> Any:
 
 
 def _pruned(data: Any, path: KeyPath) -> Any:
-    """Without what is empty along `path`: TOML and YAML drop a table with its last member."""
+    """Return the data with the empty tables on `path` removed: `{"a": {"b": {}}}` gives `{}`.
+
+    TOML and YAML drop a table along with its last member.
+    """
     if path and (child := _child(data, path[0])) is not MISSING:
         child = _pruned(child, path[1:])
         if isinstance(data, dict) or child is not MISSING:

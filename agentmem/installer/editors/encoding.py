@@ -2,11 +2,7 @@
 
 from codecs import BOM_LE
 from json import detect_encoding
-from pathlib import Path
 from typing import NamedTuple
-
-from agentmem.base.files import read_limited
-from agentmem.base.limits import CONFIG_FILE
 
 
 class Encoding(NamedTuple):
@@ -20,14 +16,6 @@ class Encoding(NamedTuple):
 
     def encode(self, text: str) -> bytes:
         return (self.bom + text).encode(self.name, self.errors)
-
-
-def read_bytes(path: Path) -> bytes | None:
-    """None if there is no such file."""
-    try:
-        return read_limited(path, CONFIG_FILE)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
 
 
 def decode(data: bytes) -> tuple[str, Encoding]:

@@ -116,7 +116,7 @@ def extensions_in(text: str) -> tuple[bool, bool]:
 
 @lru_cache(maxsize=1)  # an edit asks several times about one text, which may be large
 def _plain(text: str) -> str:
-    """Valid JSON or a blank: `text` itself, or a copy without comments and trailing commas."""
+    """Return JSONC as plain JSON, with spaces in place of its comments and trailing commas."""
     try:
         _VALIDATOR.decode(text)
     except (ValueError, RecursionError):

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from agentmem.adapters.places import STRICT, ConfigFile, JsonExtension
+from agentmem.base.files import read_if_present
 from agentmem.base.host import Host
 from agentmem.installer.editors import jsonc
-from agentmem.installer.editors.encoding import decode, read_bytes
+from agentmem.installer.editors.encoding import decode
 
 
 class SyntaxProblem(NamedTuple):
@@ -17,7 +18,7 @@ class SyntaxProblem(NamedTuple):
 
 def syntax_problems(host: Host, title: str, file: ConfigFile) -> Iterator[SyntaxProblem]:
     """Check the encoding and JSON extensions of a file that parses."""
-    text, encoding = decode(read_bytes(file.path) or b"")
+    text, encoding = decode(read_if_present(file.path) or b"")
     where = host.display(file.path)
     if encoding.name != "utf-8":
         detail = f"{where} is saved as {encoding.name.upper()}, and {title} expects UTF-8"

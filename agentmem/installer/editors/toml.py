@@ -190,7 +190,7 @@ def _tables(path: KeyPath, value: Any) -> Iterator[list[str]]:
 
 
 def _key(path: KeyPath) -> str:
-    import tomlkit  # slow to import, and reading does without it
+    import tomlkit  # slow to import, and reading does without it  # noqa: PLC0415
 
     return ".".join(tomlkit.key(part).as_string() for part in path if isinstance(part, str))
 
@@ -200,7 +200,7 @@ def _pair(key: KeyPath, value: Any) -> str:
 
 
 def _value(value: Any) -> str:
-    import tomlkit
+    import tomlkit  # noqa: PLC0415
 
     if isinstance(value, dict):
         pairs = ", ".join(_pair((key,), item) for key, item in value.items())

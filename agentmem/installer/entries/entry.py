@@ -1,6 +1,5 @@
 """The base class of entries."""
 
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.places import ConfigFile
 from agentmem.adapters.schemas import ConfigSchema
 from agentmem.base.errors import Invalid, Refused
+from agentmem.base.validation import schema_problem
 from agentmem.installer.pending_files import PendingFile, PendingFiles
 
 Kind = Literal["servers", "hooks", "instructions", "commands", "skills", "approvals"]
@@ -81,13 +81,9 @@ def may_hold_ours(file: PendingFile) -> bool:
 
 def check_schema(file: PendingFile, schema: ConfigSchema, value: Any) -> None:
     """Validate our entry against the agent's schema: some drop a whole file for one bad value."""
-    from jsonschema import Draft202012Validator
-
-    for error in Draft202012Validator(schema).iter_errors(value):
-        field = ".".join(map(str, error.absolute_path)) or "the entry"
-        raise Invalid(  # not `error.message`, which repeats the value: it could be a token
-            f"{file.name}: in the agentmem entry, {field} breaks the agent's rule "
-            f"{error.validator}: {json.dumps(error.validator_value)}",
+    if problem := schema_problem(value, schema):
+        raise Invalid(
+            f"{file.name}: the agent would refuse the agentmem entry: {problem}",
             "Correct or delete that key, then try again.",
         )
 

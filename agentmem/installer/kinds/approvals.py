@@ -6,9 +6,8 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from agentmem.adapters.agent import Agent
-from agentmem.adapters.approvals import READ_TOOL
 from agentmem.adapters.command_lines import NAME
-from agentmem.adapters.places import Approval, ConfigReader, Target
+from agentmem.adapters.places import READ_TOOL, Approval, ConfigReader, Target
 from agentmem.installer.editors.document import MISSING, ConfigDocument
 from agentmem.installer.editors.syntax import KeyPath
 from agentmem.installer.entries.config import ConfigEntry

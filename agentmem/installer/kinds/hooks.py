@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -17,7 +16,7 @@ from agentmem.adapters.command_lines import (
 )
 from agentmem.adapters.hook_protocol import HookProtocol
 from agentmem.adapters.places import ConfigFile, HookPlace, Target
-from agentmem.base.jsondata import dig
+from agentmem.base.jsondata import dig, parse_json
 from agentmem.installer.editors.document import ConfigDocument
 from agentmem.installer.editors.syntax import KeyPath
 from agentmem.installer.entries.config import ConfigEntry, KeyEntry, RequiredKey
@@ -177,9 +176,8 @@ class HookFile(FileEntry, HookEntry):
         super().put(files)
 
     def calls(self, found: list[Any] | None = None) -> list[HookCall]:
-        with suppress(ValueError, RecursionError):
-            for content in [self.text] if found is None else found:
-                return self.calls_in(dig(json.loads(content), *self.place_of.key))
+        for content in [self.text] if found is None else found:
+            return self.calls_in(dig(parse_json(content), *self.place_of.key))
         return []
 
 

@@ -1,6 +1,5 @@
 """The kinds that are text for a model: instructions, slash commands and skills."""
 
-import json
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -11,6 +10,7 @@ from typing import NamedTuple
 from agentmem.adapters.agent import Agent
 from agentmem.adapters.places import CommandFolder, Target
 from agentmem.base.errors import Invalid
+from agentmem.base.jsondata import portable_json
 from agentmem.installer.entries.entry import Entry
 from agentmem.installer.entries.text import BlockEntry, FileEntry, LinkEntry
 
@@ -112,17 +112,11 @@ def _below(folder: Path, name: str) -> Path:
 
 def _yaml_string(text: str) -> str:
     is_plain = re.fullmatch(r"[A-Za-z][\w,;.()/-]*( [\w,;.()/-]+)+", text)
-    return text if is_plain else _quoted(text)
+    return text if is_plain else portable_json(text)
 
 
 def _toml_string(text: str) -> str:
     """Return a literal string, which reads best, unless the text needs escapes."""
     if "'" in text or not text.replace("\n", "").isprintable():
-        return _quoted(text)
+        return portable_json(text)
     return f"'''\n{text}'''" if "\n" in text else f"'{text}'"
-
-
-def _quoted(text: str) -> str:
-    """Return a JSON string that YAML and TOML take too: they allow fewer control characters."""
-    quoted = json.dumps(text, ensure_ascii=False)
-    return re.sub("[\x7f-\x9f]", lambda control: f"\\u{ord(control[0]):04x}", quoted)

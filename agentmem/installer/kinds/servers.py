@@ -11,7 +11,7 @@ from agentmem.adapters.command_lines import NAME, parse_server
 from agentmem.adapters.places import Target
 from agentmem.adapters.schemas import ConfigSchema
 from agentmem.adapters.servers.dialect import Dialect, EntryForm
-from agentmem.base.jsondata import text_list
+from agentmem.base.jsondata import dig_table, text_list
 from agentmem.installer.diff import masked_hunk
 from agentmem.installer.editors.document import MISSING
 from agentmem.installer.entries.config import KeyEntry
@@ -97,8 +97,7 @@ class OwnServerEntry(KeyEntry):
             for name in inherited:
                 if name.startswith(("AGENTMEM_", "XDG_")) and name not in forwarded:
                     del passed[name]
-        own = found.get(self.dialect.env_key)
-        pairs = own.items() if isinstance(own, dict) else ()
+        pairs = dig_table(found, self.dialect.env_key).items()
         return passed | {str(name): str(value) for name, value in pairs}
 
 

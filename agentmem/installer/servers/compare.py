@@ -16,8 +16,11 @@ def differences(first: ServerDefinition, second: ServerDefinition) -> list[str]:
     ]
     found += _differing_keys("env", first.env, second.env)
     found += _differing_keys("headers", _by_lower(first.headers), _by_lower(second.headers))
-    found += ["on or off"] * (first.access.enabled != second.access.enabled)
-    return found + ["tool filter"] * (first.access[1:] != second.access[1:])
+    if first.access.enabled != second.access.enabled:
+        found.append("on or off")
+    if first.access._replace(enabled=True) != second.access._replace(enabled=True):
+        found.append("tool filter")
+    return found
 
 
 def drift(first: ConfiguredServer, second: ConfiguredServer) -> list[str]:

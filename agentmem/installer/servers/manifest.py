@@ -1,6 +1,6 @@
 """The TOML file of `servers export` and `servers apply`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
@@ -12,6 +12,7 @@ from agentmem.base.files import read_limited
 from agentmem.base.host import Host
 from agentmem.base.limits import CONFIG_FILE
 from agentmem.base.text import decode
+from agentmem.base.validation import schema_problem
 from agentmem.installer.editors.document import ConfigDocument
 from agentmem.installer.servers.inventory import PRECEDENCE, ConfiguredServer, ServerScope
 from agentmem.installer.servers.jobs import WantedServer, source_losses
@@ -24,12 +25,21 @@ NAME_PATTERN = r"^[^\s\x00-\x1f\x7f-\x9f-][^\x00-\x1f\x7f-\x9f]{0,127}$(?!\n)"
 _TEXT = {"type": "string"}
 _WORD = {"type": "string", "minLength": 1}
 _TEXTS = {"type": "array", "items": _TEXT}
-_KEY = {"pattern": r"^[^\s=:]+$"}
+_KEY = {"pattern": r"^[^\s=:]+$", "messages": {"pattern": "has a key that is not a usable name"}}
 _PAIRS = {"type": "object", "propertyNames": _KEY, "additionalProperties": _TEXT}
 # `not` refuses NaN, which passes any comparison.
-_SECONDS = {"type": "number", "maximum": 10**9, "not": {"maximum": 0}}
+_SECONDS = {
+    "type": "number",
+    "maximum": 10**9,
+    "not": {"maximum": 0},
+    "messages": {"not": "must be a number of seconds above 0"},
+}
 _SERVER_KEYS = {
-    "name": {"type": "string", "pattern": NAME_PATTERN},
+    "name": {
+        "type": "string",
+        "pattern": NAME_PATTERN,
+        "messages": {"pattern": "is not a usable name"},
+    },
     "agents": {**_TEXTS, "minItems": 1},
     "command": _WORD,
     "args": _TEXTS,
@@ -49,6 +59,7 @@ _SERVER = {
     "additionalProperties": False,
     "required": ["name"],
     "oneOf": [{"required": ["command"]}, {"required": ["url"]}],
+    "messages": {"oneOf": "must have either `command` or `url`"},
     "dependentRequired": {
         **{key: ["command"] for key in ("args", "env", "cwd")},
         **{key: ["url"] for key in ("transport", "headers")},
@@ -87,7 +98,7 @@ def export(
     servers: Sequence[ConfiguredServer], scope: ServerScope, finder: SecretFinder
 ) -> ServerExport:
     """Describe the servers in TOML, with a variable in place of each literal secret."""
-    import tomlkit  # slow to import
+    import tomlkit  # slow to import  # noqa: PLC0415
 
     tables: list[tuple[dict[str, Any], list[str]]] = []
     losses: list[str] = []
@@ -127,7 +138,7 @@ def read_manifest(host: Host, path: Path) -> ServerManifest:
 def parse_manifest(name: str, text: str) -> ServerManifest:
     """Validate the named file's text. An error names the key that is wrong, never its value."""
     data = ConfigDocument(name, "toml", text).table()
-    if problem := next(_schema_problems(data), None):
+    if problem := schema_problem(data, _SCHEMA):
         raise Invalid(f"{name}: {problem}", "Correct it, then try again. See docs/servers.md.")
     servers = [_wanted(table) for table in data.get("servers", [])]
     for at, server in enumerate(servers):
@@ -140,8 +151,8 @@ def parse_manifest(name: str, text: str) -> ServerManifest:
 
 def typed_server(table: Mapping[str, Any]) -> WantedServer:
     """Return the server that a person typed, given as a table of the file."""
-    if problem := next(_schema_problems({"version": 1, "servers": [table]}), None):
-        raise UsageError(problem.removeprefix("servers[1]").lstrip(".: "))
+    if problem := schema_problem(table, _SERVER):
+        raise UsageError(problem)
     return _wanted(table)
 
 
@@ -183,7 +194,7 @@ def table_from(server: ServerDefinition) -> dict[str, Any]:
 
 
 def _wanted(table: Mapping[str, Any]) -> WantedServer:
-    agents = [adapter.name for adapter in registry.named(table.get("agents", ()))]
+    agents = [agent.name for agent in registry.named(table.get("agents", ()))]
     return WantedServer(table["name"], _definition_from(table), agents)
 
 
@@ -193,7 +204,7 @@ def _table(name: str, server: ServerDefinition) -> dict[str, Any]:
             texts = (part.text for part in value if isinstance(part, Placeholder))
             raise Refused(f"the file cannot hold {next(texts, 'the `$`')} in {slot}")
     table = {"name": name, **table_from(server)}
-    if problem := next(_schema_problems({"version": 1, "servers": [table]}), None):
+    if problem := schema_problem(table, _SERVER):
         raise Refused(problem)
     return table
 
@@ -220,23 +231,3 @@ def _with_variables(
         return tuple(parts)
 
     return finder.without_secrets(server.definition).map(replace)
-
-
-def _schema_problems(data: Mapping[str, Any]) -> Iterator[str]:
-    from jsonschema import Draft202012Validator  # slow to import
-
-    for error in Draft202012Validator(_SCHEMA).iter_errors(data):
-        path = (
-            f"[{key + 1}]" if isinstance(key, int) else f".{key}" for key in error.absolute_path
-        )
-        where = "".join(path)[1:] or "the top level"
-        if error.validator in ("required", "dependentRequired", "additionalProperties"):
-            yield f"{where}: {error.message}"  # the other messages repeat the value
-        elif error.validator == "oneOf":
-            yield f"{where} must have either `command` or `url`"
-        elif error.validator == "not":
-            yield f"{where} must be a number of seconds above 0"
-        elif error.validator == "pattern":
-            yield f"{where}: that is not a usable name"
-        else:
-            yield f"{where} breaks the rule {error.validator}: {error.validator_value}"

@@ -196,7 +196,7 @@ def _user_spans(text: str, name: str, offset: int) -> Iterator[tuple[int, int]]:
 
 
 def _without_references(text: str) -> str:
-    """Spell each reference as `flags.py` expects it, and keep every position."""
+    """Write each reference as `flags.py` expects it, and keep every position."""
     return re.sub(_REFERENCE, lambda found: "0" * len(found[0]), text)
 
 
@@ -208,7 +208,8 @@ def _named_spans(text: str, offset: int) -> Iterator[tuple[int, int]]:
     """Yield the secret parts of a value that has a secret's name."""
     start = scheme.end() if (scheme := re.match(_SCHEME, text)) else 0
     if not re.search(_REFERENCE, text):
-        yield from [(offset + start, offset + len(text))] * _may_be_secret(text[start:])
+        if _may_be_secret(text[start:]):
+            yield offset + start, offset + len(text)
     elif not re.fullmatch(_REFERENCE + _PATH, text):
         # Around a reference, text is mostly a scheme or a name, as in `session=${ID}`.
         blanked = re.sub(rf"{_REFERENCE}|[\w-]{{1,80}}[= ]", lambda m: " " * len(m[0]), text)

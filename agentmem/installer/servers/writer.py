@@ -13,7 +13,6 @@ from agentmem.installer.pending_files import PendingFiles
 from agentmem.installer.plan import InstallJob
 from agentmem.installer.servers import problems
 from agentmem.installer.servers.compare import differences
-from agentmem.installer.servers.exposure import is_tracked
 from agentmem.installer.servers.inventory import (
     PRECEDENCE,
     ConfiguredServer,
@@ -29,6 +28,7 @@ from agentmem.installer.servers.jobs import (
 )
 from agentmem.installer.servers.read_entry import is_server
 from agentmem.installer.servers.write_entry import write_server
+from agentmem.project.git.repository import is_tracked
 
 
 class SkippedServer(NamedTuple):

@@ -83,7 +83,7 @@ def code_outcome(call: ToolCall) -> Answer:
 def _query_index(call: ToolCall, query: "Callable[[CodeProject], CodeAnswer]") -> Answer:
     from agentmem.codeindex.service import CodeProject
 
-    reply = query(CodeProject(call.store(), call.agent, patience=_INDEXING_WAIT_SECONDS))
+    reply = query(CodeProject(call.store(), call.agent, timeout=_INDEXING_WAIT_SECONDS))
     warnings = {"warnings": list(reply.warnings)} if reply.warnings else {}
     return Answer(reply.text, {**reply.data, **warnings})
 

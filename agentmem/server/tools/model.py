@@ -1,12 +1,11 @@
 """The MCP tools that list and choose the language model."""
 
+from agentmem.llm.backends import describe, switch
 from agentmem.server.tool import Answer, ToolCall, text, tool
 
 
 @tool("List the language-model back ends that agentmem can use.", {}, effect="reads", core=False)
 def model_list(call: ToolCall) -> Answer:
-    from agentmem.llm.backends import describe
-
     data = describe(call.host)
     lines = [
         f"- {row['name']}{'' if row['configured'] else ' (not configured)'}: {row['detail']}"
@@ -23,8 +22,6 @@ def model_list(call: ToolCall) -> Answer:
     core=False,
 )
 def model_set(call: ToolCall) -> Answer:
-    from agentmem.llm.backends import describe, switch
-
     switch(call.host, call.arguments["name"], by_agent=True)
     data = describe(call.host)
     return Answer(f"The model is now {data['current']}.", data)

@@ -7,6 +7,9 @@ from agentmem.outgoing.secrets import SecretFilter
 from agentmem.server.tool import Answer, ToolCall, boolean, mapping, text, texts, tool
 from agentmem.store.context import markup
 from agentmem.store.memory import WRITABLE_SCOPES
+from agentmem.transfer import discover
+from agentmem.transfer.backup import make_backup
+from agentmem.transfer.importer import ImportOptions, run_import
 
 _MAX_LINES = 50
 
@@ -18,8 +21,6 @@ _MAX_LINES = 50
     core=False,
 )
 def memory_export(call: ToolCall) -> Answer:
-    from agentmem.transfer.backup import make_backup
-
     given = call.arguments
     document = make_backup(
         call.store(),
@@ -45,9 +46,6 @@ def memory_export(call: ToolCall) -> Answer:
     core=False,
 )
 def memory_import(call: ToolCall) -> Answer:
-    from agentmem.transfer import discover
-    from agentmem.transfer.importer import ImportOptions, run_import
-
     given, store = call.arguments, call.store()
     if ("data" in given) == ("text" in given):
         raise Invalid("give either `data` or `text`", "Call it again.", code="invalid_argument")

@@ -1,17 +1,14 @@
 """The tools that change memories. The store enforces what an agent may not do."""
 
-from typing import Any, cast
+from typing import Any
 
-from agentmem.base.dates import expiry_after
 from agentmem.base.errors import Invalid, Refused
 from agentmem.base.text import count
 from agentmem.server.tool import Answer, ToolCall, boolean, mapping, text, texts, tool
 from agentmem.store.context import markup
-from agentmem.store.context.handoffs import handoff_fields
-from agentmem.store.memory import GUARDS, RULE_LISTS, TYPES, WRITABLE_SCOPES, Fields, Memory
+from agentmem.store.memory import GUARDS, RULE_LISTS, TYPES, WRITABLE_SCOPES, Memory
 from agentmem.store.rule_keys import keys_without_effect
-from agentmem.store.write import delete, links, promote, save
-from agentmem.store.write.save import NewMemory, Saved
+from agentmem.store.write.related import Saved
 
 _FIELDS = {
     "content": text(),
@@ -57,9 +54,8 @@ _NEW_MEMORY_FIELDS = {
     effect="adds",
 )
 def memory_write(call: ToolCall) -> Answer:
-    new = _new_memory(call, call.arguments)
-    saved = save.add(call.store(), new.fields, scope=new.scope, force=new.force)
-    return _saved_answer(call, "Saved", saved)
+    added = call.memories.add(**_keywords({"agent": call.agent, **call.arguments}))
+    return _saved_answer(call, "Saved", _with_related(call, added))
 
 
 @tool(
@@ -72,24 +68,26 @@ def memory_write(call: ToolCall) -> Answer:
 def memory_update(call: ToolCall) -> Answer:
     # Some models send "" for each text that they do not mean to change.
     blank = {key for key in ("content", "title") if not call.arguments.get(key, "-").strip()}
-    ref = call.arguments["id"]
-    fields = _fields({key: value for key, value in call.arguments.items() if key not in blank})
+    fields = _keywords({key: value for key, value in call.arguments.items() if key not in blank})
+    ref = fields.pop("id")
     if fields.get("text") and "guard" not in fields and not call.store().get(ref).guard:
         hint = "To change the memory's own words, use `content`. To forbid a text, add `guard`."
         raise Invalid("`text` is what a guard forbids, and this memory is no guard", hint)
     if fields:
-        return _saved_answer(call, "Updated", save.update(call.store(), ref, fields))
+        return _saved_answer(
+            call, "Updated", _with_related(call, call.memories.update(ref, **fields))
+        )
     if call.ignored:  # the model meant a change, so do not verify the memory instead
         hint = f"Its fields are {', '.join(_FIELDS)}. For the scope, use memory_promote."
         raise Invalid(f"memory_update has no argument {call.ignored[0]!r}", hint)
     if blank:
         return _saved_answer(call, "Left unchanged:", Saved(call.store().get(ref)))
-    return _saved_answer(call, "Verified", Saved(save.verify(call.store(), [ref])[0]))
+    return _saved_answer(call, "Verified", Saved(call.memories.verify(ref)[0]))
 
 
 @tool("Move a memory to the trash.", {"id": text()}, required=("id",), effect="destroys")
 def memory_delete(call: ToolCall) -> Answer:
-    return _deleted_answer(call, delete.remove(call.store(), [call.arguments["id"]]))
+    return _deleted_answer(call, call.memories.delete(call.arguments["id"]))
 
 
 @tool(
@@ -99,8 +97,8 @@ def memory_delete(call: ToolCall) -> Answer:
     effect="adds",
 )
 def memory_promote(call: ToolCall) -> Answer:
-    to = call.arguments.get("to", "team")
-    return _saved_answer(call, "Promoted", promote.promote(call.store(), call.arguments["id"], to))
+    promoted = call.memories.promote(**call.arguments)
+    return _saved_answer(call, "Promoted", _with_related(call, promoted))
 
 
 @tool(
@@ -110,10 +108,8 @@ def memory_promote(call: ToolCall) -> Answer:
     effect="adds",
 )
 def memory_handoff(call: ToolCall) -> Answer:
-    given = call.arguments
-    fields = handoff_fields(given["summary"], given.get("next_steps", ""), given.get("files", ()))
-    fields["agent"] = given.get("agent", call.agent)
-    return _saved_answer(call, "Saved", save.add(call.store(), fields))
+    note = call.memories.handoff(**{"agent": call.agent, **call.arguments})
+    return _saved_answer(call, "Saved", _with_related(call, note))
 
 
 @tool(
@@ -128,8 +124,8 @@ def memory_handoff(call: ToolCall) -> Answer:
 )
 def memory_link(call: ToolCall) -> Answer:
     given = call.arguments
-    linked = links.link(
-        call.store(), given["source_id"], given["target_id"], given.get("type", "related")
+    linked = call.memories.link(
+        given["source_id"], given["target_id"], given.get("type", "related")
     )
     link = f"{linked.source.id} {linked.type} {linked.target.id}"
     message = f"Linked in {call.store().project.name}: {link}."
@@ -149,9 +145,8 @@ def memory_link(call: ToolCall) -> Answer:
     core=False,
 )
 def memory_batch_write(call: ToolCall) -> Answer:
-    saved = save.add_all(
-        call.store(), [_new_memory(call, item) for item in call.arguments["items"]]
-    )
+    items = [_keywords({"agent": call.agent, **item}) for item in call.arguments["items"]]
+    saved = [_with_related(call, memory) for memory in call.memories.add_all(items)]
     lines = [f"Saved {count(len(saved), 'memory')} in the project {call.store().project.name}:"]
     for each in saved:
         related = f"; related: {', '.join(m.id for m in each.related)}" if each.related else ""
@@ -168,12 +163,12 @@ def memory_batch_write(call: ToolCall) -> Answer:
     core=False,
 )
 def memory_batch_delete(call: ToolCall) -> Answer:
-    return _deleted_answer(call, delete.remove(call.store(), call.arguments["ids"]))
+    return _deleted_answer(call, call.memories.delete(*call.arguments["ids"]))
 
 
 @tool("Move expired memories to the trash.", {}, effect="destroys", core=False)
 def memory_cleanup(call: ToolCall) -> Answer:
-    collected = delete.collect(call.store())
+    collected = call.memories.gc()
     return _deleted_answer(call, collected.expired)._replace(data=collected.to_json())
 
 
@@ -187,20 +182,16 @@ def memory_cleanup(call: ToolCall) -> Answer:
 def memory_clear(call: ToolCall) -> Answer:
     if not call.arguments["confirm"]:
         raise Refused("nothing was cleared", "Call it with confirm: true if the person asked.")
-    return _deleted_answer(call, delete.clear(call.store()))
+    return _deleted_answer(call, call.memories.clear())
 
 
-def _fields(given: dict[str, Any]) -> Fields:
-    named = {RULE_LISTS.get(key, key): value for key, value in given.items()}
-    fields = {key: value for key, value in named.items() if key in Fields.__optional_keys__}
-    if "ttl" in given:
-        fields["expires"] = expiry_after(given["ttl"])
-    return cast(Fields, fields)
+def _keywords(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Name the arguments as the API does, where `except` is `except_`."""
+    return {RULE_LISTS.get(key, key): value for key, value in arguments.items()}
 
 
-def _new_memory(call: ToolCall, given: dict[str, Any]) -> NewMemory:
-    fields = _fields({"agent": call.agent, **given})
-    return NewMemory(fields, given.get("scope", "local"), given.get("force", False))
+def _with_related(call: ToolCall, memory: Memory) -> Saved:
+    return Saved(memory, call.memories.related(memory))
 
 
 def _saved_answer(call: ToolCall, verb: str, saved: Saved) -> Answer:

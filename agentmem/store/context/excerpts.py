@@ -24,7 +24,8 @@ def matching_part(hit: Hit, size: int = RECALLED_BYTES) -> Memory:
     content = redact(printable(content))  # a part of a secret is not recognised later
     start = passage_start(hit._replace(memory=hit.memory._replace(content=content)), lead=size // 8)
     passage = content[start : start + size].encode(errors="replace")[:size].decode(errors="ignore")
-    before, after = "…" * (start > 0), "…" * (start + len(passage) < len(content))
+    before = "…" if start > 0 else ""
+    after = "…" if start + len(passage) < len(content) else ""
     return hit.memory._replace(
         content=f"{before}{passage}{after} [cut: memory_read gives the rest]"
     )

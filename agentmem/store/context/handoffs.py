@@ -7,11 +7,14 @@ beside it, and beside each other while their work is uncommitted.
 import os
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice
 
 from agentmem.base.dates import DAY, to_seconds
 from agentmem.base.text import short_hash
-from agentmem.store.edit_detection import is_unedited
+from agentmem.project.git import GitError
+from agentmem.project.git.repository import Repository, uncommitted_among
+from agentmem.store.captured import is_unedited
 from agentmem.store.memory import Fields, Memory
 from agentmem.store.store import Filter, Store
 
@@ -90,16 +93,17 @@ def is_finished(store: Store, handoff: Memory) -> bool:
 
 
 def _is_committed(store: Store, handoff: Memory) -> bool:
-    from agentmem.project.git_status import committed_since, has_stash_since, uncommitted_paths
-
-    host, root = store.host, store.project.root
+    repository = Repository(store.host, store.project.root)
     commit = str(handoff.metadata.get(COMMIT_KEY, ""))
-    if changed := uncommitted_paths(host, root, handoff.files):
-        # A file that was committed and then changed again holds another session's work.
-        return committed_since(host, root, commit, changed).issuperset(changed)
-    if has_stash_since(host, root, os.path.getmtime(handoff.path)):  # the work may be in there
-        return not committed_since(host, root, commit, handoff.files).isdisjoint(handoff.files)
-    return True
+    with suppress(GitError):
+        if changed := uncommitted_among(store.host, repository.root, handoff.files):
+            # A file that was committed and then changed again holds another session's work.
+            return set(changed).issubset(repository.committed_after(commit, *changed))
+        saved = int(os.path.getmtime(handoff.path))
+        if any(stashed >= saved for stashed in repository.stash_times()):  # the work may be there
+            return bool(repository.committed_after(commit, *handoff.files))
+        return True
+    return False
 
 
 def _saved_at(memory: Memory) -> float:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from agentmem.base.text import short_hash
 from agentmem.store.index import queries
 from agentmem.store.memory import LINKED, Memory
+from agentmem.store.search import file_fit, known_errors
 from agentmem.store.store import Filter, Hit, Store, with_cache_recovery
 
 # How well memories match a session's prompts: log odds by hashed id, so it holds no text.
@@ -78,8 +79,6 @@ def file_features(
     store: Store, path: str, rows: Mapping[int, str], task: TaskOdds
 ) -> dict[int, dict[str, float]]:
     """Return the features by which `rows`, given with their ids, are judged for `path`."""
-    from agentmem.store.search import file_fit  # most files have few memories, or none
-
     matched = {row: task[key] for row, name in rows.items() if (key := short_hash(name)) in task}
     memories = store.index.load({*matched, *list(rows)[:_MAX_LINKED]})
     return file_fit.features(store.index.db, path, memories, matched)
@@ -137,8 +136,6 @@ def for_command(store: Store, has_run: Callable[[str], bool]) -> list[tuple[Memo
 @with_cache_recovery
 def for_failure(store: Store, output: str, status: int | None) -> list[Hit]:
     """Return the memories that hold the error with which a command failed."""
-    from agentmem.store.search import known_errors
-
     with store.index.snapshot() as index:
         excluded, _ = queries.pool(index, _CURRENT)
         found = known_errors.find(index.db, output, status, excluded)[:_MAX_FIXES]
@@ -147,6 +144,4 @@ def for_failure(store: Store, output: str, status: int | None) -> list[Hit]:
 
 
 def _fitting(store: Store, path: str, rows: Mapping[int, str], task: TaskOdds) -> list[int]:
-    from agentmem.store.search import file_fit
-
     return file_fit.fitting(file_features(store, path, rows, task))[:FEW]

@@ -108,7 +108,7 @@ def _have_one_title(one: Memory, other: Memory) -> bool:
 
 
 def _are_alike(one: Memory, other: Memory) -> bool:
-    from difflib import SequenceMatcher
+    from difflib import SequenceMatcher  # noqa: PLC0415
 
     first, second = (f"{each.title} {each.content}".split()[:500] for each in (one, other))
     is_similar = SequenceMatcher(None, first, second, autojunk=False).ratio() >= _ALIKE

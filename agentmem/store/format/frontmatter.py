@@ -65,7 +65,7 @@ class HeaderField(NamedTuple):
 
     def nested(self) -> Any:
         """Return a value of any depth as JSON data."""
-        from agentmem.store.format.metadata import read_nested
+        from agentmem.store.format.metadata import read_nested  # noqa: PLC0415
 
         return read_nested(self.value, self.more)
 

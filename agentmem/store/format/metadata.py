@@ -34,8 +34,8 @@ def check_plain(value: Any, depth: int = 1) -> None:
 
 
 def _from_yaml(first: str, more: list[str]) -> Any:
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
+    from ruamel.yaml import YAML  # noqa: PLC0415
+    from ruamel.yaml.error import YAMLError  # noqa: PLC0415
 
     text = "\n".join([f"value: {first.strip()}", *(line.expandtabs(2) for line in more)])
     if len(text) > _MAX_CHARACTERS:

@@ -126,7 +126,7 @@ def _why_unusable(document: MarkdownDocument, content: str, verbatim: bool) -> s
     if "\0" in content and not verbatim:
         return "this is not a text file. Move it out of the folder."
     if len(content.encode("utf-8", "replace")) > CONTENT.most:
-        return f"the content is over the limit of {CONTENT.spelled}. Split it."
+        return f"the content is over the limit of {CONTENT.label}. Split it."
     return None
 
 

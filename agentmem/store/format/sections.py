@@ -90,7 +90,7 @@ def without_comments(text: str) -> str:
 
 def parse_blocks(text: str, links: dict[str, Any] | None = None) -> list["Token"]:
     """Parse Markdown down to its blocks. `links` is filled with its link definitions."""
-    from markdown_it import MarkdownIt  # slow to import
+    from markdown_it import MarkdownIt  # slow to import  # noqa: PLC0415
 
     parser = MarkdownIt("commonmark").enable("table").disable(["inline", "text_join"])
     return parser.parse(text, links)

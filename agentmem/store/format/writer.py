@@ -1,12 +1,11 @@
 """Render a Memory as a file. Only the lines whose value changed are rewritten."""
 
 import codecs
-import json
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from agentmem.base.errors import Invalid
+from agentmem.base.jsondata import portable_json
 from agentmem.base.text import decode, decode_for_edit, encode_edited, short_hash
 from agentmem.store.format.frontmatter import MarkdownDocument, split_document
 from agentmem.store.format.reader import SYNONYMS, conflict_line, parse_memory, tidy
@@ -97,26 +96,26 @@ def _header_values(memory: Memory) -> dict[str, str]:
         "pinned": "true" if memory.pinned else "",
         "guard": memory.guard or "",
         "files": _list(memory.files),
-        **{key: _json(items) if items else "" for key, items in memory.rule_lists.items()},
+        **{key: portable_json(items) if items else "" for key, items in memory.rule_lists.items()},
         "requires": _scalar(memory.requires or ""),
         "tags": _list(memory.tags),
         "links": _list([f"{x.type}:{x.id}" for x in memory.links if not x.incoming]),
         "linked_from": _list([f"{x.type}:{x.id}" for x in memory.links if x.incoming]),
         "hashes": _list([f"{entry}@{digest}" for entry, digest in memory.hashes.items()]),
-        "metadata": _json(dict(memory.metadata)) if memory.metadata else "",
-        "verbatim": "" if round_trips else _json(short_hash(content)),
+        "metadata": portable_json(dict(memory.metadata)) if memory.metadata else "",
+        "verbatim": "" if round_trips else portable_json(short_hash(content)),
     }
 
 
 def _scalar(text: str) -> str:
-    return text if not text or _is_plain(text) else _json(text)
+    return text if not text or _is_plain(text) else portable_json(text)
 
 
 def _list(items: Sequence[str]) -> str:
     joined = ", ".join(items)
     if not items or (_is_plain(joined) and not re.search(r"""[,{}"']""", "".join(items))):
         return joined
-    return _json(list(items))
+    return portable_json(list(items))
 
 
 def _is_plain(text: str) -> bool:
@@ -130,10 +129,3 @@ def _is_plain(text: str) -> bool:
         and not looks_numeric
         and text.lower() not in _YAML_WORDS
     )
-
-
-def _json(value: Any) -> str:
-    """Format a value as JSON that is also YAML, by escaping what YAML forbids or folds."""
-    text = json.dumps(value, ensure_ascii=False)
-    forbidden = "[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]"
-    return re.sub(forbidden, lambda found: f"\\u{ord(found[0]):04x}", text)

@@ -12,17 +12,19 @@ from typing import NamedTuple
 from agentmem.base.caches import record_root
 from agentmem.base.database import connect, transaction, with_recovery
 from agentmem.base.host import Host
+from agentmem.base.stamps import is_settled
 from agentmem.base.text import short_hash
 from agentmem.store.folders import (
     AMENDED,
     Check,
     Folder,
-    Stamp,
+    ListedFile,
     has_signature,
+    listed_file,
     scan,
     signature,
-    stamp_of,
 )
+from agentmem.store.format.conflict_copies import may_be_copy
 from agentmem.store.index import fts
 from agentmem.store.memory import Memory, from_rows
 
@@ -185,7 +187,7 @@ class Index:
         found = self.db.execute(query, (str(place),)).fetchone()
         return found[0] if found else None
 
-    def known_stamps(self, place: int) -> set[Stamp]:
+    def known_stamps(self, place: int) -> set[ListedFile]:
         query = "SELECT name, size, mtime, ctime FROM memories WHERE folder = ?"
         rows = self.db.execute(query, (place,))
         # As os.fsdecode, whose call for each file would double the time.
@@ -233,33 +235,29 @@ class Index:
         rows = self.db.execute(query, (place, *map(os.fsencode, names)))
         known = {(name := os.fsdecode(row[0])): (name, *row[1:]) for row in rows}
         folder = str(self.folders[place].path)
-        return [name for name in names if known.get(name) != stamp_of(folder, name)]
+        return [name for name in names if known.get(name) != listed_file(folder, name)]
 
     def _update_file(self, place: int, name: str) -> None:
-        from agentmem.store.format.conflict_copies import may_be_copy
-        from agentmem.store.index.update import forget_file, index_file
+        from agentmem.store.index.update import forget_file, index_file  # noqa: PLC0415
 
         folder, started = self.folders[place], time.time_ns()
-        stamp = stamp_of(str(folder.path), name)
+        stamp = listed_file(str(folder.path), name)
         amend = "UPDATE folders SET signature = rtrim(signature, ?1) || ?1 WHERE path = ?2"
         self.db.execute(amend, (AMENDED, str(place)))
         if stamp is None:
             forget_file(self.db, place, name)
-        elif _is_too_recent(stamp, started) or may_be_copy(name):
-            index_file(self.db, place, folder, (*stamp[:3], _RESCAN_CTIME))
         else:
-            index_file(self.db, place, folder, stamp)
+            index_file(self.db, place, folder, _as_indexed(stamp, started))
 
     def _update_folder(self, place: int, folder: Folder) -> None:
-        from agentmem.store.format.conflict_copies import may_be_copy
-        from agentmem.store.index.update import forget_file, index_file
+        from agentmem.store.index.update import forget_file, index_file  # noqa: PLC0415
 
         # Scanned again under the lock, so that an older listing never undoes a newer one.
         started = time.time_ns()
         stamps = scan(folder.path)
         known = self.known_stamps(place)
         self.db.execute("DELETE FROM folders WHERE path = ?", (str(place),))
-        is_complete, has_recent = True, False
+        is_complete = True
         changed = set(stamps) - known
         for name in {stamp[0] for stamp in known.difference(stamps)} - {s[0] for s in changed}:
             # A listing can miss a file that is being replaced, so it is looked for once more.
@@ -268,17 +266,16 @@ class Index:
             else:
                 forget_file(self.db, place, name)
         for done, stamp in enumerate(sorted(changed, key=lambda s: s[2]), 1):
-            if _is_too_recent(stamp, started):
-                stamp, has_recent = (*stamp[:3], _RESCAN_CTIME), True  # noqa: PLW2901
-            elif may_be_copy(stamp[0]):  # whether it is one depends on the files beside it
-                stamp = (*stamp[:3], _RESCAN_CTIME)  # noqa: PLW2901
-            index_file(self.db, place, folder, stamp)
+            index_file(self.db, place, folder, _as_indexed(stamp, started))
             if done % _FILES_PER_COMMIT == 0:
                 self.db.execute("COMMIT")
                 self.db.execute("BEGIN IMMEDIATE")
         if is_complete:
             query = "INSERT OR REPLACE INTO folders VALUES (?, ?)"
-            self.db.execute(query, (str(place), signature(stamps) + AMENDED * has_recent))
+            listing = signature(stamps)
+            if not all(is_settled(ctime, started) for *_, ctime in changed):
+                listing += AMENDED
+            self.db.execute(query, (str(place), listing))
 
 
 _idle: list[Index] = []
@@ -314,8 +311,10 @@ def _decode(texts: dict[int, str]) -> dict[int, Memory]:
         raise sqlite3.DatabaseError("the cache holds a damaged memory") from error
 
 
-def _is_too_recent(stamp: Stamp, now: int) -> bool:
-    """Whether the file is so new that a write in the same clock tick would keep its stamp."""
-    changed = stamp[3]
-    tick = 2_000_000_000 if changed % 1_000_000_000 == 0 else 30_000_000
-    return abs(now - changed) < tick
+def _as_indexed(file: ListedFile, now_ns: int) -> ListedFile:
+    """Return what the index records of a file, so that it is read again if it must be."""
+    name, size, mtime, ctime = file
+    # Whether it is a conflict copy depends on the files beside it.
+    if is_settled(ctime, now_ns) and not may_be_copy(name):
+        return file
+    return name, size, mtime, _RESCAN_CTIME

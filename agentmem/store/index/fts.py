@@ -8,6 +8,8 @@ from contextlib import closing
 from itertools import accumulate, islice
 from typing import NamedTuple
 
+from agentmem.store.index import passages
+from agentmem.store.index.tokenizer import is_unspaced, names
 from agentmem.store.memory import Memory
 
 # Raise this when the tables, the terms of a text, or `passages.key` change.
@@ -40,8 +42,6 @@ class IndexedTerms(NamedTuple):
 
 
 def add(db: sqlite3.Connection, row: int, memory: Memory) -> None:
-    from agentmem.store.index import passages  # every hook imports this module, and few add
-
     head = _index_text("\n".join((memory.title, *memory.tags)))
     body = _index_text("\n".join((memory.description, memory.content, *memory.files)))
     db.execute("INSERT INTO words (rowid, head, body) VALUES (?, ?, ?)", (row, head, body))
@@ -151,8 +151,6 @@ def _stem(terms: Collection[str]) -> dict[str, str]:
 
 def _add_phrases(db: sqlite3.Connection, row: int, when: Iterable[str]) -> None:
     """Store each stem with the numbers of the phrases that have it."""
-    from agentmem.store.index.tokenizer import names
-
     words = [(str(n), part) for n, text in enumerate(when) for w in names(text) for part in w.parts]
     stemmed = stems({part for _, part in words})
     numbers: dict[str, list[str]] = {}
@@ -164,8 +162,6 @@ def _add_phrases(db: sqlite3.Connection, row: int, when: Iterable[str]) -> None:
 
 def _index_text(text: str) -> str:
     """Return the terms to index: word parts in order, to keep adjacency, then joined forms."""
-    from agentmem.store.index.tokenizer import is_unspaced, names
-
     parts: list[str] = []
     others: list[str] = []
     for name in names(text):

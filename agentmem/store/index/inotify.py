@@ -95,7 +95,7 @@ def file_system(folder: Path) -> str | None:
 
 
 def _call(name: str, *arguments: int | bytes) -> int:
-    import ctypes
+    import ctypes  # noqa: PLC0415
 
     result: int = getattr(ctypes.CDLL(None, use_errno=True), name)(*arguments)
     if result < 0:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
+from unicodedata import category, normalize
 
 from agentmem.store.index.wordlists import STOP_WORDS, USUAL_FORM
 
@@ -92,8 +93,6 @@ def _bigrams(run: str) -> Name:
 
 def _fold(text: str) -> str:
     """Remove accents and symbols, and put spaces around each run of an unspaced script."""
-    from unicodedata import category, normalize
-
     text = normalize("NFKD", text)
     plain: dict[int, str] = {}
     for character in set(text):

@@ -8,7 +8,7 @@ from sqlite3 import Connection
 
 from agentmem.base.dates import deadline
 from agentmem.base.text import printable, short_hash
-from agentmem.store.folders import Folder, Stamp
+from agentmem.store.folders import Folder, ListedFile
 from agentmem.store.format.conflict_copies import load_unless_copy
 from agentmem.store.format.reader import ParsedMemory
 from agentmem.store.globs import fixed_part
@@ -21,7 +21,7 @@ from agentmem.store.values import split_anchor
 _LINKED_PLACE = -1
 
 
-def index_file(db: Connection, place: int, folder: Folder, stamp: Stamp) -> None:
+def index_file(db: Connection, place: int, folder: Folder, stamp: ListedFile) -> None:
     """Parse a file and replace its rows. If its contents are the same, update only its stamp."""
     name = stamp[0]
     parsed = load_unless_copy(os.path.join(folder.path, name), folder.scope)

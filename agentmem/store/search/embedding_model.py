@@ -27,8 +27,8 @@ class EmbeddingModel:
         # Microsoft, and numpy would start a spinning thread for each core.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         os.environ["OPENBLAS_NUM_THREADS"] = "1"
-        import onnxruntime
-        import tokenizers
+        import onnxruntime  # noqa: PLC0415
+        import tokenizers  # noqa: PLC0415
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
@@ -47,7 +47,7 @@ class EmbeddingModel:
 
     def embed(self, text: str) -> "NDArray[np.float32]":
         """Return a unit vector for one text. Batches would make 8-bit results vary."""
-        import numpy as np
+        import numpy as np  # noqa: PLC0415
 
         tokens = self._tokenizer.encode(printable(text), padding=None, truncation=self._truncation)
         ids = np.array([tokens.ids], np.int64)

@@ -51,10 +51,10 @@ def download(host: Host, name: str, *, show_progress: bool) -> None:
     """Fetch a model from the Hugging Face hub, replacing what is there."""
     folder = folder_of(host, name)
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # the library takes this no other way
-    from logging import getLogger
+    from logging import getLogger  # noqa: PLC0415
 
-    from huggingface_hub import errors, hf_hub_download
-    from huggingface_hub.utils.tqdm import disable_progress_bars
+    from huggingface_hub import errors, hf_hub_download  # noqa: PLC0415
+    from huggingface_hub.utils.tqdm import disable_progress_bars  # noqa: PLC0415
 
     getLogger("huggingface_hub").setLevel("ERROR")
     if not show_progress:

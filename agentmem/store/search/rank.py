@@ -8,6 +8,7 @@ from agentmem.base.host import Host
 from agentmem.base.settings import SEMANTIC_ENABLED, SEMANTIC_MODEL, Settings
 from agentmem.base.text import one_line
 from agentmem.store.index import fts
+from agentmem.store.index.database import Index
 from agentmem.store.search import gate, split_prompt, threshold
 from agentmem.store.search.bm25 import count, match
 from agentmem.store.search.phrases import PhraseMatch, Phrases
@@ -16,7 +17,6 @@ from agentmem.store.search.standout import Background, MatchSignals
 from agentmem.store.search.workplace import MemoryPlace, Workplace, locate
 
 if TYPE_CHECKING:
-    from agentmem.store.index.database import Index
     from agentmem.store.search.similarity import Similarities
 
 # Memories scored for each part of a prompt, by words and again by meaning.
@@ -29,7 +29,6 @@ _GLOBAL = 0.95
 _PASTED = 0.6
 _BELOW_THRESHOLD = 0.7
 # Seconds that a search may spend on embedding memories that have no vector yet.
-_HOOK_EMBED_SECONDS, _SEARCH_EMBED_SECONDS = 0.1, 15.0
 
 
 class Pool(NamedTuple):
@@ -113,7 +112,7 @@ def assess(
     pool: Pool,
     *,
     limit: int,
-    hurried: bool,
+    embed_seconds: float,
     whole: bool = False,
 ) -> Assessment:
     """Find at least `limit` candidates for `query`, score them, and put them to the gate."""
@@ -132,7 +131,9 @@ def assess(
     note = ""
     if settings.get(SEMANTIC_ENABLED) and queries and fts.size(index.db) > len(pool.excluded):
         try:
-            near = _semantic_matches(index, host, settings.get(SEMANTIC_MODEL), queries, hurried)
+            near = _semantic_matches(
+                index, host, settings.get(SEMANTIC_MODEL), queries, embed_seconds
+            )
         except Exception as error:  # whatever is wrong with the model, words still work
             note = f"; by words only: {one_line(explain(error).cause, 120)}"
     close = [
@@ -159,16 +160,14 @@ def assess(
 
 
 def _semantic_matches(
-    index: "Index", host: Host, name: str, queries: Sequence[Query], hurried: bool
+    index: "Index", host: Host, name: str, queries: Sequence[Query], embed_seconds: float
 ) -> list["Similarities | None"]:
-    from agentmem.store.search.embedding_model import load
+    from agentmem.store.search.embedding_model import load  # noqa: PLC0415
 
     model = load(host, name)  # first: it prepares the process for numpy
-    from agentmem.store.search.similarity import VectorIndex
+    from agentmem.store.search.similarity import VectorIndex  # noqa: PLC0415
 
-    vectors = VectorIndex.of(
-        index, host, model, _HOOK_EMBED_SECONDS if hurried else _SEARCH_EMBED_SECONDS
-    )
+    vectors = VectorIndex.of(index, host, model, embed_seconds)
     return [None if each.part.pasted else vectors.around(each.part.text) for each in queries]
 
 

@@ -4,20 +4,18 @@ import math
 import time
 from collections.abc import Callable, Mapping, Set
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agentmem.base.host import Host
 from agentmem.store.index import fts, passages
+from agentmem.store.index.database import Index
 from agentmem.store.search import vector_cache
 from agentmem.store.search.embedding_model import EmbeddingModel
 from agentmem.store.search.languages import is_english
 from agentmem.store.search.threshold import Closeness
-
-if TYPE_CHECKING:
-    from agentmem.store.index.database import Index
 
 Floats = NDArray[np.float32]
 

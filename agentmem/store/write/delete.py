@@ -13,7 +13,6 @@ from agentmem.base.files import write_atomically
 from agentmem.base.limits import BATCH
 from agentmem.base.text import decode
 from agentmem.project import lineage
-from agentmem.store import allowed_secrets, usage
 from agentmem.store.folders import TEAM_FOLDER, Folder, placeholder
 from agentmem.store.format.reader import parse_memory
 from agentmem.store.format.writer import render
@@ -58,9 +57,9 @@ def remove(store: Store, refs: Sequence[str]) -> list[Memory]:
 
 
 def erase(store: Store, refs: Sequence[str]) -> list[str]:
-    """Erase memories, live or deleted, with their links, old versions, usage and cached copies.
+    """Erase memories, live or deleted, with their links, old versions and cached copies.
 
-    Logs belong to the packages that write them. `api.purge.purge` clears those too.
+    The caller then has `state/retention.py` forget them.
     """
     with transaction(store) as changes:
         trashed = trash.contents(store)
@@ -81,8 +80,6 @@ def erase(store: Store, refs: Sequence[str]) -> list[str]:
     for cache in cache_folder(store.host).glob("*.db"):
         discard(cache)
     vector_cache.forget(store.host, copies)
-    usage.forget(store, ids)
-    allowed_secrets.forget(store.host, ids)
     return sorted(ids)
 
 
@@ -122,7 +119,7 @@ def clear(store: Store) -> list[Memory]:
 
 def collect(store: Store, *, unused_days: int | None = None) -> Collected:
     """Trash what has expired, empty the old trash, and with `unused_days`, trash the unused."""
-    store.settings.refuse_if_in_doubt()
+    store.settings.refuse_if_invalid()
     with transaction(store) as changes:
         old = trash.old_versions(store)
         collectable = Filter(guards=False, pinned=False, include_expired=True)
@@ -192,9 +189,8 @@ def _newest(ref: str, trashed: list[trash.Trashed]) -> trash.Trashed:
     scope, name = split_scope(ref)
     items = [item for item in trashed if scope in (None, item.scope)]
     ids = dict.fromkeys(item.id for item in items)
-    hint = (
-        f"It holds: {', '.join(list(ids)[:5])}{', …' * (len(ids) > 5)}" if ids else "It is empty."
-    )
+    named = ", ".join(list(ids)[:5]) + (", …" if len(ids) > 5 else "")
+    hint = f"It holds: {named}" if ids else "It is empty."
     memory_id = choose_id(name, ids, where=" in the trash", hint=hint)
     texts = [item for item in items if item.id == memory_id]
     return next((item for item in texts if item.reason != "undone"), texts[-1])

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from agentmem.base.files import write_atomically
+from agentmem.base.files import read_if_present, write_atomically
 from agentmem.base.text import short_hash
 
 _FILE = ".erased"
@@ -19,7 +19,4 @@ def holds(folder: Path, text: bytes) -> bool:
 
 
 def _hashes(folder: Path) -> set[bytes]:
-    try:
-        return set((folder / _FILE).read_bytes().split())
-    except FileNotFoundError:
-        return set()
+    return set((read_if_present(folder / _FILE) or b"").split())

@@ -14,7 +14,7 @@ from agentmem.store.write.transaction import Transaction, transaction
 _PRIVATE_FIRST = ("local", "global", "team", "org", "linked")
 
 
-class Linked(NamedTuple):
+class NewLink(NamedTuple):
     source: Memory
     type: str
     target: Memory
@@ -23,7 +23,7 @@ class Linked(NamedTuple):
         return {"source": self.source.id, "type": self.type, "target": self.target.id}
 
 
-def link(store: Store, source_ref: str, target_ref: str, kind: str) -> Linked:
+def link(store: Store, source_ref: str, target_ref: str, kind: str) -> NewLink:
     """Link two memories with a link of type `kind`."""
     with transaction(store) as changes:
         source, target = changes.find(source_ref), changes.find(target_ref)
@@ -34,7 +34,7 @@ def link(store: Store, source_ref: str, target_ref: str, kind: str) -> Linked:
         ):
             source = _accept_as_replacement(changes, source, target)
         connect(changes, source, target, kind)
-    return Linked(store.annotate(source), link_type(kind), store.annotate(target))
+    return NewLink(store.annotate(source), link_type(kind), store.annotate(target))
 
 
 def _accept_as_replacement(changes: Transaction, captured: Memory, target: Memory) -> Memory:

@@ -4,7 +4,7 @@ from agentmem.base.dates import today
 from agentmem.base.errors import Invalid, Refused
 from agentmem.store.memory import SHARED_SCOPES, Fields, Link, Memory
 from agentmem.store.store import Store
-from agentmem.store.write.save import Saved, after_saving, change
+from agentmem.store.write.save import change
 from agentmem.store.write.transaction import Transaction, transaction
 
 
@@ -15,8 +15,7 @@ def promote(
     fields: Fields | None = None,
     *,
     allow_secrets: bool = False,
-    related: bool = True,
-) -> Saved:
+) -> Memory:
     """Move a memory to the team, or copy it to the global scope. `fields` change it first."""
     if to not in ("team", "global"):
         raise Invalid(f"a memory cannot be promoted to {to!r}", "Use team or global.")
@@ -34,7 +33,7 @@ def promote(
             changes.put(new, old, copy=True)
         else:
             new = _move_to_team(changes, old, new)
-    return after_saving(store, new, related=related)
+    return store.annotate(new)
 
 
 def _move_to_team(changes: Transaction, old: Memory, new: Memory) -> Memory:

@@ -1,8 +1,10 @@
 """Find the memories that a newly saved one may repeat or replace."""
 
-from collections.abc import Callable, Set
+from collections.abc import Callable, Sequence, Set
 from functools import cache
+from typing import Any, NamedTuple
 
+from agentmem.store.budget import QUICK
 from agentmem.store.index import fts
 from agentmem.store.index.tokenizer import terms
 from agentmem.store.index.wordlists import EVERYDAY, SMALL_TALK
@@ -17,14 +19,25 @@ _COMPARED_CHARACTERS = 1000
 _TEXT_SHARE, _TITLE_SHARE, _MIN_COSINE = 0.3, 0.5, 0.7
 
 
+class Saved(NamedTuple):
+    """A saved memory, and the existing ones that are related to it."""
+
+    memory: Memory
+    # Memories on the same files or in similar words, which the new one may repeat or replace.
+    related: Sequence[Memory] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        return {**self.memory.to_json(), "related": [each.to_json() for each in self.related]}
+
+
 def related_to(store: Store, memory: Memory) -> list[Memory]:
     """Return a few current memories that say much the same, or are on the same files."""
     wanted = Filter(current=True)
-    hits = store.search(_text(memory), wanted, limit=_MAX_SIMILAR + 1, hurried=True, whole=True)
+    hits = store.search(_text(memory), wanted, limit=_MAX_SIMILAR + 1, budget=QUICK, whole=True)
     subject = cache(_subject)  # the saved memory is in every comparison
     candidates = (hit for hit in hits if hit.memory.id != memory.id)
     similar = [hit.memory for hit in candidates if _is_alike(memory, hit, subject)]
-    same_files = store.linked_to(memory.files[:20], limit=_MAX_SIMILAR + 1)
+    same_files = store.about_files(memory.files[:20], limit=_MAX_SIMILAR + 1)
     others = {each.path: each for each in (*similar, *same_files) if each.id != memory.id}
     return list(others.values())[:_MAX_RELATED]
 

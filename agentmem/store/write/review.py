@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from agentmem.base.dates import today
 from agentmem.store import usage
-from agentmem.store.edit_detection import is_unedited
+from agentmem.store.captured import is_unedited
 from agentmem.store.memory import AUTO_CAPTURE, CANDIDATE, REVIEWED, Fields, Link, Memory
 from agentmem.store.read.stats import unused
 from agentmem.store.store import Store

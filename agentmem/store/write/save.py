@@ -13,7 +13,7 @@ from agentmem.base.host import Host
 from agentmem.base.limits import BATCH
 from agentmem.base.secrets import redact, shortened
 from agentmem.base.text import decode, one_line, short_hash
-from agentmem.store.context.redaction import with_redacted_content
+from agentmem.store.context.markup import with_redacted_content
 from agentmem.store.folders import read_memory_file
 from agentmem.store.format.reader import parse_memory
 from agentmem.store.ids import slug, without_date
@@ -23,21 +23,9 @@ from agentmem.store.rule_keys import clean_item
 from agentmem.store.store import Filter, Store
 from agentmem.store.values import first_sentence
 from agentmem.store.write import validation
-from agentmem.store.write.related import related_to
 from agentmem.store.write.transaction import Transaction, transaction
 
 _RESERVED = r"(?i)(con|prn|aux|nul|com\d|lpt\d|readme)(\..*)?"
-
-
-class Saved(NamedTuple):
-    """A saved memory, and the existing ones that are related to it."""
-
-    memory: Memory
-    # Memories on the same files or in similar words, which the new one may repeat or replace.
-    related: Sequence[Memory] = ()
-
-    def to_json(self) -> dict[str, Any]:
-        return {**self.memory.to_json(), "related": [each.to_json() for each in self.related]}
 
 
 class NewMemory(NamedTuple):
@@ -57,8 +45,7 @@ def add(
     force: bool = False,
     name: str | None = None,
     allow_secrets: bool = False,
-    related: bool = True,
-) -> Saved:
+) -> Memory:
     """Save a new memory. With `name`, that is its id, and a memory that has it is updated."""
     with transaction(store, allow_secrets=allow_secrets, keep_open=True) as changes:
         existing = _find_by_name(store, name, scope) if name else None
@@ -67,30 +54,28 @@ def add(
         else:
             memory = create(changes, NewMemory(fields, scope, force), name)
             validation.check_files_are_paths(store.project.root, memory, None)
-    return after_saving(store, memory, related=related)
+    return store.annotate(memory)
 
 
-def add_all(store: Store, drafts: Sequence[NewMemory]) -> list[Saved]:
+def add_all(store: Store, batch: Sequence[NewMemory]) -> list[Memory]:
     """Save several new memories in one transaction: all of them, or none."""
-    BATCH.check(len(drafts), f"a batch of {len(drafts)}", "Send it in several batches.")
+    BATCH.check(len(batch), f"a batch of {len(batch)}", "Send it in several batches.")
     with transaction(store) as changes:
         memories = []
-        for number, draft in enumerate(drafts, 1):
+        for number, new in enumerate(batch, 1):
             try:
-                memories.append(create(changes, draft))
+                memories.append(create(changes, new))
                 validation.check_files_are_paths(store.project.root, memories[-1], None)
             except AgentmemError as error:
                 cause = f"item {number}: {error.cause}. No item was saved"
                 raise type(error)(cause, error.hint, code=error.code) from None
-    return [with_related(store, memory) for memory in memories]
+    return [store.annotate(memory) for memory in memories]
 
 
-def update(
-    store: Store, ref: str, fields: Fields, *, allow_secrets: bool = False, related: bool = True
-) -> Saved:
+def update(store: Store, ref: str, fields: Fields, *, allow_secrets: bool = False) -> Memory:
     with transaction(store, allow_secrets=allow_secrets, keep_open=True) as changes:
         memory = change(changes, changes.find(ref), fields)
-    return after_saving(store, memory, related=related)
+    return store.annotate(memory)
 
 
 def update_all(store: Store, refs: Iterable[str], fields: Fields) -> list[Memory]:
@@ -101,7 +86,7 @@ def update_all(store: Store, refs: Iterable[str], fields: Fields) -> list[Memory
 
 def rewrite(
     store: Store, old: Memory, before: bytes, after: bytes, *, allow_secrets: bool = False
-) -> Saved:
+) -> Memory:
     """Replace a memory's file with hand-edited text, if it still holds `before`."""
     with transaction(store, allow_secrets=allow_secrets) as changes:
         changes.check_no_secret(old.scope, "file", decode(after))
@@ -116,7 +101,7 @@ def rewrite(
         reverified = (parsed.memory.content, parsed.memory.files) != (old.content, old.files)
         fields: Fields = {"files": parsed.memory.files} if reverified else {}
         memory = change(changes, parsed.memory, {**fields, "updated": today()})
-    return with_related(store, memory)
+    return store.annotate(memory)
 
 
 def verify(store: Store, refs: Iterable[str]) -> list[Memory]:
@@ -130,18 +115,18 @@ def verify(store: Store, refs: Iterable[str]) -> list[Memory]:
     return [store.annotate(memory) for memory in memories]
 
 
-def create(changes: Transaction, draft: NewMemory, name: str | None = None) -> Memory:
+def create(changes: Transaction, new: NewMemory, name: str | None = None) -> Memory:
     """Create a memory, as one step of a transaction."""
-    folder = changes.store.folder(draft.scope)
-    blank = Memory("", draft.scope, "", title="", content="", date=today())
-    memory = _with_fields(changes, blank, draft.fields)
+    folder = changes.store.folder(new.scope)
+    blank = Memory("", new.scope, "", title="", content="", date=today())
+    memory = _with_fields(changes, blank, new.fields)
     # Before an id is made from the title.
-    validation.check_memory(memory, None, allow_secrets=changes.allows_secrets(draft.scope))
+    validation.check_memory(memory, None, allow_secrets=changes.allows_secrets(new.scope))
     if memory.type == "handoff":
         memory = _replace_handoff(changes, memory)
-    elif not draft.force:
+    elif not new.force:
         _refuse_duplicate(changes, memory)
-    memory_id = _checked_name(changes, draft.scope, name) if name else _new_id(changes, memory)
+    memory_id = _checked_name(changes, new.scope, name) if name else _new_id(changes, memory)
     memory = memory._replace(id=memory_id, path=str(folder / f"{memory_id}.md"))
     changes.put(memory, checked=memory.type != "handoff")  # a handoff has gained its branch
     changes.titles[title_key(memory.title)] = memory
@@ -160,17 +145,6 @@ def change(changes: Transaction, old: Memory, fields: Fields) -> Memory:
     new = new._replace(updated=fields.get("updated") or today())
     changes.put(new, old)
     return new
-
-
-def with_related(store: Store, memory: Memory) -> Saved:
-    """Return a saved memory together with those on the same files or in similar words."""
-    return Saved(store.annotate(memory), related_to(store, memory))
-
-
-def after_saving(store: Store, memory: Memory, *, related: bool) -> Saved:
-    """Return a memory that was just saved, with or without the related ones. Closes the store."""
-    with store:
-        return with_related(store, memory) if related else Saved(store.annotate(memory))
 
 
 def is_valid_name(name: str) -> bool:

@@ -22,7 +22,7 @@ from agentmem.store.format.writer import render
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
 from agentmem.store.write import trash, validation
-from agentmem.store.write.housekeeping import clear_in_passing
+from agentmem.store.write.trash import clear_in_passing
 
 
 class Transaction:
@@ -213,7 +213,7 @@ def transaction(
     """Collect changes under the write lock, and commit them when the block ends without error.
 
     A dry run validates the changes in the same way, but takes no lock and never commits.
-    `keep_open` is for a caller that reads straight afterwards, and then closes the store.
+    `keep_open` is for a caller that reads straight afterwards: it updates the open index.
     """
     if dry_run:
         yield Transaction(store, allow_secrets=allow_secrets)

@@ -3,9 +3,11 @@
 import os
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from agentmem.base import caches
 from agentmem.base.dates import DAY
 from agentmem.store.memory import WRITABLE_SCOPES, Memory
 from agentmem.store.store import Store
@@ -60,7 +62,7 @@ def parse_path(path: Path) -> Trashed | None:
 
 
 def load(item: Trashed) -> Memory | None:
-    from agentmem.store.format.reader import load_memory  # a hook that clears the trash needs none
+    from agentmem.store.format.reader import load_memory  # a hook that clears the trash needs none  # noqa: PLC0415
 
     parsed = load_memory(str(item.path), item.scope)
     return parsed.memory._replace(id=item.id) if parsed else None
@@ -70,6 +72,20 @@ def deleted(store: Store) -> list[Memory]:
     """Return the memories that were deleted on purpose, which capture must not save again."""
     loaded = (load(item) for item in contents(store) if item.reason == "deleted")
     return [memory for memory in loaded if memory]
+
+
+# This runs inside a write or a hook, so one call does only so much. The next goes on.
+_MOST_ERASED = 100
+
+
+def clear_in_passing(store: Store) -> None:
+    """Erase some of what is past its time, so that nobody has to run `gc`. It never fails."""
+    caches.clear_unused(store.host, keep=store.cache_path)
+    with suppress(OSError):
+        old = old_versions(store)
+        if old and not store.settings.error:
+            for item in old[:_MOST_ERASED]:
+                item.path.unlink(missing_ok=True)
 
 
 def _oldest_kept() -> float:

@@ -39,7 +39,7 @@ def parse_json(text: str, *, lines: bool = True) -> Any:
     except ValueError:
         raise Invalid("it holds a number that is too long", "Write it as text.") from None
     except RecursionError:
-        raise TooLarge(f"it is over the nesting limit of {NESTING.spelled}") from None
+        raise TooLarge(f"it is over the nesting limit of {NESTING.label}") from None
 
 
 def tool_settings(path: Path) -> Object:

@@ -10,7 +10,7 @@ from agentmem.base.errors import Invalid, Refused
 from agentmem.base.files import write_atomically
 from agentmem.base.host import Host
 from agentmem.base.text import one_line
-from agentmem.project.git import read_repository
+from agentmem.project.git.run import read_repository
 from agentmem.project.identity import Project, has_memories_of
 from agentmem.project.remotes import Remote, parse_remote, ssh_host, with_host
 from agentmem.project.ssh_hosts import real_host

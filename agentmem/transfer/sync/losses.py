@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from typing import Literal
 
-from agentmem.base.dates import deadline
 from agentmem.base.text import decode
 from agentmem.store.folders import Folder
 from agentmem.store.format.conflict_copies import is_certain_copy, original_of
@@ -13,6 +12,7 @@ from agentmem.store.format.reader import parse_memory
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
 from agentmem.store.write import erased, trash
+from agentmem.store.write.validation import weakening
 from agentmem.transfer.sync import files
 from agentmem.transfer.sync.questions import Question
 from agentmem.transfer.sync.repository import SyncRepository
@@ -105,7 +105,7 @@ class Losses:
             before, after = _parsed(path, old), _parsed(path, new)
             if _is_cut_short(path, old, new):
                 damaged[path] = "truncated"
-            elif is_weaker(after, before):
+            elif before.guard and weakening(after, before):
                 damaged[path] = "weakened"
             elif (path, sides.ours[path]) in earlier or _is_dated_earlier(after, before):
                 damaged[path] = "reverted"
@@ -122,10 +122,10 @@ class Losses:
         ]
         added = [path for path in sides.ours if path not in sides.base] if missing else []
         renamed = {(files.folder_of(path), sides.ours[path]) for path in added}
-        spellings = set(map(files.folded, sides.ours)) if missing else set()
+        folded = set(map(files.folded, sides.ours)) if missing else set()
         for path in missing:
             folder = files.folder_of(path)
-            is_moved = (folder, sides.base[path]) in renamed or files.folded(path) in spellings
+            is_moved = (folder, sides.base[path]) in renamed or files.folded(path) in folded
             is_routine = self._last_reason(path) in _ROUTINE and not self._is_lost_guard(path)
             if not is_moved and not is_routine:
                 gone[folder].append(path)
@@ -198,22 +198,6 @@ def _parsed(path: str, data: bytes) -> Memory:
 
 def _is_dated_earlier(new: Memory, old: Memory) -> bool:
     return (new.updated or new.date or "") < (old.updated or old.date or "")
-
-
-def is_weaker(new: Memory, old: Memory) -> bool:
-    """Whether `new` may let through something that the guard `old` stops."""
-    if not old.guard:
-        return False
-    targets = ("files", "commands", "text", "reads")
-    ends_sooner = new.expires and (not old.expires or deadline(new.expires) < deadline(old.expires))
-    return bool(
-        new.guard not in (old.guard, "block")
-        or any(set(getattr(old, key)) - set(getattr(new, key)) for key in targets)
-        or old.requires not in (None, new.requires)
-        or (new.within and (not old.within or set(old.within) - set(new.within)))
-        or set(new.except_) - set(old.except_)
-        or ends_sooner
-    )
 
 
 def _is_cut_short(path: str, old: bytes, new: bytes) -> bool:

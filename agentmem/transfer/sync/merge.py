@@ -6,16 +6,16 @@ from agentmem.base.text import decode
 from agentmem.store.format.conflict_copies import copy_path
 from agentmem.store.format.reader import parse_memory
 from agentmem.transfer.sync import files
+from agentmem.transfer.sync.case_renames import with_names_of
 from agentmem.transfer.sync.repository import SyncRepository, Tree, blob_id
 from agentmem.transfer.sync.screen import Sides
-from agentmem.transfer.sync.spelling import respelled
 
 
 def merge(repository: SyncRepository, sides: Sides) -> Tree:
     """Return the merged files. A text that the merge makes is added to `sides.texts`."""
     ours = sides.ours
-    theirs = respelled(sides.theirs, ours)
-    base = respelled(sides.base, theirs | ours)
+    theirs = with_names_of(sides.theirs, ours)
+    base = with_names_of(sides.base, theirs | ours)
     sides = sides._replace(base=base, theirs=theirs)
     tree = {path: blob for path, blob in ours.items() if theirs.get(path) == blob}
     if ours != theirs:

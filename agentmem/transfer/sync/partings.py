@@ -13,8 +13,9 @@ from agentmem.store import journal
 from agentmem.store.format.reader import load_memory
 from agentmem.store.store import Store
 from agentmem.store.write import erased, trash
+from agentmem.store.write.validation import weakening
 from agentmem.transfer.sync import files
-from agentmem.transfer.sync.losses import folder_store, is_weaker
+from agentmem.transfer.sync.losses import folder_store
 from agentmem.transfer.sync.projects import project_name
 from agentmem.transfer.sync.repository import SyncRepository, Tree
 from agentmem.transfer.sync.screen import Sides
@@ -57,7 +58,7 @@ def _is_lost_guard(store: Store, original: Path, project_id: str) -> bool:
     """Whether the project lacks this guard or has a weaker one, and not by agentmem's doing."""
     folder = store.host.store_dir / project_id
     old, new = (load_memory(str(path), "local") for path in (original, folder / original.name))
-    if not (old and old.memory.guard) or (new and not is_weaker(new.memory, old.memory)):
+    if not (old and old.memory.guard) or (new and not weakening(new.memory, old.memory)):
         return False
     data, versions = original.read_bytes(), trash.contents(folder_store(store, project_id))
     kept = (*folder.glob("*.md"), *(version.path for version in versions))

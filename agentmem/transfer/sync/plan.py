@@ -6,6 +6,7 @@ from agentmem.base.files import replace_file
 from agentmem.store import journal
 from agentmem.store.store import Store
 from agentmem.transfer.sync import files
+from agentmem.transfer.sync.case_renames import renames_to_follow
 from agentmem.transfer.sync.losses import Losses
 from agentmem.transfer.sync.merge import copy_waiting_guards, merge
 from agentmem.transfer.sync.partings import disown_lost_guards, with_copies_as_base
@@ -13,7 +14,6 @@ from agentmem.transfer.sync.projects import Projects
 from agentmem.transfer.sync.questions import Ask, Question, SyncChoice
 from agentmem.transfer.sync.repository import RemoteFile, SyncRepository, Tree, blob_id
 from agentmem.transfer.sync.screen import Sides, screen
-from agentmem.transfer.sync.spelling import renames_to_follow
 from agentmem.transfer.sync.state import SyncBase
 
 _T = TypeVar("_T")

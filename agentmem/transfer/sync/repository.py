@@ -15,7 +15,8 @@ from typing import NamedTuple
 from agentmem.base.errors import Refused
 from agentmem.base.files import delete_folder, make_private_dir, write_atomically
 from agentmem.base.host import Host
-from agentmem.project.git import GitError, git_bytes
+from agentmem.project.git import GitError
+from agentmem.project.git.run import git_bytes
 from agentmem.project.remotes import parse_remote
 from agentmem.transfer.sync import address
 

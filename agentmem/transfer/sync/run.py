@@ -48,7 +48,7 @@ def sync(
     """
     if store.by_agent:
         raise Refused("an agent cannot sync memories", "Ask the person to run `agentmem sync`.")
-    store.settings.refuse_if_in_doubt()
+    store.settings.refuse_if_invalid()
     host = store.host
     url = address.choose_url(host, typed_url)
     ask_once = cache(lambda question: answer(question, yes=yes, restore=restore, ask=ask))

@@ -121,5 +121,5 @@ def entry_problem(path: str, file: RemoteFile) -> str | None:
     if not file.is_regular:
         return "it is not a regular file"
     if file.size > MEMORY_FILE.most:
-        return f"it is over {MEMORY_FILE.spelled}"
+        return f"it is over {MEMORY_FILE.label}"
     return files.name_problem(path)

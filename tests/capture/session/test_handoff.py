@@ -71,7 +71,7 @@ def test_a_handoff_written_on_purpose_is_not_replaced(home, store, capture, mode
     model.say(facts(handoff={"summary": "The model's"}))
     started = datetime.fromtimestamp(time.time() - 60, UTC).isoformat()
     session = Session(home).line("user", CHAT, timestamp=started).edits("app.py")
-    own = save.add(store, handoff_fields("On purpose")).memory
+    own = save.add(store, handoff_fields("On purpose"))
     assert "on purpose" in capture(session).skipped["a handoff"]
     assert [each.content for each in of_type(store, "handoff")] == ["On purpose"]
 

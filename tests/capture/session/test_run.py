@@ -128,7 +128,7 @@ def test_a_failure_is_forgotten_once_capture_works_without_the_model(home, captu
 
 
 def test_a_repeated_memory_stays_one_and_once_deleted_does_not_return(home, store, capture, model):
-    memory = save.add(store, PNPM).memory
+    memory = save.add(store, PNPM)
     reworded = [
         PNPM,
         {"title": "Always use pnpm", "content": "Never npm."},
@@ -223,7 +223,7 @@ def test_no_part_of_a_secret_in_a_hand_written_memory_is_sent(home, capture, mod
 
 
 def test_a_memory_and_its_global_copy_are_sent_once(home, store, capture, model):
-    memory = save.add(store, {"content": "Billing retries back off for a minute"}).memory
+    memory = save.add(store, {"content": "Billing retries back off for a minute"})
     promote.promote(store, memory.id, "global")
     model.say(facts())
     capture(Session(home).person(CHAT))

@@ -1,12 +1,22 @@
+"""The completions that a shell is sent, through argcomplete's protocol."""
+
 import pytest
 
-from agentmem.cli.completion.candidates import offer
-from agentmem.cli.registry import COMMANDS
 from tests.support.imports import run
 
 
+def described(home, line, **env):
+    line, reply = f"agentmem {line}", home.root / "completions"
+    env |= {"_ARGCOMPLETE": "1", "_ARGCOMPLETE_SHELL": "fish", "_ARGCOMPLETE_SUPPRESS_SPACE": "1"}
+    env |= {"_ARGCOMPLETE_IFS": "\n", "_ARGCOMPLETE_DFS": "\t"}
+    env |= {"_ARGCOMPLETE_STDOUT_FILENAME": str(reply)}
+    done = home.run(env={**env, "COMP_LINE": line, "COMP_POINT": str(len(line))})
+    assert (done.returncode, done.stdout) == (0, ""), done.stderr
+    return dict(each.split("\t") for each in reply.read_text("utf-8").splitlines())
+
+
 def words(home, line):
-    return list(offer(home.host, ["agentmem", *line.split(" ")]).words)
+    return list(described(home, line))
 
 
 @pytest.mark.parametrize(
@@ -27,7 +37,7 @@ def words(home, line):
         ("export ge", ["gemini"]),
         ("hook claude pre-t", ["pre-tool"]),
         ("import --from ser", ["serena", "server-memory"]),
-        ("search -- --ty", []),
+        ("install claude --scope user cu", ["cursor"]),
         ("nonsense ", []),
     ],
 )
@@ -35,23 +45,23 @@ def test_what_comes_next(home, line, expected):
     assert words(home, line) == expected
 
 
-@pytest.mark.parametrize(
-    ("line", "kind"),
-    [
-        ("import ", "files"),
-        ("add --files ", "files"),
-        ("--project ", "folders"),
-        ("show ", "words"),
-    ],
-)
-def test_paths_are_left_to_the_shell(home, line, kind):
-    assert offer(home.host, ["agentmem", *line.split(" ")]).kind == kind
+def test_paths(home):
+    home.write("backup.json", "")
+    home.write("base/a.py", "")
+    assert [word[:4] for word in sorted(words(home, "import ba"))] == ["back", "base"]
+    assert [word[:4] for word in words(home, "list --project ba")] == ["base"]
+    assert words(home, "show ba") == []
 
 
-def test_every_declared_flag_is_offered(home):
-    for name, entry in COMMANDS.items():
-        flags = {n for each in entry.load().arguments for n in each.names if n.startswith("-")}
-        assert set(words(home, f"{name} -")) == flags | {"--json", "--project", "--help"}
+def test_flags_come_only_after_a_dash(home):
+    assert words(home, "rm ") == []
+    assert set(words(home, "rm --")) == {"--purge", "--json", "--project", "--help"}
+
+
+def test_a_secret_in_a_title_is_not_shown(home):
+    token = "ghp_" + "x7Qm2Lw9Rt4Vb8Zc1Nk6Hs3Jd5Fp0GyAeUiT"
+    home.write(".agentmem/deploy.md", f"---\ntitle: Deploy with {token}\n---\nText.")
+    assert described(home, "show dep") == {"deploy": "Deploy with [redacted]"}
 
 
 def test_ids_tags_and_the_trash(home):

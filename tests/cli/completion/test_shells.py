@@ -19,7 +19,7 @@ SETUP = {
 HOSTILE = """x1 $(touch ran) `touch ran`; (touch ran) 'a' "b" \\ * !! ~ a:b é"""
 # Tab asks the real agentmem. Enter runs a line whose words this writes down.
 RECORDER = f"""#!/bin/sh
-[ "$1" = completion ] && exec '{AGENTMEM}' "$@"
+[ "$1" = completion ] || [ -n "$_ARGCOMPLETE" ] && exec '{AGENTMEM}' "$@"
 printf '%s\\n' "$@" > "$HOME/words"
 echo RECORDED
 """

@@ -242,13 +242,13 @@ def test_a_server_reports_progress_before_its_client_times_out(code):
         go_on.wait(30)
 
     with pytest.raises(AgentmemError, match="still being built"):
-        code.ask(status, patience=0, progress=pause)
+        code.ask(status, timeout=0, progress=pause)
     assert halfway.wait(30)
     assert code.status() == {"state": "indexing", "done": 1, "total": 2}
     with pytest.raises(AgentmemError, match="1 of 2 files"):
-        code.context("go", patience=0.01)
+        code.context("go", timeout=0.01)
     go_on.set()
-    assert code.found("go", patience=30) == ["a.py::go"]
+    assert code.found("go", timeout=30) == ["a.py::go"]
 
 
 def test_indexes_unused_for_a_month_are_deleted(code, home, cache):

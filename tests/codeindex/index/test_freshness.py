@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from agentmem.base import stamps
 from agentmem.base.errors import Refused
 from agentmem.base.limits import MIB
 from agentmem.base.settings import CODE_EXCLUDE, CODE_MAX_FILE_BYTES
@@ -19,10 +20,8 @@ posix_only = pytest.mark.skipif(os.name == "nt", reason="needs symlinks, pipes o
 def any_age(request, monkeypatch):
     """A new file is hashed again, and an old one is trusted by its stamp."""
     if request.param == "settled":
-        # Shorter than the real wait, and still longer than a tick of the kernel's clock.
-        monkeypatch.setattr(scan, "_TIMESTAMP_RESOLUTION_NS", 15_000_000)
         scan_now = scan.Scanner.scan
-        monkeypatch.setattr(scan.Scanner, "scan", lambda *a: time.sleep(0.03) or scan_now(*a))
+        monkeypatch.setattr(scan.Scanner, "scan", lambda *a: time.sleep(0.04) or scan_now(*a))
 
 
 def parsed(code):
@@ -94,7 +93,7 @@ def test_only_changed_files_are_parsed(code, home, any_age):
 def test_files_with_old_timestamps_are_not_read_again(code, home, monkeypatch):
     code.write({"a.py": "a = 1"})
     code.status()
-    monkeypatch.setattr(scan, "_TIMESTAMP_RESOLUTION_NS", -(10**9))
+    monkeypatch.setattr(stamps, "is_settled", lambda *_: True)
     code.status()
     monkeypatch.setattr(refresh, "read_source", lambda *_: pytest.fail("read again"))
     assert code.status()["files"] == 1

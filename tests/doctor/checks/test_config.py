@@ -6,8 +6,8 @@ import pytest
 
 from agentmem.adapters import registry
 from agentmem.adapters.agents.codex.settings import trust_hash
-from agentmem.doctor.fixture_homes import copy_fixture_home
 from agentmem.doctor.run import read_checks
+from agentmem.doctor.self_test import copy_fixture_home
 from agentmem.doctor.wirings import discover_wiring
 from agentmem.installer.receipt import install_dir
 from tests.support.home import AGENTMEM

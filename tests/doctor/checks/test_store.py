@@ -8,7 +8,7 @@ from agentmem.base.errors import AgentmemError
 from agentmem.base.settings import SEMANTIC_ENABLED, SEMANTIC_MODEL, settings_path
 from agentmem.base.settings_writer import save_settings
 from agentmem.capture import log
-from agentmem.capture.result import CaptureResult
+from agentmem.capture.log import CaptureResult
 from agentmem.doctor.checks import store as own_checks
 from agentmem.doctor.run import repair, run_checks
 from agentmem.hooks.main import answer

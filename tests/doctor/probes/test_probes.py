@@ -6,9 +6,9 @@ import os
 import pytest
 
 from agentmem.adapters import registry
-from agentmem.doctor.fixture_homes import copy_fixture_home
 from agentmem.doctor.probes import hooks, mcp_client
 from agentmem.doctor.run import repair, run_checks
+from agentmem.doctor.self_test import copy_fixture_home
 from tests.support.home import AGENTMEM, snapshot
 from tests.support.wiring import install
 

@@ -18,7 +18,7 @@ from agentmem.adapters.events import NOTHING, Reply
 from agentmem.base.host import Host
 
 adapter, event_name, payload = registry.get(sys.argv[2]), sys.argv[3], json.load(sys.stdin)
-event = adapter.protocol.read_event(event_name, payload, Host.from_environment())
+event = adapter.protocol.read_event(event_name, payload, Host.current())
 if event:
     with open(LOG, "a") as log:
         log.write(json.dumps({**event._asdict(), "payload": payload}) + "\\n")

@@ -46,10 +46,12 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(linked), f"{target}#{anchor}"
 
 
-@every_page
-def test_every_command_shown_is_one_that_parses(page):
-    shown = "".join(blocks(page, "(?:sh|console)")).replace("\\\n", "")
-    for line in re.findall(r"(?m)^(?:\$ )?agentmem (?! )([^>|\n]*)", shown):
+def test_every_command_shown_is_one_that_parses():
+    pages = [README, *DOCS]
+    shown = "".join(text for page in pages for text in blocks(page, "(?:sh|console)"))
+    lines = re.findall(r"(?m)^(?:\$ )?agentmem (?! )([^>|\n]*)", shown.replace("\\\n", ""))
+    assert len(lines) > len(COMMANDS)  # the reference alone has an example of each
+    for line in lines:
         name, words = split_command(shlex.split(line, comments=True))
         parse_arguments(name, COMMANDS[name].load(), words)
 

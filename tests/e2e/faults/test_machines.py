@@ -14,7 +14,7 @@ from agentmem.adapters.agents.codex.settings import trust_hash
 from agentmem.adapters.command_lines import parse_hook
 from agentmem.adapters.hook_protocol import CANNOT_START
 from agentmem.adapters.places import Target
-from agentmem.doctor.checks.machine import check_capture_model, check_git
+from agentmem.doctor.checks.store import check_capture_model, check_git
 from agentmem.doctor.run import read_checks
 from agentmem.doctor.wirings import discover_wiring
 from agentmem.installer.plan import plan
@@ -65,7 +65,7 @@ def test_codex_hooks_go_where_the_person_has_theirs(home):
     config, separate = home.path / ".codex/config.toml", home.path / ".codex/hooks.json"
     install(home.host, "codex", mcp=False)
     home.write(config, THEIR_HOOK)
-    assert "both" in problems(home)[0]
+    assert "now puts in ~/.codex/config.toml" in problems(home)[0]
 
     install(home.host, "codex")
     hooks = tomllib.loads(config.read_text())["hooks"]

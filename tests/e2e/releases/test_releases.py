@@ -11,7 +11,7 @@ import pytest
 from agentmem.adapters.command_lines import hook_lines, parse_hook
 from agentmem.base.dates import DAY
 from agentmem.cli.registry import COMMANDS
-from agentmem.cli_grammar.command_line import ALIASES, COMMON
+from agentmem.cli_grammar import ALIASES, COMMON
 from agentmem.doctor.run import run_checks
 from agentmem.guards.acceptance import awaiting_acceptance
 from agentmem.server.tools.registry import TOOLS
@@ -24,6 +24,9 @@ from tests.support.wiring import install
 RELEASES = sorted(path for path in (FIXTURES / "releases").iterdir() if path.is_dir())
 pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 
+# Each has its upgrade step in the changelog.
+REMOVED_FLAGS = {"--candidates"}
+
 
 def recorded(release, name):
     return json.loads((release / f"{name}.json").read_bytes())
@@ -33,7 +36,9 @@ def test_its_commands_flags_and_tools_are_all_still_there(release):
     promised = recorded(release, "interface")
     for name, flags in promised["commands"].items():
         arguments = (*COMMANDS[ALIASES.get(name, name)].load().arguments, *COMMON)
-        assert set(flags) <= {each for argument in arguments for each in argument.names}, name
+        assert set(flags) - REMOVED_FLAGS <= {
+            each for argument in arguments for each in argument.names
+        }, name
     tools = {tool.name: tool for tool in TOOLS}
     for name, was in promised["tools"].items():
         assert set(was["arguments"]) <= set(tools[name].schema["properties"]), name

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from agentmem.rules import catalog, find
+from agentmem.base.stamps import settled_stamp_text, stamp_text
 
 CALL = {"tool_name": "Bash", "tool_input": {"command": "make"}}
 
@@ -48,4 +48,4 @@ def test_an_old_source_that_was_just_written_is_read_again(home, monkeypatch):
     path, now = home.write("AGENTS.md", "new\n"), time.time_ns() + 3600 * 10**9
     os.utime(path, ns=(now, now))
     monkeypatch.setattr(time, "time_ns", lambda: now)
-    assert catalog.settled_stamp(str(path)) != find.stamp(str(path))
+    assert settled_stamp_text(path) != stamp_text(path)

@@ -70,9 +70,9 @@ def test_git_bash_is_found_beside_git(home, windows):
     folder = home.root / "Git"
     host = windows._replace(env={"PATH": str(folder / "cmd")})
     home.write(folder / "cmd" / AGENTMEM.name.replace("agentmem", "git"), "").chmod(0o755)
-    assert claude.shell_in_use(host) == "powershell"
+    assert claude.protocol.shell_in_use(host) == "powershell"
     home.write(folder / "bin/bash.exe", "")
-    assert claude.shell_in_use(host) == "sh"
+    assert claude.protocol.shell_in_use(host) == "sh"
 
 
 def test_doctor_does_not_pass_lines_that_it_could_not_run(windows):

@@ -11,7 +11,11 @@ from tests.support.home import AGENTMEM, prepared
 from tests.support.wiring import install
 
 pytestmark = pytest.mark.windows
-IN_POWERSHELL = [a.name for a in registry.every() if a.events and a.windows_shell == "powershell"]
+IN_POWERSHELL = [
+    a.name
+    for a in registry.every()
+    if a.protocol.events and a.protocol.windows_shell == "powershell"
+]
 
 
 @pytest.fixture
@@ -73,3 +77,13 @@ def test_every_hook_answers(home, pwsh, agent, scope):
     [hooks] = [f for f in run_checks(windows, [agent]).findings if f.name == "hooks"]
 
     assert hooks.status == "ok", hooks.detail
+
+
+def test_tab_completes_and_an_id_stays_text(home, pwsh):
+    home.write(".agentmem/x1 $(ni ran) 'a'.md", "A title")
+    setup = "agentmem completion powershell | Out-String | Invoke-Expression"
+    for typed, expected in {"doct": "'doctor'", "rm x1": "'x1 $(ni ran) ''a'''"}.items():
+        line = f"agentmem {typed}"
+        tab = f"(TabExpansion2 '{line}' {len(line)}).CompletionMatches.CompletionText"
+        assert pwsh(f"{setup}; {tab}") == (0, f"{expected}\n")
+    assert not (home.project / "ran").exists()

@@ -6,7 +6,7 @@ import pytest
 
 from agentmem.adapters import registry
 from agentmem.api import servers
-from agentmem.doctor.fixture_homes import copy_fixture_home
+from agentmem.doctor.self_test import copy_fixture_home
 from agentmem.installer.backups import PER_FILE, backups_dir
 from tests.installer.test_config_cases import cases, lay_out
 from tests.support.servers import entries, files_holding, write_servers

@@ -74,7 +74,7 @@ def test_update_link_promote_handoff_and_delete(home, server):
     [
         ("memory_write", {}, "'content' is a required property"),
         ("memory_write", {"content": "x", "type": "idea"}, "type must be one of"),
-        ("memory_write", {"content": "x", "tags": [{}]}, "tags.0 must be of type string"),
+        ("memory_write", {"content": "x", "tags": [{}]}, "tags[1] must be of type string"),
         ("memory_write", {"content": "x", "guard": "block"}, "needs files"),
         ("memory_write", {"content": " "}, "empty"),
         ("memory_write", {"content": "x", "project_path": "missing"}, "does not exist"),

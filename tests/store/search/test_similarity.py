@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from agentmem.store.budget import QUICK
 from agentmem.store.search import rank
 from agentmem.store.search.embedding_model import EmbeddingModel
 from agentmem.store.store import Filter, Store
@@ -131,13 +132,13 @@ def test_a_text_is_embedded_once_whatever_happens_to_its_file_or_the_index(shelf
     assert embedded == ["Note. Water the ferns", PARAPHRASE]
 
 
-def test_a_hurried_search_leaves_the_backlog_to_words(shelf, monkeypatch):
+def test_a_quick_search_leaves_the_backlog_to_words(shelf, monkeypatch):
     monkeypatch.setattr(rank, "_HOOK_EMBED_SECONDS", 0)
     shelf.put_shop(5)
     prompt = "install with pnpm"
 
     def why():
-        return next(h.why for h in shelf.hits(prompt, hurried=True) if h.memory.id == "pnpm")
+        return next(h.why for h in shelf.hits(prompt, budget=QUICK) if h.memory.id == "pnpm")
 
     assert "similarity" not in why()
     assert shelf.recall(prompt) == ["pnpm"]
@@ -148,7 +149,7 @@ def test_a_filter_that_leaves_only_the_backlog(shelf, monkeypatch):
     monkeypatch.setattr(rank, "_HOOK_EMBED_SECONDS", 0)
     shelf.put(money=MONEY)
     shelf.put("global", plants="The office plants need water")
-    assert shelf.search("floats", Filter(scope="local"), hurried=True) == ["money"]
+    assert shelf.search("floats", Filter(scope="local"), budget=QUICK) == ["money"]
 
 
 @pytest.mark.parametrize("fault", ["junk", "locked", "folder", "short vector"])

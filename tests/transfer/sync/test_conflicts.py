@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from agentmem.capture.result import CaptureResult
+from agentmem.capture.log import CaptureResult
 from agentmem.capture.session.activity import SessionActivity
 from agentmem.capture.session.handoff import SessionSpan, save_handoff
 from agentmem.store.store import Store

@@ -7,15 +7,16 @@ from agentmem.adapters import schemas
 from agentmem.adapters.agent import Agent, Instructions, Servers
 from agentmem.adapters.agent_settings import AgentSettings
 from agentmem.adapters.agents.antigravity.hooks import LAUNCHER, AntigravityHooks
-from agentmem.adapters.approvals import READ_TOOL, allow_rule
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.places import (
+    READ_TOOL,
     Approval,
     ConfigFile,
     HookPlace,
     InstructionPlace,
     ServerPlace,
     Target,
+    allow_rule,
     only_first_in_use,
 )
 from agentmem.adapters.servers.dialect import STDIO, Dialect, untyped_remote

@@ -1,8 +1,6 @@
 """The hook lines, payloads and replies of Antigravity's app, IDE and `agy` CLI."""
 
-import json
 import os
-from contextlib import suppress
 from typing import Any, ClassVar
 
 from agentmem.adapters.agents.antigravity.workspace import unnamed_workspace
@@ -11,8 +9,9 @@ from agentmem.adapters.events import Abilities, Event, EventName, Reply
 from agentmem.adapters.hook_protocol import HookProtocol
 from agentmem.adapters.payloads import Payload, Tools, mcp_call, root_holding
 from agentmem.adapters.places import Target
+from agentmem.adapters.transcripts.records import inside_block
 from agentmem.base.host import Host
-from agentmem.base.jsondata import dig, text, text_list
+from agentmem.base.jsondata import dig, parse_json, text, text_list
 from agentmem.base.limits import MIB
 from agentmem.base.markers import MARK
 
@@ -133,9 +132,7 @@ def _prompt(payload: Payload) -> str:
         file.seek(max(0, os.path.getsize(path) - MIB))
         lines = file.read(MIB).splitlines()
     for line in reversed(lines):
-        with suppress(ValueError, RecursionError):
-            step = json.loads(line) if b"USER_EXPLICIT" in line else None
-            if text(step, "source") == "USER_EXPLICIT":
-                request = text(step, "content").split("<USER_REQUEST>", 1)[-1]
-                return request.partition("</USER_REQUEST>")[0].strip()
+        step = parse_json(line) if b"USER_EXPLICIT" in line else None
+        if text(step, "source") == "USER_EXPLICIT":
+            return inside_block(text(step, "content"), "USER_REQUEST").strip()
     return ""

@@ -1,19 +1,16 @@
 """Read Antigravity's transcripts. They hold messages and edits, but no exit codes."""
 
-import json
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from agentmem.adapters.transcripts.events import Message, TranscriptEvent
-from agentmem.adapters.transcripts.headers import first_record
 from agentmem.adapters.transcripts.reader import StoredSession, TranscriptReader, edits
-from agentmem.adapters.transcripts.records import inside_block, without_blocks
+from agentmem.adapters.transcripts.records import first_record, inside_block, without_blocks
 from agentmem.base.host import Host
-from agentmem.base.jsondata import JsonObject, dicts_at, text
+from agentmem.base.jsondata import JsonObject, dicts_at, parse_json, text
 
 
-class AntigravityReader(TranscriptReader):
+class Reader(TranscriptReader):
     agent = "antigravity"
 
     @staticmethod
@@ -45,9 +42,4 @@ class AntigravityReader(TranscriptReader):
 
 def _decoded(value: str) -> str:
     """Decode an argument that Antigravity has encoded as JSON a second time."""
-    with suppress(ValueError):
-        return str(json.loads(value)) if value.startswith('"') else value
-    return value
-
-
-TRANSCRIPT = AntigravityReader
+    return str(parse_json(value, value)) if value.startswith('"') else value

@@ -9,9 +9,9 @@ from agentmem.adapters.agents.claude.settings import (
     settings_file,
     state_file,
 )
-from agentmem.adapters.approvals import ALLOW_LIST, allow_rule
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.places import (
+    ALLOW_LIST,
     STRICT,
     Approval,
     CommandFolder,
@@ -20,6 +20,7 @@ from agentmem.adapters.places import (
     ServerPlace,
     SkillFolder,
     Target,
+    allow_rule,
     only_first_in_use,
 )
 from agentmem.adapters.servers.dialect import (

@@ -15,13 +15,13 @@ from agentmem.adapters.driver import (
     DUMMY_KEY,
     SEARCH_TOOL,
     SERVER_WAIT_MS,
-    Driver,
+    BaseDriver,
     Launch,
     LiveSession,
     Turn,
 )
 from agentmem.adapters.places import ConfigFile
-from agentmem.base.jsondata import dig, text_list
+from agentmem.base.jsondata import dig, dig_table, text_list
 from agentmem.base.process import run_process
 
 _SERVERS = (f"mcp__{NAME}", f"mcp__plugin_{NAME}_{NAME}")
@@ -35,7 +35,7 @@ _ROUTING_POLICIES = ("apiKeyHelper", "forceLogin", "policyHelper")
 _WINDOWS_POLICY_FROM_WSL = Path("/mnt/c/Program Files/ClaudeCode")
 
 
-class ClaudeDriver(Driver):
+class Driver(BaseDriver):
     provider_variables = (
         *("ANTHROPIC_", "CLAUDECODE", "CLAUDE_CODE_API_", "CLAUDE_CODE_OAUTH_"),
         *("CLAUDE_CODE_HOST_", "CLAUDE_CODE_PROVIDER_", "CLAUDE_CODE_RUNNER_MODEL_"),
@@ -46,7 +46,7 @@ class ClaudeDriver(Driver):
     def refusals(self) -> Iterator[str]:
         for file in self._policies():
             keys = [key for key in self.read(file) if key.startswith(_ROUTING_POLICIES)]
-            keys += [name for name in _names(self.read(file), "env") if self._is_routing(name)]
+            keys += [name for name in dig_table(self.read(file), "env") if self._is_routing(name)]
             yield from (self.setting(file, key) for key in keys)
         if self.read(ConfigFile(home(self.host) / "remote-settings.json")):
             yield "your organisation's policy comes with your login, which doctor does not use"
@@ -64,7 +64,7 @@ class ClaudeDriver(Driver):
 
     def launch(self, session: LiveSession) -> Launch:
         sources = self._sources()
-        theirs = (name for found in sources for name in _names(found, "env"))
+        theirs = (name for found in sources for name in dig_table(found, "env"))
         cleared = dict.fromkeys((*_OVERRIDES, *filter(self._is_routing, theirs)), "")
         settings = {
             "env": {**cleared, **session.env, **self.variables(session.url)},
@@ -77,18 +77,8 @@ class ClaudeDriver(Driver):
         arguments += ["--settings", str(file), "--allowedTools", *allowed]
         return Launch(arguments, files={file: settings})
 
-    def read_file(self, name: str) -> Turn:
-        return Turn(tool="Read", input={"file_path": self.path(name)})
-
     def write_file(self, name: str, content: str) -> Turn:
         return Turn(tool="Write", input={"file_path": self.path(name), "content": content})
-
-    def edit_file(self, name: str, old: str, new: str) -> Turn:
-        change = {"file_path": self.path(name), "old_string": old, "new_string": new}
-        return Turn(tool="Edit", input=change)
-
-    def shell(self, command: str) -> Turn:
-        return Turn(tool="Bash", input={"command": command})
 
     def call(self, tool: str, arguments: Mapping[str, Any]) -> Turn:
         wired, plugin = (Turn(tool=f"{server}__{tool}", input=arguments) for server in _SERVERS)
@@ -123,7 +113,7 @@ class ClaudeDriver(Driver):
         approved = {name for s in sources for name in text_list(s, "enabledMcpjsonServers")}
         files = (ConfigFile(f / ".mcp.json") for f in (self.target.root, *self.target.root.parents))
         return sorted(
-            {n for file in files for n in _names(self.read(file), "mcpServers")} - approved
+            {n for file in files for n in dig_table(self.read(file), "mcpServers")} - approved
         )
 
     def _may_have_registry_policy(self) -> bool:
@@ -141,11 +131,3 @@ class ClaudeDriver(Driver):
             != 1
             for hive in ("HKLM", "HKCU")
         )
-
-
-def _names(settings: object, key: str) -> list[str]:
-    table = dig(settings, key)
-    return list(table) if isinstance(table, dict) else []
-
-
-DRIVER = ClaudeDriver

@@ -1,9 +1,9 @@
 """Run Claude Code as a plain language model."""
 
-from agentmem.adapters.headless import SYSTEM_PROMPT, Headless, ModelOutput, parse_output
+from agentmem.adapters.headless import SYSTEM_PROMPT, Headless, ModelOutput
 from agentmem.adapters.transcripts.events import ModelInfo
 from agentmem.base.host import Host
-from agentmem.base.jsondata import dig, text
+from agentmem.base.jsondata import dig, parse_json, text
 
 
 def _arguments(host: Host, info: ModelInfo) -> list[str]:
@@ -15,7 +15,7 @@ def _arguments(host: Host, info: ModelInfo) -> list[str]:
 
 def _read_output(output: str) -> ModelOutput:
     # With `verbose` set, the result is the last of a list of messages.
-    parsed = parse_output(output)
+    parsed = parse_json(output)
     result = parsed[-1] if parsed and isinstance(parsed, list) else parsed
     if dig(result, "is_error"):
         return ModelOutput("", text(result, "result") or text(result, "subtype") or "it failed")

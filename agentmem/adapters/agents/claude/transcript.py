@@ -18,7 +18,7 @@ _GENERATED_PREFIXES = (
 )
 
 
-class ClaudeReader(TranscriptReader):
+class Reader(TranscriptReader):
     agent = "claude"
 
     @staticmethod
@@ -70,6 +70,3 @@ def _user_messages(message: object, key: str) -> Iterator[TranscriptEvent]:
         typed = without_blocks(part, "system-reminder")
         if not typed.startswith(_GENERATED_PREFIXES):
             yield Message("person", typed)
-
-
-TRANSCRIPT = ClaudeReader

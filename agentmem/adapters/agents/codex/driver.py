@@ -5,31 +5,28 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from agentmem.adapters.agents.codex import home
+from agentmem.adapters.agents.codex.settings import system_file
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.driver import (
     DUMMY_KEY,
     SCRIPTED,
     SERVER_WAIT_MS,
-    Driver,
+    BaseDriver,
     Launch,
     LiveSession,
     Turn,
 )
 from agentmem.adapters.places import ConfigFile
-from agentmem.adapters.switches import system_folder
 
 _ROUTING_POLICIES = ("model_provider", "allowed_model_providers", "profile", "config_server")
 
 
-class CodexDriver(Driver):
+class Driver(BaseDriver):
     provider_variables = ("OPENAI_", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "CODEX_EXEC_SERVER")
 
     def refusals(self) -> Iterator[str]:
-        windows = ("PROGRAMDATA", "OpenAI/Codex")
-        system = system_folder(self.host, linux="codex", macos="", windows=windows)
-        paths = [system / "requirements.toml", system / "managed_config.toml"]
-        for path in (*paths, home(self.host) / "managed_config.toml"):
-            file = ConfigFile(path, "toml")
+        files = [system_file(self.host, n) for n in ("requirements.toml", "managed_config.toml")]
+        for file in (*files, ConfigFile(home(self.host) / "managed_config.toml", "toml")):
             yield from (self.setting(file, k) for k in _ROUTING_POLICIES if k in self.read(file))
         if (home(self.host) / "cloud-config-bundle-cache.json").exists():
             yield "your organisation's policy comes from its server, and may choose the provider"
@@ -62,33 +59,19 @@ class CodexDriver(Driver):
             arguments += ["-c", f"{key}={value if isinstance(value, str) else json.dumps(value)}"]
         return Launch(arguments)
 
-    def read_file(self, name: str) -> Turn:
-        return self.shell(f"cat {name}")
-
     def write_file(self, name: str, content: str) -> Turn:
         patch = f"*** Begin Patch\n*** Add File: {name}\n+{content}\n*** End Patch"
         in_shell = Turn(tool="exec_command", input={"cmd": f"echo {content} > {name}"})
-        return _script(
+        return in_script(
             "apply_patch", patch, Turn(tool="apply_patch", input=patch, otherwise=in_shell)
         )
 
-    def edit_file(self, name: str, old: str, new: str) -> Turn:
-        patch = f"*** Begin Patch\n*** Update File: {name}\n@@\n-{old}\n+{new}\n*** End Patch"
-        return _script("apply_patch", patch, Turn(tool="apply_patch", input=patch))
-
-    def shell(self, command: str) -> Turn:
-        arguments = {"cmd": command, "login": False}
-        return _script("exec_command", arguments, Turn(tool="exec_command", input=arguments))
-
     def call(self, tool: str, arguments: Mapping[str, Any]) -> Turn:
         direct = Turn(tool=tool, input=arguments, namespace=f"mcp__{NAME}")
-        return _script(f"mcp__{NAME}__{tool}", arguments, direct)
+        return in_script(f"mcp__{NAME}__{tool}", arguments, direct)
 
 
-def _script(tool: str, argument: object, direct: Turn) -> Turn:
+def in_script(tool: str, argument: object, direct: Turn) -> Turn:
     """Return a call for its newer models, which reach every tool through JavaScript."""
     code = f"text(await tools.{tool}({json.dumps(argument)}))"
     return Turn(tool="exec", input=code, otherwise=direct)
-
-
-DRIVER = CodexDriver

@@ -16,7 +16,7 @@ from agentmem.adapters.payloads import Payload
 from agentmem.adapters.places import STRICT, ConfigFile, ConfigReader, Target
 from agentmem.adapters.switches import HOOKS_OFF, SERVER_OFF, Obstacle, Restriction, system_folder
 from agentmem.base.host import Host
-from agentmem.base.jsondata import dig, dig_list, text, text_list
+from agentmem.base.jsondata import dig, dig_list, dig_table, text, text_list
 from agentmem.base.limits import CONFIG_FILE
 from agentmem.base.text import sha256_hex
 from agentmem.project.checkout import checkout_at
@@ -55,16 +55,15 @@ def _hook_owners(file: ConfigFile) -> set[str]:
         if not file.path.is_file() or file.path.stat().st_size > CONFIG_FILE.most:
             return set()
         content = file.path.read_text("utf-8-sig")
-        hooks = dig((tomllib if file.format == "toml" else json).loads(content), "hooks")
+        hooks = dig_table((tomllib if file.format == "toml" else json).loads(content), "hooks")
     except (OSError, ValueError, RecursionError):
         return set()
-    events = hooks if isinstance(hooks, dict) else ()
-    groups = (group for event in events for group in dig_list(hooks, event))
+    groups = (group for event in hooks for group in dig_list(hooks, event))
     handlers = (handler for group in groups for handler in dig_list(group, "hooks"))
     return {NAME if any(hook_lines(handler)) else "person" for handler in handlers}
 
 
-def _system_file(host: Host, name: str) -> ConfigFile:
+def system_file(host: Host, name: str) -> ConfigFile:
     folder = system_folder(host, linux="codex", macos="", windows=("PROGRAMDATA", "OpenAI/Codex"))
     return ConfigFile(folder / name, "toml")
 
@@ -76,13 +75,13 @@ class CodexSettings(AgentSettings):
         below_root = (f for f in (host.cwd, *host.cwd.parents) if target.root in f.parents)
         in_project = (folder / ".codex" / "config.toml" for folder in (*below_root, target.root))
         self.user_file = config_file(target.at("user"))
-        self.policy = self.layers([_system_file(host, "requirements.toml")])
+        self.policy = self.layers([system_file(host, "requirements.toml")])
         self.all = self.layers(
             [
-                _system_file(host, "managed_config.toml"),
+                system_file(host, "managed_config.toml"),
                 *(ConfigFile(path, "toml") for path in in_project),
                 self.user_file,
-                _system_file(host, "config.toml"),
+                system_file(host, "config.toml"),
             ]
         )
 
@@ -152,8 +151,8 @@ class CodexSettings(AgentSettings):
             patterns += text_list(required.value)
         # A session can choose any profile on its command line, so what one denies holds for all.
         for setting in self.all.every("permissions"):
-            for profile in _table(setting.value).values():
-                patterns += _denied(_table(_table(profile).get("filesystem")))
+            for profile in dig_table(setting.value).values():
+                patterns += _denied(dig_table(profile, "filesystem"))
         return (path_rule(self.host, self.target.root, pattern) for pattern in patterns)
 
     def rule_files(self) -> list[str]:
@@ -195,10 +194,9 @@ def trust_hash(event: str, group: Payload, handler: Payload, host: Host) -> str:
 def _trusts_project(config: Payload, root: Path) -> bool:
     checkout = checkout_at(root)
     roots = {os.path.normcase(path) for path in (root, checkout.main_root if checkout else root)}
-    projects = dig(config, "projects")
-    return isinstance(projects, dict) and any(
+    return any(
         os.path.normcase(path) in roots and dig(project, "trust_level") == "trusted"
-        for path, project in projects.items()
+        for path, project in dig_table(config, "projects").items()
     )
 
 
@@ -214,8 +212,6 @@ def _denied(filesystem: dict[str, Any]) -> Iterator[str]:
         folder = "." if path in _PROJECT else path
         if access in _DENIED:
             yield folder
-        yield from (f"{folder}/{name}" for name, each in _table(access).items() if each in _DENIED)
-
-
-def _table(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
+        yield from (
+            f"{folder}/{name}" for name, each in dig_table(access).items() if each in _DENIED
+        )

@@ -11,14 +11,13 @@ from agentmem.adapters.transcripts.events import (
     SessionFolder,
     TranscriptEvent,
 )
-from agentmem.adapters.transcripts.headers import first_record
 from agentmem.adapters.transcripts.reader import StoredSession, TranscriptReader, ran
-from agentmem.adapters.transcripts.records import prose_at
+from agentmem.adapters.transcripts.records import first_record, prose_at
 from agentmem.base.host import Host
-from agentmem.base.jsondata import JsonObject, dig, text, text_list
+from agentmem.base.jsondata import JsonObject, dig, dig_table, text, text_list
 
 
-class CodexReader(TranscriptReader):
+class Reader(TranscriptReader):
     agent = "codex"
 
     @staticmethod
@@ -72,9 +71,5 @@ def _item(item: object) -> Iterator[TranscriptEvent]:
             script = "".join(text_list(item, "command")[-1:])  # after `bash -lc`
             yield from ran(script, dig(item, "exit_code"), text(item, "aggregated_output"))
         case "FileChange" if dig(item, "status") == "completed":
-            changes = dig(item, "changes")
-            for path, change in changes.items() if isinstance(changes, dict) else ():
+            for path, change in dig_table(item, "changes").items():
                 yield FileEdit(text(change, "move_path") or path)
-
-
-TRANSCRIPT = CodexReader

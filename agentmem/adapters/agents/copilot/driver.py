@@ -10,14 +10,14 @@ from agentmem.adapters.driver import (
     DUMMY_KEY,
     SCRIPTED,
     SEARCH_TOOL,
-    Driver,
+    BaseDriver,
     Launch,
     LiveSession,
     Turn,
 )
 
 
-class CopilotDriver(Driver):
+class Driver(BaseDriver):
     provider_variables = ("COPILOT_PROVIDER", "COPILOT_API_URL", "COPILOT_GITHUB_TOKEN")
 
     def refusals(self) -> Iterator[str]:
@@ -46,20 +46,8 @@ class CopilotDriver(Driver):
     def history(self, session: LiveSession) -> list[Path]:
         return [home(self.host) / "session-state" / session.id]
 
-    def read_file(self, name: str) -> Turn:
-        return Turn(tool="view", input={"path": self.path(name)})
-
     def write_file(self, name: str, content: str) -> Turn:
         return Turn(tool="create", input={"path": self.path(name), "file_text": content})
 
-    def edit_file(self, name: str, old: str, new: str) -> Turn:
-        return Turn(tool="edit", input={"path": self.path(name), "old_str": old, "new_str": new})
-
-    def shell(self, command: str) -> Turn:
-        return Turn(tool="bash", input={"command": command, "description": "Run"})
-
     def call(self, tool: str, arguments: Mapping[str, Any]) -> Turn:
         return Turn(tool=f"{NAME}-{tool}", input=arguments)
-
-
-DRIVER = CopilotDriver

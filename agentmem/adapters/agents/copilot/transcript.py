@@ -12,7 +12,7 @@ from agentmem.base.host import Host
 from agentmem.base.jsondata import JsonObject, dig, text
 
 
-class CopilotReader(TranscriptReader):
+class Reader(TranscriptReader):
     agent = "copilot"
 
     @staticmethod
@@ -54,6 +54,3 @@ class CopilotReader(TranscriptReader):
         if dig(data, "success"):
             yield from edits(call)
         yield from ran(call.command, *shell_result(text(data, "result", "content")))
-
-
-TRANSCRIPT = CopilotReader

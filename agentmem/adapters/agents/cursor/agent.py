@@ -6,15 +6,16 @@ from agentmem.adapters import schemas
 from agentmem.adapters.agent import Agent, Instructions, OwnServerKeys, Servers
 from agentmem.adapters.agents.cursor.hooks import CursorHooks
 from agentmem.adapters.agents.cursor.settings import CursorSettings, cli_config
-from agentmem.adapters.approvals import READ_TOOL, allow_rule
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.places import (
+    READ_TOOL,
     Approval,
     ConfigFile,
     HookPlace,
     InstructionPlace,
     ServerPlace,
     Target,
+    allow_rule,
 )
 from agentmem.adapters.servers.dialect import SWITCHES_IN_APP, TYPED_STDIO, Dialect, untyped_remote
 from agentmem.adapters.servers.values import EDITOR

@@ -1,7 +1,5 @@
 """The hook lines, payloads and replies of Cursor, both the editor and its CLI."""
 
-import json
-from contextlib import suppress
 from typing import Any, ClassVar
 
 from agentmem.adapters.command_lines import NAME
@@ -10,7 +8,7 @@ from agentmem.adapters.hook_protocol import TIMEOUT_SECONDS, HookProtocol
 from agentmem.adapters.payloads import Payload, Tools, mcp_call, root_holding
 from agentmem.adapters.places import Target
 from agentmem.base.host import Host
-from agentmem.base.jsondata import dig, text, text_list
+from agentmem.base.jsondata import dig, parse_json, text, text_list
 
 
 class CursorHooks(HookProtocol):
@@ -129,9 +127,7 @@ class CursorHooks(HookProtocol):
 
 def _decoded(value: object) -> object:
     """Return the value inside a string of JSON, which is how some arguments and results come."""
-    with suppress(ValueError, RecursionError):
-        return json.loads(value) if isinstance(value, str) else value
-    return value
+    return parse_json(value, value) if isinstance(value, str) else value
 
 
 def _native_path(root: str) -> str:

@@ -13,7 +13,7 @@ from agentmem.base.host import Host
 from agentmem.base.jsondata import JsonObject, dicts_at, text
 
 
-class CursorReader(TranscriptReader):
+class Reader(TranscriptReader):
     agent = "cursor"
 
     @staticmethod
@@ -59,6 +59,3 @@ def _folders(parent: Path, slug: str) -> Iterator[Path]:
                 yield child
             elif slug.startswith(f"{_slug(child)}-") and not child.is_symlink():
                 yield from _folders(child, slug)
-
-
-TRANSCRIPT = CursorReader

@@ -7,9 +7,9 @@ from agentmem.adapters.agent import Agent, Instructions, OwnServerKeys, Servers
 from agentmem.adapters.agents.gemini import config_folder, home
 from agentmem.adapters.agents.gemini.hooks import GeminiHooks
 from agentmem.adapters.agents.gemini.settings import GeminiSettings, settings_file
-from agentmem.adapters.approvals import READ_TOOL
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.places import (
+    READ_TOOL,
     Approval,
     CommandFolder,
     ConfigFile,

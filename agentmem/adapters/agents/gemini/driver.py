@@ -7,7 +7,7 @@ from typing import Any
 
 from agentmem.adapters.agents.gemini.settings import GeminiSettings, settings_file
 from agentmem.adapters.command_lines import NAME
-from agentmem.adapters.driver import DUMMY_KEY, SEARCH_TOOL, Driver, Launch, LiveSession, Turn
+from agentmem.adapters.driver import DUMMY_KEY, SEARCH_TOOL, BaseDriver, Launch, LiveSession, Turn
 from agentmem.adapters.places import ConfigFile
 from agentmem.base.jsondata import dig
 
@@ -21,7 +21,7 @@ _OUTDATED_SETTINGS = (
 )
 
 
-class GeminiDriver(Driver):
+class Driver(BaseDriver):
     provider_variables = ("GEMINI_API_KEY", "GEMINI_CLI_CUSTOM_HEADERS", "GOOGLE_GENAI_USE_")
 
     def refusals(self) -> Iterator[str]:
@@ -69,18 +69,8 @@ class GeminiDriver(Driver):
         home = self._user_settings().path.parent
         return home.glob(f"tmp/*/chats/session-*-{session.id[:8]}.json*")
 
-    def read_file(self, name: str) -> Turn:
-        return Turn(tool="read_file", input={"file_path": name})
-
     def write_file(self, name: str, content: str) -> Turn:
         return Turn(tool="write_file", input={"file_path": name, "content": content})
-
-    def edit_file(self, name: str, old: str, new: str) -> Turn:
-        change = {"file_path": name, "old_string": old, "new_string": new, "instruction": "Change"}
-        return Turn(tool="replace", input=change)
-
-    def shell(self, command: str) -> Turn:
-        return Turn(tool="run_shell_command", input={"command": command})
 
     def call(self, tool: str, arguments: Mapping[str, Any]) -> Turn:
         return Turn(tool=f"mcp_{NAME}_{tool}", input=arguments)
@@ -92,6 +82,3 @@ class GeminiDriver(Driver):
         return bool(
             dig(self.read(self._user_settings()), "security", "auth", "selectedType") == _BY_KEY
         )
-
-
-DRIVER = GeminiDriver

@@ -1,9 +1,9 @@
 """Run Gemini CLI as a plain language model."""
 
-from agentmem.adapters.headless import SYSTEM_PROMPT, Headless, ModelOutput, parse_output
+from agentmem.adapters.headless import SYSTEM_PROMPT, Headless, ModelOutput
 from agentmem.adapters.transcripts.events import ModelInfo
 from agentmem.base.host import Host
-from agentmem.base.jsondata import text
+from agentmem.base.jsondata import parse_json, text
 
 
 def _arguments(host: Host, info: ModelInfo) -> list[str]:
@@ -14,7 +14,7 @@ def _arguments(host: Host, info: ModelInfo) -> list[str]:
 
 
 def _read_output(output: str) -> ModelOutput:
-    result = parse_output(output)
+    result = parse_json(output)
     return ModelOutput(text(result, "response") or output, text(result, "error", "message"))
 
 

@@ -1,5 +1,6 @@
 """Read what Gemini CLI reports only as text: how a command ended, and a compaction."""
 
+import mmap
 import re
 
 # The lines that follow a command's output.
@@ -25,8 +26,6 @@ def shell_result(result: str) -> tuple[int | None, str]:
 
 def last_compaction(transcript: str) -> str | None:
     """Return where a transcript records its last compaction: "" if nowhere, None if unreadable."""
-    import mmap
-
     try:
         with (
             open(transcript, "rb") as file,

@@ -7,11 +7,10 @@ from pathlib import Path
 from agentmem.adapters.agent_settings import AgentSettings, NamedServer
 from agentmem.adapters.agents.gemini import config_folder, home
 from agentmem.adapters.agents.gemini.hooks import GeminiHooks
-from agentmem.adapters.approvals import READ_TOOL
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.denials import ReadRules, ignore_file_rules
 from agentmem.adapters.payloads import Payload, holds
-from agentmem.adapters.places import Approval, ConfigFile, ConfigReader, Target
+from agentmem.adapters.places import READ_TOOL, Approval, ConfigFile, ConfigReader, Target
 from agentmem.adapters.servers.definition import Access
 from agentmem.adapters.switches import (
     HOOKS_OFF,

@@ -12,9 +12,8 @@ from pathlib import Path
 from agentmem.adapters.agents.gemini import home
 from agentmem.adapters.agents.gemini.results import shell_result
 from agentmem.adapters.transcripts.events import Message, Rewind, TranscriptEvent
-from agentmem.adapters.transcripts.headers import first_record
 from agentmem.adapters.transcripts.reader import StoredSession, TranscriptReader, edits, ran
-from agentmem.adapters.transcripts.records import prose_at, without_blocks
+from agentmem.adapters.transcripts.records import first_record, prose_at, without_blocks
 from agentmem.base.host import Host
 from agentmem.base.jsondata import JsonObject, dicts_at, text
 
@@ -23,7 +22,7 @@ _ATTACHED_FILES = "--- Content from referenced files ---"
 _SHELL_MODE = "I ran the following shell command:"
 
 
-class GeminiReader(TranscriptReader):
+class Reader(TranscriptReader):
     agent = "gemini"
 
     def __init__(self) -> None:
@@ -79,6 +78,3 @@ def _project_folder(history: Path, root: Path) -> str:
         return os.fsdecode((history / ".project_root").read_bytes()).strip()
     except OSError:
         return str(root) if history.name == sha256(os.fsencode(root)).hexdigest() else ""
-
-
-TRANSCRIPT = GeminiReader

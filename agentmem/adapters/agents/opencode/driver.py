@@ -6,13 +6,13 @@ from typing import Any
 
 from agentmem.adapters.agents.opencode.settings import managed_folder
 from agentmem.adapters.command_lines import NAME
-from agentmem.adapters.driver import DUMMY_KEY, SCRIPTED, Driver, Launch, LiveSession, Turn
+from agentmem.adapters.driver import DUMMY_KEY, SCRIPTED, BaseDriver, Launch, LiveSession, Turn
 from agentmem.adapters.places import ConfigFile
 
 _ROUTING_POLICIES = ("enabled_providers", "disabled_providers", "small_model")
 
 
-class OpenCodeDriver(Driver):
+class Driver(BaseDriver):
     def refusals(self) -> Iterator[str]:
         usual = managed_folder(self.host)
         managed = self.host.path_from("OPENCODE_TEST_MANAGED_CONFIG_DIR") or usual
@@ -60,20 +60,8 @@ class OpenCodeDriver(Driver):
         # --auto answers the questions about the script's calls. An "allow" would lift denials too.
         return Launch([*self.headless(session.prompt), "--model", config["model"], "--auto"], env)
 
-    def read_file(self, name: str) -> Turn:
-        return Turn(tool="read", input={"filePath": self.path(name)})
-
     def write_file(self, name: str, content: str) -> Turn:
         return Turn(tool="write", input={"filePath": self.path(name), "content": content})
 
-    def edit_file(self, name: str, old: str, new: str) -> Turn:
-        return Turn(tool="edit", input={"filePath": name, "oldString": old, "newString": new})
-
-    def shell(self, command: str) -> Turn:
-        return Turn(tool="bash", input={"command": command, "description": "Run"})
-
     def call(self, tool: str, arguments: Mapping[str, Any]) -> Turn:
         return Turn(tool=f"{NAME}_{tool}", input=arguments)
-
-
-DRIVER = OpenCodeDriver

@@ -2,10 +2,10 @@
 
 import json
 
-from agentmem.adapters.headless import SYSTEM_PROMPT, Headless, ModelOutput, parse_output
+from agentmem.adapters.headless import SYSTEM_PROMPT, Headless, ModelOutput
 from agentmem.adapters.transcripts.events import ModelInfo
 from agentmem.base.host import Host
-from agentmem.base.jsondata import dig, text
+from agentmem.base.jsondata import dig, parse_json, text
 
 
 def _arguments(host: Host, info: ModelInfo) -> list[str]:
@@ -18,7 +18,7 @@ def _arguments(host: Host, info: ModelInfo) -> list[str]:
 
 
 def _read_output(output: str) -> ModelOutput:
-    events = [parse_output(line) for line in output.split("\n")]
+    events = [parse_json(line) for line in output.split("\n")]
     texts = [text(event, "part", "text") for event in events if dig(event, "type") == "text"]
     errors = [text(event, "error", "data", "message") for event in events]
     return ModelOutput("".join(texts), "".join(errors))

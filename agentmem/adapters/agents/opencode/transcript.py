@@ -8,17 +8,17 @@ from pathlib import Path
 from agentmem.adapters.agents.opencode import database_path
 from agentmem.adapters.transcripts.events import Message, ModelInfo, SessionFolder, TranscriptEvent
 from agentmem.adapters.transcripts.reader import DatabaseReader, StoredSession, edits, ran
-from agentmem.adapters.transcripts.records import LONGEST_RECORD, parse_record
+from agentmem.adapters.transcripts.records import LONGEST_RECORD
 from agentmem.base.errors import Invalid
 from agentmem.base.host import Host
-from agentmem.base.jsondata import JsonObject, dicts_at, dig, text
+from agentmem.base.jsondata import JsonObject, dicts_at, dig, parse_object, text
 
 _SESSIONS = "SELECT id, directory FROM session WHERE parent_id IS NULL"
 _MESSAGES = "SELECT id, data FROM message WHERE session_id = ? AND length(data) < ? ORDER BY id"
 _PARTS = "SELECT data FROM part WHERE message_id = ? AND length(data) < ? ORDER BY id"
 
 
-class OpenCodeReader(DatabaseReader):
+class Reader(DatabaseReader):
     agent = "opencode"
     list_sessions_command = "opencode session list"
 
@@ -87,12 +87,12 @@ def stored_messages(database: Path, session: str, since: int) -> Iterator[tuple[
         rows = db.execute(_MESSAGES, (session, LONGEST_RECORD))
         row = rows.fetchone()
         while row:
-            message_id, info = row[0], parse_record(row[1])
+            message_id, info = row[0], parse_object(row[1])
             row = rows.fetchone()
             running = dig(info, "role") == "assistant" and not dig(info, "time", "completed")
             if created(info) > since and (row or not running):
                 for (part,) in db.execute(_PARTS, (message_id, LONGEST_RECORD)):
-                    yield created(info), {"info": info, "parts": [parse_record(part)]}
+                    yield created(info), {"info": info, "parts": [parse_object(part)]}
 
 
 @contextmanager
@@ -105,6 +105,3 @@ def _open(database: Path) -> Iterator[sqlite3.Connection]:
             f"{database} cannot be read as OpenCode's database: {error}",
             "Save the session with `opencode export`, and give that file to `agentmem capture`.",
         ) from None
-
-
-TRANSCRIPT = OpenCodeReader

@@ -5,8 +5,7 @@ from agentmem.adapters.agent import Agent, Instructions, OwnServerKeys, Servers
 from agentmem.adapters.agents.qwen import config_folder, home
 from agentmem.adapters.agents.qwen.hooks import QwenHooks
 from agentmem.adapters.agents.qwen.settings import QwenSettings, settings_file
-from agentmem.adapters.approvals import allow_rule
-from agentmem.adapters.places import CommandFolder, HookPlace, ServerPlace
+from agentmem.adapters.places import CommandFolder, HookPlace, ServerPlace, allow_rule
 from agentmem.adapters.servers.dialect import MILLISECONDS, STDIO, Dialect, EntryForm, untyped_http
 from agentmem.adapters.servers.values import ValueSyntax
 

@@ -13,12 +13,12 @@ from agentmem.adapters.driver import (
     DUMMY_KEY,
     SCRIPTED,
     SEARCH_TOOL,
-    Driver,
+    BaseDriver,
     Launch,
     LiveSession,
     Turn,
 )
-from agentmem.base.jsondata import dicts_at, dig
+from agentmem.base.jsondata import dicts_at, dig, dig_table
 
 _SIDE_MODELS = ("fastModel", "compactionModel", "advisorModel", "visionModel", "modelFallbacks")
 # These ask a model in the background. The last also commits and pushes.
@@ -28,7 +28,7 @@ _MEMORY_JOBS = (
 )
 
 
-class QwenDriver(Driver):
+class Driver(BaseDriver):
     provider_variables = ("OPENAI_", "QWEN_OAUTH", "QWEN_CODE_MEMORY_TEAM", "DASHSCOPE_")
 
     def refusals(self) -> Iterator[str]:
@@ -83,27 +83,13 @@ class QwenDriver(Driver):
         ]
         return Launch([*arguments, *self.headless(session.prompt)], env, {copy: settings})
 
-    def read_file(self, name: str) -> Turn:
-        return Turn(tool="read_file", input={"file_path": self.path(name)})
-
     def write_file(self, name: str, content: str) -> Turn:
         return Turn(tool="write_file", input={"file_path": self.path(name), "content": content})
-
-    def edit_file(self, name: str, old: str, new: str) -> Turn:
-        change = {"file_path": self.path(name), "old_string": old, "new_string": new}
-        return Turn(tool="edit", input=change)
-
-    def shell(self, command: str) -> Turn:
-        return Turn(tool="run_shell_command", input={"command": command})
 
     def call(self, tool: str, arguments: Mapping[str, Any]) -> Turn:
         return Turn(tool=f"mcp__{NAME}__{tool}", input=arguments)
 
 
 def _has_hook_with_model(hooks: object) -> bool:
-    events = hooks if isinstance(hooks, dict) else ()
-    groups = (group for event in events for group in dicts_at(hooks, event))
+    groups = (group for event in dig_table(hooks) for group in dicts_at(hooks, event))
     return any(hook.get("model") for group in groups for hook in dicts_at(group, "hooks"))
-
-
-DRIVER = QwenDriver

@@ -1,9 +1,9 @@
 """Run Qwen Code as a plain language model."""
 
-from agentmem.adapters.headless import SYSTEM_PROMPT, Headless, ModelOutput, parse_output
+from agentmem.adapters.headless import SYSTEM_PROMPT, Headless, ModelOutput
 from agentmem.adapters.transcripts.events import ModelInfo
 from agentmem.base.host import Host
-from agentmem.base.jsondata import text
+from agentmem.base.jsondata import parse_json, text
 
 # What safe mode still offers. No switch removes them all, so a call to any other ends the run.
 _TOOLS = (
@@ -26,7 +26,7 @@ def _arguments(host: Host, info: ModelInfo) -> list[str]:
 
 
 def _read_output(output: str) -> ModelOutput:
-    messages = parse_output(output)
+    messages = parse_json(output)
     result = messages[-1] if messages and isinstance(messages, list) else None
     return ModelOutput(text(result, "result") or output, text(result, "error", "message"))
 

@@ -20,7 +20,7 @@ _INJECTED = ("qwen:user-prompt-submit-context", "system-reminder")
 _ATTACHED_FILES = "--- Content from referenced files ---"
 
 
-class QwenReader(TranscriptReader):
+class Reader(TranscriptReader):
     agent = "qwen"
 
     def __init__(self) -> None:
@@ -72,6 +72,3 @@ class QwenReader(TranscriptReader):
 def _typed(record: JsonObject) -> str:
     typed = text(record, "systemPayload", "displayText") or prose_at(record, "message", "parts")
     return without_blocks(typed.partition(_ATTACHED_FILES)[0], *_INJECTED)
-
-
-TRANSCRIPT = QwenReader

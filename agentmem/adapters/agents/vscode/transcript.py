@@ -6,16 +6,16 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from agentmem.adapters.agents.copilot import editor_builds
-from agentmem.adapters.agents.copilot.transcript import CopilotReader
-from agentmem.adapters.transcripts.headers import first_record
+from agentmem.adapters.agents.copilot.transcript import Reader as CopilotReader
 from agentmem.adapters.transcripts.reader import StoredSession
+from agentmem.adapters.transcripts.records import first_record
 from agentmem.base.host import Host
 from agentmem.base.jsondata import text
 
 _TRANSCRIPTS = "workspaceStorage/*/GitHub.copilot-chat/transcripts/*.jsonl"
 
 
-class VSCodeReader(CopilotReader):
+class Reader(CopilotReader):
     @staticmethod
     def stored_sessions(host: Host, root: Path) -> Iterator[StoredSession]:
         for user in editor_builds(host).values():
@@ -26,6 +26,3 @@ class VSCodeReader(CopilotReader):
                     yield StoredSession(path, path.stem, folder)
                 elif not workspace:  # a remote window's paths are another machine's
                     yield StoredSession(path, path.stem)
-
-
-TRANSCRIPT = VSCodeReader

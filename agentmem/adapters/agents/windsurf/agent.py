@@ -6,15 +6,16 @@ from pathlib import Path
 from agentmem.adapters.agent import Agent, Instructions, Servers
 from agentmem.adapters.agent_settings import AgentSettings, NamedServer
 from agentmem.adapters.agents.windsurf.hooks import WindsurfHooks
-from agentmem.adapters.approvals import ALLOW_LIST, allow_rule
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.places import (
+    ALLOW_LIST,
     Approval,
     ConfigFile,
     HookPlace,
     InstructionPlace,
     ServerPlace,
     Target,
+    allow_rule,
     only_first_in_use,
 )
 from agentmem.adapters.servers.dialect import (

@@ -7,7 +7,7 @@ from agentmem.adapters.transcripts.reader import TranscriptReader
 from agentmem.base.jsondata import JsonObject, text
 
 
-class WindsurfReader(TranscriptReader):
+class Reader(TranscriptReader):
     """Reads the older Cascade agent's transcripts, and our fallback log in the same format."""
 
     agent = "windsurf"
@@ -19,6 +19,3 @@ class WindsurfReader(TranscriptReader):
     def read(self, record: JsonObject) -> Iterator[TranscriptEvent]:
         yield Message("person", text(record, "user_input", "user_response"))
         yield Message("agent", text(record, "planner_response", "response"))
-
-
-TRANSCRIPT = WindsurfReader

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from agentmem.adapters.agent import Agent, Instructions, OwnServerKeys, Servers, folder_variables
 from agentmem.adapters.agent_settings import AgentSettings
-from agentmem.adapters.approvals import READ_TOOL
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.denials import ReadRules
 from agentmem.adapters.places import (
+    READ_TOOL,
     Approval,
     ConfigFile,
     InstructionPlace,

@@ -5,7 +5,7 @@ import sys
 
 from agentmem.base.host import Host
 from agentmem.cli.command import Args, Result, command
-from agentmem.cli_grammar.arguments import arg
+from agentmem.cli_grammar import arg
 
 
 @command(

@@ -7,7 +7,7 @@ from agentmem.base.host import Host
 from agentmem.cli import output
 from agentmem.cli.arguments import open_store
 from agentmem.cli.command import Args, Result, command, whole_number
-from agentmem.cli_grammar.arguments import arg, items
+from agentmem.cli_grammar import arg, items
 from agentmem.codeindex import feedback
 from agentmem.codeindex import status as index_status
 from agentmem.codeindex.context import code_context

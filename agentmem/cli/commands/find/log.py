@@ -7,7 +7,7 @@ from agentmem.base.host import Host
 from agentmem.base.text import count
 from agentmem.cli.arguments import open_memories
 from agentmem.cli.command import Args, Result, View, command
-from agentmem.cli_grammar.arguments import arg
+from agentmem.cli_grammar import arg
 from agentmem.store.activity import KEPT_DAYS, LogEntry
 
 _MAX_SESSIONS = 10

@@ -9,8 +9,7 @@ from agentmem.base.text import count
 from agentmem.cli.arguments import file_entries, open_memories, problem_warnings
 from agentmem.cli.command import Args, Result, View, command, whole_number
 from agentmem.cli.views import memory as views
-from agentmem.cli_grammar.arguments import arg, flag, items
-from agentmem.cli_grammar.memory_commands import ID
+from agentmem.cli_grammar import ID, arg, flag, items
 from agentmem.outgoing.secrets import SecretFilter
 from agentmem.store.context.builder import ContextBuilder
 from agentmem.store.context.excerpts import matching_part, passage_start

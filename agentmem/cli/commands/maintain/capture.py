@@ -11,13 +11,12 @@ from agentmem.base.text import count, one_line
 from agentmem.capture import opt_out
 from agentmem.capture.contradictions import ContradictionResult, Pair, judge, likely_pairs
 from agentmem.capture.github.pull_request import capture_pull_request
-from agentmem.capture.result import CaptureResult
+from agentmem.capture.log import CaptureResult
 from agentmem.capture.session.run import capture_session
 from agentmem.cli.command import Args, Result, command, whole_number
 from agentmem.cli.commands.maintain.capture_past import capture_past
 from agentmem.cli.output import progress
-from agentmem.cli_grammar.arguments import arg, flag
-from agentmem.cli_grammar.memory_commands import PAST
+from agentmem.cli_grammar import PAST, arg, flag
 from agentmem.installer.status import wired_agents
 from agentmem.llm.model import ModelError, NoModel
 from agentmem.llm.selection import choose_model

@@ -35,11 +35,8 @@ def capture_past(
         return finish(nothing, f"{shown}\n\nNothing was sent. To go ahead, {hint}.", ok=dry_run)
     if not as_json:
         output.show(shown, "")
-    if not yes:
-        import questionary
-
-        if not questionary.confirm("Send them?", default=False, auto_enter=False).ask():
-            return finish(nothing, "No session was sent.", ok=False)
+    if not (yes or output.confirm("Send them?", default=False)):
+        return finish(nothing, "No session was sent.", ok=False)
     with output.progress("Capturing (Ctrl-C stops)") as advance:
         outcome = memories.capture_past(plan, progress=advance)
     return finish(outcome, "\n".join(_outcome_lines(outcome)), ok=not outcome.remaining)

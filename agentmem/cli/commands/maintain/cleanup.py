@@ -9,7 +9,7 @@ from agentmem.base.text import count
 from agentmem.cli import output
 from agentmem.cli.arguments import open_memories, problem_warnings
 from agentmem.cli.command import Args, Result, View, command, whole_number
-from agentmem.cli_grammar.arguments import arg
+from agentmem.cli_grammar import arg
 from agentmem.store.activity import week_in_words
 from agentmem.store.read.stats import UNUSED_DAYS
 from agentmem.store.write.trash import KEPT_DAYS

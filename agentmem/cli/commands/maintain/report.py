@@ -7,10 +7,9 @@ from agentmem.base.text import count
 from agentmem.cli.arguments import open_store, problem_warnings
 from agentmem.cli.command import Args, Result, command
 from agentmem.cli.output import write_private
-from agentmem.cli_grammar.arguments import arg, flag
+from agentmem.cli_grammar import arg, flag
 from agentmem.report.data import gather
-from agentmem.report.page import build_page, has_private_memories, why_keep_page
-from agentmem.report.saved import save_report
+from agentmem.report.page import build_page, has_private_memories, save_report, why_keep_page
 from agentmem.store.memory import SCOPES
 
 

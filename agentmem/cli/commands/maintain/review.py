@@ -22,9 +22,8 @@ from agentmem.cli.commands.maintain.review_many import (
 )
 from agentmem.cli.external_editor import edit_by_hand
 from agentmem.cli.views import memory as views
-from agentmem.cli.views.conflict import conflict_view
-from agentmem.cli_grammar.arguments import arg
-from agentmem.cli_grammar.memory_commands import DROP, KEEP, SETTLE
+from agentmem.cli.views.memory import conflict_view
+from agentmem.cli_grammar import DROP, KEEP, SETTLE, arg
 from agentmem.guards.acceptance import UNACCEPTED
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
@@ -106,12 +105,15 @@ def _listing(
         yield f"\nTo settle it: agentmem review --settle {copy} --use {'|'.join(CHOICES)}\n"
     for memory, reasons in waiting:
         command = [f"to accept: {memory.requires}"] if UNACCEPTED in reasons else []
-        command += [f"to make it global: {global_command(memory)}"] * (MAY_BE_GLOBAL in reasons)
+        if MAY_BE_GLOBAL in reasons:
+            command.append(f"to make it global: {global_command(memory)}")
         for other in map(store.find, proposals(memory)):
             replaced = f"{one_line(other.title, 60)!r} ({other.scope})"
             command.append(f"to replace {replaced}: {replace_command(memory, other.id)}")
         yield views.entry(memory, [f"why: {', '.join(reasons)}", *command])
-    yield "\n" * bool(waiting) + "Run `agentmem review` in a terminal to go through them."
+    if waiting:
+        yield ""
+    yield "Run `agentmem review` in a terminal to go through them."
     if any(CAPTURED in reasons for _, reasons in waiting):
         yield "For many at once: agentmem review --drop ID... --keep all"
 

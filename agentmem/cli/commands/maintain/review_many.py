@@ -24,7 +24,11 @@ def keep_or_drop(memories: Memories, keep: Sequence[str], drop: Sequence[str]) -
         raise UsageError("--keep and --drop name the same memories", "Nothing was changed.")
     named = {memory.path for memory in (*to_keep, *to_drop)}
     rest = [m for m, why in waiting if _is_as_captured(m, why) and m.path not in named]
-    kept, dropped = _apply(memories, to_keep + rest * (ALL in keep), to_drop + rest * (ALL in drop))
+    if ALL in keep:
+        to_keep += rest
+    if ALL in drop:
+        to_drop += rest
+    kept, dropped = _apply(memories, to_keep, to_drop)
     lines = [_summary(kept, dropped)]
     lines += [
         f"{one_line(memory.title, 60)!r} {MAY_BE_GLOBAL}: {global_command(memory)}"

@@ -5,8 +5,7 @@ from agentmem.base.host import Host
 from agentmem.cli.arguments import open_memories, problem_warnings
 from agentmem.cli.command import Args, Result, command
 from agentmem.cli.views import memory as views
-from agentmem.cli_grammar.arguments import arg
-from agentmem.cli_grammar.memory_commands import IDS, RESTORE, RM
+from agentmem.cli_grammar import IDS, RESTORE, RM, arg
 from agentmem.store.memory import Memory
 from agentmem.store.write.trash import KEPT_DAYS
 from agentmem.transfer.sync.address import saved_url
@@ -88,7 +87,7 @@ def restore(args: Args, host: Host) -> Result:
     expired = [f"it has expired. To keep it: agentmem edit {memory.id} --ttl never"]
     return _changed_result("Restored", [memory])._replace(
         view=f"Restored {memory.id} ({memory.scope} scope).",
-        warnings=expired * ("expired" in memory.flags),
+        warnings=expired if "expired" in memory.flags else [],
     )
 
 

@@ -11,15 +11,15 @@ from agentmem.base.limits import CONTENT, MEMORY_FILE
 from agentmem.base.text import decode, encoding_problem
 from agentmem.cli.arguments import file_entries, open_memories
 from agentmem.cli.command import Args, Result, command
+from agentmem.cli.external_editor import edit_by_hand
 from agentmem.cli.output import print_problem
 from agentmem.cli.views import memory as views
-from agentmem.cli_grammar.arguments import arg
-from agentmem.cli_grammar.memory_commands import ADD, EDIT, FILES
+from agentmem.cli_grammar import ADD, EDIT, FILES, arg
 from agentmem.project.identity import is_no_project
 from agentmem.store.memory import SettableFields
 from agentmem.store.rule_keys import keys_without_effect
 from agentmem.store.store import Store
-from agentmem.store.write.save import Saved
+from agentmem.store.write.related import Saved, related_to
 
 
 @command(
@@ -94,10 +94,8 @@ def _naming_the_override(scope: Callable[[], str]) -> Iterator[None]:
 
 
 def _edit_in_editor(store: Store, ref: str, allow_secrets: bool) -> Result:
-    from agentmem.cli.external_editor import edit_by_hand
-
-    if saved := edit_by_hand(store, ref, allow_secrets=allow_secrets):
-        return _result(store, "Updated", saved)
+    if edited := edit_by_hand(store, ref, allow_secrets=allow_secrets):
+        return _result(store, "Updated", Saved(edited, related_to(store, edited)))
     return Result(store.get(ref).to_json(), "No change.")
 
 

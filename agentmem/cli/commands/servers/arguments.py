@@ -1,8 +1,6 @@
 """The arguments that the `servers` commands share."""
 
-from agentmem.cli import output
-from agentmem.cli.command import Args
-from agentmem.cli_grammar.arguments import Argument, arg, items
+from agentmem.cli_grammar import Argument, arg, items
 
 SCOPES = "user: your own files; project: this project's; local: yours, for this project only"
 
@@ -15,7 +13,3 @@ def scope(default: str) -> Argument:
 
 def agents(default: str) -> Argument:
     return items("--agents", metavar="A,B", help=f"only these agents; default: {default}")
-
-
-def can_ask(args: Args) -> bool:
-    return output.interactive() and not args.json

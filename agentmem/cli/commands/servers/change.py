@@ -9,20 +9,25 @@ from agentmem.base.errors import UsageError
 from agentmem.base.host import Host
 from agentmem.base.text import count, one_line
 from agentmem.cli import output
-from agentmem.cli.command import Args, Result, View, command
+from agentmem.cli.command import (
+    CONSENT,
+    DECLINED,
+    Args,
+    Result,
+    View,
+    can_ask,
+    command,
+    how_to_go_ahead,
+)
 from agentmem.cli.commands.servers import arguments
 from agentmem.cli.views.plan import diff_view, errors, summary_view
-from agentmem.cli_grammar.arguments import arg, flag, items
+from agentmem.cli_grammar import arg, flag, items
 from agentmem.installer.backups import backups_dir
 from agentmem.installer.servers import export_file
 
 _NAMES = arg("names", nargs="+", metavar="SERVER", help="the servers' names")
 _REPLACE = flag("--replace", help="overwrite a different server of that name, after a backup")
 _WITH_SECRETS = flag("--with-secrets", help="write literal secrets too, into private user files")
-_CONSENT = (
-    flag("--yes", "-y", help="ask nothing"),
-    flag("--dry-run", help="print the diff, and write nothing"),
-)
 
 
 @command(
@@ -41,7 +46,7 @@ _CONSENT = (
     arguments.scope("user"),
     _REPLACE,
     _WITH_SECRETS,
-    *_CONSENT,
+    *CONSENT,
     example="agentmem servers add tracker --env 'TRACKER_TOKEN=${TRACKER_TOKEN}' -- tracker-mcp\n"
     "agentmem servers add docs --url https://example.com/mcp"
     " --header 'Authorization: Bearer ${DOCS_TOKEN}'",
@@ -73,7 +78,7 @@ def add(args: Args, host: Host) -> Result:
     arguments.scope("user"),
     _REPLACE,
     _WITH_SECRETS,
-    *_CONSENT,
+    *CONSENT,
     example="agentmem servers copy github --from claude --to codex,gemini",
 )
 def copy(args: Args, host: Host) -> Result:
@@ -96,7 +101,7 @@ def copy(args: Args, host: Host) -> Result:
     _NAMES,
     arguments.agents("all that have it"),
     arguments.scope("user and local"),
-    *_CONSENT,
+    *CONSENT,
     example="agentmem servers rm github --agents cursor",
 )
 def rm(args: Args, host: Host) -> Result:
@@ -128,7 +133,7 @@ def export(args: Args, host: Host) -> Result:
     items("--agents", metavar="A,B", help="these agents, in place of those that the file names"),
     arguments.scope("the file's"),
     _REPLACE,
-    *_CONSENT,
+    *CONSENT,
     example="agentmem servers apply servers.toml\nagentmem servers apply servers.toml --check",
 )
 def apply(args: Args, host: Host) -> Result:
@@ -155,19 +160,13 @@ def _change(args: Args, host: Host, run: Callable[..., api.ServersResult]) -> Re
     planned = run(dry_run=True, host=host)
     if not planned.has_changes:
         return _result(host, planned, "Nothing was changed.", ok=planned.ok)
-    if args.dry_run:
-        last = "Nothing was changed. To go ahead, use --yes without --dry-run."
-        return _result(host, planned, last, ok=planned.ok)
-    if not arguments.can_ask(args):
-        last = "Nothing was changed: there is no terminal to ask in. To go ahead, use --yes."
-        return _result(host, planned, last, ok=False)
-    from agentmem.cli.commands.setup.install_wizard import ask_yes_or_no
-
+    if args.dry_run or not can_ask(args):
+        return _result(host, planned, how_to_go_ahead(args), ok=args.dry_run and planned.ok)
     output.show(*_view(host, planned, ""))
     for error in _errors(planned):
         output.print_problem("error", error)
-    if not ask_yes_or_no("Make these changes?", default=False):
-        return Result({}, "Nothing was changed.", ok=False)
+    if not output.confirm("Make these changes?", default=False):
+        return DECLINED
     return _done(host, run(host=host))
 
 

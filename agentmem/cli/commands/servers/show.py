@@ -9,9 +9,9 @@ from agentmem.api import servers as api
 from agentmem.base.host import Host
 from agentmem.base.text import count, one_line
 from agentmem.cli import output
-from agentmem.cli.command import Args, Result, command
+from agentmem.cli.command import Args, Result, can_ask, command
 from agentmem.cli.commands.servers import arguments
-from agentmem.cli_grammar.arguments import arg, flag
+from agentmem.cli_grammar import arg, flag
 from agentmem.doctor.findings import Finding
 from agentmem.installer.servers.inventory import ConfiguredServer
 from agentmem.installer.servers.listing import ServerListing
@@ -40,7 +40,7 @@ def list_servers(args: Args, host: Host) -> Result:
     example="agentmem servers check\nagentmem servers check github --run",
 )
 def check(args: Args, host: Host) -> Result:
-    confirm = _confirm_start if arguments.can_ask(args) else None
+    confirm = _confirm_start if can_ask(args) else None
     report = api.check(
         args.names, args.agents, scope=args.scope, run=args.run, confirm=confirm, host=host
     )
@@ -55,8 +55,9 @@ def _table(listing: ServerListing) -> Iterator[str]:
     for name, groups in listing.versions.items():
         cells: dict[str, list[str]] = {}
         for index, group in enumerate(groups):
+            differs = "*" if index else ""
             for server in group:
-                cells.setdefault(server.agent, []).append(_cell(server) + "*" * bool(index))
+                cells.setdefault(server.agent, []).append(_cell(server) + differs)
         rows.append(
             [one_line(name), *(",".join(dict.fromkeys(cells.get(a, "-"))) for a in listing.agents)]
         )
@@ -84,7 +85,8 @@ def _findings(findings: Sequence[Finding], ran: bool) -> Iterator[str]:
         agents = ", ".join(dict.fromkeys(each.agent for each in same))
         yield f"{status:<6}{one_line(detail)} [{agents}]"
         yield from (f"      {one_line(fix)}" for fix in dict.fromkeys(f.fix for f in same) if fix)
-    yield from [""] * bool(shown)
+    if shown:
+        yield ""
     failures, warnings = (sum(key[0] == status for key in shown) for status in ("fail", "warn"))
     if failures:
         yield f"{count(failures, 'check')} failed."
@@ -94,7 +96,5 @@ def _findings(findings: Sequence[Finding], ran: bool) -> Iterator[str]:
 
 
 def _confirm_start(server: str) -> bool:
-    from agentmem.cli.commands.setup.install_wizard import ask_yes_or_no
-
     output.print_text(f"\nThis project defines {one_line(server)}")
-    return ask_yes_or_no("Start it, and give it those variables?", default=False)
+    return output.confirm("Start it, and give it those variables?", default=False)

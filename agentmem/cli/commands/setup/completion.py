@@ -1,25 +1,21 @@
-"""`completion`: print a shell's completion script, or the candidates that it asks for."""
+"""`completion`: print a shell's completion script."""
 
-import sys
+import argcomplete
 
 from agentmem.base.host import Host
 from agentmem.cli.command import Args, Result, command
-from agentmem.cli.completion.shells import SHELLS
-from agentmem.cli_grammar.arguments import arg, flag
+from agentmem.cli_grammar import arg
+
+_SHELLS = ("bash", "zsh", "fish", "powershell")
 
 
 @command(
-    arg("shell", choices=list(SHELLS), metavar="SHELL", help=", ".join(SHELLS)),
-    flag("--candidates", help="for the script: complete the NUL-ended words on stdin"),
+    arg("shell", choices=_SHELLS, metavar="SHELL", help=", ".join(_SHELLS)),
     example='eval "$(agentmem completion bash)"   # in ~/.bashrc\n'
     'eval "$(agentmem completion zsh)"    # in ~/.zshrc, after compinit\n'
-    "agentmem completion fish > ~/.config/fish/completions/agentmem.fish",
+    "agentmem completion fish > ~/.config/fish/completions/agentmem.fish\n"
+    "agentmem completion powershell | Out-String | Invoke-Expression   # in $PROFILE",
 )
 def completion(args: Args, host: Host) -> Result:
-    shell = SHELLS[args.shell]
-    if not args.candidates:
-        return Result({"shell": args.shell, "script": shell.script}, shell.script)
-    words = sys.stdin.buffer.read().decode("utf-8", "replace").removesuffix("\0").split("\0")
-    found, lines = shell.ask(host, words)
-    data = {"kind": found.kind, "candidates": list(found.words)}
-    return Result(data, "\n".join([found.kind, *lines]))
+    script = argcomplete.shellcode(["agentmem"], use_defaults=False, shell=args.shell)
+    return Result({"shell": args.shell, "script": script}, script)

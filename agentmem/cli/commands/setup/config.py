@@ -10,9 +10,10 @@ from agentmem.base.settings import (
     setting_named,
     settings_path,
 )
+from agentmem.cli import output
 from agentmem.cli.arguments import open_store
 from agentmem.cli.command import Args, Result, View, command
-from agentmem.cli_grammar.arguments import arg
+from agentmem.cli_grammar import arg
 from agentmem.rules import consent
 from agentmem.store.folders import why_no_team_scope
 
@@ -72,11 +73,9 @@ def _all_settings(host: Host) -> Result:
     values = {key: settings.get(setting) for key, setting in SETTINGS.items()}
 
     def view() -> View:
-        from rich.text import Text
-
         for key, setting in SETTINGS.items():
             yield f"{key} = {json.dumps(values[key])}"
-            yield Text(f"    {setting.about}", "dim")
+            yield output.styled(f"    {setting.about}", "dim")
         yield "\nChange one: agentmem config KEY VALUE"
         yield f"They are kept in {host.display(settings_path(host))}"
 

@@ -2,18 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING
 
 from agentmem.adapters import registry
 from agentmem.base.host import Host
 from agentmem.base.text import count
 from agentmem.cli import output
-from agentmem.cli.command import Args, Result, command
-from agentmem.cli_grammar.arguments import arg, flag
+from agentmem.cli.command import Args, Result, View, command
+from agentmem.cli_grammar import arg, flag
 from agentmem.doctor.findings import DoctorReport, Finding
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
 
 _STYLES = {"ok": "green", "fixed": "green", "warn": "yellow", "fail": "bold red"}
 _LIVE_NOTICE = (
@@ -47,18 +43,20 @@ def running_checks(*, live: bool) -> AbstractContextManager[object]:
     return output.progress("Running your agents")
 
 
-def report_view(report: DoctorReport) -> Iterator["RenderableType"]:
+def report_view(report: DoctorReport) -> View:
     """One row for all that passed of each agent, and one for each problem, with its fix."""
-    from rich.text import Text
-
     table = output.table("", "", "")
     table.columns[0].no_wrap = table.columns[1].no_wrap = True
     for agent in dict.fromkeys(finding.agent for finding in report.findings):
         known = registry.find(agent)
         title = known.title if known else agent
         for status, detail, fix in _rows(report, agent):
-            text = Text(detail).append(f"\n{fix}" if fix else "", style="cyan")
-            table.add_row(Text(title, style="bold"), Text(status, style=_STYLES[status]), text)
+            text = output.styled(detail).append(f"\n{fix}" if fix else "", style="cyan")
+            table.add_row(
+                output.styled(title, style="bold"),
+                output.styled(status, style=_STYLES[status]),
+                text,
+            )
             title = ""
     yield table
     yield ""

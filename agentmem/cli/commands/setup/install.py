@@ -10,24 +10,26 @@ from agentmem.adapters.places import InstallScope
 from agentmem.api import agents as api
 from agentmem.api.sources import is_undecided
 from agentmem.base.host import Host
-from agentmem.cli import output
-from agentmem.cli.command import Args, Result, View, command
+from agentmem.cli.command import (
+    CONSENT,
+    DECLINED,
+    Args,
+    Result,
+    View,
+    can_ask,
+    command,
+    how_to_go_ahead,
+)
 from agentmem.cli.commands.setup.install_apply import Choices, install_chosen, run_install
 from agentmem.cli.commands.setup.sources import turn_on
 from agentmem.cli.views.plan import errors, preview, summary_view
-from agentmem.cli_grammar.arguments import arg, flag, items
+from agentmem.cli_grammar import arg, flag, items
 from agentmem.installer.backups import backups_dir
 from agentmem.installer.status import AgentStatus
-
-_DECLINED = Result({}, "Nothing was changed.", ok=False)
 
 _AGENTS = (
     arg("agent", nargs="*", metavar="AGENT", help=f"any of: {', '.join(registry.NAMES)}"),
     items("--agents", metavar="A,B", help="the same, as one list"),
-)
-_CONSENT = (
-    flag("--yes", "-y", help="ask nothing"),
-    flag("--dry-run", help="print the diff, and write nothing"),
 )
 _SCOPE = arg(
     "--scope",
@@ -45,7 +47,7 @@ _OPTIONS = (
 @command(
     *_AGENTS,
     _SCOPE,
-    *_CONSENT,
+    *CONSENT,
     *_OPTIONS,
     flag("--portable", help="write $HOME for the home folder, for dotfiles that machines share"),
     flag("--print", help="print the server entry for any other MCP client"),
@@ -58,13 +60,13 @@ def install(args: Args, host: Host) -> Result:
     return _install(args, host, "user" if args.portable and not args.scope else args.scope)
 
 
-@command(*_AGENTS, *_CONSENT, *_OPTIONS, example="agentmem init\nagentmem init claude --yes")
+@command(*_AGENTS, *CONSENT, *_OPTIONS, example="agentmem init\nagentmem init claude --yes")
 def init(args: Args, host: Host) -> Result:
     return _install(args, host, "project", team_folder=True)
 
 
 @command(
-    *_AGENTS, _SCOPE, *_CONSENT, example="agentmem clean\nagentmem clean cursor --scope project"
+    *_AGENTS, _SCOPE, *CONSENT, example="agentmem clean\nagentmem clean cursor --scope project"
 )
 def clean(args: Args, host: Host) -> Result:
     names = [agent.name for agent in _named(args)] or None
@@ -72,12 +74,12 @@ def clean(args: Args, host: Host) -> Result:
     if args.dry_run or not args.yes:
         planned = run(dry_run=True)
         if planned.has_changes:
-            if args.dry_run or not _can_ask(args):
+            if args.dry_run or not can_ask(args):
                 return _show_plan(args, planned)
             from agentmem.cli.commands.setup.install_wizard import confirm
 
             if not confirm(host, planned.agents):
-                return _DECLINED
+                return DECLINED
         elif args.dry_run:
             return _show_cleaned(host, names, planned)
     return _show_cleaned(host, names, run())
@@ -85,10 +87,6 @@ def clean(args: Args, host: Host) -> Result:
 
 def _named(args: Args) -> list[Agent]:
     return registry.named([*args.agent, *(args.agents or ())])
-
-
-def _can_ask(args: Args) -> bool:
-    return output.interactive() and not args.json
 
 
 def _install(
@@ -100,13 +98,13 @@ def _install(
     )
     choices = Choices(agents, scope or "user", options, False if args.no_capture else None)
     choices = choices._replace(portable=not team_folder and args.portable)
-    if not (args.yes or args.dry_run) and _can_ask(args):
+    if not (args.yes or args.dry_run) and can_ask(args):
         from agentmem.cli.commands.setup.install_project import with_project_summary
         from agentmem.cli.commands.setup.install_wizard import run_wizard
 
         chosen = run_wizard(host, choices, ask_scope=scope is None)
         if chosen is None:
-            return _DECLINED
+            return DECLINED
         return with_project_summary(host, run_install(host, chosen, team_folder=team_folder))
     if args.yes and not args.dry_run:
         if is_undecided(host):
@@ -120,10 +118,8 @@ def _show_plan(args: Args, planned: api.PlanResult) -> Result:
 
     def view() -> View:
         yield from preview(planned.target.host, planned.agents)
-        if not args.dry_run:
-            yield "\nNothing was changed: there is no terminal to ask in. To go ahead, use --yes."
-        elif planned.has_changes:
-            yield "\nNothing was changed. To go ahead, use --yes without --dry-run."
+        if planned.has_changes or not args.dry_run:
+            yield f"\n{how_to_go_ahead(args)}"
 
     ok = args.dry_run and planned.ok
     return Result({**planned.to_json(), "ok": ok}, view, ok, errors=errors(planned.agents))

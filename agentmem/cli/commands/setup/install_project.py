@@ -13,7 +13,7 @@ from agentmem.store.store import Store
 def has_earlier_sessions(host: Host) -> bool:
     """Whether `capture --past` would find a session. It reports what cannot be read."""
     with Store(host) as store:
-        allowed = not store.settings.doubt and not opt_out.refusal(store)
+        allowed = not store.settings.error and not opt_out.refusal(store)
         return allowed and any(find_sessions(store, lambda warning: None))
 
 

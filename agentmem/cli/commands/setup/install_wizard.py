@@ -57,12 +57,6 @@ def confirm(host: Host, planned: Sequence[JobResult]) -> bool:
         output.show(*diff_view(host, planned))
 
 
-def ask_yes_or_no(question: str, *, default: bool) -> bool:
-    agreed = bool(_ask(questionary.confirm(question, default, auto_enter=False, style=_STYLE)))
-    output.show("")
-    return agreed
-
-
 def _is_answer(typed: str) -> bool | str:
     return typed.strip().lower() in ("", "y", "yes", "n", "no", "d", "diff") or "Type y, n or d."
 

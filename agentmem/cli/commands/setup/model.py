@@ -1,17 +1,13 @@
 """`agentmem model`."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from agentmem.base.errors import UsageError
 from agentmem.base.host import Host
-from agentmem.cli.command import Args, Result, command
+from agentmem.cli.command import Args, Result, View, command
 from agentmem.cli.output import table
-from agentmem.cli_grammar.arguments import arg
+from agentmem.cli_grammar import arg
 from agentmem.llm.backends import describe, switch
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
 
 
 @command(
@@ -36,7 +32,7 @@ def model(args: Args, host: Host) -> Result:
     return Result(data, f"The model is now {data['current']} ({choice.detail}).")
 
 
-def _listing(data: dict[str, Any]) -> Iterator["RenderableType"]:
+def _listing(data: dict[str, Any]) -> View:
     rows = table("", "back end", "ready", "")
     for row in data["models"]:
         mark, ready = "*" if row["current"] else "", "yes" if row["configured"] else "no"

@@ -8,7 +8,7 @@ from agentmem.base.host import Host
 from agentmem.base.text import count
 from agentmem.cli import output
 from agentmem.cli.command import Args, Result, command
-from agentmem.cli_grammar.arguments import arg
+from agentmem.cli_grammar import arg
 from agentmem.store.search import embedding_model
 
 

@@ -11,7 +11,7 @@ from agentmem.base.settings import ADR, CLAUDE_MEMORY, RULES
 from agentmem.base.text import count, one_line
 from agentmem.cli import output
 from agentmem.cli.command import Args, Result, View, command
-from agentmem.cli_grammar.arguments import arg
+from agentmem.cli_grammar import arg
 from agentmem.outgoing.files import ClosedFiles
 from agentmem.rules.loading import notes_source
 from agentmem.rules.summary import SourceFileStatus, SourcesStatus

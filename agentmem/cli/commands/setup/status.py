@@ -8,7 +8,7 @@ from agentmem.base.host import Host
 from agentmem.base.settings import CAPTURE_ENABLED, load_settings
 from agentmem.cli import output
 from agentmem.cli.command import Args, Result, View, command
-from agentmem.cli_grammar.arguments import arg
+from agentmem.cli_grammar import arg
 from agentmem.installer.status import GUARD_KINDS, AgentStatus
 from agentmem.rules import consent
 

@@ -1,16 +1,31 @@
-"""`export`: write team memories into rule files such as AGENTS.md."""
+"""`promote` and `export`, which give memories to the team."""
 
 from agentmem.base.errors import UsageError, did_you_mean
 from agentmem.base.host import Host
 from agentmem.base.text import count
+from agentmem.cli.arguments import open_memories
 from agentmem.cli.command import Args, Result, View, command
+from agentmem.cli.views import memory as views
 from agentmem.cli.views.plan import DONE, diff_view, errors
-from agentmem.cli_grammar.arguments import arg, flag
+from agentmem.cli_grammar import ID, arg, flag
 from agentmem.installer.apply import apply
-from agentmem.installer.plan import has_changes, plan, succeeded
+from agentmem.installer.plan import has_changes, plan
 from agentmem.installer.targets import target_at
 from agentmem.rules.export import RULE_FILES, export_jobs, select
 from agentmem.store.store import Store
+from agentmem.store.write.related import Saved
+
+
+@command(
+    ID,
+    arg("--to", choices=("team", "global"), default="team", help="team moves it; global copies it"),
+    example="agentmem promote use-pnpm",
+)
+def promote(args: Args, host: Host) -> Result:
+    memories, store = open_memories(host)
+    memory = memories.promote(args.id, args.to)
+    data = Saved(memory, memories.related(memory)).to_json()
+    return Result(data, views.saved_text(store, "Promoted", Saved(memory)))
 
 
 @command(
@@ -58,10 +73,10 @@ def export(args: Args, host: Host) -> Result:
         elif not memories:
             yield "The team has no conventions, decisions, gotchas or guards to export."
             yield "Save one with `agentmem add --team --type convention`, or promote your own."
-        elif not args.check and succeeded(results):
+        elif not args.check and not errors(results):
             yield f"{count(len(memories), 'memory')} exported."
 
-    ok = succeeded(results) and not outdated
+    ok = not (errors(results) or outdated)
     targets = [{**o.to_json(), "path": str(root / RULE_FILES[o.job.name])} for o in results]
     data = {"ok": ok, "memories": [memory.id for memory in memories], "targets": targets}
     return Result(data, view, ok, warnings, errors(results))

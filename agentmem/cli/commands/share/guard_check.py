@@ -6,7 +6,7 @@ from agentmem.base.host import Host
 from agentmem.base.text import count, one_line
 from agentmem.cli.arguments import open_store
 from agentmem.cli.command import Args, Result, command
-from agentmem.cli_grammar.arguments import arg, flag, items
+from agentmem.cli_grammar import arg, flag, items
 from agentmem.guards.commit_check import GuardCheckResult, check_changes
 from agentmem.guards.edits import GuardViolation
 

@@ -7,7 +7,7 @@ from agentmem.base.host import Host
 from agentmem.base.text import count
 from agentmem.cli import output
 from agentmem.cli.command import Args, Result, command
-from agentmem.cli_grammar.arguments import arg
+from agentmem.cli_grammar import arg
 from agentmem.project.identity import find_project
 from agentmem.store import org
 from agentmem.store.folders import org_applies
@@ -23,8 +23,8 @@ def add(args: Args, host: Host) -> Result:
     with output.progress("Cloning"):
         added = org.subscribe(host, args.url)
     data = _describe(host, added)
-    empty = ["it has no memories yet: they go in its .agentmem folder"] * (not data["memories"])
-    return Result(data, f"Added {_line(data)}", warnings=empty)
+    empty = ["it has no memories yet: they go in its .agentmem folder"]
+    return Result(data, f"Added {_line(data)}", warnings=[] if data["memories"] else empty)
 
 
 @command(

@@ -8,7 +8,7 @@ from agentmem.base.text import count, one_line
 from agentmem.cli import output
 from agentmem.cli.arguments import open_memories
 from agentmem.cli.command import Args, Result, command
-from agentmem.cli_grammar.arguments import arg, flag
+from agentmem.cli_grammar import arg, flag
 from agentmem.project.ids import is_id
 from agentmem.transfer.sync.files import ALIASES
 from agentmem.transfer.sync.partings import LeftBehind
@@ -59,17 +59,12 @@ def sync(args: Args, host: Host) -> Result:
 
 
 def _ask(question: Question) -> SyncChoice:
-    import questionary
-
-    def confirm(text: str, *, default: bool) -> bool:
-        return bool(questionary.confirm(text, default, auto_enter=False).unsafe_ask())
-
     output.print_text(f"{_describe(question)}.")
     if not question.is_loss:
-        return "send" if confirm("Send this project?", default=False) else "wait"
-    if confirm("Do the same on your other machines?", default=False):
+        return "send" if output.confirm("Send this project?", default=False) else "wait"
+    if output.confirm("Do the same on your other machines?", default=False):
         return "send"
-    return "restore" if confirm("Restore from the remote?", default=True) else "wait"
+    return "restore" if output.confirm("Restore from the remote?", default=True) else "wait"
 
 
 def _describe(question: Question) -> str:

@@ -16,10 +16,9 @@ from agentmem.base.settings import CLAUDE_MEMORY
 from agentmem.base.text import count, decode, encoding_problem, one_line
 from agentmem.cli import output
 from agentmem.cli.arguments import open_store, problem_warnings
-from agentmem.cli.command import Args, Result, command
+from agentmem.cli.command import Args, Result, can_ask, command
 from agentmem.cli.output import write_private
-from agentmem.cli_grammar.arguments import arg, flag, items
-from agentmem.cli_grammar.memory_commands import ALLOW_SECRETS
+from agentmem.cli_grammar import ALLOW_SECRETS, arg, flag, items
 from agentmem.project.identity import is_no_project
 from agentmem.store.memory import TYPES, WRITABLE_SCOPES
 from agentmem.store.store import Filter, Store
@@ -54,7 +53,7 @@ def backup(args: Args, host: Host) -> Result:
         warnings.append(f"{held}. Keep the backup private, and import it with --allow-secrets")
     text = json.dumps(document, indent=2)
     if len(text) > IMPORT.most:
-        warnings.append(f"`import` takes {IMPORT.spelled} at most: split it by --scope or --tags")
+        warnings.append(f"`import` takes {IMPORT.label} at most: split it by --scope or --tags")
     if args.file == "-":
         return Result(document, text, warnings=warnings)
 
@@ -110,7 +109,7 @@ def import_memories(args: Args, host: Host) -> Result:
         return Result(ImportResult([], args.dry_run or not args.yes).to_json(), message)
     if args.yes:
         return _result(store, _import_with_progress(store, found, options))
-    return _preview(store, found, options, may_ask=output.interactive() and not args.json)
+    return _preview(store, found, options, may_ask=can_ask(args))
 
 
 def _found_in_place(host: Host) -> str:
@@ -172,18 +171,16 @@ def _preview(
         return preview
     if not may_ask:
         return preview._replace(view=f"{preview.view}\nTo import them, add --yes.")
-    import questionary
-
     output.print_text(str(preview.view))
-    if not questionary.confirm("Import them?").unsafe_ask():
+    if not output.confirm("Import them?", default=True):
         return preview._replace(view="Nothing was imported.")
     done = _import_with_progress(store, found, options)
-    return _result(store, done)._replace(view="\n".join(__found_in_places(store, done)))
+    return _result(store, done)._replace(view="\n".join(_found_in_places(store, done)))
 
 
 def _result(store: Store, result: ImportResult) -> Result:
     lines = [line for source in result.sources for line in _source_lines(source)]
-    text = "\n".join([*lines, *__found_in_places(store, result)])
+    text = "\n".join([*lines, *_found_in_places(store, result)])
     warnings = result.warnings
     if any(m.scope == "local" for m in result.added) and is_no_project(store.host, store.project):
         warnings.append("this folder is not a project. Name one with --project, or use --global.")
@@ -209,7 +206,7 @@ def _source_lines(source: SourceResult) -> Iterator[str]:
     yield ""
 
 
-def __found_in_places(store: Store, result: ImportResult) -> Iterator[str]:
+def _found_in_places(store: Store, result: ImportResult) -> Iterator[str]:
     yield result.summary(store.project.name)
     if not result.dry_run and any(memory.scope == "team" for memory in result.added):
         yield f"Commit {store.host.display(store.folder('team'))} to share the team's."

@@ -6,7 +6,6 @@ import tomllib
 import pytest
 
 from agentmem.cli import output
-from agentmem.cli.commands.setup import install_wizard
 from tests.support.cli import Cli
 from tests.support.home import Home, snapshot
 from tests.support.servers import entries, write_servers
@@ -66,7 +65,7 @@ def test_nothing_is_written_without_consent(home, cli, monkeypatch):
     before, words = snapshot(home.path), ("servers", "copy", "s", "--from=gemini", "--to=claude")
     assert (cli.run(*words).code, cli.run(*words, "--dry-run", "-y").code) == (1, 0)
     monkeypatch.setattr(output, "interactive", lambda: True)
-    monkeypatch.setattr(install_wizard, "ask_yes_or_no", lambda *_, **__: False)
+    monkeypatch.setattr(output, "confirm", lambda *_, **__: False)
     assert "`trust` is not copied" in cli.run(*words).out
     assert snapshot(home.path) == before
 

@@ -11,7 +11,7 @@ from agentmem.base.errors import Refused, UsageError
 from agentmem.base.settings import CAPTURE_ENABLED, load_settings
 from agentmem.cli.parser import parse_arguments
 from agentmem.cli.registry import COMMANDS
-from agentmem.doctor.fixture_homes import copy_fixture_home
+from agentmem.doctor.self_test import copy_fixture_home
 from agentmem.installer.executable import lasting_executable
 from agentmem.installer.status import hooks_reach
 from tests.support.home import AGENTMEM

@@ -10,7 +10,7 @@ from agentmem.base.settings import CAPTURE_ENABLED, SEMANTIC_ENABLED, load_setti
 from agentmem.base.settings_writer import save_settings
 from agentmem.cli.commands.setup import install_wizard, semantic
 from agentmem.cli.commands.setup.install_apply import Choices
-from agentmem.doctor.fixture_homes import copy_fixture_home
+from agentmem.doctor.self_test import copy_fixture_home
 from agentmem.installer.receipt import InstallOptions
 from tests.support import imports
 from tests.support.fake_api import FakeModel

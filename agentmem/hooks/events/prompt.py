@@ -1,0 +1,95 @@
+"""The person sends a message: give the memories that match it, and what was deferred."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from agentmem.adapters.events import NOTHING, Event, Reply
+from agentmem.base.errors import AgentmemError
+from agentmem.hooks.delivery import ChosenMemory, Delivery, assemble, deliver, reply_with, unseen
+from agentmem.hooks.overview import overview_offers, without_exported
+from agentmem.hooks.request import Request
+from agentmem.outgoing.view import for_agent
+from agentmem.state import retention
+from agentmem.state.sessions import Session, open_session
+from agentmem.state.turns import start_turn
+from agentmem.store.context import on_action
+from agentmem.store.context.builder import CONTEXT_BYTES, WHAT_TO_SAVE, ContextBuilder, overview
+from agentmem.store.context.excerpts import matching_part
+from agentmem.store.store import Store
+
+
+def handle(request: Request) -> Reply:
+    host, event = request.host, request.event
+    retention.expire(host)
+    if event.compaction:
+        with open_session(host, event) as session:
+            session.note_compaction(event.compaction)
+    if event.prompt:  # a turn that the person interrupted had no end
+        start_turn(host, event)
+    with request.open_store() as store:
+        return _recall(for_agent(store, event.agent), event, request.before_saving)
+
+
+def _recall(store: Store, event: Event, before_saving: Callable[[Reply], None]) -> Reply:
+    with open_session(store.host, event) as session:
+        if event.prompt:
+            session.count_message()
+        touched = session.touched
+    if not event.takes_context:
+        before_saving(NOTHING)
+        return NOTHING
+    # What is slow comes first: other hooks wait while the session is open.
+    generation = store.generation()
+    offers, linked_odds = _recalled(store, event.prompt, touched)
+    with open_session(store.host, event) as session:
+        needs_overview, deferred_ids = session.take_deferred()
+        if event.covers_start and not session.has_started:
+            needs_overview = session.claim_start("", generation)
+        session.note_activity()
+        if linked_odds:
+            session.note_task(on_action.updated_task(session.task, linked_odds))
+        offers += _deferred(store, deferred_ids)
+        delivery = _for_prompt(store, event, session, offers, needs_overview)
+        if report := session.take_report():  # of changed files, which a tool's hook could not give
+            delivery = delivery._replace(text=f"{report}\n{delivery.text}".strip())
+        before_saving(reply_with(store, event, delivery))
+    return deliver(store, event, delivery)
+
+
+def _for_prompt(
+    store: Store, event: Event, session: Session, offers: list[ChosenMemory], with_overview: bool
+) -> Delivery:
+    """Put together what the agent does not have yet, and mark it as shown."""
+    builder = ContextBuilder()
+    if with_overview:
+        found = without_exported(overview(store), store, event, session)
+        builder.add_in_full(unseen(session, offers), keep=CONTEXT_BYTES // 2)
+        builder.add_overview(found)
+        delivery = assemble(builder, offers + overview_offers(found), WHAT_TO_SAVE)
+    else:
+        builder.add_in_full(unseen(session, offers))
+        delivery = assemble(builder, offers)
+    session.mark_shown(builder.shown)
+    return delivery
+
+
+def _recalled(
+    store: Store, message: str, touched: list[str]
+) -> tuple[list[ChosenMemory], dict[str, float]]:
+    if not message.strip():
+        return [], {}
+    hits, linked_odds = store.match_prompt(message, touched)
+    offers = [
+        ChosenMemory(matching_part(hit), "prompt", f"matches the prompt: {hit.verdict}", hit.memory)
+        for hit in hits
+        if hit.confident
+    ]
+    return offers, linked_odds
+
+
+def _deferred(store: Store, ids: list[str]) -> list[ChosenMemory]:
+    found = []
+    for memory_id in ids:
+        with suppress(AgentmemError):
+            found.append(ChosenMemory(store.get(memory_id), "deferred", "for an earlier tool call"))
+    return found

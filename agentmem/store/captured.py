@@ -1,0 +1,50 @@
+"""What is special about a captured memory: who may see its quotes, and whether it was edited.
+
+An automatic handoff quotes its session. Only the agent that held the session is given the quotes.
+"""
+
+from agentmem.base.text import one_line, short_hash
+from agentmem.store.memory import Fields, Memory
+
+# The labels of the lines that quote, and the start of the title that does.
+REQUEST, CLOSING_MESSAGE, TITLE = "Last request", "Closing message", "Left off at: "
+# The key in its metadata that names the agent.
+HELD_BY = "held_by"
+
+
+def handoff_title(subject: str) -> str:
+    return one_line(TITLE + subject, 80)
+
+
+def as_seen_by(memory: Memory, agent: str) -> Memory:
+    """Return the memory without what it quotes of another agent's session."""
+    if memory.type != "handoff" or "session" not in memory.metadata:
+        return memory
+    if agent and memory.metadata.get(HELD_BY) == agent:
+        return memory
+    labels = (f"{REQUEST}: ", f"{CLOSING_MESSAGE}: ")
+    lines = [line for line in memory.content.split("\n") if not line.startswith(labels)]
+    content, title = "\n".join(lines).strip(), memory.title
+    if title.startswith(TITLE):
+        title = handoff_title(", ".join(memory.files) or content)
+    return memory._replace(title=title, content=content)
+
+
+_KEY = "digest"
+
+
+def with_digest(fields: Fields) -> Fields:
+    """Add a digest of the title and content to the metadata."""
+    digest = _digest(fields["title"], fields["content"])
+    return {**fields, "metadata": {**fields.get("metadata", {}), _KEY: digest}}
+
+
+def is_unedited(memory: Memory) -> bool:
+    """Whether a memory still matches its digest. Pinning it or making it a guard is an edit."""
+    intact = memory.metadata.get(_KEY) == _digest(memory.title, memory.content)
+    return intact and not memory.pinned and not memory.guard
+
+
+def _digest(title: str, content: str) -> str:
+    """Hash the text, ignoring white space, which an editor or git may change."""
+    return short_hash(" ".join(f"{title} {content}".split()))
