@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import agentmem
+from agentmem.api import sources
 from tests.support.home import REPOSITORY
 
 DOCS = (REPOSITORY / "docs" / "python-api.md").read_text("utf-8")
@@ -34,6 +35,16 @@ def test_the_documented_examples_run_and_print_nothing(home):
 def test_every_method_is_documented():
     methods = {name for name in vars(agentmem.Memories) if name[0] != "_"} - {"from_store"}
     assert {name for name in methods if f"`{name}(" not in DOCS} == set()
+
+
+@pytest.mark.parametrize("module", [agentmem.servers, sources])
+def test_each_documented_function_of_a_module_is_there(module):
+    paragraph = re.search(
+        rf"`{module.__name__.replace('api.', '(?:api.)?')}` has (.*?)[.,] [A-Zw]", DOCS, re.S
+    )
+    names = re.findall(r"`(\w+)[`(]", paragraph[1].rpartition("):")[2])
+    assert len(names) >= 3
+    assert [name for name in names if not callable(getattr(module, name, None))] == []
 
 
 def test_the_api_is_loaded_only_on_demand(home):
@@ -149,3 +160,22 @@ def test_an_agent_has_fewer_rights(home, memories):
             call()
     assert memories.get(guard) == guard
     assert memories.purge(note) == [note.id]
+
+
+def test_a_batch_is_saved_whole_or_not_at_all(memories):
+    items = [{"content": "Use pnpm", "tags": ["js"]}, {"content": "Port 6543", "scope": "global"}]
+    with pytest.raises(agentmem.Refused, match="item 3"):
+        memories.add_all([*items, {"content": "Use pnpm"}])
+    with pytest.raises(TypeError, match="tags must be a list"):
+        memories.add_all([*items, {"content": "Other", "tags": "js"}])
+    assert memories.list() == []
+    saved = memories.add_all(items)
+    assert [(each.scope, each.tags) for each in saved] == [("local", ("js",)), ("global", ())]
+
+
+def test_clear_leaves_the_guards_and_the_other_scopes(memories):
+    memories.add("A note")
+    memories.add("Everywhere", scope="global")
+    memories.add("Frozen", files=["a.txt"], guard="block")
+    assert titles(memories.clear()) == ["A note"]
+    assert sorted(titles(memories.list())) == ["Everywhere", "Frozen"]
