@@ -57,7 +57,7 @@ FACTS_SCHEMA: dict[str, Any] = {
     },
 }
 
-# What only the person's own session can say, unlike a pull request.
+# More rules for a person's own session. They do not apply to a pull request.
 SESSION_RULES = """\
 If the person reversed or changed what a note in <known> says, list the new fact, with that \
 note's id in "supersedes". Set "all_projects" to true only if the person said that the fact holds \
@@ -86,7 +86,7 @@ def save_facts(
     """Add proposed facts to a transaction, and record each in `report` as saved or skipped.
 
     A fact is skipped if it mentions a secret, or repeats a stored memory or one of `deleted`.
-    `day` is that of the facts' session. Without one, `SESSION_RULES` do not apply.
+    `day` is the date of the facts' session. If it is empty, `SESSION_RULES` do not apply.
     """
     store = changes.store
     for number, fact in enumerate(facts[:MAX_FACTS], 1):
@@ -154,7 +154,7 @@ def _link_to_reversed(changes: Transaction, new: Memory, reversed_: Iterable[Mem
 
 
 def _withdraw(changes: Transaction, reversed_: Iterable[Memory]) -> None:
-    """Trash captured facts from which the person has gone back to a memory that still holds."""
+    """Trash the captured facts that the person reversed by going back to a stored memory."""
     for old in filter(is_only_captured, reversed_):
         # One that hides an earlier fact stays, or that fact would return.
         if not any(link.type == "supersedes" for link in old.links):
@@ -162,7 +162,7 @@ def _withdraw(changes: Transaction, reversed_: Iterable[Memory]) -> None:
 
 
 def _usable_phrases(phrases: Iterable[str]) -> list[str]:
-    """Keep the first few short phrases. A bad one must not cost the fact."""
+    """Keep the first few short phrases, so that a bad one does not get the fact rejected."""
     lines = (one_line(phrase) for phrase in phrases if "[redacted]" not in phrase)
     return [line for line in lines if 0 < len(line) <= _MAX_PHRASE_LENGTH][:_MAX_PHRASES]
 
@@ -187,7 +187,7 @@ def _similar_memories(store: Store, fields: Fields) -> list[Memory]:
 
 
 def _find_duplicate(fields: Fields, others: Iterable[Memory]) -> Memory | None:
-    """Find a memory that says the same, and not about other files."""
+    """Find a memory that the fact repeats. One that is only about other files does not count."""
     for memory in filter(is_durable, others):
         files = set(fields["files"])
         is_elsewhere = files and memory.files and files.isdisjoint(memory.files)

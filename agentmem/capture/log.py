@@ -1,7 +1,7 @@
 """The result of a capture run, and `capture.log`, which has a line for each run."""
 
 import time
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,6 @@ from agentmem.base.text import one_line
 from agentmem.state.paths import CAPTURE_LOG
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
-from agentmem.store.write.transaction import Transaction, transaction
 
 _FAILED, _OK_WITH_MODEL, _OK_WITHOUT_MODEL = "failed", "ok", "ok-no-model"
 
@@ -31,10 +30,6 @@ class CaptureResult:
     # The model that answered, if one did.
     model: str = ""
     failure: AgentmemError | None = None
-
-    def changes(self, store: Store) -> AbstractContextManager[Transaction]:
-        """Open the transaction for this capture's writes. A dry run's is never committed."""
-        return transaction(store, dry_run=self.dry_run)
 
     def to_json(self) -> dict[str, Any]:
         return {

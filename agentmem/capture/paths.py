@@ -1,4 +1,4 @@
-"""Convert a transcript's paths to project paths, and find which have uncommitted changes."""
+"""Convert a transcript's paths to project paths."""
 
 import os
 from collections.abc import Iterable
@@ -6,7 +6,6 @@ from contextlib import suppress
 
 from agentmem.base.errors import Invalid
 from agentmem.base.files import is_inside
-from agentmem.project.git.repository import uncommitted_among
 from agentmem.store.store import Store
 
 
@@ -32,10 +31,3 @@ def ran_here(store: Store, folder: str) -> bool:
     with suppress(ValueError):
         return not folder or is_inside(folder, store.project.root)
     return False
-
-
-def uncommitted(store: Store, paths: tuple[str, ...]) -> tuple[str, ...]:
-    """Return the paths with uncommitted changes, or all of them if git cannot tell."""
-    if not paths or store.project.checkout is None:
-        return paths
-    return uncommitted_among(store.host, store.project.root, paths)

@@ -26,7 +26,7 @@ def render_memories(memories: Iterable[Memory]) -> str:
 
 
 def _without_tool_output(memory: Memory) -> Memory:
-    """Drop the error that a candidate quotes, as indented lines. One that was kept has it too."""
+    """Drop the indented error output from a candidate, or from a memory that began as one."""
     if memory.agent != AUTO_CAPTURE or "command" not in memory.metadata:
         return memory
     return memory._replace(content=re.sub(r"(\n    .*)+", "\n[output left out]", memory.content))

@@ -1,4 +1,4 @@
-"""Identify a transcript's turns by hashes that a fork keeps, and read it without some of them.
+"""Hash a transcript's turns, and read it without chosen turns. A fork has the same hashes.
 
 A turn is a request of the person's, and all that follows it up to the next.
 """

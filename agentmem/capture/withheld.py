@@ -43,10 +43,8 @@ class _Note(NamedTuple):
 def record_off(host: Host, reason: str, agent: str, event: Event) -> None:
     """Record a hook event of a session that runs with capture off."""
     protocol = registry.get(agent).protocol
-    if (
-        protocol.needs_fallback_log and not event.transcript
-    ):  # nothing is logged, so none can be read
-        return
+    if protocol.needs_fallback_log and not event.transcript:
+        return  # nothing is logged, so there is nothing to withhold
     path = _note_path(host, reason, event.session or event.transcript)
     note = _load(path) or _Note()
     if event.transcript not in ("", note.transcript):
@@ -61,7 +59,7 @@ def record_off(host: Host, reason: str, agent: str, event: Event) -> None:
 
 
 def record_on(host: Host, agent: str, event: Event) -> None:
-    """Record that a session runs with capture on, which ends any time without it."""
+    """Record that a session runs with capture on, so that its later turns are not withheld."""
     for reason in REASONS:
         path = _note_path(host, reason, event.session or event.transcript)
         if note := _load(path):
@@ -140,7 +138,7 @@ def _load(path: Path) -> _Note | None:
 
 
 def _save(path: Path, note: _Note, *, keep: bool) -> None:
-    """Write a note. A closed one only saves reading again, and goes unless asked to `keep` it."""
+    """Write a note. Delete a closed one, unless `keep` is set to avoid hashing its turns again."""
     if note.is_open or keep:
         make_private_dir(path.parent)
         write_atomically(path, json.dumps(note).encode(), mode=0o600)

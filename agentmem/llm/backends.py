@@ -36,19 +36,13 @@ class Choice(NamedTuple):
     detail: str
 
 
-def current_name(settings: Settings) -> str:
-    """Return the current back end as the user would type it: `agent`, `claude:sonnet`."""
-    backend, model = _current_backend(settings), settings.get(MODEL_NAME)
-    return f"{backend}:{model}" if model and backend != "none" else backend
-
-
 def describe(host: Host) -> dict[str, Any]:
-    """Return the current back end and all the choices, as JSON."""
+    """Return all the choices, and the current one as it is typed (`claude:sonnet`), as JSON."""
     settings = load_settings(host)
-    current = _current_backend(settings)
+    current, model = _current_backend(settings), settings.get(MODEL_NAME)
     choices = (_choice(host, settings, name) for name in BACKENDS)
     return {
-        "current": current_name(settings),
+        "current": f"{current}:{model}" if model and current != "none" else current,
         "models": [{**choice._asdict(), "current": choice.name == current} for choice in choices],
     }
 

@@ -56,7 +56,7 @@ def _csp_hash(source: str) -> str:
 
 
 def save_report(host: Host, project: Project, scope: str | None, page: str) -> Path:
-    """Write the project's report of one scope, or of all, over its last one."""
+    """Write the project's report for one scope or for all, replacing the previous one."""
     folder = make_private_dir(reports_dir(host))
     write_atomically(folder / ".gitignore", b"*\n")  # the home folder may be a repository
     path = folder / (f"{project.id}-{scope}.html" if scope else f"{project.id}.html")

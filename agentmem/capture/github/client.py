@@ -60,9 +60,8 @@ class GitHub:
             next_link = re.search(r'<([^<>]+)>;\s*rel="next"', response.headers.get("Link", ""))
             if next_link is None:
                 return
-            if origin(url := next_link[1]) != origin(
-                self._url
-            ):  # never send the token to another server
+            url = next_link[1]
+            if origin(url) != origin(self._url):  # never send the token to another server
                 break
         raise GitHubError(f"the pages of {path} never end, or lead to another server")
 

@@ -54,7 +54,7 @@ def _is_in_project(store: Store, folder: str) -> bool:
 
 
 def _was_started_by_us(transcript: Transcript) -> bool:
-    """Whether it is a model run or doctor's session, which stays in the history if it is killed."""
+    """Whether capture or doctor started the session. A killed one stays in the history."""
     first = transcript.first_message()
     text = first.event.text if first and isinstance(first.event, Message) else ""
     return DOCTOR_QUESTION in text or INTRODUCTION in text

@@ -15,13 +15,14 @@ from agentmem.store.captured import is_unedited, with_digest
 from agentmem.store.memory import AUTO_CAPTURE, CANDIDATE, Fields, Memory
 from agentmem.store.store import Filter, Store
 from agentmem.store.write import save, trash
+from agentmem.store.write.transaction import transaction
 
 LIFETIME = "14d"
 
 
 def save_candidates(store: Store, fixes: Iterable[FixedCommand], report: CaptureResult) -> None:
     """Create or update one candidate per command. Paths must be relative to the project."""
-    with report.changes(store) as changes:
+    with transaction(store, dry_run=report.dry_run) as changes:
         existing = _by_command(store.stored(Filter(type="gotcha", include_expired=True)))
         deleted = _by_command(trash.deleted(store))
         for number, fix in enumerate(fixes, 1):

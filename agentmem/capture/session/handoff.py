@@ -8,10 +8,10 @@ from agentmem.base.dates import format_timestamp, today
 from agentmem.base.errors import Refused
 from agentmem.base.text import one_line, printable
 from agentmem.capture.log import CaptureResult
-from agentmem.capture.paths import project_paths, ran_here, uncommitted
+from agentmem.capture.paths import project_paths, ran_here
 from agentmem.capture.session.activity import SessionActivity
 from agentmem.project.git import GitError
-from agentmem.project.git.repository import Repository
+from agentmem.project.git.repository import Repository, uncommitted_among
 from agentmem.store import captured
 from agentmem.store.captured import is_unedited, with_digest
 from agentmem.store.context.handoffs import (
@@ -60,7 +60,7 @@ def save_handoff(
     # This runs again after the model answers, so drop the first call's entries from the report.
     report.saved = [memory for memory in report.saved if memory.type != "handoff"]
     report.skipped.pop(_REPORT_LABEL, None)
-    with report.changes(store) as changes:
+    with transaction(store, dry_run=report.dry_run) as changes:
         stored = store.stored(Filter(scope="local", type="handoff"))
         on_branch = [
             m for m in stored if m.metadata.get("branch", "") in (store.project.branch, "")
@@ -99,9 +99,8 @@ def remove_finished_handoffs(store: Store) -> None:
     if finished := finished_handoffs(store):
         with transaction(store) as changes:
             for memory in finished:
-                if memory in store.stored(
-                    Filter(type="handoff")
-                ):  # no capture has changed it since
+                # Only if no capture has changed it since.
+                if memory in store.stored(Filter(type="handoff")):
                     changes.remove(memory, "replaced")
 
 
@@ -131,7 +130,10 @@ def _reason_to_skip(
 def _fields(store: Store, work: SessionActivity, unfinished: str, closing: str) -> Fields | None:
     """Build the handoff's fields, or return None if no work is unfinished."""
     touched = project_paths(store, work.touched, work.folder)
-    pending_files = uncommitted(store, touched) if ran_here(store, work.folder) else touched
+    is_here = ran_here(store, work.folder)
+    pending_files = touched
+    if touched and is_here and store.project.checkout:
+        pending_files = uncommitted_among(store.host, store.project.root, touched)
     failing = [f"`{one_line(command, 100)}`" for command in work.errors]
     if not pending_files and not unfinished:
         return None
@@ -145,7 +147,7 @@ def _fields(store: Store, work: SessionActivity, unfinished: str, closing: str) 
     lines = "\n".join(f"{label}: {value}" for label, value in facts.items() if value)
     fields = handoff_fields(f"{unfinished}\n\n{lines}".strip(), files=touched)
     title = captured.handoff_title(work.request or ", ".join(touched))
-    is_open = bool(pending_files) and ran_here(store, work.folder)
+    is_open = bool(pending_files) and is_here
     commit = ""
     with suppress(GitError):  # there may be none yet
         if is_open:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Set
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
@@ -43,6 +44,7 @@ from agentmem.store.context import markup
 from agentmem.store.memory import CANDIDATE
 from agentmem.store.store import Filter, Store
 from agentmem.store.write import trash
+from agentmem.store.write.transaction import transaction
 
 _MAX_CANDIDATES = 10
 _MODEL_LABEL = "the model"
@@ -120,7 +122,7 @@ def capture_session(
 
 
 def unsent_part(store: Store, transcript: Transcript, sent: Set[str], withheld: Set[str]) -> Unsent:
-    """Measure what `capture_facts` would send, without the messages `sent` and turns `withheld`."""
+    """Measure what `capture_facts` would send, leaving out sent messages and withheld turns."""
     run = _read_session(store, transcript, sent, withheld)
     size = min(run.conversation.size, MAX_CHARACTERS)
     return Unsent(size, run.new_keys, run.last_spoken, run.session_model)
@@ -183,27 +185,22 @@ def _without_injected_context(entry: TranscriptEvent) -> TranscriptEvent:
     return entry
 
 
+@dataclass
 class _CaptureRun:
     """The steps of one capture, which update the checkpoint and the report."""
 
-    def __init__(
-        self,
-        store: Store,
-        transcript: Transcript,
-        checkpoint: Checkpoint,
-        report: CaptureResult,
-        sent: Set[str],
-        withheld: Set[str],
-    ) -> None:
-        self.store = store
-        self.transcript = transcript
-        self.checkpoint = checkpoint
-        self.report = report
+    store: Store
+    transcript: Transcript
+    checkpoint: Checkpoint
+    report: CaptureResult
+    sent: Set[str]
+    withheld: Set[str]
+
+    def __post_init__(self) -> None:
+        transcript = self.transcript
         self.conversation = ConversationTail()
-        self.sent = sent
-        self.withheld = withheld
         self.new_keys: list[str] = []
-        name, ended = checkpoint_path(store, transcript).stem, transcript.last_written()
+        name, ended = checkpoint_path(self.store, transcript).stem, transcript.last_written()
         self.last_spoken = ended
         self.span = SessionSpan(name, transcript.agent, transcript.started() or ended - DAY, ended)
 
@@ -225,9 +222,7 @@ class _CaptureRun:
     def extract_with_model(self) -> None:
         """Save the facts that a model finds. Its errors go to the report."""
         try:
-            if model := self._choose_model():
-                self.checkpoint.attempted_to = self.checkpoint.scanned_to.position
-                self._ask_model(model)
+            self._ask_model(self._choose_model())
         except NoModel as error:
             self.report.skipped[_MODEL_LABEL] = error.cause
         except ModelError as error:
@@ -268,21 +263,15 @@ class _CaptureRun:
             self.new_keys.append(key)
         self.conversation.add(entry)
 
-    def _choose_model(self) -> LanguageModel | None:
-        """Return the model and count a run, or None if this run should not use one."""
+    def _choose_model(self) -> LanguageModel:
+        """Return the model and count a run. Raise NoModel if this run should not use one."""
         store = self.store
         if self.conversation.size < MIN_CHARACTERS:
-            self.report.skipped[_MODEL_LABEL] = (
-                f"under {MIN_CHARACTERS} characters of new conversation"
-            )
-            return None
+            raise NoModel(f"under {MIN_CHARACTERS} characters of new conversation")
         model = choose_model(store.host, store.settings, self.transcript.agent, self.session_model)
         limit = store.settings.get(CAPTURE_DAILY_LIMIT)
         if not reserve_model_run(store.host, limit):
-            self.report.skipped[_MODEL_LABEL] = (
-                f"the limit of {limit} runs a day (capture.daily_limit)"
-            )
-            return None
+            raise NoModel(f"the limit of {limit} runs a day (capture.daily_limit)")
         return model
 
     def ask_for_facts(self, model: LanguageModel) -> str:
@@ -290,7 +279,7 @@ class _CaptureRun:
         reply = ask(model, _INSTRUCTIONS, self._build_prompt(), _SCHEMA)
         day = date.fromtimestamp(self.last_spoken).isoformat()
         self.report.model = model.name
-        with self.report.changes(self.store) as changes:
+        with transaction(self.store, dry_run=self.report.dry_run) as changes:
             deleted = trash.deleted(self.store)
             facts.save_facts(
                 changes, reply["memories"], self.report, scope="local", deleted=deleted, day=day
@@ -303,6 +292,7 @@ class _CaptureRun:
         return redact(printable(summary)).strip()
 
     def _ask_model(self, model: LanguageModel) -> None:
+        self.checkpoint.attempted_to = self.checkpoint.scanned_to.position
         unfinished = self.ask_for_facts(model)
         self.checkpoint.sent_to = self.checkpoint.scanned_to
         if unfinished != self.checkpoint.unfinished:

@@ -32,7 +32,7 @@ T = TypeVar("T")
 _WAIT_SECONDS, _WAIT_PER_FILE = 2.0, 0.002
 _RETRY_SECONDS = 300
 # Damage that SQLite does not notice shows as rows that are broken, or do not fit together.
-_CORRUPTION_ERRORS = (sqlite3.Error, json.JSONDecodeError, UnicodeDecodeError, KeyError)
+_CACHE_ERRORS = (OSError, sqlite3.Error, json.JSONDecodeError, UnicodeDecodeError, KeyError)
 _OPEN_LOCK = threading.Lock()
 
 
@@ -83,14 +83,13 @@ class CodeIndex:
 
     def _answer_with_fallback(self, answer: Callable[[sqlite3.Connection], T], wait: float) -> T:
         """Answer from the cache; from a new cache if it is damaged; or else from memory."""
-        errors = (OSError, *_CORRUPTION_ERRORS)
 
         def from_file() -> T:
             try:
                 make_private_dir(self.path.parent)
                 with closing(schema.connect(str(self.path), wait)) as db:
                     result = answer(db)
-            except errors as error:
+            except _CACHE_ERRORS as error:
                 self.trouble = str(getattr(error, "strerror", None) or error)
                 if is_locked_or_unwritable(error):
                     self._next_try = time.monotonic() + _RETRY_SECONDS
@@ -107,7 +106,7 @@ class CodeIndex:
 
         if time.monotonic() < self._next_try:
             return from_memory()
-        return with_recovery(self.path, from_file, from_memory, errors)
+        return with_recovery(self.path, from_file, from_memory, _CACHE_ERRORS)
 
     def _refreshed_reader(
         self,

@@ -62,7 +62,7 @@ class Catalog:
 
 
 class IndexReader:
-    """Queries on one snapshot of the index. None tells of a file that `catalog` lacks."""
+    """Queries on one snapshot of the index. Results cover only the files in `catalog`."""
 
     def __init__(
         self, db: sqlite3.Connection, root: Path, catalog: Catalog, history: History

@@ -39,11 +39,9 @@ def parse(language: Language, source: bytes) -> ParsedSource:
     except ValueError:
         return ParsedSource([], has_errors=True)
     matches = tree_sitter.QueryCursor(query).matches(tree.root_node, progress_callback=timed_out)
-    return (
-        ParsedSource([], has_errors=True)
-        if timed_out()
-        else ParsedSource(matches, tree.root_node.has_error)
-    )
+    if timed_out():
+        return ParsedSource([], has_errors=True)
+    return ParsedSource(matches, tree.root_node.has_error)
 
 
 @cache

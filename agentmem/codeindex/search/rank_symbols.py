@@ -68,7 +68,7 @@ def _best_first(scores: dict[str, float]) -> list[str]:
 
 
 def symbols_for(view: IndexReader, task: Task, path: str) -> Iterator[Candidate]:
-    """The file's symbols that match. At least one, which may stand for the file itself."""
+    """Yield the file's matching symbols: at least one, if only a placeholder for the file."""
     text = view.words(path)
     length = text.count("\n") + 1
     symbols = [*view.symbols(path), file_level_symbol(1, length)]
