@@ -1,4 +1,4 @@
-"""The files in the store's `_aliases` folder, which lead from a remote to its memories."""
+"""The files in the store's `_aliases` folder, which map a remote to the ids of its memories."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -40,7 +40,7 @@ def ids_of_remotes(host: Host, remotes: Sequence[Remote]) -> list[str]:
 
 
 def is_aliased_by_another(host: Host, project_id: str, remote: Remote) -> bool:
-    """Whether a remote of another name leads to this id."""
+    """Whether a remote of another name has an alias to this id."""
     slug = plain_id(remote).rpartition("-")[0]
     return any(
         is_id(path.name) and path.name.rpartition("-")[0] != slug and project_id in _read_ids(path)
@@ -50,23 +50,23 @@ def is_aliased_by_another(host: Host, project_id: str, remote: Remote) -> bool:
 
 def set_alias(host: Host, remote: Remote, project_id: str) -> None:
     """Make this the id that new clones of `remote` get."""
-    _write_ids(_alias_path(host, remote), [project_id])
+    write_lines(_alias_path(host, remote), [project_id])
 
 
 def add_ids(host: Host, remote: Remote, ids: Iterable[str]) -> None:
     """Let every clone of `remote` read the memories under these ids as well."""
     path = _more_ids_path(host, remote)
-    _write_ids(path, sorted({*ids, *_read_ids(path)}))
+    write_lines(path, sorted({*ids, *_read_ids(path)}))
 
 
 def withdraw(host: Host, remote: Remote, project_id: str) -> None:
-    """Stop leading the clones of `remote` to this id."""
+    """Remove this id from the aliases of `remote`."""
     for path in (_alias_path(host, remote), _more_ids_path(host, remote)):
         ids = _read_ids(path)
         if ids == [project_id]:
             path.unlink(missing_ok=True)
         elif project_id in ids:
-            _write_ids(path, [each for each in ids if each != project_id])
+            write_lines(path, [each for each in ids if each != project_id])
 
 
 def _alias_path(host: Host, remote: Remote) -> Path:
@@ -84,6 +84,6 @@ def _read_ids(path: Path) -> list[str]:
         return []
 
 
-def _write_ids(path: Path, ids: Iterable[str]) -> None:
+def write_lines(path: Path, lines: Iterable[str]) -> None:
     make_private_dir(path.parent)
-    write_atomically(path, "".join(f"{each}\n" for each in ids).encode())
+    write_atomically(path, "".join(f"{line}\n" for line in lines).encode())

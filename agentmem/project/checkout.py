@@ -3,6 +3,7 @@
 import os
 import re
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +27,14 @@ class Checkout(NamedTuple):
     def main_root(self) -> Path:
         """The root of the main worktree."""
         return self.common_dir.parent if self.common_dir.name == ".git" else self.common_dir
+
+    def config_files(self, host: Host) -> list[Path]:
+        """Return the repository's config file, and then the person's."""
+        return [
+            self.common_dir / "config",
+            host.path_from("GIT_CONFIG_GLOBAL") or host.home / ".gitconfig",
+            host.xdg_config / "git" / "config",
+        ]
 
     def branch(self, host: Host) -> str:
         """Return the current branch, also during a rebase or bisect. "" if HEAD is detached."""
@@ -51,21 +60,14 @@ class Checkout(NamedTuple):
         return {name: [Remote(*each) for each in addresses] for name, addresses in found.items()}
 
     def knows_remotes(self, host: Host) -> bool:
-        """Whether git answered, and ssh for every host, so that `remotes` is no guess."""
+        """Whether `remotes` is certain: git answered, and ssh answered for every host."""
         return self._look_up_remotes(host)[1]
 
     def _look_up_remotes(self, host: Host) -> tuple[dict[str, list[Remote]], bool]:
-        def query(watch: Watch) -> object:
-            root = Path(os.path.realpath(self.main_root)).as_posix()
-            return look_up_remotes(host, self.git_dir, root, watch)
-
-        sources = [
-            self.common_dir / "config",
-            host.path_from("GIT_CONFIG_GLOBAL") or host.home / ".gitconfig",
-            host.xdg_config / "git" / "config",
-        ]
+        sources = self.config_files(host)
         variables = sorted(item for item in host.env.items() if item[0].startswith("GIT_CONFIG"))
         question = f"addresses {variables}"
+        query = partial(self._query_remotes, host)
         answer = cached_answer(host, question, sources, query, lambda each: not each[1])
         if answer:
             return answer[0], answer[1]
@@ -96,6 +98,23 @@ class Checkout(NamedTuple):
         url = written_origin(host, self.common_dir / "config")
         return without_credentials(url.replace("\\", "/")) if "://" in url else url
 
+    def _query_remotes(self, host: Host, watch: Watch) -> tuple[dict[str, list[Remote]], bool]:
+        """Return each remote's addresses, from the one that git would reach to the one as written.
+
+        Also return whether ssh answered for every host. A relative path starts at the main root.
+        """
+        root = Path(os.path.realpath(self.main_root)).as_posix()
+        written, rewritten = remote_urls(host, self.git_dir, watch)
+        aliases = {ssh_host(url) for url in rewritten.values()} - {""}
+        hosts = {alias: real_host(host, alias, watch) for alias in aliases}
+        addresses = {}
+        for name, url in rewritten.items():
+            found = [parse_remote(each, root) for each in (url, written[name])]
+            if alias := ssh_host(url):
+                found.insert(0, with_host(found[0], hosts[alias] or alias))
+            addresses[name] = list(dict.fromkeys(found))
+        return addresses, all(hosts.values())
+
 
 def find_checkout(start: Path) -> Checkout | None:
     """Return the nearest checkout at or above `start`."""
@@ -116,25 +135,6 @@ def checkout_at(folder: Path) -> Checkout | None:
         return None
     common_dir = Path(os.path.normpath(git_dir / _read_pointer(git_dir / "commondir")))
     return Checkout(folder, git_dir, common_dir)
-
-
-def look_up_remotes(
-    host: Host, git_dir: Path, root: str, watch: Watch
-) -> tuple[dict[str, list[Remote]], bool]:
-    """Return each remote's addresses, from the one that git would reach to the one as written.
-
-    Also return whether ssh answered for every host. A relative path starts at `root`.
-    """
-    written, rewritten = remote_urls(host, git_dir, watch)
-    aliases = {ssh_host(url) for url in rewritten.values()} - {""}
-    hosts = {alias: real_host(host, alias, watch) for alias in aliases}
-    addresses = {}
-    for name, url in rewritten.items():
-        found = [parse_remote(each, root) for each in (url, written[name])]
-        if alias := ssh_host(url):
-            found.insert(0, with_host(found[0], hosts[alias] or alias))
-        addresses[name] = list(dict.fromkeys(found))
-    return addresses, all(hosts.values())
 
 
 def _read_pointer(path: Path) -> str:

@@ -1,4 +1,4 @@
-"""`.git/agentmem-id`: a repository's id, and on a second line where and when it holds."""
+"""`.git/agentmem-id`: a repository's id, and on a second line its remote, paths and old ids."""
 
 import json
 import os
@@ -22,7 +22,7 @@ class FormerId(NamedTuple):
 
 
 class IdRecord(NamedTuple):
-    """What a repository knows of its own identity."""
+    """The contents of `.git/agentmem-id`."""
 
     id: str
     # The addresses of its remote.

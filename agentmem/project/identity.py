@@ -73,7 +73,7 @@ def find_project(host: Host) -> Project:
 def project_at(host: Host, folder: Path) -> Project:
     """Find the project that `folder` belongs to.
 
-    Nothing is written, unless its repository has parted from the others that have its id.
+    Nothing is written, unless its repository needs a new id: see `parting.py`.
     """
     start, home = Path(os.path.realpath(folder)), Path(os.path.realpath(host.home))
     checkout = find_checkout(start)
@@ -148,11 +148,6 @@ def _record_aliases(host: Host, project: Project) -> None:
             aliases.add_ids(host, remote, ids)
 
 
-def has_memories_of(host: Host, remote: Remote) -> bool:
-    """Whether a clone of `remote` has a folder of memories in the store."""
-    return bool(aliases.ids_of_remotes(host, [remote]))
-
-
 def _folder_project(root: Path, *, recognised: bool) -> Project:
     return Project(id_of_folder(root), root, recognised=recognised)
 
@@ -195,7 +190,7 @@ def _derived_id(host: Host, checkout: Checkout, addresses: list[Remote]) -> str:
 
 
 def is_about(document: Mapping[str, object], project: Project) -> bool:
-    """Whether a document was made of this project. Release 0.1.0 wrote only its name."""
+    """Whether a backup or a report is of this project. Release 0.1.0 wrote only its name."""
     if "projectId" in document:
         return document["projectId"] in project.ids
     names = [project.root.name, *(remote.name for remote in project.addresses)]

@@ -18,13 +18,9 @@ from agentmem.project.git.repository import Repository
 def ignored_files(host: Host, checkout: Checkout, paths: Collection[str], watch: Watch) -> set[str]:
     """Return those of the paths that git ignores. A tracked file is never ignored.
 
-    The paths start at the checkout's root. Raises GitError if there is no telling.
+    The paths start at the checkout's root. Raises GitError if that cannot be found out.
     """
-    configs = [
-        checkout.common_dir / "config",
-        host.path_from("GIT_CONFIG_GLOBAL") or host.home / ".gitconfig",
-        host.xdg_config / "git" / "config",
-    ]
+    configs = checkout.config_files(host)
     # Each file of rules, with the folder that its patterns start at.
     rules = {host.xdg_config / "git" / "ignore": "", checkout.common_dir / "info" / "exclude": ""}
     folders = {str(folder) for path in paths for folder in PurePosixPath(path).parents}

@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from agentmem.base.files import make_private_dir, write_atomically
 from agentmem.base.host import Host
 from agentmem.base.text import short_hash
 from agentmem.project import aliases
@@ -63,9 +62,7 @@ def record(host: Host, source: str, target: str, prints: Iterable[str]) -> None:
 
 def write(host: Host, project_id: str, lineage: Lineage) -> None:
     lines = [*lineage, *(f"{each}:{text}" for each, texts in lineage.items() for text in texts)]
-    path = _path(host, project_id)
-    make_private_dir(path.parent)
-    write_atomically(path, "".join(f"{line}\n" for line in sorted(lines)).encode())
+    aliases.write_lines(_path(host, project_id), sorted(lines))
 
 
 def _path(host: Host, project_id: str) -> Path:

@@ -40,10 +40,10 @@ def copy_memories(
     as_of: float = 0,
     only: Collection[str] | None = None,
 ) -> bool:
-    """Bring over what the source held at the time `as_of`, or if that is 0, what it holds now.
+    """Copy the source's memories as they were at the time `as_of`, or now if that is 0.
 
     `only` limits this to some file names. What the target has deleted or changed is not brought
-    back, and a text that gives way goes to its trash. So it is safe to run again, and carries on
+    back, and a replaced text goes to its trash. So it is safe to run again, and carries on
     after an interruption. Return whether a memory has changed.
     """
     source, target = host.store_dir / source_id, host.store_dir / target_id

@@ -1,4 +1,4 @@
-"""Give a repository an id of its own when it parts from the others that have its id.
+"""Give a repository a new id when it "parts": its remote has changed, or it is a copy.
 
 A new remote may be the same project under a new name, or a new project made from a starter, and
 nothing tells which. So the repository takes a copy of its memories along, which is right for both.
@@ -26,7 +26,7 @@ from agentmem.project.remotes import Remote, parse_remote
 
 
 def settle(host: Host, checkout: Checkout, record: IdRecord, remotes: Sequence[Remote]) -> IdRecord:
-    """Return the record that holds for the repository now. If it has parted, copy its memories."""
+    """Return the repository's up-to-date record. If it has parted, copy its memories."""
     if host.has_scratch_store:  # doctor must leave no trace in the repository
         return record
     with suppress(OSError):  # with a store that cannot be written, it keeps the id for now
@@ -138,7 +138,7 @@ def _successor(record: IdRecord, remotes: Sequence[Remote]) -> str:
 
 
 def _catch_up(host: Host, record: IdRecord) -> None:
-    """Make the copy in this store, if the repository parted while it used another."""
+    """Copy the former id's memories, if the repository parted while it used another store."""
     left = next((each for each in reversed(record.former) if has_memories(host, each.id)), None)
     if left and left.id not in lineage.read(host, record.id):
         _copy(host, left, record.id)

@@ -33,10 +33,9 @@ def rebuild(
     A file whose source is off is still read, since an agent that loads it has its text.
     """
     db, root = store.index.db, store.project.root
-    stamps: dict[str, str] = {}
     texts: dict[str, SourceText] = {}
     waiting = [each for each in files if each.source != ADR or ADR in enabled]
-    stamps.update((each.path, settled_stamp_text(root / each.path)) for each in files)
+    stamps = {each.path: settled_stamp_text(root / each.path) for each in files}
     for file in waiting:  # which grows by the files that these import
         if file.path in texts or len(texts) >= len(files) + _MAX_IMPORTED_FILES:
             continue
@@ -143,7 +142,7 @@ def _distinct(memories: Sequence[Memory]) -> list[tuple[Memory, dict[str, int]]]
 def _can_merge(
     memory: Memory, weights: Mapping[str, int], longer: Memory, lines: Mapping[str, int]
 ) -> bool:
-    """Two packages' rules that differ in one line differ on purpose, so only equal ones merge."""
+    """Whether `longer` can replace `memory`. Rules for different files merge only if equal."""
     if (memory.type, memory.metadata.get("status")) != (longer.type, longer.metadata.get("status")):
         return False  # a rule must not become part of a proposal that quotes it
     if memory.files == longer.files:

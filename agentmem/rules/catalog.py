@@ -84,12 +84,6 @@ def refresh(store: Store, enabled: Sequence[str], paths: Sequence[str] = ()) -> 
     return catalog
 
 
-def link(store: Store, paths: Sequence[str], agent: str) -> AgentFiles:
-    """Update the linked memories, and return the files whose text `agent` must not be given."""
-    catalog = refresh(store, consent.enabled(store.host, store.settings), paths)
-    return loading.files_of(agent, store, catalog.files, catalog.imports)
-
-
 def _stored(store: Store) -> SourceCatalog:
     with suppress(TypeError, ValueError):
         files, stamps, imports, git_index, basis, personal = linked.recalled(store.index.db, _KEY)
@@ -113,9 +107,11 @@ def with_sources(store: Store, agent: str = "") -> Store:
     """Give the store the `linked` scope, less what `agent` loads by itself, and return it."""
 
     def link_if_on(reader: Store, paths: Sequence[str]) -> AgentFiles | None:
+        """Update the linked memories, and return the files that `agent` loads by itself."""
         if not reader.settings.get(SOURCES_ENABLED):
             return None
-        return link(reader, paths, agent)
+        catalog = refresh(reader, consent.enabled(reader.host, reader.settings), paths)
+        return loading.files_of(agent, reader, catalog.files, catalog.imports)
 
     store.sources = link_if_on
     return store

@@ -22,7 +22,7 @@ def enabled(host: Host, settings: Settings) -> list[str]:
 
 
 def unconfirmed(host: Host, settings: Settings) -> list[str]:
-    """Return the sources that the setting lists, and that are off for want of a yes."""
+    """Return the sources that the setting lists, but that the person has not agreed to."""
     listed = settings.get(SOURCES_ENABLED)
     return [name for name in PRIVATE_SOURCES if name in listed and not _path(host, name).is_file()]
 

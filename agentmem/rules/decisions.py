@@ -28,7 +28,7 @@ _MAX_NAME_LENGTH = 80
 
 
 class DecisionRecord(NamedTuple):
-    """What each section of a record must be read with."""
+    """A record's name and status, with which each of its sections is labelled."""
 
     name: str
     status: RecordStatus
@@ -48,7 +48,7 @@ class DecisionRecord(NamedTuple):
     def labels(self, headings: Sequence[str] = (), about: str = "") -> tuple[str, str]:
         """Return the title and description of the section under these headings.
 
-        A list of memories shows only titles, so one says when its record is not accepted.
+        A list of memories shows only titles, so the title says if the record is not accepted.
         """
         status = self.status_under(headings)
         trail = " > ".join(heading for heading in headings if heading != self.name)
@@ -65,7 +65,7 @@ class DecisionRecord(NamedTuple):
 def read_record(path: str, text: str) -> DecisionRecord | None:
     """Read the file at this path from the project's root. Return None if it is no record."""
     document = split_document(text)
-    header = {entry.key: entry for entry in reversed(document.entries())}
+    header = document.fields()
     outline = read_outline(document.body)
     fields = [
         Statement("opening", f"{key.replace('dedby', 'ded by')}: {' '.join(value)}")
@@ -97,7 +97,7 @@ def read_record(path: str, text: str) -> DecisionRecord | None:
 
 
 def _entries(body: str) -> Iterator[tuple[str, RecordStatus]]:
-    """Yield the heading and status of each decision in a log that gives itself one."""
+    """Yield the heading and status of each decision in a log that has a status."""
     starts: list[tuple[int, str, str]] = []
     for token, following in pairwise(parse_blocks(body)):
         heading = plain_heading(following.content) if token.type == "heading_open" else ""

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from agentmem.adapters import registry
 from agentmem.base.errors import AgentmemError
-from agentmem.base.markers import EXPORT_MARKERS
+from agentmem.base.markers import EXPORT_MARKERS, EXPORT_NOTICE
 from agentmem.installer.editors.marked_block import MarkedBlock
 from agentmem.installer.entries.removal import remove_entries
 from agentmem.installer.entries.text import BlockEntry
@@ -19,7 +19,7 @@ from agentmem.installer.pending_files import PendingFiles
 from agentmem.project.ignored import ignored_paths
 from agentmem.rules.loading import first_read, imported_paths
 
-NOTICE = "<!-- Written by `agentmem export`. Change the memories in .agentmem/, not this text. -->"
+NOTICE = f"{EXPORT_NOTICE}. Change the memories in .agentmem/, not this text. -->"
 SHARED_FILE = "AGENTS.md"
 _IMPORT = f"@{SHARED_FILE}"
 _POINTER = "More instructions for this project are in `{}`. Read that file too."
@@ -35,7 +35,7 @@ class RuleBlocks:
         self.ignored = ignored_paths(files.host, root, _files_read_first())
 
     def export(self, name: str) -> None:
-        """Write the block of one file, and update a block that an import joins to it."""
+        """Write the block of one file, and update those that it imports or that import it."""
         if self._imports_shared_file(name) and self._block(SHARED_FILE):
             self._write(SHARED_FILE)
         self._write(name)
@@ -86,7 +86,7 @@ class RuleBlocks:
         return sorted(other for other in wanted if self._own_text(other))
 
     def _hidden_by(self, name: str, *, importing: bool = False) -> set[str]:
-        """Return the files that agents would read in place of `name`, if only we wrote that.
+        """Return the files that `name` hides from agents. None count if it has the person's text.
 
         A CLAUDE.md that holds only our block hides AGENTS.md from Claude Code, for example.
         """

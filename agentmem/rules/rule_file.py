@@ -19,7 +19,7 @@ Header = Mapping[str, HeaderField]
 
 
 def is_manual(file: SourceFile, header: Header) -> bool:
-    """Whether a rule has nothing that would make its own agent load it unasked."""
+    """Whether this is a Cursor rule that is loaded only when it is asked for by name."""
     if not file.name.startswith(_OPT_IN_FOLDER) or always_applies(header):
         return False
     has_description = "description" in header and header["description"].text()

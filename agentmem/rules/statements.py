@@ -1,4 +1,4 @@
-"""Find the parts of a decision record's Markdown that can speak of the record itself.
+"""Find the parts of a decision record's Markdown that can give the record's own status.
 
 Those are its opening, and sections such as "Status". What it says elsewhere is about other things:
 an option that was rejected, or a record that this one superseded.
@@ -57,7 +57,7 @@ class RecordOutline(NamedTuple):
 
 
 def read_outline(body: str) -> RecordOutline:
-    """Parse a record that has no front matter. Code and struck-out text say nothing."""
+    """Parse a record that has no front matter. Code blocks and struck-out text are ignored."""
     from markdown_it import MarkdownIt  # slow to import  # noqa: PLC0415
 
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])

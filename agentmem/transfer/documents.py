@@ -74,7 +74,7 @@ def reason_to_skip(tree: SourceFiles, path: Path, text: str, header: rule_file.H
 
 
 def labelled(record: ImportRecord) -> ImportRecord:
-    """Put a decision's status into the labels of the record that holds all of it."""
+    """Put a decision's status into the title and description of a record that is not split."""
     if record.decision is None:
         return record
     title, about = record.decision.labels(about=record.fields.get("description", ""))

@@ -79,7 +79,8 @@ class _Importer:
             elif isinstance(item, Skipped):
                 result.skipped.append(item)
             else:
-                for record in self._parts(item, result):
+                whole = item._replace(scope=self.options.scope or item.scope)
+                for record in self._parts(whole, result):
                     if memory := self._import_record(record, result, shared_ids):
                         names.add(record, memory)
                         result.ids.setdefault(safe_excerpt(record.key, 400), memory.id)
@@ -93,16 +94,14 @@ class _Importer:
 
     def _parts(self, record: ImportRecord, result: SourceResult) -> list[ImportRecord]:
         """Split a long document, unless an earlier release has imported it whole."""
-        whole = record._replace(scope=self.options.scope or record.scope)
         origin = origin_of(result.format, result.place, record.key)
-        if not record.is_document or self.duplicates.find(whole, origin, ()):
+        if not record.is_document or self.duplicates.find(record, origin, ()):
             return [labelled(record)]
         return list(sections_of(record))
 
     def _import_record(
         self, record: ImportRecord, result: SourceResult, shared_ids: set[str]
     ) -> Memory | None:
-        record = record._replace(scope=self.options.scope or record.scope)
         origin = origin_of(result.format, result.place, record.key)
         if reason := _filter_reason(record.fields, self.options):
             result.skipped.append(Skipped.because(record.key, reason, FILTERED))

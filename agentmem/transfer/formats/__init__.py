@@ -1,1 +1,1 @@
-"""One reader for each format. `sources.py` lists them."""
+"""One reader for each format. `discover.py` lists them."""

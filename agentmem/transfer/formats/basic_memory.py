@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from agentmem.base.errors import Invalid
+from agentmem.base.jsondata import dig_table
 from agentmem.store.format.frontmatter import HeaderField
 from agentmem.store.memory import Fields
 from agentmem.store.store import Store
@@ -76,8 +77,8 @@ def _places(store: Store) -> Iterator[Path]:
     settings = (
         _json.tool_settings(each / "config.json") for each in ([chosen] if chosen else usual)
     )
-    projects = next(filter(None, settings), dict[str, object]()).get("projects")
-    for name, entry in projects.items() if isinstance(projects, dict) else ():
+    projects = dig_table(next(filter(None, settings), None), "projects")
+    for name, entry in projects.items():
         written = entry.get("path") if isinstance(entry, dict) else entry
         if written and isinstance(written, str):
             path = host.resolve(written)

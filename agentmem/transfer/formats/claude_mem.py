@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -128,10 +128,8 @@ def _summary(store: Store, row: Row) -> Iterator[ImportItem]:
 def _files_and_date(store: Store, row: Row, paths: list[str]) -> Fields:
     files = []
     for path in paths:
-        try:
+        with suppress(Invalid):  # a session also touches files outside the project
             files.append(store.entry(path))
-        except Invalid:  # a session also touches files outside the project
-            continue
     day = _json.date(row, "created_at") or _json.date(row, "created_at_epoch")
     return {"files": files, "date": day}
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from agentmem.rules.rule_file import globs_of
@@ -19,10 +20,6 @@ _LEGACY = ".cursorrules"
 _EXPORTED_FILE = "agentmem.mdc"
 # How far below the project's root a subproject's rules are looked for.
 _MAX_DEPTH = 3
-
-
-def _read(tree: SourceFiles, store: Store) -> Iterator[ImportItem]:
-    return read_pages(tree, lambda page: _rule(tree, page), (".mdc",))
 
 
 def _subproject(tree: SourceFiles, path: Path) -> str:
@@ -67,7 +64,7 @@ def _places(store: Store) -> Iterator[Path]:
 
 FORMAT = ImportFormat(
     "cursor",
-    read=_read,
+    read=lambda tree, store: read_pages(tree, partial(_rule, tree), (".mdc",)),
     recognises=lambda tree: (
         tree.path.name in (_LEGACY, ".cursor")
         or tree.path.suffix.lower() == ".mdc"

@@ -10,8 +10,9 @@ from agentmem.base.errors import Invalid, Refused
 from agentmem.base.files import write_atomically
 from agentmem.base.host import Host
 from agentmem.base.text import one_line
+from agentmem.project.aliases import ids_of_remotes
 from agentmem.project.git.run import read_repository
-from agentmem.project.identity import Project, has_memories_of
+from agentmem.project.identity import Project
 from agentmem.project.remotes import Remote, parse_remote, ssh_host, with_host
 from agentmem.project.ssh_hosts import real_host
 from agentmem.store.org import validated_url
@@ -76,7 +77,7 @@ def refuse_project_remote(host: Host, project: Project, url: str, git_dir: Path)
             own.update(_spellings(host, str(folder)))
     if targets & own:
         whose = "this project's own repository"
-    elif url != saved_url(host) and any(has_memories_of(host, each) for each in targets):
+    elif url != saved_url(host) and any(ids_of_remotes(host, [each]) for each in targets):
         whose = "the repository of one of your projects"
     else:
         return

@@ -1,10 +1,12 @@
-"""Which files travel, and why one may not. A path is relative to the store, with `/`."""
+"""Which files are synced, and why one may not be. A path is relative to the store, with `/`."""
 
 import os
 import re
 import unicodedata
+from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 from agentmem.base.errors import AgentmemError, Invalid, Refused, TooLarge, explain
 from agentmem.base.secrets import find_secret
@@ -14,6 +16,8 @@ from agentmem.project.ids import is_id
 from agentmem.store.folders import is_memory_name, read_memory_file
 from agentmem.store.format.reader import parse_memory
 from agentmem.store.write.validation import check_memory
+
+_T = TypeVar("_T")
 
 GLOBAL = "_global"
 ALIASES = aliases.FOLDER
@@ -40,6 +44,10 @@ def folder_of(path: str) -> str:
     return path.partition("/")[0]
 
 
+def omit(by_path: dict[str, _T], paths: Container[str]) -> dict[str, _T]:
+    return {path: value for path, value in by_path.items() if path not in paths}
+
+
 def folded(path: str) -> str:
     """Return a path as macOS and Windows compare it."""
     return unicodedata.normalize("NFC", path).casefold()
@@ -51,14 +59,14 @@ def is_blank(data: bytes) -> bool:
 
 
 def is_remnant(path: str, data: bytes, whole: bytes) -> bool:
-    """Whether `data` is no memory, and holds nothing that `whole` lacks."""
+    """Whether `data` is blank, or is `whole` cut off so that it is no longer a memory."""
     if is_blank(data):
         return True
     return whole.startswith(data.rstrip(b"\0")) and not parse_memory(data, path, "local").usable
 
 
 def travels(path: str) -> bool:
-    """Whether this is the place of a private memory or of a project alias."""
+    """Whether a path is synced: it is that of a private memory or of a project alias."""
     folder, _, name = path.partition("/")
     if folder == ALIASES:
         return is_id(alias_id(path))

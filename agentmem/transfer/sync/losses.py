@@ -1,7 +1,7 @@
 """Tell what was lost by accident from what was deleted or shortened on purpose."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import Literal
 
@@ -14,6 +14,7 @@ from agentmem.store.store import Store
 from agentmem.store.write import erased, trash
 from agentmem.store.write.validation import weakening
 from agentmem.transfer.sync import files
+from agentmem.transfer.sync.projects import project_name
 from agentmem.transfer.sync.questions import Question
 from agentmem.transfer.sync.repository import SyncRepository
 from agentmem.transfer.sync.screen import Sides
@@ -39,15 +40,9 @@ class Losses:
     """Finds the changes of this machine that may be accidents."""
 
     def __init__(
-        self,
-        store: Store,
-        repository: SyncRepository,
-        sides: Sides,
-        commit: str | None,
-        name: Callable[[str], str],
+        self, store: Store, repository: SyncRepository, sides: Sides, commit: str | None
     ) -> None:
-        self._store, self._repository, self._sides, self._name = store, repository, sides, name
-        self._commit = commit
+        self._store, self._repository, self._sides, self._commit = store, repository, sides, commit
         self._trash: dict[str, dict[str, list[trash.Trashed]]] = {}
         changed = {
             path: blob
@@ -70,7 +65,7 @@ class Losses:
         for path, kind in damaged.items():
             folder = files.folder_of(path)
             if kind != "reverted" or folder in rolled_back or path in unconfirmed:
-                yield Question(kind, folder, self._name(folder), (path,))
+                yield Question(kind, folder, project_name(self._store.host, folder), (path,))
 
     def _deletions(
         self, gone: dict[str, list[str]], unconfirmed: Collection[str], rolled_back: set[str]
@@ -88,7 +83,8 @@ class Losses:
         }
         others = [path for folder in gone.keys() - doubtful for path in gone[folder]]
         for folder in sorted(gone if self._are_many(others) else doubtful):
-            yield Question("deleted", folder, self._name(folder), tuple(gone[folder]))
+            name = project_name(self._store.host, folder)
+            yield Question("deleted", folder, name, tuple(gone[folder]))
 
     def _damaged(self) -> dict[str, _Damage]:
         """Return the files that lost something in an edit which agentmem did not make."""
@@ -153,7 +149,7 @@ class Losses:
         return len(memories) >= _MANY or len(without_trace) >= _MANY_WITHOUT_TRACE
 
     def _is_tidying(self, folder: str, paths: list[str]) -> bool:
-        """Whether `rm` took a folder's last synced memories, but no whole project of several."""
+        """Whether `rm` removed them all, and there is only one or the folder is still in use."""
         lives_on = folder == files.GLOBAL or folder in self._folders_in_use
         return all(map(self._was_removed, paths)) and (lives_on or len(paths) == 1)
 

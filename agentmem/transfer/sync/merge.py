@@ -19,10 +19,7 @@ def merge(repository: SyncRepository, sides: Sides) -> Tree:
     sides = sides._replace(base=base, theirs=theirs)
     tree = {path: blob for path, blob in ours.items() if theirs.get(path) == blob}
     if ours != theirs:
-        old, here, there = (
-            {path: blob for path, blob in side.items() if path not in tree}
-            for side in (base, ours, theirs)
-        )
+        old, here, there = (files.omit(side, tree) for side in (base, ours, theirs))
         tree |= repository.merge((old, here, there), sides.texts)
     for path in [path for path, blob in tree.items() if not blob]:
         _keep_both(sides, tree, path)
@@ -37,7 +34,7 @@ def merge(repository: SyncRepository, sides: Sides) -> Tree:
 def copy_waiting_guards(sides: Sides, tree: Tree, changed: Tree) -> Tree:
     """Add a conflict copy of each guard in `changed` to `tree`, and return those guards.
 
-    These are the remote's changes to files that stay behind. A guard must not wait with them.
+    `changed` has the remote's edits to files that are withheld here. Its guards must apply anyway.
     """
     guards = {
         path: blob

@@ -37,7 +37,7 @@ class LeftBehind(NamedTuple):
 def disown_lost_guards(store: Store, base: Tree) -> None:
     """Count a guard as never copied, if its copy was lost or weakened before the first sync.
 
-    Otherwise the other machines would take that for a decision. Now it is named as left behind.
+    Otherwise other machines would take the loss as deliberate. It is reported as left behind.
     """
     host = store.host
     for file in (host.store_dir / files.ALIASES).glob(f"*{lineage.SUFFIX}"):

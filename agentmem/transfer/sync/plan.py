@@ -1,6 +1,6 @@
 """Decide what one sync changes on each side, and what it holds back."""
 
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from agentmem.base.files import replace_file
 from agentmem.store import journal
@@ -10,13 +10,12 @@ from agentmem.transfer.sync.case_renames import renames_to_follow
 from agentmem.transfer.sync.losses import Losses
 from agentmem.transfer.sync.merge import copy_waiting_guards, merge
 from agentmem.transfer.sync.partings import disown_lost_guards, with_copies_as_base
-from agentmem.transfer.sync.projects import Projects
+from agentmem.transfer.sync.projects import Projects, project_name
 from agentmem.transfer.sync.questions import Ask, Question, SyncChoice
 from agentmem.transfer.sync.repository import RemoteFile, SyncRepository, Tree, blob_id
 from agentmem.transfer.sync.screen import Sides, screen
 from agentmem.transfer.sync.state import SyncBase
 
-_T = TypeVar("_T")
 # A blob id, or None for a deletion, by path.
 Changes = dict[str, str | None]
 
@@ -45,7 +44,7 @@ class Plan(NamedTuple):
         return _changes(self.sides.theirs, self.tree)
 
     def base_at(self, commit: str | None, tree: Tree) -> SyncBase:
-        """Return the base for when the store has taken in a commit with these files."""
+        """Return the base to save once the store holds this commit, whose files are `tree`."""
         return self.kept._replace(commit=commit, tree=self.kept.tree | tree)
 
 
@@ -65,16 +64,18 @@ def make_plan(
     excluded = {path for path in every_path if files.folder_of(path) in projects.excluded}
     sent = {*base.tree.values(), *(file.blob for file in remote.values())}
     excluded |= {p for p in projects.excluded_copies(local) if blob_id(local[p]) not in sent}
-    local, unreadable = _omit(local, excluded), _omit(unreadable, excluded)
-    remote = _omit(remote, excluded)
-    renames = renames_to_follow(base.tree, local, _omit(remote, set(unreadable)))
+    local, unreadable = files.omit(local, excluded), files.omit(unreadable, excluded)
+    remote = files.omit(remote, excluded)
+    renames = renames_to_follow(base.tree, local, files.omit(remote, set(unreadable)))
     _follow_renames(store, local, renames)
     sides, withheld, ignored, emptied = screen(repository, base.tree, local, unreadable, remote)
     sides = sides.without(excluded)
     if base.commit:  # without one, nothing may be deleted
         sides = with_copies_as_base(repository, sides)
 
-    answered = _ask_all(store, repository, projects, sides, base, ask)
+    losses = Losses(store, repository, sides, base.commit)
+    questions = [*projects.questions(sides, base.agreed), *losses.questions(set(base.unconfirmed))]
+    answered = _ask_all(questions, ask)
     waiting, lost = answered["wait"], _paths(answered["restore"])
     staying = {question.project for question in waiting if not question.is_loss}
     held_back = _paths(waiting) | projects.private_aliases(sides, staying)
@@ -106,21 +107,12 @@ def make_plan(
         restored=emptied | lost,
         new_projects=[question.name for question in answered["send"] if question.kind == "new"],
         waiting=waiting,
-        excluded=sorted(set(map(projects.name, excluded_here))),
+        excluded=sorted({project_name(store.host, each) for each in excluded_here}),
     )
 
 
-def _ask_all(
-    store: Store,
-    repository: SyncRepository,
-    projects: Projects,
-    sides: Sides,
-    base: SyncBase,
-    ask: Ask,
-) -> dict[SyncChoice, list[Question]]:
-    """Return the questions that this sync raises, by their answers."""
-    losses = Losses(store, repository, sides, base.commit, projects.name)
-    questions = [*projects.questions(sides, base.agreed), *losses.questions(set(base.unconfirmed))]
+def _ask_all(questions: list[Question], ask: Ask) -> dict[SyncChoice, list[Question]]:
+    """Ask the questions, and return them by their answers."""
     answered: dict[SyncChoice, list[Question]] = {"send": [], "restore": [], "wait": []}
     for question in questions:
         answered[ask(question)].append(question)
@@ -134,10 +126,6 @@ def _follow_renames(store: Store, local: dict[str, bytes], renames: dict[str, st
         for old, new in renames.items():
             replace_file(root / old, root / new)
             local[new] = local.pop(old)
-
-
-def _omit(by_path: dict[str, _T], paths: set[str]) -> dict[str, _T]:
-    return {path: value for path, value in by_path.items() if path not in paths}
 
 
 def _paths(questions: list[Question]) -> set[str]:

@@ -1,4 +1,4 @@
-"""Which projects may travel: those that the person has agreed to, and has not excluded."""
+"""Which projects may be synced: those that the person has agreed to, and has not excluded."""
 
 import os
 import re
@@ -43,9 +43,6 @@ class Projects:
         }
         self.excluded = set(filter(self._is_excluded, self._here | self._on_remote))
 
-    def name(self, folder: str) -> str:
-        return project_name(self._host, folder)
-
     def excluded_copies(self, local: Mapping[str, bytes]) -> set[str]:
         """Return the files whose text was copied to or from an excluded project."""
         prints: defaultdict[str, set[str]] = defaultdict(set)
@@ -73,9 +70,9 @@ class Projects:
         for project in filter(is_id, unsent):
             paths = tuple(unsent[project])
             if self._is_unplaced(project):
-                yield Question("unplaced", project, self.name(project), paths)
+                yield Question("unplaced", project, project_name(self._host, project), paths)
             elif project not in self._on_remote and project not in agreed:
-                yield Question("new", project, self.name(project), paths)
+                yield Question("new", project, project_name(self._host, project), paths)
 
     def private_aliases(self, sides: Sides, staying: set[str]) -> set[str]:
         """Return the aliases that would tell the remote of a project which does not go there."""
@@ -89,7 +86,7 @@ class Projects:
         }
 
     def _is_stray_lineage(self, path: str) -> bool:
-        """Whether this describes a lost folder, whose memories would pass for deleted."""
+        """Whether this is the lineage of a lost folder, whose memories would look deleted."""
         return files.is_lineage(path) and not has_memories(self._host, files.alias_id(path))
 
     def _is_excluded(self, project: str) -> bool:
@@ -112,7 +109,7 @@ class Projects:
         return matches(self._host, patterns, ids, places)
 
     def _is_unplaced(self, project: str) -> bool:
-        """Whether `sync.exclude` has a folder or a remote that cannot be compared with it."""
+        """Whether `sync.exclude` names a folder or a remote, and the project's are unknown."""
         is_placed = any(map(os.path.isdir, recorded_places(self._host, project)))
         return not is_placed and any(map(_is_place, self._patterns))
 

@@ -108,7 +108,7 @@ class _Exchange:
         raise Busy("the memories kept changing during the sync", "Nothing was lost. Run it again.")
 
     def _copy_from_former_ids(self, head: RemoteHead, plan: Plan) -> bool:
-        """Give projects what belongs to them under their former ids. True if there was any."""
+        """Copy memories from projects' former ids to their present ones. True if any changed."""
         host = self._store.host
         copied = partings.copy_late_arrivals(
             host, self._repository, head.commit, self._projects, plan.incoming

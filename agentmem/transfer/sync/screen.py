@@ -23,15 +23,12 @@ class Sides(NamedTuple):
 
     def without(self, paths: Collection[str]) -> "Sides":
         """Leave these paths as they are on both sides."""
-        base, ours, theirs = (
-            {path: blob for path, blob in side.items() if path not in paths}
-            for side in (self.base, self.ours, self.theirs)
-        )
+        base, ours, theirs = (files.omit(s, paths) for s in (self.base, self.ours, self.theirs))
         return Sides(base, ours, theirs, self.texts, self.left_out.union(paths))
 
     def undoing(self, side: Tree, paths: Collection[str]) -> "Sides":
         """Count `side` as unchanged at these paths, so that the merge takes the other's files."""
-        base = {path: blob for path, blob in self.base.items() if path not in paths}
+        base = files.omit(self.base, paths)
         return self._replace(base=base | {path: side[path] for path in paths if path in side})
 
 
@@ -65,8 +62,8 @@ def screen(
                 emptied.add(path)
             elif path not in withheld and files.is_remnant(path, texts[blob], local[path]):
                 emptied_there.add(path)
-    withheld = {path: why for path, why in withheld.items() if path not in emptied}
-    ignored = {path: why for path, why in ignored.items() if path not in emptied_there}
+    withheld = files.omit(withheld, emptied)
+    ignored = files.omit(ignored, emptied_there)
 
     # Where a renamed file stays behind, its old spelling must not count as deleted.
     staying = set(map(files.folded, withheld))
