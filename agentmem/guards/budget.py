@@ -1,7 +1,8 @@
 """The work that a hook may spend on one command line, and what is left unchecked past that.
 
-An agent lets a call run if its hook is slow, so the work must be bounded. Whatever stops at a
-bound notes the rest here, and `guards/unchecked.py` has the person asked if a guard could match it.
+An agent lets a call run if its hook is slow, so the work must be bounded. Code that reaches a
+limit records what it skipped. If a guard could match that (`calls/unchecked.py`), the person is
+asked.
 """
 
 from collections.abc import Iterable, Iterator
@@ -25,7 +26,7 @@ class Unchecked(NamedTuple):
 
 
 class ShellBudget:
-    """What a command line and all the scripts in it have left."""
+    """The work that may still be spent on a command line and the scripts in it."""
 
     def __init__(self, unchecked: list[Unchecked], paths: int = EXPANSION.most) -> None:
         self.tokens = SHELL_TOKENS.most
@@ -40,7 +41,7 @@ class ShellBudget:
         self._unchecked.append(rest)
 
     def expand(self, found: Iterable[T], rest: Unchecked) -> Iterator[T]:
-        """Yield what a glob or a folder stands for while the budget lasts, then leave `rest`."""
+        """Yield the paths of a glob or a folder. If the budget runs out, note `rest` and stop."""
         for item in found:
             if self._paths <= 0:
                 self.leave(rest)

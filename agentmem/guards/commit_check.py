@@ -6,7 +6,7 @@ from typing import NamedTuple
 from agentmem.base.errors import Invalid, NotFound
 from agentmem.base.text import decode
 from agentmem.guards.active import active_guards, is_in_force, mentions_guard
-from agentmem.guards.edits import GuardViolation, guarded_path
+from agentmem.guards.edits import GuardViolation, first_covered
 from agentmem.guards.renamed import with_new_names
 from agentmem.guards.text import is_within, occurrences, text_violations
 from agentmem.project.git import GitError
@@ -56,7 +56,7 @@ def check_changes(
         GuardViolation(guard, path)
         for guard in guards
         for path in changed
-        if guarded_path(guard, [path], fold_case=store.host.folds_case)
+        if first_covered(guard.files, [path], fold_case=store.host.folds_case)
     ]
     if on_text := [guard for guard in guards if guard.text]:
         found += _added_text(git, on_text, compared)

@@ -11,7 +11,7 @@ from agentmem.base.limits import FILES_BELOW, Limit
 from agentmem.base.text import one_line
 from agentmem.guards.lookup import GuardLookup
 from agentmem.project.ignored import ignored_paths
-from agentmem.store.globs import PathSet, covers, fixed_part, is_glob
+from agentmem.store.globs import PathSet, covers, entry_base, fixed_part, is_glob
 from agentmem.store.memory import Memory
 from agentmem.store.values import split_anchor
 
@@ -28,7 +28,7 @@ class GuardViolation(NamedTuple):
     pattern: str = ""
     # Where a commit adds the text.
     line: int | None = None
-    # Set if it only may be one: the limit past which the call was not checked.
+    # Set if the violation is only possible: the limit past which the call was not checked.
     past: Limit | None = None
 
     @property
@@ -105,17 +105,12 @@ def edit_violations(
     return sorted(found.values(), key=lambda violation: not violation.blocks)
 
 
-def guarded_path(guard: Memory, paths: Iterable[str], *, fold_case: bool = False) -> str | None:
-    """Return the first of these project-relative paths that the guard's `files` cover."""
-    return first_covered(guard.files, paths, fold_case=fold_case) if guard.files else None
-
-
 def first_covered(
     entries: Iterable[str], paths: Iterable[str], *, fold_case: bool = False
 ) -> str | None:
     """Return the first of these project-relative paths that one of the entries covers."""
     fold = str.lower if fold_case else str
-    prefixed = [(fold(e), fold(fixed_part(split_anchor(e)[0]))) for e in entries]
+    prefixed = [(fold(e), fold(entry_base(e))) for e in entries]
     for path in paths:
         folded = fold(path)
         if any(folded.startswith(fixed) and covers(entry, folded) for entry, fixed in prefixed):
@@ -149,14 +144,14 @@ class _Targets:
     def __init__(self, host: Host, root: Path, guards: list[Memory]) -> None:
         self._host, self._root, self._guards = host, root, guards
         self._base = os.path.join(root, "")
-        fixed = {fixed_part(split_anchor(entry)[0]) for guard in guards for entry in guard.files}
+        fixed = {entry_base(entry) for guard in guards for entry in guard.files}
         self._starts = [os.path.join(root / name, "").lower() for name in fixed]
         self._paths: list[Path] = []
         self._identities: set[object] = set()
         # The real paths of the folders that hold files, and each of those files with its folder.
         self._folders: list[str] = []
         self._below: dict[str, str] = {}
-        # Every variant of a path is added, so a guard's own file comes by under its real name.
+        # Every variant of a path is added, so a guard's own file is seen under its real name.
         self._may_hold_a_guard = False
 
     def could_cover_below(self, folder: Path) -> bool:
@@ -171,7 +166,7 @@ class _Targets:
             bool(below) or path.suffix.lower() == ".md" or _has_hard_link(path)
         )
         if below:
-            self._folders.append(_as_folder(path))
+            self._folders.append(as_folder(path))
             folder = self._name(str(path)) or "."
             self._below.update(dict.fromkeys(filter(None, map(self._name, below)), folder))
 
@@ -210,7 +205,7 @@ class _Targets:
         if _file_identity(file) in self._identities:
             return True
         is_there = bool(self._folders) and os.path.lexists(file)
-        return is_there and _as_folder(file).startswith(tuple(self._folders))
+        return is_there and as_folder(file).startswith(tuple(self._folders))
 
     def _name(self, path: str) -> str:
         """Return a path from the project's root, or "" if it is not below that."""
@@ -218,7 +213,8 @@ class _Targets:
         return path[len(self._base) :].replace(os.sep, "/") if is_below else ""
 
 
-def _as_folder(path: Path | str) -> str:
+def as_folder(path: Path | str) -> str:
+    """Return the real path with a trailing separator, for comparing by prefix."""
     return os.path.normcase(os.path.join(os.path.realpath(path), ""))
 
 

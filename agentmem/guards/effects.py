@@ -1,4 +1,4 @@
-"""Normalise the paths that agents send, and hold those that a tool call touches."""
+"""The types that describe what a tool call does, and normalising the paths that agents send."""
 
 import os
 import re

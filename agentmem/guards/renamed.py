@@ -7,17 +7,16 @@ from agentmem.project.answer_cache import cached_answer
 from agentmem.project.checkout import Checkout
 from agentmem.project.git.renames import follow_renames
 from agentmem.project.git.repository import Repository
-from agentmem.store.globs import fixed_part
+from agentmem.store.globs import entry_base
 from agentmem.store.memory import Memory
-from agentmem.store.values import split_anchor
 
 
 def with_new_names(host: Host, checkout: Checkout | None, guards: list[Memory]) -> list[Memory]:
-    """Return the guards, each with an entry added for every one whose file or folder has moved."""
+    """Return the guards, with an extra entry for the new name of each renamed file or folder."""
     if checkout is None:
         return guards
     base = os.path.join(checkout.root, "")
-    named = {_fixed(entry) for g in guards for entry in (*g.files, *g.reads, *g.within)}
+    named = {entry_base(entry) for g in guards for entry in (*g.files, *g.reads, *g.within)}
     missing = sorted(name for name in named if not os.path.lexists(base + name))
 
     def query(_: object) -> dict[str, str]:
@@ -30,14 +29,10 @@ def with_new_names(host: Host, checkout: Checkout | None, guards: list[Memory]) 
         return guards
 
     def extended(entries: tuple[str, ...]) -> tuple[str, ...]:
-        new = (moved[old] + e[len(old) :] for e in entries if (old := _fixed(e)) in moved)
+        new = (moved[old] + e[len(old) :] for e in entries if (old := entry_base(e)) in moved)
         return (*entries, *new)
 
     return [
         g._replace(files=extended(g.files), reads=extended(g.reads), within=extended(g.within))
         for g in guards
     ]
-
-
-def _fixed(entry: str) -> str:
-    return fixed_part(split_anchor(entry)[0])

@@ -64,9 +64,8 @@ def _violations(lookup: GuardLookup, effects: ToolEffects) -> list[GuardViolatio
 
     found = list(_command_violations(lookup, effects.calls)) if effects.calls else []
     found += edit_violations(lookup, effects.writes, leave_unchecked)
-    found += _text_violations(lookup, effects.edits) if effects.edits else ()
-    if effects.reads:
-        found += read_violations(lookup, effects.reads)
+    found += _text_violations(lookup, effects.edits)
+    found += read_violations(lookup, effects.reads)
     return found
 
 

@@ -28,6 +28,11 @@ def fixed_part(path: str) -> str:
     return "/".join(parts[: next((i for i, p in enumerate(parts) if is_glob(p)), len(parts))])
 
 
+def entry_base(entry: str) -> str:
+    """Return the `fixed_part` of an entry of `files`, which may end in `::symbol`."""
+    return fixed_part(split_anchor(entry)[0])
+
+
 def covers(entry: str, path: str) -> bool:
     """Whether `entry` names `path`, or a folder that it is in.
 

@@ -62,9 +62,8 @@ def commit(host: Host, changes: Mapping[Path, bytes | None], *, together: bool) 
         _check_writable(folder)
         remove_temp_files(folder)
     steps: list[_Step] = []
-    one_by_one = (
-        len(changes) < _BULK_SYNC_FILES or sys.platform != "linux"
-    )  # elsewhere sync does not wait
+    # Only on Linux does `os.sync` wait until the data is written.
+    one_by_one = len(changes) < _BULK_SYNC_FILES or sys.platform != "linux"
     try:
         for path, data in changes.items():
             if path.is_dir() and not path.is_symlink():

@@ -8,7 +8,7 @@ from agentmem.adapters.events import NOTHING, Event, Reply
 from agentmem.base.limits import EXPANSION
 from agentmem.base.text import one_line
 from agentmem.guards.changes.watch import before_call
-from agentmem.guards.edits import GuardViolation
+from agentmem.guards.edits import GuardViolation, as_folder
 from agentmem.guards.effects import ToolEffects
 from agentmem.guards.lookup import GuardLookup
 from agentmem.guards.tool_effects import FEW_PATHS, effects_of
@@ -25,7 +25,7 @@ _PERSON_ONLY = "is only for the person to run. Tell them if it is needed."
 
 
 class Objections(NamedTuple):
-    """What stands against a tool call."""
+    """The reasons to deny a tool call, or to ask the person about it."""
 
     effects: ToolEffects
     violations: list[GuardViolation]
@@ -86,7 +86,7 @@ def _own_file_written(lookup: GuardLookup, effects: ToolEffects) -> str | None:
         return None
     host = lookup.host
     folders = (host.store_dir, host.home_pointer.parent, host.config_dir)
-    starts = tuple(os.path.normcase(os.path.join(os.path.realpath(each), "")) for each in folders)
+    starts = tuple(map(as_folder, folders))
     for path in (variant for each in effects.writes for variant in lookup.variants(each)):
         if os.path.normcase(os.path.join(path, "")).startswith(starts):
             from agentmem.guards.calls.open_commands import NOT_OPEN  # noqa: PLC0415
@@ -96,7 +96,7 @@ def _own_file_written(lookup: GuardLookup, effects: ToolEffects) -> str | None:
 
 
 def _question(violation: GuardViolation, event: Event) -> str:
-    """Return what the person's reply answers: a warning for good, a call past a limit only once."""
+    """Return the key that the person's reply approves: the guard, or past a limit, this call."""
     if violation.past:
         return f"{violation.guard.id} {event.command or event.writes}"
     return violation.guard.id

@@ -21,9 +21,9 @@ _TEXT_FIELD = rb'"\w{1,40}"\s{0,9}:\s{0,9}"(?:[^"\\]|\\.){0,4096}"'
 
 
 def answer_unread(host: Host, agent: str, event_name: str, start: bytes, error: TooLarge) -> str:
-    """Return the reply to a payload that begins with `start`: a question, if a guard could match.
+    """Return the reply to an unread payload that begins with `start`.
 
-    Any file or command could be in it, so that is wherever a guard is in force.
+    It could hold any file or command, so the person is asked if any guard is in force.
     """
     payload = _leading_fields(start)
     sender = registry.sender(agent, payload, host)

@@ -25,9 +25,9 @@ class ProjectMemories:
         return active_guards(self.store)
 
     def find(self, ref: str) -> list[Memory]:
-        """Return the unread memories that a reference can mean, in the order of their scopes.
+        """Return a placeholder for each memory that `ref` can name, in the order of their scopes.
 
-        A start that fits several gives them all, since the CLI may see fewer files than are here.
+        An ambiguous prefix gives every match, since the CLI may see fewer files and accept it.
         """
         scope, name = split_scope(ref)
         wanted = name.removesuffix(".md").lower()
@@ -40,7 +40,7 @@ class ProjectMemories:
         return sorted(fitting, key=lambda memory: SCOPES.index(memory.scope))
 
     def load(self, ref: str, *, first_only: bool) -> list[Memory]:
-        """Like `find`, but read them. With `first_only`, an id stands for its first scope."""
+        """Like `find`, but read the files. `first_only` reads each id only in its first scope."""
         from agentmem.store.format.reader import load_memory  # noqa: PLC0415
 
         files = {m.id if first_only else m.path: m for m in reversed(self.find(ref))}

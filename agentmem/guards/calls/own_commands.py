@@ -7,7 +7,7 @@ few are denied outright.
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -93,7 +93,7 @@ class CommandTarget(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """What stands against the `agentmem` commands of one shell line."""
+    """The reasons to deny, or ask about, the `agentmem` commands of one shell line."""
 
     # The command or flag that is denied outright.
     person_only: str | None
@@ -219,7 +219,7 @@ def _only_shows_help(command: _Command) -> bool:
 
 
 def _beyond_form(command: _Command, form: OpenForm) -> str | None:
-    """Say how the arguments go beyond what is open."""
+    """Say which arguments `form` does not allow, or return None if it allows them all."""
     operands, _, switches = command.given
     listed = {"--json", *form.flags.split()}
     for switch in sorted(switches - listed):
@@ -309,7 +309,7 @@ def _check_link(sources: list[Memory], targets: list[Memory], kind: str) -> None
     for target in targets if one_line(kind).lower() == "supersedes" else ():
         validation.check_agent_may_supersede(target)
     # The link is written in the more private of the two files.
-    for source, target in ((source, target) for source in sources for target in targets):
+    for source, target in product(sources, targets):
         if "local" not in (source.scope, target.scope):
             holder = source if source.scope == "global" else target
             validation.check_agent_may(holder, holder)

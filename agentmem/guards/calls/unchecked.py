@@ -1,7 +1,7 @@
 """Find the guards that could match what a tool call holds past a limit.
 
-Names are only compared, since the work that the limit spares cannot be done here either. So the
-answer errs towards yes, and the person is asked.
+Only names are compared, since a full check is the work that the limit forbids. In doubt a guard
+counts as matching, and the person is asked.
 """
 
 import os

@@ -149,9 +149,7 @@ class ContextBuilder:
     def say_left_out(self, total: int) -> None:
         """Add a line that says how many of `total` memories were not included."""
         if (left := total - len(self._included)) > 0:
-            self.parts.append(
-                f"{count(left, 'more memory', 'more memories')} left out: use memory_search."
-            )
+            self.parts.append(f"{count(left, 'more memory')} left out: use memory_search.")
 
     def name_sources(self, files: Sequence[str]) -> None:
         """Add a line that names the sources which apply here, and were not given whole."""

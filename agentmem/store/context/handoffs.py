@@ -69,7 +69,7 @@ def finished_handoffs(store: Store) -> list[Memory]:
 
 
 def checkout_key(store: Store) -> str:
-    """Name this checkout, which other clones and worktrees of the project are not."""
+    """Return a key that tells this checkout from the project's other clones and worktrees."""
     root = store.project.root
     # Handoffs are synced, and another machine often has its clone at the same path.
     return short_hash(f"{root} {root.stat().st_ino}")

@@ -1,8 +1,8 @@
 """Recognise the copy that a sync tool leaves beside a file that two machines changed.
 
-A copy is not listed or recalled, and `write/conflicts.py` settles it. Until then a guard in it
-holds beside that of the text in use, so the stricter decides. A guard is a copy only if its name
-leaves no doubt, or a new file beside it could hide it.
+A copy is not listed or recalled, and `write/conflicts.py` settles it. Until then the guards of
+both the copy and the original apply. A file with a guard counts as a copy only if its name leaves
+no doubt: otherwise, creating a similarly named file could hide it.
 """
 
 import os
@@ -52,7 +52,7 @@ def copy_path(original: Path, data: bytes) -> Path:
 
 
 def may_be_copy(name: str) -> bool:
-    """Whether a file's name alone leaves open that it is a copy. The ids that we make do not."""
+    """Whether a file could be a copy, going by its name. The ids that we make never are."""
     return not re.fullmatch(r"[a-z0-9-]*", name[:-3])
 
 

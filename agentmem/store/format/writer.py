@@ -39,7 +39,7 @@ def render(memory: Memory, original: bytes | None = None) -> bytes:
 
 
 def _in_encoding_of(file: str, value: str) -> str:
-    """Give back their bytes to the characters of `value` that were read from a legacy encoding.
+    """Restore the original bytes of the characters that `file` holds in a legacy encoding.
 
     A new value often carries over part of the old one, which may have been read wrongly.
     """

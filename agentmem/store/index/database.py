@@ -5,7 +5,7 @@ import sqlite3
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence, Set
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -125,15 +125,11 @@ class Index:
         """
         index = cls(None, folders)
         if copy_of is not None and os.path.isfile(copy_of):
-            with suppress(OSError, sqlite3.Error):
-                source = connect(copy_of, wait=0)
-                try:
-                    source.execute("BEGIN")  # or backup would wait for ever on a later lock
-                    source.execute("SELECT count(*) FROM folders")
-                    source.backup(index.db)
-                    return index.refresh()
-                finally:
-                    source.close()
+            with suppress(OSError, sqlite3.Error), closing(connect(copy_of, wait=0)) as source:
+                source.execute("BEGIN")  # or backup would wait for ever on a later lock
+                source.execute("SELECT count(*) FROM folders")
+                source.backup(index.db)
+                return index.refresh()
             index = cls(None, folders)
         return index.refresh()
 
@@ -222,7 +218,7 @@ class Index:
                 record_root(self.path, folder.path.parent)
 
     def _update_names(self, place: int, names: Set[str]) -> None:
-        """Bring these files up to date, and those whose stamps were not to be trusted."""
+        """Index these files again if they changed, and every file that is marked for a rescan."""
         query = f"SELECT name FROM memories WHERE folder = ? AND ctime = {_RESCAN_CTIME}"
         untrusted = (os.fsdecode(name) for (name,) in self.db.execute(query, (place,)))
         for name in {*untrusted, *self._outdated(place, names)}:

@@ -1,10 +1,11 @@
-"""What the index keeps about the sources, besides their memories."""
+"""Read and write the index's records of the source files that linked memories come from."""
 
 import json
 from collections.abc import Container, Sequence
 from sqlite3 import Connection
 from typing import Any
 
+from agentmem.base.jsondata import parse_json
 from agentmem.store.index.database import Index
 from agentmem.store.memory import Memory
 
@@ -17,10 +18,7 @@ def remember(db: Connection, key: str, value: object) -> None:
 def recalled(db: Connection, key: str) -> Any:
     """Return what `remember` kept, or None."""
     found = db.execute("SELECT value FROM sources WHERE key = ?", (ascii(key),)).fetchone()
-    try:
-        return json.loads(found[0]) if found else None
-    except ValueError:
-        return None
+    return parse_json(found[0]) if found else None
 
 
 def forget_others(db: Connection, prefix: str, names: Sequence[str]) -> None:

@@ -6,11 +6,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from agentmem.store.globs import fixed_part, includes, is_excluded
+from agentmem.store.globs import entry_base, includes, is_excluded
 from agentmem.store.ids import without_date
 from agentmem.store.index.database import Index
 from agentmem.store.memory import AUTO_CAPTURE, CANDIDATE, LINKED, REVIEWED, Link, Memory
-from agentmem.store.values import split_anchor
 
 _LIVE = "usable AND (deadline IS NULL OR deadline > ?)"
 # `Memory.is_unreviewed`, for a row `m` of the memories.
@@ -139,7 +138,7 @@ def pool(index: Index, wanted: Filter) -> tuple[set[int], set[int]]:
 
 
 def unquoted_candidates(index: Index, prompt: str) -> set[int]:
-    """Return the rows of the candidates whose error the prompt does not quote a line of."""
+    """Return the rows of the candidates, except those with an error line that the prompt quotes."""
     query = "SELECT row FROM tags CROSS JOIN memories USING (row) WHERE tag = ? AND candidate"
     rows = [row for (row,) in index.db.execute(query, (CANDIDATE,))]
 
@@ -231,7 +230,7 @@ def _linked(index: Index, paths: Iterable[str]) -> set[int]:
     rows = set()
     excluding = _entries_with_exclusions(index)
     for path in paths:
-        fixed = fixed_part(split_anchor(path)[0])
+        fixed = entry_base(path)
         names = fixed.split("/")[:100]
         above = ["/".join(names[:depth]) for depth in range(len(names) + 1)]
         below = (f"{fixed}/", f"{fixed}0") if fixed else ("", "\U0010ffff")  # 0 follows /

@@ -11,14 +11,14 @@ from agentmem.base.text import printable, short_hash
 from agentmem.store.folders import Folder, ListedFile
 from agentmem.store.format.conflict_copies import load_unless_copy
 from agentmem.store.format.reader import ParsedMemory
-from agentmem.store.globs import fixed_part
+from agentmem.store.globs import entry_base
 from agentmem.store.index import fts
 from agentmem.store.index.title_key import title_key
 from agentmem.store.memory import Memory, to_row
-from agentmem.store.values import split_anchor
 
 # The place of the linked memories, which are in no folder of the store.
 _LINKED_PLACE = -1
+_ROW_TABLES = ("memories", "texts", "tags", "files", "commands", "links", "holders", "imports")
 
 
 def index_file(db: Connection, place: int, folder: Folder, stamp: ListedFile) -> None:
@@ -59,16 +59,7 @@ def replace_linked(db: Connection, memories: Iterable[tuple[Memory, Mapping[str,
 def forget_file(db: Connection, place: int, name: str) -> None:
     query = "SELECT row, usable FROM memories WHERE folder = ? AND name = ?"
     for row, usable in db.execute(query, (place, os.fsencode(name))).fetchall():
-        for table in (
-            "memories",
-            "texts",
-            "tags",
-            "files",
-            "commands",
-            "links",
-            "holders",
-            "imports",
-        ):
+        for table in _ROW_TABLES:
             db.execute(f"DELETE FROM {table} WHERE row = ?", (row,))
         if usable:
             fts.remove(db, row)
@@ -98,7 +89,7 @@ def _insert(
         db.execute("INSERT OR IGNORE INTO tags VALUES (?, ?)", (row, tag.casefold()))
     for entry in memory.files:
         # No path has the fixed part `!`, so an exclusion is found only when it is looked for.
-        fixed = "!" if entry.startswith("!") else fixed_part(split_anchor(entry)[0])
+        fixed = "!" if entry.startswith("!") else entry_base(entry)
         db.execute("INSERT INTO files VALUES (?, ?, ?)", (row, entry, fixed))
     for pattern in memory.commands:
         db.execute("INSERT OR IGNORE INTO commands VALUES (?, ?)", (row, pattern))

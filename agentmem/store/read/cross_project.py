@@ -28,10 +28,7 @@ def search_everywhere(store: Store, query: str, wanted: Filter, *, limit: int) -
         wide.sources, wide.reader = store.sources, store.reader
         hits = wide.search(query, wanted, limit=limit)
     names = {str(folder.path): folder.path.name for folder in others}
-    return [
-        _from_other_project(hit, names.get(hit.memory.folder)) or _from_this_project(store, hit)
-        for hit in hits
-    ]
+    return [_annotated(store, hit, names.get(hit.memory.folder)) for hit in hits]
 
 
 def is_searchable(project_id: str, settings: Settings) -> bool:
@@ -41,14 +38,10 @@ def is_searchable(project_id: str, settings: Settings) -> bool:
     return any(fnmatchcase(each, pattern) for each in (project_id, name) for pattern in allowed)
 
 
-def _from_this_project(store: Store, hit: Hit) -> Hit:
-    """Annotate a hit with this project's store, the only one that can compute its flags."""
-    return hit._replace(memory=store.annotate(hit.memory))
-
-
-def _from_other_project(hit: Hit, project_id: str | None) -> Hit | None:
-    if project_id is None:
-        return None
+def _annotated(store: Store, hit: Hit, project_id: str | None) -> Hit:
+    """Annotate a hit of the project `project_id`, or with None, of this project."""
+    if project_id is None:  # only this project's own store can compute the flags
+        return hit._replace(memory=store.annotate(hit.memory))
     flags = tuple(flag for flag in hit.memory.flags if flag not in hit.memory.stale_flags)
     memory = hit.memory._replace(flags=flags, notes=(f"from the project {project_id}",))
     return hit._replace(memory=memory, confident=False, project=project_id)

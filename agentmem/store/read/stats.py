@@ -53,9 +53,9 @@ def gather(store: Store) -> dict[str, Any]:
 
 
 def _usage_json(memory: Memory, use: usage.Usage) -> dict[str, Any]:
-    about = {"id": memory.id, "title": memory.title}
     return {
-        **about,
+        "id": memory.id,
+        "title": memory.title,
         "count": use.total,
         "by_kind": use.times,
         "last": format_timestamp(int(use.last)),

@@ -159,7 +159,7 @@ def _erase_files(
 
 
 def _erase_under_former_id(store: Store, former: str, ids: set[str], own: set[bytes]) -> None:
-    """Erase the texts that the project had there. What another clone has saved since stays."""
+    """Erase these memories from a former id's folder, except what another clone saved there."""
     host = store.host
     shared = lineage.shared(host, former, store.project.id)
 

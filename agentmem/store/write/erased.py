@@ -1,4 +1,4 @@
-"""Hashes of the texts that `rm --purge` has erased, by which sync tells a purge from a loss."""
+"""Hashes of the texts that `rm --purge` erased, so that sync does not take them for lost."""
 
 from collections.abc import Iterable
 from pathlib import Path

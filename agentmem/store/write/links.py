@@ -27,14 +27,11 @@ def link(store: Store, source_ref: str, target_ref: str, kind: str) -> NewLink:
     """Link two memories with a link of type `kind`."""
     with transaction(store) as changes:
         source, target = changes.find(source_ref), changes.find(target_ref)
-        if (
-            link_type(kind) == "supersedes"
-            and source.scope == "local"
-            and source.agent == AUTO_CAPTURE
-        ):
+        new_type = link_type(kind)
+        if new_type == "supersedes" and source.scope == "local" and source.agent == AUTO_CAPTURE:
             source = _accept_as_replacement(changes, source, target)
         connect(changes, source, target, kind)
-    return NewLink(store.annotate(source), link_type(kind), store.annotate(target))
+    return NewLink(store.annotate(source), new_type, store.annotate(target))
 
 
 def _accept_as_replacement(changes: Transaction, captured: Memory, target: Memory) -> Memory:
@@ -84,9 +81,8 @@ def unlink(store: Store, one_ref: str, other_ref: str, kind: str | None) -> int:
     """Remove the links between two memories, whichever way they point. Returns how many."""
     with transaction(store) as changes:
         one, other = changes.find(one_ref), changes.find(other_ref)
-        removed = drop_links(changes, one, other.id, kind) + drop_links(
-            changes, other, one.id, kind
-        )
+        removed = drop_links(changes, one, other.id, kind)
+        removed += drop_links(changes, other, one.id, kind)
         if not removed:
             raise NotFound(
                 f"{one.id} and {other.id} have no {f'{kind} ' if kind else ''}link",

@@ -52,7 +52,7 @@ def keep_all(store: Store, refs: Iterable[str]) -> list[Memory]:
 
 
 def mark_reviewed(changes: Transaction, memory: Memory) -> Memory:
-    """Keep a captured memory, as one step of a transaction. Its proposals stay proposals."""
+    """Keep a captured memory, as one step of a transaction. This accepts none of its proposals."""
     if memory.agent != AUTO_CAPTURE:
         return memory
     proposed = {Link("supersedes", other) for other in proposals(changes.store.annotate(memory))}

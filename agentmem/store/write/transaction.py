@@ -22,7 +22,6 @@ from agentmem.store.format.writer import render
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
 from agentmem.store.write import trash, validation
-from agentmem.store.write.trash import clear_in_passing
 
 
 class Transaction:
@@ -145,10 +144,10 @@ class Transaction:
             if self.allows_secrets(memory.scope):
                 allowed_secrets.allow(self.store.host, memory)
         if not is_restoring:
-            clear_in_passing(self.store)
+            trash.clear_in_passing(self.store)
 
     def update_index(self) -> None:
-        """Keep the open index fit for reading the other memories. If that fails, close it."""
+        """Update the open index if the changes affect other memories. If that fails, close it."""
         # A new memory without links changes no other. Left to the next read, it is parsed once.
         if not self._trash and not any(memory.links for memory in self.pending()):
             return

@@ -34,7 +34,7 @@ class Trashed(NamedTuple):
     path: Path
 
 
-def new_path(store: Store, memory: Memory, reason: str, *, after: int = 0) -> Path:
+def new_path(store: Store, memory: Memory, reason: str, *, after: int) -> Path:
     """Name a version. It sorts `after` the one before, even if the clock has been set back."""
     name = f"{max(time.time_ns(), after + 1)}.{memory.scope}.{reason}.{memory.id[:200]}.md"
     return _folder(store, memory.scope) / name
@@ -46,8 +46,8 @@ def contents(store: Store) -> list[Trashed]:
 
 
 def old_versions(store: Store) -> list[Trashed]:
-    """List what is past its time. Every write does this, so newer names are not parsed."""
-    limit = _oldest_kept()
+    """List the versions older than KEPT_DAYS. Every write does this, so only those are parsed."""
+    limit = (time.time() - KEPT_DAYS * DAY) * 1e9
     stamped = ((folder, name, name.partition(".")[0]) for folder, name in _names(store))
     old = (f / name for f, name, when in stamped if when.isdecimal() and int(when) < limit)
     return list(filter(None, map(parse_path, old)))
@@ -79,17 +79,13 @@ _MOST_ERASED = 100
 
 
 def clear_in_passing(store: Store) -> None:
-    """Erase some of what is past its time, so that nobody has to run `gc`. It never fails."""
+    """Erase some old versions and unused caches, so that nobody has to run `gc`. Never fails."""
     caches.clear_unused(store.host, keep=store.cache_path)
     with suppress(OSError):
         old = old_versions(store)
         if old and not store.settings.error:
             for item in old[:_MOST_ERASED]:
                 item.path.unlink(missing_ok=True)
-
-
-def _oldest_kept() -> float:
-    return (time.time() - KEPT_DAYS * DAY) * 1e9
 
 
 def _names(store: Store) -> Iterator[tuple[Path, str]]:
