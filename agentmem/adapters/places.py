@@ -143,23 +143,21 @@ class SkillFolder(NamedTuple):
     """The folder that holds one folder for each skill."""
 
     parent: Callable[[Target], Path]
-    name: str = "skills"
 
     def path(self, target: Target) -> Path:
-        return self.parent(target) / self.name
+        return self.parent(target) / "skills"
 
 
 class CommandFolder(NamedTuple):
     """The folder that holds one file for each slash command."""
 
     parent: Callable[[Target], Path]
-    name: str = "commands"
     suffix: Literal[".md", ".toml"] = ".md"
     # Stands in a prompt for what the person types after the command.
     arguments: str = "$ARGUMENTS"
 
     def path(self, target: Target) -> Path:
-        return self.parent(target) / self.name
+        return self.parent(target) / "commands"
 
 
 _Place = TypeVar("_Place", ServerPlace, InstructionPlace)

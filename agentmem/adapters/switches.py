@@ -68,7 +68,7 @@ class SettingsLayers(NamedTuple):
                 yield SetValue(value, ".".join(key), self.host.display(file.path))
 
     def deciding(self, value: object, *keys: tuple[str, ...]) -> list[SetValue]:
-        """Return the setting that decides, if it has `value`. `keys` are its names."""
+        """Return the highest-ranking setting at any of `keys`, if it equals `value`."""
         found = (
             setting
             for file in self.files

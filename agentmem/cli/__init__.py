@@ -1,1 +1,1 @@
-"""Arguments and printing only."""
+"""The command line. It parses arguments and prints results, and other packages do the work."""

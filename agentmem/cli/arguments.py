@@ -38,7 +38,7 @@ def file_entries(store: Store, paths: Iterable[str]) -> list[str]:
 
 
 def _starts_here(store: Store, path: str) -> bool:
-    """False for `*.sql`, which matches at any depth, and for a path that is plainly the root's."""
+    """Whether a typed path starts at the current folder. `*.sql` matches at any depth instead."""
     root, folder = store.project.root, store.host.cwd.resolve()
     fixed = fixed_part(split_anchor(path)[0].replace("\\", "/"))
     if not (fixed.strip() and (folder / fixed).resolve().is_relative_to(root)):

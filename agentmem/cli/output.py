@@ -15,6 +15,7 @@ from agentmem.base.text import decode, printable
 from agentmem.store.budget import Progress
 
 if TYPE_CHECKING:
+    from questionary import Question
     from rich.console import Console, RenderableType
     from rich.table import Table
     from rich.text import Text
@@ -119,11 +120,16 @@ def _console(*, stderr: bool = False) -> "Console":
     return PipeAwareConsole(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
 
 
+def ask(question: "Question") -> Any:
+    """Return the person's answer. Ctrl-C and Ctrl-D interrupt the command."""
+    try:
+        return question.unsafe_ask()
+    except EOFError:  # Ctrl-D
+        raise KeyboardInterrupt from None
+
+
 def confirm(question: str, *, default: bool) -> bool:
-    """Ask for a yes or a no. Ctrl-C and Ctrl-D interrupt the command."""
+    """Ask for a yes or a no."""
     import questionary
 
-    try:
-        return bool(questionary.confirm(question, default, auto_enter=False).unsafe_ask())
-    except EOFError:
-        raise KeyboardInterrupt from None
+    return bool(ask(questionary.confirm(question, default, auto_enter=False)))

@@ -1,6 +1,5 @@
 """Copies of files from before we changed them. They are for the person: we never restore one."""
 
-import hashlib
 import os
 import re
 from datetime import UTC, datetime, timedelta
@@ -9,6 +8,7 @@ from pathlib import Path
 from agentmem.base.files import make_private_dir, remove_temp_files, write_atomically
 from agentmem.base.host import Host
 from agentmem.base.limits import MIB
+from agentmem.base.text import sha256_hex
 from agentmem.installer.pending_files import Change
 from agentmem.installer.receipt import install_dir
 
@@ -49,7 +49,7 @@ def back_up(host: Host, change: Change) -> None:
 def _series(change: Change) -> str:
     """Return the ending that the names of this file's copies share. A removal has its own."""
     key = os.fsencode(change.real) + "".join(change.removed).encode("utf-8", "replace")
-    digest = hashlib.sha256(key).hexdigest()[:6]
+    digest = sha256_hex(key)[:6]
     return f"_{change.path.parent.name[:40].lstrip('.')}-{change.path.name}-{digest}.bak"
 
 

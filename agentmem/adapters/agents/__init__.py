@@ -1,1 +1,1 @@
-"""One folder for each agent. Its `__init__.py` holds the `SPEC` that names its other modules."""
+"""One folder for each agent. Its `agent.py` holds the record that describes it, as `AGENT`."""

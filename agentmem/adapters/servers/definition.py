@@ -1,4 +1,4 @@
-"""The description of an MCP server that belongs to no agent."""
+"""The agent-neutral description of an MCP server."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import Literal, NamedTuple
@@ -40,7 +40,7 @@ class Access(NamedTuple):
         )
 
     def within(self, other: "Access") -> "Access":
-        """Return what both give."""
+        """Return the access that is left when both limits apply."""
         enabled, denied = self.enabled and other.enabled, self.denied | other.denied
         lists = [each for each in (self.allowed, other.allowed) if each is not None]
         if not lists:

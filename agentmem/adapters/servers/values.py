@@ -43,6 +43,10 @@ def literals(value: Template) -> list[str]:
     return [part for part in value if isinstance(part, str)]
 
 
+def without_defaults(value: Template) -> Template:
+    return tuple(Variable(part.name) if isinstance(part, Variable) else part for part in value)
+
+
 def sole_variable(value: Template) -> Variable | None:
     """Return the variable that is the whole value, if it is one."""
     return value[0] if len(value) == 1 and isinstance(value[0], Variable) else None

@@ -74,12 +74,8 @@ class Transcript:
         if not agent:
             self.agent = self._recognise()
 
-    def entries(self, since: int = 0) -> Iterator[tuple[int, TranscriptEvent]]:
-        """Yield each event after position `since`, with the position that follows it."""
-        return ((entry.position, entry.event) for entry in self.read(since))
-
     def read(self, since: int = 0) -> Iterator[TranscriptEntry]:
-        """Like `entries`, with each event's origin and time."""
+        """Yield each event after position `since`, with the position that follows it."""
         reader = reader_classes()[self.agent]()
         for position, record in self._records(since):
             origin, time = reader.origin(record), _time(type(reader), record)

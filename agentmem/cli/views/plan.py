@@ -62,12 +62,6 @@ def _what_changes(change: Change) -> str:
     return f"  ({', '.join([*keys, f'{lines} lines'])})" if lines else ""
 
 
-def preview(host: Host, outcomes: Sequence[JobResult]) -> View:
-    """Show the diff, and then the list of files that would change."""
-    yield from diff_view(host, outcomes)
-    yield from summary_view(host, outcomes, applied=False)
-
-
 def errors(outcomes: Sequence[JobResult]) -> list[str]:
     """Return a message for each job that failed."""
     return [

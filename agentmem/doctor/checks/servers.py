@@ -43,7 +43,7 @@ def point_to_servers(host: Host) -> Iterator[Finding]:
 
 
 class ServerChecks:
-    """Checks servers. Most stand in several agents, so answers about files are cached."""
+    """Checks servers. Most are in several agents' files, so answers about files are cached."""
 
     def __init__(self, inventory: Inventory) -> None:
         self.inventory = inventory
@@ -116,7 +116,8 @@ class ServerChecks:
             shown = BRACES.format(self.inventory.secrets.hide(values[0]))
             where = "does not exist" if os.path.dirname(program) else "is not on PATH"
             detail = f"the command {shown} {where}"
-            fix = f"Install it, or run `{_remove_command(server)}`."
+            remove = f"agentmem servers rm {shlex.quote(server.name)}{_scope_flag(server)}"
+            fix = f"Install it, or run `{remove}`."
             if " -" in program or " " in re.split(r"[\\/]", program)[0]:
                 detail = "its command holds arguments, which belong in the list of arguments"
                 fix = f"Correct it in {server.table.shown}."
@@ -178,11 +179,6 @@ class ServerChecks:
         words = f"{source} --to {server.agent}{_scope_flag(server)} --replace"
         fix = f"If they should agree: `agentmem servers copy {shlex.quote(server.name)} {words}`."
         yield finding(server, "drift", "warn", detail, fix)
-
-
-def _remove_command(server: ConfiguredServer) -> str:
-    name = shlex.quote(server.name)
-    return f"agentmem servers rm {name}{_scope_flag(server)}"
 
 
 def _scope_flag(server: ConfiguredServer, flag: str = "--scope") -> str:

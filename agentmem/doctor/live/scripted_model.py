@@ -93,9 +93,6 @@ class ScriptedModel:
         """Answer any request that holds `text` with `reply`, off script."""
         self._rules.append((text, reply if isinstance(reply, Turn) else Turn(reply)))
 
-    def saw(self, text: str) -> bool:
-        return any(request.count(text) for request in self.requests)
-
     def answer(self, path: str, body: JsonObject) -> Turn:
         """Record a request, and return its reply."""
         request = ModelRequest(path, body, in_session=False)

@@ -13,16 +13,13 @@ from typing import NamedTuple
 import psutil
 
 from agentmem.adapters.driver import SEARCH_TOOL, BaseDriver, LiveSession, Turn
-from agentmem.base.host import SCRATCH_STORE, Host
+from agentmem.base.host import SCRATCH_STORE
+from agentmem.base.markers import DOCTOR_QUESTION
 from agentmem.base.process import ProcessResult, run_process
-from agentmem.base.settings import CAPTURE_ENABLED
-from agentmem.base.settings_writer import save_settings
 from agentmem.doctor.live.scripted_model import ModelRequest, ScriptedModel
-from agentmem.doctor.probes.scratch import QUESTION, temporary_folder
+from agentmem.doctor.probes.scratch import fill_store, temporary_folder
 from agentmem.hooks import failure_log
 from agentmem.store.memory import Fields
-from agentmem.store.store import Store
-from agentmem.store.write import save
 
 TIME_LIMIT_SECONDS = 120
 _PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
@@ -55,8 +52,8 @@ def run_session(driver: BaseDriver, program: str, *, server: bool, hooks: bool) 
     with temporary_folder(driver.host) as folder, ScriptedModel() as model:
         own = {"AGENTMEM_HOME": str(folder / SCRATCH_STORE), **_proxy_variables(model)}
         scratch = driver.host._replace(env={**driver.host.env, **own})
-        _populate(scratch, markers, file.name)
-        session = LiveSession(str(uuid.uuid4()), model.url, QUESTION, file.name, folder, own)
+        fill_store(scratch, _memories(markers, file.name))
+        session = LiveSession(str(uuid.uuid4()), model.url, DOCTOR_QUESTION, file.name, folder, own)
         search = [driver.call(SEARCH_TOOL, {"query": "Quillon inventory"})] if server else []
         model.play(*search, *([driver.write_file(file.name, "test")] if hooks else []), Turn())
         started = time.time()
@@ -76,9 +73,8 @@ def _proxy_variables(model: ScriptedModel) -> dict[str, str]:
     return variables | {name.lower(): value for name, value in variables.items()}
 
 
-def _populate(host: Host, markers: Markers, guarded: str) -> None:
-    save_settings(host, {CAPTURE_ENABLED: False})
-    memories: list[Fields] = [
+def _memories(markers: Markers, guarded: str) -> list[Fields]:
+    return [
         {"title": "Always shown", "content": f"Look for {markers.start}.", "pinned": True},
         {"title": "Zanzibar ferry timetable", "content": f"The ferry leaves {markers.recall}."},
         {"title": "Quillon inventory", "content": f"It is kept in {markers.server}."},
@@ -89,9 +85,6 @@ def _populate(host: Host, markers: Markers, guarded: str) -> None:
             "guard": "block",
         },
     ]
-    with Store(host) as store:
-        for fields in memories:
-            save.add(store, fields, force=True)
 
 
 def _run_agent(driver: BaseDriver, program: str, session: LiveSession) -> ProcessResult:

@@ -10,6 +10,7 @@ from agentmem.adapters.command_lines import expand_home, released_forms
 from agentmem.adapters.events import NOTHING, Event, EventName, Reply
 from agentmem.adapters.hook_protocol import HOLD_SIGNATURE, TIMEOUT_SECONDS
 from agentmem.base.jsondata import texts_in
+from agentmem.base.markers import DOCTOR_QUESTION
 from agentmem.base.process import ProcessResult
 from agentmem.base.text import count, one_line
 from agentmem.doctor.checks.config import is_gone
@@ -100,12 +101,6 @@ class HookProbe:
         self.scratch = scratch
         self._runs: list[tuple[HookCall, Event, ProcessResult]] = []
 
-    @property
-    def slowest(self) -> tuple[float, HookCall] | None:
-        """The seconds and the hook of the slowest run that answered."""
-        answered = [(ran.seconds, call) for call, _, ran in self._runs if ran.code is not None]
-        return max(answered, key=lambda timed: timed[0], default=None)
-
     def check(self) -> Iterator[Finding]:
         wiring = self.wiring
         calls = list(dict.fromkeys(call._replace(matcher=None) for call in wiring.hook_calls()))
@@ -144,8 +139,10 @@ class HookProbe:
 
     def check_speed(self) -> Iterator[Finding]:
         """Time the slowest hook again. Call this alone: the first run was in parallel."""
-        if self.slowest and self.slowest[0] > SLOW_SECONDS:
-            call = self.slowest[1]
+        answered = [(ran.seconds, call) for call, _, ran in self._runs if ran.code is not None]
+        slowest = max(answered, key=lambda timed: timed[0], default=None)
+        if slowest and slowest[0] > SLOW_SECONDS:
+            call = slowest[1]
             event = self._event(call.event_name, _TRIALS[call.event_name][0])
             if (seconds := self._run(call, event).seconds) > SLOW_SECONDS:
                 fix = (
@@ -215,7 +212,7 @@ class HookProbe:
             folder=self.scratch.project,
             subagent="helper" if event_name == "subagent-start" else "",
             start_reason="startup" if event_name == "session-start" else "",
-            prompt=samples.QUESTION if event_name == "prompt" else "",
+            prompt=DOCTOR_QUESTION if event_name == "prompt" else "",
             writes=(str(self.scratch.host.cwd / trial.writes),) if trial.writes else (),
             command=trial.command,
         )

@@ -36,7 +36,7 @@ def run(
 
 
 def cause_in(stderr: str) -> str:
-    """Our own errors say so. A traceback or a shell names the cause last."""
+    """Return our own `error:` line, or else the last line, where a traceback names its cause."""
     lines = stderr.strip().split("\n")
     ours = (line.removeprefix("error: ") for line in lines if line.startswith("error: "))
     return one_line(next(ours, lines[-1]), 200)

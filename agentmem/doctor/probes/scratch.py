@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,14 +10,12 @@ from typing import NamedTuple
 
 from agentmem.adapters.command_lines import NAME
 from agentmem.base.host import FOLDER_VARIABLES, Host
-from agentmem.base.markers import DOCTOR_QUESTION
 from agentmem.base.settings import CAPTURE_ENABLED
 from agentmem.base.settings_writer import save_settings
 from agentmem.store.memory import Fields
 from agentmem.store.store import Store
 from agentmem.store.write import save
 
-QUESTION = DOCTOR_QUESTION
 GUARDED, LINKED, FREE = "guarded.txt", "linked.txt", "free.txt"
 # Each is only in the body of one memory, so an index line cannot pass for it.
 PINNED_MARK, RECALLED_MARK = "amber lighthouse", "cobalt harbour"
@@ -98,7 +96,12 @@ def _populate(host: Host) -> None:
     (host.cwd / ".git" / "HEAD").write_bytes(b"ref: refs/heads/main\n")
     for name in (GUARDED, LINKED, FREE):
         (host.cwd / name).write_bytes(b"a\n")
+    fill_store(host, _MEMORIES)
+
+
+def fill_store(host: Host, memories: Iterable[Fields]) -> None:
+    """Save these memories in a scratch store, and turn its capture off."""
     save_settings(host, {CAPTURE_ENABLED: False})
     with Store(host) as store:
-        for fields in _MEMORIES:
+        for fields in memories:
             save.add(store, fields, force=True)

@@ -6,11 +6,12 @@ from threading import Lock
 from typing import Any
 
 from agentmem.adapters.command_lines import expand_home, server_argv
+from agentmem.base.markers import DOCTOR_QUESTION
 from agentmem.base.text import one_line
 from agentmem.doctor.checks.config import is_gone
 from agentmem.doctor.findings import Finding
 from agentmem.doctor.probes.process import cause_in
-from agentmem.doctor.probes.scratch import QUESTION, RECALLED_MARK, Scratch
+from agentmem.doctor.probes.scratch import RECALLED_MARK, Scratch
 from agentmem.doctor.wirings import command_for, finding_on, needs_install
 from agentmem.installer.kinds.servers import OwnServerEntry
 from agentmem.installer.wiring import Wiring
@@ -63,7 +64,7 @@ class ServerProbe:
         launch = mcp_client.ServerLaunch("stdio", command, variables, self.scratch.project, seconds)
         with self._locks[launch]:
             if launch not in self._answers:
-                self._answers[launch] = mcp_client.search(launch, QUESTION)
+                self._answers[launch] = mcp_client.search(launch, DOCTOR_QUESTION)
         answer = self._answers[launch]
         if not isinstance(answer, str):
             return f"failed: {cause_in(answer.cause)}"

@@ -1,4 +1,4 @@
-"""A person's file as text, in a way that gives the same bytes back."""
+"""Decode a person's file so that encoding it again gives the same bytes."""
 
 from codecs import BOM_LE
 from json import detect_encoding

@@ -6,10 +6,12 @@ decides what is valid, and passes over megabytes of other settings at the speed 
 
 import json
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
+from agentmem.adapters.places import JsonExtension
 from agentmem.base.limits import NESTING
 from agentmem.installer.editors.brackets import Brackets, Layout, Member, add_member, remove_member
 from agentmem.installer.editors.lines import (
@@ -108,10 +110,13 @@ def remove(text: str, path: KeyPath) -> str:
     return after
 
 
-def extensions_in(text: str) -> tuple[bool, bool]:
-    """Return whether a text that `load` accepts has comments, and trailing commas."""
+def extensions_in(text: str) -> Iterator[JsonExtension]:
+    """Yield what a text that `load` accepts has beyond strict JSON."""
     uncommented = _blank(text, _UP_TO_COMMENT)
-    return uncommented != text, _blank(uncommented, _STRING_OR_LAST_COMMA) != uncommented
+    if uncommented != text:
+        yield "a comment"
+    if _blank(uncommented, _STRING_OR_LAST_COMMA) != uncommented:
+        yield "a trailing comma"
 
 
 @lru_cache(maxsize=1)  # an edit asks several times about one text, which may be large

@@ -1,9 +1,9 @@
-"""Find what we can read in a config file, and its agent cannot."""
+"""Find the encodings and syntax in a config file that we accept, but its agent may reject."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from agentmem.adapters.places import STRICT, ConfigFile, JsonExtension
+from agentmem.adapters.places import STRICT, ConfigFile
 from agentmem.base.files import read_if_present
 from agentmem.base.host import Host
 from agentmem.installer.editors import jsonc
@@ -24,7 +24,7 @@ def syntax_problems(host: Host, title: str, file: ConfigFile) -> Iterator[Syntax
         detail = f"{where} is saved as {encoding.name.upper()}, and {title} expects UTF-8"
         yield SyntaxProblem("warn", detail, "Save it as UTF-8.")
         return
-    extensions = _json_extensions(text) if file.format in ("json", "jsonc") else []
+    extensions = jsonc.extensions_in(text) if file.format in ("json", "jsonc") else []
     for extension in [*extensions, *(["a BOM"] if encoding.bom else [])]:
         fix = "Save it as UTF-8 without a BOM." if extension == "a BOM" else "Remove it."
         if extension in file.rejects:
@@ -34,9 +34,3 @@ def syntax_problems(host: Host, title: str, file: ConfigFile) -> Iterator[Syntax
             yield SyntaxProblem(
                 "warn", f"{where} has {extension}, which {title} may not accept", fix
             )
-
-
-def _json_extensions(text: str) -> list[JsonExtension]:
-    comments, trailing_commas = jsonc.extensions_in(text)
-    has: dict[JsonExtension, bool] = {"a comment": comments, "a trailing comma": trailing_commas}
-    return [extension for extension, found in has.items() if found]

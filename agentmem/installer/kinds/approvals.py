@@ -50,9 +50,9 @@ def _entry(approval: Approval) -> Entry:
 
 
 class ApprovalEntry(ConfigEntry):
-    """An agent writes the very same when the person chooses to always allow a tool.
+    """An approval in a config file. The agent writes the same when told to always allow a tool.
 
-    So the receipt has a `mark` for each that install added, and only those are removed.
+    So the receipt has a `mark` for each one that install added, and only those are removed.
     """
 
     @property
@@ -90,7 +90,7 @@ class ApprovalItem(ApprovalEntry):
 
 
 class ApprovalKey(ApprovalEntry):
-    """A key for the tool. Whatever the person has chosen there stands."""
+    """An approval under a key of its own. A value that the person has set there is kept."""
 
     @property
     def mark(self) -> KeyPath:

@@ -36,7 +36,7 @@ class HookEntry(Entry):
         """Return the calls that it makes the agent run."""
 
     def resolve(self, calls: list[HookCall], found: list[Any] | None) -> list[HookCall]:
-        """Return the calls of all entries, as this one changes them."""
+        """Adjust the calls of all entries. A launcher puts the real program in place of itself."""
         return calls
 
     def parts(self, found: list[Any] | None = None) -> list[str]:

@@ -54,7 +54,7 @@ class OwnServer(NamedTuple):
 
 @dataclass(kw_only=True)
 class OwnServerEntry(KeyEntry):
-    """It is known by its command. What the person has added to it is kept."""
+    """Our server's entry, recognised by its command. What the person has added to it is kept."""
 
     dialect: Dialect
     # Keys of `value` that are only defaults.
@@ -103,7 +103,7 @@ class OwnServerEntry(KeyEntry):
 
 @dataclass(kw_only=True)
 class PersonsServerEntry(KeyEntry):
-    """It is known by its name alone, and is replaced whole. `clean` leaves it alone."""
+    """One of the person's servers, found by its name and replaced whole. `clean` keeps it."""
 
     # Gives what a diff may show of an entry.
     mask: Callable[[Any], Any]

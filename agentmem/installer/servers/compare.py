@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from agentmem.adapters.servers.definition import ServerDefinition
-from agentmem.adapters.servers.values import Template, Variable
+from agentmem.adapters.servers.values import Template, Variable, without_defaults
 from agentmem.installer.servers.inventory import ConfiguredServer
 
 
@@ -37,7 +37,7 @@ def drift(first: ConfiguredServer, second: ConfiguredServer) -> list[str]:
 
     def comparable(server: ServerDefinition) -> ServerDefinition:
         if has_no_defaults:
-            server = server.map(lambda _, value: _without_defaults(value))
+            server = server.map(lambda _, value: without_defaults(value))
         env = {k: v for k, v in server.env.items() if not (only_inherits and v == (Variable(k),))}
         return server._replace(env=env, cwd=() if has_no_folder else server.cwd)
 
@@ -57,10 +57,6 @@ def versions(servers: Iterable[ConfiguredServer]) -> dict[str, list[list[Configu
         else:
             groups.append([server])
     return {name: sorted(by_name[name], key=len, reverse=True) for name in sorted(by_name)}
-
-
-def _without_defaults(value: Template) -> Template:
-    return tuple(Variable(part.name) if isinstance(part, Variable) else part for part in value)
 
 
 def _by_lower(headers: Mapping[str, Template]) -> dict[str, Template]:

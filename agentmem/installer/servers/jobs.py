@@ -1,4 +1,4 @@
-"""Which servers may be copied or removed, and their entries and jobs for `plan` or `apply`."""
+"""Decide which servers may be copied or removed, and build their entries and jobs."""
 
 from collections.abc import Callable, Sequence
 from functools import partial

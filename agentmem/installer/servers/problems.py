@@ -1,4 +1,4 @@
-"""What keeps a server from getting the values that its entry means. No message quotes a value."""
+"""Find a server's references that would not expand as meant. No message quotes a value."""
 
 import re
 from collections.abc import Iterator, Mapping

@@ -158,8 +158,7 @@ class _EntryReader:
         value = self.rest.pop(key, kind())
         if isinstance(value, kind):
             return value
-        wanted = _KINDS[kind]
-        self.faults.append(f"`{key}` must be {wanted}")
+        self.faults.append(f"`{key}` must be {_KINDS[kind]}")
         return kind()
 
     def _pairs(self, key: str, field: ServerField) -> dict[str, Template]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from itertools import chain, count
 
 from agentmem.adapters.servers.definition import ServerDefinition
-from agentmem.adapters.servers.values import Template, Variable
+from agentmem.adapters.servers.values import Template
 from agentmem.installer.servers.secrets import HIDDEN, variable_name
 
 
@@ -15,10 +15,9 @@ class SecretVariables:
     def __init__(self, servers: Iterable[ServerDefinition], known: Mapping[str, str]) -> None:
         """`known` maps each secret that the environment holds to its variable."""
         self._known = known
-        parts = (part for server in servers for _, value in server.values() for part in value)
         # The secret of each variable in use. None if a server refers to it but it is not set.
         self._secrets: dict[str, str | None] = {
-            **{part.name: None for part in parts if isinstance(part, Variable)},
+            **{variable.name: None for server in servers for variable in server.variables()},
             **{name: secret for secret, name in known.items()},
         }
 

@@ -16,6 +16,7 @@ from agentmem.adapters.servers.values import (
     Variable,
     literals,
     sole_variable,
+    without_defaults,
 )
 from agentmem.base.errors import Refused
 from agentmem.installer.servers import shell_wrapper
@@ -165,7 +166,7 @@ class _EntryWriter:
         for part in value:
             if isinstance(part, Variable) and part.default is not None:
                 self._lose(f"has no defaults for variables, so {part.name} must be set")
-        return tuple(Variable(part.name) if isinstance(part, Variable) else part for part in value)
+        return without_defaults(value)
 
     def _format(self, slot: Slot, value: Template) -> str:
         syntax, variables = self.dialect.syntax_of(slot.field), self.target.host.env

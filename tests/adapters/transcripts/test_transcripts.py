@@ -33,7 +33,7 @@ FIXED = [
 def story(path, *source, since=0):
     """The words, commands and edits, without the bookkeeping."""
     told = []
-    for _, entry in Transcript(path, *source).entries(since):
+    for _, entry, _, _ in Transcript(path, *source).read(since):
         if isinstance(entry, Message) and entry.text.strip():
             told.append(Message(entry.speaker, entry.text.strip()))
         elif isinstance(entry, CommandRun):
@@ -83,7 +83,7 @@ def test_each_format_is_recognised_and_read_without_injected_text(agent):
     ],
 )
 def test_the_sessions_provider_is_read(agent, expected):
-    assert expected in [entry for _, entry in Transcript(SAMPLES[agent]).entries()]
+    assert expected in [entry.event for entry in Transcript(SAMPLES[agent]).read()]
 
 
 @pytest.mark.parametrize("agent", ["claude", "opencode"])
@@ -107,7 +107,7 @@ def test_reading_resumes_before_a_half_written_line_and_restarts_in_a_replaced_f
     whole = session.path.read_bytes()
     session.path.write_bytes(whole[:-10])
     transcript = Transcript(session.path)
-    mark = transcript.mark(max(position for position, _ in transcript.entries()))
+    mark = transcript.mark(max(entry.position for entry in transcript.read()))
 
     session.path.write_bytes(whole)
     assert story(session.path, since=transcript.resume_from(mark)) == [Message("agent", "second")]
@@ -147,7 +147,7 @@ def test_qwen_rewinds_to_the_turn_with_the_same_parent_and_skips_what_nobody_typ
     records = [user(None, "One"), user("a", "Two"), user("b", "Job done", subtype="notification")]
     records.append({"type": "system", "subtype": "rewind", "parentUuid": "a"})
     path.write_text("".join(json.dumps(record) + "\n" for record in records))
-    one, two, rewind = (entry for _, entry in Transcript(path).entries())
+    one, two, rewind = (entry.event for entry in Transcript(path).read())
     assert (one.text, two.text, rewind) == ("One", "Two", Rewind(two.id)) and one.id != two.id
 
 
@@ -185,7 +185,7 @@ def test_opencodes_database_reads_like_its_export_and_waits_for_a_running_messag
     assert story(path, "opencode", "s") == before
     assert story(path, "opencode", "another") == []
 
-    since = max(position for position, _ in Transcript(path, session="s").entries())
+    since = max(entry.position for entry in Transcript(path, session="s").read())
     assert story(database(path, EXPORT["messages"]), "opencode", "s", since=since) == [last]
 
 
@@ -252,7 +252,7 @@ def test_a_damaged_file_is_read_in_order_or_refused(tmp_path_factory, agent, cut
     path = tmp_path_factory.getbasetemp() / "damaged"
     path.write_bytes(data)
     try:
-        positions = [position for position, _ in Transcript(path).entries()]
+        positions = [entry.position for entry in Transcript(path).read()]
     except AgentmemError as error:
         assert "no conversation" in error.cause
     else:

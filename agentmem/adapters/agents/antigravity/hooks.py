@@ -1,15 +1,16 @@
 """The hook lines, payloads and replies of Antigravity's app, IDE and `agy` CLI."""
 
+import ntpath
 import os
+from pathlib import Path
 from typing import Any, ClassVar
 
-from agentmem.adapters.agents.antigravity.workspace import unnamed_workspace
 from agentmem.adapters.command_lines import NAME, hook_command
 from agentmem.adapters.events import Abilities, Event, EventName, Reply
 from agentmem.adapters.hook_protocol import HookProtocol
 from agentmem.adapters.payloads import Payload, Tools, mcp_call, root_holding
 from agentmem.adapters.places import Target
-from agentmem.adapters.transcripts.records import inside_block
+from agentmem.adapters.transcripts.records import first_record, inside_block
 from agentmem.base.host import Host
 from agentmem.base.jsondata import dig, parse_json, text, text_list
 from agentmem.base.limits import MIB
@@ -69,7 +70,7 @@ class AntigravityHooks(HookProtocol):
         return event._replace(
             session=text(payload, "conversationId"),
             folder=root_holding(text_list(payload, "workspacePaths"), *touched, cwd)
-            or unnamed_workspace(payload, host, touched),
+            or _unnamed_workspace(payload, host, touched),
             prompt=_prompt(payload) if new_turn else "",
             transcript=text(payload, "transcriptPath"),
             takes_context=event.name == "prompt",
@@ -121,6 +122,31 @@ class AntigravityHooks(HookProtocol):
             arguments = {self.tools.command_key: event.command}
             payload["toolCall"] = {"name": self.tools.shell[0], "args": arguments}
         return payload
+
+
+def _unnamed_workspace(payload: Payload, host: Host, touched: list[str]) -> str:
+    """Return a project folder, or "", for a payload that names none, as those of `agy -p` do."""
+    # A hook starts in the folder of its hooks.json, which tells only for a project's own file.
+    of_hooks_file = str(host.cwd.parent) if host.cwd.name == ".agents" else ""
+    return (
+        text(payload, "cwd")
+        or _recorded_folder(payload)
+        or of_hooks_file
+        or text(payload, "toolCall", "args", "Cwd")
+        or next((ntpath.dirname(path) for path in touched if path), "")  # it splits at / too
+    )
+
+
+def _recorded_folder(payload: Payload) -> str:
+    """Look the conversation up in the CLI's record of the last one in each folder."""
+    artifacts = text(payload, "artifactDirectoryPath") or text(payload, "transcriptPath")
+    data = next((path.parent for path in Path(artifacts).parents if path.name == "brain"), None)
+    conversation = text(payload, "conversationId")
+    if not (data and conversation):
+        return ""
+    last = first_record(data / "cache" / "last_conversations.json")
+    folders = (folder for folder, known in last.items() if known == conversation)
+    return max(folders, key=len, default="")
 
 
 def _prompt(payload: Payload) -> str:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from pathlib import Path
 
 from agentmem.adapters.agent_settings import AgentSettings, NamedServer
@@ -114,14 +113,10 @@ class ClaudeSettings(AgentSettings):
             lists.append("disabledMcpjsonServers")
             for setting in self.all.listing(name, "disabledMcpjsonServers"):
                 yield setting.exclusion("the server in .mcp.json was declined", name)
-        for folder in self._folders:
+        for folder in dict.fromkeys([*project_folders(self.target), self.host.cwd]):
             if any(name in dig_list(self._state(folder), key) for key in lists):
                 step = f"Type /mcp in `claude` there, and enable {name}."
                 yield Obstacle(f"{SERVER_OFF} in {self.host.display(folder)}", step)
-
-    @cached_property
-    def _folders(self) -> list[Path]:
-        return list(dict.fromkeys([*project_folders(self.target), self.host.cwd]))
 
     def _state(self, folder: Path) -> object:
         """Return what the state file keeps about one folder."""

@@ -56,12 +56,8 @@ class CopilotHooks(HookProtocol):
 
     def item(self, target: Target, event_name: EventName) -> dict[str, Any]:
         names = _COPILOT_TOOLS.watched(event_name)  # the editor's own engine ignores matchers
-        call = (
-            target.program,
-            CopilotHooks.agent,
-            event_name,
-            CopilotHooks().failure_reply(event_name),
-        )
+        cli = CopilotHooks()  # VS Code shares the file, so it gets the same lines
+        call = target.program, cli.agent, event_name, cli.failure_reply(event_name)
         return {
             "type": "command",
             **({"matcher": "|".join(names)} if names else {}),

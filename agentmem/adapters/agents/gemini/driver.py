@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from agentmem.adapters.agents.gemini import home
 from agentmem.adapters.agents.gemini.settings import GeminiSettings, settings_file
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.driver import DUMMY_KEY, SEARCH_TOOL, BaseDriver, Launch, LiveSession, Turn
-from agentmem.adapters.places import ConfigFile
-from agentmem.base.jsondata import dig
+from agentmem.base.jsondata import dig, text
 
 _BY_KEY = "gemini-api-key"
 # On finding one of these it saves its settings, and would save our choice of login with them.
@@ -66,8 +66,7 @@ class Driver(BaseDriver):
         return Launch([*arguments, *self.headless(session.prompt)], env)
 
     def history(self, session: LiveSession) -> Iterator[Path]:
-        home = self._user_settings().path.parent
-        return home.glob(f"tmp/*/chats/session-*-{session.id[:8]}.json*")
+        return home(self.host).glob(f"tmp/*/chats/session-*-{session.id[:8]}.json*")
 
     def write_file(self, name: str, content: str) -> Turn:
         return Turn(tool="write_file", input={"file_path": name, "content": content})
@@ -75,10 +74,6 @@ class Driver(BaseDriver):
     def call(self, tool: str, arguments: Mapping[str, Any]) -> Turn:
         return Turn(tool=f"mcp_{NAME}_{tool}", input=arguments)
 
-    def _user_settings(self) -> ConfigFile:
-        return settings_file(self.target.at("user"))
-
     def _logs_in_by_key(self) -> bool:
-        return bool(
-            dig(self.read(self._user_settings()), "security", "auth", "selectedType") == _BY_KEY
-        )
+        settings = self.read(settings_file(self.target.at("user")))
+        return text(settings, "security", "auth", "selectedType") == _BY_KEY

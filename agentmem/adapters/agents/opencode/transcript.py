@@ -38,7 +38,21 @@ class Reader(DatabaseReader):
     def stored_records(
         database: Path, session: str, since: int
     ) -> Iterator[tuple[int, JsonObject]]:
-        return stored_messages(database, session, since)
+        """Yield a session's messages in the format of `opencode export`.
+
+        Running that command would take seconds and more memory. An incomplete last message is left
+        for later, since its parts are still being rewritten.
+        """
+        with _open(database) as db:
+            rows = db.execute(_MESSAGES, (session, LONGEST_RECORD))
+            row = rows.fetchone()
+            while row:
+                message_id, info = row[0], parse_object(row[1])
+                row = rows.fetchone()
+                running = dig(info, "role") == "assistant" and not dig(info, "time", "completed")
+                if created(info) > since and (row or not running):
+                    for (part,) in db.execute(_PARTS, (message_id, LONGEST_RECORD)):
+                        yield created(info), {"info": info, "parts": [parse_object(part)]}
 
     @staticmethod
     def origin(record: JsonObject) -> str:
@@ -75,24 +89,6 @@ def created(info: object) -> int:
     """Return a message's creation time in ms. Unlike a count, it survives an undo."""
     time = dig(info, "time", "created")
     return time if isinstance(time, int) else 1
-
-
-def stored_messages(database: Path, session: str, since: int) -> Iterator[tuple[int, JsonObject]]:
-    """Yield a session's messages in the format of `opencode export`.
-
-    Running that command would take seconds and more memory. An incomplete last message is left for
-    later, since its parts are still being rewritten.
-    """
-    with _open(database) as db:
-        rows = db.execute(_MESSAGES, (session, LONGEST_RECORD))
-        row = rows.fetchone()
-        while row:
-            message_id, info = row[0], parse_object(row[1])
-            row = rows.fetchone()
-            running = dig(info, "role") == "assistant" and not dig(info, "time", "completed")
-            if created(info) > since and (row or not running):
-                for (part,) in db.execute(_PARTS, (message_id, LONGEST_RECORD)):
-                    yield created(info), {"info": info, "parts": [parse_object(part)]}
 
 
 @contextmanager

@@ -42,9 +42,8 @@ class QwenHooks(HookProtocol):
         return {"name": f"{NAME}-{event_name}", **super().handler(target, event_name), **shell}
 
     def read_event(self, event_name: str, payload: Payload, host: Host) -> Event | None:
-        if (
-            event_name == "prompt" and payload.get("prompt") == ""
-        ):  # it sends one after each tool call
+        # It sends an empty prompt after each tool call.
+        if event_name == "prompt" and payload.get("prompt") == "":
             return None
         return super().read_event(event_name, payload, host)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from agentmem.adapters.agents.copilot import editor_builds
+from agentmem.adapters.agents.copilot import editor_profiles
 from agentmem.adapters.agents.copilot.transcript import Reader as CopilotReader
 from agentmem.adapters.transcripts.reader import StoredSession
 from agentmem.adapters.transcripts.records import first_record
@@ -18,7 +18,7 @@ _TRANSCRIPTS = "workspaceStorage/*/GitHub.copilot-chat/transcripts/*.jsonl"
 class Reader(CopilotReader):
     @staticmethod
     def stored_sessions(host: Host, root: Path) -> Iterator[StoredSession]:
-        for user in editor_builds(host).values():
+        for user in editor_profiles(host):
             for path in user.glob(_TRANSCRIPTS):
                 workspace = text(first_record(path.parents[2] / "workspace.json"), "folder")
                 if workspace.startswith("file:///"):

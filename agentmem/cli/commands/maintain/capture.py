@@ -22,8 +22,6 @@ from agentmem.llm.model import ModelError, NoModel
 from agentmem.llm.selection import choose_model
 from agentmem.store.store import Store
 
-_DRY_RUN = flag("--dry-run", help="ask the model and show the result, but save nothing")
-
 
 @command(
     arg(
@@ -70,7 +68,7 @@ def capture(args: Args, host: Host) -> Result:
 
 @command(
     arg("number", nargs="?", type=whole_number, metavar="NUMBER", help="default: the workflow's"),
-    _DRY_RUN,
+    flag("--dry-run", help="ask the model and show the result, but save nothing"),
     arg("--model", default="", metavar="NAME", help="for this run, as in `agentmem model`"),
     example="GITHUB_TOKEN=$(gh auth token) agentmem capture-pr 42 --dry-run",
 )

@@ -13,7 +13,7 @@ from agentmem.base.host import Host
 from agentmem.base.text import count, one_line
 from agentmem.cli import output
 from agentmem.cli.arguments import open_memories
-from agentmem.cli.command import Args, Result, View, command
+from agentmem.cli.command import Args, Result, View, can_ask, command
 from agentmem.cli.commands.maintain.review_many import (
     ask_about_many,
     global_command,
@@ -22,7 +22,6 @@ from agentmem.cli.commands.maintain.review_many import (
 )
 from agentmem.cli.external_editor import edit_by_hand
 from agentmem.cli.views import memory as views
-from agentmem.cli.views.memory import conflict_view
 from agentmem.cli_grammar import DROP, KEEP, SETTLE, arg
 from agentmem.guards.acceptance import UNACCEPTED
 from agentmem.store.memory import Memory
@@ -74,7 +73,7 @@ def review(args: Args, host: Host) -> Result:
     }
     if not conflicts and not waiting:
         return Result(data, "Nothing needs you.")
-    if args.json or not output.interactive():
+    if not can_ask(args):
         return Result(data, lambda: _listing(store, conflicts, waiting))
 
     together = ask_about_many(memories)
@@ -100,7 +99,7 @@ def _listing(
 ) -> View:
     for conflict in conflicts:
         yield "Conflict: two machines changed one memory."
-        yield from conflict_view(store, conflict)
+        yield from views.conflict_view(store, conflict)
         copy = shlex.quote(conflict.copy.id)
         yield f"\nTo settle it: agentmem review --settle {copy} --use {'|'.join(CHOICES)}\n"
     for memory, reasons in waiting:
@@ -124,7 +123,7 @@ def _walk(memories: Memories, store: Store, conflicts: list[Conflict]) -> Iterat
         # Settling one copy can change the text that the next is compared with.
         for conflict in (c for c in memories.conflicts() if c.copy.path == listed.copy.path):
             heading = f"\n[{number}/{len(conflicts)}] conflict"
-            output.show(heading, *conflict_view(store, conflict), "")
+            output.show(heading, *views.conflict_view(store, conflict), "")
             yield _ask(_SETTLE_WITH, partial(memories.settle, conflict.copy))
     waiting = memories.needing_review()
     for number, (memory, reasons) in enumerate(waiting, 1):

@@ -22,7 +22,7 @@ from agentmem.cli.command import (
 )
 from agentmem.cli.commands.setup.install_apply import Choices, install_chosen, run_install
 from agentmem.cli.commands.setup.sources import turn_on
-from agentmem.cli.views.plan import errors, preview, summary_view
+from agentmem.cli.views.plan import diff_view, errors, summary_view
 from agentmem.cli_grammar import arg, flag, items
 from agentmem.installer.backups import backups_dir
 from agentmem.installer.status import AgentStatus
@@ -97,7 +97,7 @@ def _install(
         mcp=not args.no_mcp, hooks=not args.no_hooks, allow_tools=args.allow_tools
     )
     choices = Choices(agents, scope or "user", options, False if args.no_capture else None)
-    choices = choices._replace(portable=not team_folder and args.portable)
+    choices = choices._replace(portable=not team_folder and args.portable, team_folder=team_folder)
     if not (args.yes or args.dry_run) and can_ask(args):
         from agentmem.cli.commands.setup.install_project import with_project_summary
         from agentmem.cli.commands.setup.install_wizard import run_wizard
@@ -105,19 +105,20 @@ def _install(
         chosen = run_wizard(host, choices, ask_scope=scope is None)
         if chosen is None:
             return DECLINED
-        return with_project_summary(host, run_install(host, chosen, team_folder=team_folder))
+        return with_project_summary(host, run_install(host, chosen))
     if args.yes and not args.dry_run:
         if is_undecided(host):
             choices = choices._replace(extras=[turn_on])
-        return run_install(host, choices, team_folder=team_folder)
-    return _show_plan(args, install_chosen(host, choices, dry_run=True, team_folder=team_folder))
+        return run_install(host, choices)
+    return _show_plan(args, install_chosen(host, choices, dry_run=True))
 
 
 def _show_plan(args: Args, planned: api.PlanResult) -> Result:
     """Show a plan that was not applied: for --dry-run, or with no terminal to ask in."""
 
     def view() -> View:
-        yield from preview(planned.target.host, planned.agents)
+        yield from diff_view(planned.target.host, planned.agents)
+        yield from summary_view(planned.target.host, planned.agents, applied=False)
         if planned.has_changes or not args.dry_run:
             yield f"\n{how_to_go_ahead(args)}"
 

@@ -29,12 +29,11 @@ class Choices(NamedTuple):
     capture: bool | None = None  # None leaves the setting as it is
     extras: Sequence[Extra] = ()
     portable: bool = False
+    team_folder: bool = False
     live: bool = False  # whether the checks also start the agents
 
 
-def install_chosen(
-    host: Host, choices: Choices, *, dry_run: bool, team_folder: bool = False
-) -> api.InstallResult:
+def install_chosen(host: Host, choices: Choices, *, dry_run: bool) -> api.InstallResult:
     """Call the API with these choices. The checks are left for later."""
     return api.install(
         [agent.name for agent in choices.agents] or None,
@@ -44,16 +43,16 @@ def install_chosen(
         hooks=choices.options.hooks,
         allow_tools=choices.options.allow_tools,
         capture=choices.capture,
-        team_folder=team_folder,
+        team_folder=choices.team_folder,
         check=False,
         portable=choices.portable,
         host=host,
     )
 
 
-def run_install(host: Host, choices: Choices, *, team_folder: bool) -> Result:
+def run_install(host: Host, choices: Choices) -> Result:
     """Install, run the extras, and then check, so that the checks cover the extras too."""
-    result = install_chosen(host, choices, dry_run=False, team_folder=team_folder)
+    result = install_chosen(host, choices, dry_run=False)
     extras, warnings = _run_extras(host, choices.extras)
     with running_checks(live=choices.live):
         result = api.check_install(result, live=choices.live)

@@ -1,7 +1,6 @@
 """The questions of `install` in a terminal. Nothing here writes, so Ctrl-C is always safe."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import questionary
 from questionary import Choice
@@ -50,7 +49,7 @@ def confirm(host: Host, planned: Sequence[JobResult]) -> bool:
     keys = "(Y/n, or d for the diff)" if has_changes(planned) else "(Y/n)"
     while True:
         asked = questionary.text(f"{question} {keys}", validate=_is_answer, style=_STYLE)
-        answer = _ask(asked).strip().lower()
+        answer = output.ask(asked).strip().lower()
         output.show("")
         if not answer.startswith("d"):
             return not answer.startswith("n")
@@ -59,13 +58,6 @@ def confirm(host: Host, planned: Sequence[JobResult]) -> bool:
 
 def _is_answer(typed: str) -> bool | str:
     return typed.strip().lower() in ("", "y", "yes", "n", "no", "d", "diff") or "Type y, n or d."
-
-
-def _ask(question: questionary.Question) -> Any:
-    try:
-        return question.unsafe_ask()
-    except EOFError:  # Ctrl-D
-        raise KeyboardInterrupt from None
 
 
 def _ask_agents(host: Host, chosen: Sequence[Agent]) -> list[Agent]:
@@ -81,7 +73,7 @@ def _ask_agents(host: Host, chosen: Sequence[Agent]) -> list[Agent]:
         instruction=_KEYS,
         style=_STYLE,
     )
-    return registry.named(_ask(question))
+    return registry.named(output.ask(question))
 
 
 def _title(agent: Agent, host: Host) -> str:
@@ -95,7 +87,8 @@ def _ask_scope(host: Host) -> InstallScope:
         Choice("For me, in every project", "user"),
         Choice("For this project, in files to commit", "project"),
     ]
-    scope: InstallScope = _ask(questionary.select("Where?", places, instruction=" ", style=_STYLE))
+    question = questionary.select("Where?", places, instruction=" ", style=_STYLE)
+    scope: InstallScope = output.ask(question)
     return scope
 
 
@@ -130,7 +123,7 @@ def _ask_options(host: Host, start: Choices) -> Choices:
         instruction=_KEYS,
         style=_STYLE,
     )
-    picked = _ask(question)
+    picked = output.ask(question)
     options = InstallOptions(*(key in picked for key in InstallOptions._fields))
     wanted = [extra for title, extra in extras.items() if title in picked]
     if "sources" in offers:

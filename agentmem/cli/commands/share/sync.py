@@ -7,7 +7,7 @@ from agentmem.base.host import Host
 from agentmem.base.text import count, one_line
 from agentmem.cli import output
 from agentmem.cli.arguments import open_memories
-from agentmem.cli.command import Args, Result, command
+from agentmem.cli.command import Args, Result, can_ask, command
 from agentmem.cli_grammar import arg, flag
 from agentmem.project.ids import is_id
 from agentmem.transfer.sync.files import ALIASES
@@ -43,13 +43,12 @@ def sync(args: Args, host: Host) -> Result:
             progress.close()  # the bar would draw over the question
             return _ask(question)
 
-        can_ask = output.interactive() and not (args.json or args.yes)
         result = memories.sync(
             args.url,
             yes=args.yes,
             restore=args.restore,
             renamed=args.renamed,
-            ask=ask if can_ask else None,
+            ask=ask if can_ask(args) and not args.yes else None,
         )
     lines = list(_summary(result))
     own = f"{store.project.id}/"

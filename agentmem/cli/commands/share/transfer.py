@@ -17,7 +17,6 @@ from agentmem.base.text import count, decode, encoding_problem, one_line
 from agentmem.cli import output
 from agentmem.cli.arguments import open_store, problem_warnings
 from agentmem.cli.command import Args, Result, can_ask, command
-from agentmem.cli.output import write_private
 from agentmem.cli_grammar import ALLOW_SECRETS, arg, flag, items
 from agentmem.project.identity import is_no_project
 from agentmem.store.memory import TYPES, WRITABLE_SCOPES
@@ -58,7 +57,7 @@ def backup(args: Args, host: Host) -> Result:
         return Result(document, text, warnings=warnings)
 
     why_keep = None if args.force else partial(why_keep_backup, store, document)
-    path = write_private(host, args.file, f"{text}\n", why_keep)
+    path = output.write_private(host, args.file, f"{text}\n", why_keep)
     memories, links = len(document["memories"]), len(document["links"])
     message = (
         f"Wrote {count(memories, 'memory')} and {count(links, 'link')} to {host.display(path)}."

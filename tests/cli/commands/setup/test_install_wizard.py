@@ -177,7 +177,7 @@ def test_ctrl_c_or_no_leaves_nothing_written(home, answered, keys, code):
 
 
 def test_a_folder_that_is_no_project_is_refused_before_any_question(home, monkeypatch):
-    monkeypatch.setattr(install_wizard, "_ask", lambda question: pytest.fail("it asked"))
+    monkeypatch.setattr(install_wizard.output, "ask", lambda question: pytest.fail("it asked"))
     start = Choices([], "project", InstallOptions())
     with pytest.raises(Refused, match="~ is not a project"):
         install_wizard.run_wizard(home.host._replace(cwd=home.path), start, ask_scope=False)
