@@ -369,8 +369,7 @@ class Memories:
 
     def keep(self, id: MemoryRef) -> None:
         """Mark a memory as reviewed and worth having, so that a captured one no longer expires."""
-        with self._open_store() as store:
-            review.keep(store, checked_ref(id))
+        self.keep_all(id)
 
     def keep_all(self, *ids: MemoryRef) -> builtins.list[Memory]:
         """Like `keep`, for all of these memories or none."""

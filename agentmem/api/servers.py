@@ -18,13 +18,13 @@ from agentmem.doctor.findings import DoctorReport, Finding, by_agent
 from agentmem.installer import apply as applying
 from agentmem.installer.plan import InstallJob, plan
 from agentmem.installer.servers import jobs, manifest
+from agentmem.installer.servers.compare import ServerListing
 from agentmem.installer.servers.inventory import (
     PRECEDENCE,
     ConfiguredServer,
     Inventory,
     ServerScope,
 )
-from agentmem.installer.servers.listing import ServerListing
 from agentmem.installer.servers.masking import summary
 from agentmem.installer.servers.problems import unexpanded
 from agentmem.installer.servers.writer import ServerWriter, SkippedServer

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -40,6 +40,17 @@ def is_locked_or_unwritable(error: Exception) -> bool:
     name = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_")
     temporary = ("BUSY", "LOCKED", "READONLY", "CANTOPEN", "FULL", "IOERR", "PERM")
     return isinstance(error, OSError) or name.startswith(temporary)
+
+
+def is_damaged(path: Path) -> bool:
+    """Whether the database fails SQLite's integrity check. A missing or locked one does not."""
+    if not path.is_file():
+        return False
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=1)) as db:
+            return bool(db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok")
+    except sqlite3.Error as error:
+        return not is_locked_or_unwritable(error)
 
 
 def discard(path: Path) -> None:

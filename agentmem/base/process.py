@@ -15,6 +15,7 @@ from typing import IO, NamedTuple
 from agentmem.base.limits import MIB, Limit
 
 _POLL_SECONDS = 0.02
+STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 class ProcessResult(NamedTuple):
@@ -73,9 +74,8 @@ def _signals_as_interrupts() -> Iterator[None]:
 
     The child has a session of its own, so without the cleanup it would outlive us.
     """
-    stops = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
     in_main = threading.current_thread() is threading.main_thread()
-    fatal = [each for each in stops if in_main and signal.getsignal(each) == signal.SIG_DFL]
+    fatal = [each for each in STOP_SIGNALS if in_main and signal.getsignal(each) == signal.SIG_DFL]
     for each in fatal:
         signal.signal(each, signal.default_int_handler)
     try:

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from agentmem.base.errors import Invalid, NotFound
 from agentmem.base.text import decode
-from agentmem.guards.active import active_guards, is_in_force, mentions_guard
+from agentmem.guards.active import active_guards, is_in_force, mentions_guard, with_new_names
 from agentmem.guards.edits import GuardViolation, first_covered
-from agentmem.guards.renamed import with_new_names
 from agentmem.guards.text import is_within, occurrences, text_violations
 from agentmem.project.git import GitError
 from agentmem.project.git.repository import Repository

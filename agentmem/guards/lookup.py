@@ -4,8 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from agentmem.guards.active import active_guards
-from agentmem.guards.renamed import with_new_names
+from agentmem.guards.active import active_guards, with_new_names
 from agentmem.project.checkout import find_checkout
 from agentmem.project.identity import Project, project_at
 from agentmem.project.ignored import ignored_paths

@@ -8,9 +8,8 @@ from contextlib import suppress
 from agentmem.adapters.events import NOTHING, Event, Reply
 from agentmem.base.text import one_line
 from agentmem.guards.acceptance import Acceptances
-from agentmem.guards.active import requirements
+from agentmem.guards.active import requirements, with_new_names
 from agentmem.guards.effects import ProgramCall, ToolEffects
-from agentmem.guards.renamed import with_new_names
 from agentmem.guards.shell.no_ops import is_no_op
 from agentmem.guards.shell.patterns import first_match, matches
 from agentmem.guards.shell.programs import program_name

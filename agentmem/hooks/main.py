@@ -53,8 +53,8 @@ def answer(
     payload: dict[str, Any] = {}
     data, event, reply = b"", None, NOTHING
     try:
-        data = _read(stdin)
-        payload = _parse(data)
+        data = b"{}" if stdin.isatty() else stdin.read(HOOK_PAYLOAD.most + 1)
+        payload = parse_payload(data)
         sender = registry.sender(agent, payload, host) or sender
         event = sender.protocol.read_event(event_name, payload, host)
         if event and not host.env.get(INSIDE_AGENTMEM):
@@ -74,15 +74,7 @@ def answer(
     return "" if printed else sender.protocol.format_reply(event_name, reply, payload)
 
 
-def read_payload(stdin: BinaryIO) -> dict[str, Any]:
-    return _parse(_read(stdin))
-
-
-def _read(stdin: BinaryIO) -> bytes:
-    return b"{}" if stdin.isatty() else stdin.read(HOOK_PAYLOAD.most + 1)
-
-
-def _parse(data: bytes) -> dict[str, Any]:
+def parse_payload(data: bytes) -> dict[str, Any]:
     HOOK_PAYLOAD.check(len(data), "the payload")
     try:
         payload = json.loads(data) if data.strip() else {}

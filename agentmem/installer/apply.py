@@ -11,6 +11,7 @@ from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.files import remove_temp_files
 from agentmem.base.host import Host
 from agentmem.base.locks import Busy, locked
+from agentmem.base.process import STOP_SIGNALS
 from agentmem.installer.agent_lock import agent_lock
 from agentmem.installer.atomic_write import ChangedSincePlanned, write_all
 from agentmem.installer.backups import back_up
@@ -20,7 +21,6 @@ from agentmem.installer.receipt import Receipt, install_dir, load_receipt, save_
 from agentmem.installer.targets import refuse_foreign_home
 
 _ATTEMPTS = 8
-_STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 def apply(host: Host, jobs: Iterable[InstallJob]) -> list[JobResult]:
@@ -110,7 +110,7 @@ def _uninterrupted() -> Iterator[None]:
         yield  # signals only ever interrupt the main thread
         return
     received: list[int] = []
-    previous = {s: signal.signal(s, lambda n, _: received.append(n)) for s in _STOP_SIGNALS}
+    previous = {s: signal.signal(s, lambda n, _: received.append(n)) for s in STOP_SIGNALS}
     try:
         yield
     finally:

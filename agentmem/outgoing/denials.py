@@ -4,12 +4,12 @@ import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from agentmem.adapters import registry
 from agentmem.adapters.denials import ReadRules, ignore_file_rules
 from agentmem.adapters.places import ConfigReader, Target
+from agentmem.adapters.wildcards import matches_any
 from agentmem.base.host import Host
 from agentmem.installer.read_settings import settings_reader
 from agentmem.store.globs import alternatives
@@ -96,7 +96,7 @@ def _last_match_denies(rules: ReadRules, name: str) -> bool:
 
 def _matches(rules: ReadRules, pattern: str, path: str) -> bool:
     if rules.syntax == "wildcard":
-        return fnmatchcase(path, pattern.replace("[", "[[]"))
+        return matches_any([pattern], path)
     # Gemini CLI puts a NUL around each argument, so that a value cannot pose as one.
     argument = f'"file_path":{json.dumps(path, ensure_ascii=False)}'
     with suppress(re.error):

@@ -6,7 +6,7 @@ import pytest
 
 from agentmem.cli.registry import COMMANDS
 from agentmem.guards.calls.open_commands import LIKE_A_TOOL, OPEN, READING
-from agentmem.server.tools import code, write
+from agentmem.server.tools.registry import TOOLS
 
 
 def wrong(cli, lines, expected):
@@ -56,7 +56,7 @@ def test_each_open_command_that_changes_something_has_a_tool():
         "code outcome": "code_outcome",
     }
     assert set(LIKE_A_TOOL) == set(tool_of)
-    assert set(tool_of.values()) <= {tool.name for tool in (*write.TOOLS, *code.TOOLS)}
+    assert set(tool_of.values()) <= {tool.name for tool in TOOLS if tool.effect != "reads"}
 
 
 def test_the_reading_forms_change_no_file_of_the_person(home, cli):

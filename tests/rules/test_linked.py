@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from agentmem.adapters.agents.claude import notes
+from agentmem.adapters.agents.claude.settings import notes_folders
 from agentmem.project.identity import find_project
 
 RULE = "Amounts are integer cents, never floats"
@@ -89,7 +89,7 @@ def test_a_rule_file_that_the_agent_opens_is_not_given_too(cli, home, on):
 
 def test_claude_codes_notes_go_to_the_others(cli, home, on):
     cli("sources", "on", "claude-memory")
-    (folder,) = notes.folders(home.host, find_project(home.host))
+    (folder,) = notes_folders(home.host, find_project(home.host))
     home.write(folder / "money.md", f"---\nname: Money\n---\n{RULE}.\n")
     assert [RULE in given(cli, agent, prompt=QUESTION) for agent in ("claude", "codex")] == [0, 1]
 

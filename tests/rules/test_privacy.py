@@ -2,7 +2,7 @@
 
 import pytest
 
-from agentmem.adapters.agents.claude import notes
+from agentmem.adapters.agents.claude.settings import notes_folders
 from agentmem.api import sources as api
 from agentmem.base import stamps
 from agentmem.base.settings import settings_path
@@ -30,7 +30,7 @@ def shared(cli):
 
 @pytest.fixture
 def note(home):
-    (folder,) = notes.folders(home.host, find_project(home.host))
+    (folder,) = notes_folders(home.host, find_project(home.host))
     home.write(folder / "money.md", f"---\nname: Money\n---\n{RULE}.\n")
 
 

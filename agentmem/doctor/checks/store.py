@@ -4,11 +4,11 @@ import os
 import shlex
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
-from agentmem.base.database import discard
+from agentmem.base.database import discard, is_damaged
 from agentmem.base.errors import AgentmemError
 from agentmem.base.host import Host
 from agentmem.base.secrets import redact
@@ -30,8 +30,9 @@ from agentmem.llm.model import ModelError
 from agentmem.llm.selection import choose_model
 from agentmem.rules import consent
 from agentmem.store.allowed_secrets import AllowedSecrets, secrets_of
-from agentmem.store.folders import SPARSE_CAUSE, SPARSE_FIX, TEAM_FOLDER
-from agentmem.store.index.health import inspect_memories, is_damaged
+from agentmem.store.folders import SPARSE_CAUSE, SPARSE_FIX, TEAM_FOLDER, Folder
+from agentmem.store.index import queries
+from agentmem.store.index.database import Index
 from agentmem.store.memory import SHARED_SCOPES, Memory
 from agentmem.store.search import embedding_model
 from agentmem.store.store import Store
@@ -48,7 +49,7 @@ def check_memories(host: Host) -> Iterator[Finding]:
     store = Store(host)
     if store.project.checkout and store.project.checkout.leaves_out(host, TEAM_FOLDER):
         yield Finding(OWN, "memories", "warn", SPARSE_CAUSE, SPARSE_FIX)
-    memories, problems = inspect_memories(store.folders, store.cache_path)
+    memories, problems = _inspect_memories(store.folders, store.cache_path)
     for problem in problems[:_MOST_LISTED]:
         detail = f"{host.display(problem.path)}: {problem.cause}"
         yield Finding(OWN, "memories", "warn", detail, "Correct that file, or delete it.")
@@ -62,6 +63,16 @@ def check_memories(host: Host) -> Iterator[Finding]:
         for guard in awaiting_acceptance(store)[:_MOST_LISTED]:
             detail = f"{guard.id} holds no turn, since you have not accepted its required command"
             yield Finding(OWN, "guards", "warn", detail, "Run `agentmem review` in a terminal.")
+
+
+def _inspect_memories(
+    folders: Sequence[Folder], cache: Path
+) -> tuple[list[Memory], list[queries.Problem]]:
+    """Return the memory of each file in `folders`, and the problems in those files."""
+    # On a copy: opening the real index would repair it before doctor has reported the damage.
+    index = Index.in_memory(folders, copy_of=None if is_damaged(cache) else cache)
+    with closing(index.db):
+        return list(index.select("WHERE scope != 'linked'").values()), queries.problems(index)
 
 
 def _secrets_in(host: Host, memories: Sequence[Memory]) -> Iterator[Finding]:

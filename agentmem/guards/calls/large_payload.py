@@ -30,9 +30,8 @@ def answer_unread(host: Host, agent: str, event_name: str, start: bytes, error: 
     if sender is None:
         return ""
     reply = NOTHING
-    if event_name in _BEFORE_A_CALL and start[:_HEAD].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(
-        b"{"
-    ):
+    is_object = start[:_HEAD].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
+    if event_name in _BEFORE_A_CALL and is_object:
         folder = sender.protocol.read_session(Event("pre-tool"), payload, host).folder
         if not folder or _has_guards(host, folder):
             why = f"{error.cause}, so the guards cannot be checked"

@@ -1,6 +1,5 @@
 """The server's side: answer prompt hooks on a socket, for as long as the MCP server runs."""
 
-import io
 import os
 import socket
 import sys
@@ -15,7 +14,7 @@ from agentmem.adapters.events import INSIDE_AGENTMEM, Reply
 from agentmem.base.files import make_private_dir
 from agentmem.base.host import Host
 from agentmem.hooks.dispatch import respond, start_capture
-from agentmem.hooks.main import read_payload
+from agentmem.hooks.main import parse_payload
 from agentmem.hooks.request import Request
 from agentmem.hooks.served import protocol
 from agentmem.store.folders import Check
@@ -100,7 +99,7 @@ class _Answerer:
         return host if _folders(host) == _folders(self._host) else None
 
     def _answer(self, hook: socket.socket, host: Host, agent: str) -> None:
-        payload = read_payload(io.BytesIO(protocol.receive(hook)))
+        payload = parse_payload(protocol.receive(hook))
         sender = registry.sender(agent, payload, host)
         event = sender.protocol.read_event("prompt", payload, host) if sender else None
         if not (sender and event):

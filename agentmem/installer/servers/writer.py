@@ -1,6 +1,7 @@
 """Decide whether each agent may get a server, and build the jobs that write it."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -43,17 +44,15 @@ class SkippedServer(NamedTuple):
         return {"name": self.name, "agent": self.agent, **reason}
 
 
+@dataclass
 class ServerWriter:
     """Makes the jobs that write servers at one scope. A server that is skipped stops no other."""
 
-    def __init__(
-        self, inventory: Inventory, scope: ServerScope, *, replace: bool, with_secrets: bool
-    ) -> None:
-        self.inventory = inventory
-        self.scope = scope
-        self.replace = replace
-        self.with_secrets = with_secrets
-        self._skipped: dict[str, list[SkippedServer]] = {}
+    inventory: Inventory
+    scope: ServerScope
+    replace: bool
+    with_secrets: bool
+    _skipped: dict[str, list[SkippedServer]] = field(default_factory=dict)
 
     @property
     def skipped(self) -> list[SkippedServer]:

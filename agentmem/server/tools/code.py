@@ -86,6 +86,3 @@ def _query_index(call: ToolCall, query: "Callable[[CodeProject], CodeAnswer]") -
     reply = query(CodeProject(call.store(), call.agent, timeout=_INDEXING_WAIT_SECONDS))
     warnings = {"warnings": list(reply.warnings)} if reply.warnings else {}
     return Answer(reply.text, {**reply.data, **warnings})
-
-
-TOOLS = (code_context, code_symbol, code_graph, code_status, code_outcome)

@@ -25,6 +25,3 @@ def model_set(call: ToolCall) -> Answer:
     switch(call.host, call.arguments["name"], by_agent=True)
     data = describe(call.host)
     return Answer(f"The model is now {data['current']}.", data)
-
-
-TOOLS = (model_list, model_set)

@@ -82,6 +82,3 @@ def memory_stats(call: ToolCall) -> Answer:
         "unused": len(data["unused"]),
     }
     return Answer(markup.escape_tags(json.dumps(brief, ensure_ascii=False)), data)
-
-
-TOOLS = (memory_search, memory_list, memory_read, memory_stats)

@@ -6,7 +6,7 @@ from agentmem.server.tool import Tool
 from agentmem.server.tools import code, model, read, transfer, write
 
 _MODULES = (read, write, transfer, code, model)
-TOOLS: tuple[Tool, ...] = tuple(tool for module in _MODULES for tool in module.TOOLS)
+TOOLS = [each for module in _MODULES for each in vars(module).values() if isinstance(each, Tool)]
 
 # Claude Code loads these in full. Of other tools, the model sees only names until it asks.
 _ALWAYS_LOADED = ("memory_search", "memory_read", "memory_write")

@@ -59,6 +59,3 @@ def memory_import(call: ToolCall) -> Answer:
     more = [f"- and {len(lines) - _MAX_LINES:,} more"] if len(lines) > _MAX_LINES else []
     message = "\n".join([result.summary(store.project.name), *lines[:_MAX_LINES], *more])
     return Answer(markup.escape_tags(message), result.to_json())
-
-
-TOOLS = (memory_export, memory_import)

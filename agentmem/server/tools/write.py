@@ -213,9 +213,3 @@ def _deleted_answer(call: ToolCall, memories: list[Memory]) -> Answer:
         f"{call.store().project.name}. The person can undo it with `agentmem restore`."
     )
     return Answer(markup.escape_tags(message), {"removed": [memory.id for memory in memories]})
-
-
-TOOLS = (
-    *(memory_write, memory_update, memory_delete, memory_promote, memory_handoff, memory_link),
-    *(memory_batch_write, memory_batch_delete, memory_cleanup, memory_clear),
-)

@@ -8,8 +8,7 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from agentmem.store.globs import covers, fixed_part
-from agentmem.store.values import split_anchor
+from agentmem.store.globs import covers, entry_base
 
 # A package is a folder with one of these files, or any folder in one of these top-level folders.
 _MANIFESTS = (
@@ -73,15 +72,15 @@ class _Places:
         folder = self._work.folder
         return any(
             any(covers(entry, path) for path in self._paths)
-            or bool(folder and covers(folder, _fixed(entry)))
+            or bool(folder and covers(folder, entry_base(entry)))
             for entry in entries
         )
 
     def _is_elsewhere(self, entries: Sequence[str]) -> bool:
         """Whether the work is in folders that have memories, and all `entries` are in others."""
-        folders = [_fixed(entry) for entry in entries]
+        folders = [entry_base(entry) for entry in entries]
         # A file at the root, or a glob for any folder, is about the whole project.
-        if not all("/" in entry and _fixed(entry) for entry in entries):
+        if not all("/" in entry and entry_base(entry) for entry in entries):
             return False
         is_near = any(covers(a, b) or covers(b, a) for a in folders for b in self._linked_here)
         return bool(self._linked_here) and not is_near
@@ -90,7 +89,7 @@ class _Places:
         """Return the package of these files if all the work is in others, or else ""."""
         if not self._worked_in:
             return ""
-        packages = sorted({self._package_of(_fixed(entry)) for entry in entries})
+        packages = sorted({self._package_of(entry_base(entry)) for entry in entries})
         if not all(packages):
             return ""
         is_wanted = any(each in self._worked_in or self._is_named(each) for each in packages)
@@ -165,10 +164,6 @@ class _Places:
             else:
                 self._packages[folder] = any(os.path.isfile(f"{path}/{m}") for m in _MANIFESTS)
         return self._packages[folder]
-
-
-def _fixed(entry: str) -> str:
-    return fixed_part(split_anchor(entry)[0])
 
 
 def _spaced(text: str) -> str:

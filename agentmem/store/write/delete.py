@@ -23,7 +23,7 @@ from agentmem.store.memory import Memory
 from agentmem.store.read.stats import unused
 from agentmem.store.search import vector_cache
 from agentmem.store.store import Filter, Store
-from agentmem.store.write import erased, trash, validation
+from agentmem.store.write import trash, validation
 from agentmem.store.write.conflicts import conflicts
 from agentmem.store.write.links import drop_links
 from agentmem.store.write.transaction import Transaction, transaction
@@ -154,7 +154,7 @@ def _erase_files(
             changes.erase_trashed(item)
             texts[item.path.parent.parent].add(item.path.read_bytes())
     for folder, held in texts.items():
-        erased.record(folder, held)
+        trash.record_erased(folder, held)
     return set().union(*texts.values())
 
 

@@ -38,13 +38,8 @@ def needing_review(store: Store) -> list[tuple[Memory, list[str]]]:
     return waiting
 
 
-def keep(store: Store, ref: str) -> None:
-    """Mark a memory as reviewed. That counts as a use, and a captured one stops expiring."""
-    keep_all(store, [ref])
-
-
 def keep_all(store: Store, refs: Iterable[str]) -> list[Memory]:
-    """Like `keep`, for all of these memories or none."""
+    """Mark these memories as reviewed. That counts as a use, and captured ones stop expiring."""
     with transaction(store) as changes:
         kept = [mark_reviewed(changes, memory) for memory in map(changes.find, refs)]
     usage.record(store, kept, "read")

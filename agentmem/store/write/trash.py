@@ -2,13 +2,15 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from agentmem.base import caches
 from agentmem.base.dates import DAY
+from agentmem.base.files import read_if_present, write_atomically
+from agentmem.base.text import short_hash
 from agentmem.store.memory import WRITABLE_SCOPES, Memory
 from agentmem.store.store import Store
 
@@ -76,6 +78,23 @@ def deleted(store: Store) -> list[Memory]:
 
 # This runs inside a write or a hook, so one call does only so much. The next goes on.
 _MOST_ERASED = 100
+
+
+_ERASED = ".erased"
+
+
+def record_erased(folder: Path, texts: Iterable[bytes]) -> None:
+    """Keep hashes of the texts that a purge has erased, by which sync tells that from a loss."""
+    hashes = _erased_hashes(folder) | {short_hash(text).encode() for text in texts}
+    write_atomically(folder / _ERASED, b"\n".join(sorted(hashes)), mode=0o600)
+
+
+def was_erased(folder: Path, text: bytes) -> bool:
+    return short_hash(text).encode() in _erased_hashes(folder)
+
+
+def _erased_hashes(folder: Path) -> set[bytes]:
+    return set((read_if_present(folder / _ERASED) or b"").split())
 
 
 def clear_in_passing(store: Store) -> None:

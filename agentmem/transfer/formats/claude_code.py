@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from agentmem.adapters.agents.claude import notes
+from agentmem.adapters.agents.claude.settings import notes_folders
 from agentmem.base.errors import AgentmemError
 from agentmem.rules.reader import INDEX_LINE
 from agentmem.store.format.frontmatter import MarkdownDocument
@@ -83,5 +83,5 @@ FORMAT = ImportFormat(
         or (tree.path.parent / _INDEX).is_file()
         or any_header_matches(tree, r"node_type\s*:|type\s*:\s*(user|feedback|project|reference)$")
     ),
-    places=lambda store: notes.folders(store.host, store.project),
+    places=lambda store: notes_folders(store.host, store.project),
 )

@@ -11,7 +11,7 @@ from agentmem.store.format.conflict_copies import is_certain_copy, original_of
 from agentmem.store.format.reader import parse_memory
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
-from agentmem.store.write import erased, trash
+from agentmem.store.write import trash
 from agentmem.store.write.validation import weakening
 from agentmem.transfer.sync import files
 from agentmem.transfer.sync.projects import project_name
@@ -161,7 +161,7 @@ class Losses:
         return self._last_reason(path) in _REMOVED or self._was_erased(path)
 
     def _was_erased(self, path: str) -> bool:
-        return erased.holds(self._store.host.store_dir / files.folder_of(path), self._old[path])
+        return trash.was_erased(self._store.host.store_dir / files.folder_of(path), self._old[path])
 
     def _is_in_trash(self, path: str) -> bool:
         """Whether the trash has the text of the last sync, as after any change by agentmem."""

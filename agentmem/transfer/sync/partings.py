@@ -12,7 +12,7 @@ from agentmem.project.memory_copy import copy_memories, uncopied
 from agentmem.store import journal
 from agentmem.store.format.reader import load_memory
 from agentmem.store.store import Store
-from agentmem.store.write import erased, trash
+from agentmem.store.write import trash
 from agentmem.store.write.validation import weakening
 from agentmem.transfer.sync import files
 from agentmem.transfer.sync.losses import folder_store
@@ -62,7 +62,7 @@ def _is_lost_guard(store: Store, original: Path, project_id: str) -> bool:
         return False
     data, versions = original.read_bytes(), trash.contents(folder_store(store, project_id))
     kept = (*folder.glob("*.md"), *(version.path for version in versions))
-    return not (erased.holds(folder, data) or any(path.read_bytes() == data for path in kept))
+    return not (trash.was_erased(folder, data) or any(path.read_bytes() == data for path in kept))
 
 
 def with_copies_as_base(repository: SyncRepository, sides: Sides) -> Sides:

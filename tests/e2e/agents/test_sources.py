@@ -2,7 +2,7 @@
 
 import pytest
 
-from agentmem.adapters.agents.claude import notes
+from agentmem.adapters.agents.claude.settings import notes_folders
 from agentmem.project.identity import find_project
 
 pytestmark = pytest.mark.agents
@@ -19,7 +19,7 @@ def test_claude_codes_memory_and_a_package_rule_reach_codex(home, real):
     claude.install_by_command("--no-capture")
     codex.install_by_command("--no-capture")
     home.json("sources", "on", "claude-memory")
-    (folder,) = notes.folders(home.host, find_project(home.host))
+    (folder,) = notes_folders(home.host, find_project(home.host))
     note = f"---\nname: Deploy to the staging cluster\n---\nFirst {FACT}.\n"
     write = claude.read("pay/a.py")._replace(
         tool="Write", input={"file_path": str(folder / "deploy.md"), "content": note}

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from agentmem.server.tools import write
+from agentmem.server.tools.registry import TOOLS
 from tests.support.clock import let_days_pass
 from tests.support.mcp_client import connect
 
@@ -45,7 +46,9 @@ CHANGES = [
 
 def test_every_tool_that_changes_a_memory_is_tried():
     only_add = {"memory_write", "memory_batch_write"}
-    assert {name for name, _, _ in CHANGES} | only_add == {tool.name for tool in write.TOOLS}
+    assert {name for name, _, _ in CHANGES} | only_add == {
+        tool.name for tool in TOOLS if tool.run.__module__ == write.__name__
+    }
 
 
 def test_each_change_can_be_undone_for_30_days(home, cli, monkeypatch):

@@ -11,7 +11,9 @@ from agentmem.base.settings_writer import save_settings
 from agentmem.cli.commands.setup import semantic
 from agentmem.store.search import embedding_model
 
-needs_extra = pytest.mark.skipif(not semantic.available(), reason="needs the semantic extra")
+needs_extra = pytest.mark.skipif(
+    not embedding_model.is_installed(), reason="needs the semantic extra"
+)
 
 
 @pytest.fixture
@@ -81,7 +83,7 @@ def test_a_repository_cannot_supply_the_model(shelf, home, name):
 def test_without_the_extra(shelf, home, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     shelf.put(only="Deploy with make ship")
-    assert not semantic.available()
+    assert not embedding_model.is_installed()
     with pytest.raises(embedding_model.AgentmemError, match=r"agentmem-cli\[semantic\]"):
         semantic.turn_on(home.host)
     save_settings(home.host, {SEMANTIC_ENABLED: True})

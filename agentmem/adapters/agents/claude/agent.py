@@ -1,10 +1,11 @@
 """The record of Claude Code: where it keeps each kind of item."""
 
 from agentmem.adapters.agent import Agent, Instructions, Servers
-from agentmem.adapters.agents.claude import config_folder, home, notes
+from agentmem.adapters.agents.claude import config_folder, home
 from agentmem.adapters.agents.claude.hooks import ClaudeHooks
 from agentmem.adapters.agents.claude.settings import (
     ClaudeSettings,
+    notes_folders,
     project_folders,
     settings_file,
     state_file,
@@ -72,7 +73,7 @@ AGENT = Agent(
         perhaps=("CLAUDE.md", "CLAUDE.local.md", ".claude/rules/**"),
         imports="yes",
         falls_back_once=True,
-        notes=notes.folders,
+        notes=notes_folders,
     ),
     commands=CommandFolder(config_folder),
     skills=SkillFolder(config_folder),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from agentmem.adapters.agent_settings import AgentSettings, NamedServer
@@ -19,9 +20,14 @@ from agentmem.adapters.switches import (
     switched_by_variable,
     system_folder,
 )
+from agentmem.base.errors import AgentmemError
+from agentmem.base.files import read_limited
 from agentmem.base.host import Host
-from agentmem.base.jsondata import dig, dig_list, text_list
+from agentmem.base.jsondata import dig, dig_list, parse_json, text, text_list
+from agentmem.base.limits import CONFIG_FILE
+from agentmem.base.text import decode
 from agentmem.project.checkout import checkout_at
+from agentmem.project.identity import Project
 
 
 def state_file(host: Host) -> ConfigFile:
@@ -43,6 +49,26 @@ def project_folders(target: Target) -> list[Path]:
     """Return the folders under which the state file may keep this project."""
     checkout = checkout_at(target.root)
     return list(dict.fromkeys([checkout.main_root if checkout else target.root, target.root]))
+
+
+_MAX_SLUG_LENGTH = 200
+
+
+def notes_folders(host: Host, project: Project) -> list[Path]:
+    """Return the folder of the project's notes, unless it cannot be told from another's."""
+    folder = home(host)
+    # Read only the user's settings, since a repository's could name any folder.
+    with suppress(OSError, AgentmemError, ValueError):
+        settings = parse_json(decode(read_limited(folder / "settings.json", CONFIG_FILE)))
+        if custom := text(settings, "autoMemoryDirectory"):
+            return [host.resolve(custom)]
+    root = project.checkout.main_root if project.checkout else project.root
+    # JavaScript counts a character beyond U+FFFF as two.
+    slug = re.sub("[^A-Za-z0-9]", lambda char: "--" if char[0] > "\uffff" else "-", str(root))
+    if len(slug) <= _MAX_SLUG_LENGTH:
+        return [folder / "projects" / slug / "memory"]
+    matches = list(folder.glob(f"projects/{slug[:_MAX_SLUG_LENGTH]}*/memory"))
+    return matches if len(matches) == 1 else []
 
 
 class ClaudeSettings(AgentSettings):

@@ -1,15 +1,22 @@
 """The record of VS Code: where it keeps each kind of item."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from agentmem.adapters.agent import Agent, Instructions, Servers
+from agentmem.adapters.agent_settings import AgentSettings, NamedServer
 from agentmem.adapters.agents.copilot import editor_builds, editor_profiles
 from agentmem.adapters.agents.copilot.agent import AGENT as COPILOT
 from agentmem.adapters.agents.copilot.hooks import CopilotHooks
-from agentmem.adapters.agents.vscode.settings import VSCodeSettings
 from agentmem.adapters.events import Abilities
 from agentmem.adapters.hook_protocol import NOTICE_EVENTS
-from agentmem.adapters.places import ConfigFile, ServerPlace, Target, only_first_in_use
+from agentmem.adapters.places import (
+    ConfigFile,
+    ConfigReader,
+    ServerPlace,
+    Target,
+    only_first_in_use,
+)
 from agentmem.adapters.servers.dialect import (
     SWITCHES_IN_APP,
     TYPED_SSE,
@@ -18,6 +25,7 @@ from agentmem.adapters.servers.dialect import (
     EntryForm,
 )
 from agentmem.adapters.servers.values import BRACES, EDITOR, LITERAL
+from agentmem.adapters.switches import HOOKS_OFF, SERVER_OFF, Obstacle, Restriction
 from agentmem.base.host import Host
 
 _HTTP = EntryForm("http", "url", ("http", None))
@@ -83,6 +91,34 @@ def _profiles_in_use(host: Host) -> list[Path]:
 def _named_profiles(user: Path) -> list[Path]:
     folders = sorted(filter(Path.is_dir, user.glob("profiles/*")))
     return [folder for folder in folders if folder.name != "builtin"]  # that shares the default's
+
+
+class VSCodeSettings(AgentSettings):
+    """It reports no pending trust: VS Code keeps that in its own database, and asks by itself."""
+
+    def __init__(self, target: Target, read: ConfigReader) -> None:
+        super().__init__(target, read)
+        # Other systems than Linux keep policies outside files.
+        self.policy = self.layers([ConfigFile(self.host.system_root / "etc/vscode/policy.json")])
+        folders = (target.root / ".vscode", *editor_profiles(self.host))
+        self.own = self.layers(ConfigFile(folder / "settings.json", "jsonc") for folder in folders)
+
+    def hooks_off(self) -> Iterator[Obstacle]:
+        for setting in self.policy.deciding(False, ("ChatHooks",)):
+            yield setting.policy("our hooks")
+        off = self.own.deciding(False, ("chat.useHooks",), ("chat.hooks.enabled",))
+        off += self.own.deciding(True, ("chat.disableAIFeatures",))
+        folder = "~/.copilot/hooks" if self.target.scope == "user" else ".github/hooks"
+        off += self.own.deciding(False, ("chat.hookFilesLocations", folder))
+        yield from (setting.removal(HOOKS_OFF) for setting in off)
+
+    def server_restrictions(self, server: NamedServer) -> Iterator[Restriction]:
+        off = self.own.deciding(False, ("chat.mcp.enabled",))  # in older releases
+        for access in ("none", "registry"):
+            for setting in self.policy.deciding(access, ("ChatMCP",)):
+                yield Restriction(setting.policy("our server"))
+            off += self.own.deciding(access, ("chat.mcp.access",))
+        yield from (Restriction(setting.removal(SERVER_OFF)) for setting in off)
 
 
 AGENT = Agent(

@@ -19,7 +19,7 @@ from agentmem.cli.command import (
     command,
     how_to_go_ahead,
 )
-from agentmem.cli.commands.servers import arguments
+from agentmem.cli.commands.servers.show import agents_option, scope_option
 from agentmem.cli.views.plan import diff_view, errors, summary_view
 from agentmem.cli_grammar import arg, flag, items
 from agentmem.installer.backups import backups_dir
@@ -42,8 +42,8 @@ _WITH_SECRETS = flag("--with-secrets", help="write literal secrets too, into pri
         metavar="'K: V'",
         help="send a header, in which ${VAR} works too",
     ),
-    arguments.agents("those detected"),
-    arguments.scope("user"),
+    agents_option("those detected"),
+    scope_option("user"),
     _REPLACE,
     _WITH_SECRETS,
     *CONSENT,
@@ -75,7 +75,7 @@ def add(args: Args, host: Host) -> Result:
     arg("--from", dest="source", required=True, metavar="AGENT", help="the agent that has them"),
     items("--to", metavar="A,B", help="the agents to copy to, or `all` for those detected"),
     arg("--from-scope", choices=("user", "project", "local"), help="if it has them at several"),
-    arguments.scope("user"),
+    scope_option("user"),
     _REPLACE,
     _WITH_SECRETS,
     *CONSENT,
@@ -99,8 +99,8 @@ def copy(args: Args, host: Host) -> Result:
 
 @command(
     _NAMES,
-    arguments.agents("all that have it"),
-    arguments.scope("user and local"),
+    agents_option("all that have it"),
+    scope_option("user and local"),
     *CONSENT,
     example="agentmem servers rm github --agents cursor",
 )
@@ -110,8 +110,8 @@ def rm(args: Args, host: Host) -> Result:
 
 @command(
     arg("file", nargs="?", metavar="FILE", help="the TOML file to write; default: print it"),
-    arguments.agents("all"),
-    arguments.scope("user"),
+    agents_option("all"),
+    scope_option("user"),
     flag("--force", help="overwrite a file even if something in it would be lost"),
     example="agentmem servers export servers.toml",
 )
@@ -131,7 +131,7 @@ def export(args: Args, host: Host) -> Result:
     arg("names", nargs="*", metavar="NAME", help="only these servers"),
     flag("--check", help="write nothing, and exit with 1 if the agents differ from the file"),
     items("--agents", metavar="A,B", help="these agents, in place of those that the file names"),
-    arguments.scope("the file's"),
+    scope_option("the file's"),
     _REPLACE,
     *CONSENT,
     example="agentmem servers apply servers.toml\nagentmem servers apply servers.toml --check",

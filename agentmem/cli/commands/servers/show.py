@@ -10,11 +10,10 @@ from agentmem.base.host import Host
 from agentmem.base.text import count, one_line
 from agentmem.cli import output
 from agentmem.cli.command import Args, Result, can_ask, command
-from agentmem.cli.commands.servers import arguments
-from agentmem.cli_grammar import arg, flag
+from agentmem.cli_grammar import Argument, arg, flag, items
 from agentmem.doctor.findings import Finding
+from agentmem.installer.servers.compare import ServerListing
 from agentmem.installer.servers.inventory import ConfiguredServer
-from agentmem.installer.servers.listing import ServerListing
 
 _NONE = "No agent has an MCP server. Add one: agentmem servers add NAME -- COMMAND"
 _MARKS = {
@@ -24,7 +23,20 @@ _MARKS = {
 }
 
 
-@command(arguments.agents("all"), arguments.scope("all"), example="agentmem servers list")
+SCOPES = "user: your own files; project: this project's; local: yours, for this project only"
+
+
+def scope_option(default: str) -> Argument:
+    return arg(
+        "--scope", choices=("user", "project", "local"), help=f"{SCOPES}. Default: {default}"
+    )
+
+
+def agents_option(default: str) -> Argument:
+    return items("--agents", metavar="A,B", help=f"only these agents; default: {default}")
+
+
+@command(agents_option("all"), scope_option("all"), example="agentmem servers list")
 def list_servers(args: Args, host: Host) -> Result:
     listing = api.list_servers(args.agents, scope=args.scope, host=host)
     if args.json:
@@ -35,8 +47,8 @@ def list_servers(args: Args, host: Host) -> Result:
 @command(
     arg("names", nargs="*", metavar="SERVER", help="only these servers"),
     flag("--run", help="also start each one that is on, and list its tools"),
-    arguments.agents("all"),
-    arguments.scope("all"),
+    agents_option("all"),
+    scope_option("all"),
     example="agentmem servers check\nagentmem servers check github --run",
 )
 def check(args: Args, host: Host) -> Result:

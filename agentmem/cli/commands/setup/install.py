@@ -99,8 +99,7 @@ def _install(
     choices = Choices(agents, scope or "user", options, False if args.no_capture else None)
     choices = choices._replace(portable=not team_folder and args.portable, team_folder=team_folder)
     if not (args.yes or args.dry_run) and can_ask(args):
-        from agentmem.cli.commands.setup.install_project import with_project_summary
-        from agentmem.cli.commands.setup.install_wizard import run_wizard
+        from agentmem.cli.commands.setup.install_wizard import run_wizard, with_project_summary
 
         chosen = run_wizard(host, choices, ask_scope=scope is None)
         if chosen is None:

@@ -1,4 +1,4 @@
-"""The questions of `install` in a terminal. Nothing here writes, so Ctrl-C is always safe."""
+"""The questions and summary of `install` in a terminal. Nothing here writes, so Ctrl-C is safe."""
 
 from collections.abc import Sequence
 
@@ -11,19 +11,26 @@ from agentmem.adapters.places import InstallScope
 from agentmem.api.sources import is_undecided
 from agentmem.base.host import Host
 from agentmem.base.settings import CAPTURE_ENABLED, CLAUDE_MEMORY, SEMANTIC_ENABLED, load_settings
+from agentmem.base.text import count
+from agentmem.capture import opt_out
+from agentmem.capture.past.discovery import find_sessions
 from agentmem.cli import output
+from agentmem.cli.arguments import open_memories
+from agentmem.cli.command import Result, View
 from agentmem.cli.commands.maintain.capture_past import capture_past
 from agentmem.cli.commands.setup import semantic
 from agentmem.cli.commands.setup.install_apply import Choices, Extra, install_chosen
-from agentmem.cli.commands.setup.install_project import has_earlier_sessions
 from agentmem.cli.commands.setup.sources import keep_off, readers_of_notes, share_notes, turn_on
 from agentmem.cli.commands.share import transfer
 from agentmem.cli.views.plan import diff_view, errors, summary_view
 from agentmem.installer.plan import JobResult, has_changes
 from agentmem.installer.receipt import InstallOptions
 from agentmem.installer.targets import install_target, targets
+from agentmem.project.identity import is_no_project
 from agentmem.rules import consent
 from agentmem.rules.loading import notes_source
+from agentmem.store.search import embedding_model
+from agentmem.store.store import Store
 
 _SEMANTIC = "Recall by meaning, not only by words (downloads a model)"
 _KEYS = "(space toggles, enter accepts)"
@@ -145,7 +152,7 @@ def _new_readers_of_notes(host: Host, chosen: Sequence[Agent]) -> list[str]:
 
 def _extras(host: Host) -> dict[str, Extra]:
     extras: dict[str, Extra] = {}
-    if semantic.available() and not load_settings(host).get(SEMANTIC_ENABLED):
+    if embedding_model.is_installed() and not load_settings(host).get(SEMANTIC_ENABLED):
         extras[_SEMANTIC] = semantic.turn_on
     if sources := transfer.found_elsewhere(host):
         output.show(
@@ -157,3 +164,36 @@ def _extras(host: Host) -> dict[str, Extra]:
             capture_past
         )
     return extras
+
+
+def has_earlier_sessions(host: Host) -> bool:
+    """Whether `capture --past` would find a session. It reports what cannot be read."""
+    with Store(host) as store:
+        allowed = not store.settings.error and not opt_out.refusal(store)
+        return allowed and any(find_sessions(store, lambda warning: None))
+
+
+def with_project_summary(host: Host, result: Result) -> Result:
+    """End the view of an install with the memories that the project now has."""
+
+    def view() -> View:
+        yield from [result.view] if isinstance(result.view, str) else result.view()
+        yield from _summary(host)
+
+    return result._replace(view=view)
+
+
+def _summary(host: Host) -> View:
+    memories, store = open_memories(host)
+    if is_no_project(host, store.project):
+        return
+    stats, name = memories.stats(), store.project.name
+    if not stats["total"]:
+        yield f'\n{name} has no memories yet. To save one: agentmem add "Use pnpm, never npm"'
+        return
+    scopes = ", ".join(f"{number} {scope}" for scope, number in stats["by_scope"].items())
+    yield f"\n{name} now has {count(stats['total'], 'memory')}: {scopes}."
+    if stats["pinned"] or stats["guards"]:
+        yield f"  {stats['pinned']} pinned, and {count(stats['guards'], 'guard')}"
+    if waiting := len(memories.needing_review()):
+        yield f"  {waiting} to look at: agentmem review"

@@ -9,7 +9,6 @@ from agentmem.base.text import count
 from agentmem.cli import output
 from agentmem.cli.command import Args, Result, command
 from agentmem.cli_grammar import arg
-from agentmem.store.search import embedding_model
 
 
 @command(
@@ -25,11 +24,6 @@ def semantic(args: Args, host: Host) -> Result:
     if args.switch == "off":
         settings.disable_semantic(host)
     return _status(host)
-
-
-def available() -> bool:
-    """Whether this installation can recall by meaning."""
-    return embedding_model.is_installed()
 
 
 def turn_on(host: Host, chosen: str | None = None) -> Result:

@@ -8,10 +8,11 @@ import pytest
 from agentmem.base.errors import Refused
 from agentmem.base.settings import CAPTURE_ENABLED, SEMANTIC_ENABLED, load_settings
 from agentmem.base.settings_writer import save_settings
-from agentmem.cli.commands.setup import install_wizard, semantic
+from agentmem.cli.commands.setup import install_wizard
 from agentmem.cli.commands.setup.install_apply import Choices
 from agentmem.doctor.self_test import copy_fixture_home
 from agentmem.installer.receipt import InstallOptions
+from agentmem.store.search import embedding_model
 from tests.support import imports
 from tests.support.fake_api import FakeModel
 from tests.support.home import AGENTMEM
@@ -133,7 +134,7 @@ def test_other_answers_are_obeyed(home, cli):
     assert cli("list")["total"] == 2
 
 
-@pytest.mark.skipif(not semantic.available(), reason="needs the semantic extra")
+@pytest.mark.skipif(not embedding_model.is_installed(), reason="needs the semantic extra")
 def test_recall_by_meaning_without_its_model_says_so_and_leaves_the_install_whole(home):
     terminal = Terminal(home, "init", "claude", "--no-mcp")
 
@@ -149,7 +150,7 @@ def test_recall_by_meaning_without_its_model_says_so_and_leaves_the_install_whol
     assert install(home.host, "claude", scope="project", mcp=False) == []
 
 
-@pytest.mark.skipif(not semantic.available(), reason="needs the semantic extra")
+@pytest.mark.skipif(not embedding_model.is_installed(), reason="needs the semantic extra")
 def test_recall_by_meaning_is_not_preselected_once_it_was_turned_off(home, cli):
     cli("semantic", "off")
     terminal = Terminal(home, "init", "claude")
