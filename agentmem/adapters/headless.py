@@ -38,12 +38,7 @@ class Headless(NamedTuple):
     follows_session: bool = True
 
 
-def headless_agents() -> list[str]:
-    """Return the names of the agents whose CLI can serve as a model."""
-    return registry.having("headless")
-
-
 def load_headless(agent: str) -> Headless:
-    """Return the description of one of the `headless_agents`."""
+    """Return the description of an agent that has a `headless.py`."""
     headless: Headless = registry.load(agent, "headless")
     return headless

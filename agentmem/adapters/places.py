@@ -49,6 +49,22 @@ class Target(NamedTuple):
         return user if self.scope == "user" else self.root / project
 
 
+class AgentFolder(NamedTuple):
+    """An agent's own folder: `name` in the home folder, unless `variable` moves it."""
+
+    name: str
+    variable: str = ""
+    # Its name in a project, if that is another.
+    in_project: str = ""
+
+    def home(self, host: Host) -> Path:
+        return host.path_from(self.variable) or host.home / self.name
+
+    def at(self, target: Target) -> Path:
+        """Return the folder at the target's scope."""
+        return target.folder(self.home(target.host), self.in_project or self.name)
+
+
 class ConfigFile(NamedTuple):
     """A config file of an agent, and how it must be written."""
 

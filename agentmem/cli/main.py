@@ -8,8 +8,8 @@ from contextlib import redirect_stderr, redirect_stdout
 from agentmem import __version__
 from agentmem.adapters import registry
 from agentmem.adapters.command_lines import HOOK_VARIABLE
-from agentmem.base.errors import AgentmemError, NotFound, UsageError
-from agentmem.base.host import Host
+from agentmem.base.errors import AgentmemError, UsageError
+from agentmem.base.host import Host, host_for
 from agentmem.base.settings import load_settings
 from agentmem.cli import output
 from agentmem.cli.command import Result
@@ -68,10 +68,7 @@ def _dispatch(words: list[str], host: Host) -> Result:
         return _without_command(name, rest)
     command = COMMANDS[name].load()
     args = parse_arguments(name, command, rest)
-    if args.project is not None:
-        host = host._replace(project=host.resolve(args.project))
-        if not host.resolve(args.project).is_dir():
-            raise NotFound(f"--project {args.project} is not a folder", "Check the path.")
+    host = host_for(args.project, host)
     for warning in load_settings(host).warnings:
         output.print_problem("warning", warning)
     return command.run(args, host)

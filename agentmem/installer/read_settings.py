@@ -8,7 +8,6 @@ from typing import Any
 from agentmem.adapters.places import ConfigFile, ConfigReader
 from agentmem.base.errors import AgentmemError
 from agentmem.base.files import read_if_present
-from agentmem.installer.editors.document import ConfigDocument
 from agentmem.installer.editors.encoding import decode
 
 
@@ -23,6 +22,8 @@ def settings_reader(*words: str) -> ConfigReader:
         with suppress(AgentmemError, OSError):
             text, _ = decode(read_if_present(file.path) or b"")
             if text and (not words or any(word in text for word in words)):
+                from agentmem.installer.editors.document import ConfigDocument  # noqa: PLC0415
+
                 return ConfigDocument(str(file.path), file.syntax, text).table()
         return {}
 

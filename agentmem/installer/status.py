@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from agentmem.adapters import registry
 from agentmem.adapters.agent import Agent
 from agentmem.adapters.command_lines import NAME
-from agentmem.adapters.headless import headless_agents
 from agentmem.base.host import Host
 from agentmem.installer.engine import Setup, compare
 from agentmem.installer.kinds.hook_calls import hook_calls
@@ -87,7 +86,7 @@ def wired_agents(host: Host) -> Iterator[str]:
     A project's wiring counts only if it was installed here. A clone brings that of other people.
     """
     for survey in map(Survey, targets(host)):
-        for agent in registry.named(headless_agents()):
+        for agent in registry.named(registry.having("headless")):
             is_own = survey.target.scope == "user" or agent.name in survey.recorded
             if is_own and agent_status(agent, [survey]).wired:
                 yield agent.name

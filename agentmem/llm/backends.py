@@ -2,7 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from agentmem.adapters.headless import headless_agents, load_headless
+from agentmem.adapters import registry
+from agentmem.adapters.headless import load_headless
 from agentmem.base.errors import Invalid, Refused, did_you_mean
 from agentmem.base.host import Host
 from agentmem.base.http import origin
@@ -22,7 +23,7 @@ from agentmem.llm.agent_cli import PLAIN_NAME
 from agentmem.llm.model import ModelError
 from agentmem.llm.selection import APIS, check_url, endpoint_of
 
-BACKENDS = ("agent", *headless_agents(), *APIS, "none")
+BACKENDS = ("agent", *registry.having("headless"), *APIS, "none")
 OLLAMA_URL = "http://localhost:11434/v1"
 
 SettingChanges = dict[Setting[Any], str]
@@ -121,7 +122,7 @@ def _current_backend(settings: Settings) -> str:
 
 
 def _changes(settings: Settings, backend: str) -> SettingChanges:
-    is_agent = backend in headless_agents()
+    is_agent = backend in registry.having("headless")
     changes: SettingChanges = {
         MODEL_BACKEND: "agent" if is_agent else backend,
         MODEL_AGENT: backend if is_agent else "",
@@ -139,7 +140,7 @@ def _with_changes(settings: Settings, changes: SettingChanges) -> Settings:
 
 
 def _choice(host: Host, settings: Settings, name: str) -> Choice:
-    if name in headless_agents():
+    if name in registry.having("headless"):
         path = host.which(load_headless(name).program)
         return Choice(name, bool(path), host.display(path) if path else "not on PATH")
     if name in APIS:

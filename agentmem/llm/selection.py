@@ -5,7 +5,8 @@ from functools import partial
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from agentmem.adapters.headless import headless_agents, load_headless
+from agentmem.adapters import registry
+from agentmem.adapters.headless import load_headless
 from agentmem.adapters.transcripts.events import ModelInfo
 from agentmem.base.host import Host
 from agentmem.base.secrets import find_secret
@@ -107,7 +108,7 @@ def _own_cli(host: Host, agent: str, wired: Iterable[str]) -> str:
 
     To be on PATH is not enough: the person may never have meant that provider to see memories.
     """
-    usable = [name for name in headless_agents() if load_headless(name).follows_session]
+    usable = [name for name in registry.having("headless") if load_headless(name).follows_session]
     if agent and agent not in usable:
         raise NoModel(f"{agent} cannot be run as a model, and no other is chosen", _CHOOSE)
     runnable = (n for n in wired if n in usable and host.which(load_headless(n).program))
@@ -118,7 +119,7 @@ def _own_cli(host: Host, agent: str, wired: Iterable[str]) -> str:
 
 
 def _agent_model(host: Host, settings: Settings, name: str, using: ModelInfo) -> LanguageModel:
-    agents = headless_agents()
+    agents = registry.having("headless")
     if name not in agents:
         raise ModelError(f"model.agent must be one of {', '.join(agents)}, not {name}", _CHOOSE)
     headless = load_headless(name)

@@ -31,6 +31,8 @@ SPARSE_FIX = f"At the project's root, run: git sparse-checkout add {TEAM_FOLDER}
 
 # A file's name, size, mtime and ctime. A plain tuple, since every hook makes thousands.
 ListedFile = tuple[str, int, int, int]
+# A ctime that no file has, which makes the next scan read the file again.
+RESCAN_CTIME = -1
 # `has_signature`, or a quicker way to the same answer. In place of False, it may give the names of
 # all the files that can have changed since the folder had that signature.
 Check = Callable[[Path, str], bool | frozenset[str]]

@@ -7,7 +7,7 @@ import pytest
 
 import agentmem
 from agentmem.adapters import registry
-from agentmem.adapters.headless import headless_agents, load_headless
+from agentmem.adapters.headless import load_headless
 from agentmem.base.errors import UsageError
 
 PACKAGE = Path(agentmem.__file__).parent
@@ -75,7 +75,7 @@ def test_every_alias_and_client_name_leads_to_its_own_agent():
     assert registry.for_client("unknown") is None
 
 
-@pytest.mark.parametrize("name", headless_agents())
+@pytest.mark.parametrize("name", registry.having("headless"))
 def test_a_headless_record_runs_its_own_agent(name):
     assert load_headless(name).program == name
 

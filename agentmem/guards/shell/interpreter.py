@@ -20,7 +20,7 @@ from agentmem.base.limits import (
 )
 from agentmem.guards.budget import ShellBudget, Unchecked
 from agentmem.guards.effects import OwnCall, ProgramCall, ToolEffects, absolute
-from agentmem.guards.shell import braces, contents, formatters, programs
+from agentmem.guards.shell import braces, contents, programs
 from agentmem.guards.shell.parser import (
     UNKNOWN,
     UNKNOWN_WORDS,
@@ -187,7 +187,7 @@ class ShellInterpreter:
         self, call: ProgramCall, name: str, args: list[str], stdin: list[str]
     ) -> None:
         changed = self._written(programs.changed(name, args, stdin))
-        skips_folders = name in programs.FILES_ONLY or name in formatters.NAMES
+        skips_folders = name in programs.FILES_ONLY or name in programs.FORMATTERS
         paths = [path for path in changed if not (skips_folders and os.path.isdir(path))]
         edits = list(self._text_edits(name, args, stdin, paths)) if paths else []
         if name in ("patch", "apply") and paths and stdin:

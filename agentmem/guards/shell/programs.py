@@ -6,7 +6,6 @@ from collections.abc import Collection
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from agentmem.guards.shell import formatters
 from agentmem.guards.shell.parser import UNKNOWN
 
 # These never change the files inside a folder that they are given. Other programs may.
@@ -29,6 +28,25 @@ _AWK_OUTPUT = r'\bprintf?\b[^;{}>\n]{0,200}>>? ?"([^"]{1,4096})" ?(?:[;}\n]|$)'
 _OUTPUT_OPTION = {"sort": "o", "curl": "o", "wget": "O"}
 _MOVERS = frozenset("mv move move-item rename-item".split())
 _COPIERS = frozenset("cp install ln rsync copy copy-item".split())
+# Formatters and linters, with the option or subcommand that makes each write. Those with none
+# always do. Only named files count: in a folder they skip what their own settings exclude.
+_WRITES_WITH = {
+    **dict.fromkeys(("eslint", "stylelint", "markdownlint"), ("--fix",)),
+    **dict.fromkeys(("gofmt", "goimports", "gofumpt", "shfmt"), ("-w",)),
+    **dict.fromkeys(("clang-format", "autopep8", "yapf"), ("-i", "--in-place")),
+    **dict.fromkeys(("black", "isort", "rustfmt", "dos2unix", "unix2dos"), ()),
+    "biome": ("--write", "--fix"),
+    "prettier": ("--write", "-w"),
+    "rubocop": ("-a", "-A", "--autocorrect", "--autocorrect-all"),
+    "ruff": ("--fix", "format"),
+    "sqlfluff": ("fix", "format"),
+}
+_ONLY_REPORT = frozenset("--diff --check-only -c --stdout --emit --info".split())
+FORMATTERS = frozenset(_WRITES_WITH)
+_FORMATTER_VALUES = tuple(
+    """--config -c --exclude --extend-exclude --force-exclude --ignore-path --ignore-pattern
+    --skip --stdin-filename --stdin-filepath""".split()
+)
 
 
 class Transfer(NamedTuple):
@@ -93,8 +111,8 @@ def changed(name: str, args: list[str], here_documents: list[str]) -> list[str]:
     """The paths that this program writes or removes. For a copy or a move, see `transfer`."""
     if _changes_nothing(name, args):
         return []
-    if name in formatters.NAMES:
-        return operands(args, formatters.TAKE_VALUES) if formatters.rewrites(name, args) else []
+    if name in FORMATTERS:
+        return operands(args, _FORMATTER_VALUES) if _rewrites(name, args) else []
     if name == "patch" and (output := _option_values(args, "o", "--output")):
         return output
     if name in _WRITE_ALL_OPERANDS:
@@ -126,6 +144,13 @@ def transfer(name: str, args: list[str]) -> Transfer | None:
         for path in paths[:-1]
     ]
     return Transfer(contents, paths[-1], name in _MOVERS)
+
+
+def _rewrites(name: str, args: list[str]) -> bool:
+    """Whether the formatter, with these arguments, writes its files."""
+    if switches := _WRITES_WITH[name]:
+        return "--diff" not in args and any(arg in switches for arg in args)
+    return _ONLY_REPORT.isdisjoint(args)
 
 
 def _changes_nothing(name: str, args: list[str]) -> bool:

@@ -16,6 +16,7 @@ from agentmem.base.stamps import is_settled
 from agentmem.base.text import short_hash
 from agentmem.store.folders import (
     AMENDED,
+    RESCAN_CTIME,
     Check,
     Folder,
     ListedFile,
@@ -24,7 +25,6 @@ from agentmem.store.folders import (
     scan,
     signature,
 )
-from agentmem.store.format.conflict_copies import may_be_copy
 from agentmem.store.index import fts
 from agentmem.store.memory import Memory, from_rows
 
@@ -69,8 +69,6 @@ _SCHEMA = (
 _FILES_PER_COMMIT = 2000
 # Rows are decoded together, which is quicker, but not so many that it takes much memory.
 _ROWS_PER_DECODE = 1000
-# A ctime that no file has, which makes the next scan read the file again.
-_RESCAN_CTIME = -1
 
 
 class AgentFiles(NamedTuple):
@@ -219,7 +217,7 @@ class Index:
 
     def _update_names(self, place: int, names: Set[str]) -> None:
         """Index these files again if they changed, and every file that is marked for a rescan."""
-        query = f"SELECT name FROM memories WHERE folder = ? AND ctime = {_RESCAN_CTIME}"
+        query = f"SELECT name FROM memories WHERE folder = ? AND ctime = {RESCAN_CTIME}"
         untrusted = (os.fsdecode(name) for (name,) in self.db.execute(query, (place,)))
         for name in {*untrusted, *self._outdated(place, names)}:
             self._update_file(place, name)
@@ -243,7 +241,7 @@ class Index:
         if stamp is None:
             forget_file(self.db, place, name)
         else:
-            index_file(self.db, place, folder, _as_indexed(stamp, started))
+            index_file(self.db, place, folder, stamp, started)
 
     def _update_folder(self, place: int, folder: Folder) -> None:
         from agentmem.store.index.update import forget_file, index_file  # noqa: PLC0415
@@ -262,7 +260,7 @@ class Index:
             else:
                 forget_file(self.db, place, name)
         for done, stamp in enumerate(sorted(changed, key=lambda s: s[2]), 1):
-            index_file(self.db, place, folder, _as_indexed(stamp, started))
+            index_file(self.db, place, folder, stamp, started)
             if done % _FILES_PER_COMMIT == 0:
                 self.db.execute("COMMIT")
                 self.db.execute("BEGIN IMMEDIATE")
@@ -305,12 +303,3 @@ def _decode(texts: dict[int, str]) -> dict[int, Memory]:
         return dict(zip(texts, from_rows(texts.values()), strict=True))
     except (ValueError, TypeError) as error:
         raise sqlite3.DatabaseError("the cache holds a damaged memory") from error
-
-
-def _as_indexed(file: ListedFile, now_ns: int) -> ListedFile:
-    """Return what the index records of a file, so that it is read again if it must be."""
-    name, size, mtime, ctime = file
-    # Whether it is a conflict copy depends on the files beside it.
-    if is_settled(ctime, now_ns) and not may_be_copy(name):
-        return file
-    return name, size, mtime, _RESCAN_CTIME

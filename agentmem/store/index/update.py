@@ -7,9 +7,10 @@ from collections.abc import Iterable, Mapping
 from sqlite3 import Connection
 
 from agentmem.base.dates import deadline
+from agentmem.base.stamps import is_settled
 from agentmem.base.text import printable, short_hash
-from agentmem.store.folders import Folder, ListedFile
-from agentmem.store.format.conflict_copies import load_unless_copy
+from agentmem.store.folders import RESCAN_CTIME, Folder, ListedFile
+from agentmem.store.format.conflict_copies import load_unless_copy, may_be_copy
 from agentmem.store.format.reader import ParsedMemory
 from agentmem.store.globs import entry_base
 from agentmem.store.index import fts
@@ -21,8 +22,9 @@ _LINKED_PLACE = -1
 _ROW_TABLES = ("memories", "texts", "tags", "files", "commands", "links", "holders", "imports")
 
 
-def index_file(db: Connection, place: int, folder: Folder, stamp: ListedFile) -> None:
+def index_file(db: Connection, place: int, folder: Folder, listed: ListedFile, now_ns: int) -> None:
     """Parse a file and replace its rows. If its contents are the same, update only its stamp."""
+    stamp = _as_indexed(listed, now_ns)
     name = stamp[0]
     parsed = load_unless_copy(os.path.join(folder.path, name), folder.scope)
     text = to_row(parsed.memory) if parsed else ""
@@ -98,3 +100,12 @@ def _insert(
         db.execute("INSERT INTO links VALUES (?, ?, ?, ?)", (row, source, link.type, target))
     fts.add(db, row, memory)
     return row
+
+
+def _as_indexed(file: ListedFile, now_ns: int) -> ListedFile:
+    """Return what the index records of a file, so that it is read again if it must be."""
+    name, size, mtime, ctime = file
+    # Whether it is a conflict copy depends on the files beside it.
+    if is_settled(ctime, now_ns) and not may_be_copy(name):
+        return file
+    return name, size, mtime, RESCAN_CTIME

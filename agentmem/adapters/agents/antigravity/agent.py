@@ -10,6 +10,7 @@ from agentmem.adapters.agents.antigravity.hooks import LAUNCHER, AntigravityHook
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.places import (
     READ_TOOL,
+    AgentFolder,
     Approval,
     ConfigFile,
     HookPlace,
@@ -24,6 +25,7 @@ from agentmem.adapters.switches import Obstacle
 from agentmem.base.host import Host
 from agentmem.base.jsondata import dig
 
+_FOLDER = AgentFolder(".gemini/config", in_project=".agents")
 # It is not known to expand anything.
 _DIALECT = Dialect(
     forms=(STDIO, *untyped_remote("serverUrl")),
@@ -42,12 +44,8 @@ _HOOKS = schemas.table(
 )
 
 
-def _folder(target: Target) -> Path:
-    return target.folder(target.host.home / ".gemini" / "config", ".agents")
-
-
 def _hooks_file(target: Target) -> ConfigFile:
-    return ConfigFile(_folder(target) / "hooks.json")
+    return ConfigFile(_FOLDER.at(target) / "hooks.json")
 
 
 def _folders(host: Host) -> list[Path]:
@@ -56,10 +54,10 @@ def _folders(host: Host) -> list[Path]:
 
 
 def _servers(target: Target) -> list[ServerPlace]:
-    paths = [_folder(target) / "mcp_config.json"]
+    paths = [_FOLDER.at(target) / "mcp_config.json"]
     if target.scope == "user":
         older = target.host.home / ".gemini" / "antigravity" / "mcp_config.json"
-        migrated = paths[0].exists() or (_folder(target) / ".migrated").exists()
+        migrated = paths[0].exists() or (_FOLDER.at(target) / ".migrated").exists()
         paths.insert(0 if older.exists() and not migrated else 1, older)
     return only_first_in_use(ServerPlace(ConfigFile(path)) for path in paths)
 
@@ -67,14 +65,14 @@ def _servers(target: Target) -> list[ServerPlace]:
 def _hooks(target: Target) -> list[HookPlace]:
     places = [HookPlace(_hooks_file(target), "table", (NAME,), _HOOKS)]
     if target.host.system == "windows" and target.scope == "user":
-        places.append(HookPlace(ConfigFile(_folder(target) / LAUNCHER), "launcher"))
+        places.append(HookPlace(ConfigFile(_FOLDER.at(target) / LAUNCHER), "launcher"))
     return places
 
 
 def _instructions(target: Target) -> list[InstructionPlace]:
     if target.scope == "user":
         return [InstructionPlace(target.host.home / ".gemini" / "GEMINI.md")]
-    return [InstructionPlace(_folder(target) / "rules", "file", "trigger: always_on")]
+    return [InstructionPlace(_FOLDER.at(target) / "rules", "file", "trigger: always_on")]
 
 
 def _approvals(target: Target) -> list[Approval]:

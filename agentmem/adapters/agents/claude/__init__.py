@@ -1,16 +1,5 @@
 """Support for Claude Code."""
 
-from pathlib import Path
+from agentmem.adapters.places import AgentFolder
 
-from agentmem.adapters.places import Target
-from agentmem.base.host import Host
-
-
-def home(host: Host) -> Path:
-    """Return the folder of Claude Code's user-level configuration."""
-    return host.path_from("CLAUDE_CONFIG_DIR") or host.home / ".claude"
-
-
-def config_folder(target: Target) -> Path:
-    """Return the folder of its configuration at the target's scope."""
-    return target.folder(home(target.host), ".claude")
+FOLDER = AgentFolder(".claude", "CLAUDE_CONFIG_DIR")

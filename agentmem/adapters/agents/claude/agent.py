@@ -1,7 +1,7 @@
 """The record of Claude Code: where it keeps each kind of item."""
 
 from agentmem.adapters.agent import Agent, Instructions, Servers
-from agentmem.adapters.agents.claude import config_folder, home
+from agentmem.adapters.agents.claude import FOLDER
 from agentmem.adapters.agents.claude.hooks import ClaudeHooks
 from agentmem.adapters.agents.claude.settings import (
     ClaudeSettings,
@@ -63,7 +63,7 @@ def _approvals(target: Target) -> list[Approval]:
 AGENT = Agent(
     name="claude",
     title="Claude Code",
-    folders=lambda host: [home(host), state_file(host).path],
+    folders=lambda host: [FOLDER.home(host), state_file(host).path],
     servers=Servers(_servers, _DIALECT, local_places=_local_servers, home_variables=("${HOME}",)),
     hooks=lambda target: [HookPlace(settings_file(target))],
     instructions=Instructions(
@@ -75,8 +75,8 @@ AGENT = Agent(
         falls_back_once=True,
         notes=notes_folders,
     ),
-    commands=CommandFolder(config_folder),
-    skills=SkillFolder(config_folder),
+    commands=CommandFolder(FOLDER.at),
+    skills=SkillFolder(FOLDER.at),
     approvals=_approvals,
     protocol=ClaudeHooks(),
     settings=ClaudeSettings,

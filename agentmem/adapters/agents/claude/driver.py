@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from agentmem.adapters.agents.claude import home
+from agentmem.adapters.agents.claude import FOLDER
 from agentmem.adapters.agents.claude.settings import managed_folder, state_file
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.driver import (
@@ -48,7 +48,7 @@ class Driver(BaseDriver):
             keys = [key for key in self.read(file) if key.startswith(_ROUTING_POLICIES)]
             keys += [name for name in dig_table(self.read(file), "env") if self._is_routing(name)]
             yield from (self.setting(file, key) for key in keys)
-        if self.read(ConfigFile(home(self.host) / "remote-settings.json")):
+        if self.read(ConfigFile(FOLDER.home(self.host) / "remote-settings.json")):
             yield "your organisation's policy comes with your login, which doctor does not use"
         yield from self.macos_profiles("com.anthropic.claudecode")
         if self._may_have_registry_policy():
@@ -103,7 +103,9 @@ class Driver(BaseDriver):
         state = self.read(state_file(self.host))
         project = self.target.root / ".claude"
         paths = [project / "settings.json", project / "settings.local.json"]
-        found = [self.read(ConfigFile(p)) for p in (home(self.host) / "settings.json", *paths)]
+        found = [
+            self.read(ConfigFile(p)) for p in (FOLDER.home(self.host) / "settings.json", *paths)
+        ]
         return [*found, state, dig(state, "projects", self.target.root.as_posix())]
 
     def _unapproved_servers(self, sources: list[object]) -> list[str]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from agentmem.adapters.agent_settings import AgentSettings, NamedServer
-from agentmem.adapters.agents.claude import config_folder, home
+from agentmem.adapters.agents.claude import FOLDER
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.denials import ReadRules, permission_rules
 from agentmem.adapters.managed_settings import hooks_barred, server_barred
@@ -36,7 +36,7 @@ def state_file(host: Host) -> ConfigFile:
 
 
 def settings_file(target: Target) -> ConfigFile:
-    return ConfigFile(config_folder(target) / "settings.json", rejects=STRICT)
+    return ConfigFile(FOLDER.at(target) / "settings.json", rejects=STRICT)
 
 
 def managed_folder(host: Host) -> Path:
@@ -56,7 +56,7 @@ _MAX_SLUG_LENGTH = 200
 
 def notes_folders(host: Host, project: Project) -> list[Path]:
     """Return the folder of the project's notes, unless it cannot be told from another's."""
-    folder = home(host)
+    folder = FOLDER.home(host)
     # Read only the user's settings, since a repository's could name any folder.
     with suppress(OSError, AgentmemError, ValueError):
         settings = parse_json(decode(read_limited(folder / "settings.json", CONFIG_FILE)))
@@ -76,7 +76,8 @@ class ClaudeSettings(AgentSettings):
         super().__init__(target, read)
         self.managed = managed_folder(self.host)
         policies = [
-            home(self.host) / "remote-settings.json",  # its copy of the organisation's settings
+            FOLDER.home(self.host)
+            / "remote-settings.json",  # its copy of the organisation's settings
             *sorted(self.managed.glob("managed-settings.d/[!.]*.json"), reverse=True),
             self.managed / "managed-settings.json",
         ]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from agentmem.adapters.agents.claude import home
+from agentmem.adapters.agents.claude import FOLDER
 from agentmem.adapters.transcripts.events import Message, SessionFolder, TranscriptEvent
 from agentmem.adapters.transcripts.reader import StoredSession, TranscriptReader, edits, ran
 from agentmem.adapters.transcripts.records import prose_at, without_blocks
@@ -28,7 +28,9 @@ class Reader(TranscriptReader):
 
     @staticmethod
     def stored_sessions(host: Host, root: Path) -> Iterator[StoredSession]:
-        return (StoredSession(path, path.stem) for path in home(host).glob("projects/*/*.jsonl"))
+        return (
+            StoredSession(path, path.stem) for path in FOLDER.home(host).glob("projects/*/*.jsonl")
+        )
 
     def read(self, record: JsonObject) -> Iterator[TranscriptEvent]:
         if folder := text(record, "cwd"):

@@ -2,7 +2,7 @@
 
 from agentmem.adapters import schemas
 from agentmem.adapters.agent import Agent, Instructions, OwnServerKeys, Servers
-from agentmem.adapters.agents.codex import home
+from agentmem.adapters.agents.codex import FOLDER
 from agentmem.adapters.agents.codex.hooks import CodexHooks
 from agentmem.adapters.agents.codex.settings import (
     CodexSettings,
@@ -59,7 +59,7 @@ def _hooks(target: Target) -> list[HookPlace]:
 AGENT = Agent(
     name="codex",
     title="Codex CLI",
-    folders=lambda host: [home(host)],
+    folders=lambda host: [FOLDER.home(host)],
     servers=Servers(
         lambda target: [ServerPlace(config_file(target), ("mcp_servers",))],
         _DIALECT,

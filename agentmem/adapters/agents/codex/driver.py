@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from agentmem.adapters.agents.codex import home
+from agentmem.adapters.agents.codex import FOLDER
 from agentmem.adapters.agents.codex.settings import system_file
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.driver import (
@@ -26,9 +26,9 @@ class Driver(BaseDriver):
 
     def refusals(self) -> Iterator[str]:
         files = [system_file(self.host, n) for n in ("requirements.toml", "managed_config.toml")]
-        for file in (*files, ConfigFile(home(self.host) / "managed_config.toml", "toml")):
+        for file in (*files, ConfigFile(FOLDER.home(self.host) / "managed_config.toml", "toml")):
             yield from (self.setting(file, k) for k in _ROUTING_POLICIES if k in self.read(file))
-        if (home(self.host) / "cloud-config-bundle-cache.json").exists():
+        if (FOLDER.home(self.host) / "cloud-config-bundle-cache.json").exists():
             yield "your organisation's policy comes from its server, and may choose the provider"
         yield from self.macos_profiles("com.openai.codex")
 

@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 
-from agentmem.adapters.agents.codex import home
+from agentmem.adapters.agents.codex import FOLDER
 from agentmem.adapters.headless import Headless, ModelOutput
 from agentmem.adapters.transcripts.events import ModelInfo
 from agentmem.base.host import Host
@@ -39,7 +39,7 @@ def _servers(host: Host) -> Iterator[str]:
 
     No switch turns all servers off, and naming one that is not configured is fatal.
     """
-    config = home(host) / "config.toml"
+    config = FOLDER.home(host) / "config.toml"
     with suppress(OSError, ValueError, TypeError):  # Codex itself reports a broken file
         yield from tomllib.loads(config.read_text("utf-8-sig")).get("mcp_servers", ())
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from agentmem.adapters.agent_settings import AgentSettings, NamedServer
-from agentmem.adapters.agents.codex import home
+from agentmem.adapters.agents.codex import FOLDER
 from agentmem.adapters.agents.codex.hooks import CodexHooks
 from agentmem.adapters.command_lines import NAME, hook_lines
 from agentmem.adapters.denials import ReadRules, path_rule
@@ -31,7 +31,7 @@ _PROJECT = (":workspace_roots", ":project_roots")
 
 
 def config_file(target: Target) -> ConfigFile:
-    path = target.folder(home(target.host), ".codex") / "config.toml"
+    path = FOLDER.at(target) / "config.toml"
     return ConfigFile(path, "toml", private=target.scope == "user")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from agentmem.adapters.agents.codex import home
+from agentmem.adapters.agents.codex import FOLDER
 from agentmem.adapters.transcripts.events import (
     FileEdit,
     Message,
@@ -34,7 +34,7 @@ class Reader(TranscriptReader):
     @staticmethod
     def stored_sessions(host: Host, root: Path) -> Iterator[StoredSession]:
         for folder in ("sessions", "archived_sessions"):
-            for path in (home(host) / folder).rglob("rollout-*.jsonl"):
+            for path in (FOLDER.home(host) / folder).rglob("rollout-*.jsonl"):
                 about = first_record(path).get("payload")
                 if dig(about, "source", "subagent") is None:
                     yield StoredSession(path, text(about, "id"), text(about, "cwd"))

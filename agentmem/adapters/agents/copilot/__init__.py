@@ -2,18 +2,10 @@
 
 from pathlib import Path
 
-from agentmem.adapters.places import Target
+from agentmem.adapters.places import AgentFolder
 from agentmem.base.host import Host
 
-
-def home(host: Host) -> Path:
-    """Return the folder of Copilot CLI's user-level configuration."""
-    return host.path_from("COPILOT_HOME") or host.home / ".copilot"
-
-
-def config_folder(target: Target) -> Path:
-    """Return the folder of its configuration at the target's scope."""
-    return target.folder(home(target.host), ".github")
+FOLDER = AgentFolder(".copilot", "COPILOT_HOME", in_project=".github")
 
 
 def editor_profiles(host: Host) -> list[Path]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from agentmem.adapters import schemas
 from agentmem.adapters.agent import Agent, Instructions, OwnServerKeys, Servers
-from agentmem.adapters.agents.copilot import config_folder, editor_builds, home
+from agentmem.adapters.agents.copilot import FOLDER, editor_builds
 from agentmem.adapters.agents.copilot.hooks import CopilotHooks
 from agentmem.adapters.agents.copilot.settings import CopilotSettings
 from agentmem.adapters.command_lines import NAME
@@ -63,14 +63,14 @@ _HOOKS_FILE = schemas.table(
 def _folders(host: Host) -> list[Path]:
     # VS Code creates the folder too, and can put a `copilot` of its own on PATH.
     if any(map(Path.exists, editor_builds(host))):
-        return [home(host) / "config.json"]
+        return [FOLDER.home(host) / "config.json"]
     program = host.which("copilot")
-    return [home(host), Path(program)] if program else [home(host)]
+    return [FOLDER.home(host), Path(program)] if program else [FOLDER.home(host)]
 
 
 def _servers(target: Target) -> list[ServerPlace]:
     if target.scope == "user":
-        return [ServerPlace(ConfigFile(home(target.host) / "mcp-config.json", "jsonc"))]
+        return [ServerPlace(ConfigFile(FOLDER.home(target.host) / "mcp-config.json", "jsonc"))]
     # The second is read only when the first is absent.
     paths = existing_first(target.root / ".mcp.json", target.root / ".github" / "mcp.json")
     return only_first_in_use(ServerPlace(ConfigFile(path)) for path in paths)
@@ -81,7 +81,7 @@ def _own_keys(target: Target) -> dict[str, Any]:
 
 
 def _hooks(target: Target) -> list[HookPlace]:
-    path = config_folder(target) / "hooks" / f"{NAME}.json"
+    path = FOLDER.at(target) / "hooks" / f"{NAME}.json"
     file = ConfigFile(path, rejects=(*STRICT, "a BOM"))
     return [HookPlace(file, "file", schema=_HOOKS_FILE, required={"version": 1})]
 
@@ -99,7 +99,7 @@ AGENT = Agent(
     ),
     hooks=_hooks,
     instructions=Instructions(
-        lambda target: [InstructionPlace(config_folder(target) / "copilot-instructions.md")],
+        lambda target: [InstructionPlace(FOLDER.at(target) / "copilot-instructions.md")],
         export_file=".github/copilot-instructions.md",
         all_of=(
             *("AGENTS.md", "CLAUDE.md", "GEMINI.md"),

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from agentmem.adapters.agents.copilot import home
+from agentmem.adapters.agents.copilot import FOLDER
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.driver import (
     DUMMY_KEY,
@@ -21,7 +21,7 @@ class Driver(BaseDriver):
     provider_variables = ("COPILOT_PROVIDER", "COPILOT_API_URL", "COPILOT_GITHUB_TOKEN")
 
     def refusals(self) -> Iterator[str]:
-        providers = home(self.host) / "providers.json"  # not opened, since it holds keys
+        providers = FOLDER.home(self.host) / "providers.json"  # not opened, since it holds keys
         if providers.exists():
             yield f"{self.host.display(providers)} may choose the provider"
 
@@ -44,7 +44,7 @@ class Driver(BaseDriver):
         return Launch(arguments)
 
     def history(self, session: LiveSession) -> list[Path]:
-        return [home(self.host) / "session-state" / session.id]
+        return [FOLDER.home(self.host) / "session-state" / session.id]
 
     def write_file(self, name: str, content: str) -> Turn:
         return Turn(tool="create", input={"path": self.path(name), "file_text": content})

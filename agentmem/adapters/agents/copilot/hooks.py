@@ -3,7 +3,7 @@
 import re
 from typing import Any, ClassVar
 
-from agentmem.adapters.agents.copilot import home
+from agentmem.adapters.agents.copilot import FOLDER
 from agentmem.adapters.command_lines import hook_command
 from agentmem.adapters.events import Abilities, Event, EventName, Reply
 from agentmem.adapters.hook_protocol import CLAUDE_EVENTS, TIMEOUT_SECONDS, HookProtocol, verdict
@@ -75,7 +75,7 @@ class CopilotHooks(HookProtocol):
         event = event._replace(session=text(payload, "parent_agent_id") or event.session)
         if event.transcript or not event.session.replace("-", "").isalnum():
             return event
-        path = home(host) / "session-state" / event.session / "events.jsonl"
+        path = FOLDER.home(host) / "session-state" / event.session / "events.jsonl"
         return event._replace(transcript=str(path))
 
     def read_result(self, event: Event, payload: Payload) -> Event:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agentmem.adapters.agent_settings import AgentSettings, NamedServer
-from agentmem.adapters.agents.copilot import home
+from agentmem.adapters.agents.copilot import FOLDER
 from agentmem.adapters.managed_settings import hooks_barred, server_barred
 from agentmem.adapters.payloads import holds
 from agentmem.adapters.places import ConfigFile, ConfigReader, Target
@@ -27,11 +27,11 @@ class CopilotSettings(AgentSettings):
             names = ("settings.local.json", "settings.json")
             paths = [folder / name for name in names for folder in folders]
         # Older releases kept their settings in the second.
-        paths += [home(host) / "settings.json", home(host) / "config.json"]
+        paths += [FOLDER.home(host) / "settings.json", FOLDER.home(host) / "config.json"]
         self.own = self.layers(ConfigFile(path, "jsonc") for path in paths)
 
     def pending_trust(self) -> Iterator[Obstacle]:
-        config = self.read(ConfigFile(home(self.host) / "config.json", "jsonc"))
+        config = self.read(ConfigFile(FOLDER.home(self.host) / "config.json", "jsonc"))
         trusted = (holds(f, str(self.target.root)) for f in text_list(config, "trustedFolders"))
         if self.target.scope == "project" and not any(trusted):
             yield Obstacle(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from agentmem.adapters.agents.copilot import home
+from agentmem.adapters.agents.copilot import FOLDER
 from agentmem.adapters.agents.copilot.hooks import EDITOR_WRITES, shell_result
 from agentmem.adapters.payloads import Tools
 from agentmem.adapters.transcripts.events import Message, SessionFolder, TranscriptEvent
@@ -21,7 +21,7 @@ class Reader(TranscriptReader):
 
     @staticmethod
     def stored_sessions(host: Host, root: Path) -> Iterator[StoredSession]:
-        paths = home(host).glob("session-state/*/events.jsonl")
+        paths = FOLDER.home(host).glob("session-state/*/events.jsonl")
         return (StoredSession(path, path.parent.name) for path in paths)
 
     def tools(self) -> Tools:

@@ -1,7 +1,6 @@
 """The record of Cursor: where it keeps each kind of item."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from agentmem.adapters import schemas
 from agentmem.adapters.agent import Agent, Instructions, OwnServerKeys, Servers
@@ -11,6 +10,7 @@ from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.denials import ReadRules, permission_rules
 from agentmem.adapters.places import (
     READ_TOOL,
+    AgentFolder,
     Approval,
     ConfigFile,
     HookPlace,
@@ -24,6 +24,7 @@ from agentmem.adapters.servers.values import EDITOR
 from agentmem.base.host import Host
 from agentmem.base.jsondata import dig
 
+_FOLDER = AgentFolder(".cursor")
 _DIALECT = Dialect(
     forms=(TYPED_STDIO, *untyped_remote()),
     syntax=EDITOR,
@@ -40,12 +41,8 @@ _HANDLER = schemas.table(
 )
 
 
-def _folder(target: Target) -> Path:
-    return target.folder(target.host.home / ".cursor", ".cursor")
-
-
 def _hooks(target: Target) -> list[HookPlace]:
-    file = ConfigFile(_folder(target) / "hooks.json")
+    file = ConfigFile(_FOLDER.at(target) / "hooks.json")
     return [HookPlace(file, schema=_HANDLER, required={"version": 1})]
 
 
@@ -53,14 +50,16 @@ def _instructions(target: Target) -> list[InstructionPlace]:
     if target.scope == "user":
         return []
     # `export` has the plain name.
-    return [InstructionPlace(_folder(target) / "rules", "file", "alwaysApply: true", "-tools.mdc")]
+    return [
+        InstructionPlace(_FOLDER.at(target) / "rules", "file", "alwaysApply: true", "-tools.mdc")
+    ]
 
 
 def _approvals(target: Target) -> list[Approval]:
     if target.scope == "project":  # its lists there would take the place of a teammate's own
         return []
     tool = f"{NAME}:{READ_TOOL}"
-    editor = ConfigFile(_folder(target) / "permissions.json", "jsonc")
+    editor = ConfigFile(_FOLDER.at(target) / "permissions.json", "jsonc")
     return [
         allow_rule(cli_config(target.host), f"Mcp({tool})"),
         Approval(editor, ("mcpAllowlist",), tool),
@@ -97,7 +96,7 @@ AGENT = Agent(
     title="Cursor",
     folders=lambda host: [host.home / ".cursor", host.app_config / "Cursor"],
     servers=Servers(
-        lambda target: [ServerPlace(ConfigFile(_folder(target) / "mcp.json"))],
+        lambda target: [ServerPlace(ConfigFile(_FOLDER.at(target) / "mcp.json"))],
         _DIALECT,
         # It often starts servers in the home folder.
         OwnServerKeys(lambda target: {"env": {"AGENTMEM_PROJECT_ROOT": "${workspaceFolder}"}}),

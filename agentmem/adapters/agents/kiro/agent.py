@@ -1,13 +1,11 @@
 """The record of Kiro: where it keeps each kind of item."""
 
-from pathlib import Path
-
 from agentmem.adapters.agent import HOOKS_NOT_WIRED, WITH_AUTO_APPROVE, Agent, Instructions, Servers
-from agentmem.adapters.places import ConfigFile, InstructionPlace, ServerPlace, Target
+from agentmem.adapters.places import AgentFolder, ConfigFile, InstructionPlace, ServerPlace
 from agentmem.adapters.servers.dialect import MILLISECONDS, STDIO, Dialect, untyped_remote
 from agentmem.adapters.servers.values import ValueSyntax
-from agentmem.base.host import Host
 
+_FOLDER = AgentFolder(".kiro", "KIRO_HOME")
 _DIALECT = Dialect(
     forms=(STDIO, *untyped_remote()),
     timeouts={"tool_timeout": ("timeout", MILLISECONDS)},
@@ -20,25 +18,17 @@ _DIALECT = Dialect(
 )
 
 
-def _home(host: Host) -> Path:
-    return host.path_from("KIRO_HOME") or host.home / ".kiro"
-
-
-def _folder(target: Target) -> Path:
-    return target.folder(_home(target.host), ".kiro")
-
-
 AGENT = Agent(
     name="kiro",
     title="Kiro",
-    folders=lambda host: [_home(host)],
+    folders=lambda host: [_FOLDER.home(host)],
     servers=Servers(
-        lambda target: [ServerPlace(ConfigFile(_folder(target) / "settings" / "mcp.json"))],
+        lambda target: [ServerPlace(ConfigFile(_FOLDER.at(target) / "settings" / "mcp.json"))],
         _DIALECT,
         WITH_AUTO_APPROVE,
     ),
     instructions=Instructions(
-        lambda target: [InstructionPlace(_folder(target) / "steering", "file")],
+        lambda target: [InstructionPlace(_FOLDER.at(target) / "steering", "file")],
         perhaps=("AGENTS.md",),
     ),
     ignore_files=(".kiroignore",),

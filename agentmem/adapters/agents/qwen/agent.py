@@ -2,7 +2,7 @@
 
 from agentmem.adapters import schemas
 from agentmem.adapters.agent import Agent, Instructions, OwnServerKeys, Servers
-from agentmem.adapters.agents.qwen import config_folder, home
+from agentmem.adapters.agents.qwen import FOLDER
 from agentmem.adapters.agents.qwen.hooks import QwenHooks
 from agentmem.adapters.agents.qwen.settings import QwenSettings, settings_file
 from agentmem.adapters.places import CommandFolder, HookPlace, ServerPlace, allow_rule
@@ -33,7 +33,7 @@ _OWN_KEYS = OwnServerKeys(
 AGENT = Agent(
     name="qwen",
     title="Qwen Code",
-    folders=lambda host: [home(host)],
+    folders=lambda host: [FOLDER.home(host)],
     servers=Servers(
         lambda target: [ServerPlace(settings_file(target))],
         _DIALECT,
@@ -48,7 +48,7 @@ AGENT = Agent(
         imports="perhaps",
         reads_below=False,
     ),
-    commands=CommandFolder(config_folder, arguments="{{args}}"),
+    commands=CommandFolder(FOLDER.at, arguments="{{args}}"),
     approvals=lambda target: [allow_rule(settings_file(target))],
     protocol=QwenHooks(),
     settings=QwenSettings,

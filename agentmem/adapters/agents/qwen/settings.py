@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 
 from agentmem.adapters.agent_settings import AgentSettings, NamedServer
-from agentmem.adapters.agents.qwen import config_folder, home
+from agentmem.adapters.agents.qwen import FOLDER
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.denials import ReadRules, ignore_file_rules, permission_rules
 from agentmem.adapters.payloads import Payload, holds
@@ -25,7 +25,7 @@ from agentmem.base.text import sha256_hex
 
 
 def settings_file(target: Target) -> ConfigFile:
-    path = config_folder(target) / "settings.json"
+    path = FOLDER.at(target) / "settings.json"
     return ConfigFile(path, "jsonc", rejects=("a trailing comma",))
 
 
@@ -100,7 +100,9 @@ class QwenSettings(AgentSettings):
         if not self.all.deciding(True, ("security", "folderTrust", "enabled")):
             return True
         moved = self.host.path_from("QWEN_CODE_TRUSTED_FOLDERS_PATH")
-        rules = self.read(ConfigFile(moved or home(self.host) / "trustedFolders.json", "jsonc"))
+        rules = self.read(
+            ConfigFile(moved or FOLDER.home(self.host) / "trustedFolders.json", "jsonc")
+        )
         covering = []
         for path, level in rules.items():
             folder = os.path.dirname(path) if level == "TRUST_PARENT" else path
@@ -121,7 +123,7 @@ class QwenSettings(AgentSettings):
         if root == host.home or not (own or shared):
             return False
         moved = host.path_from("QWEN_CODE_MCP_APPROVALS_PATH")
-        approvals = self.read(ConfigFile(moved or home(host) / "mcpApprovals.json", "jsonc"))
+        approvals = self.read(ConfigFile(moved or FOLDER.home(host) / "mcpApprovals.json", "jsonc"))
         record = dig(approvals, os.path.normcase(root), NAME)
         changed = isinstance(own, dict) and text(record, "hash") != _approval_hash(own)
         return changed or text(record, "status") != "approved"

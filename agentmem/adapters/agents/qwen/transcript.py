@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from agentmem.adapters.agents.qwen import home
+from agentmem.adapters.agents.qwen import FOLDER
 from agentmem.adapters.transcripts.events import (
     Message,
     ModelInfo,
@@ -33,7 +33,7 @@ class Reader(TranscriptReader):
 
     @staticmethod
     def stored_sessions(host: Host, root: Path) -> Iterator[StoredSession]:
-        folder = host.path_from("QWEN_RUNTIME_DIR") or home(host)
+        folder = host.path_from("QWEN_RUNTIME_DIR") or FOLDER.home(host)
         return (StoredSession(path, path.stem) for path in folder.glob("projects/*/chats/*.jsonl"))
 
     def read(self, record: JsonObject) -> Iterator[TranscriptEvent]:

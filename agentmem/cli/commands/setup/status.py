@@ -1,7 +1,6 @@
 """`status`: what each agent gets according to its files. Unlike `doctor`, it runs nothing."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from agentmem.api import agents as api
 from agentmem.base.host import Host
@@ -11,9 +10,6 @@ from agentmem.cli.command import Args, Result, View, command
 from agentmem.cli_grammar import arg
 from agentmem.installer.status import GUARD_KINDS, AgentStatus
 from agentmem.rules import consent
-
-if TYPE_CHECKING:
-    from rich.table import Table
 
 # The table's columns, each with the hook events that provide it.
 _FEATURES = {
@@ -58,7 +54,7 @@ def _view(agents: list[AgentStatus], *, capturing: bool) -> View:
         yield notes
     if guarded := [agent for agent in agents if agent.guards]:
         yield ""
-        yield _guards_table(guarded)
+        yield from _guards_table(guarded)
     if unwired := [agent.name for agent in agents if not agent.wired]:
         which = "the rest" if len(unwired) < len(agents) else "what is listed"
         yield f"\nTo wire {which}: agentmem install {' '.join(unwired)}"
@@ -66,11 +62,11 @@ def _view(agents: list[AgentStatus], *, capturing: bool) -> View:
         yield ("" if unwired else "\n") + "To prove that the wiring works: agentmem doctor"
 
 
-def _guards_table(agents: list[AgentStatus]) -> "Table":
+def _guards_table(agents: list[AgentStatus]) -> View:
     table = output.table("guards on", *GUARD_KINDS)
     for agent in agents:
         table.add_row(agent.name, *("yes" if kind in agent.guards else "-" for kind in GUARD_KINDS))
-    return table
+    yield table
 
 
 def _marks(agent: AgentStatus, *, capturing: bool) -> Iterator[str]:
