@@ -28,7 +28,7 @@ class Stamp(NamedTuple):
         return max(self.mtime_ns, self.ctime_ns)
 
     def is_settled(self, now_ns: int) -> bool:
-        """Whether any write after `now_ns` gives the file another stamp."""
+        """Whether the file's times are a clock tick from `now_ns`, so that a write now shows."""
         return is_settled(self.mtime_ns, now_ns) and is_settled(self.ctime_ns, now_ns)
 
 

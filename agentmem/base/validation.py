@@ -23,15 +23,14 @@ _DEMANDS = {
 
 
 def schema_problem(data: object, schema: Mapping[str, Any]) -> str | None:
-    """Describe what is most wrong with `data`, such as "tags[1] must be of type string".
+    """Describe the first fault of `data`, such as "tags[1] must be of type string".
 
     Items are counted from 1. For a rule that is hard to read, a part of the schema can give its own
     words: `"messages": {"oneOf": "must have a command or a URL"}`.
     """
     from jsonschema import Draft202012Validator  # slow to import  # noqa: PLC0415
-    from jsonschema.exceptions import relevance  # noqa: PLC0415
 
-    error = max(Draft202012Validator(schema).iter_errors(data), key=relevance, default=None)
+    error = next(Draft202012Validator(schema).iter_errors(data), None)
     if error is None:
         return None
     steps = (f"[{key + 1}]" if isinstance(key, int) else f".{key}" for key in error.absolute_path)

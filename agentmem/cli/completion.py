@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 import argcomplete
-from argcomplete.completers import DirectoriesCompleter, FilesCompleter
 
 from agentmem.adapters import registry
 from agentmem.adapters.events import EVENT_NAMES
@@ -34,7 +33,6 @@ from agentmem.store.write import trash
 # Each candidate, with its description.
 Words = Mapping[str, str]
 
-_PATH_METAVARS = ("FILE", "PATH", "PATHS", "TRANSCRIPT")
 _MAX_DESCRIPTION = 60
 
 
@@ -42,7 +40,8 @@ class _OperandParser(argparse.ArgumentParser):
     """Skips the options that are complete, since argparse takes no operand after one."""
 
     def __init__(self, declared: Sequence[Argument]) -> None:
-        super().__init__(allow_abbrev=False)
+        super().__init__(allow_abbrev=False, add_help=False)
+        self.add_argument("--help", action="store_true", help="show the arguments and an example")
         self._declared = declared
         self._with_value = value_options((*declared, *COMMON))
 
@@ -65,7 +64,7 @@ def complete(host: Host) -> None:
     if name not in COMMANDS:
         _add(parser, Argument(("name",), {}), lambda **_: _commands(name))
     for argument in (*declared, *COMMON):
-        _add(parser, argument, _completer(host, argument))
+        _add(parser, argument, partial(_values, host, argument))
     argcomplete.autocomplete(parser, always_complete_options=False)
 
 
@@ -84,14 +83,6 @@ def _commands(group: str) -> Words:
         name: ", ".join(_commands(name)) or COMMANDS[ALIASES.get(name, name)].summary
         for name in sorted([*firsts, *ALIASES])
     }
-
-
-def _completer(host: Host, argument: Argument) -> Callable[..., object]:
-    if "--project" in argument.names:
-        return DirectoriesCompleter()
-    if argument.options.get("metavar") in _PATH_METAVARS:
-        return FilesCompleter()
-    return partial(_values, host, argument)
 
 
 def _values(host: Host, argument: Argument, prefix: str, parsed_args: Args, **_: object) -> Words:

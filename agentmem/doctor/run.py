@@ -10,7 +10,7 @@ from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.places import InstallScope
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
-from agentmem.doctor.checks import config, store, switches
+from agentmem.doctor.checks import config, store
 from agentmem.doctor.checks.servers import point_to_servers
 from agentmem.doctor.findings import OWN, DoctorReport, Finding, Repair, attempt, by_agent
 from agentmem.doctor.probes.hooks import HookProbe
@@ -127,7 +127,7 @@ def _check_plugin(wiring: Wiring) -> Iterator[Finding]:
     else:
         fix = f"Add its folder to PATH, or run {command_for(wiring, 'install')}."
         yield finding_on(wiring, "plugin", "fail", f"the plugin needs `{NAME}` on PATH", fix)
-    yield from switches.check_hooks_on(wiring)
+    yield from config.check_hooks_on(wiring)
     yield from config.check_trust(wiring)
 
 

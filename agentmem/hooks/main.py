@@ -16,9 +16,6 @@ from agentmem.base.errors import Invalid, TooLarge
 from agentmem.base.host import Host
 from agentmem.base.limits import HOOK_PAYLOAD
 from agentmem.hooks import failure_log
-from agentmem.hooks.dispatch import respond, start_capture
-from agentmem.hooks.request import Request
-from agentmem.state.sessions import open_session
 
 _UNAVAILABLE = "agentmem: memory is unavailable in this session. Run `agentmem doctor`."
 
@@ -58,6 +55,10 @@ def answer(
         sender = registry.sender(agent, payload, host) or sender
         event = sender.protocol.read_event(event_name, payload, host)
         if event and not host.env.get(INSIDE_AGENTMEM):
+            # Imported here, so that a broken installation still gives the neutral reply.
+            from agentmem.hooks.dispatch import respond, start_capture  # noqa: PLC0415
+            from agentmem.hooks.request import Request  # noqa: PLC0415
+
             request = Request(host, event._replace(takes_context=False) if printed else event)
             try:
                 reply = respond(request)
@@ -92,7 +93,10 @@ def _unavailable_notice(host: Host, event: Event) -> Reply:
 
     Without a notice, a failure would look like having no memories.
     """
-    with suppress(Exception), open_session(host, event) as session:
-        if session.first_time("unavailable"):
-            return Reply("nothing", notice=_UNAVAILABLE)
+    with suppress(Exception):
+        from agentmem.state.sessions import open_session  # noqa: PLC0415
+
+        with open_session(host, event) as session:
+            if session.first_time("unavailable"):
+                return Reply("nothing", notice=_UNAVAILABLE)
     return NOTHING

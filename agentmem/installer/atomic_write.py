@@ -56,8 +56,17 @@ def _stage(change: Change) -> Path | None:
     if config and config.gets_secret and change.before is not None:
         change.real.chmod(change.real.stat().st_mode & 0o700)  # the staged file copies this mode
     private = config is not None and (config.private or config.gets_secret)
-    mode = 0o777 if change.is_executable else 0o666
-    return stage(change.real, change.after, mode=0o600 if private else mode)
+    temp = stage(change.real, change.after, mode=0o600 if private else 0o666)
+    _set_executable(temp, change)  # before the rename, so that text and mode change together
+    return temp
+
+
+def _set_executable(path: Path, change: Change) -> None:
+    if change.is_executable != change.was_executable:
+        mode = stat.S_IMODE(path.stat().st_mode) & ~0o111
+        if change.is_executable:  # for whoever may read it
+            mode |= (mode & 0o444) >> 2
+        path.chmod(mode)
 
 
 def _swap(change: Change, temp: Path | None) -> None:
@@ -75,11 +84,6 @@ def _swap(change: Change, temp: Path | None) -> None:
                 error.filename = str(change.path)
                 raise
             _write_in_place(change, temp)
-    if temp and change.is_executable != change.was_executable:
-        mode = stat.S_IMODE(change.real.stat().st_mode) & ~0o111
-        if change.is_executable:  # for whoever may read it
-            mode |= (mode & 0o444) >> 2
-        change.real.chmod(mode)
     sync_folder(change.real.parent)
 
 
@@ -99,3 +103,4 @@ def _write_in_place(change: Change, temp: Path) -> None:
         file.write(after.ljust(len(before)))
         file.truncate(len(after))
         os.fsync(file.fileno())
+    _set_executable(change.real, change)

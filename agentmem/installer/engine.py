@@ -120,7 +120,7 @@ def _written_earlier(
             continue
         real = files.real(folder.path(target))
         for path, record in files.receipt.files.items():
-            if record.owner == owner and path.is_relative_to(real):
+            if (record.owner, record.folder) == (owner, str(real)) and path.is_relative_to(real):
                 entry = LinkEntry if record.is_link else FileEntry
                 as_known = folder.path(target) / path.relative_to(real)
                 yield entry(kind=kind, path=as_known, content=b"", owner=owner)

@@ -32,9 +32,10 @@ class InstalledFile(NamedTuple):
     agent: str = ""
     # The person's servers that we added. The record is kept for as long as one of them is there.
     servers: tuple[str, ...] = ()
-    # For a whole file or a link: the set-up that wrote it, and the hash of what it wrote. While
-    # it is being rewritten there are two hashes, so that a crash does not look like an edit.
+    # For a whole file or a link: the set-up that wrote it, into which of an agent's folders, and
+    # its hash. During a rewrite there are two hashes, so that a crash does not look like an edit.
     owner: str = ""
+    folder: str = ""
     hashes: tuple[str, ...] = ()
     is_link: bool = False
 
@@ -123,6 +124,7 @@ def _file_record(data: dict[str, Any]) -> InstalledFile:
         agent=str(data.get("agent", "")),
         servers=tuple(map(str, data.get("servers", ()))),
         owner=str(data.get("owner", "")),
+        folder=str(data.get("folder", "")),
         hashes=tuple(map(str, data.get("hashes", ()))),
         is_link=bool(data.get("is_link")),
     )

@@ -1,10 +1,10 @@
 """Expire local state, and make it forget the memories that are purged."""
 
 import json
-import math
+import os
 import sqlite3
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -25,31 +25,26 @@ class _Table(NamedTuple):
     name: str
     time_column: str
     kept_days: int
-    # The column of JSON that may name a memory, if its whole row can go when that is purged.
-    naming_column: str = ""
 
 
 class _Files(NamedTuple):
     folder: Path
     pattern: str
-    kept_days: float = math.inf
-    # Whether a file may name a memory, and so is deleted when that is purged.
-    names_memories: bool = False
+    kept_days: int
 
 
 def _tables(host: Host) -> list[_Table]:
     sessions = paths.sessions_database(host)
     return [
-        _Table(sessions, "facts", "at", 14, "value"),
-        _Table(sessions, "turns", "at", 7, "record"),
+        _Table(sessions, "facts", "at", 14),
+        _Table(sessions, "turns", "at", 7),
         _Table(activity.database_path(host), "events", "time", activity.KEPT_DAYS),
     ]
 
 
 def _files(host: Host) -> list[_Files]:
     return [
-        _Files(paths.snapshots_dir(host), "*", 1, names_memories=True),
-        _Files(paths.reports_dir(host), "*.html", names_memories=True),
+        _Files(paths.snapshots_dir(host), "*", 1),
         # What capture keeps for good lies one level deeper.
         _Files(paths.capture_dir(host), "*/*", 30),
     ]
@@ -65,12 +60,14 @@ def expire(host: Host) -> None:
     with suppress(OSError):
         marker.write_bytes(day)
     for table in _tables(host):
-        _delete_rows(table, f"{table.time_column} < ?", [now - table.kept_days * DAY])
+        query = f"DELETE FROM {table.name} WHERE {table.time_column} < ?"
+        _execute(table.database, table.name, query, [(now - table.kept_days * DAY,)])
     for files in _files(host):
-        for path in files.folder.glob(files.pattern):
-            with suppress(OSError):
-                if now - path.stat().st_mtime > files.kept_days * DAY:
-                    path.unlink()
+        with suppress(OSError):
+            for path in files.folder.glob(files.pattern):
+                with suppress(OSError):
+                    if now - path.stat().st_mtime > files.kept_days * DAY:
+                        path.unlink()
 
 
 def forget(store: Store, ids: Collection[str]) -> None:
@@ -80,29 +77,28 @@ def forget(store: Store, ids: Collection[str]) -> None:
     activity.forget(store, ids)
     allowed_secrets.forget(host, ids)
 
-    in_json = [json.dumps(each)[1:-1] for each in ids]
-    for table in _tables(host):
-        if table.naming_column:
-            _delete_rows(table, f"instr({table.naming_column}, ?)", in_json)
-    for files in _files(host):
-        for path in files.folder.glob(files.pattern) if files.names_memories else ():
-            with suppress(FileNotFoundError):
-                if _names_any(path.read_bytes(), in_json):
-                    path.unlink()
+    # An id can be a plain word such as `tests`, so it is matched only where ids are kept.
+    sessions, quoted = paths.sessions_database(host), [json.dumps(each) for each in ids]
+    query = "DELETE FROM facts WHERE name IN ('task', 'waiting', 'report') AND instr(value, ?)"
+    _execute(sessions, "facts", query, [(each[1:-1],) for each in quoted])
+    own_files = [json.dumps(str(at.path / f"{each}.md")) for at in store.folders for each in ids]
+    query = """UPDATE turns SET record = replace(record, ?, '""')"""
+    _execute(sessions, "turns", query, [(each,) for each in own_files])
+    for path in paths.reports_dir(host).glob("*.html"):
+        if _names_any(path.read_bytes(), quoted):
+            path.unlink(missing_ok=True)
     with suppress(FileNotFoundError):
         log = store.folder("local") / paths.CAPTURE_LOG
         lines = log.read_bytes().splitlines(keepends=True)
         write_atomically(log, b"".join(line for line in lines if not _names_any(line, ids)))
 
 
-def _delete_rows(table: _Table, condition: str, values: Iterable[object]) -> None:
-    if not table.database.is_file():
-        return
-    with suppress(sqlite3.Error), state_database(table.database, ()) as db:
-        exists = db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (table.name,)).fetchone()
-        if exists:
-            query = f"DELETE FROM {table.name} WHERE {condition}"
-            db.executemany(query, [(value,) for value in values])
+def _execute(database: Path, table: str, query: str, rows: Sequence[tuple[object]]) -> None:
+    """Run a statement for each row of values, if the table exists."""
+    if os.path.isfile(database):
+        with suppress(sqlite3.Error), state_database(database, ()) as db:
+            if db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (table,)).fetchone():
+                db.executemany(query, rows)
 
 
 def _names_any(data: bytes, ids: Iterable[str]) -> bool:

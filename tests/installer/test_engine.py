@@ -7,6 +7,7 @@ import tomllib
 import pytest
 from ruamel.yaml import YAML
 
+import agentmem
 from agentmem.adapters import registry
 from agentmem.adapters.places import CommandFolder
 from agentmem.doctor.checks.config import check_entries
@@ -150,6 +151,35 @@ def test_files_are_not_written_through_a_link_that_the_set_up_made(home, folder)
     before = exact_state(source)
     assert match(home, DEPLOY).error.code == "foreign"
     assert exact_state(source) == before
+
+
+@posix
+def test_a_link_does_not_pass_for_the_copy_that_would_replace_it(home, folder):
+    source = home.write(home.path / "mine/SKILL.md", "Text").parent
+    match(home, Skill("deploy", source))
+    assert match(home, Skill("deploy", {"SKILL.md": SkillFile(b"Text")})).error
+    assert (folder / "SKILL.md").read_text() == "Text"
+
+
+@posix
+@pytest.mark.parametrize("link", ["scripts", "scripts/run.sh"])
+def test_nothing_is_written_through_a_link_inside_a_skill(home, folder, link):
+    mine = home.path / "mine"
+    mine.mkdir()
+    (folder / link).parent.mkdir(parents=True)
+    (folder / link).symlink_to(mine if link == "scripts" else mine / "run.sh")
+    assert match(home, DEPLOY).error.code == "foreign"
+    assert list(mine.iterdir()) == []
+
+
+def test_a_project_inside_an_agents_folder_keeps_its_own_files(home):
+    inner = home.repository("../.claude/commands").resolve()
+    host = home.host._replace(cwd=inner)
+    assert agentmem.install(["claude", "opencode"], scope="project", check=False, host=host).ok
+    project_files = exact_state(inner / ".opencode"), exact_state(inner / ".claude")
+    assert agentmem.install(["claude"], check=False, host=home.host).ok
+    assert agentmem.clean(["claude"], host=home.host).ok
+    assert (exact_state(inner / ".opencode"), exact_state(inner / ".claude")) == project_files
 
 
 @posix

@@ -2,6 +2,7 @@
 
 import os
 import time
+from pathlib import Path
 
 import pytest
 
@@ -48,3 +49,40 @@ def test_a_damaged_database_does_not_stop_the_rest(home):
     snapshot = aged(home, paths.snapshots_dir(home.host) / "a", 2)
     retention.expire(home.host)
     assert not snapshot.exists()
+
+
+def test_expiry_never_fails_on_a_folder_that_cannot_be_entered(home, monkeypatch):
+    aged(home, paths.snapshots_dir(home.host) / "a", 2)
+    stat = os.stat
+
+    def refusing(path, **options):
+        if str(home.host.state_dir) in str(path):
+            raise PermissionError(13, "Permission denied")
+        return stat(path, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "stat", refusing)
+        retention.expire(home.host)
+    assert (paths.snapshots_dir(home.host) / "a").exists()
+
+
+def test_purging_a_plain_word_leaves_the_turn_and_other_reports(home, cli):
+    cli("add", "Checked", "--guard", "block", "--require", "make check")
+    report = Path(cli("report")["path"])
+    for name in ("tests", "style"):
+        cli("add", f"About {name}", "--name", name)
+    cli.hook("prompt", prompt="go on")
+    edited = {"file_path": str(home.write("tests/a.py", ""))}
+    cli.hook("post-tool", tool_name="Edit", tool_input=edited)
+    cli("rm", "tests", "style", "--purge")
+    assert report.exists()
+    assert "make check" in cli.hook("turn-end")["reason"]
+
+
+def test_a_purged_guard_leaves_no_id_in_the_turn(home, cli):
+    cli("add", "Zanzibar", "--guard", "block", "--require", "make check", "--except", "make gen")
+    cli.hook("post-tool", tool_name="Bash", tool_input={"command": "make gen"})
+    database = paths.sessions_database(home.host)
+    assert b"zanzibar" in database.read_bytes()
+    cli("rm", "zanzibar", "--purge")
+    assert b"zanzibar" not in database.read_bytes()

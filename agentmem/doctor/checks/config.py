@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from pathlib import PurePosixPath, PureWindowsPath
 
 from agentmem.adapters.command_lines import NAME, expand_home
+from agentmem.adapters.switches import SERVER_OFF, SetValue
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import FOLDER_VARIABLES, Host
-from agentmem.doctor.checks.switches import check_switches
-from agentmem.doctor.findings import Finding
+from agentmem.doctor.findings import Finding, Status
 from agentmem.doctor.wirings import finding_on, needs_install
 from agentmem.installer.differences import Difference
 from agentmem.installer.editors.strictness import syntax_problems
@@ -17,9 +17,13 @@ from agentmem.installer.install import install_jobs
 from agentmem.installer.pending_files import read_config
 from agentmem.installer.plan import plan
 from agentmem.installer.portable import is_this_program
+from agentmem.installer.servers.inventory import ConfiguredServer, Inventory
 from agentmem.installer.targets import install_target
 from agentmem.installer.wiring import Wiring
 
+_SWITCHED_OFF = "switched off"
+# Hiding any other tool is a choice that leaves the memory usable.
+_ESSENTIAL_TOOLS = ("memory_search", "memory_write")
 # The hooks that 0.1.0 did not wire, and what is lost without each. Its wiring still works.
 _ADDED_LATER = {
     "pre-shell": "commands are not guarded",
@@ -109,6 +113,38 @@ def is_gone(host: Host, program: str) -> bool:
     return program != NAME and not host.which(expand_home(program, str(host.home)))
 
 
+def check_hooks_on(wiring: Wiring) -> Iterator[Finding]:
+    for obstacle in wiring.settings.hooks_off():
+        yield finding_on(wiring, _SWITCHED_OFF, "fail", obstacle.detail, obstacle.step)
+
+
+def check_switches(wiring: Wiring) -> Iterator[Finding]:
+    """Neither the hooks nor the server are switched off in the agent."""
+    if wiring.present("hooks"):
+        yield from check_hooks_on(wiring)
+    if wiring.present("servers"):
+        # The same reading of our server as `servers list` gives.
+        inventory = Inventory(wiring.target.host, wiring.target)
+        for server in inventory.servers(wiring.agent.name):
+            if server.name == NAME and server.table.scope == wiring.target.scope:
+                yield from _check_server(wiring, server)
+
+
+def _check_server(wiring: Wiring, server: ConfiguredServer) -> Iterator[Finding]:
+    own, dialect, where = server.reading.definition.access, server.table.dialect, server.table.shown
+    if not own.enabled:
+        yield finding_on(wiring, _SWITCHED_OFF, "warn", SERVER_OFF, f"Switch it on in {where}.")
+        return
+    key = dialect.deny_key if own.allowed is None else dialect.allow_key
+    for obstacle, access in (SetValue(own, key, where).tool_filter(own), *server.restrictions):
+        if not access.enabled:
+            yield finding_on(wiring, _SWITCHED_OFF, "fail", obstacle.detail, obstacle.step)
+        elif hidden := [tool for tool in _ESSENTIAL_TOOLS if not access.offers(tool)]:
+            status: Status = "fail" if len(hidden) == len(_ESSENTIAL_TOOLS) else "warn"
+            detail = f"the model cannot use {' or '.join(hidden)}"
+            yield finding_on(wiring, _SWITCHED_OFF, status, detail, obstacle.step)
+
+
 def check_trust(wiring: Wiring) -> Iterator[Finding]:
     pending = list(wiring.settings.pending_trust())
     if wiring.options.mcp:
@@ -167,7 +203,7 @@ CHECKS: dict[str, Callable[[Wiring], Iterator[Finding]]] = {
     "entries": check_entries,
     "matcher": check_matcher,
     "command": check_command,
-    "switched off": check_switches,
+    _SWITCHED_OFF: check_switches,
     "store": check_same_store,
     "trust": check_trust,
 }

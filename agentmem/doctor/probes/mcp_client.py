@@ -16,7 +16,7 @@ from mcp_types import Implementation, PaginatedRequestParams, TextContent, Tool
 
 from agentmem import __version__
 from agentmem.adapters.servers.definition import ServerTransport
-from agentmem.base.limits import KIB
+from agentmem.base.limits import KIB, MIB
 
 T = TypeVar("T")
 
@@ -92,7 +92,7 @@ def _ask(launch: ServerLaunch, request: Callable[[ClientSession], Awaitable[T]])
         except Exception as error:
             cause = _innermost(error)
         log.seek(0)
-        printed = log.read(64 * KIB).strip()
+        printed = log.read(MIB)[-64 * KIB :].strip()
     if isinstance(cause, TimeoutError):
         return NoAnswer(f"no answer in {launch.seconds:g} s")
     if refused := next((status for status in statuses if status >= 400), None):

@@ -29,8 +29,8 @@ class FileEntry(Entry):
 
     content: bytes
     is_executable: bool = False
-    # The folder that it is part of. Nothing is written through a link there, to someone's own.
-    tree: Path | None = None
+    # The agent's folder for its kind. Nothing is written through a link below that folder.
+    folder: Path | None = None
 
     @cached_property
     def text(self) -> str:
@@ -50,10 +50,10 @@ class FileEntry(Entry):
 
     def put(self, files: PendingFiles) -> None:
         file = self.open(files)
+        if link := next(filter(Path.is_symlink, self._steps_below_folder()), None):
+            raise foreign(display(files.host, link, files.boundary))
         if file.exists and self._is_current(file):
             return
-        if self.tree and self.tree.is_symlink():
-            raise foreign(display(files.host, self.tree, files.boundary))
         if self.is_taken(files):
             raise _edited(file) if self._record(files, file) else foreign(file.name)
         if file.exists:
@@ -64,7 +64,10 @@ class FileEntry(Entry):
         if self.owner != NAME:  # the person may have set the mode of a file of ours
             file.is_executable = self.is_executable and os.name != "nt"
         files.receipt.files[file.real] = record._replace(
-            owner=self.owner, hashes=(_hash(file),), is_link=file.is_link
+            owner=self.owner,
+            folder=str(files.real(self.folder)) if self.folder else "",
+            hashes=(_hash(file),),
+            is_link=file.is_link,
         )
 
     def remove(self, files: PendingFiles) -> None:
@@ -80,6 +83,11 @@ class FileEntry(Entry):
             del files.receipt.files[file.real]
             if file.exists:
                 files.note(f"{file.name} has changed since agentmem wrote it, so it stays.")
+
+    def _steps_below_folder(self) -> list[Path]:
+        """Return the paths that must be no links. A file of ours may be linked to dotfiles."""
+        steps = [parent for parent in self.path.parents if self.folder in parent.parents]
+        return steps if self.owner == NAME or isinstance(self, LinkEntry) else [*steps, self.path]
 
     def _is_current(self, file: PendingFile) -> bool:
         if self.owner == NAME:  # git may have given it other line ends

@@ -61,6 +61,7 @@ class SlashCommand(NamedTuple):
                 title=f"the command /{self.name}",
                 path=_below(folder.path(target), self.name + folder.suffix),
                 content=self.render(folder).encode(),
+                folder=folder.path(target),
             )
 
     def render(self, folder: CommandFolder) -> str:
@@ -87,18 +88,20 @@ class Skill(NamedTuple):
     def entries(self, agent: Agent, target: Target) -> Iterator[Entry]:
         if agent.skills is None:
             return
-        folder, title = _below(agent.skills.path(target), self.name), f"the skill {self.name}"
+        folder, title = agent.skills.path(target), f"the skill {self.name}"
+        tree = _below(folder, self.name)
         if isinstance(self.source, Path):
-            yield LinkEntry(kind="skills", title=title, path=folder, content=bytes(self.source))
+            source = bytes(self.source)
+            yield LinkEntry(kind="skills", title=title, path=tree, content=source, folder=folder)
             return
         for name, file in self.source.items():
             yield FileEntry(
                 kind="skills",
                 title=f"{name} of {title}",
-                path=_below(folder, name),
+                path=_below(tree, name),
                 content=file.content,
                 is_executable=file.is_executable,
-                tree=folder,
+                folder=folder,
             )
 
 

@@ -1,6 +1,7 @@
 """The rules that every write must pass, whoever asked for it."""
 
 import os
+import re
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,9 +12,10 @@ from agentmem.base.limits import CONTENT
 from agentmem.base.secrets import find_secret
 from agentmem.base.text import one_line, printable
 from agentmem.store.format.metadata import check_plain
-from agentmem.store.globs import includes
+from agentmem.store.globs import covers, includes, is_glob
 from agentmem.store.memory import GUARDS, TYPES, Memory
 from agentmem.store.rule_keys import looks_like_a_command
+from agentmem.store.values import split_anchor
 
 _ASK_THE_PERSON = "Only the person can do that, with `agentmem edit` or `agentmem rm`. Ask them."
 
@@ -170,4 +172,11 @@ def weakening(new: Memory | None, old: Memory) -> str | None:
 def _uncovered(entries: Sequence[str], kept: Sequence[str]) -> list[str]:
     """Return the entries that cover a path which none of `kept` does."""
     gone = (entry for entry in entries if entry not in kept)
-    return [entry for entry in gone if not any(includes(each, entry) for each in kept)]
+    return [entry for entry in gone if not any(_stands_for(each, entry) for each in kept)]
+
+
+def _stands_for(new: str, old: str) -> bool:
+    """Whether `new` covers all that `old` does. `db/*` covers no file in the folder `db/old`."""
+    path = split_anchor(old)[0]
+    names_files = re.search(r"\*\.[^/*]+$", new)  # such as `*.sql`
+    return includes(new, old) and bool(is_glob(path) or names_files or covers(new, f"{path}/a/b"))

@@ -1,14 +1,14 @@
 """Work out what the store and the remote should both hold. Nothing here changes either."""
 
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from agentmem.base.text import decode
 from agentmem.store.format.conflict_copies import copy_path
 from agentmem.store.format.reader import parse_memory
 from agentmem.transfer.sync import files
-from agentmem.transfer.sync.case_renames import with_names_of
-from agentmem.transfer.sync.repository import SyncRepository, Tree, blob_id
-from agentmem.transfer.sync.screen import Sides
+from agentmem.transfer.sync.repository import RemoteFile, SyncRepository, Tree, blob_id
+from agentmem.transfer.sync.screen import Sides, entry_problem
 
 
 def merge(repository: SyncRepository, sides: Sides) -> Tree:
@@ -84,3 +84,34 @@ def _put_lines(sides: Sides, tree: Tree, path: str, lines: set[str]) -> None:
     data = "".join(f"{each}\n" for each in sorted(lines)).encode()
     tree[path] = blob_id(data)
     sides.texts[blob_id(data)] = data
+
+
+def renames_to_follow(
+    base: Tree, local: Collection[str], remote: Mapping[str, RemoteFile]
+) -> dict[str, str]:
+    """Return the remote's name for each file that it renamed only in case or Unicode form.
+
+    On macOS and Windows both are one file, so writing the new and deleting the old would lose it.
+    """
+    return {
+        path: theirs
+        for theirs, path in _other_forms(remote, local).items()
+        if theirs not in base and not entry_problem(theirs, remote[theirs])
+    }
+
+
+def with_names_of(tree: Tree, like: Tree) -> Tree:
+    """Return `tree` with each path spelled as it is in `like`."""
+    forms = _other_forms(tree, like)
+    return {forms.get(path, path): blob for path, blob in tree.items()}
+
+
+def _other_forms(paths: Collection[str], others: Collection[str]) -> dict[str, str]:
+    """Pair the paths that only one side has, and that the other spells differently."""
+    ones = _by_folded_name(path for path in paths if path not in others)
+    twos = _by_folded_name(path for path in others if path not in paths)
+    return {ones[name]: twos[name] for name in ones.keys() & twos.keys()}
+
+
+def _by_folded_name(paths: Iterable[str]) -> dict[str, str]:
+    return {files.folded(path): path for path in sorted(paths, reverse=True)}

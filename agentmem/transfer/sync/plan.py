@@ -6,9 +6,8 @@ from agentmem.base.files import replace_file
 from agentmem.store import journal
 from agentmem.store.store import Store
 from agentmem.transfer.sync import files
-from agentmem.transfer.sync.case_renames import renames_to_follow
 from agentmem.transfer.sync.losses import Losses
-from agentmem.transfer.sync.merge import copy_waiting_guards, merge
+from agentmem.transfer.sync.merge import copy_waiting_guards, merge, renames_to_follow
 from agentmem.transfer.sync.partings import disown_lost_guards, with_copies_as_base
 from agentmem.transfer.sync.projects import Projects, project_name
 from agentmem.transfer.sync.questions import Ask, Question, SyncChoice

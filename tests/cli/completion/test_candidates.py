@@ -45,12 +45,9 @@ def test_what_comes_next(home, line, expected):
     assert words(home, line) == expected
 
 
-def test_paths(home):
+def test_paths_are_left_to_the_shell(home):
     home.write("backup.json", "")
-    home.write("base/a.py", "")
-    assert [word[:4] for word in sorted(words(home, "import ba"))] == ["back", "base"]
-    assert [word[:4] for word in words(home, "list --project ba")] == ["base"]
-    assert words(home, "show ba") == []
+    assert words(home, "import ba") == words(home, "list --project ") == []
 
 
 def test_flags_come_only_after_a_dash(home):

@@ -31,6 +31,7 @@ LINES = {
     "rm x1\t": ["rm", HOSTILE],
     "show 'my n\t": ["show", "my notes"],
     "import back\t": ["import", "backup.json"],
+    "import Bob\\'s/x\t": ["import", "Bob's/x.json"],
 }
 
 
@@ -44,15 +45,22 @@ def test_tab_completes_and_an_id_stays_text(home, name):
     for memory_id in ("2026-01-01-use-pnpm", "my notes", HOSTILE):
         home.write(f".agentmem/{memory_id}.md", "A title with $(touch ran) and `touch ran`")
     home.write("backup.json", "")
+    home.write("Bob's/x.json", "")
+    note = str(home.write(home.root / "notes/one.json", ""))
     (home.bin / "agentmem").unlink()
     home.write(home.bin / "agentmem", RECORDER).chmod(0o755)
 
     flags, setup = SETUP[name]
-    env = {**home.env, "TERM": "dumb", "PATH": f"{home.bin}{os.pathsep}{SYSTEM_PATH}"}
+    env = {
+        **home.env,
+        "TERM": "dumb",
+        "NOTES": str(home.root / "notes"),
+        "PATH": f"{home.bin}{os.pathsep}{SYSTEM_PATH}",
+    }
     with pexpect.spawn(PROGRAMS[name], flags, env=env, cwd=home.project, timeout=60) as shell:
         shell.sendline(f"{setup}; agentmem ready")
         shell.expect("RECORDED")
-        for typed, expected in LINES.items():
+        for typed, expected in {**LINES, "import $NOTES/o\t": ["import", note]}.items():
             shell.sendline(f"agentmem {typed}")
             shell.expect("RECORDED")
             assert (home.path / "words").read_text("utf-8").splitlines() == expected

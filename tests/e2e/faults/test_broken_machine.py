@@ -140,3 +140,11 @@ def test_on_a_real_file_system_that_takes_no_writes(home, kind):
     payload = json.dumps({"cwd": ".", "prompt": QUESTION, **edit})
     assert '"deny"' in run(AGENTMEM, "hook", "claude", "pre-tool", stdin=payload).stdout
     assert "workspace links" in run(AGENTMEM, "hook", "claude", "prompt", stdin=payload).stdout
+
+
+def test_a_hook_gives_its_neutral_reply_when_a_module_cannot_be_imported(home):
+    script = "import sys; sys.modules['_sqlite3'] = None; import agentmem.__main__ as m; m.main()"
+    call = {"tool_name": "Write", "tool_input": {"file_path": "a.py"}, "cursor_version": "1"}
+    words = [sys.executable, "-c", script, "hook", "cursor", "pre-tool"]
+    done = home.spawn(words, stdin=json.dumps(call))
+    assert (done.returncode, json.loads(done.stdout)) == (0, {"permission": "allow"})

@@ -82,7 +82,12 @@ def test_every_hook_answers(home, pwsh, agent, scope):
 def test_tab_completes_and_an_id_stays_text(home, pwsh):
     home.write(".agentmem/x1 $(ni ran) 'a'.md", "A title")
     setup = "agentmem completion powershell | Out-String | Invoke-Expression"
-    for typed, expected in {"doct": "'doctor'", "rm x1": "'x1 $(ni ran) ''a'''"}.items():
+    home.write("backup.json", "")
+    for typed, expected in {
+        "import back": "./backup.json",
+        "doct": "'doctor'",
+        "rm x1": "'x1 $(ni ran) ''a'''",
+    }.items():
         line = f"agentmem {typed}"
         tab = f"(TabExpansion2 '{line}' {len(line)}).CompletionMatches.CompletionText"
         assert pwsh(f"{setup}; {tab}") == (0, f"{expected}\n")
