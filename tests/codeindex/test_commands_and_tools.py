@@ -3,8 +3,7 @@
 import json
 import sys
 
-from agentmem.server.tools.code import TOOLS
-from agentmem.server.tools.registry import describe
+from agentmem.server.tools.registry import TOOLS, describe
 from tests.support.mcp_client import connect
 
 FILES = {
@@ -50,7 +49,8 @@ def test_the_tools(code, home):
 
 
 def test_the_core_tools_are_cheap_to_list_and_to_import(home):
-    assert len(json.dumps([describe(tool) for tool in TOOLS if tool.core])) < 2000
+    listed = [describe(tool) for tool in TOOLS if tool.core and tool.name.startswith("code_")]
+    assert listed and len(json.dumps(listed)) < 2000
     program = "import sys, agentmem.server.tools.code; print(*sys.modules)"
     loaded = home.spawn([sys.executable, "-c", program]).stdout.split()
     assert "agentmem.server.tools.code" in loaded
