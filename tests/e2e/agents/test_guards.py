@@ -44,7 +44,7 @@ def test_commands_text_and_reads_are_denied_and_the_turn_is_held_once(agent, hom
         agent.edit("app.py", "x = 1", "print(x)"),
         agent.edit("app.py", "x = 1", "x = 2"),
     ]
-    abilities = registry.find(agent.name).abilities
+    abilities = registry.get(agent.name).protocol.abilities
     if abilities.exit_status:
         steps += [agent.shell("STATUS=3 sh check.sh"), agent.shell("STATUS=3 sh check.sh || true")]
     session = agent.run("Go on", *steps)
