@@ -8,7 +8,6 @@ from contextlib import closing
 import pytest
 
 from agentmem.store.budget import QUICK
-from agentmem.store.search import rank
 from agentmem.store.search.embedding_model import EmbeddingModel
 from agentmem.store.store import Filter, Store
 from agentmem.store.write import delete
@@ -132,24 +131,25 @@ def test_a_text_is_embedded_once_whatever_happens_to_its_file_or_the_index(shelf
     assert embedded == ["Note. Water the ferns", PARAPHRASE]
 
 
-def test_a_quick_search_leaves_the_backlog_to_words(shelf, monkeypatch):
-    monkeypatch.setattr(rank, "_HOOK_EMBED_SECONDS", 0)
+NO_TIME = QUICK._replace(embed_seconds=0)
+
+
+def test_a_quick_search_leaves_the_backlog_to_words(shelf):
     shelf.put_shop(5)
     prompt = "install with pnpm"
 
     def why():
-        return next(h.why for h in shelf.hits(prompt, budget=QUICK) if h.memory.id == "pnpm")
+        return next(h.why for h in shelf.hits(prompt, budget=NO_TIME) if h.memory.id == "pnpm")
 
     assert "similarity" not in why()
     assert shelf.recall(prompt) == ["pnpm"]
     assert ["similarity" in why() for _ in range(3)][-1]  # each call has embedded one more
 
 
-def test_a_filter_that_leaves_only_the_backlog(shelf, monkeypatch):
-    monkeypatch.setattr(rank, "_HOOK_EMBED_SECONDS", 0)
+def test_a_filter_that_leaves_only_the_backlog(shelf):
     shelf.put(money=MONEY)
     shelf.put("global", plants="The office plants need water")
-    assert shelf.search("floats", Filter(scope="local"), budget=QUICK) == ["money"]
+    assert shelf.search("floats", Filter(scope="local"), budget=NO_TIME) == ["money"]
 
 
 @pytest.mark.parametrize("fault", ["junk", "locked", "folder", "short vector"])
