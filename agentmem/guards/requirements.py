@@ -10,8 +10,7 @@ from agentmem.base.text import one_line
 from agentmem.guards.acceptance import Acceptances
 from agentmem.guards.active import requirements, with_new_names
 from agentmem.guards.effects import ProgramCall, ToolEffects
-from agentmem.guards.shell.no_ops import is_no_op
-from agentmem.guards.shell.patterns import first_match, matches
+from agentmem.guards.shell.patterns import first_match, is_no_op, matches
 from agentmem.guards.shell.programs import program_name
 from agentmem.guards.text import is_within
 from agentmem.guards.tool_effects import effects_of, project_names

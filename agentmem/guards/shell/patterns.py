@@ -3,14 +3,33 @@
 A pattern is a program, its leading operands in order, and flags that may stand anywhere.
 """
 
+import re
 import shlex
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
 from agentmem.guards.effects import ProgramCall
 from agentmem.guards.shell.programs import is_assignment, program_name
 
+# With these a call succeeds without doing its work, as `make -n test` does.
+_NO_OP_FLAGS = frozenset(
+    """--help --version --dry-run --collect-only --collectonly --co --list --list-tests --listTests
+    --showConfig --no-run""".split()
+)
+_NO_OP_FLAGS_OF = {
+    "pytest": "-h -V --fixtures --markers --setup-only --setup-plan",
+    "make": "-h -n -q -t -v --just-print --recon --question --touch",
+    "just": "-n -l --show --summary",
+    "task": "-n -l --dry",
+    "ninja": "-n",
+    "go": "-n -list",
+    "gradle": "-m",
+    "gradlew": "-m",
+    "ctest": "-N --show-only",
+    "tox": "-l -a --notest",
+    "nox": "-l",
+}
 # Other spellings of an operand or a flag. The key is a program, with or without its subcommand.
 _SYNONYMS = {
     "npm": {"i": "install", "add": "install", "t": "test", "--global": "-g"},
@@ -150,3 +169,18 @@ def _single_flags(program: str, flag: str) -> list[str]:
     can_join = len(letters) <= _MAX_JOINED_FLAGS or program in _ONLY_JOIN_FLAGS
     is_joined = flag[0] == "-" and letters.isalpha() and can_join
     return [f"-{letter}" for letter in letters] if is_joined else [flag]
+
+
+def is_no_op(call: ProgramCall, required: Sequence[str]) -> bool:
+    """Whether a flag that the `required` words lack makes the call only describe its work."""
+    return any(flag not in required for form in call.forms for flag in _describing_flags(form))
+
+
+def _describing_flags(form: Sequence[str]) -> Iterator[str]:
+    program = program_name(form[0])
+    known = _NO_OP_FLAGS.union(_NO_OP_FLAGS_OF.get(program, "").split())
+    for word, following in zip(form[1:], [*form[2:], "-"], strict=False):
+        is_help = word == "-h" and following.startswith("-")  # before a value, it names a host
+        is_joined = program == "make" and re.match(r"-[Bdeikrsw]*[nqt]", word)
+        if word.partition("=")[0] in known or is_help or is_joined:
+            yield word
