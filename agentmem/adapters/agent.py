@@ -10,13 +10,12 @@ from agentmem.adapters.places import (
     CORE_TOOLS,
     READ_TOOL,
     Approval,
-    CommandFolder,
     HookPlace,
     InstructionPlace,
     ServerPlace,
-    SkillFolder,
     Target,
 )
+from agentmem.adapters.prompts import Commands, Skills, Subagents
 from agentmem.adapters.schemas import ConfigSchema
 from agentmem.adapters.servers.dialect import Dialect
 from agentmem.base.host import FOLDER_VARIABLES, Host
@@ -58,6 +57,11 @@ class Instructions(NamedTuple):
 
     # Where instructions can be added.
     places: Callable[[Target], Sequence[InstructionPlace]] = _nowhere
+    # The files of a person's own instructions, with the one to write to first. An agent that has
+    # `first_of` reads only the first that exists. By default it is the one of `places`.
+    personal: Callable[[Host], Sequence[Path]] | None = None
+    # A glob for further files that it loads, from that file's folder.
+    personal_rules: str = ""
     # The file that `agentmem export` writes for it.
     export_file: str = ""
     # It reads only the first of these that exists.
@@ -90,8 +94,9 @@ class Agent(NamedTuple):
     servers: Servers
     hooks: Callable[[Target], Sequence[HookPlace]] = _nowhere
     instructions: Instructions = Instructions()
-    commands: CommandFolder | None = None
-    skills: SkillFolder | None = None
+    skills: Skills | None = None
+    subagents: Subagents | None = None
+    commands: Commands | None = None
     approvals: Callable[[Target], Sequence[Approval]] = _nowhere
 
     # Its hooks' payloads and replies. The default has no events.

@@ -1,16 +1,18 @@
 """The questions that are put to an agent's own settings. Its folder answers them in settings.py."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from agentmem.adapters.command_lines import NAME, parse_server
-from agentmem.adapters.denials import ReadRules
+from agentmem.adapters.denials import Denial, ReadRules
 from agentmem.adapters.places import (
     ALLOW_LIST,
     CORE_TOOLS,
     Approval,
     ConfigFile,
     ConfigReader,
+    Switch,
     Target,
 )
 from agentmem.adapters.servers.definition import Access
@@ -84,6 +86,22 @@ class AgentSettings:
         """Return the settings, outside its entry, that take away a server or some of its tools."""
         return ()
 
+    def server_switches(self, name: str) -> Iterable[Switch]:
+        """Return its switches for a server outside the entry, with the one to write first."""
+        return ()
+
+    def skill_switches(self) -> Iterable[Switch]:
+        """Return the switches that are set for skills. The last that matches a skill decides."""
+        return ()
+
+    def skill_switch(self, name: str, *, manual: bool = False) -> Switch | None:
+        """Return what switches a skill off at this scope or, with `manual`, hides it from the model."""
+        return None
+
+    def plugins(self) -> Iterable[tuple[str, Path]]:
+        """Return the name and folder of each plugin that is on."""
+        return ()
+
     def may_approve(self, approval: Approval) -> bool:
         """Return whether `memory_read` can be approved this way without overruling the person."""
         if approval.key != ALLOW_LIST:
@@ -98,4 +116,12 @@ class AgentSettings:
 
     def rule_files(self) -> Iterable[str]:
         """Return the further rule files, or globs, that the agent is told to load."""
+        return ()
+
+    def rule_file_setting(self, name: str) -> Switch | None:
+        """Return the setting that makes it load one more file of the project's root."""
+        return None
+
+    def denials(self) -> Iterable[Denial]:
+        """Return the deny rules of the person's or the project's own settings."""
         return ()

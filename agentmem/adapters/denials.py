@@ -1,4 +1,4 @@
-"""An agent's own rules against reading files, in a neutral form."""
+"""An agent's own deny rules, in a neutral form."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from agentmem.adapters.places import ConfigFile, ConfigReader, Target
+from agentmem.adapters.places import ConfigFile, ConfigReader, Key, Target
 from agentmem.base.errors import AgentmemError
 from agentmem.base.files import read_limited
 from agentmem.base.host import Host
@@ -24,6 +24,59 @@ class ReadRules(NamedTuple):
     patterns: tuple[str, ...]
     # In a `wildcard`, `*` also crosses folders. A `regex` is searched in a read tool's arguments.
     syntax: Literal["gitignore", "wildcard", "regex"] = "gitignore"
+
+
+class Denial(NamedTuple):
+    """One deny rule. Its `pattern` is written as in Claude Code's rules, with `*` for any text."""
+
+    # Empty for a rule about anything else.
+    action: Literal["", "run", "read", "edit", "call"]
+    pattern: str
+    # As the file has it.
+    rule: str
+    path: Path
+    # Whether the file is one person's own, though it is about a project.
+    is_personal: bool = False
+    # Why it does not hold as it reads, if it does not.
+    exception: str = ""
+
+
+# The tools in the rules of Claude Code, Qwen Code, Gemini CLI and Cursor.
+_ACTIONS: dict[str, Literal["run", "read", "edit"]] = {
+    **dict.fromkeys(("Bash", "Shell", "ShellTool", "run_shell_command"), "run"),
+    **dict.fromkeys(("Read", "ReadFile", "read_file"), "read"),
+    **dict.fromkeys(("Edit", "Write", "MultiEdit", "WriteFile", "write_file", "edit"), "edit"),
+}
+
+
+def listed_denials(
+    target: Target, read: ConfigReader, file: ConfigFile, key: Key = ("permissions", "deny")
+) -> Iterator[Denial]:
+    """Yield the rules such as `Bash(git push *)` of one file. A path starts at `~` or the root."""
+    rules = text_list(read(file), *key)
+    excepted = {rule.partition("(")[0] for rule in rules if "(!" in rule}
+    for rule in (rule.strip() for rule in rules if "(!" not in rule):
+        tool, _, pattern = rule.removesuffix(")").partition("(")
+        denial = Denial(_ACTIONS.get(tool, ""), pattern.strip(), rule, file.path)
+        if rule.startswith("mcp__") and not pattern:
+            denial = denial._replace(action="call", pattern=rule)
+        elif denial.action in ("read", "edit") and pattern:
+            denial = denial._replace(pattern=_as_glob(target, file, denial.pattern))
+        if tool in excepted:
+            denial = denial._replace(exception="a rule with `!` takes some of it back")
+        yield denial._replace(is_personal=".local." in file.path.name)
+
+
+def _as_glob(target: Target, file: ConfigFile, pattern: str) -> str:
+    """Return a rule's path as a glob that starts at the project's root, at `~`, or at `/`."""
+    if pattern.startswith("//"):
+        return pattern[1:]
+    if pattern.startswith("/"):
+        return pattern[1:] if target.project else f"{file.path.parent.as_posix()}{pattern}"
+    if pattern.startswith(("~/", "../")):
+        return pattern
+    relative = _relative(pattern)
+    return relative if "/" in relative.rstrip("/") else f"**/{relative}"
 
 
 def ignore_file_rules(host: Host, folder: Path, names: Iterable[str]) -> Iterator[ReadRules]:

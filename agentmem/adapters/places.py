@@ -18,6 +18,7 @@ InstallScope = Literal["user", "project"]
 ConfigFormat = Literal["json", "jsonc", "toml", "yaml"]
 JsonExtension = Literal["a comment", "a trailing comma", "a BOM"]
 Key = tuple[str, ...]
+SkillState = Literal["on", "manual", "off"]
 
 # What a strict JSON parser rejects.
 STRICT: tuple[JsonExtension, ...] = ("a comment", "a trailing comma")
@@ -155,25 +156,16 @@ def allow_rule(file: ConfigFile, rule: str = f"mcp__{NAME}__{READ_TOOL}") -> App
     return Approval(file, ALLOW_LIST, rule)
 
 
-class SkillFolder(NamedTuple):
-    """The folder that holds one folder for each skill."""
+class Switch(NamedTuple):
+    """A setting that switches a server or a skill: a list item at `key`, or else the value there."""
 
-    parent: Callable[[Target], Path]
-
-    def path(self, target: Target) -> Path:
-        return self.parent(target) / "skills"
-
-
-class CommandFolder(NamedTuple):
-    """The folder that holds one file for each slash command."""
-
-    parent: Callable[[Target], Path]
-    suffix: Literal[".md", ".toml"] = ".md"
-    # Stands in a prompt for what the person types after the command.
-    arguments: str = "$ARGUMENTS"
-
-    def path(self, target: Target) -> Path:
-        return self.parent(target) / "commands"
+    file: ConfigFile
+    key: Key
+    value: Any
+    is_list_item: bool = True
+    # For a skill: the name, wildcard or path that it is for, and what it makes of the skill.
+    pattern: str = ""
+    state: SkillState = "off"
 
 
 _Place = TypeVar("_Place", ServerPlace, InstructionPlace)

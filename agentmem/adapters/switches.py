@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agentmem.adapters.places import ConfigFile, ConfigReader, Target
+from agentmem.adapters.places import ConfigFile, ConfigReader, Switch, Target
 from agentmem.adapters.servers.definition import Access
 from agentmem.base.host import Host
 from agentmem.base.jsondata import dig, dig_list, text_list
@@ -84,6 +84,12 @@ class SettingsLayers(NamedTuple):
         """Return the texts at `key` in all files. Each may have one, or a list."""
         values = (setting.value for setting in self.every(*key))
         return [each for value in values for each in text_list(value) or text_list([value])]
+
+    def switches(self, *key: str) -> Iterator[Switch]:
+        """Yield a switch for each name in the lists at `key`."""
+        for file in self.files:
+            for name in text_list(self.read(file), *key):
+                yield Switch(file, key, name, pattern=name)
 
     def listing(self, item: str, *key: str) -> list[SetValue]:
         """Return the lists at `key` that hold `item`."""

@@ -23,3 +23,12 @@ def remainders(pattern: str, prefix: str) -> frozenset[str]:
         unstarred = (rest.removeprefix("*") for rest in rests)
         rests = staying | {rest[1:] for rest in unstarred if rest[:1] in (character, "?")}
     return frozenset(rests - {""})
+
+
+def may_overlap(one: str, other: str) -> bool:
+    """Return whether some text may match both patterns, judging by their starts and ends."""
+    if "*" not in one or "*" not in other:
+        return matches_any([one], other) or matches_any([other], one)
+    starts = sorted((pattern.partition("*")[0] for pattern in (one, other)), key=len)
+    ends = sorted((pattern.rpartition("*")[2] for pattern in (one, other)), key=len)
+    return starts[1].startswith(starts[0]) and ends[1].endswith(ends[0])

@@ -101,7 +101,7 @@ def add(
     for slot, variable in unexpanded(wanted.definition):
         raise UsageError(f"{slot} has a placeholder that would be text", f"Write ${{{variable}}}.")
     wanted = wanted._replace(agents=_agent_names(agents) or _detected(inventory, scope))
-    return _write(inventory, [wanted], scope, replace, with_secrets, dry_run)
+    return _write("add", inventory, [wanted], scope, replace, with_secrets, dry_run)
 
 
 def copy(
@@ -134,7 +134,7 @@ def copy(
         if not agents:
             raise NotFound("there is no other agent to copy to", "Name one with --to.")
         wanted.append(jobs.WantedServer(name, server.definition, agents, losses, widening))
-    return _write(inventory, wanted, scope, replace, with_secrets, dry_run)
+    return _write("copy", inventory, wanted, scope, replace, with_secrets, dry_run)
 
 
 def remove(
@@ -168,7 +168,7 @@ def remove(
         chosen += [s for s in copies if not (s.table.is_borrowed and s.agent in with_own)]
     unread = [name for name in _agent_names(agents) or inventory.agents if name in inventory.errors]
     removals = [*jobs.removal_jobs(inventory, chosen), *jobs.failed_jobs(inventory, unread)]
-    return _run(inventory, removals, scope or "user", dry_run)
+    return _run(inventory, removals, scope or "user", dry_run, f"servers rm {' '.join(names)}")
 
 
 def check(
@@ -258,7 +258,7 @@ def apply(
             a for a in chosen if next((v for v in variants if a in v.agents), variants[0]) is server
         ]
         wanted += [server._replace(agents=own, widening=widening)] if own else []
-    return _write(inventory, wanted, scope, replace, False, dry_run)
+    return _write("apply", inventory, wanted, scope, replace, False, dry_run)
 
 
 def _inventory(project: ProjectFolder, host: Host | None, scope: ServerScope | None) -> Inventory:
@@ -306,6 +306,7 @@ def _find(
 
 
 def _write(
+    verb: str,
     inventory: Inventory,
     servers: Sequence[jobs.WantedServer],
     scope: ServerScope,
@@ -318,8 +319,9 @@ def _write(
         raise Refused("--with-secrets never writes to a project's files", hint, code="secret")
     for server in servers:
         jobs.refuse_own_server(server.name)
+    names = " ".join(dict.fromkeys(server.name for server in servers))
     writer = ServerWriter(inventory, scope, replace=replace, with_secrets=with_secrets)
-    result = _run(inventory, writer.jobs(servers), scope, dry_run)
+    result = _run(inventory, writer.jobs(servers), scope, dry_run, f"servers {verb} {names}")
     lines = [f"{each.name}: {summary(each.definition, inventory.secrets)}" for each in servers]
     widened = [f"{each.name}: {each.widening}." for each in servers if each.widening]
     return dataclasses.replace(
@@ -331,8 +333,13 @@ def _write(
 
 
 def _run(
-    inventory: Inventory, edits: Sequence[InstallJob], scope: ServerScope, dry_run: bool
+    inventory: Inventory,
+    edits: Sequence[InstallJob],
+    scope: ServerScope,
+    dry_run: bool,
+    command: str,
 ) -> ServersResult:
-    results = (plan if dry_run else applying.apply)(inventory.host, edits)
+    host = inventory.host
+    results = plan(host, edits) if dry_run else applying.apply(host, edits, command)
     target = inventory.targets["project" if scope == "project" else "user"]
     return ServersResult(target, results, not dry_run, scope)

@@ -104,14 +104,16 @@ def stage(path: Path, data: bytes, *, mode: int = 0o666, sync: bool = True) -> P
     return temp
 
 
-def stage_link(path: Path, target: str) -> Path:
-    """Make a link to `target` beside `path`, and return it for renaming."""
-    temp = _temp_beside(path)
+def write_link(path: Path, target: str) -> None:
+    """Make `path` a link to `target`. A link that is there is replaced by one rename."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    new = _temp_beside(path) if os.path.lexists(path) else path
     try:
-        temp.symlink_to(target, target_is_directory=(path.parent / target).is_dir())
+        new.symlink_to(target, target_is_directory=(path.parent / target).is_dir())
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
-    return temp
+    if new != path:
+        replace_file(new, path)
 
 
 def _temp_beside(path: Path) -> Path:

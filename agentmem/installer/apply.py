@@ -3,8 +3,7 @@
 import signal
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from copy import deepcopy
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from agentmem.base.errors import AgentmemError, explain
@@ -15,6 +14,7 @@ from agentmem.base.process import STOP_SIGNALS
 from agentmem.installer.agent_lock import agent_lock
 from agentmem.installer.atomic_write import ChangedSincePlanned, write_all
 from agentmem.installer.backups import back_up
+from agentmem.installer.history import Recorder
 from agentmem.installer.pending_files import Change, PendingFiles
 from agentmem.installer.plan import InstallJob, JobResult, plan_job
 from agentmem.installer.receipt import Receipt, install_dir, load_receipt, save_receipt
@@ -23,28 +23,39 @@ from agentmem.installer.targets import refuse_foreign_home
 _ATTEMPTS = 8
 
 
-def apply(host: Host, jobs: Iterable[InstallJob]) -> list[JobResult]:
-    """Apply each job. One that fails changes nothing, and does not stop the others."""
+def apply(host: Host, jobs: Iterable[InstallJob], command: str = "") -> list[JobResult]:
+    """Apply each job. One that fails changes nothing, and does not stop the others.
+
+    With the name of a `command`, the changes go into the history, for `undo` to take back.
+    """
+    with installer_lock(host):
+        recorder = Recorder(host, command) if command else None
+        return [apply_job(host, job, recorder) for job in jobs]
+
+
+def installer_lock(host: Host) -> AbstractContextManager[object]:
     refuse_foreign_home(host)
-    results = []
-    with locked(install_dir(host) / "lock"):
-        for job in jobs:
-            try:
-                results.append(_apply_job(host, job))
-                _remove_unused_folders(host)
-            except (AgentmemError, OSError) as error:
-                results.append(JobResult(job, error=explain(error)))
-    return results
+    return locked(install_dir(host) / "lock")
 
 
-def _apply_job(host: Host, job: InstallJob) -> JobResult:
+def apply_job(host: Host, job: InstallJob, recorder: Recorder | None = None) -> JobResult:
+    """Apply one job. Hold `installer_lock`."""
+    try:
+        result, receipt = _apply_job(host, job, recorder)
+        _remove_unused_folders(host, receipt)
+    except (AgentmemError, OSError) as error:
+        return JobResult(job, error=explain(error))
+    return result
+
+
+def _apply_job(host: Host, job: InstallJob, recorder: Recorder | None) -> tuple[JobResult, Receipt]:
     # An agent's lock is first taken after planning, to hold it briefly. It is then kept, so an
     # agent that wrote in between cannot do so a second time.
     with ExitStack() as stack:
         held: set[Path] = set()
         for _ in range(_ATTEMPTS):
             receipt = load_receipt(host)
-            files = PendingFiles(host, deepcopy(receipt), job.project)
+            files = PendingFiles(host, receipt.copy(), job.project)
             result = plan_job(job, files)
             locks = {c.config.lock for c in result.changes if c.config and c.config.lock}
             for lock in sorted(locks - held):
@@ -52,8 +63,8 @@ def _apply_job(host: Host, job: InstallJob) -> JobResult:
             held |= locks
             try:
                 with _uninterrupted():
-                    _commit(files, result.changes, receipt)
-                return result
+                    _commit(files, result.changes, receipt, recorder)
+                return result, files.receipt
             except ChangedSincePlanned as changed:
                 changed_path = changed.path
     raise Busy(
@@ -62,11 +73,16 @@ def _apply_job(host: Host, job: InstallJob) -> JobResult:
     )
 
 
-def _commit(files: PendingFiles, changes: Sequence[Change], old: Receipt) -> None:
+def _commit(
+    files: PendingFiles, changes: Sequence[Change], old: Receipt, recorder: Recorder | None
+) -> None:
     host, new = files.host, files.receipt
-    written = [change.real for change in changes if change.after is not None]
-    new_folders = {folder for path in written for folder in path.parents if not folder.exists()}
+    parents = {change.real.parent for change in changes if change.after is not None}
+    above = {folder for parent in parents for folder in (parent, *parent.parents)}
+    new_folders = {folder for folder in above if not folder.exists()}
     new.folders.update(new_folders)
+    if files.moves:
+        new.move_records({source: move.real for source, move in files.moves.items()})
     for folder in {path.parent for path in files.opened}:
         remove_temp_files(folder)
     for change in changes:
@@ -75,9 +91,10 @@ def _commit(files: PendingFiles, changes: Sequence[Change], old: Receipt) -> Non
     # On disk before any write, so that after a crash `clean` still knows what to undo.
     save_receipt(host, old.union(new))
     try:
-        write_all(changes)
+        with recorder.recording(changes, new_folders, old, new) if recorder else nullcontext():
+            write_all(changes)
     except BaseException:
-        _remove_empty(new_folders)
+        remove_empty(new_folders)
         with suppress(OSError):
             save_receipt(host, old)
         raise
@@ -85,19 +102,20 @@ def _commit(files: PendingFiles, changes: Sequence[Change], old: Receipt) -> Non
         save_receipt(host, new)
 
 
-def _remove_unused_folders(host: Host) -> None:
+def _remove_unused_folders(host: Host, receipt: Receipt) -> None:
     """Remove the empty folders that install created.
 
     Call it after releasing the agent's lock, which may be inside one of them.
     """
-    receipt = load_receipt(host)
-    in_use = {folder for path in receipt.files for folder in path.parents}
-    _remove_empty(receipt.folders - in_use)
-    with suppress(OSError):
-        save_receipt(host, receipt._replace(folders=receipt.folders & in_use))
+    parents = {path.parent for path in receipt.files}
+    unused = receipt.folders - {folder for each in parents for folder in (each, *each.parents)}
+    if unused:
+        remove_empty(unused)
+        with suppress(OSError):
+            save_receipt(host, receipt._replace(folders=receipt.folders - unused))
 
 
-def _remove_empty(folders: set[Path]) -> None:
+def remove_empty(folders: Iterable[Path]) -> None:
     for folder in sorted(folders, reverse=True):
         with suppress(OSError):
             folder.rmdir()

@@ -12,8 +12,8 @@ from agentmem.base.files import (
     read_if_present,
     replace_file,
     stage,
-    stage_link,
     sync_folder,
+    write_link,
 )
 from agentmem.installer.pending_files import Change, read_link
 
@@ -43,21 +43,23 @@ def write_all(changes: Sequence[Change]) -> None:
                 _swap(back, staged[-1])
         raise
     finally:
-        for temp in filter(None, staged):
+        for temp in filter(None, staged[len(done) :]):
             temp.unlink(missing_ok=True)
+        for folder in {change.real.parent for change in done}:
+            sync_folder(folder)
 
 
 def _stage(change: Change) -> Path | None:
-    if change.after is None:
+    if change.after is None or change.is_link or change.moved_from:
         return None
-    if change.is_link:
-        return stage_link(change.real, os.fsdecode(change.after))
     config = change.config
     if config and config.gets_secret and change.before is not None:
         change.real.chmod(change.real.stat().st_mode & 0o700)  # the staged file copies this mode
     private = config is not None and (config.private or config.gets_secret)
     temp = stage(change.real, change.after, mode=0o600 if private else 0o666)
     _set_executable(temp, change)  # before the rename, so that text and mode change together
+    if change.mode is not None:
+        temp.chmod(change.mode)
     return temp
 
 
@@ -72,9 +74,14 @@ def _set_executable(path: Path, change: Change) -> None:
 def _swap(change: Change, temp: Path | None) -> None:
     if _has_changed(change):
         raise ChangedSincePlanned(change.path)
-    if temp is None:
+    if change.moved_from:
+        change.real.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(change.moved_from, change.real)
+    elif change.is_link and change.after is not None:
+        write_link(change.real, os.fsdecode(change.after))
+    elif temp is None:
         delete_file(change.real)
-    elif change.before is not None and not change.is_link and change.real.stat().st_nlink > 1:
+    elif change.before is not None and change.real.stat().st_nlink > 1:
         _write_in_place(change, temp)  # a rename would break its hard links
     else:
         try:
@@ -84,11 +91,10 @@ def _swap(change: Change, temp: Path | None) -> None:
                 error.filename = str(change.path)
                 raise
             _write_in_place(change, temp)
-    sync_folder(change.real.parent)
 
 
 def _has_changed(change: Change) -> bool:
-    if not change.is_link:
+    if not (change.is_link or change.moved_from):
         return read_if_present(change.real) != change.before
     if change.before is None:
         return os.path.lexists(change.real)

@@ -27,7 +27,8 @@ def back_up(host: Host, change: Change) -> None:
 
     A copy from before a server was removed or replaced is never pruned: it may be the only one.
     """
-    if change.is_link or not change.before:
+    is_unedited_copy = change.items and not (change.parts or change.removed)
+    if change.is_link or is_unedited_copy or not change.before:
         return
     folder = make_private_dir(backups_dir(host))
     remove_temp_files(folder)

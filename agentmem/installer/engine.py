@@ -1,22 +1,24 @@
 """Compare an agent's files with a set-up, and make them match it."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable, Container, Iterable, Sequence
 from typing import Any, Literal, NamedTuple, Protocol
 
 from agentmem.adapters.agent import Agent
-from agentmem.adapters.places import CommandFolder, SkillFolder, Target
+from agentmem.adapters.places import ConfigFile, ConfigFormat, Target
 from agentmem.base.errors import AgentmemError, Refused, explain
-from agentmem.installer.entries.entry import Entry, Kind, Place
+from agentmem.base.jsondata import parse_json
+from agentmem.installer.entries.config import SettingEntry
+from agentmem.installer.entries.entry import Entry, Place
 from agentmem.installer.entries.removal import remove_entries
 from agentmem.installer.entries.text import FileEntry, LinkEntry
-from agentmem.installer.pending_files import PendingFiles
-from agentmem.installer.plan import InstallJob, is_read_only
+from agentmem.installer.pending_files import PendingFiles, is_read_only
+from agentmem.installer.plan import InstallJob
+from agentmem.installer.receipt import Owned, Receipt, where_of
 
 # put: it is wanted here.  move: it is wanted, but not here, so take it out if it is found.
 # remove: it is not wanted.  leave: only see whether it is there.
 Intent = Literal["put", "move", "remove", "leave"]
+_FORMATS: dict[str, ConfigFormat] = {".toml": "toml", ".yaml": "yaml"}
 
 
 class Item(Protocol):
@@ -27,9 +29,8 @@ class Item(Protocol):
 
 
 class Setup(NamedTuple):
-    """The items that agents should have. A file that it wrote and no longer lists is removed."""
+    """The items that an agent should have, and those that it should not."""
 
-    name: str
     wanted: Sequence[Item]
     # Those that are known by their content, and so can be removed with no receipt.
     unwanted: Sequence[Item] = ()
@@ -59,14 +60,14 @@ def compare(files: PendingFiles, agent: Agent, target: Target, setup: Setup) -> 
     """Return a step for each place in which the agent may have something of the set-up."""
 
     def entries(items: Sequence[Item]) -> list[Entry]:
-        return [replace(e, owner=setup.name) for item in items for e in item.entries(agent, target)]
+        return [entry for item in items for entry in item.entries(agent, target)]
 
     wanted = entries(setup.wanted)
     by_intent: dict[Intent, Iterable[Entry]] = {
         "put": [entry for entry in wanted if entry.in_use],
         "move": [entry for entry in wanted if not entry.in_use],
         "leave": entries(setup.ignored),
-        "remove": [*entries(setup.unwanted), *_written_earlier(files, agent, target, setup.name)],
+        "remove": entries(setup.unwanted),
     }
     steps: dict[Place, Step] = {}
     for intent, listed in by_intent.items():
@@ -85,13 +86,33 @@ def carry_out(files: PendingFiles, steps: Sequence[Step], kept: Container[Place]
     remove_entries(files, [step.entry for step in removals])
 
 
-def setup_jobs(target: Target, agents: Sequence[Agent], setup: Setup) -> list[InstallJob]:
-    """Return the jobs that make these agents match a set-up, for `plan` or `apply`."""
+def match_item(
+    files: PendingFiles, by: Owned, wanted: Sequence[Entry], unwanted: Sequence[Entry] = ()
+) -> None:
+    """Put and remove the entries of one of the person's items: all of them, or none."""
+    with files.for_item(by.item):
+        for entry in wanted:
+            entry.put(files)
+        places = {entry.place(files) for entry in wanted} if unwanted else ()
+        remove_entries(files, [entry for entry in unwanted if entry.place(files) not in places])
 
-    def edit(agent: Agent, files: PendingFiles) -> None:
-        carry_out(files, compare(files, agent, target, setup))
 
-    return [agent_job(target, agent, partial(edit, agent)) for agent in agents]
+def written_by(receipt: Receipt, owner: str, target: Target) -> dict[str, list[Entry]]:
+    """Return the files, links and settings that an owner has written at a scope, by item."""
+    written: dict[str, list[Entry]] = {}
+
+    def add(by: Owned, entry: Callable[..., Entry], **fields: Any) -> None:
+        if (by.owner, by.where) == (owner, where_of(target)):
+            kind = by.item.partition("/")[0]
+            written.setdefault(by.item, []).append(entry(kind=kind, by=by, **fields))
+
+    for path, record in receipt.files.items():
+        add(record.by, LinkEntry if record.is_link else FileEntry, path=path, content=b"")
+        for by, key, value, is_list_item in record.keys:
+            if (setting := parse_json(value)) is not None:  # a server's entry has only a hash
+                file = ConfigFile(path, _FORMATS.get(path.suffix, "jsonc"))
+                add(by, SettingEntry, file=file, key=key, value=setting, is_list_item=is_list_item)
+    return written
 
 
 def agent_job(target: Target, agent: Agent, edit: Callable[[PendingFiles], None]) -> InstallJob:
@@ -105,25 +126,6 @@ def _step(files: PendingFiles, entry: Entry, intent: Intent, place: Place) -> St
     except (AgentmemError, OSError) as error:
         return Step(entry, intent, place, [], error=explain(error))
     return Step(entry, intent, place, found, is_taken)
-
-
-def _written_earlier(
-    files: PendingFiles, agent: Agent, target: Target, owner: str
-) -> Iterator[Entry]:
-    """Yield the files and links that the receipt has for a set-up in the agent's folders."""
-    folders: dict[Kind, CommandFolder | SkillFolder | None] = {
-        "commands": agent.commands,
-        "skills": agent.skills,
-    }
-    for kind, folder in folders.items():
-        if folder is None:
-            continue
-        real = files.real(folder.path(target))
-        for path, record in files.receipt.files.items():
-            if (record.owner, record.folder) == (owner, str(real)) and path.is_relative_to(real):
-                entry = LinkEntry if record.is_link else FileEntry
-                as_known = folder.path(target) / path.relative_to(real)
-                yield entry(kind=kind, path=as_known, content=b"", owner=owner)
 
 
 def _put(files: PendingFiles, step: Step) -> None:

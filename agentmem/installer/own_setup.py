@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from agentmem.adapters.agent import Agent
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.places import ConfigReader, Target
+from agentmem.adapters.prompts import ARGUMENTS
 from agentmem.base.markers import MARK, RULE_MARKERS
 from agentmem.installer.engine import Item, Setup
 from agentmem.installer.entries.entry import Kind
 from agentmem.installer.kinds.approvals import AllToolsApproval, ReadApproval
 from agentmem.installer.kinds.hooks import OwnHooks
-from agentmem.installer.kinds.prompts import ARGUMENTS, Instruction, SlashCommand
+from agentmem.installer.kinds.prompts import Instruction, SlashCommand
 from agentmem.installer.kinds.servers import OwnServer
 from agentmem.installer.receipt import InstallOptions
 
@@ -73,10 +74,10 @@ def own_setup(
         (ReadApproval(read), options.mcp),
     ]
     wanted = [item for item, wants in is_wanted if wants]
-    return Setup(NAME, wanted, ignored=[item for item, wants in is_wanted if not wants])
+    return Setup(wanted, ignored=[item for item, wants in is_wanted if not wants])
 
 
 def removal(agent: Agent, target: Target, read: ConfigReader) -> Setup:
     """Return what `clean` wants: nothing that any install may have written."""
     everything = own_setup(agent, target, InstallOptions(allow_tools=True), read)
-    return Setup(NAME, wanted=(), unwanted=everything.wanted)
+    return Setup(wanted=(), unwanted=everything.wanted)

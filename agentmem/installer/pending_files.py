@@ -2,13 +2,14 @@
 
 import os
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from copy import copy
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agentmem.adapters.places import ConfigFile, Target
+from agentmem.adapters.places import ConfigFile, Key, Target
 from agentmem.base.errors import Refused
 from agentmem.base.files import read_if_present
 from agentmem.base.host import Host
@@ -37,15 +38,27 @@ class Change(NamedTuple):
     is_link: bool = False  # `before` and `after` are then where it leads
     was_executable: bool = False
     is_executable: bool = False
+    # The keys of a config file that it edits, or else the markers of the blocks.
+    parts: tuple[Key, ...] = ()
+    # The person's items that it is for, such as `skills/deploy`.
+    items: tuple[str, ...] = ()
+    # For a folder that is renamed to `real`: where it was.
+    moved_from: Path | None = None
+    # The file's new mode, where that is not the one that it has.
+    mode: int | None = None
 
     @property
     def action(self) -> str:
+        if self.moved_from:
+            return "move"
         if self.before is None:
             return "create"
         return "delete" if self.after is None else "edit"
 
     def reversed(self) -> "Change":
         """Return the change that takes this one back."""
+        if self.moved_from:
+            return self._replace(path=self.moved_from, real=self.moved_from, moved_from=self.real)
         return self._replace(
             before=self.after,
             after=self.before,
@@ -72,6 +85,9 @@ class PendingFile:
         self.hunks: list[Hunk] = []
         self.config: ConfigFile | None = None
         self.removed: list[str] = []
+        self.parts: tuple[Key, ...] = ()
+        self.items: tuple[str, ...] = ()
+        self.mode: int | None = None
         self._parsed: dict[tuple[str, str | None], ConfigDocument] = {}
 
     @property
@@ -87,6 +103,11 @@ class PendingFile:
 
     def delete(self) -> None:
         self.text, self.exists = "", False
+
+    def add_part(self, part: Key) -> None:
+        """Record a key or a block that is edited, so that `undo` can take back only that."""
+        if part not in self.parts:
+            self.parts += (part,)
 
     def document(self, config: ConfigFile, section: str | None = None) -> ConfigDocument:
         self.config = config
@@ -106,7 +127,7 @@ class PendingFile:
 
     def change(self) -> Change | None:
         after = self.data if self.exists else None
-        if (self.before, self.was_executable) == (after, self.is_executable):
+        if (self.before, self.was_executable, None) == (after, self.is_executable, self.mode):
             return None
         return Change(
             self.path,
@@ -119,6 +140,9 @@ class PendingFile:
             self.is_link,
             self.was_executable,
             self.is_executable,
+            self.parts,
+            self.items,
+            mode=self.mode,
         )
 
 
@@ -140,8 +164,13 @@ class PendingFiles:
         self.boundary = boundary
         self.notes: list[str] = []
         self.opened: dict[Path, PendingFile] = {}
+        # The folders to be renamed, by where they are now.
+        self.moves: dict[Path, Change] = {}
         self._planned = planned or {}
-        self.real = cache(real_path)  # asked about the same few paths for every entry
+        self.real = real_paths()
+        # Inside `for_item`: its label, and each file that it has opened, as it was before.
+        self._item = ""
+        self._saved: dict[Path, tuple[PendingFile, InstalledFile | None]] = {}
 
     def open(self, path: Path, *, as_link: bool = False) -> PendingFile:
         """Open a file, following links. With `as_link`, open the link at `path` itself."""
@@ -154,7 +183,43 @@ class PendingFiles:
                 before = read_link(real) if as_link else read_if_present(real)
             name = display(self.host, path, self.boundary)
             self.opened[real] = PendingFile(name, path, real, before, is_link=as_link)
-        return self.opened[real]
+        file = self.opened[real]
+        if self._item and real not in self._saved:
+            saved = copy(file)
+            saved.hunks, saved.removed = list(file.hunks), list(file.removed)
+            record = self.receipt.files.get(real)
+            self._saved[real] = saved, record and record.copy()
+        return file
+
+    def move(self, source: Path, path: Path) -> None:
+        """Rename a folder, with whatever is written into it first. Nothing may be at `path`."""
+        old, new = self.real(source), self.real(path.parent) / path.name
+        self._check_boundary(source, old)
+        self._check_boundary(path, new)
+        self.moves[old] = Change(path, new, None, b"", [], items=(self._item,), moved_from=old)
+
+    @contextmanager
+    def for_item(self, label: str) -> Iterator[None]:
+        """Make the edits inside for one item: if any cannot be made, all are dropped."""
+        self._item, self._saved = label, {}
+        notes, moves = len(self.notes), len(self.moves)
+        try:
+            yield
+            for real, (saved, _) in self._saved.items():
+                file = self.opened[real]
+                if len(file.hunks) > len(saved.hunks):
+                    refuse_unwritable(self.host, file)
+                    file.items += (label,)
+        except BaseException:
+            for real, (saved, record) in self._saved.items():
+                self.opened[real] = saved
+                self.receipt.set_record(real, record)
+            del self.notes[notes:]
+            while len(self.moves) > moves:
+                self.moves.popitem()
+            raise
+        finally:
+            self._item = ""
 
     def record(self, file: PendingFile) -> InstalledFile:
         """Return the receipt's record of a file that is about to be written, or a new one."""
@@ -168,7 +233,9 @@ class PendingFiles:
             self.notes.append(text)
 
     def changes(self) -> list[Change]:
-        return [change for file in self.opened.values() if (change := file.change())]
+        """Return the changes in the order in which they are made."""
+        edits = [change for file in self.opened.values() if (change := file.change())]
+        return sorted([*edits, *self.moves.values()], key=_turn)
 
     def _check_boundary(self, path: Path, real: Path) -> None:
         """Refuse a link that leads out of the project, since a cloned repository may be hostile."""
@@ -184,6 +251,53 @@ class PendingFiles:
             )
 
 
+def _turn(change: Change) -> int:
+    """Order the changes so that a crash leaves no item in reach without the setting that limits it.
+
+    A link is removed before a folder takes its place, and made after the folder has left.
+    """
+    if change.is_link:
+        return 2 if change.after is None else 4
+    if change.moved_from:
+        return 3
+    return 1 if change.items and not change.config else 0
+
+
+def refuse_unwritable(host: Host, file: PendingFile) -> None:
+    """Raise Refused if a file is read-only, or cannot be created where it is wanted."""
+    if file.before is not None and not file.is_link:
+        in_the_way = file.real if is_read_only(file.real) else None
+    else:
+        folder = next(filter(os.path.lexists, _parents(file.real)))
+        in_the_way = None if folder.is_dir() and not is_read_only(folder) else folder
+    if in_the_way is None:
+        return
+    if in_the_way != file.real:
+        cause = f"{file.name} cannot be made: {host.display(in_the_way)} is no writable folder"
+    elif file.path.is_symlink():
+        cause = f"{file.name} (a link to {file.real}) is read-only"
+    else:
+        cause = f"{file.name} is read-only"
+    hint = "Make it writable and try again, or make the change where the file comes from."
+    raise Refused(cause, hint, code="read_only")
+
+
+def _parents(path: Path) -> Iterator[Path]:
+    while path != path.parent:
+        path = path.parent
+        yield path
+
+
+def is_read_only(path: Path) -> bool:
+    """Whether the file is read-only.
+
+    The mode is checked too, because a rename or the root user could replace the file anyway.
+    """
+    if not path.exists():
+        return False
+    return not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK))
+
+
 def read_link(path: Path) -> bytes | None:
     """Return where a link leads, or None if `path` is no link."""
     return os.fsencode(os.readlink(path)) if path.is_symlink() else None
@@ -197,6 +311,19 @@ def _is_executable(path: Path) -> bool:
 
 def real_path(path: Path) -> Path:
     return Path(os.path.realpath(path))  # `Path.resolve` raises on a loop of links
+
+
+def real_paths() -> Callable[[Path], Path]:
+    """Return a `real_path` that resolves each folder only once."""
+
+    @cache
+    def resolve(path: Path) -> Path:
+        # Windows also resolves junctions and short names.
+        if os.name == "nt" or path.name in ("", "..") or os.path.islink(path):
+            return real_path(path)
+        return resolve(path.parent) / path.name
+
+    return resolve
 
 
 def display(host: Host, path: Path, project: Path | None) -> str:

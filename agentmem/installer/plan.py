@@ -1,16 +1,13 @@
 """Planning: what each job would change. Preview, apply and doctor all go through here."""
 
-import os
-import stat
 from collections.abc import Callable, Iterable, Sequence
-from copy import deepcopy
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agentmem.base.errors import AgentmemError, Refused, explain
+from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
 from agentmem.base.limits import CONFIG_FILE
-from agentmem.installer.pending_files import Change, PendingFiles, display
+from agentmem.installer.pending_files import Change, PendingFiles, display, refuse_unwritable
 from agentmem.installer.receipt import load_receipt
 
 
@@ -65,14 +62,14 @@ def plan(host: Host, jobs: Iterable[InstallJob]) -> list[JobResult]:
     planned: dict[Path, bytes | None] = {}
     results = []
     for job in jobs:
-        files = PendingFiles(host, deepcopy(receipt), job.project, planned)
+        files = PendingFiles(host, receipt.copy(), job.project, planned)
         try:
             result = plan_job(job, files)
         except (AgentmemError, OSError) as error:
             result = JobResult(job, error=explain(error))
         else:
             receipt = files.receipt
-            planned.update((change.real, change.after) for change in result.changes)
+            planned.update((c.real, c.after) for c in result.changes if not c.moved_from)
         results.append(result)
     return results
 
@@ -81,28 +78,13 @@ def plan_job(job: InstallJob, files: PendingFiles) -> JobResult:
     """Run a job's edits on `files`, and check that each changed file can be written."""
     job.edit(files)
     changes = files.changes()
-    for change in changes:
+    for change in (each for each in changes if not each.items):  # those have been checked
         name = display(files.host, change.path, job.project)
         CONFIG_FILE.check(len(change.after or b""), f"with our entries, {name}")
-        if not change.is_link and is_read_only(change.real):
-            linked = f" (a link to {change.real})" if change.path.is_symlink() else ""
-            raise Refused(
-                f"{name}{linked} is read-only",
-                "Make it writable and try again, or make the change where the file comes from.",
-                code="read_only",
-            )
+        if change.before is not None and not change.is_link:
+            refuse_unwritable(files.host, files.opened[change.real])
     return JobResult(job, changes, files.notes)
 
 
 def has_changes(outcomes: Sequence[JobResult]) -> bool:
     return any(result.changes for result in outcomes)
-
-
-def is_read_only(path: Path) -> bool:
-    """Whether the file is read-only.
-
-    The mode is checked too, because a rename or the root user could replace the file anyway.
-    """
-    if not path.exists():
-        return False
-    return not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK))

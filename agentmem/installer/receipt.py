@@ -4,10 +4,11 @@ Clean works without it, but may leave empty tables and folders.
 """
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agentmem.adapters.places import Target
+from agentmem.adapters.places import Key, Target
 from agentmem.base.errors import AgentmemError
 from agentmem.base.files import make_private_dir, read_if_present, write_atomically
 from agentmem.base.host import Host
@@ -22,22 +23,66 @@ class InstallOptions(NamedTuple):
     allow_tools: bool = False
 
 
+class Owned(NamedTuple):
+    """Who wrote one of the person's items, or a part of it."""
+
+    # `share`, or one set-up.
+    owner: str = ""
+    # `user`, or a project's root.
+    where: str = ""
+    # Its kind and name, such as `skills/deploy`.
+    item: str = ""
+    # The file or folder that it is a copy of.
+    source: str = ""
+
+
+class OwnedKey(NamedTuple):
+    """A value that was put at a key of a config file, or into the list there."""
+
+    by: Owned
+    key: Key
+    # As JSON for a setting. A server's entry may hold a secret, so it has only its hash.
+    value: str
+    is_list_item: bool = False
+
+
 class InstalledFile(NamedTuple):
-    """What install did to one file."""
+    """What we did to one file."""
 
     created: bool
-    # Keys that install made (None), and empty values that it filled (their text, such as `null`).
+    # Keys that we made (None), and empty values that we filled (their text, such as `null`).
     made: dict[KeyPath, str | None]
     # The agent that it wires at user scope. A variable may have chosen the file, and be gone later.
     agent: str = ""
     # The person's servers that we added. The record is kept for as long as one of them is there.
     servers: tuple[str, ...] = ()
-    # For a whole file or a link: the set-up that wrote it, into which of an agent's folders, and
-    # its hash. During a rewrite there are two hashes, so that a crash does not look like an edit.
-    owner: str = ""
-    folder: str = ""
+    keys: tuple[OwnedKey, ...] = ()
+    # For a whole file or a link: who wrote it, and its hash. During a rewrite there are two hashes,
+    # so that a crash does not look like an edit.
+    by: Owned = Owned()
     hashes: tuple[str, ...] = ()
     is_link: bool = False
+
+    def copy(self) -> "InstalledFile":
+        return self._replace(made=dict(self.made))
+
+    def to_json(self) -> dict[str, Any]:
+        return {**self._asdict(), "made": list(self.made.items())}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "InstalledFile":
+        return cls(
+            created=data["created"],
+            made={tuple(key): source_text for key, source_text in data["made"]},
+            agent=str(data.get("agent", "")),
+            servers=tuple(map(str, data.get("servers", ()))),
+            keys=tuple(
+                OwnedKey(Owned(*by), tuple(key), *rest) for by, key, *rest in data.get("keys", ())
+            ),
+            by=Owned(*data.get("by", ())),
+            hashes=tuple(map(str, data.get("hashes", ()))),
+            is_link=bool(data.get("is_link")),
+        )
 
 
 class Receipt(NamedTuple):
@@ -55,7 +100,24 @@ class Receipt(NamedTuple):
 
     def installed(self, target: Target) -> dict[str, InstallOptions]:
         """The agents wired at the target's scope. Changing the result changes the receipt."""
-        return self.agents.setdefault("user" if target.scope == "user" else str(target.root), {})
+        return self.agents.setdefault(where_of(target), {})
+
+    def copy(self) -> "Receipt":
+        agents = {where: dict(wired) for where, wired in self.agents.items()}
+        files = {path: record.copy() for path, record in self.files.items()}
+        return Receipt(agents, files, set(self.folders))
+
+    def set_record(self, path: Path, record: InstalledFile | None) -> None:
+        if record is None:
+            self.files.pop(path, None)
+        else:
+            self.files[path] = record
+
+    def move_records(self, moves: Mapping[Path, Path]) -> None:
+        """Follow the files in renamed folders, which `moves` maps to their new names."""
+        for path in [path for path, record in self.files.items() if not record.is_link]:
+            if old := next((folder for folder in path.parents if folder in moves), None):
+                self.files[moves[old] / path.relative_to(old)] = self.files.pop(path)
 
     def union(self, newer: "Receipt") -> "Receipt":
         """Merge with a newer receipt. The result is valid throughout the write between them."""
@@ -77,12 +139,14 @@ class Receipt(NamedTuple):
                 for where, agents in self.agents.items()
                 if agents
             },
-            "files": {
-                str(path): {**record._asdict(), "made": list(record.made.items())}
-                for path, record in self.files.items()
-            },
+            "files": {str(path): record.to_json() for path, record in self.files.items()},
             "folders": sorted(map(str, self.folders)),
         }
+
+
+def where_of(target: Target) -> str:
+    """Return the receipt's name for a scope."""
+    return "user" if target.scope == "user" else str(target.root)
 
 
 def install_dir(host: Host) -> Path:
@@ -101,7 +165,7 @@ def load_receipt(host: Host) -> Receipt:
                 }
                 for where, agents in data["agents"].items()
             },
-            {Path(path): _file_record(record) for path, record in data["files"].items()},
+            {Path(path): InstalledFile.from_json(record) for path, record in data["files"].items()},
             set(map(Path, data["folders"])),
         )
     except (OSError, ValueError, LookupError, TypeError, AttributeError, AgentmemError):
@@ -111,23 +175,11 @@ def load_receipt(host: Host) -> Receipt:
 def save_receipt(host: Host, receipt: Receipt) -> None:
     if not (any(receipt.agents.values()) or receipt.files or receipt.folders):
         _path(host).unlink(missing_ok=True)
-    elif receipt.to_json() != load_receipt(host).to_json():
+        return
+    data = (json.dumps(receipt.to_json(), sort_keys=True) + "\n").encode()
+    if data != read_if_present(_path(host)):
         make_private_dir(install_dir(host))
-        text = json.dumps(receipt.to_json(), indent=2, sort_keys=True) + "\n"
-        write_atomically(_path(host), text.encode(), mode=0o600)
-
-
-def _file_record(data: dict[str, Any]) -> InstalledFile:
-    return InstalledFile(
-        created=data["created"],
-        made={tuple(key): source_text for key, source_text in data["made"]},
-        agent=str(data.get("agent", "")),
-        servers=tuple(map(str, data.get("servers", ()))),
-        owner=str(data.get("owner", "")),
-        folder=str(data.get("folder", "")),
-        hashes=tuple(map(str, data.get("hashes", ()))),
-        is_link=bool(data.get("is_link")),
-    )
+        write_atomically(_path(host), data, mode=0o600)
 
 
 def _path(host: Host) -> Path:

@@ -72,7 +72,7 @@ def agent_status(agent: Agent, surveys: Sequence[Survey]) -> AgentStatus:
 
 def hooks_reach(agent: Agent, host: Host) -> bool:
     """Whether a hook of ours gives this agent its context here. If not, the server must."""
-    only_hooks = Setup(NAME, [OwnHooks(NAME)])  # the server's own file can be very large
+    only_hooks = Setup([OwnHooks(NAME)])  # the server's own file can be very large
     surveys = [Survey(target) for target in targets(host)]
     steps = [s for each in surveys for s in compare(each.files, agent, each.target, only_hooks)]
     settings = agent.settings(surveys[-1].target, surveys[-1].read)

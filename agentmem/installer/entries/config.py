@@ -1,5 +1,6 @@
 """Entries in a config file. They are found by exact key or parsed command, never by substring."""
 
+import json
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -13,7 +14,8 @@ from agentmem.adapters.schemas import ConfigSchema
 from agentmem.installer.editors.document import MISSING, ConfigDocument
 from agentmem.installer.entries.config_editor import ConfigEditor
 from agentmem.installer.entries.entry import Entry, Place, check_schema, foreign, may_hold_ours
-from agentmem.installer.pending_files import PendingFiles
+from agentmem.installer.pending_files import PendingFile, PendingFiles
+from agentmem.installer.receipt import OwnedKey
 
 
 @dataclass(kw_only=True)
@@ -43,22 +45,28 @@ class ConfigEntry(Entry):
 
     def find(self, files: PendingFiles) -> list[Any]:
         file = self.open(files)
-        return self.find_in(file.document(self.file, self.section)) if may_hold_ours(file) else []
+        return self.find_in(file.document(self.file, self.section)) if self._may_be_in(file) else []
 
     def put(self, files: PendingFiles) -> None:
         with self.editing(files) as editor:
             self.put_in(editor)
 
     def remove(self, files: PendingFiles) -> None:
-        if may_hold_ours(self.open(files)):
+        if self._may_be_in(self.open(files)):
             with self.editing(files) as editor:
                 self.remove_from(editor)
 
     @contextmanager
     def editing(self, files: PendingFiles) -> Iterator[ConfigEditor]:
         file = self.open(files)
+        before = file.text
         with file.editing(self.file, self.section) as document:
             yield ConfigEditor(files, file, document)
+        if file.text != before:
+            file.add_part(self.key)
+
+    def _may_be_in(self, file: PendingFile) -> bool:
+        return may_hold_ours(file) if self.is_wiring else file.exists
 
     @abstractmethod
     def find_in(self, document: ConfigDocument) -> list[Any]: ...
@@ -126,3 +134,40 @@ class RequiredKey(ConfigEntry):
 
     def remove_from(self, editor: ConfigEditor) -> None:
         pass
+
+
+@dataclass(kw_only=True)
+class SettingEntry(ConfigEntry):
+    """One of an agent's own settings, such as a switch: a value at a key, or an item of a list."""
+
+    is_list_item: bool = False
+
+    def place(self, files: PendingFiles) -> Place:
+        return files.real(self.path), self.key, repr(self.value)
+
+    def find_in(self, document: ConfigDocument) -> list[Any]:
+        """Return the key path of each place where it stands."""
+        if not self.is_list_item:
+            return [self.key] if document.get(self.key) == self.value else []
+        items = enumerate(document.get_list(self.key))
+        return [(*self.key, at) for at, item in items if item == self.value]
+
+    def put_in(self, editor: ConfigEditor) -> None:
+        if self.find_in(editor.document):
+            return
+        if self.is_list_item:
+            editor.append(self.key, self.value)
+        elif editor.document.get(self.key) is MISSING:
+            editor.add(self.key, self.value)
+        else:
+            editor.update(self.key, self.value, self.value)
+        editor.set_owner(self._owned)
+
+    def remove_from(self, editor: ConfigEditor) -> None:
+        for path in reversed(self.find_in(editor.document)):
+            editor.remove(path, self.value)
+        editor.drop_owner(self._owned)
+
+    @property
+    def _owned(self) -> OwnedKey:
+        return OwnedKey(self.by, self.key, json.dumps(self.value), self.is_list_item)

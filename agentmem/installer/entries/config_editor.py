@@ -8,6 +8,7 @@ from agentmem.installer.diff import value_hunk
 from agentmem.installer.editors.document import MISSING, ConfigDocument, is_vacant
 from agentmem.installer.editors.syntax import KeyPath
 from agentmem.installer.pending_files import PendingFile, PendingFiles
+from agentmem.installer.receipt import InstalledFile, OwnedKey
 
 
 class ConfigEditor:
@@ -60,6 +61,23 @@ class ConfigEditor:
         found = self.document.get(path)
         self.file.hunks.append(value_hunk(self.file, path, found, MISSING, ours))
         self.document.remove(path)
+
+    def set_owner(self, owned: OwnedKey) -> None:
+        """Record who has put a value into the file."""
+        self.drop_owner(owned)
+        records = self.files.receipt.files
+        record = records.setdefault(self.file.real, InstalledFile(created=False, made={}))
+        records[self.file.real] = record._replace(keys=(*record.keys, owned))
+
+    def drop_owner(self, owned: OwnedKey) -> None:
+        """Forget who put a value there, whoever it was."""
+        if record := self.files.receipt.files.get(self.file.real):
+            others = (
+                each
+                for each in record.keys
+                if each.key != owned.key or (owned.is_list_item and each.value != owned.value)
+            )
+            self.files.receipt.files[self.file.real] = record._replace(keys=tuple(others))
 
     def remove_unrecorded_list(self, key: KeyPath) -> None:
         """Remove a list that we have emptied. With no receipt, assume that install created it."""

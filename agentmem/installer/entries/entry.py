@@ -12,10 +12,22 @@ from agentmem.adapters.schemas import ConfigSchema
 from agentmem.base.errors import Invalid, Refused
 from agentmem.base.validation import schema_problem
 from agentmem.installer.pending_files import PendingFile, PendingFiles
+from agentmem.installer.receipt import Owned
 
-Kind = Literal["servers", "hooks", "instructions", "commands", "skills", "approvals"]
+Kind = Literal[
+    "servers",
+    "skills",
+    "instructions",
+    "subagents",
+    "commands",
+    "denials",
+    "hooks",
+    "approvals",
+    "settings",
+]
 # An entry's file, with links resolved, and what tells it from the others there.
 Place = tuple[object, ...]
+_WIRING = Owned(NAME)
 
 
 @dataclass(kw_only=True)
@@ -28,8 +40,8 @@ class Entry(ABC):
     title: str = ""
     # False in a place that the agent may read, but that is not the one to write to.
     in_use: bool = True
-    # The set-up that it belongs to.
-    owner: str = NAME
+    # Who writes it. By default it is part of agentmem's own wiring.
+    by: Owned = _WIRING
     # If set, a file that cannot take the entry gets this note, and the rest of the job goes on.
     if_left_out: str = ""
     # True if the person may have written the very same, so that it needs other signs of an install.
@@ -46,6 +58,10 @@ class Entry(ABC):
     @abstractmethod
     def remove(self, files: PendingFiles) -> None:
         """Take the entry out. Call `remove_entries`, which also tidies the file."""
+
+    @property
+    def is_wiring(self) -> bool:
+        return self.by.owner == NAME
 
     @property
     def config(self) -> ConfigFile | None:

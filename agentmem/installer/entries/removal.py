@@ -1,8 +1,8 @@
 """Remove entries, and then any table, list or file that install created for them."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
-from agentmem.adapters.command_lines import NAME
 from agentmem.installer.editors.document import is_vacant
 from agentmem.installer.entries.config import ConfigEntry, RequiredKey
 from agentmem.installer.entries.config_editor import ConfigEditor
@@ -11,8 +11,11 @@ from agentmem.installer.pending_files import PendingFile, PendingFiles
 
 
 def remove_entries(files: PendingFiles, entries: Sequence[Entry]) -> None:
-    for path in dict.fromkeys(entry.path for entry in entries):
-        _remove_from_file(files, [entry for entry in entries if entry.path == path])
+    by_path: dict[Path, list[Entry]] = {}
+    for entry in entries:
+        by_path.setdefault(entry.path, []).append(entry)
+    for in_file in by_path.values():
+        _remove_from_file(files, in_file)
 
 
 def _remove_from_file(files: PendingFiles, entries: list[Entry]) -> None:
@@ -22,7 +25,7 @@ def _remove_from_file(files: PendingFiles, entries: list[Entry]) -> None:
         entry.remove(files)
 
     record = files.receipt.files.get(file.real)
-    is_wiring = all(entry.owner == NAME for entry in entries)
+    is_wiring = all(entry.is_wiring for entry in entries)
     if file.exists and file.text != before:
         if record and (in_config := [e for e in entries if isinstance(e, ConfigEntry)]):
             _restore_containers(files, file, in_config)
@@ -33,7 +36,7 @@ def _remove_from_file(files: PendingFiles, entries: list[Entry]) -> None:
     if record is None:
         return
     servers = tuple(name for name in record.servers if name in file.text)
-    if servers or may_hold_ours(file):
+    if servers or may_hold_ours(file) or (record.keys and file.exists):
         agent = "" if is_wiring else record.agent
         files.receipt.files[file.real] = record._replace(agent=agent, servers=servers)
     else:

@@ -9,13 +9,14 @@ from typing import Any
 from agentmem.adapters.command_lines import NAME
 from agentmem.base.errors import Refused
 from agentmem.base.markers import MARK
-from agentmem.base.text import count, sha256_hex
+from agentmem.base.text import count
 from agentmem.installer.backups import backups_dir
 from agentmem.installer.diff import own_file_hunk, text_hunk
 from agentmem.installer.editors.encoding import decode
 from agentmem.installer.editors.lines import split_lines
 from agentmem.installer.editors.marked_block import MarkedBlock
 from agentmem.installer.entries.entry import Entry, Place, foreign, may_hold_ours
+from agentmem.installer.history import hash_of
 from agentmem.installer.pending_files import Hunk, PendingFile, PendingFiles, display
 from agentmem.installer.receipt import InstalledFile
 
@@ -38,7 +39,7 @@ class FileEntry(Entry):
 
     def recognises(self, found: str) -> bool:
         """Return whether a file's text shows by itself that it is this entry."""
-        return self.owner == NAME and MARK in self.text and MARK in found
+        return self.is_wiring and MARK in self.text and MARK in found
 
     def find(self, files: PendingFiles) -> list[Any]:
         file = self.open(files)
@@ -61,22 +62,20 @@ class FileEntry(Entry):
         record = files.record(file)
         file.hunks.append(self._hunk(file))
         file.write_bytes(self.content)
-        if self.owner != NAME:  # the person may have set the mode of a file of ours
+        if not self.is_wiring:  # the person may have set the mode of a file of ours
             file.is_executable = self.is_executable and os.name != "nt"
         files.receipt.files[file.real] = record._replace(
-            owner=self.owner,
-            folder=str(files.real(self.folder)) if self.folder else "",
-            hashes=(_hash(file),),
-            is_link=file.is_link,
+            by=self.by, hashes=(_hash(file),), is_link=file.is_link
         )
 
     def remove(self, files: PendingFiles) -> None:
         file = self.open(files)
         if self.find(files):
             self._note_lost_lines(files, file)
-            shown = split_lines(self.text) if self.owner == NAME else [_summary(file)]
+            shown = split_lines(self.text) if self.is_wiring else [_summary(file)]
             file.hunks.append(text_hunk("", shown, []))
             file.delete()
+            files.receipt.set_record(file.real, None)
             if file.path.is_symlink() and not file.is_link:  # the link is the person's
                 files.note(f"{file.name} is left as a link to nothing. You can remove it.")
         elif self._record(files, file):
@@ -86,25 +85,26 @@ class FileEntry(Entry):
 
     def _steps_below_folder(self) -> list[Path]:
         """Return the paths that must be no links. A file of ours may be linked to dotfiles."""
-        steps = [parent for parent in self.path.parents if self.folder in parent.parents]
-        return steps if self.owner == NAME or isinstance(self, LinkEntry) else [*steps, self.path]
+        depth = len(self.path.parts) - len((self.folder or self.path).parts)
+        steps = list(self.path.parents[: max(depth - 1, 0)])
+        return steps if self.is_wiring or isinstance(self, LinkEntry) else [*steps, self.path]
 
     def _is_current(self, file: PendingFile) -> bool:
-        if self.owner == NAME:  # git may have given it other line ends
+        if self.is_wiring:  # git may have given it other line ends
             return split_lines(file.text) == split_lines(self.text)
         same_mode = os.name == "nt" or file.is_executable == self.is_executable
         return same_mode and file.data == self.content
 
     def _record(self, files: PendingFiles, file: PendingFile) -> InstalledFile | None:
         record = files.receipt.files.get(file.real)
-        return record if record and record.owner == self.owner else None
+        return record if record and record.by.owner == self.by.owner else None
 
     def _is_unedited(self, files: PendingFiles, file: PendingFile) -> bool:
         record = self._record(files, file)
         return record is not None and _hash(file) in record.hashes
 
     def _hunk(self, file: PendingFile) -> Hunk:
-        if self.owner == NAME:
+        if self.is_wiring:
             return own_file_hunk(split_lines(file.text), split_lines(self.text))
         # The person's own text is not shown: it may be binary, or hold a token.
         return Hunk("", [f"+ {count(len(self.content), 'byte')}"])
@@ -132,10 +132,28 @@ class LinkEntry(FileEntry):
 
     def is_taken(self, files: PendingFiles) -> bool:
         is_no_link = os.path.lexists(self.path) and not self.path.is_symlink()
-        return is_no_link or super().is_taken(files)
+        return (is_no_link and self.open(files).real not in files.moves) or super().is_taken(files)
 
     def _hunk(self, file: PendingFile) -> Hunk:
         return Hunk("", [f"+ a link to {self.text}"])
+
+
+@dataclass(kw_only=True)
+class MovedFolder(Entry):
+    """A folder of the person's that is renamed to `path`. Only `undo` moves it back."""
+
+    source: Path
+
+    def find(self, files: PendingFiles) -> list[Any]:
+        return []
+
+    def put(self, files: PendingFiles) -> None:
+        if os.path.lexists(self.path):
+            raise foreign(display(files.host, self.path, files.boundary))
+        files.move(self.source, self.path)
+
+    def remove(self, files: PendingFiles) -> None:
+        raise TypeError("a moved folder is never removed")
 
 
 @dataclass(kw_only=True)
@@ -163,6 +181,7 @@ class BlockEntry(Entry):
         if text != file.text:
             file.hunks.append(text_hunk(block.start, old or [], block.read(text) or []))
             file.write(text)
+            file.add_part(self.markers)
 
     def remove(self, files: PendingFiles) -> None:
         file = self.open(files)
@@ -170,13 +189,14 @@ class BlockEntry(Entry):
         for lines in self.find(files):
             file.hunks.append(text_hunk(block.start, lines, []))
             file.write(block.remove(file.text))
+            file.add_part(self.markers)
 
     def _block(self, file: PendingFile) -> MarkedBlock:
         return MarkedBlock(file.name, *self.markers)
 
 
 def _hash(file: PendingFile) -> str:
-    return sha256_hex(file.data) + (" executable" if file.is_executable else "")
+    return hash_of(file.data, is_executable=file.is_executable)
 
 
 def _summary(file: PendingFile) -> str:

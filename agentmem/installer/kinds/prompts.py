@@ -1,21 +1,23 @@
-"""The kinds that are text for a model: instructions, slash commands and skills."""
+"""The kinds that are text for a model, and how each is written for an agent."""
 
 import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from agentmem.adapters.agent import Agent
-from agentmem.adapters.places import CommandFolder, Target
+from agentmem.adapters.places import Target
+from agentmem.adapters.prompts import ARGUMENTS, MANUAL_KEY, Commands, Subagents, Tool
 from agentmem.base.errors import Invalid
 from agentmem.base.jsondata import portable_json
 from agentmem.installer.entries.entry import Entry
-from agentmem.installer.entries.text import BlockEntry, FileEntry, LinkEntry
+from agentmem.installer.entries.text import BlockEntry, FileEntry
 
-# Stands in a command's prompt for what the person types after it.
-ARGUMENTS = "$ARGUMENTS"
+# Other subagents, skills, and the tools of MCP servers, which are named SERVER_TOOL.
+_OTHER_PERMISSIONS = ("task", "skill", "*_*")
+_YAML_WORDS = ("true", "false", "yes", "no", "y", "n", "on", "off", "null")
 
 
 class Instruction(NamedTuple):
@@ -40,7 +42,7 @@ class Instruction(NamedTuple):
                 head = f"---\n{place.front_matter}\n---\n\n" if place.front_matter else ""
                 entry = FileEntry(
                     kind="instructions",
-                    path=_below(place.path, self.name + place.suffix),
+                    path=below(place.path, self.name + place.suffix),
                     content=f"{head}<!-- {self.comment} -->\n\n{self.text}".encode(),
                 )
             yield replace(entry, title="the rule", in_use=place.in_use and self.is_needed)
@@ -53,59 +55,71 @@ class SlashCommand(NamedTuple):
     description: str
     prompt: str
     comment: str = ""
+    # Whether to keep it from a model that could otherwise invoke it.
+    is_manual: bool = False
 
     def entries(self, agent: Agent, target: Target) -> Iterator[Entry]:
-        if folder := agent.commands:
+        commands = agent.commands
+        if commands and commands.gets_ours:
+            folder = commands.folders(target)[0]
             yield FileEntry(
                 kind="commands",
                 title=f"the command /{self.name}",
-                path=_below(folder.path(target), self.name + folder.suffix),
-                content=self.render(folder).encode(),
-                folder=folder.path(target),
-            )
-
-    def render(self, folder: CommandFolder) -> str:
-        """Return the text of its file in this folder."""
-        comment = f"# {self.comment}\n" if self.comment else ""
-        prompt = self.prompt.replace(ARGUMENTS, folder.arguments)
-        if folder.suffix == ".md":
-            return f"---\n{comment}description: {_yaml_string(self.description)}\n---\n\n{prompt}"
-        description, prompt = _toml_string(self.description), _toml_string(prompt)
-        return f"{comment}description = {description}\nprompt = {prompt}\n"
-
-
-class SkillFile(NamedTuple):
-    content: bytes
-    is_executable: bool = False
-
-
-class Skill(NamedTuple):
-    """A folder with a SKILL.md: either its files, by their paths in it, or a link to it."""
-
-    name: str
-    source: Mapping[str, SkillFile] | Path
-
-    def entries(self, agent: Agent, target: Target) -> Iterator[Entry]:
-        if agent.skills is None:
-            return
-        folder, title = agent.skills.path(target), f"the skill {self.name}"
-        tree = _below(folder, self.name)
-        if isinstance(self.source, Path):
-            source = bytes(self.source)
-            yield LinkEntry(kind="skills", title=title, path=tree, content=source, folder=folder)
-            return
-        for name, file in self.source.items():
-            yield FileEntry(
-                kind="skills",
-                title=f"{name} of {title}",
-                path=_below(tree, name),
-                content=file.content,
-                is_executable=file.is_executable,
+                path=below(folder, self.name + commands.suffix),
+                content=self.render(commands).encode(),
                 folder=folder,
             )
 
+    def render(self, commands: Commands) -> str:
+        """Return the text of its file for an agent."""
+        comment = f"# {self.comment}\n" if self.comment else ""
+        prompt = self.prompt.replace(ARGUMENTS, commands.arguments or ARGUMENTS)
+        if commands.suffix == ".toml":
+            return comment + _toml({"description": self.description, "prompt": prompt})
+        if not commands.has_front_matter:
+            return prompt
+        header: dict[str, object] = {"description": self.description}
+        if self.is_manual and commands.offers_to_model:
+            header[MANUAL_KEY] = True
+        return _markdown(header, prompt, comment)
 
-def _below(folder: Path, name: str) -> Path:
+
+class Subagent(NamedTuple):
+    """A prompt that the model can hand a task to."""
+
+    name: str
+    description: str
+    prompt: str
+    # None if it may use every tool.
+    tools: frozenset[Tool] | None = None
+
+    def tool_names(self, subagents: Subagents) -> list[str]:
+        """Return an agent's names for its tools, without one that would give it more."""
+        allowed = self.tools or frozenset()
+        given = {tool: names for tool, names in subagents.tools.items() if tool in allowed}
+        more = {
+            name for tool, names in subagents.tools.items() if tool not in given for name in names
+        }
+        return list(dict.fromkeys(n for names in given.values() for n in names if n not in more))
+
+    def render(self, subagents: Subagents) -> str:
+        """Return the text of its file for an agent, which must be able to limit its tools."""
+        header: dict[str, Any] = {"name": self.name, "description": self.description}
+        if subagents.prompt_key:
+            return _toml({**header, subagents.prompt_key: self.prompt})
+        header |= subagents.required
+        names = self.tool_names(subagents)
+        if self.tools is not None and subagents.limit == "permission":
+            # An `allow` here would lift the person's own rules, so all the others are denied.
+            known = (name for each in subagents.tools.values() for name in each)
+            others = [name for name in known if name not in names]
+            header["permission"] = dict.fromkeys([*others, *_OTHER_PERMISSIONS], "deny")
+        elif self.tools is not None:
+            header["tools"] = ", ".join(names) if subagents.limit == "line" else names
+        return _markdown(header, self.prompt)
+
+
+def below(folder: Path, name: str) -> Path:
     """Return a path in a folder. Refuse a name that would lead anywhere else."""
     path = Path(os.path.normpath(folder / name))
     if ".." in Path(name).parts or Path(os.path.normpath(folder)) not in path.parents:
@@ -113,9 +127,22 @@ def _below(folder: Path, name: str) -> Path:
     return folder / name
 
 
-def _yaml_string(text: str) -> str:
-    is_plain = re.fullmatch(r"[A-Za-z][\w,;.()/-]*( [\w,;.()/-]+)+", text)
-    return text if is_plain else portable_json(text)
+def _markdown(header: Mapping[str, object], body: str, comment: str = "") -> str:
+    lines = "".join(f"{key}: {_yaml_value(value)}\n" for key, value in header.items())
+    return f"---\n{comment}{lines}---\n\n{body}"
+
+
+def _yaml_value(value: object) -> str:
+    """Return a value unquoted where every reader takes that for the same text, or else as JSON."""
+    if isinstance(value, str) and value.lower() not in _YAML_WORDS:
+        if re.fullmatch(r"[A-Za-z][\w,;.()/-]*( [\w,;.()/-]+)*", value):
+            return value
+    # Some agents end the front matter at the first three dashes, wherever they stand.
+    return portable_json(value).replace("---", "--\\u002d")
+
+
+def _toml(table: Mapping[str, str]) -> str:
+    return "".join(f"{key} = {_toml_string(value)}\n" for key, value in table.items())
 
 
 def _toml_string(text: str) -> str:

@@ -1,8 +1,9 @@
 """MCP servers: agentmem's own, and the entry of one of the person's."""
 
+import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from agentmem.adapters import schemas
@@ -12,11 +13,13 @@ from agentmem.adapters.places import Target
 from agentmem.adapters.schemas import ConfigSchema
 from agentmem.adapters.servers.dialect import Dialect, EntryForm
 from agentmem.base.jsondata import dig_table, text_list
+from agentmem.base.text import sha256_hex
 from agentmem.installer.diff import masked_hunk
 from agentmem.installer.editors.document import MISSING
 from agentmem.installer.entries.config import KeyEntry
 from agentmem.installer.entries.config_editor import ConfigEditor
 from agentmem.installer.pending_files import PendingFiles
+from agentmem.installer.receipt import Owned, OwnedKey
 
 # Lists in our entry that the person may add to.
 _EXTENSIBLE_LISTS = ("env_vars", "omit_tools_from", "autoApprove")
@@ -107,7 +110,7 @@ class PersonsServerEntry(KeyEntry):
 
     # Gives what a diff may show of an entry.
     mask: Callable[[Any], Any]
-    owner: str = ""
+    by: Owned = field(default_factory=Owned)
 
     def owns(self, found: object) -> bool:
         return isinstance(found, dict) and not parse_server(found)
@@ -123,11 +126,17 @@ class PersonsServerEntry(KeyEntry):
             self._record(editor, lambda names: names | {name})
         else:
             editor.file.removed.append(name)
+        owned = OwnedKey(self.by, self.key, entry_hash(self.value))
+        if self.by.owner:
+            editor.set_owner(owned)
+        else:
+            editor.drop_owner(owned)
 
     def remove(self, files: PendingFiles) -> None:
         with self.editing(files) as editor, self._masked_diff(editor):
             self.remove_from(editor)
         editor.file.removed.append(self.key[-1])
+        editor.drop_owner(OwnedKey(self.by, self.key, ""))
         self._record(editor, lambda names: names - {self.key[-1]})
 
     @contextmanager
@@ -145,6 +154,11 @@ class PersonsServerEntry(KeyEntry):
         records, real = editor.files.receipt.files, editor.file.real
         if record := records.get(real):
             records[real] = record._replace(servers=tuple(sorted(change(set(record.servers)))))
+
+
+def entry_hash(entry: object) -> str:
+    """Return what the receipt keeps of a server's entry, to tell whether it has been edited."""
+    return "sha256:" + sha256_hex(json.dumps(entry, sort_keys=True, default=str).encode())
 
 
 def _schemas(dialect: Dialect, form: EntryForm) -> dict[str, ConfigSchema]:

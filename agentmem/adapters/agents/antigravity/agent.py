@@ -20,6 +20,7 @@ from agentmem.adapters.places import (
     allow_rule,
     only_first_in_use,
 )
+from agentmem.adapters.prompts import Commands, Skills, Subagents, folders, in_project
 from agentmem.adapters.servers.dialect import STDIO, Dialect, untyped_remote
 from agentmem.adapters.switches import Obstacle
 from agentmem.base.host import Host
@@ -96,6 +97,9 @@ AGENT = Agent(
     servers=Servers(_servers, _DIALECT),
     hooks=_hooks,
     instructions=Instructions(_instructions, perhaps=("AGENTS.md", "GEMINI.md")),
+    skills=Skills(folders("skills", _FOLDER.at)),
+    subagents=Subagents(folders("agents", _FOLDER.at)),
+    commands=Commands(folders("workflows", in_project(".agents")), arguments=""),
     approvals=_approvals,
     protocol=AntigravityHooks(),
     settings=AntigravitySettings,

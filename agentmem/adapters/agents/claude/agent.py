@@ -1,5 +1,7 @@
 """The record of Claude Code: where it keeps each kind of item."""
 
+from typing import get_args
+
 from agentmem.adapters.agent import Agent, Instructions, Servers
 from agentmem.adapters.agents.claude import FOLDER
 from agentmem.adapters.agents.claude.hooks import ClaudeHooks
@@ -15,15 +17,14 @@ from agentmem.adapters.places import (
     ALLOW_LIST,
     STRICT,
     Approval,
-    CommandFolder,
     ConfigFile,
     HookPlace,
     ServerPlace,
-    SkillFolder,
     Target,
     allow_rule,
     only_first_in_use,
 )
+from agentmem.adapters.prompts import Commands, Skills, Subagents, Tool, folders
 from agentmem.adapters.servers.dialect import (
     MILLISECONDS,
     PLAIN_NAME,
@@ -67,6 +68,8 @@ AGENT = Agent(
     servers=Servers(_servers, _DIALECT, local_places=_local_servers, home_variables=("${HOME}",)),
     hooks=lambda target: [HookPlace(settings_file(target))],
     instructions=Instructions(
+        personal=lambda host: [FOLDER.home(host) / "CLAUDE.md"],
+        personal_rules="rules/**/*.md",
         export_file="CLAUDE.md",
         first_of=(".claude/CLAUDE.md", "CLAUDE.md", "AGENTS.md"),
         all_of=(".claude/rules/*.md",),
@@ -75,8 +78,27 @@ AGENT = Agent(
         falls_back_once=True,
         notes=notes_folders,
     ),
-    commands=CommandFolder(FOLDER.at),
-    skills=SkillFolder(FOLDER.at),
+    skills=Skills(
+        folders("skills", FOLDER.at),
+        drops=("in a subfolder",),
+        manual_mark="key",
+        grant_keys=("allowed-tools", "hooks"),
+        limit_keys=("disallowed-tools",),
+        user_wins=True,
+        goes_by_folder=True,
+        listing="- {name}: {description}\n",
+        listing_limit=23_000,
+    ),
+    subagents=Subagents(
+        folders("agents", FOLDER.at),
+        limit="line",
+        tools={tool: (tool,) for tool in get_args(Tool)},
+        aliases={"multiedit": ("Edit",), "ls": ("Glob",)},
+        has_deny_list=True,
+    ),
+    commands=Commands(
+        folders("commands", FOLDER.at), shell=("!`", "`"), offers_to_model=True, gets_ours=True
+    ),
     approvals=_approvals,
     protocol=ClaudeHooks(),
     settings=ClaudeSettings,

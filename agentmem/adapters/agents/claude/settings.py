@@ -8,9 +8,9 @@ from pathlib import Path
 from agentmem.adapters.agent_settings import AgentSettings, NamedServer
 from agentmem.adapters.agents.claude import FOLDER
 from agentmem.adapters.command_lines import NAME
-from agentmem.adapters.denials import ReadRules, permission_rules
+from agentmem.adapters.denials import Denial, ReadRules, listed_denials, permission_rules
 from agentmem.adapters.managed_settings import hooks_barred, server_barred
-from agentmem.adapters.places import STRICT, ConfigFile, ConfigReader, Target
+from agentmem.adapters.places import STRICT, ConfigFile, ConfigReader, SkillState, Switch, Target
 from agentmem.adapters.switches import (
     HOOKS_OFF,
     SERVER_OFF,
@@ -23,7 +23,7 @@ from agentmem.adapters.switches import (
 from agentmem.base.errors import AgentmemError
 from agentmem.base.files import read_limited
 from agentmem.base.host import Host
-from agentmem.base.jsondata import dig, dig_list, parse_json, text, text_list
+from agentmem.base.jsondata import dicts_at, dig, dig_list, dig_table, parse_json, text, text_list
 from agentmem.base.limits import CONFIG_FILE
 from agentmem.base.text import decode
 from agentmem.project.checkout import checkout_at
@@ -52,6 +52,7 @@ def project_folders(target: Target) -> list[Path]:
 
 
 _MAX_SLUG_LENGTH = 200
+_SKILL_STATES: dict[str, SkillState] = {"off": "off", "user-invocable-only": "manual"}
 
 
 def notes_folders(host: Host, project: Project) -> list[Path]:
@@ -123,6 +124,40 @@ class ClaudeSettings(AgentSettings):
         in_rules = "mcp__" + re.sub(r"[^A-Za-z0-9_-]", "_", server.name)
         for denied in self.all.every("permissions", "deny"):
             yield denied.tool_filter(server.after_denials(text_list(denied.value), in_rules, "__"))
+
+    def server_switches(self, name: str) -> Iterator[Switch]:
+        if not self.target.project:
+            yield Switch(settings_file(self.target), ("deniedMcpServers",), {"serverName": name})
+        # What `/mcp` writes, which is for one project.
+        for folder in project_folders(self.target):
+            key = ("projects", folder.as_posix(), "disabledMcpServers")
+            yield Switch(state_file(self.host), key, name)
+
+    def skill_switches(self) -> Iterator[Switch]:
+        for file in reversed(self.all.files):
+            for name, value in dig_table(self.read(file), "skillOverrides").items():
+                state = _SKILL_STATES.get(str(value), "on")
+                yield Switch(file, ("skillOverrides", name), value, False, name, state)
+        for denied in self.all.switches("permissions", "deny"):
+            if found := re.fullmatch(r"Skill\((.+?)(?:[ :]\*)?\)", denied.pattern):
+                yield denied._replace(pattern=found[1], state="manual")
+
+    def skill_switch(self, name: str, *, manual: bool = False) -> Switch:
+        value = "user-invocable-only" if manual else "off"
+        key = ("skillOverrides", name)
+        return Switch(settings_file(self.target), key, value, False, name, _SKILL_STATES[value])
+
+    def plugins(self) -> Iterator[tuple[str, Path]]:
+        listed = self.read(ConfigFile(FOLDER.home(self.host) / "plugins/installed_plugins.json"))
+        for plugin in dig_table(listed, "plugins"):
+            paths = [text(each, "installPath") for each in dicts_at(listed, "plugins", plugin)]
+            if any(paths) and self.all.deciding(True, ("enabledPlugins", plugin)):
+                yield plugin.partition("@")[0], Path(next(filter(None, paths)))
+
+    def denials(self) -> Iterator[Denial]:
+        personal, shared, user = self.own_files
+        for file in (shared, personal) if self.target.project else (user,):
+            yield from listed_denials(self.target, self.read, file)
 
     def read_rules(self) -> Iterator[ReadRules]:
         # A worktree has the main checkout's personal file.

@@ -6,6 +6,7 @@ from agentmem.adapters.agent import HOOKS_NOT_WIRED, WITH_AUTO_APPROVE, Agent, I
 from agentmem.adapters.agents.copilot import editor_profiles
 from agentmem.adapters.places import (
     STRICT,
+    AgentFolder,
     ConfigFile,
     InstructionPlace,
     ServerPlace,
@@ -13,6 +14,7 @@ from agentmem.adapters.places import (
     existing_first,
     only_first_in_use,
 )
+from agentmem.adapters.prompts import Skills, folders
 from agentmem.adapters.servers.dialect import SECONDS, STDIO, Dialect, EntryForm
 from agentmem.adapters.servers.values import ValueSyntax
 from agentmem.base.host import Host
@@ -70,6 +72,7 @@ AGENT = Agent(
     folders=lambda host: [path.parent for path in _files(host)],
     servers=Servers(_servers, _DIALECT, WITH_AUTO_APPROVE),
     instructions=Instructions(_instructions, perhaps=("AGENTS.md",)),
+    skills=Skills(folders("skills", AgentFolder(".cline").at)),
     ignore_files=(".clineignore",),
     desktop=True,
     reload="Restart Cline.",

@@ -1,5 +1,7 @@
 """The record of Codex CLI: where it keeps each kind of item."""
 
+from pathlib import Path
+
 from agentmem.adapters import schemas
 from agentmem.adapters.agent import Agent, Instructions, OwnServerKeys, Servers
 from agentmem.adapters.agents.codex import FOLDER
@@ -11,8 +13,9 @@ from agentmem.adapters.agents.codex.settings import (
     hooks_files,
 )
 from agentmem.adapters.places import HookPlace, ServerPlace, Target
+from agentmem.adapters.prompts import Skills, Subagents, common_folder, folders
 from agentmem.adapters.servers.dialect import PLAIN_NAME, SECONDS, STDIO, Dialect, untyped_http
-from agentmem.base.host import FOLDER_VARIABLES
+from agentmem.base.host import FOLDER_VARIABLES, Host
 
 # It expands nothing, and has keys that name variables.
 _DIALECT = Dialect(
@@ -56,6 +59,11 @@ def _hooks(target: Target) -> list[HookPlace]:
     return [HookPlace(file, in_use=file == in_use) for file in hooks_files(target)]
 
 
+def _personal(host: Host) -> list[Path]:
+    override = FOLDER.home(host) / "AGENTS.override.md"
+    return [override if override.exists() else override.with_name("AGENTS.md")]
+
+
 AGENT = Agent(
     name="codex",
     title="Codex CLI",
@@ -68,7 +76,24 @@ AGENT = Agent(
     ),
     hooks=_hooks,
     instructions=Instructions(
-        first_of=("AGENTS.override.md", "AGENTS.md"), max_bytes=32 * 1024, reads_below=False
+        personal=_personal,
+        first_of=("AGENTS.override.md", "AGENTS.md"),
+        max_bytes=32 * 1024,
+        reads_below=False,
+    ),
+    skills=Skills(
+        folders("skills", FOLDER.at, common_folder),
+        drops=("no front matter", "long name", "no description", "BOM", "not UTF-8", "linked file"),
+        manual_mark="policy",
+        repeats="both",
+        listing="- {name}: (file: r0/{name}/SKILL.md)\n",
+    ),
+    # A subagent's `sandbox_mode` is overridden by that of the session, so it is no limit.
+    subagents=Subagents(
+        folders("agents", FOLDER.at),
+        suffix=".toml",
+        prompt_key="developer_instructions",
+        reserved=("default", "explorer", "worker"),
     ),
     protocol=CodexHooks(),
     settings=CodexSettings,

@@ -11,12 +11,12 @@ from agentmem.adapters.agent_settings import AgentSettings, NamedServer
 from agentmem.adapters.agents.codex import FOLDER
 from agentmem.adapters.agents.codex.hooks import CodexHooks
 from agentmem.adapters.command_lines import NAME, hook_lines
-from agentmem.adapters.denials import ReadRules, path_rule
+from agentmem.adapters.denials import Denial, ReadRules, path_rule
 from agentmem.adapters.payloads import Payload
-from agentmem.adapters.places import STRICT, ConfigFile, ConfigReader, Target
+from agentmem.adapters.places import STRICT, ConfigFile, ConfigReader, SkillState, Switch, Target
 from agentmem.adapters.switches import HOOKS_OFF, SERVER_OFF, Obstacle, Restriction, system_folder
 from agentmem.base.host import Host
-from agentmem.base.jsondata import dig, dig_list, dig_table, text, text_list
+from agentmem.base.jsondata import dicts_at, dig, dig_list, dig_table, text, text_list
 from agentmem.base.limits import CONFIG_FILE
 from agentmem.base.text import sha256_hex
 from agentmem.project.checkout import checkout_at
@@ -26,6 +26,7 @@ _HOOKS_FEATURE = (("features", "hooks"), ("features", "codex_hooks"))
 _TRUST_STEP = (
     'Start `codex`, and choose "Trust all and continue" under "Hooks need review" (or type /hooks).'
 )
+_SKILLS = ("skills", "config")
 _DENIED = ("deny", "none")
 _PROJECT = (":workspace_roots", ":project_roots")
 
@@ -144,6 +145,23 @@ class CodexSettings(AgentSettings):
                 line = f"identity = {{ {key} = {json.dumps(text(server.entry, key))} }}"
                 step = f"Ask your administrator to add [mcp_servers.{name}] with `{line}`."
                 yield Restriction(allowed.policy("our server")._replace(step=step))
+
+    def skill_switches(self) -> Iterator[Switch]:
+        for item in dicts_at(self.read(self.user_file), *_SKILLS):
+            state: SkillState = "off" if item.get("enabled") is False else "on"
+            pattern = text(item, "name") or text(item, "path")
+            yield Switch(self.user_file, _SKILLS, item, pattern=pattern, state=state)
+
+    def skill_switch(self, name: str, *, manual: bool = False) -> Switch | None:
+        if self.target.project:  # it ignores the setting in a project's file
+            return None
+        return Switch(self.user_file, _SKILLS, {"name": name, "enabled": False}, pattern=name)
+
+    def denials(self) -> Iterator[Denial]:
+        from agentmem.adapters.agents.codex.rules import forbidden  # noqa: PLC0415
+
+        for path in sorted(FOLDER.at(self.target).glob("rules/*.rules")):
+            yield from forbidden(path)
 
     def read_rules(self) -> Iterator[ReadRules]:
         patterns = []

@@ -19,6 +19,7 @@ from agentmem.adapters.places import (
     existing_first,
     only_first_in_use,
 )
+from agentmem.adapters.prompts import Skills, Subagents, common_folder, folders, in_project
 from agentmem.adapters.servers.dialect import (
     MILLISECONDS,
     TYPED_SSE,
@@ -41,6 +42,8 @@ _DIALECT = Dialect(
     login_keys=("oauthClientId", "oauthScopes", "oauthPublicClient", "oauthGrantType"),
 )
 
+
+SKILL_FOLDERS = folders("skills", FOLDER.at, common_folder, in_project(".claude"))
 
 _HANDLER = schemas.table(
     "type",
@@ -100,12 +103,48 @@ AGENT = Agent(
     hooks=_hooks,
     instructions=Instructions(
         lambda target: [InstructionPlace(FOLDER.at(target) / "copilot-instructions.md")],
+        personal_rules="instructions/**/*.instructions.md",
         export_file=".github/copilot-instructions.md",
         all_of=(
             *("AGENTS.md", "CLAUDE.md", "GEMINI.md"),
             *(".github/copilot-instructions.md", ".claude/rules/*.md"),
         ),
         perhaps=(".claude/CLAUDE.md", ".claude/rules/**", ".github/instructions/**"),
+    ),
+    skills=Skills(
+        SKILL_FOLDERS,
+        drops=(
+            *("no front matter", "long name", "long description", "unquoted colon"),
+            *("hint is a list", "invalid YAML"),
+        ),
+        manual_mark="key",
+        grant_keys=("allowed-tools",),
+        asks_behind_links=True,
+        listing_limit=17_000,
+    ),
+    subagents=Subagents(
+        folders("agents", FOLDER.at, in_project(".claude")),
+        drops=("no front matter", "no description", "invalid YAML", "unquoted colon"),
+        limit="list",
+        tools={
+            "Read": ("read",),
+            "Grep": ("search",),
+            "Glob": ("search",),
+            "Edit": ("edit",),
+            "Write": ("edit",),
+            "Bash": ("execute",),
+            "WebFetch": ("web",),
+            "WebSearch": ("web",),
+        },
+        aliases={
+            **dict.fromkeys(("shell", "bash", "powershell"), ("Bash",)),
+            "view": ("Read",),
+            "grep": ("Grep",),
+            "glob": ("Glob",),
+            "write": ("Write",),
+            "create": ("Write",),
+        },
+        reserved=("explore", "task", "general-purpose", "code-review", "research"),
     ),
     protocol=CopilotHooks(),
     settings=CopilotSettings,

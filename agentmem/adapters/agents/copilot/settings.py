@@ -6,7 +6,7 @@ from agentmem.adapters.agent_settings import AgentSettings, NamedServer
 from agentmem.adapters.agents.copilot import FOLDER
 from agentmem.adapters.managed_settings import hooks_barred, server_barred
 from agentmem.adapters.payloads import holds
-from agentmem.adapters.places import ConfigFile, ConfigReader, Target
+from agentmem.adapters.places import ConfigFile, ConfigReader, Switch, Target
 from agentmem.adapters.switches import HOOKS_OFF, SERVER_OFF, Obstacle, Restriction, system_folder
 from agentmem.base.jsondata import text_list
 
@@ -27,8 +27,9 @@ class CopilotSettings(AgentSettings):
             names = ("settings.local.json", "settings.json")
             paths = [folder / name for name in names for folder in folders]
         # Older releases kept their settings in the second.
-        paths += [FOLDER.home(host) / "settings.json", FOLDER.home(host) / "config.json"]
-        self.own = self.layers(ConfigFile(path, "jsonc") for path in paths)
+        names = ("settings.json", "config.json")
+        self.user = self.layers(ConfigFile(FOLDER.home(host) / name, "jsonc") for name in names)
+        self.own = self.layers([*(ConfigFile(path, "jsonc") for path in paths), *self.user.files])
 
     def pending_trust(self) -> Iterator[Obstacle]:
         config = self.read(ConfigFile(FOLDER.home(self.host) / "config.json", "jsonc"))
@@ -48,3 +49,14 @@ class CopilotSettings(AgentSettings):
         yield from map(Restriction, server_barred(self.policy, self.policy, server))
         for setting in self.own.listing(server.name, "disabledMcpServers"):
             yield Restriction(setting.exclusion(SERVER_OFF, server.name))
+
+    def server_switches(self, name: str) -> Iterator[Switch]:
+        return (Switch(file, ("disabledMcpServers",), name) for file in self.user.files)
+
+    def skill_switches(self) -> Iterator[Switch]:
+        return self.user.switches("disabledSkills")
+
+    def skill_switch(self, name: str, *, manual: bool = False) -> Switch | None:
+        if self.target.project:  # it ignores the setting in a project's file
+            return None
+        return Switch(self.user.files[0], ("disabledSkills",), name, pattern=name)

@@ -7,7 +7,7 @@ from agentmem.adapters.agent import Agent, Instructions, OwnServerKeys, Servers
 from agentmem.adapters.agent_settings import AgentSettings
 from agentmem.adapters.agents.cursor.hooks import CursorHooks
 from agentmem.adapters.command_lines import NAME
-from agentmem.adapters.denials import ReadRules, permission_rules
+from agentmem.adapters.denials import Denial, ReadRules, listed_denials, permission_rules
 from agentmem.adapters.places import (
     READ_TOOL,
     AgentFolder,
@@ -19,12 +19,15 @@ from agentmem.adapters.places import (
     Target,
     allow_rule,
 )
+from agentmem.adapters.prompts import Commands, Skills, Subagents, common_folder, folders
 from agentmem.adapters.servers.dialect import SWITCHES_IN_APP, TYPED_STDIO, Dialect, untyped_remote
 from agentmem.adapters.servers.values import EDITOR
 from agentmem.base.host import Host
 from agentmem.base.jsondata import dig
 
 _FOLDER = AgentFolder(".cursor")
+# It also reads the skills and subagents of these.
+_OTHERS = AgentFolder(".claude").at, AgentFolder(".codex").at
 _DIALECT = Dialect(
     forms=(TYPED_STDIO, *untyped_remote()),
     syntax=EDITOR,
@@ -83,6 +86,14 @@ class CursorSettings(AgentSettings):
         exists = dig(self.read(approval.file), *approval.key) is not None
         return exists and super().may_approve(approval)
 
+    def denials(self) -> Iterator[Denial]:
+        in_project = ConfigFile(self.target.root / ".cursor" / "cli.json")
+        file = in_project if self.target.project else cli_config(self.host)
+        for denial in listed_denials(self.target, self.read, file):
+            # `Shell(rm)` is for every use of the program.
+            is_program = denial.action == "run" and denial.pattern and "*" not in denial.pattern
+            yield denial._replace(pattern=f"{denial.pattern} *") if is_program else denial
+
     def read_rules(self) -> Iterator[ReadRules]:
         # Cursor may have started without the variables that move its folder, so the usual counts.
         usual = ConfigFile(self.host.home / ".cursor" / "cli-config.json")
@@ -109,6 +120,9 @@ AGENT = Agent(
         all_of=("AGENTS.md", ".cursor/rules/*.mdc"),
         perhaps=("CLAUDE.md", ".cursorrules", ".cursor/rules/**"),
     ),
+    skills=Skills(folders("skills", _FOLDER.at, common_folder, *_OTHERS), manual_mark="key"),
+    subagents=Subagents(folders("agents", _FOLDER.at, *_OTHERS), drops=()),
+    commands=Commands(folders("commands", _FOLDER.at), has_front_matter=False, arguments=""),
     approvals=_approvals,
     protocol=CursorHooks(),
     settings=CursorSettings,

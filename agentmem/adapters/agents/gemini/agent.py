@@ -11,11 +11,17 @@ from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.places import (
     READ_TOOL,
     Approval,
-    CommandFolder,
     ConfigFile,
     HookPlace,
     ServerPlace,
     Target,
+)
+from agentmem.adapters.prompts import (
+    BY_THE_SPECIFICATION,
+    Commands,
+    Skills,
+    Subagents,
+    folders,
 )
 from agentmem.adapters.servers.dialect import MILLISECONDS, STDIO, Dialect, EntryForm, untyped_http
 from agentmem.adapters.servers.values import BRACES, Escape
@@ -86,8 +92,56 @@ AGENT = Agent(
         home_variables=("${HOME}", "$HOME"),
     ),
     hooks=lambda target: [HookPlace(settings_file(target))],
-    instructions=Instructions(export_file="GEMINI.md", all_of=("GEMINI.md",), imports="perhaps"),
-    commands=CommandFolder(config_folder, suffix=".toml", arguments="{{args}}"),
+    instructions=Instructions(
+        personal=lambda host: [home(host) / "GEMINI.md"],
+        export_file="GEMINI.md",
+        all_of=("GEMINI.md",),
+        imports="perhaps",
+    ),
+    skills=Skills(
+        folders("skills", config_folder, lambda target: config_folder(target).with_name(".agents")),
+        drops=(*BY_THE_SPECIFICATION, "in a subfolder"),
+        repeats="warns",
+        listing="<skill><name>{name}</name><description>{description}</description>"
+        "<location>{path}</location></skill>'{name}', '{name}', ",
+    ),
+    subagents=Subagents(
+        folders("agents", config_folder),
+        drops=(
+            *BY_THE_SPECIFICATION,
+            "odd name",
+            "invalid YAML",
+            "unquoted colon",
+            "linked file",
+            "in a subfolder",
+        ),
+        limit="list",
+        tools={
+            "Read": ("read_file",),
+            "Grep": ("grep_search",),
+            "Glob": ("glob", "list_directory"),
+            "Edit": ("replace",),
+            "Write": ("write_file",),
+            "Bash": ("run_shell_command",),
+            "WebFetch": ("web_fetch",),
+            "WebSearch": ("google_web_search",),
+        },
+        aliases={"search_file_content": ("Grep",), "read_many_files": ("Read",)},
+        only_keys=(
+            *("kind", "name", "description", "display_name", "tools", "mcp_servers", "model"),
+            *("temperature", "max_turns", "timeout_mins"),
+        ),
+        reserved=("codebase_investigator", "cli_help", "generalist"),
+        expands=r"\$\{\w+\}",
+    ),
+    commands=Commands(
+        folders("commands", config_folder),
+        suffix=".toml",
+        arguments="{{args}}",
+        shell=("!{", "}"),
+        expands=r"@\{",
+        gets_ours=True,
+    ),
     approvals=_approvals,
     protocol=GeminiHooks(),
     settings=GeminiSettings,

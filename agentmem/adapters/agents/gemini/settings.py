@@ -8,9 +8,9 @@ from agentmem.adapters.agent_settings import AgentSettings, NamedServer
 from agentmem.adapters.agents.gemini import config_folder, home
 from agentmem.adapters.agents.gemini.hooks import GeminiHooks
 from agentmem.adapters.command_lines import NAME
-from agentmem.adapters.denials import ReadRules, ignore_file_rules
+from agentmem.adapters.denials import Denial, ReadRules, ignore_file_rules, listed_denials
 from agentmem.adapters.payloads import Payload, holds
-from agentmem.adapters.places import READ_TOOL, Approval, ConfigFile, ConfigReader, Target
+from agentmem.adapters.places import READ_TOOL, Approval, ConfigFile, ConfigReader, Switch, Target
 from agentmem.adapters.servers.definition import Access
 from agentmem.adapters.switches import (
     HOOKS_OFF,
@@ -21,7 +21,7 @@ from agentmem.adapters.switches import (
     not_allowed,
     system_folder,
 )
-from agentmem.adapters.wildcards import matches_any
+from agentmem.adapters.wildcards import matches_any, may_overlap
 from agentmem.base.host import Host
 from agentmem.base.jsondata import dicts_at, dig, dig_list, text, text_list
 
@@ -95,6 +95,31 @@ class GeminiSettings(AgentSettings):
             access = server.after_denials(rules, f"mcp_{name}", "_")
             yield setting.tool_filter(access.within(Access(denied=by_plain_name)))
 
+    def server_switches(self, name: str) -> Iterator[Switch]:
+        yield Switch(settings_file(self.target), ("mcp", "excluded"), name)
+        enablement = ConfigFile(home(self.host) / "mcp-server-enablement.json")
+        yield Switch(enablement, (name.lower().strip(),), {"enabled": False}, is_list_item=False)
+
+    def skill_switches(self) -> Iterator[Switch]:
+        return self.all.switches("skills", "disabled")
+
+    def skill_switch(self, name: str, *, manual: bool = False) -> Switch:
+        return Switch(settings_file(self.target), ("skills", "disabled"), name, pattern=name)
+
+    def rule_file_setting(self, name: str) -> Switch:
+        file, key = settings_file(self.target), ("context", "fileName")
+        if dig_list(self.read(file), *key):
+            return Switch(file, key, name)
+        # The project's value takes the place of the user's, so it repeats those names.
+        names = dict.fromkeys([name, *(self.rule_files() or ["GEMINI.md"])])
+        return Switch(file, key, list(names), is_list_item=False)
+
+    def denials(self) -> Iterator[Denial]:
+        target = self.target
+        yield from listed_denials(target, self.read, settings_file(target), ("tools", "exclude"))
+        if not target.project:  # it does not load a project's policies
+            yield from _policy_denials(home(self.host), self.read)
+
     def may_approve(self, approval: Approval) -> bool:
         paths = approval.file.path.parent.glob("*.toml")
         policies = (self.read(ConfigFile(path, "toml")) for path in paths)
@@ -144,6 +169,50 @@ def _policies(folder: Path, read: ConfigReader) -> list[str]:
                 continue
             pattern, decision = text(rule, "argsPattern"), rule.get("decision")
             denies = decision == "deny" or (decision == "ask_user" and bool(pattern))
-            priority = rule["priority"] if isinstance(rule.get("priority"), int) else 0
-            ranked.append((priority, denies, pattern if denies else f"!{pattern}"))
+            ranked.append((_rank(rule), denies, pattern if denies else f"!{pattern}"))
     return [pattern for _, _, pattern in sorted(ranked)]
+
+
+def _policy_denials(folder: Path, read: ConfigReader) -> Iterator[Denial]:
+    """Yield the deny rules of a folder's policies. A rule of higher priority can override one."""
+    paths = sorted(folder.glob("policies/*.toml"))
+    rules = [(path, r) for path in paths for r in dicts_at(read(ConfigFile(path, "toml")), "rule")]
+    for path, rule in rules:
+        if rule.get("decision") != "deny":
+            continue
+        higher = [r for _, r in rules if r.get("decision") != "deny" and _rank(r) > _rank(rule)]
+        allowed = [each for other in higher for each in _subjects(other, path)]
+        for denial in _subjects(rule, path):
+            if any(_overlaps(denial, each) for each in allowed):
+                yield denial._replace(exception="a rule of higher priority overrides it in part")
+            elif {"argsPattern", "commandRegex", "modes"} & rule.keys():
+                yield denial._replace(exception="it depends on a regular expression or a mode")
+            else:
+                yield denial
+
+
+def _subjects(rule: Payload, path: Path) -> list[Denial]:
+    """Return what a policy's rule is about, as if it denied that."""
+
+    def texts(key: str) -> list[str]:
+        return text_list(rule, key) or text_list([rule.get(key)])
+
+    tools = texts("toolName") or ["*"]
+    if server := text(rule, "mcpName"):
+        names = [f"mcp__{server}__{tool}" for tool in tools]
+        return [Denial("call", name, name, path) for name in names]
+    if commands := texts("commandPrefix"):
+        return [Denial("run", f"{command.strip()} *", command, path) for command in commands]
+    detail = text(rule, "commandRegex") or text(rule, "argsPattern")
+    return [
+        Denial("run" if tool == "run_shell_command" else "", "*", f"{tool}({detail})", path)
+        for tool in tools
+    ]
+
+
+def _rank(rule: Payload) -> int:
+    return rule["priority"] if isinstance(rule.get("priority"), int) else 0
+
+
+def _overlaps(one: Denial, other: Denial) -> bool:
+    return one.action == other.action and may_overlap(one.pattern, other.pattern)

@@ -12,12 +12,14 @@ from agentmem.adapters.agent import (
     folder_variables,
 )
 from agentmem.adapters.places import (
+    AgentFolder,
     ConfigFile,
     InstructionPlace,
     ServerPlace,
     Target,
     builds_in_use,
 )
+from agentmem.adapters.prompts import Skills, common_folder, folders
 from agentmem.adapters.servers.dialect import SECONDS, Dialect, EntryForm
 from agentmem.adapters.servers.values import ValueSyntax
 from agentmem.base.host import Host
@@ -90,6 +92,7 @@ AGENT = Agent(
         ),
     ),
     instructions=Instructions(_instructions, perhaps=("AGENTS.md",)),
+    skills=Skills(folders("skills", common_folder, AgentFolder(".claude").at)),
     ignore_files=(".gooseignore", "~/.config/goose/.gooseignore"),
     desktop=True,
     reload="Restart Goose.",

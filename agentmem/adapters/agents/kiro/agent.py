@@ -2,6 +2,7 @@
 
 from agentmem.adapters.agent import HOOKS_NOT_WIRED, WITH_AUTO_APPROVE, Agent, Instructions, Servers
 from agentmem.adapters.places import AgentFolder, ConfigFile, InstructionPlace, ServerPlace
+from agentmem.adapters.prompts import Skills, folders
 from agentmem.adapters.servers.dialect import MILLISECONDS, STDIO, Dialect, untyped_remote
 from agentmem.adapters.servers.values import ValueSyntax
 
@@ -31,6 +32,7 @@ AGENT = Agent(
         lambda target: [InstructionPlace(_FOLDER.at(target) / "steering", "file")],
         perhaps=("AGENTS.md",),
     ),
+    skills=Skills(folders("skills", _FOLDER.at)),
     ignore_files=(".kiroignore",),
     project_marks=(".kiro",),
     desktop=True,

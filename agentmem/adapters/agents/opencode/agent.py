@@ -5,16 +5,23 @@ from pathlib import Path
 from agentmem.adapters.agent import Agent, Instructions, Servers
 from agentmem.adapters.agents.opencode import home
 from agentmem.adapters.agents.opencode.hooks import OpenCodeHooks
-from agentmem.adapters.agents.opencode.settings import OpenCodeSettings
+from agentmem.adapters.agents.opencode.settings import OpenCodeSettings, config_files
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.places import (
-    CommandFolder,
     ConfigFile,
     HookPlace,
     ServerPlace,
     Target,
-    existing_first,
     only_first_in_use,
+)
+from agentmem.adapters.prompts import (
+    BY_THE_SPECIFICATION,
+    Commands,
+    Skills,
+    Subagents,
+    common_folder,
+    folders,
+    in_home,
 )
 from agentmem.adapters.servers.dialect import MILLISECONDS, Dialect, EntryForm
 from agentmem.adapters.servers.values import ValueSyntax
@@ -40,16 +47,13 @@ def _extensions(target: Target) -> Path:
     return target.folder(home(target.host), ".opencode")
 
 
+def _claudes(target: Target) -> Path:
+    """Return Claude Code's usual folder. It does not follow the variable that moves it."""
+    return target.folder(target.host.home / ".claude", ".claude")
+
+
 def _servers(target: Target) -> list[ServerPlace]:
-    folder = target.folder(home(target.host), "")
-    paths = [folder / "opencode.json", folder / "opencode.jsonc"]
-    if target.scope == "project":
-        paths += [folder / ".opencode" / path.name for path in paths]
-    else:
-        paths += filter(None, [target.host.path_from("OPENCODE_CONFIG")])
-        paths += [target.host.xdg_config / "opencode" / "config.json"]
-    files = (ConfigFile(path, "jsonc") for path in existing_first(*paths))
-    return only_first_in_use(ServerPlace(file, ("mcp",)) for file in files)
+    return only_first_in_use(ServerPlace(file, ("mcp",)) for file in config_files(target))
 
 
 def _hooks(target: Target) -> list[HookPlace]:
@@ -62,8 +66,44 @@ AGENT = Agent(
     folders=lambda host: [home(host), host.home / ".opencode"],
     servers=Servers(_servers, _DIALECT, home_variables=("{env:HOME}",), runs_tools_unasked=True),
     hooks=_hooks,
-    instructions=Instructions(first_of=("AGENTS.md", "CLAUDE.md")),
-    commands=CommandFolder(_extensions),
+    instructions=Instructions(
+        personal=lambda host: [home(host) / "AGENTS.md", host.home / ".claude" / "CLAUDE.md"],
+        first_of=("AGENTS.md", "CLAUDE.md"),
+    ),
+    skills=Skills(
+        lambda target: [
+            *folders("skills", _extensions, in_home(".opencode"), common_folder, _claudes)(target),
+            _extensions(target) / "skill",
+        ],
+        drops=(*BY_THE_SPECIFICATION, "invalid YAML"),
+        off_is_manual=True,
+        listing="<skill><name>{name}</name><description>{description}</description>"
+        "<location>{path}</location></skill>",
+    ),
+    subagents=Subagents(
+        lambda target: [_extensions(target) / name for name in ("agents", "agent")],
+        drops=("invalid YAML",),
+        limit="permission",
+        tools={
+            "Read": ("read",),
+            "Grep": ("grep",),
+            "Glob": ("glob", "list"),
+            "Edit": ("edit",),
+            "Write": ("edit",),
+            "Bash": ("bash",),
+            "WebFetch": ("webfetch",),
+            "WebSearch": ("websearch",),
+        },
+        aliases={"write": ("Edit", "Write"), "patch": ("Edit", "Write")},
+        required={"mode": "subagent"},
+        reserved=("build", "plan", "general", "explore", "compaction", "title", "summary"),
+    ),
+    commands=Commands(
+        lambda target: [_extensions(target) / name for name in ("commands", "command")],
+        shell=("!`", "`"),
+        runs_shell_unasked=True,
+        gets_ours=True,
+    ),
     protocol=OpenCodeHooks(),
     settings=OpenCodeSettings,
     programs=("opencode",),

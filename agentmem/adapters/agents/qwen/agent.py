@@ -5,7 +5,15 @@ from agentmem.adapters.agent import Agent, Instructions, OwnServerKeys, Servers
 from agentmem.adapters.agents.qwen import FOLDER
 from agentmem.adapters.agents.qwen.hooks import QwenHooks
 from agentmem.adapters.agents.qwen.settings import QwenSettings, settings_file
-from agentmem.adapters.places import CommandFolder, HookPlace, ServerPlace, allow_rule
+from agentmem.adapters.places import HookPlace, ServerPlace, allow_rule
+from agentmem.adapters.prompts import (
+    BY_THE_SPECIFICATION,
+    Commands,
+    Skills,
+    Subagents,
+    common_folder,
+    folders,
+)
 from agentmem.adapters.servers.dialect import MILLISECONDS, STDIO, Dialect, EntryForm, untyped_http
 from agentmem.adapters.servers.values import ValueSyntax
 
@@ -42,13 +50,46 @@ AGENT = Agent(
     ),
     hooks=lambda target: [HookPlace(settings_file(target))],
     instructions=Instructions(
+        personal=lambda host: [FOLDER.home(host) / name for name in ("QWEN.md", "AGENTS.md")],
+        personal_rules="rules/**/*.md",
         export_file="QWEN.md",
-        all_of=("QWEN.md",),
-        perhaps=("AGENTS.md",),
+        all_of=("QWEN.md", "AGENTS.md"),
         imports="perhaps",
         reads_below=False,
     ),
-    commands=CommandFolder(FOLDER.at, arguments="{{args}}"),
+    skills=Skills(
+        folders("skills", FOLDER.at, common_folder),
+        drops=(*BY_THE_SPECIFICATION, "odd name", "in a subfolder"),
+        manual_mark="key",
+        grant_keys=("allowedTools", "hooks"),
+        asks_behind_links=True,
+    ),
+    subagents=Subagents(
+        folders("agents", FOLDER.at),
+        drops=(*BY_THE_SPECIFICATION, "odd name", "in a subfolder"),
+        limit="list",
+        tools={
+            "Read": ("read_file",),
+            "Grep": ("grep_search",),
+            "Glob": ("glob",),
+            "Edit": ("edit",),
+            "Write": ("write_file",),
+            "Bash": ("run_shell_command",),
+            "WebFetch": ("web_fetch",),
+            "WebSearch": ("web_search",),
+        },
+        has_deny_list=True,
+        reserved=("self", "system", "user", "model", "tool", "config", "default", "main"),
+        expands=r"\$\{\w+\}",
+    ),
+    commands=Commands(
+        folders("commands", FOLDER.at),
+        arguments="{{args}}",
+        shell=("!{", "}"),
+        expands=r"@\{",
+        offers_to_model=True,
+        gets_ours=True,
+    ),
     approvals=lambda target: [allow_rule(settings_file(target))],
     protocol=QwenHooks(),
     settings=QwenSettings,

@@ -7,9 +7,15 @@ from collections.abc import Iterator
 from agentmem.adapters.agent_settings import AgentSettings, NamedServer
 from agentmem.adapters.agents.qwen import FOLDER
 from agentmem.adapters.command_lines import NAME
-from agentmem.adapters.denials import ReadRules, ignore_file_rules, permission_rules
+from agentmem.adapters.denials import (
+    Denial,
+    ReadRules,
+    ignore_file_rules,
+    listed_denials,
+    permission_rules,
+)
 from agentmem.adapters.payloads import Payload, holds
-from agentmem.adapters.places import ConfigFile, ConfigReader, Target
+from agentmem.adapters.places import ConfigFile, ConfigReader, Switch, Target
 from agentmem.adapters.switches import (
     HOOKS_OFF,
     Obstacle,
@@ -85,6 +91,19 @@ class QwenSettings(AgentSettings):
         ):
             access = server.after_denials(text_list(setting.value), f"mcp__{name}", "__")
             yield setting.tool_filter(access)
+
+    def server_switches(self, name: str) -> Iterator[Switch]:
+        yield Switch(settings_file(self.target), ("mcp", "excluded"), name)
+
+    def skill_switches(self) -> Iterator[Switch]:
+        return self.all.switches("skills", "disabled")
+
+    def skill_switch(self, name: str, *, manual: bool = False) -> Switch:
+        return Switch(settings_file(self.target), ("skills", "disabled"), name, pattern=name)
+
+    def denials(self) -> Iterator[Denial]:
+        for key in (("permissions", "deny"), ("tools", "exclude")):
+            yield from listed_denials(self.target, self.read, settings_file(self.target), key)
 
     def read_rules(self) -> Iterator[ReadRules]:
         tools = ("Read", "ReadFile", "read_file")

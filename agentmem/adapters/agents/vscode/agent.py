@@ -7,6 +7,7 @@ from agentmem.adapters.agent import Agent, Instructions, Servers
 from agentmem.adapters.agent_settings import AgentSettings, NamedServer
 from agentmem.adapters.agents.copilot import editor_builds, editor_profiles
 from agentmem.adapters.agents.copilot.agent import AGENT as COPILOT
+from agentmem.adapters.agents.copilot.agent import SKILL_FOLDERS
 from agentmem.adapters.agents.copilot.hooks import CopilotHooks
 from agentmem.adapters.events import Abilities
 from agentmem.adapters.hook_protocol import NOTICE_EVENTS
@@ -17,6 +18,7 @@ from agentmem.adapters.places import (
     Target,
     only_first_in_use,
 )
+from agentmem.adapters.prompts import Commands, Skills, folders, in_project
 from agentmem.adapters.servers.dialect import (
     SWITCHES_IN_APP,
     TYPED_SSE,
@@ -132,6 +134,9 @@ AGENT = Agent(
         all_of=(".github/copilot-instructions.md", "AGENTS.md"),
         perhaps=("CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules/**", ".github/instructions/**"),
     ),
+    skills=Skills(SKILL_FOLDERS, manual_mark="key"),
+    subagents=COPILOT.subagents,
+    commands=Commands(folders("prompts", in_project(".github")), ".prompt.md", arguments=""),
     protocol=VSCodeHooks(),
     settings=VSCodeSettings,
     programs=("code", "code-insiders"),

@@ -18,6 +18,7 @@ from agentmem.adapters.places import (
     allow_rule,
     only_first_in_use,
 )
+from agentmem.adapters.prompts import Skills, Subagents, common_folder, folders, in_project
 from agentmem.adapters.servers.dialect import (
     STDIO,
     Dialect,
@@ -91,6 +92,13 @@ def _instructions(target: Target) -> list[InstructionPlace]:
     return only_first_in_use(map(InstructionPlace, paths))
 
 
+def _skill_folders(target: Target) -> list[Path]:
+    own = [_config(target).path.parent, target.folder(_cascade_home(target.host), ".windsurf")]
+    if _is_cascade(target):
+        own.reverse()
+    return [folder / "skills" for folder in (*own, common_folder(target))]
+
+
 def _approvals(target: Target) -> list[Approval]:
     if _is_cascade(target):
         return []
@@ -115,6 +123,8 @@ AGENT = Agent(
     servers=Servers(_servers, _DIALECT),
     hooks=_hooks,
     instructions=Instructions(_instructions, all_of=("AGENTS.md", ".devin/rules/*.md")),
+    skills=Skills(_skill_folders, manual_mark="triggers", limit_keys=("allowed-tools",)),
+    subagents=Subagents(folders("agents", in_project(".devin")), suffix="/AGENT.md"),
     approvals=_approvals,
     protocol=WindsurfHooks(),
     settings=WindsurfSettings,

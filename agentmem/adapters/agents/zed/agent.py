@@ -17,6 +17,7 @@ from agentmem.adapters.places import (
     builds_in_use,
     only_first_in_use,
 )
+from agentmem.adapters.prompts import Skills, common_folder, folders
 from agentmem.adapters.servers.dialect import SECONDS, STDIO, Dialect, untyped_http
 from agentmem.base.host import Host
 from agentmem.base.jsondata import dig, text_list
@@ -87,6 +88,7 @@ AGENT = Agent(
     folders=lambda host: list(_builds(host)),
     servers=Servers(_servers, _DIALECT, OwnServerKeys(folder_variables)),
     instructions=Instructions(_instructions, first_of=_RULE_FILES),
+    skills=Skills(folders("skills", common_folder), manual_mark="key"),
     approvals=_approvals,
     settings=ZedSettings,
     project_marks=(".zed",),
