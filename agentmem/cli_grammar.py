@@ -129,6 +129,7 @@ _FIELDS = (
     _repeated("--command", "commands", "CMD", "stop this command; with no guard, show after it"),
     _repeated("--text", "text", "TEXT", "stop edits that add this text; * is any run"),
     items("--reads", metavar="PATHS", help="stop agents from reading these files"),
+    _repeated("--tool", "tools", "TOOL", "stop this MCP tool: mcp__SERVER__TOOL, with *"),
     _repeated("--require", "requires", "CMD", "a command that must pass after an edit"),
     items("--within", metavar="PATHS", help="where --text and --require apply"),
     _repeated("--except", "except_", "CMD", "a command that the guard lets through"),

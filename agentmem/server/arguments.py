@@ -17,7 +17,7 @@ from agentmem.server.tool import ToolSchema
 from agentmem.store.values import split_list
 
 # Lists of names, which a string separates with commas. In other lists an item may hold a comma.
-_NAME_LISTS = ("files", "tags", "ids", "hints", "reads", "within")
+_NAME_LISTS = ("files", "tags", "ids", "hints", "reads", "tools", "within")
 # Free text, for which a list can only mean lines.
 _PROSE = ("content", "summary", "next_steps", "query", "task")
 # What models send for an argument that they mean to leave out.

@@ -31,6 +31,7 @@ RULE_LISTS = {
     "commands": "commands",
     "text": "text",
     "reads": "reads",
+    "tools": "tools",
     "within": "within",
     "except": "except_",
 }
@@ -63,7 +64,7 @@ class Memory(NamedTuple):
     type: str = "note"
     description: str = ""
     tags: tuple[str, ...] = ()
-    # Repository-relative paths, globs, or `path::Symbol` anchors.
+    # Repository-relative paths, globs, or `path::Symbol` anchors. A guard's may start with `~/`.
     files: tuple[str, ...] = ()
     pinned: bool = False
     guard: str | None = None
@@ -92,6 +93,8 @@ class Memory(NamedTuple):
     within: tuple[str, ...] = ()
     # Command patterns that the guard lets through. The key is `except`, which Python reserves.
     except_: tuple[str, ...] = ()
+    # A guard stops calls of these MCP tools: `mcp__SERVER__TOOL`, with `*`.
+    tools: tuple[str, ...] = ()
 
     @property
     def folder(self) -> str:
@@ -128,8 +131,9 @@ class Memory(NamedTuple):
 
     @property
     def guards_more_than_edits(self) -> bool:
-        """Whether it is a guard on commands, text, reads or the end of a turn."""
-        return bool(self.guard and (self.commands or self.text or self.reads or self.requires))
+        """Whether it is a guard on commands, text, reads, tools or the end of a turn."""
+        rules = (self.commands, self.text, self.reads, self.tools, self.requires)
+        return bool(self.guard) and any(rules)
 
     @property
     def guards_nothing(self) -> bool:
@@ -217,6 +221,7 @@ class SettableFields(TypedDict, total=False):
     commands: Sequence[str]
     text: Sequence[str]
     reads: Sequence[str]
+    tools: Sequence[str]
     requires: str | None
     within: Sequence[str]
     except_: Sequence[str]

@@ -3,12 +3,14 @@
 import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
+from itertools import filterfalse
 
 from agentmem.base.errors import Invalid
 from agentmem.base.limits import PATTERN
 from agentmem.base.text import one_line, printable
 from agentmem.store.memory import Memory
-from agentmem.store.values import clean_entry, split_anchor
+from agentmem.store.tool_patterns import clean_tool
+from agentmem.store.values import clean_entry, is_in_home, split_anchor
 
 
 def clean_item(key: str, item: str) -> str:
@@ -30,6 +32,7 @@ def rules_in_words(memory: Memory, join: Callable[[Sequence[str]], str] = ", ".j
         "run {}": memory.commands,
         "add the text {}": memory.text,
         "read {}": memory.reads,
+        "call {}": memory.tools,
     }
     phrases = [
         f"{verb} {action.format(join(values))}{scope if 'text' in action else ''}"
@@ -45,12 +48,26 @@ def rules_in_words(memory: Memory, join: Callable[[Sequence[str]], str] = ", ".j
 
 def keys_without_effect(memory: Memory) -> Iterator[str]:
     """Yield a warning for each key that is set but does nothing."""
-    needs_guard = {"text": memory.text, "reads": memory.reads, "requires": memory.requires}
-    for key, value in {**needs_guard, "except": memory.except_}.items():
+    needs_guard = {
+        "text": memory.text,
+        "reads": memory.reads,
+        "tools": memory.tools,
+        "requires": memory.requires,
+        "except": memory.except_,
+    }
+    for key, value in needs_guard.items():
         if value and not memory.guard:
             yield f"`{key}` has no effect without `guard` (--guard block, or --guard warn)"
     if memory.within and not (memory.text or memory.requires):
         yield "`within` has no effect without `text` or `requires`"
+
+
+def without_home_entries(memory: Memory) -> Memory:
+    """Return the memory with only those of its `files` and `reads` that are in the project."""
+    return memory._replace(
+        files=tuple(filterfalse(is_in_home, memory.files)),
+        reads=tuple(filterfalse(is_in_home, memory.reads)),
+    )
 
 
 def looks_like_a_command(entry: str) -> bool:
@@ -95,8 +112,8 @@ def _text_pattern(item: str) -> str:
     return _single_line(item)
 
 
-def _path(item: str) -> str:
-    return split_anchor(clean_entry(item))[0]
+def _path(item: str, *, allow_home: bool = False) -> str:
+    return split_anchor(clean_entry(item, allow_home=allow_home))[0]
 
 
 _CLEANERS: dict[str, Callable[[str], str]] = {
@@ -104,7 +121,8 @@ _CLEANERS: dict[str, Callable[[str], str]] = {
     "commands": _command_pattern,
     "except": _command_pattern,
     "text": _text_pattern,
-    "reads": _path,
+    "reads": lambda item: _path(item, allow_home=True),
+    "tools": clean_tool,
     "within": _path,
     "requires": lambda item: _single_line(item.strip()),
 }

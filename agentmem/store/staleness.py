@@ -16,7 +16,7 @@ from agentmem.project.git.repository import Repository
 from agentmem.project.identity import Project
 from agentmem.store.globs import fixed_part, is_glob
 from agentmem.store.memory import Memory
-from agentmem.store.values import split_anchor
+from agentmem.store.values import is_in_home, split_anchor
 
 # (path, source, symbol) -> the symbol's hash, or None when it is not there.
 SymbolResolver = Callable[[str, bytes, str], str | None]
@@ -82,6 +82,8 @@ class LinkedFiles:
 
     def _state(self, entry: str) -> str | None:
         """Return the entry's hash, _MISSING, or None if it exists but cannot be hashed."""
+        if is_in_home(entry):  # it differs by machine, and a hash of it could be shared
+            return None
         if entry not in self._states:
             path, symbol = split_anchor(entry)
             self._states[entry] = self._symbol(path, symbol) if symbol else self._file(path)

@@ -27,7 +27,7 @@ from agentmem.store.index.database import AgentFiles, Index, cache_path
 from agentmem.store.index.queries import Filter, Problem
 from agentmem.store.memory import LINKED, SCOPES, Memory
 from agentmem.store.staleness import LinkedFiles, SymbolResolver
-from agentmem.store.values import clean_entry, split_anchor
+from agentmem.store.values import HOME_PREFIX, clean_entry, split_anchor
 
 if TYPE_CHECKING:
     from agentmem.store.search.rank import Assessment, Judged
@@ -201,15 +201,23 @@ class Store:
             )
         raise Invalid(f"memories cannot be saved in {scope!r}", "Use local, team or global.")
 
-    def entry(self, path: str) -> str:
-        """Convert a path, absolute or from the project's root, to an entry of `files`."""
+    def entry(self, path: str, *, allow_home: bool = False) -> str:
+        """Convert a path, absolute or from the project's root, to an entry of `files`.
+
+        With `allow_home`, a path elsewhere in the home folder becomes one that starts with `~/`.
+        """
         file, symbol = split_anchor(path.strip())
         if os.path.isabs(file):
             folder, name = os.path.split(file)
             real = Path(os.path.realpath(folder), name)
-            if real.is_relative_to(self.project.root):
-                file = real.relative_to(self.project.root).as_posix()
-        return clean_entry(f"{file}::{symbol}" if symbol else file)
+            root, home = self.project.root, self.host.home
+            in_home = allow_home and Path(file).is_relative_to(home)
+            # Outside any project, the root can be the home folder itself.
+            if in_home and (not real.is_relative_to(root) or home.resolve().is_relative_to(root)):
+                file = HOME_PREFIX + Path(file).relative_to(home).as_posix()
+            elif real.is_relative_to(root):
+                file = real.relative_to(root).as_posix()
+        return clean_entry(f"{file}::{symbol}" if symbol else file, allow_home=allow_home)
 
     @with_cache_recovery
     def find(self, ref: str) -> Memory:

@@ -8,6 +8,8 @@ from agentmem.base.secrets import shortened
 from agentmem.base.text import one_line, printable, switch
 
 TITLE_LENGTH = 80
+# How an entry starts that names a path in the home folder.
+HOME_PREFIX = "~/"
 
 
 def split_list(text: str) -> list[str]:
@@ -42,18 +44,28 @@ def split_anchor(entry: str) -> tuple[str, str]:
     return path, symbol
 
 
-def clean_entry(entry: str) -> str:
-    """Normalise an entry of `files`. A path that leaves the repository is refused."""
+def is_in_home(entry: str) -> bool:
+    return entry.startswith(HOME_PREFIX)
+
+
+def clean_entry(entry: str, *, allow_home: bool = False) -> str:
+    """Normalise an entry of `files`. A path that leaves the repository is refused.
+
+    With `allow_home`, it may start with `~/`, and must then stay in the home folder.
+    """
     written, symbol = split_anchor(entry.strip())
-    path = posixpath.normpath(written.replace("\\", "/"))
+    written = written.replace("\\", "/")
+    start = HOME_PREFIX if allow_home and is_in_home(written) else ""
+    path = posixpath.normpath(written.removeprefix(start))
     if re.match(r"/|~/|(?:[A-Za-z]:|\.\.)(?:/|$)", path):
         raise Invalid(
-            f"{one_line(entry, 80)!r} is outside the project",
-            "Name files by their path from the project's root.",
+            f"{one_line(entry, 80)!r} is outside the {'home folder' if start else 'project'}",
+            "Name files by their path from the project's root. "
+            "Only a guard's `files` and `reads` may start with ~/.",
         )
     if printable(entry) != entry or "\n" in entry.strip():
         raise Invalid(f"{one_line(entry, 80)!r} holds a control character", "Retype the path.")
-    path = "**" if path == "." else path
+    path = start + ("**" if path == "." else path)
     return f"{path}::{symbol}" if symbol else path
 
 

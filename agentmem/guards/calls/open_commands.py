@@ -45,7 +45,7 @@ def _dry_run(flags: str, needs: str = "--dry-run") -> OpenForm:
 _FILTERS = "--scope= --type= --tags= --files= --stale --include-expired --offset= --limit="
 _WIRING = "--agents= --no-mcp --no-hooks --no-capture --allow-tools"
 _FIELDS = """--type= --files= --tags= --description= --pin --when= --guard= --command= --text=
-    --reads= --require= --within= --except= --team --global --ttl= --meta= --force"""
+    --reads= --tool= --require= --within= --except= --team --global --ttl= --meta= --force"""
 
 READING = {
     "status": _reads(),

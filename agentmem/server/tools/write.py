@@ -20,10 +20,11 @@ _FIELDS = {
     "when": texts(
         "2-5 short phrases of a request that needs it: the task, not the topic, as in add migration"
     ),
-    "guard": text("Stop edits to `files`, and enforce the next six", enum=(*GUARDS, "none")),
+    "guard": text("Stop edits to `files`, and enforce the next seven", enum=(*GUARDS, "none")),
     "commands": texts("To stop, such as git push --force. With no guard: show it after these"),
     "text": texts("That no edit may add. Literal; * is any run"),
     "reads": texts("Globs not to read"),
+    "tools": texts("Not to call: mcp__SERVER__TOOL, with *"),
     "requires": text("Command that must pass after edits"),
     "within": texts("Globs where text and requires apply"),
     "except": texts("Commands let through"),

@@ -12,7 +12,8 @@ from agentmem.store.folders import placeholder, read_memory_file
 from agentmem.store.format.frontmatter import HeaderField, MarkdownDocument, split_document
 from agentmem.store.memory import GUARDS, RULE_LISTS, TYPES, Link, Memory
 from agentmem.store.rule_keys import clean_item
-from agentmem.store.values import clean_entry, first_sentence, parse_switch
+from agentmem.store.tool_patterns import TOOL_PREFIX
+from agentmem.store.values import clean_entry, first_sentence, is_in_home, parse_switch
 
 # Other tools' names for our keys. Ours win when a file has both.
 SYNONYMS = {
@@ -83,7 +84,7 @@ def parse_memory(data: bytes, path: str, scope: str) -> ParsedMemory:
     if memory.guards_nothing:
         problems.append(
             "the guard names no files. Add a `files:` line, "
-            "or one for `commands`, `text`, `reads` or `requires`."
+            "or one for `commands`, `text`, `reads`, `tools` or `requires`."
         )
     return ParsedMemory(memory, tuple(problems))
 
@@ -163,14 +164,20 @@ def _read_fields(
     entries: list[HeaderField], first_line: int, problems: list[str]
 ) -> dict[str, Any]:
     keys = {entry.key for entry in entries}
+    guard_key = "guard" if "guard" in keys else "guards"
+    is_guard = next((_guard(entry, []) for entry in entries if entry.key == guard_key), None)
     fields: dict[str, Any] = {}
     for entry in entries:
         key = SYNONYMS.get(entry.key, entry.key)
         if key not in _READERS or (key != entry.key and key in keys):
             continue
+        if key == "tools" and not is_guard and TOOL_PREFIX not in entry.text():
+            continue  # other programs' notes have this key too
         faults: list[AgentmemError] = []
         try:
             value = _READERS[key](entry, faults)
+            if key in ("files", "reads") and not is_guard and any(map(is_in_home, value)):
+                value = _cleaned_entries(value, faults, allow_home=False)
             if fields.setdefault(RULE_LISTS.get(key, key), value) != value:
                 faults.append(Invalid("it is given twice, and the first counts", "Remove one."))
         except AgentmemError as error:
@@ -201,10 +208,16 @@ def _guard(entry: HeaderField, faults: list[AgentmemError]) -> str | None:
 
 
 def _entries(entry: HeaderField, faults: list[AgentmemError]) -> tuple[str, ...]:
+    return _cleaned_entries(entry.items(), faults, allow_home=True)
+
+
+def _cleaned_entries(
+    items: Iterable[str], faults: list[AgentmemError], *, allow_home: bool
+) -> tuple[str, ...]:
     cleaned = []
-    for item in entry.items():
+    for item in items:
         try:
-            cleaned.append(clean_entry(item.strip("`")))
+            cleaned.append(clean_entry(item.strip("`"), allow_home=allow_home))
         except Invalid as error:
             faults.append(error)
     return _unique(cleaned)

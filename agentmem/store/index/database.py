@@ -29,7 +29,7 @@ from agentmem.store.index import fts
 from agentmem.store.memory import Memory, from_rows
 
 # Raise this when the tables, `title_key`, or the result of parsing a file change.
-_VERSION = 11
+_VERSION = 12
 _SCHEMA = (
     "CREATE TABLE folders (path TEXT PRIMARY KEY, signature TEXT)",
     """CREATE TABLE memories (

@@ -19,7 +19,7 @@ from agentmem.store.format.reader import parse_memory
 from agentmem.store.ids import slug, without_date
 from agentmem.store.index.title_key import title_key
 from agentmem.store.memory import AUTO_CAPTURE, RULE_LISTS, Fields, Memory
-from agentmem.store.rule_keys import clean_item
+from agentmem.store.rule_keys import clean_item, without_home_entries
 from agentmem.store.store import Filter, Store
 from agentmem.store.values import first_sentence
 from agentmem.store.write import validation
@@ -53,7 +53,7 @@ def add(
             memory = change(changes, existing, fields)
         else:
             memory = create(changes, NewMemory(fields, scope, force), name)
-            validation.check_files_are_paths(store.project.root, memory, None)
+            validation.check_rules_can_match(store.project.root, memory, None)
     return store.annotate(memory)
 
 
@@ -65,7 +65,7 @@ def add_all(store: Store, batch: Sequence[NewMemory]) -> list[Memory]:
         for number, new in enumerate(batch, 1):
             try:
                 memories.append(create(changes, new))
-                validation.check_files_are_paths(store.project.root, memories[-1], None)
+                validation.check_rules_can_match(store.project.root, memories[-1], None)
             except AgentmemError as error:
                 cause = f"item {number}: {error.cause}. No item was saved"
                 raise type(error)(cause, error.hint, code=error.code) from None
@@ -139,7 +139,7 @@ def change(changes: Transaction, old: Memory, fields: Fields) -> Memory:
     new = _with_fields(changes, old, fields)
     if new == old:
         return old
-    validation.check_files_are_paths(changes.store.project.root, new, old)
+    validation.check_rules_can_match(changes.store.project.root, new, old)
     if "files" not in fields:
         validation.check_files_stay_unguarded(new, old)
     new = new._replace(updated=fields.get("updated") or today())
@@ -161,15 +161,18 @@ def _with_fields(changes: Transaction, memory: Memory, fields: Fields) -> Memory
         values["metadata"] = {key: value for key, value in merged.items() if key not in removed}
     if "content" in values and memory.title == first_sentence(memory.content):
         values.setdefault("title", "")  # it was made from the old content, and may say the old fact
-    new = memory._replace(**{**values, **_clean_rules(changes, memory.scope, values)})
+    is_guard = values.get("guard", memory.guard) not in (None, "", "none")
+    kept = memory if is_guard else without_home_entries(memory)
+    new = kept._replace(**{**values, **_clean_rules(changes, memory.scope, values, is_guard)})
+    files = (store.entry(path, allow_home=is_guard) for path in new.files if path.strip())
     new = new._replace(
         title=one_line(new.title) or first_sentence(new.content),
         description=new.description.strip(),
         type=new.type.strip().lower() or "note",
         agent=one_line(new.agent or "") or None,
-        guard=None if new.guard == "none" else new.guard or None,
+        guard=new.guard if is_guard else None,
         tags=tuple(dict.fromkeys(filter(None, map(one_line, new.tags)))),
-        files=tuple(dict.fromkeys(store.entry(path) for path in new.files if path.strip())),
+        files=tuple(dict.fromkeys(files)),
         links=tuple(dict.fromkeys(new.links)),
     )
     # Setting the content or the files counts as verifying the memory against them.
@@ -178,13 +181,16 @@ def _with_fields(changes: Transaction, memory: Memory, fields: Fields) -> Memory
     return new
 
 
-def _clean_rules(changes: Transaction, scope: str, values: dict[str, Any]) -> dict[str, Any]:
+def _clean_rules(
+    changes: Transaction, scope: str, values: dict[str, Any], is_guard: bool
+) -> dict[str, Any]:
     """Normalise those of `values` that say when the memory applies."""
 
     def clean(key: str, item: str) -> str:
         changes.check_no_secret(scope, key, item)  # first, since other errors quote the value
-        is_path = key in ("reads", "within") and item.strip()
-        return clean_item(key, changes.store.entry(item) if is_path else _encodable(item))
+        if key in ("reads", "within") and item.strip():
+            item = changes.store.entry(item, allow_home=is_guard and key == "reads")
+        return clean_item(key, _encodable(item))
 
     cleaned: dict[str, Any] = {
         field: tuple(dict.fromkeys(filter(None, (clean(key, item) for item in values[field]))))

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from agentmem.base.dates import deadline
@@ -15,7 +16,8 @@ from agentmem.store.format.metadata import check_plain
 from agentmem.store.globs import covers, includes, is_glob
 from agentmem.store.memory import GUARDS, TYPES, Memory
 from agentmem.store.rule_keys import looks_like_a_command
-from agentmem.store.values import split_anchor
+from agentmem.store.tool_patterns import TOOL_PREFIX, tool_spelling
+from agentmem.store.values import is_in_home, split_anchor
 
 _ASK_THE_PERSON = "Only the person can do that, with `agentmem edit` or `agentmem rm`. Ask them."
 
@@ -55,12 +57,19 @@ def check_memory(new: Memory, old: Memory | None, *, allow_secrets: bool = False
         raise Invalid(
             "a guard needs files to guard, or another rule",
             "Give `files` (--files), `commands` (--command), `text` (--text), "
-            "`reads` (--reads) or `requires` (--require).",
+            "`reads` (--reads), `tools` (--tool) or `requires` (--require).",
         )
 
 
-def check_files_are_paths(root: Path, new: Memory, old: Memory | None) -> None:
-    """Refuse a guard on "files" such as `npm install`, which could never apply."""
+def check_rules_can_match(root: Path, new: Memory, old: Memory | None) -> None:
+    """Refuse a new value under the wrong key: a tool as a command, or a command as a file."""
+    for command in new.commands:
+        if command.startswith(TOOL_PREFIX) and not (old and command in old.commands):
+            tool = tool_spelling(command.split()[0]) or "mcp__SERVER__TOOL"
+            raise Invalid(
+                f"{one_line(command, 80)!r} is an MCP tool, so no command would ever match it",
+                f"To guard a tool, use `tools`: --tool {shlex.quote(tool)}",
+            )
     had = old.files if old and old.guard else ()
     for entry in new.files if new.guard else ():
         if entry not in had and looks_like_a_command(entry) and not os.path.lexists(root / entry):
@@ -79,6 +88,7 @@ def check_files_stay_unguarded(new: Memory, old: Memory) -> None:
         "--command": new.commands,
         "--text": new.text,
         "--reads": new.reads,
+        "--tool": new.tools,
         "--require": (new.requires,) if new.requires else (),
         "--within": new.within,
         "--except": new.except_,
@@ -155,6 +165,7 @@ def weakening(new: Memory | None, old: Memory) -> str | None:
         *_uncovered(old.reads, new.reads),
         *(item for item in old.commands if item not in new.commands),
         *(item for item in old.text if item not in new.text),
+        *(item for item in old.tools if not any(fnmatchcase(item, kept) for kept in new.tools)),
     ]
     if old.text or old.requires:
         dropped += _uncovered(old.within or ["**"], new.within or ["**"])
@@ -177,6 +188,8 @@ def _uncovered(entries: Sequence[str], kept: Sequence[str]) -> list[str]:
 
 def _stands_for(new: str, old: str) -> bool:
     """Whether `new` covers all that `old` does. `db/*` covers no file in the folder `db/old`."""
+    if is_in_home(new) != is_in_home(old):
+        return False
     path = split_anchor(old)[0]
     names_files = re.search(r"\*\.[^/*]+$", new)  # such as `*.sql`
     return includes(new, old) and bool(is_glob(path) or names_files or covers(new, f"{path}/a/b"))

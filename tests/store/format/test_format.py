@@ -245,7 +245,7 @@ MEMORIES = st.builds(
             "hashes",
             "flags",
             "notes",
-            *("commands", "text", "reads", "requires", "within", "except_"),
+            *("commands", "text", "reads", "tools", "requires", "within", "except_"),
         )
     },
 )

@@ -1,5 +1,6 @@
 """`add`, `edit` and `handoff`."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -105,12 +106,19 @@ def _fields(store: Store, args: Args) -> dict[str, Any]:
     fields = {name: value for name, value in given.items() if value is not None}
     for name in ("files", "reads", "within"):
         if (paths := getattr(args, name)) is not None:
-            fields[name] = file_entries(store, paths)
+            fields[name] = [_from_root(store, path) for path in paths]
     if args.requires:
         fields["requires"] = " && ".join(filter(str.strip, args.requires))
     if args.meta:
         fields["metadata"] = dict(map(_metadata_pair, args.meta))
     return fields
+
+
+def _from_root(store: Store, path: str) -> str:
+    """Make a typed path start at the root. The store decides on one that may be in the home."""
+    if os.path.isabs(path) or path.startswith(("~/", "~\\")):
+        return path
+    return file_entries(store, [path])[0]
 
 
 def _metadata_pair(text: str) -> tuple[str, str | None]:
