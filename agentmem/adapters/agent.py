@@ -73,6 +73,8 @@ class Instructions(NamedTuple):
     perhaps: tuple[str, ...] = ()
     # Whether `@PATH` in a rule file includes that file.
     imports: Literal["no", "perhaps", "yes"] = "no"
+    # Whether it gets a file again for each other file that imports it.
+    repeats_imports: bool = False
     # The size at which it cuts a rule file, if it does.
     max_bytes: int = 0
     # Whether it reads the last of `first_of` nowhere, once it has started with another.

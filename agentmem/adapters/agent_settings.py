@@ -95,7 +95,7 @@ class AgentSettings:
         return ()
 
     def skill_switch(self, name: str, *, manual: bool = False) -> Switch | None:
-        """Return what switches a skill off at this scope or, with `manual`, hides it from the model."""
+        """Return what switches a skill off here. With `manual`, hiding it is enough."""
         return None
 
     def plugins(self) -> Iterable[tuple[str, Path]]:

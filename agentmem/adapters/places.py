@@ -157,7 +157,7 @@ def allow_rule(file: ConfigFile, rule: str = f"mcp__{NAME}__{READ_TOOL}") -> App
 
 
 class Switch(NamedTuple):
-    """A setting that switches a server or a skill: a list item at `key`, or else the value there."""
+    """A setting that switches something: an item of the list at `key`, or the value there."""
 
     file: ConfigFile
     key: Key

@@ -31,6 +31,10 @@ CONFIG_FILE = Limit("config file", 64 * MIB, "64 MiB")
 NESTING = Limit("nesting", 100, "100 levels")
 HOOK_PAYLOAD = Limit("hook payload", 32 * MIB, "32 MiB")
 IMPORT = Limit("import", 256 * MIB, "256 MiB")
+SKILL = Limit("skill", 64 * MIB, "64 MiB")
+SKILL_FILES = Limit("skill", 5000, "5,000 files")
+# A SKILL.md, a subagent, a command or a file of instructions.
+PROMPT_FILE = Limit("prompt file", MIB, "1 MiB")
 
 # How much of one tool call is checked against the guards: see guards/budget.py.
 SHELL_TOKENS = Limit("command length", 100_000, "100,000 tokens")

@@ -20,6 +20,8 @@ EXPORT_MARKERS = marker_line(f"{_PREFIX}:start"), marker_line(f"{_PREFIX}:end")
 # How the comment in an export starts. A rule file that is wholly ours has no markers.
 EXPORT_NOTICE = "<!-- Written by `agentmem export`"
 RULE_MARKERS = marker_line(f"{_PREFIX}:rule:start"), marker_line(f"{_PREFIX}:rule:end")
+# The instructions that `share` copies into a file that has text of its own.
+SHARED_MARKERS = marker_line(f"{_PREFIX}:shared:start"), marker_line(f"{_PREFIX}:shared:end")
 
 # The prompt of doctor's sessions. `capture --past` knows them by it.
 DOCTOR_QUESTION = "When does the Zanzibar ferry leave, according to the timetable?"

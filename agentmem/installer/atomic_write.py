@@ -9,6 +9,7 @@ from pathlib import Path
 
 from agentmem.base.files import (
     delete_file,
+    make_private_dir,
     read_if_present,
     replace_file,
     stage,
@@ -55,6 +56,8 @@ def _stage(change: Change) -> Path | None:
     config = change.config
     if config and config.gets_secret and change.before is not None:
         change.real.chmod(change.real.stat().st_mode & 0o700)  # the staged file copies this mode
+    if change.mode == 0o600:
+        make_private_dir(change.real.parent)
     private = config is not None and (config.private or config.gets_secret)
     temp = stage(change.real, change.after, mode=0o600 if private else 0o666)
     _set_executable(temp, change)  # before the rename, so that text and mode change together

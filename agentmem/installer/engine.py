@@ -87,10 +87,10 @@ def carry_out(files: PendingFiles, steps: Sequence[Step], kept: Container[Place]
 
 
 def match_item(
-    files: PendingFiles, by: Owned, wanted: Sequence[Entry], unwanted: Sequence[Entry] = ()
+    files: PendingFiles, label: str, wanted: Sequence[Entry], unwanted: Sequence[Entry] = ()
 ) -> None:
     """Put and remove the entries of one of the person's items: all of them, or none."""
-    with files.for_item(by.item):
+    with files.for_item(label):
         for entry in wanted:
             entry.put(files)
         places = {entry.place(files) for entry in wanted} if unwanted else ()

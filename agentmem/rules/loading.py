@@ -21,7 +21,7 @@ from agentmem.store.globs import covers
 from agentmem.store.index.database import AgentFiles
 from agentmem.store.store import Store
 
-_IMPORT = r"(?<!\S)@([\w./-]*\w)"
+_IMPORT = r"(?<!\S)@(~?[\w./-]*\w)"
 _CODE = r"(?s)```.*?```|`[^`\n]*`"
 _MAX_IMPORTS = 50
 _MAX_TEXTS = 100
@@ -75,11 +75,16 @@ def first_read(order: Iterable[str], exists: Callable[[str], object]) -> str:
     return next(filter(exists, order), "")
 
 
+def imported_names(text: str) -> list[str]:
+    """Return each `@PATH` of a rule file, as it is written."""
+    return re.findall(_IMPORT, re.sub(_CODE, "", text))[:_MAX_IMPORTS] if "@" in text else []
+
+
 def imported_paths(path: str, text: str) -> list[str]:
     """Return the files of the project that the rule file at `path` includes with `@PATH`."""
-    names = re.findall(_IMPORT, re.sub(_CODE, "", text)) if "@" in text else []
+    names = (name for name in imported_names(text) if not name.startswith("~"))
     paths = (posixpath.normpath(posixpath.join(posixpath.dirname(path), name)) for name in names)
-    return [each for each in paths if not each.startswith(("../", "/"))][:_MAX_IMPORTS]
+    return [each for each in paths if not each.startswith(("../", "/"))]
 
 
 def notes_source(agent: str) -> str:

@@ -9,13 +9,20 @@ from pathlib import Path
 from typing import Any
 
 from agentmem.adapters.command_lines import parse_server
-from agentmem.adapters.places import ConfigFile, Key
+from agentmem.adapters.places import ConfigFile, Key, Switch
 from agentmem.adapters.schemas import ConfigSchema
 from agentmem.installer.editors.document import MISSING, ConfigDocument
 from agentmem.installer.entries.config_editor import ConfigEditor
-from agentmem.installer.entries.entry import Entry, Place, check_schema, foreign, may_hold_ours
+from agentmem.installer.entries.entry import (
+    Entry,
+    Kind,
+    Place,
+    check_schema,
+    foreign,
+    may_hold_ours,
+)
 from agentmem.installer.pending_files import PendingFile, PendingFiles
-from agentmem.installer.receipt import OwnedKey
+from agentmem.installer.receipt import Owned, OwnedKey
 
 
 @dataclass(kw_only=True)
@@ -171,3 +178,11 @@ class SettingEntry(ConfigEntry):
     @property
     def _owned(self) -> OwnedKey:
         return OwnedKey(self.by, self.key, json.dumps(self.value), self.is_list_item)
+
+
+def switch_entry(kind: Kind, switch: Switch, by: Owned) -> SettingEntry:
+    """Return the entry that sets one of an agent's switches."""
+    file, key, value, is_list_item, *_ = switch
+    return SettingEntry(
+        kind=kind, file=file, key=key, value=value, is_list_item=is_list_item, by=by
+    )

@@ -30,6 +30,8 @@ class FileEntry(Entry):
 
     content: bytes
     is_executable: bool = False
+    # Whether only its owner may read it, and the folders that are made for it.
+    is_private: bool = False
     # The agent's folder for its kind. Nothing is written through a link below that folder.
     folder: Path | None = None
 
@@ -62,6 +64,8 @@ class FileEntry(Entry):
         record = files.record(file)
         file.hunks.append(self._hunk(file))
         file.write_bytes(self.content)
+        if self.is_private:
+            file.mode = 0o600
         if not self.is_wiring:  # the person may have set the mode of a file of ours
             file.is_executable = self.is_executable and os.name != "nt"
         files.receipt.files[file.real] = record._replace(

@@ -134,9 +134,9 @@ def _markdown(header: Mapping[str, object], body: str, comment: str = "") -> str
 
 def _yaml_value(value: object) -> str:
     """Return a value unquoted where every reader takes that for the same text, or else as JSON."""
-    if isinstance(value, str) and value.lower() not in _YAML_WORDS:
-        if re.fullmatch(r"[A-Za-z][\w,;.()/-]*( [\w,;.()/-]+)*", value):
-            return value
+    is_text = isinstance(value, str) and value.lower() not in _YAML_WORDS
+    if is_text and re.fullmatch(r"(?!.*---)[A-Za-z][\w,;.()/-]*( [\w,;.()/-]+)*", str(value)):
+        return str(value)
     # Some agents end the front matter at the first three dashes, wherever they stand.
     return portable_json(value).replace("---", "--\\u002d")
 

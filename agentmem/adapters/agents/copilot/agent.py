@@ -110,6 +110,7 @@ AGENT = Agent(
             *(".github/copilot-instructions.md", ".claude/rules/*.md"),
         ),
         perhaps=(".claude/CLAUDE.md", ".claude/rules/**", ".github/instructions/**"),
+        repeats_imports=True,
     ),
     skills=Skills(
         SKILL_FOLDERS,

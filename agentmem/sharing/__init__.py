@@ -1,0 +1,1 @@
+"""A person's own set-up: find it in each agent, share it, and carry it to another machine."""

@@ -1,0 +1,1 @@
+"""The folder of `setup export` and `setup apply`."""

@@ -1,0 +1,223 @@
+"""The base class of kinds: which version of an item is shared, and each agent's state of it."""
+
+import os
+import shlex
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import ClassVar, Generic, TypeVar
+
+from agentmem.adapters.agent import Agent
+from agentmem.adapters.places import Target
+from agentmem.base.errors import AgentmemError, Refused, explain
+from agentmem.base.secrets import find_secret
+from agentmem.installer.entries.entry import Entry
+from agentmem.installer.receipt import Owned, where_of
+from agentmem.sharing.items import (
+    SHARE,
+    Delivery,
+    Found,
+    Item,
+    ItemKind,
+    Skip,
+    tokens_of,
+    unsupported,
+)
+from agentmem.sharing.machine import Machine
+
+# An item in a form that belongs to no agent.
+Source = TypeVar("Source")
+
+
+class Conflict(Refused):
+    """Agents have different items under one name."""
+
+    code = "differs"
+
+    def __init__(self, versions: Sequence[Found], command: str) -> None:
+        self.versions = versions
+        titles = " and ".join(dict.fromkeys(found.agent.title for found in versions))
+        choices = "|".join(dict.fromkeys(found.agent.name for found in versions))
+        hint = f"Choose the one that the others get: {command} --from {choices}"
+        super().__init__(f"{titles} have different versions", hint)
+
+
+class Kind(ABC, Generic[Source]):
+    """One kind of item at one scope, in all of a machine's agents."""
+
+    name: ClassVar[ItemKind]
+
+    def __init__(self, machine: Machine, target: Target) -> None:
+        self.machine = machine
+        self.target = target
+
+    # What each kind defines
+
+    @abstractmethod
+    def is_held_by(self, agent: Agent) -> bool:
+        """Return whether the agent has this kind at this scope."""
+
+    @abstractmethod
+    def find(self, agent: Agent) -> Iterable[Found]:
+        """Return what the agent has. Of several with one name, the one in force is first."""
+
+    @abstractmethod
+    def version(self, found: Found) -> Hashable:
+        """Return a value that is equal for two that are the same item."""
+
+    @abstractmethod
+    def read(self, found: Found) -> Source:
+        """Return the item. Raises AgentmemError if it may not be passed on."""
+
+    @abstractmethod
+    def deliver(
+        self, name: str, source: Source, agents: Sequence[Agent], owner: str
+    ) -> Iterable[Delivery | Skip]:
+        """Plan giving it to those of the agents that lack it, and updating the owner's copies."""
+
+    def obstacle(self, found: Found, agent: Agent) -> AgentmemError | None:
+        """Return why an agent cannot be given an item, as far as a quick look shows."""
+        return None
+
+    def is_behind(self, copy: Found, original: Found) -> bool:
+        """Return whether a copy is not what its source would now give."""
+        return self.version(copy) != self.version(original)
+
+    # What is found
+
+    @cached_property
+    def holders(self) -> list[Agent]:
+        """The agents on this machine that have this kind."""
+        return list(filter(self.is_held_by, self.machine.agents))
+
+    @cached_property
+    def found(self) -> dict[str, dict[str, Found]]:
+        """By the item's name, then by the agent's."""
+        found: dict[str, dict[str, Found]] = {}
+        for agent in self.holders:
+            for each in self.find(agent):
+                found.setdefault(each.name, {}).setdefault(agent.name, each)
+        return dict(sorted(found.items()))
+
+    def choose(self, name: str, source: Agent | None = None) -> Found:
+        """Return the version of an item that is shared. Raises Conflict if the person must choose."""
+        all_found = list(self.found[name].values())
+        usable = [f for f in all_found if f.state != "dropped" and source in (None, f.agent)]
+        if not usable:
+            dropped = next(f for f in all_found if source in (None, f.agent))
+            raise Refused(dropped.reason, dropped.fix, code="kept")
+        if usable[0].plugin:
+            raise unsupported(f"it belongs to the plugin {usable[0].plugin}")
+        originals = [each for each in usable if not self.is_copy(each)] or usable
+        originals.sort(key=lambda each: (each.state == "off", not each.is_own))
+        if len({each.real for each in originals}) == 1:
+            return originals[0]
+        versions = {self.version(each): each for each in reversed(originals)}
+        if len(versions) == 1:
+            return originals[0]
+        # An earlier choice stands.
+        chosen = {entry.by.source for entry in self.written(name, SHARE)}
+        if earlier := [each for each in originals if str(each.real) in chosen]:
+            return earlier[0]
+        raise Conflict(
+            [each for each in originals if each in versions.values()], self.command(name)
+        )
+
+    def is_copy(self, found: Found) -> bool:
+        return found.by.owner == SHARE and os.path.exists(found.by.source)
+
+    def written(self, name: str, owner: str) -> list[Entry]:
+        """Return what the receipt has of an item for one owner."""
+        return self.machine.written(owner, self.target.scope).get(f"{self.name}/{name}", [])
+
+    def owned(self, name: str, owner: str, source: Path | None = None) -> Owned:
+        return Owned(owner, where_of(self.target), f"{self.name}/{name}", str(source or ""))
+
+    def leftovers(self, owner: str, listed: Collection[str] | None = None) -> Iterator[Delivery]:
+        """Plan removing what an owner wrote of items that are not `listed`, or whose source is gone."""
+        for item, entries in self.machine.written(owner, self.target.scope).items():
+            kind, _, name = item.partition("/")
+            if kind != self.name:
+                continue
+            if listed is None:
+                stale = [entry for entry in entries if _is_deleted(Path(entry.by.source))]
+            else:
+                stale = [] if name in listed else entries
+            if stale:
+                yield Delivery(self.name, name, [], unwanted=stale, action="removed")
+
+    # Status
+
+    def items(self) -> Iterator[Item]:
+        for name, by_agent in self.found.items():
+            chosen, problem = None, None
+            try:
+                chosen = self.choose(name)
+            except (AgentmemError, OSError) as error:
+                problem = explain(error)
+            for agent in self.machine.agents:
+                if found := by_agent.get(agent.name):
+                    yield self.item(self._compared(found, chosen, problem))
+                else:
+                    yield self._missing(name, agent, chosen, problem)
+
+    def item(self, found: Found) -> Item:
+        where = self.name, found.name, self.target.scope, found.agent.name
+        return Item(*where, found.state, found.reason, found.fix, tokens_of(found.characters))
+
+    def command(self, name: str) -> str:
+        """Return the command that shares an item."""
+        scope = " --scope project" if self.target.project else ""
+        return f"agentmem share {self.name} {shlex.quote(name)}{scope}"
+
+    def lacks_kind(self, agent: Agent) -> Refused:
+        scope = " in a project" if self.target.project else ""
+        return unsupported(f"{agent.title} has no {self.name}{scope} that agentmem can write")
+
+    def _compared(self, found: Found, chosen: Found | None, problem: AgentmemError | None) -> Found:
+        """Return it with the state `differs`, if it is not the version that is shared."""
+        if found.state in ("dropped", "twice", "off"):
+            return found
+        if isinstance(problem, Conflict):
+            return found._replace(state="differs", reason=problem.cause, fix=problem.hint)
+        if chosen is None or found.real == chosen.real:
+            return found
+        source = self.machine.show(chosen.path)
+        if not self.is_copy(found):
+            if self.version(found) == self.version(chosen):
+                return found
+            fix = f"Keep it, or delete it and run: {self.command(found.name)}"
+            return found._replace(state="differs", reason=f"the others have {source}", fix=fix)
+        if not self.is_behind(found, chosen):
+            return found
+        if self.machine.is_edited(self.written(found.name, SHARE), found.real):
+            reason = f"its copy of {source} has been edited"
+            fix = f"Carry the edit over, delete the copy, and run: {self.command(found.name)}"
+            return found._replace(state="differs", reason=reason, fix=fix)
+        reason = f"its copy is behind {source}"
+        return found._replace(state="differs", reason=reason, fix=self.command(found.name))
+
+    def _missing(
+        self, name: str, agent: Agent, chosen: Found | None, problem: AgentmemError | None
+    ) -> Item:
+        item = Item(self.name, name, self.target.scope, agent.name, "missing")
+        if agent not in self.holders:
+            return item._replace(reason=self.lacks_kind(agent).cause)
+        if chosen and not (problem := self.obstacle(chosen, agent)):
+            return item._replace(reason=f"{chosen.agent.title} has it", fix=self.command(name))
+        assert problem
+        return item._replace(
+            reason=problem.cause, fix="" if problem.code == "kept" else problem.hint
+        )
+
+
+def refuse_secret(text: str, where: str) -> None:
+    if secret := find_secret(text):
+        hint = "Keep it in an environment variable, and name the variable there."
+        raise Refused(f"{where} holds {secret}", hint, code="secret")
+
+
+def _is_deleted(source: Path) -> bool:
+    """Whether a source was deleted. If its folder went too, its agent or disk may only be away."""
+    return source.is_absolute() and not os.path.lexists(source) and source.parent.is_dir()

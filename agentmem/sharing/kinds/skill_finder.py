@@ -1,0 +1,163 @@
+"""Find the skills that an agent has, and work out what it makes of each."""
+
+import os
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from agentmem.adapters.agent import Agent
+from agentmem.adapters.places import ConfigFile, Switch, Target
+from agentmem.adapters.prompts import MANUAL_KEY, Flaw, Skills
+from agentmem.adapters.wildcards import matches_any
+from agentmem.base.errors import AgentmemError, explain
+from agentmem.base.files import read_limited
+from agentmem.base.jsondata import dig
+from agentmem.base.limits import PROMPT_FILE
+from agentmem.installer.editors.document import ConfigDocument
+from agentmem.installer.editors.encoding import decode
+from agentmem.installer.read_settings import settings_reader
+from agentmem.sharing.front_matter import Document, read_document, why_dropped
+from agentmem.sharing.items import Found
+from agentmem.sharing.kinds.skill_files import MAIN_FILE, POLICY_FILE
+from agentmem.sharing.machine import Machine
+
+POLICY_KEY = ("policy", "allow_implicit_invocation")
+_MAX_DEPTH = 4
+
+
+class SkillFolder(NamedTuple):
+    """One folder that holds a skill, or looks as if it should."""
+
+    path: Path
+    real: Path
+    document: Document | None
+    flaws: set[Flaw]
+    # The marks in it that keep it from the model, as in `Skills.manual_mark`.
+    marks: frozenset[str] = frozenset()
+    # Why no agent can read it, and the fix.
+    problem: tuple[str, str] = ("", "")
+
+
+class SkillFinder:
+    """Reads each folder once, however many agents look in it."""
+
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
+        self.in_folder = cache(lambda folder: list(self._walk(folder, 0)))
+        self._read = cache(self._read_folder)
+        self._read_policy = settings_reader(POLICY_KEY[-1])
+        self._switches: dict[
+            str, tuple[dict[str, tuple[int, Switch]], list[tuple[int, Switch]]]
+        ] = {}
+
+    def at(self, real: Path) -> SkillFolder:
+        return self._read(real)
+
+    def of(self, agent: Agent, target: Target) -> list[Found]:
+        """Return every skill in the agent's folders and plugins, in the order of those."""
+        assert agent.skills
+        found = []
+        folders = {self.machine.real(each): each for each in reversed(agent.skills.folders(target))}
+        for at, folder in enumerate(reversed(folders.values())):
+            found += [self._found(agent, each, is_own=at == 0) for each in self.in_folder(folder)]
+        plugins = () if target.project else self.machine.settings(agent, target).plugins()
+        for plugin, folder in plugins:
+            found += [
+                self._found(agent, each, plugin) for each in self.in_folder(folder / "skills")
+            ]
+        return found
+
+    def switch_for(self, agent: Agent, listed_as: str, real: Path) -> Switch | None:
+        """Return the setting that decides whether a skill is on, if there is one."""
+        if agent.name not in self._switches:
+            settings = self.machine.settings(agent, self.machine.targets["user"])
+            every = list(enumerate(settings.skill_switches()))
+            by_name = {self._plain(each.pattern): (at, each) for at, each in every}
+            self._switches[agent.name] = by_name, [(at, s) for at, s in every if "*" in s.pattern]
+        by_name, wildcards = self._switches[agent.name]
+        if not by_name:
+            return None
+        matching = [by_name[name] for name in (listed_as, str(real)) if name in by_name]
+        matching += [(at, each) for at, each in wildcards if matches_any([each.pattern], listed_as)]
+        return max(matching, key=lambda pair: pair[0])[1] if matching else None
+
+    def _plain(self, pattern: str) -> str:
+        """Return a switch's name as it is, and its path as that of the real folder."""
+        if not os.path.isabs(pattern):
+            return pattern
+        return str(self.machine.real(Path(pattern.removesuffix(MAIN_FILE))))
+
+    def _walk(self, folder: Path, depth: int) -> Iterator[SkillFolder]:
+        for name in self.machine.names_in(folder):
+            path = folder / name
+            skill = self._read(self.machine.real(path))._replace(path=path)
+            if depth:
+                skill = skill._replace(flaws=skill.flaws | {"in a subfolder"})
+            if skill.document or skill.problem[0]:
+                yield skill
+            elif depth < _MAX_DEPTH and skill.real not in self.machine.real(folder).parents:
+                yield from self._walk(path, depth + 1)
+
+    def _read_folder(self, real: Path) -> SkillFolder:
+        skill, main = SkillFolder(real, real, None, set()), f"{real}{os.sep}{MAIN_FILE}"
+        names = self.machine.names_in(real)
+        if MAIN_FILE not in names:
+            if not os.path.exists(real):
+                reason = f"it is a link to {self.machine.show(real)}, which is not there"
+                return skill._replace(problem=(reason, "Repair the link, or delete it."))
+            if other := next((name for name in names if name.lower() == MAIN_FILE.lower()), None):
+                return skill._replace(problem=(f"its file is {other}", f"Rename it {MAIN_FILE}."))
+            return skill
+        try:
+            document = read_document(read_limited(main, PROMPT_FILE))
+        except (AgentmemError, OSError) as error:
+            return skill._replace(problem=(explain(error).cause, explain(error).hint))
+        marks = set(marks_in(document))
+        if "agents" in names:
+            policy = self._read_policy(ConfigFile(real / POLICY_FILE, "yaml"))
+            marks |= {"policy"} if dig(policy, *POLICY_KEY) is False else set()
+        flaws = document.flaws | {"linked file"} if os.path.islink(main) else document.flaws
+        return SkillFolder(real, real, document, flaws, frozenset(marks))
+
+    def _found(
+        self, agent: Agent, skill: SkillFolder, plugin: str = "", *, is_own: bool = True
+    ) -> Found:
+        assert agent.skills
+        skills, document = agent.skills, skill.document
+        name = f"{plugin}:{skill.path.name}" if plugin else skill.path.name
+        found = Found(name, agent, skill.path, skill.real, is_own=is_own, plugin=plugin)
+        dropped = why_dropped(agent, skills.drops, skill.flaws) if document else skill.problem
+        if dropped or document is None:
+            reason, fix = dropped or skill.problem
+            return found._replace(state="dropped", reason=reason, fix=fix)
+
+        listed_as, description = listed_name(skills, name, document), document.text("description")
+        found = found._replace(listed_as=listed_as, description=description)
+        switch = self.switch_for(agent, listed_as, skill.real)
+        if switch and switch.state != "on":
+            is_manual = switch.state == "manual" or (skills.off_is_manual and bool(skill.marks))
+            reason = f"{'.'.join(switch.key[:2])} in {self.machine.show(switch.file.path)}"
+            return found._replace(state="manual" if is_manual else "off", reason=reason)
+        if skills.manual_mark in skill.marks:
+            return found._replace(state="manual")
+        listing = skills.listing.format(name=listed_as, description=description, path=skill.path)
+        return found._replace(characters=len(listing))
+
+
+def listed_name(skills: Skills, folder: str, document: Document) -> str:
+    """Return the name under which an agent knows a skill."""
+    return folder if skills.goes_by_folder else document.text("name") or folder
+
+
+def marks_in(document: Document) -> Iterator[str]:
+    """Yield the marks in a skill's front matter that keep it from the model."""
+    if document.is_on(MANUAL_KEY):
+        yield "key"
+    if document.items("triggers") == ["user"]:
+        yield "triggers"
+
+
+def has_policy_mark(data: bytes) -> bool:
+    """Return whether the content of a policy file keeps its skill from the model."""
+    return ConfigDocument(POLICY_FILE, "yaml", decode(data)[0]).get(POLICY_KEY) is False

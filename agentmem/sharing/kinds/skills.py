@@ -1,0 +1,163 @@
+"""Skills: each agent's state of them, and which of them may be passed on."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cache, cached_property
+from pathlib import Path
+
+from agentmem.adapters.agent import Agent
+from agentmem.adapters.places import Target
+from agentmem.base.errors import AgentmemError
+from agentmem.sharing.front_matter import why_dropped
+from agentmem.sharing.items import SHARE, Delivery, Found, Item, Skip, unsupported
+from agentmem.sharing.kind import Kind
+from agentmem.sharing.kinds.skill_files import MAIN_FILE, POLICY_FILE, read_tree
+from agentmem.sharing.kinds.skill_finder import SkillFinder
+from agentmem.sharing.kinds.skill_layout import Layout, Placement, SkillSource
+from agentmem.sharing.machine import Machine
+
+
+class Skills(Kind[SkillSource]):
+    name = "skills"
+
+    def __init__(self, machine: Machine, target: Target) -> None:
+        super().__init__(machine, target)
+        self.finder = SkillFinder(machine)
+        self.tree = cache(lambda real: read_tree(real, target.project))
+
+    def is_held_by(self, agent: Agent) -> bool:
+        return agent.skills is not None
+
+    def find(self, agent: Agent) -> Iterator[Found]:
+        by_name: dict[str, list[Found]] = {}
+        for found in self.finder.of(agent, self.target):
+            by_name.setdefault(found.listed_as or str(found.path), []).append(found)
+        other_scope = self._at_other_scope(agent)
+        listed = 0
+        for namesakes in sorted(by_name.values(), key=lambda each: each[0].state == "dropped"):
+            for found in self._with_repeats(namesakes, other_scope.get(namesakes[0].listed_as)):
+                listed += found.characters
+                assert agent.skills
+                is_cut = found.characters and 0 < agent.skills.listing_limit < listed
+                characters = len(found.listed_as) + 3 if is_cut else found.characters
+                by = self.machine.owner_of(found.real / MAIN_FILE)
+                yield found._replace(characters=characters, by=by)
+
+    def version(self, found: Found) -> Hashable:
+        try:
+            return self.tree(found.real).version
+        except (AgentmemError, OSError):  # sharing it says why
+            return found.real
+
+    def obstacle(self, found: Found, agent: Agent) -> AgentmemError | None:
+        assert agent.skills and found.agent.skills
+        if found.state == "off":
+            return unsupported(f"it is switched off in {found.agent.title}")
+        skill = self.finder.at(found.real)
+        if dropped := why_dropped(agent, agent.skills.drops, skill.flaws - {"linked file"}):
+            return unsupported(*dropped)
+        return None
+
+    def read(self, found: Found) -> SkillSource:
+        assert found.agent.skills
+        holders = [each for each in self.found[found.name].values() if each.real == found.real]
+        owners = [each for each in holders if each.is_own] or holders
+        if all(each.state == "off" for each in owners) and not self.marks(found):
+            raise unsupported(f"it is switched off in {owners[0].agent.title}")
+        skill = self.finder.at(found.real)
+        assert skill.document
+        # A setting that hides it counts only where the person has made it.
+        is_hidden = any(each.state == "manual" and self._is_persons_switch(each) for each in owners)
+        return SkillSource(
+            document=skill.document,
+            tree=self.tree(found.real),
+            marks=skill.marks,
+            is_manual=is_hidden or bool(self.marks(found)),
+            limit_keys=tuple(k for k in found.agent.skills.limit_keys if skill.document.text(k)),
+            flaws=skill.flaws,
+            real=found.real,
+            movable_from=self._movable_from(found, holders),
+        )
+
+    def deliver(
+        self, name: str, source: SkillSource, agents: Sequence[Agent], owner: str
+    ) -> Iterable[Delivery | Skip]:
+        placement = Placement(
+            self._layout,
+            name,
+            source,
+            self.found.get(name, {}),
+            self.owned(name, owner, source.real if owner == SHARE else None),
+            self.written(name, owner),
+        )
+        return placement.plan(agents)
+
+    def marks(self, found: Found) -> frozenset[str]:
+        """Return the person's marks in a skill that keep it from the model."""
+        marks = self.finder.at(found.real).marks
+        if "policy" not in marks:
+            return marks
+        record = self.machine.receipt.files.get(found.real / POLICY_FILE)
+        is_ours = record and any(key.by.owner == SHARE for key in record.keys)
+        return marks - {"policy"} if is_ours else marks
+
+    def item(self, found: Found) -> Item:
+        if found.state == "on" and self.marks(found):
+            reason = "it is marked as manual-only, but this agent offers it to the model"
+            found = found._replace(reason=reason, fix=self.command(found.name))
+        elif not found.reason and (manager := self._manager(found)):
+            found = found._replace(reason=f"managed by {manager}")
+        return super().item(found)
+
+    @cached_property
+    def _layout(self) -> Layout:
+        return Layout(self.machine, self.target, self.holders, self.finder)
+
+    def _at_other_scope(self, agent: Agent) -> dict[str, Found]:
+        others = [each for each in self.machine.targets.values() if each.scope != self.target.scope]
+        found = (skill for target in others for skill in self.finder.of(agent, target))
+        return {skill.listed_as: skill for skill in found if skill.listed_as}
+
+    def _with_repeats(self, namesakes: list[Found], elsewhere: Found | None) -> Iterator[Found]:
+        """Yield the skills that an agent knows by one name, with what it makes of the repeat."""
+        first, *others = namesakes
+        skills, show = first.agent.skills, self.machine.show
+        assert skills
+        repeats = [each for each in (*others, elsewhere) if each and each.real != first.real]
+        if repeats and skills.repeats == "both" and first.state == "on":
+            reason = f"{show(first.path)} and {show(repeats[0].path)} are both listed"
+            fix = "Delete one, or make it a link to the other."
+            yield from (each._replace(state="twice", reason=reason, fix=fix) for each in namesakes)
+            return
+        is_hidden = skills.user_wins == bool(self.target.project)
+        winner = elsewhere if elsewhere in repeats and is_hidden else first
+        assert winner
+        for each in namesakes:
+            if each is winner:
+                yield each
+            elif each.real != winner.real:
+                reason, fix = f"{show(winner.path)} has the same name, and hides it", "Rename one."
+                yield each._replace(state="dropped", reason=reason, fix=fix, characters=0)
+
+    def _is_persons_switch(self, found: Found) -> bool:
+        switch = self.finder.switch_for(found.agent, found.listed_as, found.real)
+        if switch is None:
+            return False
+        record = self.machine.receipt.files.get(self.machine.real(switch.file.path))
+        return not (
+            record and any(k.key == switch.key and k.by.owner == SHARE for k in record.keys)
+        )
+
+    def _manager(self, found: Found) -> str:
+        if found.plugin:
+            return f"the plugin {found.plugin}"
+        return self.machine.manager(found.real, self.target)
+
+    def _movable_from(self, found: Found, holders: Sequence[Found]) -> Path | None:
+        """Return where the skill's folder really is, unless it must stay there."""
+        base = self.target.project or self.machine.host.home
+        real_base = self.machine.real(base)
+        if found.by.owner or self._manager(found) or self.tree(found.real).is_tied:
+            return None
+        # Where it is if no link leads to it, as one does from a folder of dotfiles.
+        direct = str(found.real).replace(str(real_base), str(base), 1)
+        return next((each.path for each in holders if str(each.path) == direct), None)
