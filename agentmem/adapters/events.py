@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Literal, NamedTuple, get_args
 
+from agentmem.adapters.mcp_names import McpTool
+
 # The kinds of hook event, as they are named on our command line.
 EventName = Literal[
     "session-start",
@@ -91,6 +93,8 @@ class Event(NamedTuple):
     tool: str = ""
     # True for a tool of another MCP server, whose meaning is only in `tool` and `arguments`.
     mcp: bool = False
+    # Before such a call: each server and tool that its name can stand for.
+    mcp_tools: tuple[McpTool, ...] = ()
     arguments: object = None
     # The same before and after one call. Empty where the agent has no such id.
     call_id: str = ""

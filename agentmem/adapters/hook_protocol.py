@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 
 from agentmem.adapters.command_lines import ShellName, hook_command, single_hook_command
 from agentmem.adapters.events import HANDLED_AS, Abilities, Event, EventName, Reply
+from agentmem.adapters.mcp_names import McpTool, readings
 from agentmem.adapters.payloads import Payload, Tools
 from agentmem.adapters.places import Target
 from agentmem.base.host import Host
@@ -140,7 +141,11 @@ class HookProtocol:
         if general not in ("pre-tool", "post-tool"):
             return event
         call = self.read_tool(event._replace(failed=known == "tool-failure"), payload)
-        return self.read_result(call, payload) if call and general == "post-tool" else call
+        if call and general == "post-tool":
+            return self.read_result(call, payload)
+        if call and call.mcp:
+            return call._replace(mcp_tools=tuple(self.read_mcp_name(call.tool, payload)))
+        return call
 
     def _is_typed(self, event: Event) -> bool:
         generated = event.prompt.lstrip().startswith(self.generated_prompts)
@@ -164,6 +169,10 @@ class HookProtocol:
     def read_tool(self, event: Event, payload: Payload) -> Event | None:
         """Return `event` with the tool call's files or command, or None for an unwatched tool."""
         return self.tools.describe(event, text(payload, "tool_name"), payload.get("tool_input"))
+
+    def read_mcp_name(self, name: str, payload: Payload) -> list[McpTool]:
+        """Return each server and tool that the name of an MCP call can stand for."""
+        return readings(name)
 
     def read_result(self, event: Event, payload: Payload) -> Event:
         """Return `event` with how the tool call ended: a command's output and exit status."""

@@ -1,12 +1,14 @@
-"""Try the guards without an agent: what would the hook answer to a command or a file?"""
+"""Try the guards without an agent: what would the hook answer to a command, a file or a tool?"""
 
 from typing import Any, Literal, NamedTuple
 
 from agentmem.adapters.events import Event, TextEdit
+from agentmem.adapters.mcp_names import readings
 from agentmem.guards.calls.decision import assess
 from agentmem.guards.edits import GuardViolation
 from agentmem.guards.lookup import GuardLookup
 from agentmem.store.store import Store
+from agentmem.store.tool_patterns import clean_tool
 
 
 class GuardAnswer(NamedTuple):
@@ -34,9 +36,12 @@ class GuardAnswer(NamedTuple):
         }
 
 
-def try_guards(store: Store, *, command: str = "", file: str = "", text: str = "") -> GuardAnswer:
-    """Check running `command`, and reading or editing `file`. With `text`, the edit adds that.
+def try_guards(
+    store: Store, *, command: str = "", file: str = "", text: str = "", tool: str = ""
+) -> GuardAnswer:
+    """Check running `command`, calling the MCP `tool`, and reading or editing `file`.
 
+    With `text`, the edit adds that.
     Nothing is run, and no use of a guard is counted. Paths start at the current folder.
     """
     files = (file,) if file else ()
@@ -45,6 +50,7 @@ def try_guards(store: Store, *, command: str = "", file: str = "", text: str = "
         command=command,
         reads=() if text else files,
         writes=files,
+        mcp_tools=tuple(readings(clean_tool(tool))) if tool else (),
         edits=(TextEdit(file, text),) if file and text else (),
     )
     found = assess(store, GuardLookup(store), event)

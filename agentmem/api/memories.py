@@ -356,16 +356,21 @@ class Memories:
         with self._open_store() as store:
             acceptance.accept(store, _found(store, id))
 
-    def try_guards(self, *, command: str = "", file: StrPath = "", text: str = "") -> "GuardAnswer":
-        """Return what the guards would answer to a command, or to reading or editing a file.
+    def try_guards(
+        self, *, command: str = "", file: StrPath = "", text: str = "", tool: str = ""
+    ) -> "GuardAnswer":
+        """Return what the guards would answer to a command, an MCP tool, or a file's read or edit.
 
         With `text`, the edit adds that text. Nothing is run.
         """
         from agentmem.api.guards import try_guards
 
         command, text = checked_text("command", command), checked_text("text", text)
+        tool = checked_text("tool", tool)
         with self._open_store() as store:
-            return try_guards(store, command=command, file=checked_paths([file])[0], text=text)
+            return try_guards(
+                store, command=command, file=checked_paths([file])[0], text=text, tool=tool
+            )
 
     def keep(self, id: MemoryRef) -> None:
         """Mark a memory as reviewed and worth having, so that a captured one no longer expires."""

@@ -15,6 +15,7 @@ from agentmem.store.format.conflict_copies import is_certain_copy, original_of
 from agentmem.store.format.reader import parse_memory
 from agentmem.store.ids import choose_id
 from agentmem.store.memory import Memory
+from agentmem.store.rule_keys import without_home_entries
 from agentmem.store.store import Store
 from agentmem.store.write.validation import weakening
 
@@ -50,7 +51,8 @@ def check_changes(
 
     team = _guards_in(git, start)
     others = [guard for guard in active_guards(store) if guard.scope != "team"]
-    guards = with_new_names(store.host, store.project.checkout, [*team, *others])
+    in_project = list(map(without_home_entries, [*team, *others]))
+    guards = with_new_names(store.host, store.project.checkout, in_project)
     found = [
         GuardViolation(guard, path)
         for guard in guards

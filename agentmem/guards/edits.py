@@ -20,11 +20,11 @@ class GuardViolation(NamedTuple):
     """Something that a guard stops, or a change to the guard's own file."""
 
     guard: Memory
-    # From the project's root; for the guard's own file, as it was given. Empty for a command.
+    # From the project's root or `~`; for the guard's own file, as given. Empty if it has none.
     path: str
     own_file: bool = False
-    kind: Literal["edit", "command", "text", "read"] = "edit"
-    # The item of the guard's `commands` or `text` that matched.
+    kind: Literal["edit", "command", "text", "read", "tool"] = "edit"
+    # The item of the guard's `commands`, `text` or `tools` that matched.
     pattern: str = ""
     # Where a commit adds the text.
     line: int | None = None
@@ -70,6 +70,7 @@ class GuardViolation(NamedTuple):
             "command": f"the command `{pattern}` is guarded",
             "text": f"adding the text `{pattern}` to {path} is guarded",
             "read": f"reading {path} is guarded",
+            "tool": f"the tool `{pattern}` is guarded",
         }[self.kind]
 
 
@@ -103,6 +104,21 @@ def edit_violations(
     for violation in (violation for each in targets.values() for violation in each.violations()):
         found.setdefault((violation.guard.path, violation.blocks), violation)
     return sorted(found.values(), key=lambda violation: not violation.blocks)
+
+
+def home_edit_violations(lookup: GuardLookup, paths: Iterable[str]) -> Iterator[GuardViolation]:
+    """Yield the violations of `~/` entries. A folder is judged by its name, and never searched."""
+    home = lookup.home
+    if not (guards := [guard for guard in home.guards if guard.files]):
+        return
+    variants = dict.fromkeys(variant for each in paths for variant in lookup.variants(each))
+    names = (name for path in variants for name in home.names(path))
+    named = PathSet(names, fold_case=lookup.host.folds_case)
+    held = {name for path in filter(os.path.isdir, variants) for name in home.held_by(path)}
+    for guard in guards:
+        in_folders = (entry for entry in guard.files if entry_base(entry) in held)
+        if hit := next(chain(named.covered_by(guard.files), in_folders), None):
+            yield GuardViolation(guard, hit)
 
 
 def first_covered(

@@ -2,13 +2,16 @@
 
 import os
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 
 from agentmem.guards.active import active_guards, with_new_names
+from agentmem.guards.home import HomeGuards
 from agentmem.project.checkout import find_checkout
 from agentmem.project.identity import Project, project_at
 from agentmem.project.ignored import ignored_paths
 from agentmem.store.memory import Memory
+from agentmem.store.rule_keys import without_home_entries
 from agentmem.store.store import Store
 
 _MAX_DEPTH = 50
@@ -28,8 +31,17 @@ class GuardLookup:
 
     @property
     def own(self) -> list[Memory]:
-        """The guards of the session's project."""
+        """The guards of the session's project, without their entries in the home folder."""
         return self._guards_of(self._session.project)
+
+    @cached_property
+    def home(self) -> HomeGuards:
+        """The session's guards on paths in the home folder."""
+        return HomeGuards(self.host, self._active)
+
+    @cached_property
+    def _active(self) -> list[Memory]:
+        return active_guards(self._session)
 
     def projects(self, folder: Path) -> list[tuple[Path, list[Memory]]]:
         """Return the project roots that apply to `folder`, each with its guards.
@@ -69,7 +81,8 @@ class GuardLookup:
         if project.root not in self._guards:
             session = self._session.project
             is_own = project.root == session.root
-            guards = active_guards(self._session if is_own else Store(self.host, project=project))
+            active = self._active if is_own else active_guards(Store(self.host, project=project))
+            guards = list(map(without_home_entries, active))
             if not is_own and project.id == session.id:  # another worktree or clone
                 guards += self.own
             self._guards[project.root] = with_new_names(self.host, project.checkout, guards)
@@ -81,6 +94,11 @@ class GuardLookup:
             for root, guards in self.projects(variant.parent):
                 if variant.is_relative_to(root):
                     yield variant.relative_to(root).as_posix(), guards
+
+    def home_names(self, path: str) -> Iterator[tuple[str, list[Memory]]]:
+        """Yield each `~/` name of an absolute path, with the guards on the home folder."""
+        for variant in self.variants(path) if self.home.guards else ():
+            yield from ((name, self.home.guards) for name in self.home.names(variant))
 
     def is_ignored(self, root: Path, folder: Path) -> bool:
         """Whether git ignores a folder of the project at `root`."""

@@ -1,20 +1,28 @@
-"""Find every guard that a tool call would violate: by its command, edits, text or reads."""
+"""Find every guard that a tool call would violate: by its tool, command, edits, text or reads."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TypeVar
 
+from agentmem.adapters import mcp_names
 from agentmem.adapters.events import Event, TextEdit
 from agentmem.base.errors import AgentmemError
 from agentmem.base.files import read_limited
 from agentmem.base.limits import FILES_BELOW, HOOK_PAYLOAD
 from agentmem.base.text import decode
 from agentmem.guards.budget import Unchecked
-from agentmem.guards.edits import GuardViolation, edit_violations, files_below, first_covered
+from agentmem.guards.edits import (
+    GuardViolation,
+    edit_violations,
+    files_below,
+    first_covered,
+    home_edit_violations,
+)
 from agentmem.guards.effects import ProgramCall, ToolEffects
+from agentmem.guards.home import HOME
 from agentmem.guards.lookup import GuardLookup
 from agentmem.guards.shell.patterns import CallIndex, first_match
 from agentmem.guards.text import is_within, text_violations
@@ -35,12 +43,20 @@ def find_violations(lookup: GuardLookup, effects: ToolEffects) -> list[GuardViol
     for guard in {each.guard.path: each.guard for each in found if each.guard.except_}.values():
         calls = calls_not_excepted(guard, effects.calls)
         if len(calls) < len(effects.calls):
-            found = [each for each in found if each.guard != guard or each.own_file]
-            found += (each for each in _violations(lookup, _only(calls)) if each.guard == guard)
+            found = [each for each in found if each.guard.path != guard.path or each.own_file]
+            again = _violations(lookup, _only(calls))
+            found += (each for each in again if each.guard.path == guard.path)
     first: dict[tuple[str, bool], GuardViolation] = {}
     for violation in found:
         first.setdefault((violation.guard.id, violation.blocks), violation)
     return sorted(first.values(), key=lambda violation: not violation.blocks)
+
+
+def tool_violations(lookup: GuardLookup, event: Event) -> Iterator[GuardViolation]:
+    """Yield a violation for each guard on the MCP tool that the event calls."""
+    for guard in lookup.own if event.mcp_tools else ():
+        if guard.tools and (pattern := mcp_names.first_match(guard.tools, event.mcp_tools)):
+            yield GuardViolation(guard, "", kind="tool", pattern=pattern)
 
 
 def calls_not_excepted(guard: Memory, calls: Sequence[ProgramCall]) -> list[ProgramCall]:
@@ -64,6 +80,7 @@ def _violations(lookup: GuardLookup, effects: ToolEffects) -> list[GuardViolatio
 
     found = list(_command_violations(lookup, effects.calls)) if effects.calls else []
     found += edit_violations(lookup, effects.writes, leave_unchecked)
+    found += home_edit_violations(lookup, effects.writes)
     found += _text_violations(lookup, effects.edits)
     found += read_violations(lookup, effects.reads)
     return found
@@ -120,10 +137,10 @@ def read_violations(lookup: GuardLookup, paths: Iterable[str]) -> Iterator[Guard
     """
     fold_case = lookup.host.folds_case
     for path in dict.fromkeys(paths):
-        for name, guards in lookup.names(path):
+        for name, guards in chain(lookup.names(path), lookup.home_names(path)):
             if not (readable := [guard for guard in guards if guard.reads]):
                 continue
-            files = _files_in(path, name) if os.path.isdir(path) else [name]
+            files = _files_in(path, name) if name != HOME and os.path.isdir(path) else [name]
             for guard in readable if files else ():
                 if all(first_covered(guard.reads, [each], fold_case=fold_case) for each in files):
                     yield GuardViolation(guard, name, kind="read")

@@ -14,7 +14,7 @@ from agentmem.installer.receipt import InstallOptions
 from agentmem.installer.targets import targets
 from agentmem.installer.wiring import Survey
 
-_BEFORE_A_CALL = ("edits", "commands", "text", "reads")
+_BEFORE_A_CALL = ("edits", "commands", "text", "reads", "tools")
 GUARD_KINDS = (*_BEFORE_A_CALL, "requires")
 
 

@@ -23,6 +23,8 @@ class ClosedFiles:
             store.generation()  # opens the index, which a server checks without listing folders
         # Read now, since the code index may ask from another thread.
         self._guarded = dict(self._guarded_entries(self._root))
+        self._home = self._lookup.home
+        self._guarded_in_home = [entry for guard in self._home.guards for entry in guard.reads]
         self._agent = agent
         # An agent takes its settings from where it started, which may not be the root.
         here = Path(os.path.realpath(store.host.cwd))
@@ -33,7 +35,7 @@ class ClosedFiles:
     @property
     def has_rules(self) -> bool:
         """Whether the project or the agent has any rule against reading."""
-        return bool(self._denials or self._guarded)
+        return bool(self._denials or self._guarded or self._guarded_in_home)
 
     def among_code(self, names: Collection[str]) -> set[str]:
         """Return the closed ones of these files, which start at the root and are no links."""
@@ -71,6 +73,11 @@ class ClosedFiles:
             below = _below(root, paths)
             covered = PathSet(below, fold_case=fold_case).covered_by(entries)
             closed.update(below[name] for name in covered)
+        if entries := self._guarded_in_home:
+            named = [(name, path) for path in paths for name in self._home.names(path)]
+            names = PathSet((name for name, _ in named), fold_case=fold_case)
+            covered_names = set(names.covered_by(entries))
+            closed.update(path for name, path in named if name in covered_names)
         for rules in denials:
             for folder in {rules.folder, Path(os.path.realpath(rules.folder))}:
                 below = _below(folder, paths)

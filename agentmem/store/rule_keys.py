@@ -64,6 +64,8 @@ def keys_without_effect(memory: Memory) -> Iterator[str]:
 
 def without_home_entries(memory: Memory) -> Memory:
     """Return the memory with only those of its `files` and `reads` that are in the project."""
+    if not any(map(is_in_home, memory.files + memory.reads)):  # a hook asks for every guard
+        return memory
     return memory._replace(
         files=tuple(filterfalse(is_in_home, memory.files)),
         reads=tuple(filterfalse(is_in_home, memory.reads)),

@@ -29,20 +29,14 @@ def clean_tool(item: str) -> str:
 
 def tool_spelling(text: str) -> str | None:
     """Return the valid pattern that `text` most likely stands for, if there is one."""
-    name = re.sub(r"\(.*\)$", "", text).replace(".*", "*")
-    has_prefix = name.lower().startswith(TOOL_PREFIX)
-    name = re.sub(r"(?i)^mcp(_+|:)", "", name)
+    name = re.sub(r"\(.*\)$", "", text).replace(".*", "*")  # a rule's arguments, or a regex
+    bare = re.sub(r"(?i)^mcp_+", "", name)
     if "__" in name:
-        separator = "__"
-    elif has_prefix:
-        separator = "[/:]"
-    else:  # as another agent spells it
-        separator = next(
-            (each for each in ("/", ":", r"\.", "_", "-") if re.search(each, name)), ""
-        )
-    if not separator:
+        server, _, tool = bare.partition("__")
+    elif parts := re.fullmatch(r"(.+?)[/:](.+)", bare) or re.fullmatch(r"(.+?)[_.-](.+)", bare):
+        server, tool = parts.groups()  # as another agent spells it
+    else:
         return None
-    server, tool, *_ = *re.split(separator, name, maxsplit=1), ""
     spelled = f"{TOOL_PREFIX}{server.replace(' ', '_')}__{tool or '*'}"
     return spelled if re.fullmatch(_PATTERN, spelled) else None
 

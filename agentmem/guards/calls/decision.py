@@ -12,7 +12,7 @@ from agentmem.guards.edits import GuardViolation, as_folder
 from agentmem.guards.effects import ToolEffects
 from agentmem.guards.lookup import GuardLookup
 from agentmem.guards.tool_effects import FEW_PATHS, effects_of
-from agentmem.guards.violations import find_violations, record_hits
+from agentmem.guards.violations import find_violations, record_hits, tool_violations
 from agentmem.state.sessions import open_session
 from agentmem.store.context import markup
 from agentmem.store.memory import Memory
@@ -61,9 +61,11 @@ def decide(store: Store, event: Event) -> Reply:
 
 def assess(store: Store, lookup: GuardLookup, event: Event) -> Objections:
     """Check a tool call, without counting it or taking a snapshot."""
-    has_paths = any(guard.files or guard.reads or guard.text for guard in lookup.own)
+    in_force = (*lookup.own, *lookup.home.guards)
+    has_paths = any(guard.files or guard.reads or guard.text for guard in in_force)
     effects = effects_of(store.host, event, EXPANSION.most if has_paths else FEW_PATHS)
-    found, person_only, closed = find_violations(lookup, effects), None, None
+    found = [*tool_violations(lookup, event), *find_violations(lookup, effects)]
+    person_only = closed = None
     if effects.agentmem:
         from agentmem.guards.calls.own_commands import judge  # few tool calls run agentmem  # noqa: PLC0415
 

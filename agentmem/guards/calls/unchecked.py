@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import takewhile
+from itertools import chain, takewhile
 from pathlib import Path
 
 from agentmem.guards.budget import Unchecked
@@ -20,7 +20,7 @@ from agentmem.guards.text import occurrences
 from agentmem.store.folders import TEAM_FOLDER
 from agentmem.store.globs import alternatives, fixed_part
 from agentmem.store.memory import Memory
-from agentmem.store.values import split_anchor
+from agentmem.store.values import is_in_home, split_anchor
 
 _WILDCARD = re.compile(r"[*?]|\[[^\]/]{0,99}\]")
 _MAX_PARTS = 1000
@@ -89,7 +89,7 @@ def _guards_on_code(lookup: GuardLookup, rest: Unchecked) -> Iterator[Memory]:
     projects = dict(lookup.projects(Path(rest.folder).resolve()))
     for folder in filter(os.path.exists, folders):
         projects.update(lookup.projects(Path(os.path.realpath(folder))))
-    for guard in (guard for guards in projects.values() for guard in guards):
+    for guard in chain(*projects.values(), lookup.home.guards):
         if _holds_text(guard, rest.what):
             yield guard
         elif rest.kind == "script":
@@ -105,7 +105,7 @@ def _guards_on_paths(lookup: GuardLookup, rest: Unchecked, command: str) -> Iter
     literal = list(takewhile(lambda part: not _WILDCARD.search(part), parts))
     folder = Path(os.path.realpath(Path(*literal)))
     glob = [*folder.parts, *parts[len(literal) :]]
-    for root, guards in lookup.projects(folder):
+    for root, guards in [*lookup.projects(folder), (lookup.host.home, lookup.home.guards)]:
         for guard in guards:
             entries = list(guard.reads if rest.kind == "read" else guard.files)
             if rest.kind == "write" and _holds_text(guard, command):
@@ -134,6 +134,9 @@ def _entry_overlaps(root: Path, entry: str, glob: list[str]) -> bool:
     parts = entry.split("/")
     if len(parts) == 1 and _WILDCARD.search(entry):
         parts.insert(0, "**")
+    if is_in_home(entry):  # its fixed part may be a link
+        fixed = fixed_part(entry).split("/")
+        root, parts = Path(os.path.realpath(root.joinpath(*fixed[1:]))), parts[len(fixed) :]
     if not _paths_overlap([*root.parts, *parts], glob):
         return False
     # `src/*/*.ts` is taken for files, so it has nothing in common with `**/*.key`.

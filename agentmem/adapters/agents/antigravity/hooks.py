@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from agentmem.adapters.command_lines import NAME, hook_command
 from agentmem.adapters.events import Abilities, Event, EventName, Reply
 from agentmem.adapters.hook_protocol import HookProtocol
+from agentmem.adapters.mcp_names import McpTool
 from agentmem.adapters.payloads import Payload, Tools, mcp_call, root_holding
 from agentmem.adapters.places import Target
 from agentmem.adapters.transcripts.records import first_record, inside_block
@@ -87,6 +88,10 @@ class AntigravityHooks(HookProtocol):
             name = f"{text(arguments, 'ServerName')}/{text(arguments, 'ToolName')}"
             return mcp_call(event, name, dig(arguments, "Arguments"))
         return self.tools.describe(event, name, arguments)
+
+    def read_mcp_name(self, name: str, payload: Payload) -> list[McpTool]:
+        arguments = dig(payload, "toolCall", "args")
+        return [McpTool(text(arguments, "ServerName"), text(arguments, "ToolName"))]
 
     def read_result(self, event: Event, payload: Payload) -> Event:
         error = text(payload, "error")  # it never sends a tool's output

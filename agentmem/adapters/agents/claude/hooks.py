@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from agentmem.adapters.command_lines import ShellName, portable_form
 from agentmem.adapters.events import Abilities, Event, EventName
 from agentmem.adapters.hook_protocol import CLAUDE_EVENTS, NOTICE_EVENTS, HookProtocol, git_bash
+from agentmem.adapters.mcp_names import McpTool, readings
 from agentmem.adapters.payloads import Payload, Tools
 from agentmem.adapters.places import Target
 from agentmem.base.host import Host
@@ -73,6 +74,15 @@ class ClaudeHooks(HookProtocol):
             return event
         launched = host.env.get("CLAUDE_PROJECT_DIR") or event.folder
         return event._replace(folder=launched, workdir=event.folder)
+
+    def read_mcp_name(self, name: str, payload: Payload) -> list[McpTool]:
+        found = readings(name)
+        # A plugin's server is named `plugin_PLUGIN_SERVER`.
+        return found + [
+            McpTool(server, each.tool)
+            for each in found
+            for _, server in readings(each.server, "_", prefix="plugin_")
+        ]
 
     def read_result(self, event: Event, payload: Payload) -> Event:
         if not event.command:

@@ -5,6 +5,7 @@ from typing import Any
 from agentmem.adapters.command_lines import NAME, hook_command
 from agentmem.adapters.events import Abilities, Event, EventName
 from agentmem.adapters.hook_protocol import CLAUDE_EVENTS, NOTICE_EVENTS, HookProtocol
+from agentmem.adapters.mcp_names import McpTool, unhashed_readings
 from agentmem.adapters.payloads import Payload, Tools
 from agentmem.adapters.places import Target
 from agentmem.base.host import Host
@@ -34,6 +35,9 @@ class CodexHooks(HookProtocol):
         in_shell = text(payload, "tool_name") in self.tools.shell
         folder = text(payload, "workspace_cwd") or (str(host.cwd) if in_shell else event.folder)
         return event._replace(folder=folder, workdir=event.folder)
+
+    def read_mcp_name(self, name: str, payload: Payload) -> list[McpTool]:
+        return unhashed_readings(name, r"_[0-9a-f]{12}(?=__|$)", longest=128)
 
     def sample_arguments(self, path: str) -> object:
         return {"command": f"*** Begin Patch\n*** Update File: {path}\n@@\n-a\n+b\n*** End Patch"}

@@ -7,6 +7,7 @@ from agentmem.adapters.agents.copilot import FOLDER
 from agentmem.adapters.command_lines import hook_command
 from agentmem.adapters.events import Abilities, Event, EventName, Reply
 from agentmem.adapters.hook_protocol import CLAUDE_EVENTS, TIMEOUT_SECONDS, HookProtocol, verdict
+from agentmem.adapters.mcp_names import CUT, McpTool, readings
 from agentmem.adapters.payloads import Payload, Tools
 from agentmem.adapters.places import Target
 from agentmem.base.host import Host
@@ -29,6 +30,8 @@ EDITOR_WRITES = (
     "edit_notebook_file",
     "edit_files",
 )
+# An MCP tool's name is cut to this length. VS Code's engine also cuts the server's.
+_LONGEST_NAME, _LONGEST_SERVER = 64, 13
 # How a command's result ends: in the CLI, and in VS Code's engine after a failure.
 _EXIT = r"(?:<[^<>]*with exit code (-?\d{1,10})>|Command exited with code (-?\d{1,10}))\s*\Z"
 
@@ -77,6 +80,15 @@ class CopilotHooks(HookProtocol):
             return event
         path = FOLDER.home(host) / "session-state" / event.session / "events.jsonl"
         return event._replace(transcript=str(path))
+
+    def read_mcp_name(self, name: str, payload: Payload) -> list[McpTool]:
+        whole = name + CUT if len(name) == _LONGEST_NAME else name
+        # In VS Code's engine, a name with a dash is an extension's tool.
+        in_cli = readings(whole, "-", prefix="") if self.agent == CopilotHooks.agent else []
+        return in_cli + [
+            each._replace(server=each.server + CUT) if len(each.server) == _LONGEST_SERVER else each
+            for each in readings(whole, "_", prefix="mcp_")
+        ]
 
     def read_result(self, event: Event, payload: Payload) -> Event:
         if not event.command:

@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.events import Abilities, Event, EventName, Reply
 from agentmem.adapters.hook_protocol import TIMEOUT_SECONDS, HookProtocol
+from agentmem.adapters.mcp_names import McpTool
 from agentmem.adapters.payloads import Payload, Tools, mcp_call, root_holding
 from agentmem.adapters.places import Target
 from agentmem.base.host import Host
@@ -81,6 +82,9 @@ class CursorHooks(HookProtocol):
         if "command" in payload and not name:
             name, arguments = self.tools.shell[0], {"command": command}
         return self.tools.describe(event, name, arguments)
+
+    def read_mcp_name(self, name: str, payload: Payload) -> list[McpTool]:
+        return [McpTool(text(payload, "mcp_server_name"), name.removeprefix("MCP:"))]
 
     def read_result(self, event: Event, payload: Payload) -> Event:
         if not event.command:

@@ -9,6 +9,7 @@ from agentmem.adapters.agents.gemini.results import last_compaction, shell_resul
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.events import Abilities, Event, EventName, Reply
 from agentmem.adapters.hook_protocol import NOTICE_EVENTS, TIMEOUT_SECONDS, HookProtocol
+from agentmem.adapters.mcp_names import McpTool, readings
 from agentmem.adapters.payloads import Payload, Tools
 from agentmem.adapters.places import Target
 from agentmem.base.host import Host
@@ -69,6 +70,10 @@ class GeminiHooks(HookProtocol):
             answer=text(payload, "prompt_response"),
             takes_context=not defer_context,
         )
+
+    def read_mcp_name(self, name: str, payload: Payload) -> list[McpTool]:
+        server, tool = (text(payload, "mcp_context", key) for key in ("server_name", "tool_name"))
+        return [McpTool(server, tool)] if server and tool else readings(name, "_", prefix="mcp_")
 
     def read_result(self, event: Event, payload: Payload) -> Event:
         if not event.command:

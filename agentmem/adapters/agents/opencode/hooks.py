@@ -13,6 +13,7 @@ from agentmem.adapters.hook_protocol import (
     TIMEOUT_SECONDS,
     HookProtocol,
 )
+from agentmem.adapters.mcp_names import McpTool, readings
 from agentmem.adapters.payloads import Payload, Tools
 from agentmem.adapters.places import Target
 from agentmem.base.host import Host
@@ -20,6 +21,14 @@ from agentmem.base.jsondata import dig, dig_list, text
 from agentmem.base.markers import MARK
 
 _PROGRAM_LINE = "const PROGRAM = "
+# Its own tools whose names look like SERVER_TOOL.
+_BUILT_IN = (
+    "plan_enter",
+    "plan_exit",
+    "list_mcp_resources",
+    "list_mcp_resource_templates",
+    "read_mcp_resource",
+)
 
 
 class OpenCodeHooks(HookProtocol):
@@ -84,6 +93,9 @@ class OpenCodeHooks(HookProtocol):
     def read_tool(self, event: Event, payload: Payload) -> Event | None:
         arguments = dig(payload, "output", "args") or dig(payload, "input", "args")
         return self.tools.describe(event, text(payload, "input", "tool"), arguments)
+
+    def read_mcp_name(self, name: str, payload: Payload) -> list[McpTool]:
+        return [] if name in _BUILT_IN else readings(name, "_", prefix="")
 
     def read_result(self, event: Event, payload: Payload) -> Event:
         if not event.command:

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.events import Abilities, Event, EventName
 from agentmem.adapters.hook_protocol import CLAUDE_EVENTS, NOTICE_EVENTS, HookProtocol
+from agentmem.adapters.mcp_names import McpTool, unhashed_readings
 from agentmem.adapters.payloads import Payload, Tools
 from agentmem.adapters.places import Target
 from agentmem.base.host import Host
@@ -46,6 +47,9 @@ class QwenHooks(HookProtocol):
         if event_name == "prompt" and payload.get("prompt") == "":
             return None
         return super().read_event(event_name, payload, host)
+
+    def read_mcp_name(self, name: str, payload: Payload) -> list[McpTool]:
+        return unhashed_readings(name, r"_[01][0-9a-z]{6}$", longest=63)
 
     def read_result(self, event: Event, payload: Payload) -> Event:
         if not event.command:

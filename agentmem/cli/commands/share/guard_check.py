@@ -1,4 +1,4 @@
-"""`guard-check`: check a commit against the guards, or try them on a command or a file."""
+"""`guard-check`: check a commit against the guards, or try them on a command, file or tool."""
 
 from agentmem.api.guards import try_guards
 from agentmem.base.errors import UsageError
@@ -27,10 +27,11 @@ _VERDICTS = {
     arg("--command", metavar="CMD", help="instead, say what an agent that ran this would be told"),
     arg("--file", metavar="PATH", help="or one that edited or read this file"),
     arg("--text", metavar="TEXT", help="with --file: the text that the edit adds"),
+    arg("--tool", metavar="TOOL", help="or one that called this tool: mcp__SERVER__TOOL"),
     example='agentmem guard-check --base origin/main\nagentmem guard-check --command "npm install"',
 )
 def guard_check(args: Args, host: Host) -> Result:
-    if (args.command, args.file, args.text) != (None, None, None):
+    if (args.command, args.file, args.text, args.tool) != (None, None, None, None):
         return _try(args, host)
     result = check_changes(open_store(host), args.base, staged=args.staged, allow=args.allow or ())
     data = {
@@ -47,12 +48,17 @@ def guard_check(args: Args, host: Host) -> Result:
 def _try(args: Args, host: Host) -> Result:
     if args.base or args.staged or args.allow or args.github:
         raise UsageError(
-            "--command and --file check no commit", "Drop --base, --staged, --allow and --github."
+            "--command, --file and --tool check no commit",
+            "Drop --base, --staged, --allow and --github.",
         )
     if args.text and not args.file:
         raise UsageError("--text needs the file that it would be added to", "Add --file PATH.")
     answer = try_guards(
-        open_store(host), command=args.command or "", file=args.file or "", text=args.text or ""
+        open_store(host),
+        command=args.command or "",
+        file=args.file or "",
+        text=args.text or "",
+        tool=args.tool or "",
     )
     lines = [_line(violation, violation.summary) for violation in answer.violations]
     if answer.person_only:
