@@ -26,8 +26,8 @@ class HomeGuards:
             self._places |= {(self._folder(each), name) for each in (path, os.path.realpath(path))}
 
     def names(self, path: Path | str) -> list[str]:
-        """Return the `~/` names of an absolute path, as it is written."""
-        written, folder = Path(path).as_posix(), self._folder(path)
+        """Return the `~/` names of an absolute, normalised path, without following its links."""
+        written, folder = str(path).replace(os.sep, "/"), self._folder(path)
         found = {
             f"{name}/{written[len(place) :]}".rstrip("/")
             for place, name in self._places
@@ -43,7 +43,7 @@ class HomeGuards:
                 yield name
 
     def _folder(self, path: Path | str) -> str:
-        return self._fold(Path(path).as_posix().rstrip("/") + "/")
+        return self._fold(str(path).replace(os.sep, "/").rstrip("/") + "/")
 
 
 def _in_home(guard: Memory) -> Memory:

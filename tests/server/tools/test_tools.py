@@ -148,6 +148,16 @@ def test_invisible_text_reaches_no_model(home, server):
         assert "Use 葛\U000e0100" in shown
 
 
+def test_a_guard_on_tools_and_the_home_folder_can_be_saved_and_not_narrowed(cli, server):
+    rules = {"tools": "mcp__a__b, mcp__c__*", "reads": ["~/.ssh/**"]}
+    server.call("memory_write", content="Closed", guard="block", **rules)
+    assert cli("show", "closed")["tools"] == ["mcp__a__b", "mcp__c__*"]
+    assert "stop guarding mcp__c__*" in server.error(
+        "memory_update", id="closed", tools=["mcp__a__*"]
+    )
+    assert "stop guarding ~/.ssh/**" in server.error("memory_update", id="closed", reads=["**"])
+
+
 def test_no_tool_weakens_a_guard(home, server):
     server.call("memory_write", content="Frozen", guard="block", files=["db/**", "a.lock"])
     server.call("memory_write", content="Other")
