@@ -63,6 +63,10 @@ class HookProtocol:
     # Whether a hook can make it ask the user to confirm a tool call.
     can_ask: ClassVar[bool] = False
     abilities: ClassVar[Abilities] = Abilities()
+    # The UTF-8 bytes of context that it takes whole from the hook that starts a context window.
+    start_bytes: ClassVar[int] = 10_000
+    # Whether a resumed session still has the context that session-start gave it.
+    resume_keeps_start: ClassVar[bool] = True
     # How the prompts begin that it writes itself.
     generated_prompts: ClassVar[tuple[str, ...]] = ()
     # True when its hooks get no transcript, so that capture logs the hook events instead.

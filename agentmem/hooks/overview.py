@@ -6,9 +6,10 @@ from agentmem.adapters import registry
 from agentmem.adapters.events import Event, Reply
 from agentmem.base.markers import EXPORT_MARKERS, EXPORT_NOTICE
 from agentmem.hooks.delivery import ChosenMemory, assemble, deliver
+from agentmem.hooks.instructions import take_instructions, with_instructions
 from agentmem.rules.loading import texts_at_start
 from agentmem.state.sessions import Session, open_session
-from agentmem.store.context.builder import ContextBuilder, Overview
+from agentmem.store.context.builder import ContextBuilder, Overview, overview
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
 
@@ -40,8 +41,10 @@ def overview_offers(found: Overview) -> list[ChosenMemory]:
     ]
 
 
-def give_overview(store: Store, event: Event, found: Overview, *closing: str) -> Reply | None:
+def give_overview(store: Store, event: Event, *closing: str) -> Reply | None:
     """Reply with an overview, once for each start. Return None if it is not given now."""
+    instructions = take_instructions(store, event)
+    found = overview(store, for_subagent=event.name == "subagent-start")
     builder = ContextBuilder()
     with open_session(store.host, event) as session:
         if not session.claim_start(event.start_reason, store.generation()):
@@ -51,13 +54,15 @@ def give_overview(store: Store, event: Event, found: Overview, *closing: str) ->
             return None
         if event.name == "session-start":  # not every subagent loads the rule files
             found = without_exported(found, store, event, session)
-        if event.start_reason == "resume":  # the earlier context is still there
+        if event.start_reason == "resume" and registry.get(event.agent).protocol.resume_keeps_start:
             new = session.unseen(found.in_full)
             seen = [memory for memory in found.in_full if memory not in new]
             found = found._replace(in_full=new, newest=[*seen, *found.newest])
         builder.add_overview(found)
         session.mark_shown(builder.shown)
-    return deliver(store, event, assemble(builder, overview_offers(found), *closing))
+        delivery = assemble(builder, overview_offers(found), *closing)
+        delivery = with_instructions(delivery, instructions, event, session)
+    return deliver(store, event, delivery)
 
 
 def exported_in(texts: Iterable[str], memories: Iterable[Memory]) -> list[Memory]:

@@ -10,7 +10,8 @@ from agentmem.base.stamps import settled_stamp_text, stamp_of
 from agentmem.base.text import short_hash
 from agentmem.rules.kinds import SourceFile
 from agentmem.rules.overlap import is_repeated, line_offsets, line_weights
-from agentmem.rules.reader import SourceText, read_source
+from agentmem.rules.reader import read_source
+from agentmem.rules.source_text import FILE_KEY, FORMAT, SourceText
 from agentmem.store.ids import slug
 from agentmem.store.index import linked
 from agentmem.store.index.update import replace_linked
@@ -20,7 +21,6 @@ from agentmem.store.store import Store
 MAX_SECTIONS = 5000
 _MAX_IMPORTED_FILES = 200
 _TYPES = {RULES: "convention", ADR: "decision"}
-_FILE_KEY = "file "
 
 
 def rebuild(
@@ -43,7 +43,7 @@ def rebuild(
         if stamp:
             texts[file.path] = _cached_text(store, file, stamp)
             waiting += [SourceFile(path, "") for path in texts[file.path].imports]
-    linked.forget_others(db, _FILE_KEY, list(texts))
+    linked.forget_others(db, FILE_KEY, list(texts))
 
     given = [each for each in files if each.source in enabled and each.path in texts]
     memories = [m for each in given for m in _memories(store, each, texts[each.path])]
@@ -52,14 +52,8 @@ def rebuild(
     return {path: stamp for path, stamp in stamps.items() if stamp}, imports
 
 
-def stored_text(store: Store, path: str) -> SourceText:
-    """Return what `rebuild` last read from a file."""
-    cached = linked.recalled(store.index.db, _FILE_KEY + path)
-    return SourceText(*cached[1]) if cached else SourceText([], [], {}, [])
-
-
 def _cached_text(store: Store, file: SourceFile, stamp: str) -> SourceText:
-    key, basis = _FILE_KEY + file.path, [stamp, file.source]
+    key, basis = FILE_KEY + file.path, [stamp, file.source, FORMAT]
     cached = linked.recalled(store.index.db, key)
     if cached and cached[0] == basis:
         return SourceText(*cached[1])

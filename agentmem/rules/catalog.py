@@ -13,6 +13,7 @@ from agentmem.project.identity import is_no_project
 from agentmem.rules import consent, find, loading
 from agentmem.rules.kinds import SourceFile, classify
 from agentmem.rules.personal import PersonalFiles, personal_files
+from agentmem.rules.source_text import FORMAT
 from agentmem.store.folders import is_memory_name
 from agentmem.store.index import linked
 from agentmem.store.index.database import AgentFiles
@@ -30,7 +31,7 @@ class SourceCatalog(NamedTuple):
     # The files that each one includes with `@PATH`.
     imports: dict[str, list[str]]
     git_index: str
-    # The sources that were on, and the state of the imported memories.
+    # The sources that were on, the state of the imported memories, and the cache's format.
     basis: list[Any]
     personal: PersonalFiles
 
@@ -61,7 +62,7 @@ def refresh(store: Store, enabled: Sequence[str], paths: Sequence[str] = ()) -> 
     watched += [path for paths in old.imports.values() for path in paths]
     stamps = {path: stamp_text(path if os.path.isabs(path) else root + path) for path in watched}
     files = [each for each in found[:MAX_FILES] if stamps[each.path]]
-    basis = [sorted(enabled), linked.imports_token(db)] if enabled else []
+    basis = [sorted(enabled), linked.imports_token(db), FORMAT] if enabled else []
     stamps = {path: stamp for path, stamp in stamps.items() if stamp}
     personal = old.personal
     if is_thorough or (files, stamps) != (old.files, old.stamps) or not personal.is_current:

@@ -17,6 +17,7 @@ from agentmem.base.limits import MEMORY_FILE
 from agentmem.base.text import decode
 from agentmem.installer.read_settings import settings_reader
 from agentmem.rules.kinds import SourceFile
+from agentmem.rules.overlap import line_offsets
 from agentmem.store.globs import covers
 from agentmem.store.index.database import AgentFiles
 from agentmem.store.store import Store
@@ -97,17 +98,31 @@ def files_of(
     if name not in registry.NAMES:
         return AgentFiles()
     agent = registry.get(name)
-    target = Target(store.host, "user", store.project.root)
-    named = agent.settings(target, settings_reader(*_SETTING_WORDS)).rule_files()
     loaded = loaded_by(
         agent,
         files,
         lambda path: imports.get(path, ()),
         here=store.subfolder,
-        perhaps=[os.path.normpath(each).replace(os.sep, "/") for each in named],
+        perhaps=_named_files(agent, store),
     )
     loaded |= {file.path for file in files if file.source == notes_source(name)}
     return AgentFiles(sorted(loaded), agent.instructions.max_bytes)
+
+
+def lines_of_named_files(agent: Agent, store: Store) -> set[str]:
+    """Return the hashed lines of the files that an agent's settings name, sources or not."""
+    root = store.project.root
+    lines: set[str] = set()
+    for name in _named_files(agent, store)[:_MAX_TEXTS]:
+        with suppress(AgentmemError, OSError, ValueError):
+            lines.update(line_offsets(decode(read_limited(root / name, MEMORY_FILE))))
+    return lines
+
+
+def _named_files(agent: Agent, store: Store) -> list[str]:
+    target = Target(store.host, "user", store.project.root)
+    named = agent.settings(target, settings_reader(*_SETTING_WORDS)).rule_files()
+    return [os.path.normpath(each).replace(os.sep, "/") for each in named]
 
 
 def texts_at_start(agent: Agent, root: Path) -> list[str]:

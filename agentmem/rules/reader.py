@@ -3,7 +3,6 @@
 import os
 import re
 from pathlib import Path
-from typing import NamedTuple
 
 from agentmem.base.errors import AgentmemError, Invalid, Refused, explain
 from agentmem.base.files import is_inside, read_limited
@@ -14,9 +13,10 @@ from agentmem.base.settings import ADR, RULES
 from agentmem.base.text import decode, encoding_problem, one_line, printable
 from agentmem.rules import rule_file
 from agentmem.rules.decisions import DecisionRecord, read_record
-from agentmem.rules.kinds import PERSONAL_FILES, SourceFile
+from agentmem.rules.kinds import PERSONAL_FILES, RULE_FILES, SourceFile
 from agentmem.rules.loading import imported_paths
 from agentmem.rules.overlap import line_offsets, only_points_elsewhere
+from agentmem.rules.source_text import SourceSection, SourceText
 from agentmem.store.format.frontmatter import HeaderField, split_document
 from agentmem.store.format.reader import conflict_line
 from agentmem.store.format.sections import Section, split_if_long, split_sections, without_comments
@@ -25,22 +25,6 @@ from agentmem.store.values import first_sentence
 _TEXT_SUFFIXES = (".md", ".mdc", ".markdown", ".txt", ".cursorrules")
 # In an agent's own notes, a line that lists another of its files, by its title and name.
 INDEX_LINE = r" {0,8}[-*+] \[([^\]\n]{1,300})\]\((?:\./)?([^):\n]{1,300})\.md\)"
-
-# A title, description, text and line, and a word such as "Proposed" if it is not yet decided.
-SourceSection = tuple[str, str, str, int, str]
-
-
-class SourceText(NamedTuple):
-    """What one file holds. It is cached as JSON."""
-
-    sections: list[SourceSection]
-    # The globs to which they apply. Empty means the whole project.
-    globs: list[str]
-    # Where each distinct line ends, in bytes.
-    lines: dict[str, int]
-    imports: list[str]
-    # Why some or all of it is left out.
-    problem: str = ""
 
 
 def read_source(root: Path, file: SourceFile) -> SourceText:
@@ -108,7 +92,9 @@ def _parse(file: SourceFile, raw: str, problem: str) -> SourceText:
     used = unused._replace(globs=globs, problem=problem)
     if file.source == ADR:
         return _with_record(used, read_record(file.path, own), _text(header, "description"), body)
-    return used._replace(sections=_sections(file, header, body))
+    sections = _sections(file, header, body)
+    whole = re.sub(r"\n{4,}", "\n\n\n", own).strip() if sections and file.path in RULE_FILES else ""
+    return used._replace(sections=sections, whole=whole)
 
 
 def _with_record(

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 from agentmem.base.settings import RULES, SOURCE_NAMES
 from agentmem.rules import catalog, consent, loading
-from agentmem.rules.build import MAX_SECTIONS, stored_text
+from agentmem.rules.build import MAX_SECTIONS
 from agentmem.rules.kinds import SourceFile, classify
+from agentmem.rules.source_text import stored_text
 from agentmem.store.index import linked
 from agentmem.store.index.database import AgentFiles
 from agentmem.store.store import Store

@@ -82,6 +82,11 @@ class Session:
         had_start, deferred_ids = self.take_deferred()
         self._set(self._window, "waiting", [start or had_start, list({*deferred_ids, *ids})])
 
+    @property
+    def overview_is_deferred(self) -> bool:
+        start, _ = self._get(self._window, "waiting") or (False, [])
+        return bool(start)
+
     def take_deferred(self) -> tuple[bool, list[str]]:
         """Return and clear what was deferred: whether the overview is due, and memory ids."""
         start, ids = self._get(self._window, "waiting") or (False, [])
@@ -139,6 +144,10 @@ class Session:
         first = self._get(self._window, what) is None
         self._set(self._window, what, True)
         return first
+
+    def was_in_window(self, what: str) -> bool:
+        """Whether `first_in_window` has been called with `what` in this context window."""
+        return self._get(self._window, what) is not None
 
     def count_message(self) -> None:
         """Count one message from the person."""

@@ -6,6 +6,12 @@ from contextlib import suppress
 from agentmem.adapters.events import NOTHING, Event, Reply
 from agentmem.base.errors import AgentmemError
 from agentmem.hooks.delivery import ChosenMemory, Delivery, assemble, deliver, reply_with, unseen
+from agentmem.hooks.instructions import (
+    hide_rows,
+    root_sections,
+    take_instructions,
+    with_instructions,
+)
 from agentmem.hooks.overview import overview_offers, without_exported
 from agentmem.hooks.request import Request
 from agentmem.outgoing.view import for_agent
@@ -31,15 +37,21 @@ def handle(request: Request) -> Reply:
 
 
 def _recall(store: Store, event: Event, before_saving: Callable[[Reply], None]) -> Reply:
+    sections = root_sections(store) if event.prompt.strip() else {}
     with open_session(store.host, event) as session:
         if event.prompt:
             session.count_message()
         touched = session.touched
+        seen = [row for row, section in sections.items() if not session.unseen([section])]
+        is_start = session.overview_is_deferred or (event.covers_start and not session.has_started)
     if not event.takes_context:
         before_saving(NOTHING)
         return NOTHING
     # What is slow comes first: other hooks wait while the session is open.
     generation = store.generation()
+    if seen:
+        hide_rows(store, seen)
+    instructions = take_instructions(store, event) if is_start else None
     offers, linked_odds = _recalled(store, event.prompt, touched)
     with open_session(store.host, event) as session:
         needs_overview, deferred_ids = session.take_deferred()
@@ -52,6 +64,8 @@ def _recall(store: Store, event: Event, before_saving: Callable[[Reply], None]) 
         delivery = _for_prompt(store, event, session, offers, needs_overview)
         if report := session.take_report():  # of changed files, which a tool's hook could not give
             delivery = delivery._replace(text=f"{report}\n{delivery.text}".strip())
+        if needs_overview:
+            delivery = with_instructions(delivery, instructions, event, session)
         before_saving(reply_with(store, event, delivery))
     return deliver(store, event, delivery)
 

@@ -6,7 +6,7 @@ from agentmem.hooks.overview import give_overview
 from agentmem.hooks.request import Request
 from agentmem.outgoing.view import for_agent
 from agentmem.state import retention
-from agentmem.store.context.builder import WHAT_TO_SAVE, overview
+from agentmem.store.context.builder import WHAT_TO_SAVE
 from agentmem.store.folders import SPARSE_CAUSE, SPARSE_FIX, TEAM_FOLDER
 from agentmem.store.format.conflict_copies import original_of
 from agentmem.store.store import Store
@@ -17,7 +17,7 @@ def handle(request: Request) -> Reply:
     event = request.event
     retention.expire(request.host)
     with request.open_store() as store:
-        reply = give_overview(store, event, overview(for_agent(store, event.agent)), WHAT_TO_SAVE)
+        reply = give_overview(for_agent(store, event.agent), event, WHAT_TO_SAVE)
         if reply is None:
             return NOTHING
         clear_in_passing(store)

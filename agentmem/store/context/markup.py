@@ -27,6 +27,13 @@ def notes(memories: Iterable[Memory], *, most: int | None = None) -> str:
     return wrap([CAUTION, *(full(memory, most=most) for memory in memories)])
 
 
+def instructions(name: str, text: str, *, is_cut: bool = False) -> str:
+    """Format one of the project's instruction files, wrapped. `is_cut` means that it goes on."""
+    heading = f"The project's instructions, from {name}. Follow them."
+    rest = [f"[Cut here. Read all of {name}, in the project's root, before you start.]"]
+    return wrap([heading, escape_tags(text), *(rest if is_cut else [])])
+
+
 def full(memory: Memory, *, most: int | None = None, details: bool = False) -> str:
     """Format one memory with its content. `details` adds its dates, tags, metadata and links."""
     content = memory.content

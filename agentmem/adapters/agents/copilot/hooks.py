@@ -49,6 +49,7 @@ class CopilotHooks(HookProtocol):
         mcp=(*_COPILOT_TOOLS.mcp, "mcp_.*"),
     )
     abilities = Abilities(deny_read=True, hold_turn=True, exit_status=True)
+    start_bytes = 90_000  # it drops a reply of 300,000 whole
     generated_prompts = ("<system_notification>", "[Terminal ")
     can_ask = True
     # It writes its transcript, and first creates it, after 0.1 s without an event.

@@ -36,6 +36,8 @@ class GeminiHooks(HookProtocol):
         mcp=("mcp_.*",),
     )
     abilities = Abilities(deny_read=True, hold_turn=True, exit_status=True, notices=NOTICE_EVENTS)
+    start_bytes = 300_000  # the most that was tried
+    resume_keeps_start = False
     generated_prompts = ("System: Please continue.", "System: Potential loop detected.")
 
     def handler(self, target: Target, event_name: EventName) -> dict[str, Any]:

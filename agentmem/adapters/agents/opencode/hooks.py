@@ -43,6 +43,7 @@ class OpenCodeHooks(HookProtocol):
     )
     # It does not wait for a plugin at the end of a turn.
     abilities = Abilities(deny_read=True, exit_status=True, notices=NOTICE_EVENTS)
+    start_bytes = 300_000  # the most that was tried
 
     def script(self, target: Target) -> str:
         plugin = Path(__file__).with_name("plugin.js").read_text("utf-8")

@@ -35,6 +35,8 @@ class QwenHooks(HookProtocol):
     can_ask = True
     transcript_delay = 1  # its Stop hook can run before the closing message is written
     abilities = Abilities(deny_read=True, hold_turn=True, exit_status=True, notices=NOTICE_EVENTS)
+    start_bytes = 300_000  # the most that was tried
+    resume_keeps_start = False
 
     def handler(self, target: Target, event_name: EventName) -> dict[str, Any]:
         # Left to itself on Windows, it takes cmd or Git Bash, by the terminal that started it.
