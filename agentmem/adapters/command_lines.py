@@ -88,6 +88,11 @@ def single_hook_command(
     return f"{wrapper}{_program_for_sh(program)} hook {agent} {event_name}"
 
 
+def server_through_sh(program: str) -> list[str]:
+    """Return a server's command in which sh expands `$HOME`, for an agent that expands nothing."""
+    return ["/bin/sh", "-c", f'exec {_program_for_sh(program)} "$@"', "sh", "mcp"]
+
+
 def portable_form(line: object) -> str | None:
     """Rewrite a project's hook line for sh, fish and PowerShell alike. None for other lines."""
     call = parse_hook(line)
@@ -188,7 +193,11 @@ def parse_hook(line: object) -> ParsedCommand | None:
 
 def parse_server(entry: object) -> ParsedCommand | None:
     """Return the parsed command if a server entry, in any agent's format, runs `agentmem mcp`."""
-    return _parse_argv(server_argv(entry), "mcp")
+    argv = server_argv(entry)
+    if argv[:2] == ["/bin/sh", "-c"] and len(argv) > 4 and len(argv[2]) <= _MAX_LINE_LENGTH:
+        script = re.fullmatch(rf'exec ({_WORD}) "\$@"', argv[2])  # of `server_through_sh`
+        argv = [_unquote(script[1]), *argv[4:]] if script else []
+    return _parse_argv(argv, "mcp")
 
 
 def server_argv(entry: object) -> list[str]:

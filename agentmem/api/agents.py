@@ -180,6 +180,14 @@ def status(
     return [agent_status(agent, surveys) for agent in chosen]
 
 
+def only_for_teammates(host: Host, agents: Sequence[AgentStatus]) -> set[str]:
+    """Return the names of those agents that the project wires, and that this person lacks."""
+    names = [agent.name for agent in agents if agent.scopes == ["project"]]
+    survey = Survey(targets(host)[-1])
+    wirings = (survey.wiring(registry.get(name), InstallOptions()) for name in names)
+    return {wiring.agent.name for wiring in wirings if wiring.is_for_teammates}
+
+
 def install_options(*, mcp: bool, hooks: bool, allow_tools: bool) -> InstallOptions:
     """Return the options of an install, and refuse those that would wire nothing."""
     if not (mcp or hooks):

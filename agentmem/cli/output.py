@@ -1,9 +1,10 @@
 """Writes a command's output, to the terminal (without control characters) or to a file."""
 
 import json
+import math
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -41,10 +42,25 @@ def print_problem(label: str, text: str) -> None:
 
 def show(*parts: "RenderableType") -> None:
     """Print strings and rich renderables. Strings are never read as markup."""
+    console = _console()
+    for line in _lines(console, parts):
+        console.print(line, soft_wrap=True)
+
+
+def page(*parts: "RenderableType") -> None:
+    """Print as `show` does, but through the person's pager if it does not fit their terminal."""
+    console = _console()
+    lines = list(_lines(console, parts))
+    rows = sum(max(1, math.ceil(line.cell_len / console.width)) for line in lines)
+    with console.pager() if interactive() and rows >= console.height else nullcontext():
+        for line in lines:
+            console.print(line, soft_wrap=True)
+
+
+def _lines(console: "Console", parts: Iterable["RenderableType"]) -> Iterator["Text"]:
     from rich.segment import Segment
     from rich.text import Text
 
-    console = _console()
     for part in parts:
         if isinstance(part, str | Text):  # the terminal wraps it, so a command can be copied
             options = console.options.update(width=sys.maxsize, no_wrap=True, overflow="ignore")
@@ -54,7 +70,7 @@ def show(*parts: "RenderableType") -> None:
             text = Text.assemble(*((printable(each.text), each.style or "") for each in line))
             if not isinstance(part, str):
                 text.rstrip()  # a table pads its last column
-            console.print(text, soft_wrap=True)
+            yield text
 
 
 def styled(text: str, style: str = "") -> "Text":

@@ -11,6 +11,7 @@ from agentmem.adapters.places import InstallScope
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
 from agentmem.doctor.checks import config, store
+from agentmem.doctor.checks.capture import check_capture_model
 from agentmem.doctor.checks.servers import point_to_servers
 from agentmem.doctor.findings import OWN, DoctorReport, Finding, Repair, attempt, by_agent
 from agentmem.doctor.probes.hooks import HookProbe
@@ -31,8 +32,8 @@ def run_checks(
     findings = [finding for wiring in wirings for finding in read_checks(wiring)]
     findings += attempt(OWN, "probes", _probe(host, wirings))
     findings += attempt(OWN, "wired", _check_coverage(host, named, wirings))
-    hooked = [wiring for wiring in wirings if wiring.present("hooks")]
-    findings += attempt(OWN, "capture", store.check_capture_model(host, hooked))
+    hooked = [wiring.agent.name for wiring in wirings if wiring.present("hooks")]
+    findings += attempt(OWN, "capture", check_capture_model(host, hooked))
     for name, check in store.CHECKS.items():
         findings += attempt(OWN, name, check(host))
     findings += point_to_servers(host)

@@ -10,6 +10,7 @@ from agentmem.base.host import Host
 from agentmem.doctor.findings import Finding, Status
 from agentmem.installer.apply import apply
 from agentmem.installer.install import install_jobs
+from agentmem.installer.receipt import InstallOptions
 from agentmem.installer.targets import install_target, target_at, targets
 from agentmem.installer.wiring import Survey, Wiring
 
@@ -17,14 +18,34 @@ from agentmem.installer.wiring import Survey, Wiring
 def discover_wiring(
     host: Host, named: Sequence[Agent], scope: InstallScope | None = None
 ) -> list[Wiring]:
-    """Return the wirings of the named agents, or of all that are wired when none is named."""
+    """Return the wirings of the named agents, or else of all that are wired and that one has."""
+    surveys = list(map(Survey, targets(host)))
     found = []
-    for survey in map(Survey, [target_at(host, scope)] if scope else targets(host)):
+    for survey in [Survey(target_at(host, scope))] if scope else surveys:
         if named:  # each by itself, so that an entry which they share counts for both
             found += [wiring for agent in named for wiring in survey.wired([agent])]
         else:
-            found += survey.wired(registry.every())
+            found += [each for each in survey.wired(registry.every()) if not each.is_for_teammates]
+    found = [_with_lacking_parts(wiring, surveys) for wiring in found]
     return sorted(found, key=lambda wiring: registry.NAMES.index(wiring.agent.name))
+
+
+def _with_lacking_parts(wiring: Wiring, surveys: Sequence[Survey]) -> Wiring:
+    """Expect the hooks and the server, unless the person left one out or it comes another way."""
+    agent, options = wiring.agent, wiring.options
+    if wiring.is_recorded or (options.mcp and options.hooks) or wiring.settings.has_plugin:
+        return wiring
+    others = [each.wiring(agent) for each in surveys if each.target.scope != wiring.target.scope]
+    expected = options._replace(
+        mcp=options.mcp or not any(w.present("servers") or not _wants(w).mcp for w in others),
+        hooks=options.hooks or not any(w.present("hooks") or not _wants(w).hooks for w in others),
+    )
+    return wiring.survey.wiring(agent, expected)
+
+
+def _wants(wiring: Wiring) -> InstallOptions:
+    """Return the parts that the person has not left out. Only the receipt shows such a choice."""
+    return wiring.options if wiring.is_recorded else InstallOptions()
 
 
 def finding_on(wiring: Wiring, name: str, status: Status, detail: str, fix: str = "") -> Finding:
@@ -42,9 +63,9 @@ def command_for(wiring: Wiring, verb: str) -> str:
     words = ["agentmem", verb, wiring.agent.name]
     if wiring.target.scope == "project":
         words.append("--scope project")
-    if verb == "install" and not wiring.options.mcp:
+    if verb == "install" and not _wants(wiring).mcp:
         words.append("--no-mcp")
-    if verb == "install" and not wiring.options.hooks:
+    if verb == "install" and not _wants(wiring).hooks:
         words.append("--no-hooks")
     return f"`{' '.join(words)}`"
 

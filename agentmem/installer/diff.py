@@ -5,17 +5,18 @@ tokens, and in a minified file they are all one line.
 """
 
 import json
+from collections import Counter
 from collections.abc import Callable, Sequence
 from difflib import unified_diff
 from typing import Any
 
 from agentmem.adapters.command_lines import parse_hook, parse_server
 from agentmem.base.jsondata import texts_in
-from agentmem.base.text import count
+from agentmem.base.text import count, decode
 from agentmem.installer.editors.document import MISSING, ConfigDocument
 from agentmem.installer.editors.lines import split_lines
 from agentmem.installer.editors.syntax import KeyPath
-from agentmem.installer.pending_files import Hunk, PendingFile
+from agentmem.installer.pending_files import Change, Hunk, PendingFile
 
 _WIDTH = 74
 _MASK = "…"
@@ -52,6 +53,14 @@ def own_file_hunk(old: Sequence[str], new: Sequence[str]) -> Hunk:
     added = [line for line in lines if line[0] == "+"]
     removed = len(lines) - len(added)
     return Hunk("", [f"- {_MASK} {count(removed, 'line')}", *added] if removed else added)
+
+
+def line_counts(change: Change) -> tuple[int, int]:
+    """Return how many lines a file gains and loses. Its hunks are laid out more compactly."""
+    if change.is_link:
+        return 0, 0
+    old, new = (Counter(split_lines(decode(data or b""))) for data in (change.before, change.after))
+    return (new - old).total(), (old - new).total()
 
 
 def _masked(value: Any, known: set[str]) -> Any:

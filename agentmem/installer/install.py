@@ -56,8 +56,6 @@ def _install(
     if programs:
         setup = own_setup(agent, target, options, survey.read, programs)
         steps = compare(files, agent, target, setup)
-    if portable and options.mcp and "servers" not in programs:
-        files.note("Its server entry has the whole path: it expands no variable there.")
 
     carry_out(files, steps, survey.used_by_others([agent], steps))
     if options.hooks and files.changes():

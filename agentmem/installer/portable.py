@@ -1,14 +1,18 @@
 """Name the program by way of the home folder, so that config files can serve several machines."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from agentmem.adapters.command_lines import NAME, SHELL_HOMES, expand_home, server_argv
+from agentmem.adapters.agent import Agent
+from agentmem.adapters.command_lines import NAME, SHELL_HOMES, expand_home
 from agentmem.adapters.places import Target
 from agentmem.base.errors import Refused
 from agentmem.installer.entries.entry import Kind
-from agentmem.installer.wiring import Wiring
+from agentmem.installer.pending_files import real_path
+from agentmem.installer.wiring import Survey, Wiring
+from agentmem.project.checkout import find_checkout
 
 
 def home_programs(wiring: Wiring, *, portable: bool) -> dict[Kind, str]:
@@ -19,10 +23,9 @@ def home_programs(wiring: Wiring, *, portable: bool) -> dict[Kind, str]:
     target = wiring.target
     if target.scope != "user" or target.host.system == "windows":
         return {}
-    in_servers = [server_argv(found)[0] for _, found in wiring.servers()]
     wired: dict[Kind, tuple[tuple[str, ...], list[str]]] = {
         "hooks": (SHELL_HOMES, [call.argv[0] for call in wiring.hook_calls()]),
-        "servers": (wiring.agent.servers.home_variables, in_servers),
+        "servers": (wiring.agent.servers.home_variables or SHELL_HOMES, wiring.server_programs()),
     }
     chosen: dict[Kind, str] = {}
     for kind, (homes, programs) in wired.items():
@@ -30,9 +33,26 @@ def home_programs(wiring: Wiring, *, portable: bool) -> dict[Kind, str]:
         kept = (p for p in programs if p.startswith(prefixes) and is_this_program(target, p))
         if program := next(kept, ""):
             chosen[kind] = program
-        elif portable and prefixes:
+        elif portable:
             chosen[kind] = prefixes[0] + path_from_home(target)
     return chosen
+
+
+def suits_dotfiles(target: Target, agents: Iterable[Agent]) -> bool:
+    """Whether `$HOME` can name the program, and a file to wire is a link into a git work tree."""
+    if target.scope != "user" or target.host.system == "windows":
+        return False
+    try:
+        path_from_home(target)
+    except Refused:
+        return False
+    survey, home = Survey(target), target.host.home
+    for path in {entry.path for agent in agents for entry in survey.wiring(agent).wanted()}:
+        # The home folder may itself be behind a link.
+        unlinked = real_path(home) / path.relative_to(home) if path.is_relative_to(home) else path
+        if real_path(path) != unlinked and find_checkout(real_path(path).parent):
+            return True
+    return False
 
 
 def is_this_program(target: Target, program: str) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from agentmem.adapters import registry
 from agentmem.adapters.agent import Agent
 from agentmem.adapters.agent_settings import AgentSettings
-from agentmem.adapters.command_lines import server_argv
+from agentmem.adapters.command_lines import parse_server
 from agentmem.adapters.places import Target
 from agentmem.installer.differences import Difference, differences
 from agentmem.installer.engine import Step, compare
@@ -40,6 +40,22 @@ class Wiring:
         return self.agent.settings(self.target, self.survey.read)
 
     @property
+    def is_recorded(self) -> bool:
+        """Whether it was installed on this machine, so that `options` are the person's choice."""
+        return self.agent.name in self.survey.recorded
+
+    @property
+    def is_for_teammates(self) -> bool:
+        """Whether it is a project's wiring of an agent that only other people have.
+
+        On a machine with no agent at all, as in CI, each of a project's wirings is of interest.
+        """
+        host = self.target.host
+        if self.target.scope == "user" or self.is_recorded or self.agent.detected(host):
+            return False
+        return any(agent.detected(host) for agent in registry.every())
+
+    @property
     def evidence(self) -> set[Place]:
         """The places that show that agentmem was installed."""
         return {step.place for step in self.steps if step.shows_install}
@@ -67,8 +83,11 @@ class Wiring:
     def programs(self) -> list[str]:
         """Return the distinct programs that the hooks and the server start."""
         programs = [call.argv[0] for call in self.hook_calls()]
-        programs += [server_argv(found)[0] for _, found in self.servers()]
+        programs += self.server_programs()
         return list(dict.fromkeys(programs))
+
+    def server_programs(self) -> list[str]:
+        return [call.program for _, found in self.servers() if (call := parse_server(found))]
 
     def differences(self) -> list[Difference]:
         return list(differences(self.steps, self.survey.used_by_others([self.agent], self.steps)))
@@ -105,12 +124,11 @@ class Survey:
 
         def certainty(wiring: Wiring) -> tuple[bool, bool]:
             is_alone = any(users[place] == 1 for place in wiring.evidence)
-            is_recorded = wiring.agent.name in self.recorded
-            return is_recorded or is_alone, wiring.agent.detected(self.target.host)
+            return wiring.is_recorded or is_alone, wiring.agent.detected(self.target.host)
 
         wired, seen = [], set(explained)
         for wiring in sorted(wirings, key=certainty, reverse=True):
-            if wiring.agent.name in self.recorded or wiring.evidence - seen:
+            if wiring.is_recorded or wiring.evidence - seen:
                 wired.append(wiring)
                 seen |= wiring.evidence
         return wired

@@ -1,13 +1,13 @@
 """Showing planned or applied changes to a person."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from textwrap import wrap
 
 from agentmem.base.host import Host
 from agentmem.cli import output
 from agentmem.cli.command import View
+from agentmem.installer.diff import line_counts
 from agentmem.installer.pending_files import Change, display
 from agentmem.installer.plan import JobResult
 
@@ -55,7 +55,7 @@ def summary_view(host: Host, outcomes: Sequence[JobResult], *, applied: bool) ->
 
 def _what_changes(change: Change) -> str:
     """Name the top-level keys that change, and count the lines."""
-    signs = Counter(line[0] for hunk in change.hunks for line in hunk.lines)
+    signs = dict(zip("+-", line_counts(change), strict=True))
     wheres = (hunk.where for hunk in change.hunks if change.config)
     keys = dict.fromkeys(filter(None, (re.split(r"[.\[]", where)[0] for where in wheres)))
     lines = " ".join(f"{sign}{signs[sign]}" for sign in "+-" if signs[sign])

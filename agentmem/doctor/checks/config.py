@@ -31,6 +31,10 @@ _ADDED_LATER = {
     "tool-failure": "failed commands go unnoticed",
     "compact": "memories are not repeated after a compaction",
 }
+_LOST = {
+    "hooks": "nothing is recalled, guarded or captured",
+    "servers": "the model cannot search or save memories",
+}
 
 
 def check_config(wiring: Wiring) -> Iterator[Finding]:
@@ -67,12 +71,20 @@ def check_entries(wiring: Wiring) -> Iterator[Finding]:
 
 def _missing(wiring: Wiring, difference: Difference) -> Finding:
     detail = f"{wiring.target.host.display(difference.wanted_in)} lacks {difference.title}"
+    if difference.kind in _LOST and not wiring.is_recorded and _never_came(wiring, difference.kind):
+        return needs_install(wiring, "entries", "warn", f"{detail}, so {_LOST[difference.kind]}")
     if all(part in _ADDED_LATER for part in difference.parts):
         losses = ", ".join(_ADDED_LATER[part] for part in difference.parts)
         return needs_install(wiring, "entries", "warn", f"{detail}, so {losses}")
     # If another file has it, an earlier install knew fewer files or profiles.
     fails = difference.kind in ("servers", "hooks") and not difference.found_in
     return needs_install(wiring, "entries", "fail" if fails else "warn", detail)
+
+
+def _never_came(wiring: Wiring, kind: str) -> bool:
+    """Whether there is no trace of the hooks, or of the server, as when dotfiles bring only one."""
+    present = {step.entry.kind for step in wiring.steps if step.shows_install}
+    return "hooks" not in present if kind == "hooks" else present <= {"hooks"}
 
 
 def check_matcher(wiring: Wiring) -> Iterator[Finding]:

@@ -13,8 +13,6 @@ from agentmem.base.errors import AgentmemError
 from agentmem.base.host import Host
 from agentmem.base.secrets import redact
 from agentmem.base.settings import (
-    CAPTURE_ENABLED,
-    MODEL_BACKEND,
     SEMANTIC_ENABLED,
     SEMANTIC_MODEL,
     load_settings,
@@ -25,9 +23,6 @@ from agentmem.capture.log import last_failure
 from agentmem.doctor.findings import OWN, Finding
 from agentmem.guards.acceptance import awaiting_acceptance
 from agentmem.hooks import failure_log
-from agentmem.installer.wiring import Wiring
-from agentmem.llm.model import ModelError
-from agentmem.llm.selection import choose_model
 from agentmem.rules import consent
 from agentmem.store.allowed_secrets import AllowedSecrets, secrets_of
 from agentmem.store.folders import SPARSE_CAUSE, SPARSE_FIX, TEAM_FOLDER, Folder
@@ -159,20 +154,6 @@ def check_git(host: Host) -> Iterator[Finding]:
             "its memories and its organisation's guards may not be found"
         )
         yield Finding(OWN, "git", "warn", detail, "Install git, or add its folder to PATH.")
-
-
-def check_capture_model(host: Host, hooked: Sequence[Wiring]) -> Iterator[Finding]:
-    """Capture has a model for the sessions of each of these agents. None is called."""
-    settings = load_settings(host)
-    if not settings.get(CAPTURE_ENABLED) or settings.get(MODEL_BACKEND) == "none":
-        return
-    for name in dict.fromkeys(wiring.agent.name for wiring in hooked):
-        try:
-            choose_model(host, settings, name)
-        except ModelError as error:
-            detail = f"capture is on, but saves no facts: {error.cause}"
-            fix = f"{error.hint}\nOr turn it off: agentmem config capture.enabled false"
-            yield Finding(name, "capture", "warn", detail, fix)
 
 
 def _can_write_in(folder: Path) -> bool:

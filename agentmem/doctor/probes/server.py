@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from threading import Lock
 from typing import Any
 
-from agentmem.adapters.command_lines import expand_home, server_argv
+from agentmem.adapters.command_lines import expand_home, parse_server, server_argv
 from agentmem.base.markers import DOCTOR_QUESTION
 from agentmem.base.text import one_line
 from agentmem.doctor.checks.config import is_gone
@@ -28,6 +28,7 @@ class ServerProbe:
     def check(self, wiring: Wiring) -> Iterator[Finding]:
         for entry, found in wiring.servers():
             argv = server_argv(found)
+            call = parse_server(found)
             if argv[0].partition("/")[0] in wiring.agent.servers.home_variables:
                 argv[0] = expand_home(argv[0], str(wiring.target.host.home))
             if wiring.target.scope == "project" and not _matches_install(entry, found):
@@ -36,7 +37,7 @@ class ServerProbe:
                 install = command_for(wiring, "install")
                 fix = f"Read the entry. To reset it, delete it and run {install}."
                 yield finding_on(wiring, "server", "warn", detail, fix)
-            elif is_gone(wiring.target.host, argv[0]):
+            elif call and is_gone(wiring.target.host, call.program):
                 detail = "the server was not run, for want of the program"
                 yield finding_on(
                     wiring, "server", "warn", detail, f"Run {command_for(wiring, 'install')}."

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from agentmem.adapters import schemas
 from agentmem.adapters.agent import Agent
-from agentmem.adapters.command_lines import NAME, parse_server
+from agentmem.adapters.command_lines import NAME, SHELL_HOMES, parse_server, server_through_sh
 from agentmem.adapters.places import Target
 from agentmem.adapters.schemas import ConfigSchema
 from agentmem.adapters.servers.dialect import Dialect, EntryForm
@@ -30,12 +30,14 @@ class OwnServer(NamedTuple):
 
     def entries(self, agent: Agent, target: Target) -> Iterator["OwnServerEntry"]:
         own = agent.servers.own
+        needs_sh = (
+            self.program.partition("/")[0] in SHELL_HOMES and not agent.servers.home_variables
+        )
+        command = server_through_sh(self.program) if needs_sh else [self.program, "mcp"]
         for place in agent.servers.places(target):
             dialect = place.borrowed or agent.servers.dialect
             form = dialect.forms[0]
-            value = dialect.new_entry(NAME, form) | dialect.command_keys(
-                form, [self.program, "mcp"]
-            )
+            value = dialect.new_entry(NAME, form) | dialect.command_keys(form, command)
             value |= own.keys(target)
             if self.approve_all:
                 value |= own.approve_all

@@ -79,8 +79,8 @@ def test_a_shared_entry_does_not_make_other_agents_look_wired(home):
 def test_what_was_left_out_on_purpose_is_not_missed(home, options, receipt):
     install(home.host, "claude", "copilot", **options)
     if not receipt:
-        forget_install(home)
-    assert problems(home) == []
+        forget_install(home)  # and with it, that it was on purpose
+    assert {finding.status for finding in problems(home)} == (set() if receipt else {"warn"})
 
 
 def test_unparsable_config(home):

@@ -14,11 +14,12 @@ from agentmem.adapters.agents.codex.settings import trust_hash
 from agentmem.adapters.command_lines import parse_hook
 from agentmem.adapters.hook_protocol import CANNOT_START
 from agentmem.adapters.places import Target
-from agentmem.doctor.checks.store import check_capture_model, check_git
+from agentmem.doctor.checks.capture import check_capture_model
+from agentmem.doctor.checks.store import check_git
 from agentmem.doctor.run import read_checks
 from agentmem.doctor.wirings import discover_wiring
 from agentmem.installer.plan import plan
-from tests.support.home import AGENTMEM, REPOSITORY, snapshot
+from tests.support.home import AGENTMEM, REPOSITORY, Home, snapshot
 from tests.support.wiring import clean, install, install_of
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs sh, links and user ids")
@@ -54,11 +55,35 @@ def test_hook_lines_that_go_by_the_home_folder_are_kept(home, linked, program):
 def test_a_portable_install_works_and_stays(home, cli, linked):
     agents = ["claude", "copilot", "opencode", "codex"]
     done = cli("install", *agents, "--portable", "--yes")
-    assert done["ok"] and "whole path" in done["agents"][3]["notes"][0]
+    assert done["ok"]
     files = snapshot(home.path)
     named = [name for name, data in files.items() if os.fsencode(AGENTMEM) in (data or b"")]
-    assert [name for name in named if not name.startswith(".local")] == [".codex/config.toml"]
+    assert [name for name in named if not name.startswith(".local")] == []
     assert problems(home) == [] and install(home.host, *agents) == []
+
+
+@pytest.mark.parametrize("agent", registry.NAMES)
+def test_a_portable_install_gives_the_same_files_on_two_machines(tmp_path, agent):
+    written = []
+    for home in (Home(tmp_path / "laptop"), Home(tmp_path / "desk")):
+        program = home.write(home.path / ".local/bin/agentmem", "")
+        changes = install(home.host, agent, executable=program, portable=True)
+        written.append({change.path.relative_to(home.path): change.after for change in changes})
+        assert install(home.host, agent, executable=program) == []
+        clean(home.host, agent)
+        assert not any(change.path.exists() for change in changes)
+    assert written[0] == written[1] != {}
+
+
+def test_a_server_that_sh_starts_keeps_its_flags_and_is_missed_when_gone(home, linked):
+    install(home.host, "codex")
+    config = home.path / ".codex/config.toml"
+    config.write_text(config.read_text().replace('"mcp"', '"mcp", "--tools", "all"'))
+    install(home.host, "codex", portable=True)
+    entry = tomllib.loads(config.read_text())["mcp_servers"]["agentmem"]
+    assert (entry["command"], entry["args"][2:]) == ("/bin/sh", ["sh", "mcp", "--tools", "all"])
+    (home.path / ".local/bin/agentmem").unlink()
+    assert problems(home) == ["$HOME/.local/bin/agentmem is gone"]
 
 
 def test_codex_hooks_go_where_the_person_has_theirs(home):
@@ -156,9 +181,8 @@ def test_init_says_what_a_teammate_without_agentmem_sees(cli):
 
 def test_missing_programs_are_warned_of(home, cli):
     install(home.host, "claude")
-    wirings = discover_wiring(home.host, [])
-    assert "claude is not on PATH" in next(check_capture_model(home.host, wirings)).detail
+    assert "claude is not on PATH" in next(check_capture_model(home.host, ["claude"])).detail
     cli("config", "capture.enabled", "false")
-    assert [*check_capture_model(home.host, wirings), *check_git(home.host)] == []
+    assert [*check_capture_model(home.host, ["claude"]), *check_git(home.host)] == []
     (home.bin / "git").unlink()
     assert "known by its path" in next(check_git(home.host)).detail

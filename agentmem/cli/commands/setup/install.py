@@ -10,6 +10,7 @@ from agentmem.adapters.places import InstallScope
 from agentmem.api import agents as api
 from agentmem.api.sources import is_undecided
 from agentmem.base.host import Host
+from agentmem.cli import output
 from agentmem.cli.command import (
     CONSENT,
     DECLINED,
@@ -116,7 +117,8 @@ def _show_plan(args: Args, planned: api.PlanResult) -> Result:
     """Show a plan that was not applied: for --dry-run, or with no terminal to ask in."""
 
     def view() -> View:
-        yield from diff_view(planned.target.host, planned.agents)
+        # Only the diff is paged, so that the summary stays on the screen.
+        output.page(*diff_view(planned.target.host, planned.agents))
         yield from summary_view(planned.target.host, planned.agents, applied=False)
         if planned.has_changes or not args.dry_run:
             yield f"\n{how_to_go_ahead(args)}"

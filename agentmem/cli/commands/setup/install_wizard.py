@@ -24,6 +24,7 @@ from agentmem.cli.commands.setup.sources import keep_off, readers_of_notes, shar
 from agentmem.cli.commands.share import transfer
 from agentmem.cli.views.plan import diff_view, errors, summary_view
 from agentmem.installer.plan import JobResult, has_changes
+from agentmem.installer.portable import suits_dotfiles
 from agentmem.installer.receipt import InstallOptions
 from agentmem.installer.targets import install_target, targets
 from agentmem.project.identity import is_no_project
@@ -33,6 +34,7 @@ from agentmem.store.search import embedding_model
 from agentmem.store.store import Store
 
 _SEMANTIC = "Recall by meaning, not only by words (downloads a model)"
+_PORTABLE = "Portable paths: your config files are in git, so write $HOME"
 _KEYS = "(space toggles, enter accepts)"
 # Without the default's inverted bar on every ticked line.
 _STYLE = questionary.Style([("selected", "noreverse"), ("pointer", "fg:cyan bold")])
@@ -60,7 +62,7 @@ def confirm(host: Host, planned: Sequence[JobResult]) -> bool:
         output.show("")
         if not answer.startswith("d"):
             return not answer.startswith("n")
-        output.show(*diff_view(host, planned))
+        output.page(*diff_view(host, planned))
 
 
 def _is_answer(typed: str) -> bool | str:
@@ -107,6 +109,8 @@ def _ask_options(host: Host, start: Choices) -> Choices:
         "capture": ("Capture what sessions learn (spends your tokens)", capturing),
         "allow_tools": ("Pre-approve all tools, not only memory_read", start.options.allow_tools),
     }
+    if suits_dotfiles(install_target(host, start.scope), start.agents):
+        offers["portable"] = (_PORTABLE, start.portable)
     if len(targets(host)) > 1:  # the live check runs in a project
         offers["live"] = ("Test it live: starts your agents, hooks and servers; no tokens", False)
     if is_undecided(host):
@@ -138,7 +142,10 @@ def _ask_options(host: Host, start: Choices) -> Choices:
     if "notes" in picked:
         wanted.append(share_notes)
     capture, live = "capture" in picked, "live" in picked
-    return start._replace(options=options, capture=capture, extras=wanted, live=live)
+    portable = "portable" in picked if "portable" in offers else start.portable
+    return start._replace(
+        options=options, capture=capture, extras=wanted, live=live, portable=portable
+    )
 
 
 def _new_readers_of_notes(host: Host, chosen: Sequence[Agent]) -> list[str]:

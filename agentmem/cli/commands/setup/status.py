@@ -8,6 +8,7 @@ from agentmem.base.settings import CAPTURE_ENABLED, load_settings
 from agentmem.cli import output
 from agentmem.cli.command import Args, Result, View, command
 from agentmem.cli_grammar import arg
+from agentmem.doctor.checks.capture import check_capture_model
 from agentmem.installer.status import GUARD_KINDS, AgentStatus
 from agentmem.rules import consent
 
@@ -27,21 +28,25 @@ _FEATURES = {
 )
 def status(args: Args, host: Host) -> Result:
     agents = api.status(args.agent or None, host=host)
-    shown = [agent for agent in agents if args.agent or agent.detected or agent.wired]
+    theirs = api.only_for_teammates(host, agents)
+    shown = [a for a in agents if args.agent or a.detected or (a.wired and a.name not in theirs)]
     settings = load_settings(host)
     capturing = settings.allow(CAPTURE_ENABLED)
+    hooked = [agent.name for agent in shown if agent.hooks and capturing]
+    no_model = {finding.agent: finding.detail for finding in check_capture_model(host, hooked)}
     data = {"agents": [agent.to_json() for agent in agents]}
     warnings = consent.warnings(host, settings)
-    return Result(data, lambda: _view(shown, capturing=capturing), warnings=warnings)
+    return Result(data, lambda: _view(shown, no_model, capturing=capturing), warnings=warnings)
 
 
-def _view(agents: list[AgentStatus], *, capturing: bool) -> View:
+def _view(agents: list[AgentStatus], no_model: dict[str, str], *, capturing: bool) -> View:
     if not agents:
         yield "No agent was detected. Name one to wire it: agentmem install claude"
         return
     table = output.table("agent", "wired", "tools", *_FEATURES)
     for agent in agents:
-        marks = _marks(agent, capturing=capturing)
+        capture = "no model" if agent.name in no_model else "yes" if capturing else "off"
+        marks = _marks(agent, capture)
         table.add_row(agent.name, ", ".join(agent.scopes) or "no", *marks)
     yield table
 
@@ -49,6 +54,8 @@ def _view(agents: list[AgentStatus], *, capturing: bool) -> View:
     for agent in agents:
         for note in _notes(agent):
             notes.add_row(agent.name, note)
+        if agent.name in no_model:
+            notes.add_row(agent.name, f"Problem: {no_model[agent.name]}")
     if notes.row_count:
         yield ""
         yield notes
@@ -69,13 +76,13 @@ def _guards_table(agents: list[AgentStatus]) -> View:
     yield table
 
 
-def _marks(agent: AgentStatus, *, capturing: bool) -> Iterator[str]:
+def _marks(agent: AgentStatus, capture: str) -> Iterator[str]:
     yield "yes" if agent.mcp else "-"
     for feature, event_names in _FEATURES.items():
         if event_names.isdisjoint(agent.hooks):
             yield "-"
         else:
-            yield "off" if feature == "capture" and not capturing else "yes"
+            yield capture if feature == "capture" else "yes"
 
 
 def _notes(agent: AgentStatus) -> list[str]:

@@ -165,6 +165,8 @@ def test_status_says_what_each_agent_gets(home, cli):
     said = cli.run("status").out
     assert "A rule tells it to use the tools" in said
     assert "agentmem install cursor" in said
+    assert cli.run("status", "claude").out.splitlines()[1].endswith("no model")
+    cli("model", "openai:small", "--url", "http://127.0.0.1:9/v1")
     assert cli.run("status", "claude").out.splitlines()[1].endswith("yes")
     cli("config", "capture.enabled", "false")
     assert cli.run("status", "claude").out.splitlines()[1].endswith("off")

@@ -1,17 +1,21 @@
 """The wizard, through a real pseudo-terminal of 80 columns."""
 
 import json
+import re
 
 import pyte
 import pytest
 
+from agentmem.adapters import registry
 from agentmem.base.errors import Refused
 from agentmem.base.settings import CAPTURE_ENABLED, SEMANTIC_ENABLED, load_settings
 from agentmem.base.settings_writer import save_settings
 from agentmem.cli.commands.setup import install_wizard
 from agentmem.cli.commands.setup.install_apply import Choices
 from agentmem.doctor.self_test import copy_fixture_home
+from agentmem.installer.portable import suits_dotfiles
 from agentmem.installer.receipt import InstallOptions
+from agentmem.installer.targets import install_target
 from agentmem.store.search import embedding_model
 from tests.support import imports
 from tests.support.fake_api import FakeModel
@@ -26,7 +30,7 @@ QUESTIONS = ["○ Goose", "For this project, in files", "Pre-approve", "Make the
 
 
 class Terminal:
-    def __init__(self, home, *words):
+    def __init__(self, home, *words, rows=400):
         self.screen = pyte.Screen(80, 400)
         self.stream = pyte.Stream(self.screen)
         self.child = pexpect.spawn(
@@ -34,7 +38,7 @@ class Terminal:
             list(words),
             cwd=home.project,
             env={**home.env, "TERM": "xterm", "HF_HUB_OFFLINE": "1"},
-            dimensions=(400, 80),
+            dimensions=(rows, 80),
             encoding="utf-8",
         )
         self.child.delaybeforesend = None
@@ -223,3 +227,48 @@ def test_earlier_sessions_are_offered_and_then_reviewed_together(home, cli):
     terminal.answer("Which should stay?", SPACE, ENTER)
     assert terminal.finish() == 0 and "Kept 3 memories, and dropped 1." in terminal.text
     assert (len(cli.titles("list")), cli.titles("review")) == (3, [])
+
+
+@pytest.mark.parametrize("linked", [".codex", ".codex/config.toml"])
+def test_portable_paths_are_offered_for_configs_that_are_links_into_git(home, linked):
+    home.write(home.path / ".local/bin/x", "").with_name("agentmem").symlink_to(AGENTMEM)
+    dotfiles = home.repository("dotfiles")
+    config = home.write(dotfiles / ".codex/config.toml", "")
+    codex = [registry.get("codex")]
+    assert not suits_dotfiles(install_target(home.host, "user"), codex)
+    (home.path / linked).parent.mkdir(exist_ok=True)
+    (home.path / linked).symlink_to(dotfiles / linked)
+
+    terminal = Terminal(home, "install", "codex", "--scope", "user")
+    terminal.answer(QUESTIONS[0], ENTER)
+    terminal.answer("○ Portable paths", *[DOWN] * 4, SPACE, ENTER)
+    terminal.answer(QUESTIONS[3], ENTER)
+    assert terminal.finish() == 0, terminal.text
+    assert "$HOME/.local/bin/agentmem" in config.read_text()
+
+
+@pytest.mark.parametrize(("rows", "is_paged"), [(24, True), (400, False)])
+def test_a_diff_that_is_longer_than_the_terminal_goes_to_the_pager(home, rows, is_paged):
+    paged = home.root / "paged"
+    home.env["PAGER"] = f"cat > {paged}"
+    terminal = Terminal(home, "install", "claude", "--scope", "user", rows=rows)
+    terminal.answer(QUESTIONS[0], ENTER)
+    terminal.answer(QUESTIONS[2], ENTER)
+    terminal.answer(QUESTIONS[3], "d", ENTER)
+    while terminal.text.count(QUESTIONS[3]) < 2:
+        terminal.stream.feed(terminal.child.read_nonblocking(65536, timeout=60))
+    terminal.answer(QUESTIONS[3], "n", ENTER)
+    terminal.finish()
+    assert paged.exists() == is_paged == ("+++ ~/.claude/settings.json" not in terminal.text)
+    assert not is_paged or "+++ ~/.claude/settings.json" in paged.read_text()
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex", "goose"])
+def test_the_summary_counts_the_lines_of_the_files(home, cli, agent):
+    copy_fixture_home(agent, home.host)
+    summary = cli.run("install", agent, "--dry-run").out
+    for change in install(home.host, agent):
+        growth = len(change.after.splitlines()) - len((change.before or b"").splitlines())
+        name = re.escape(home.host.display(change.path))
+        added, removed = re.search(rf"{name}  \(.*\+(\d+)(?: -(\d+))? lines", summary).groups("0")
+        assert int(added) - int(removed) == growth and int(removed) <= 3
