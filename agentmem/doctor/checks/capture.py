@@ -4,9 +4,19 @@ from collections.abc import Iterable, Iterator
 
 from agentmem.base.host import Host
 from agentmem.base.settings import CAPTURE_ENABLED, MODEL_BACKEND, load_settings
-from agentmem.doctor.findings import Finding
+from agentmem.capture.log import last_failure
+from agentmem.doctor.findings import OWN, Finding
 from agentmem.llm.model import ModelError
 from agentmem.llm.selection import choose_model
+from agentmem.store.store import Store
+
+
+def check_capture(host: Host) -> Iterator[Finding]:
+    if failure := last_failure(Store(host)):
+        fix = (
+            "Check the model with `agentmem model`. The next capture that reaches one clears this."
+        )
+        yield Finding(OWN, "capture", "warn", f"the last capture failed: {failure}", fix)
 
 
 def check_capture_model(host: Host, agents: Iterable[str]) -> Iterator[Finding]:

@@ -19,7 +19,7 @@ from agentmem.base.settings import (
     settings_path,
 )
 from agentmem.base.text import count
-from agentmem.capture.log import last_failure
+from agentmem.doctor.checks.capture import check_capture
 from agentmem.doctor.findings import OWN, Finding
 from agentmem.guards.acceptance import awaiting_acceptance
 from agentmem.hooks import failure_log
@@ -132,14 +132,6 @@ def check_hook_errors(host: Host) -> Iterator[Finding]:
         )
         fix = f"See {host.display(log)}. `agentmem doctor --fix` clears that log."
         yield Finding(OWN, "hook errors", "warn", detail, fix, partial(log.unlink, missing_ok=True))
-
-
-def check_capture(host: Host) -> Iterator[Finding]:
-    if failure := last_failure(Store(host)):
-        fix = (
-            "Check the model with `agentmem model`. The next capture that reaches one clears this."
-        )
-        yield Finding(OWN, "capture", "warn", f"the last capture failed: {failure}", fix)
 
 
 def check_sources(host: Host) -> Iterator[Finding]:

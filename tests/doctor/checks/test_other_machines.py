@@ -2,9 +2,11 @@
 
 import pytest
 
+from agentmem.capture.log import log_path
 from agentmem.doctor.run import read_checks
 from agentmem.doctor.wirings import discover_wiring
 from agentmem.installer.receipt import install_dir
+from agentmem.store.store import Store
 from tests.support.wiring import install
 
 
@@ -66,3 +68,14 @@ def test_a_teammate_hears_only_of_her_agents_and_one_answer_on_capture(home, cli
 
     cli("model", "openai:small", "--url", "http://127.0.0.1:9/v1")
     assert "no model" not in cli.run("status").out
+
+
+def test_status_and_doctor_both_name_a_capture_that_failed(home, cli):
+    with Store(home.host) as store:
+        home.write(log_path(store), "2027-01-02T10:00:00 failed the model did not answer\n")
+    (detail,) = (
+        check["detail"]
+        for check in cli("doctor", exit_code=1)["checks"]
+        if check["name"] == "capture"
+    )
+    assert "did not answer" in detail and detail in cli.run("status").err

@@ -8,7 +8,7 @@ from agentmem.base.settings import CAPTURE_ENABLED, load_settings
 from agentmem.cli import output
 from agentmem.cli.command import Args, Result, View, command
 from agentmem.cli_grammar import arg
-from agentmem.doctor.checks.capture import check_capture_model
+from agentmem.doctor.checks.capture import check_capture, check_capture_model
 from agentmem.installer.status import GUARD_KINDS, AgentStatus
 from agentmem.rules import consent
 
@@ -35,7 +35,7 @@ def status(args: Args, host: Host) -> Result:
     hooked = [agent.name for agent in shown if agent.hooks and capturing]
     no_model = {finding.agent: finding.detail for finding in check_capture_model(host, hooked)}
     data = {"agents": [agent.to_json() for agent in agents]}
-    warnings = consent.warnings(host, settings)
+    warnings = [*consent.warnings(host, settings), *(each.detail for each in check_capture(host))]
     return Result(data, lambda: _view(shown, no_model, capturing=capturing), warnings=warnings)
 
 
