@@ -37,12 +37,13 @@ __all__ = [
     "install",
     "open",
     "servers",
+    "setup",
     "status",
 ]
 
 TYPE_CHECKING = False  # importing typing would slow a hook that a server answers
 if TYPE_CHECKING:
-    from agentmem.api import servers
+    from agentmem.api import servers, setup
     from agentmem.api.agents import CleanResult, InstallResult, clean, install, status
     from agentmem.api.memories import Memories, open
     from agentmem.base.errors import AgentmemError, Invalid, NotFound, Refused, TooLarge, UsageError
@@ -77,8 +78,8 @@ else:
 
         if name == "doctor":  # a package that can be called: see its docstring
             return import_module(f"{__name__}.doctor")
-        if name == "servers":
-            return import_module(f"{__name__}.api.servers")
+        if name in ("servers", "setup"):
+            return import_module(f"{__name__}.api.{name}")
         for module, names in _NAMES_BY_MODULE.items():
             if name in names:
                 return getattr(import_module(f"{__name__}.{module}"), name)

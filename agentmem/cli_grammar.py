@@ -35,7 +35,7 @@ def items(*names: str, help: str, metavar: str) -> Argument:
 
 ALIASES = {"uninstall": "clean", "forget": "rm"}
 # The first words of the commands whose names have two.
-GROUPS = ("code", "org", "servers")
+GROUPS = ("code", "org", "servers", "setup")
 # Every command takes these, before its name or after it.
 COMMON = (
     flag("--json", help="print one JSON object, for programs"),

@@ -75,6 +75,8 @@ class Instructions(NamedTuple):
     imports: Literal["no", "perhaps", "yes"] = "no"
     # Whether it gets a file again for each other file that imports it.
     repeats_imports: bool = False
+    # Whether the files that its settings name are loaded in place of `all_of`.
+    replaceable: bool = False
     # The size at which it cuts a rule file, if it does.
     max_bytes: int = 0
     # Whether it reads the last of `first_of` nowhere, once it has started with another.

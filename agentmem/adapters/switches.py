@@ -91,6 +91,11 @@ class SettingsLayers(NamedTuple):
             for name in text_list(self.read(file), *key):
                 yield Switch(file, key, name, pattern=name)
 
+    def deciding_texts(self, *key: str) -> list[str]:
+        """Return the texts at `key` in the highest-ranking file that sets it."""
+        first = next(self.every(*key), None)
+        return text_list(first.value) or text_list([first.value]) if first else []
+
     def listing(self, item: str, *key: str) -> list[SetValue]:
         """Return the lists at `key` that hold `item`."""
         return [setting for setting in self.every(*key) if item in dig_list(setting.value)]

@@ -31,6 +31,11 @@ from agentmem.installer.targets import install_target, target_at, targets
 from agentmem.installer.wiring import Survey
 from agentmem.store.folders import TEAM_FOLDER
 
+CAPTURE_NOTICE = (
+    "Capture is on: agentmem asks your agent's model what a session taught, which\n"
+    "spends your tokens. To turn it off: agentmem config capture.enabled false"
+)
+
 
 @dataclass(frozen=True, repr=False)  # the fields hold the environment and whole config files
 class PlanResult:

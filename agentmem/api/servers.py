@@ -249,15 +249,15 @@ def apply(
     for name in set(names) - {server.name for server in listed}:
         hint = did_you_mean(name, [server.name for server in listed])
         raise NotFound(f"the file has no server called {name}", hint)
-    wanted, widening = [], jobs.widening(scope_in_file, scope)
-    for server in (server for server in listed if not names or server.name in names):
-        chosen = _agent_names(agents) or server.agents or _detected(inventory, scope)
-        # Of several definitions, an agent gets the one that names it, or else the first.
-        variants = [each for each in listed if each.name == server.name]
-        own = [
-            a for a in chosen if next((v for v in variants if a in v.agents), variants[0]) is server
-        ]
-        wanted += [server._replace(agents=own, widening=widening)] if own else []
+    widening = jobs.widening(scope_in_file, scope)
+    chosen = [
+        each._replace(widening=widening) for each in listed if not names or each.name in names
+    ]
+
+    def agents_of(server: jobs.WantedServer) -> Sequence[str]:
+        return _agent_names(agents) or server.agents or _detected(inventory, scope)
+
+    wanted = list(jobs.for_each_agent(chosen, agents_of))
     return _write("apply", inventory, wanted, scope, replace, False, dry_run)
 
 

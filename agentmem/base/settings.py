@@ -152,7 +152,7 @@ def load_settings(host: Host) -> Settings:
     try:
         data = read_limited(path, CONFIG_FILE)
         text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
-        pairs = list(_flatten(_parse(text)))
+        pairs = list(flatten(_parse(text)))
     except (FileNotFoundError, NotADirectoryError):
         if is_broken_link(path):
             return _with_error(host, {}, ["its symlink leads nowhere."])
@@ -190,9 +190,10 @@ def _parse(text: str) -> dict[str, Any]:
     return tomllib.loads(text)
 
 
-def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
+def flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
+    """Yield each value of nested tables with its dotted key."""
     for key, value in table.items():
         if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{key}.")
+            yield from flatten(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Sequence
 from json import detect_encoding
 
 from agentmem.base.errors import Invalid
@@ -84,6 +85,12 @@ def count(number: int, noun: str, plural: str = "") -> str:
     """Write a number with its noun: `1 memory`, `2 memories`, `3 files`."""
     plural = plural or (noun[:-1] + "ies" if noun.endswith("y") else noun + "s")
     return f"{number:,} {noun if number == 1 else plural}"
+
+
+def listed(words: Sequence[str], conjunction: str = "and") -> str:
+    """Join words as a sentence does: `a`, `a and b`, `a, b and c`."""
+    *others, last = words
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
 
 
 def short_hash(data: str | bytes) -> str:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agentmem.base.host import Host
 from agentmem.cli import output
-from agentmem.cli_grammar import Argument, flag
+from agentmem.cli_grammar import Argument, arg, flag
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -62,6 +62,11 @@ def whole_number(text: str) -> int:
 CONSENT = (
     flag("--yes", "-y", help="ask nothing"),
     flag("--dry-run", help="print the diff, and write nothing"),
+)
+SCOPE = arg(
+    "--scope",
+    choices=("user", "project"),
+    help="your own config files (the default), or this project's",
 )
 DECLINED = Result({}, "Nothing was changed.", ok=False)
 

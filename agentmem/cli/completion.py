@@ -132,6 +132,18 @@ def _servers(host: Host, args: Args, start: str) -> Words:
     return _undescribed(server.name for server in Inventory(host).every())
 
 
+def _item_names(host: Host, args: Args, start: str) -> Words:
+    from agentmem.api.setup import items  # slow to import
+
+    return _undescribed(item.name for item in items(args.kind, host=host)) if args.kind else {}
+
+
+def _kinds(host: Host, args: Args, start: str) -> Words:
+    from agentmem.sharing.items import KINDS  # slow to import
+
+    return _undescribed(("servers", "skills") if args.command in ("enable", "disable") else KINDS)
+
+
 def _rule_files(host: Host, args: Args, start: str) -> Words:
     from agentmem.rules.export import RULE_FILES  # slow to import
 
@@ -151,6 +163,8 @@ _BY_METAVAR: dict[str, Callable[[Host, Args, str], Words]] = {
     "AGENT": lambda *_: _undescribed(registry.NAMES),
     "A,B": lambda *_: _undescribed(registry.NAMES),
     "SERVER": _servers,
+    "KIND": _kinds,
+    "ITEM": _item_names,
     "EVENT": lambda *_: _undescribed(EVENT_NAMES),
     "TARGET": _rule_files,
     "KEY": lambda *_: {key: setting.about for key, setting in SETTINGS.items()},

@@ -3,6 +3,7 @@
 import json
 import math
 import sys
+import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -12,7 +13,7 @@ from agentmem.base.errors import Invalid, Refused
 from agentmem.base.files import write_atomically
 from agentmem.base.host import Host
 from agentmem.base.limits import IMPORT
-from agentmem.base.text import decode, printable
+from agentmem.base.text import decode, one_line, printable
 from agentmem.store.budget import Progress
 
 if TYPE_CHECKING:
@@ -77,6 +78,18 @@ def styled(text: str, style: str = "") -> "Text":
     from rich.text import Text
 
     return Text(text, style)
+
+
+def wrapped(text: str, indent: str = "", hanging: str = "") -> list[str]:
+    """Break a line between words, to fit 80 columns. `hanging` indents the further lines."""
+    return textwrap.wrap(
+        one_line(text),
+        79,
+        initial_indent=indent,
+        subsequent_indent=hanging or f"{indent}  ",
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
 
 
 def table(*headers: str) -> "Table":

@@ -25,13 +25,21 @@ _TABLE = {
         "init": ("install:init", "Wire this project, in files that you can commit"),
         "clean": ("install:clean", "Unwire the agents; memories are kept"),
         "doctor": ("doctor:doctor", "Prove that the wiring works, by running it"),
-        "status": ("status:status", "Show what each agent gets"),
+        "status": ("status:status", "Show what each agent has, and what it lacks"),
         "path": ("config:path", "Show where the scopes live"),
         "config": ("config:config", "List, read or change settings"),
         "sources": ("sources:sources", "Show the rule files and notes that are read in place"),
         "semantic": ("semantic:semantic", "Turn recall by meaning on or off"),
         "model": ("model:model", "List or choose the language model"),
         "completion": ("completion:completion", "Print a shell completion script"),
+    },
+    ("Your set-up, in every agent", "items"): {
+        "share": ("share:share", "Give every agent what one of them has"),
+        "disable": ("share:disable", "Switch servers or skills off"),
+        "enable": ("share:enable", "Switch servers or skills on again"),
+        "undo": ("undo:undo", "Take back the last change to your items"),
+        "setup export": ("folder:export", "Write your set-up into a folder"),
+        "setup apply": ("folder:apply", "Make this machine match a set-up's folder"),
     },
     ("Your MCP servers", "servers"): {
         "servers list": ("show:list_servers", "Show every server by agent"),
@@ -61,7 +69,7 @@ _TABLE = {
         "show": ("memories:show", "Show one memory"),
         "log": ("log:log", "Show what each session was given, and why"),
     },
-    ("Share", "share"): {
+    ("Share memories", "share"): {
         "promote": ("export:promote", "Move a memory to the team, or copy it to global"),
         "export": ("export:export", "Write team memories into rule files such as AGENTS.md"),
         "guard-check": ("guard_check:guard_check", "Check a commit against the guards"),

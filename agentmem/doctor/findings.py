@@ -25,10 +25,14 @@ class Finding(NamedTuple):
     # Set when `--fix` can repair it.
     repair: Repair | None = None
     scope: InstallScope | None = None  # of the wiring that it is about
+    # For a live check of the person's items: how often each reached the model, and its size.
+    items: Sequence[dict[str, object]] = ()
 
     def to_json(self) -> dict[str, Any]:
         fields = self._asdict()
         repair = fields.pop("repair")
+        if not self.items:
+            del fields["items"]
         return {**fields, "fixable": repair is not None}
 
 

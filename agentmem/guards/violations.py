@@ -1,16 +1,16 @@
 """Find every guard that a tool call would violate: by its tool, command, edits, text or reads."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import TypeVar
 
 from agentmem.adapters import mcp_names
 from agentmem.adapters.events import Event, TextEdit
 from agentmem.base.errors import AgentmemError
 from agentmem.base.files import read_limited
+from agentmem.base.groups import grouped
 from agentmem.base.limits import FILES_BELOW, HOOK_PAYLOAD
 from agentmem.base.text import decode
 from agentmem.guards.budget import Unchecked
@@ -29,8 +29,6 @@ from agentmem.guards.text import is_within, text_violations
 from agentmem.store import activity, usage
 from agentmem.store.memory import Memory
 from agentmem.store.store import Store
-
-T = TypeVar("T")
 
 
 def find_violations(lookup: GuardLookup, effects: ToolEffects) -> list[GuardViolation]:
@@ -102,7 +100,7 @@ def _command_violations(lookup: GuardLookup, calls: list[ProgramCall]) -> Iterat
     guards = {guard.path: guard for guard in lookup.own if guard.commands}
     # Another project's guards apply only to the calls that run in it.
     elsewhere: dict[str, list[ProgramCall]] = {}
-    for folder, there in _grouped(calls, lambda call: call.folder).items():
+    for folder, there in grouped(calls, lambda call: call.folder).items():
         for _, theirs in lookup.projects(Path(folder).resolve())[1:] if folder else ():
             for guard in (each for each in theirs if each.commands and each not in lookup.own):
                 guards[guard.path] = guard
@@ -116,7 +114,7 @@ def _command_violations(lookup: GuardLookup, calls: list[ProgramCall]) -> Iterat
 
 def _text_violations(lookup: GuardLookup, edits: list[TextEdit]) -> Iterator[GuardViolation]:
     fold_case = lookup.host.folds_case
-    for path, of_file in _grouped(edits, lambda edit: edit.path).items():
+    for path, of_file in grouped(edits, lambda edit: edit.path).items():
         for name, guards in lookup.names(path):
             if applicable := [
                 g for g in guards if g.text and is_within(g, name, fold_case=fold_case)
@@ -149,13 +147,6 @@ def read_violations(lookup: GuardLookup, paths: Iterable[str]) -> Iterator[Guard
 def _files_in(folder: str, name: str) -> list[str]:
     below = islice(files_below(Path(folder).resolve()), _FOLDER_SAMPLE)
     return [Path(name, Path(file).relative_to(Path(folder).resolve())).as_posix() for file in below]
-
-
-def _grouped(items: list[T], key: Callable[[T], str]) -> dict[str, list[T]]:
-    groups: dict[str, list[T]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return groups
 
 
 def _before_and_after(path: str, edits: list[TextEdit]) -> tuple[str, str]:

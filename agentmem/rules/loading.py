@@ -103,12 +103,15 @@ def files_of(
     if name not in registry.NAMES:
         return AgentFiles()
     agent = registry.get(name)
+    named = _named_files(agent, store)
+    if named and agent.instructions.replaceable:
+        agent = agent._replace(instructions=agent.instructions._replace(all_of=()))
     loaded = loaded_by(
         agent,
         files,
         lambda path: imports.get(path, ()),
         here=store.subfolder,
-        perhaps=_named_files(agent, store),
+        perhaps=named,
     )
     loaded |= {file.path for file in files if file.source == notes_source(name)}
     return AgentFiles(sorted(loaded), agent.instructions.max_bytes)

@@ -106,7 +106,7 @@ def why_dropped(agent: Agent, drops: Iterable[Flaw], flaws: set[Flaw]) -> tuple[
 
 
 def _yaml_flaw(field: HeaderField) -> Flaw | None:
-    """Say what a YAML parser would make of a value. Only a rare form is given to one: it is slow."""
+    """Say what YAML makes of a value. Its parser is slow, so it gets only the rare forms."""
     first = field.value.strip()
     if not first or first[0] in "|>#":
         return None

@@ -11,6 +11,7 @@ from typing import ClassVar, Generic, TypeVar
 from agentmem.adapters.agent import Agent
 from agentmem.adapters.places import Target
 from agentmem.base.errors import AgentmemError, Refused, explain
+from agentmem.base.groups import grouped
 from agentmem.base.secrets import find_secret
 from agentmem.installer.entries.entry import Entry
 from agentmem.installer.receipt import Owned, where_of
@@ -76,6 +77,13 @@ class Kind(ABC, Generic[Source]):
     ) -> Iterable[Delivery | Skip]:
         """Plan giving it to those of the agents that lack it, and updating the owner's copies."""
 
+    def is_same(self, found: Found, source: Source) -> bool:
+        """Return whether what an agent has can stand for this item from a set-up."""
+        return True
+
+    def check_shareable(self, found: Found) -> None:
+        """Raise if the person has set an item aside, so that `share` leaves it."""
+
     def obstacle(self, found: Found, agent: Agent) -> AgentmemError | None:
         """Return why an agent cannot be given an item, as far as a quick look shows."""
         return None
@@ -100,8 +108,14 @@ class Kind(ABC, Generic[Source]):
                 found.setdefault(each.name, {}).setdefault(agent.name, each)
         return dict(sorted(found.items()))
 
+    def shareable(self) -> list[str]:
+        """Return the names that `share` looks at when it is given none."""
+        return [
+            name for name, each in self.found.items() if not any(f.plugin for f in each.values())
+        ]
+
     def choose(self, name: str, source: Agent | None = None) -> Found:
-        """Return the version of an item that is shared. Raises Conflict if the person must choose."""
+        """Return the version that is shared. Raises Conflict if the person must choose."""
         all_found = list(self.found[name].values())
         usable = [f for f in all_found if f.state != "dropped" and source in (None, f.agent)]
         if not usable:
@@ -113,19 +127,41 @@ class Kind(ABC, Generic[Source]):
         originals.sort(key=lambda each: (each.state == "off", not each.is_own))
         if len({each.real for each in originals}) == 1:
             return originals[0]
-        versions = {self.version(each): each for each in reversed(originals)}
+        versions = [same[0] for same in grouped(originals, self.version).values()]
         if len(versions) == 1:
             return originals[0]
         # An earlier choice stands.
         chosen = {entry.by.source for entry in self.written(name, SHARE)}
         if earlier := [each for each in originals if str(each.real) in chosen]:
             return earlier[0]
-        raise Conflict(
-            [each for each in originals if each in versions.values()], self.command(name)
-        )
+        raise Conflict(versions, self.command(name))
+
+    def needs_sharing(self, chosen: Found, agents: Sequence[Agent]) -> bool:
+        """Return False if there is plainly nothing to do, so that the item need not be read."""
+        return True
+
+    def kept_versions(self, chosen: Found, agents: Sequence[Agent]) -> Iterator[Skip]:
+        """Name each of the agents that has another item of this name, and keeps it."""
+        for agent in agents:
+            found = self.found[chosen.name].get(agent.name)
+            if found is None or found.real == chosen.real or found.by.owner == SHARE:
+                continue
+            if found.state == "dropped":
+                yield Skip(
+                    self.name,
+                    chosen.name,
+                    (agent.name,),
+                    Refused(found.reason, found.fix, code="kept"),
+                )
+            elif self.version(found) != self.version(chosen):
+                yield Skip(self.name, chosen.name, (agent.name,), keeps_its_own())
 
     def is_copy(self, found: Found) -> bool:
         return found.by.owner == SHARE and os.path.exists(found.by.source)
+
+    def owner_of_source(self, found: Found) -> str:
+        """Return who wrote the file that `share` has copied this from, if anyone did."""
+        return self.machine.owner_of(Path(found.by.source)).owner if found.by.source else ""
 
     def written(self, name: str, owner: str) -> list[Entry]:
         """Return what the receipt has of an item for one owner."""
@@ -135,7 +171,7 @@ class Kind(ABC, Generic[Source]):
         return Owned(owner, where_of(self.target), f"{self.name}/{name}", str(source or ""))
 
     def leftovers(self, owner: str, listed: Collection[str] | None = None) -> Iterator[Delivery]:
-        """Plan removing what an owner wrote of items that are not `listed`, or whose source is gone."""
+        """Plan removing an owner's items that are not `listed`, or else whose source is gone."""
         for item, entries in self.machine.written(owner, self.target.scope).items():
             kind, _, name = item.partition("/")
             if kind != self.name:
@@ -210,6 +246,10 @@ class Kind(ABC, Generic[Source]):
         return item._replace(
             reason=problem.cause, fix="" if problem.code == "kept" else problem.hint
         )
+
+
+def keeps_its_own() -> Refused:
+    return Refused("it has another version, and keeps that", code="kept")
 
 
 def refuse_secret(text: str, where: str) -> None:

@@ -22,9 +22,12 @@ from agentmem.installer.pending_files import PendingFiles, display, real_paths
 from agentmem.installer.read_settings import settings_reader
 from agentmem.installer.receipt import Owned, load_receipt
 from agentmem.installer.servers.inventory import Inventory
+from agentmem.installer.status import agent_status
 from agentmem.installer.targets import targets
+from agentmem.installer.wiring import Survey
 from agentmem.project.git import GitError
 from agentmem.project.git.repository import Repository
+from agentmem.project.ignored import ignored_paths
 
 _CHEZMOI_ATTRIBUTES = r"^(?:(?:exact|private|readonly|external|symlink)_)*"
 
@@ -46,6 +49,7 @@ class Machine:
         self.written = cache(self._written)
         self.names_in = cache(_names_in)
         self._settings: dict[tuple[str, InstallScope], AgentSettings] = {}
+        self._hooks: dict[str, Sequence[str]] = {}
         self._tracked = cache(self._tracked_in)
 
     @cached_property
@@ -58,6 +62,17 @@ class Machine:
             self._settings[key] = agent.settings(target, self.read)
         return self._settings[key]
 
+    def hooks(self, agent: Agent) -> Sequence[str]:
+        """Return the events at which an agent runs our hooks."""
+        if agent.name not in self._hooks:
+            status = agent_status(agent, self._surveys)
+            self._hooks[agent.name] = () if status.problems else status.hooks
+        return self._hooks[agent.name]
+
+    @cached_property
+    def _surveys(self) -> list[Survey]:
+        return list(map(Survey, self.targets.values()))
+
     def show(self, path: Path) -> str:
         """Return a path for people."""
         project = self.targets.get("project")
@@ -67,6 +82,12 @@ class Machine:
         """Return who wrote a file or a link. It is empty for one of the person's."""
         record = self.receipt.files.get(real)
         return record.by if record else Owned()
+
+    def is_ignored(self, real: Path) -> bool:
+        """Return whether git ignores a file or folder of the project."""
+        root = self.real(self.targets["user"].root)
+        names = [real.relative_to(root).as_posix()] if real.is_relative_to(root) else []
+        return bool(names and ignored_paths(self.host, root, names))
 
     def is_edited(self, written: Sequence[Entry], real: Path) -> bool:
         """Return whether a file that we wrote, at or below `real`, has changed since."""

@@ -101,6 +101,16 @@ def test_it_is_not_given_if_the_agent_has_instructions_or_may_not_read_it(cli, h
     assert RULE not in start(cli)
 
 
+@pytest.mark.parametrize(
+    ("user", "project", "times"), [("AGENTS.md", "OURS.md", 1), ("OURS.md", "AGENTS.md", 0)]
+)
+def test_a_projects_list_of_file_names_replaces_the_users(cli, home, user, project, times):
+    home.write("AGENTS.md", TEXT)
+    for folder, name in ((home.path, user), (home.project, project)):
+        home.write(folder / ".gemini/settings.json", f'{{"context": {{"fileName": ["{name}"]}}}}')
+    assert start(cli).count(RULE) == times
+
+
 def test_a_link_to_it_counts_as_loaded(cli, home):
     (home.project / "GEMINI.md").symlink_to(home.write("AGENTS.md", TEXT).name)
     assert RULE not in start(cli) and whole_for(home, "gemini") is None

@@ -11,7 +11,13 @@ from agentmem.installer.diff import line_counts
 from agentmem.installer.pending_files import Change, display
 from agentmem.installer.plan import JobResult
 
-DONE = {"create": "created", "edit": "edited", "delete": "deleted"}
+DONE = {
+    "create": "created",
+    "edit": "edited",
+    "delete": "deleted",
+    "move": "moved",
+    "link": "linked",
+}
 
 
 def diff_view(host: Host, outcomes: Sequence[JobResult]) -> View:

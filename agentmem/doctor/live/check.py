@@ -9,8 +9,9 @@ from agentmem.adapters.agent import Agent
 from agentmem.adapters.driver import SEARCH_TOOL, BaseDriver, driver_class
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
-from agentmem.base.text import one_line
+from agentmem.base.text import listed, one_line
 from agentmem.doctor.findings import DoctorReport, Finding, Status, attempt, by_agent
+from agentmem.doctor.live.items import check_items
 from agentmem.doctor.live.session import TIME_LIMIT_SECONDS, LiveOutcome, run_session
 from agentmem.doctor.probes.process import cause_in
 from agentmem.doctor.wirings import discover_wiring
@@ -71,6 +72,8 @@ def _check(host: Host, agent: Agent, plain: Sequence[Finding]) -> Iterator[Findi
         outcome = run_session(driver, program, server=server, hooks=hooks)
         proofs = [p for p in _proofs(outcome) if (hooks if p.by_hook else server)]
         yield finding(*_verdict(agent, outcome, proofs, plain))
+        if first := next((request for request in outcome.requests if request.in_session), None):
+            yield from check_items(host, agent, first)
 
 
 def _refusal(driver: BaseDriver, wirings: Sequence[Wiring]) -> str:
@@ -108,8 +111,8 @@ def _verdict(
     """Return the status, detail and fix of the finding."""
     missing = [proof for proof in proofs if not proof.arrived]
     if not missing:
-        return "ok", f"live, the model got {_listed(proofs, 'and')}", ""
-    detail = f"live, the model did not get {_listed(missing, 'or')}"
+        return "ok", f"live, the model got {listed([proof.what for proof in proofs])}", ""
+    detail = f"live, the model did not get {listed([proof.what for proof in missing], 'or')}"
     if outcome.written:
         detail += " (the file was written, and doctor removed it)"
     cause, fix = _likeliest_cause(agent, outcome, missing, plain)
@@ -157,8 +160,3 @@ def _known_cause(plain: Sequence[Finding], *, hooks_failed: bool) -> Finding | N
         key=lambda found: (subject not in found.detail, found.name != "switched off"),
         default=None,
     )
-
-
-def _listed(proofs: Sequence[Proof], conjunction: str) -> str:
-    *others, last = (proof.what for proof in proofs)
-    return f"{', '.join(others)} {conjunction} {last}" if others else last

@@ -34,15 +34,20 @@ class ModelRequest(NamedTuple):
     @property
     def tools(self) -> set[str]:
         """The names of the tools that the agent offers."""
+        return {name for name, _ in self.tool_definitions()}
+
+    def tool_definitions(self) -> list[tuple[str, JsonObject]]:
+        """Return each tool that the agent offers, with its name."""
         # Some Codex models get their tools as an input item.
         holders = [self.body, *dicts_at(self.body, "input")]
-        return {name for holder in holders for name in _tool_names(holder)}
+        return [each for holder in holders for each in _tools(holder)]
 
 
-def _tool_names(holder: JsonObject) -> Iterator[str]:
+def _tools(holder: JsonObject) -> Iterator[tuple[str, JsonObject]]:
     for tool in (*dicts_at(holder, "tools"), *dicts_at(holder, "functionDeclarations")):
-        yield from filter(None, (text(tool, "name"), text(tool, "function", "name")))
-        yield from _tool_names(tool)
+        if name := text(tool, "name") or text(tool, "function", "name"):
+            yield name, tool
+        yield from _tools(tool)
 
 
 class ScriptedModel:

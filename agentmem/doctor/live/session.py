@@ -16,6 +16,8 @@ from agentmem.adapters.driver import SEARCH_TOOL, BaseDriver, LiveSession, Turn
 from agentmem.base.host import SCRATCH_STORE
 from agentmem.base.markers import DOCTOR_QUESTION
 from agentmem.base.process import ProcessResult, run_process
+from agentmem.base.settings import RULES, SOURCES_ENABLED, load_settings
+from agentmem.base.settings_writer import save_settings
 from agentmem.doctor.live.scripted_model import ModelRequest, ScriptedModel
 from agentmem.doctor.probes.scratch import fill_store, temporary_folder
 from agentmem.hooks import failure_log
@@ -53,6 +55,8 @@ def run_session(driver: BaseDriver, program: str, *, server: bool, hooks: bool) 
         own = {"AGENTMEM_HOME": str(folder / SCRATCH_STORE), **_proxy_variables(model)}
         scratch = driver.host._replace(env={**driver.host.env, **own})
         fill_store(scratch, _memories(markers, file.name))
+        if RULES in load_settings(driver.host).get(SOURCES_ENABLED):  # the hook gives AGENTS.md
+            save_settings(scratch, {SOURCES_ENABLED: [RULES]})
         session = LiveSession(str(uuid.uuid4()), model.url, DOCTOR_QUESTION, file.name, folder, own)
         search = [driver.call(SEARCH_TOOL, {"query": "Quillon inventory"})] if server else []
         model.play(*search, *([driver.write_file(file.name, "test")] if hooks else []), Turn())

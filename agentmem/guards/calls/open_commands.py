@@ -48,7 +48,7 @@ _FIELDS = """--type= --files= --tags= --description= --pin --when= --guard= --co
     --reads= --tool= --require= --within= --except= --team --global --ttl= --meta= --force"""
 
 READING = {
-    "status": _reads(),
+    "status": _reads("--kind="),
     "path": _reads(),
     "completion": _reads(),
     "servers list": _reads("--agents= --scope="),
@@ -57,7 +57,7 @@ READING = {
     "recall": _reads("--explain", free_text=True),
     "show": _reads(),
     "log": _reads("--since= --session= --agent="),
-    "guard-check": _reads("--base= --staged --allow= --github --command= --file= --text="),
+    "guard-check": _reads("--base= --staged --allow= --github --command= --file= --text= --tool="),
     "org list": _reads(),
     "stats": _reads(),
     "code context": _reads("--budget= --hint=", free_text=True),
@@ -75,6 +75,10 @@ READING = {
     "sources": OpenForm(),
     "semantic": OpenForm(),
     "model": OpenForm(),
+    "share": _dry_run("--from= --to= --scope="),
+    "disable": _dry_run("--agents= --scope="),
+    "enable": _dry_run("--agents= --scope="),
+    "undo": OpenForm("--list --dry-run --yes -y", needs="--list --dry-run"),
     "servers add": _dry_run("--url= --sse --env= --header= --agents= --scope= --replace"),
     "servers copy": _dry_run("--from= --to= --from-scope= --scope= --replace"),
     "servers rm": _dry_run("--agents= --scope="),

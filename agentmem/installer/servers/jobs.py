@@ -1,6 +1,6 @@
 """Decide which servers may be copied or removed, and build their entries and jobs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -8,9 +8,10 @@ from agentmem.adapters import registry
 from agentmem.adapters.servers.definition import ServerDefinition
 from agentmem.base.errors import Refused
 from agentmem.installer.entries.removal import remove_entries
-from agentmem.installer.kinds.servers import PersonsServerEntry
-from agentmem.installer.pending_files import PendingFiles
+from agentmem.installer.kinds.servers import PersonsServerEntry, entry_hash
+from agentmem.installer.pending_files import PendingFiles, real_path
 from agentmem.installer.plan import InstallJob
+from agentmem.installer.receipt import Receipt
 from agentmem.installer.servers import problems
 from agentmem.installer.servers.inventory import (
     ConfiguredServer,
@@ -72,6 +73,38 @@ def source_losses(server: ConfiguredServer) -> list[str]:
     if dialect.source_caveat:
         losses.append(f"{title} {dialect.source_caveat}")
     return losses
+
+
+def for_each_agent(
+    listed: Sequence[WantedServer], agents_of: Callable[[WantedServer], Sequence[str]]
+) -> Iterator[WantedServer]:
+    """Yield a file's servers with the agents that get them.
+
+    Of several definitions, an agent gets the one that names it, or else the first.
+    """
+    by_name: dict[str, list[WantedServer]] = {}
+    for server in listed:
+        by_name.setdefault(server.name, []).append(server)
+    for server in listed:
+        variants = by_name[server.name]
+        own = [
+            agent
+            for agent in agents_of(server)
+            if next((each for each in variants if agent in each.agents), variants[0]) is server
+        ]
+        if own:
+            yield server._replace(agents=own)
+
+
+def is_written_by(owner: str, receipt: Receipt, server: ConfiguredServer) -> bool:
+    """Return whether a set-up wrote a server's entry, and nobody has changed it since."""
+    record = receipt.files.get(real_path(server.table.file.path))
+    wanted = owner, (*server.table.key, server.name), entry_hash(server.entry)
+    return (
+        any((by.owner, key, value) == wanted for by, key, value, _ in record.keys)
+        if record
+        else False
+    )
 
 
 def removal_jobs(inventory: Inventory, servers: Sequence[ConfiguredServer]) -> list[InstallJob]:

@@ -1,5 +1,6 @@
-"""The TOML file of `servers export` and `servers apply`."""
+"""The TOML file of `servers export` and `servers apply`. A set-up's file extends it."""
 
+import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
@@ -10,6 +11,7 @@ from agentmem.adapters.servers.values import NEUTRAL, Placeholder, Template, Tem
 from agentmem.base.errors import Invalid, Refused, UsageError
 from agentmem.base.files import read_limited
 from agentmem.base.host import Host
+from agentmem.base.jsondata import dicts_at
 from agentmem.base.limits import CONFIG_FILE
 from agentmem.base.text import decode
 from agentmem.base.validation import schema_problem
@@ -65,15 +67,18 @@ _SERVER = {
         **{key: ["url"] for key in ("transport", "headers")},
     },
 }
-_SCHEMA = {
-    "properties": {
-        "version": {"const": 1},
-        "scope": {"enum": list(PRECEDENCE)},
-        "servers": {"type": "array", "items": _SERVER},
-    },
-    "additionalProperties": False,
-    "required": ["version"],
+_KEYS = {
+    "version": {"const": 1},
+    "scope": {"enum": list(PRECEDENCE)},
+    "servers": {"type": "array", "items": _SERVER},
 }
+# `servers apply` passes over these.
+_SET_UP_KEYS = dict.fromkeys(
+    ("agents", "wiring", "settings", "skills", "instructions", "subagents", "commands", "denials"),
+    True,
+)
+# Stands for the home folder in a set-up's files.
+HOME = "{{agentmem.home}}"
 
 
 class ServerManifest(NamedTuple):
@@ -98,8 +103,15 @@ def export(
     servers: Sequence[ConfiguredServer], scope: ServerScope, finder: SecretFinder
 ) -> ServerExport:
     """Describe the servers in TOML, with a variable in place of each literal secret."""
-    import tomlkit  # slow to import  # noqa: PLC0415
+    tables, losses = server_tables(servers, finder)
+    text = to_toml(HEADER, {"version": 1, "scope": scope, "servers": tables})
+    return ServerExport(text, list(dict.fromkeys(table["name"] for table in tables)), losses)
 
+
+def server_tables(
+    servers: Sequence[ConfiguredServer], finder: SecretFinder
+) -> tuple[list[dict[str, Any]], list[str]]:
+    """Return a table for each version of each server, and what those lack."""
     tables: list[tuple[dict[str, Any], list[str]]] = []
     losses: list[str] = []
     variables = SecretVariables((server.definition for server in servers), finder.known)
@@ -115,38 +127,68 @@ def export(
             agents.append(server.agent)
         else:
             tables.append((table, [server.agent]))
+    listed = [{"name": table["name"], "agents": agents, **table} for table, agents in tables]
+    return listed, list(dict.fromkeys(losses))
 
-    array = tomlkit.aot()
-    for table, agents in tables:
-        item = tomlkit.table()
-        for key, value in {"name": table["name"], "agents": agents, **table}.items():
-            if isinstance(value, dict):
-                item[key] = tomlkit.inline_table()
-                item[key].update(value)
-            else:
-                item[key] = value
-        array.append(item)
-    text = f"{HEADER}\n" + tomlkit.dumps({"version": 1, "scope": scope, "servers": array})
-    names = list(dict.fromkeys(table["name"] for table, _ in tables))
-    return ServerExport(text, names, list(dict.fromkeys(losses)))
+
+def to_toml(header: str, data: Mapping[str, Any]) -> str:
+    """Format a file. A list of tables gets a heading for each, with its own tables inline."""
+    import tomlkit  # slow to import  # noqa: PLC0415
+
+    def with_headings(tables: list[dict[str, Any]]) -> Any:
+        array = tomlkit.aot()
+        for table in tables:
+            item = tomlkit.table()
+            for key, value in table.items():
+                item[key] = tomlkit.inline_table() if isinstance(value, dict) else value
+                if isinstance(value, dict):
+                    item[key].update(value)
+            array.append(item)
+        return array
+
+    arrays = {key: with_headings(dicts_at(value)) for key, value in data.items() if dicts_at(value)}
+    return f"{header}\n" + tomlkit.dumps({**data, **arrays})
 
 
 def read_manifest(host: Host, path: Path) -> ServerManifest:
-    return parse_manifest(host.display(path), decode(read_limited(path, CONFIG_FILE)))
+    return servers_in(host.display(path), read_data(host, path))
 
 
 def parse_manifest(name: str, text: str) -> ServerManifest:
-    """Validate the named file's text. An error names the key that is wrong, never its value."""
-    data = ConfigDocument(name, "toml", text).table()
-    if problem := schema_problem(data, _SCHEMA):
-        raise Invalid(f"{name}: {problem}", "Correct it, then try again. See docs/servers.md.")
+    """Validate the text of a file that has servers, and nothing else."""
+    return servers_in(name, _validated(name, text, {}))
+
+
+def read_data(
+    host: Host, path: Path, schemas: Mapping[str, object] = _SET_UP_KEYS
+) -> dict[str, Any]:
+    """Return a file's data, with this machine's home folder in it. `schemas` has its other keys."""
+    data = _validated(host.display(path), decode(read_limited(path, CONFIG_FILE)), schemas)
+    home = json.dumps(host.home.as_posix())[1:-1]
+    return dict(json.loads(json.dumps(data, default=str).replace(HOME, home)))
+
+
+def servers_in(name: str, data: Mapping[str, Any]) -> ServerManifest:
     servers = [_wanted(table) for table in data.get("servers", [])]
-    for at, server in enumerate(servers):
-        for other in (other for other in servers[:at] if other.name == server.name):
+    earlier: dict[str, list[WantedServer]] = {}
+    for server in servers:
+        for other in earlier.setdefault(server.name, []):
             if not (server.agents and other.agents) or {*server.agents} & {*other.agents}:
                 cause = f"{name} defines {server.name} twice for one agent"
                 raise Invalid(cause, "Give each definition its own `agents`.")
+        earlier[server.name].append(server)
     return ServerManifest(data.get("scope", "user"), servers)
+
+
+def _validated(name: str, text: str, schemas: Mapping[str, object]) -> dict[str, Any]:
+    """Parse a file's text. An error names the key that is wrong, never its value."""
+    data = ConfigDocument(name, "toml", text).table()
+    keys = {**_KEYS, **schemas}
+    schema = {"properties": keys, "additionalProperties": False, "required": ["version"]}
+    if problem := schema_problem(data, schema):
+        page = "servers" if schemas in ({}, _SET_UP_KEYS) else "setup"
+        raise Invalid(f"{name}: {problem}", f"Correct it, then try again. See docs/{page}.md.")
+    return data
 
 
 def typed_server(table: Mapping[str, Any]) -> WantedServer:

@@ -12,6 +12,7 @@ from agentmem.installer.editors.strictness import syntax_problems
 from agentmem.installer.kinds.servers import PersonsServerEntry
 from agentmem.installer.pending_files import PendingFiles
 from agentmem.installer.plan import InstallJob
+from agentmem.installer.receipt import Owned
 from agentmem.installer.servers import problems
 from agentmem.installer.servers.compare import differences
 from agentmem.installer.servers.inventory import (
@@ -23,6 +24,7 @@ from agentmem.installer.servers.inventory import (
 )
 from agentmem.installer.servers.jobs import (
     WantedServer,
+    is_written_by,
     refuse_own_server,
     server_entry,
     server_job,
@@ -52,6 +54,8 @@ class ServerWriter:
     scope: ServerScope
     replace: bool
     with_secrets: bool
+    # For a set-up, which may replace what it wrote itself. It has no `item`.
+    by: Owned = field(default_factory=Owned)
     _skipped: dict[str, list[SkippedServer]] = field(default_factory=dict)
 
     @property
@@ -86,7 +90,7 @@ class ServerWriter:
                 if holding and lacking == writable:  # it is in another of the agent's files
                     lacking = []
                 places = [*holding, *((table, None) for table in lacking)]
-                edits = [self._entry(wanted, table, found) for table, found in places]
+                edits = [self._entry(files, wanted, table, found) for table, found in places]
             except Refused as error:
                 skipped.append(SkippedServer(wanted.name, agent, error))
                 continue
@@ -103,7 +107,7 @@ class ServerWriter:
             files.open(file.path).config = file
 
     def _entry(
-        self, wanted: WantedServer, table: ServerTable, found: Any
+        self, files: PendingFiles, wanted: WantedServer, table: ServerTable, found: Any
     ) -> tuple[PersonsServerEntry, list[str]] | None:
         """Return the entry to write and the notes on it, or None if the server is there already."""
         name, server, title = wanted.name, wanted.definition, table.agent.title
@@ -126,7 +130,8 @@ class ServerWriter:
                     cause = f"{title} has it already, with the server or some of its tools off"
                     raise Refused(cause, f"Switch that on in {title}, if you want.", code="wider")
                 return None
-            self._require_replace(present, server)
+            if not (self.by.owner and is_written_by(self.by.owner, files.receipt, present)):
+                self._require_replace(present, server)
             if is_narrower:
                 notes.append(f"what was switched off in {title} stays off")
             server = server._replace(access=access)
@@ -138,7 +143,9 @@ class ServerWriter:
         has_secret = self._check_secrets(wanted, table)
         if has_secret:
             notes.append(f"a secret is written to {table.shown}, which only you can then read")
-        return server_entry(self.inventory, table, name, entry, gets_secret=has_secret), notes
+        written = server_entry(self.inventory, table, name, entry, gets_secret=has_secret)
+        written.by = self.by._replace(item=f"servers/{name}")
+        return written, notes
 
     def _means_the_same(self, present: ConfiguredServer, entry: dict[str, Any]) -> bool:
         new = self.inventory.read(present.table, present.name, entry)

@@ -44,13 +44,14 @@ class SlashCommands(PromptFiles):
 
     def examine(self, found: Found, source: PromptSource, depth: int) -> Found:
         command = read_command(source).command
+        found = found._replace(listed_as=found.name, description=command.description)
         if command.is_manual:
             return found._replace(state="manual")
         characters = len(f"- {found.name}: {command.description}\n")
-        return found._replace(listed_as=found.name, characters=characters)
+        return found._replace(characters=characters)
 
-    def version(self, found: Found) -> Hashable:
-        return tuple(map(same_words, read_command(self.source_of(found)).pieces))
+    def version_of(self, source: PromptSource) -> Hashable:
+        return tuple(map(same_words, read_command(source).pieces))
 
     def translate(self, source: PromptSource, agent: Agent) -> Translation:
         command, pieces, other_keys = read_command(source)

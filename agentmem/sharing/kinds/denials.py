@@ -13,8 +13,6 @@ from agentmem.base.errors import AgentmemError, Refused
 from agentmem.base.secrets import redact
 from agentmem.installer.entries.text import FileEntry
 from agentmem.installer.pending_files import read_config
-from agentmem.installer.status import agent_status
-from agentmem.installer.wiring import Survey
 from agentmem.project.identity import find_project
 from agentmem.sharing.items import SHARE, Delivery, Found, Item, Skip, unsupported
 from agentmem.sharing.kind import Kind, refuse_secret
@@ -53,7 +51,7 @@ class Denials(Kind[DenialSource]):
     @cached_property
     def guards(self) -> dict[str, DenialSource]:
         """The guards that were made from deny rules, by the rule's name."""
-        guards = {}
+        guards: dict[str, DenialSource] = {}
         for scope, folder in self._folders.items():
             for name in self.machine.names_in(folder):
                 if name.startswith(FILE_PREFIX) and name.endswith(".md"):
@@ -70,7 +68,7 @@ class Denials(Kind[DenialSource]):
     def choose(self, name: str, source: Agent | None = None) -> Found:
         holders = [each for each in self.found[name].values() if source in (None, each.agent)]
         if not holders:
-            raise Refused("it is a guard already", code="nothing_to_do")
+            raise Refused("it is a guard already", code="kept")
         return holders[0]
 
     def read(self, found: Found) -> DenialSource:
@@ -78,6 +76,15 @@ class Denials(Kind[DenialSource]):
         rule, difference = rule_from(denial, self.machine.host)
         refuse_secret(rule.pattern, self.machine.show(found.path))
         return DenialSource(rule, self.scope_of(denial), found.real, difference)
+
+    def needs_sharing(self, chosen: Found, agents: Sequence[Agent]) -> bool:
+        return any(agent.name not in self.found[chosen.name] for agent in agents)
+
+    def kept_versions(self, chosen: Found, agents: Sequence[Agent]) -> Iterator[Skip]:
+        return iter(())  # a rule's name says all of it
+
+    def shareable(self) -> list[str]:
+        return [name for name, holders in self.found.items() if holders]
 
     def scope_of(self, denial: Denial | None = None) -> str:
         if not self.target.project:
@@ -114,7 +121,7 @@ class Denials(Kind[DenialSource]):
 
     def leftovers(self, owner: str, listed: Collection[str] | None = None) -> Iterator[Delivery]:
         if listed is None:
-            listed = {name for name, holders in self.found.items() if holders}
+            listed = set(self.shareable())
             # A guard stays unless its rule is known to be gone: the file may only be broken.
             for item, entries in self.machine.written(owner, self.target.scope).items():
                 if item.startswith(self.name) and not self._can_be_read(Path(entries[0].by.source)):
@@ -129,6 +136,9 @@ class Denials(Kind[DenialSource]):
             except AgentmemError as error:
                 problem = error
             scope = "local" if source and source.scope == "local" else self.target.scope
+            unwired = " ".join(
+                a.name for a in self.holders if a.name not in holders and not self._is_guarded(a)
+            )
             is_stale = not holders and bool(self.written(name, SHARE))
             for agent in self.machine.agents:
                 item = Item(self.name, name, scope, agent.name, "missing")
@@ -143,7 +153,7 @@ class Denials(Kind[DenialSource]):
                     yield item._replace(reason=reason, fix=self.command(name))
                 elif not self._is_guarded(agent):
                     reason = "its guard needs agentmem's hooks"
-                    yield item._replace(reason=reason, fix=f"agentmem install {agent.name}")
+                    yield item._replace(reason=reason, fix=f"agentmem install {unwired}")
                 elif is_stale:
                     reason = "its guard still holds, but the rule that it came from is gone"
                     yield item._replace(state="differs", reason=reason, fix=self.command(""))
@@ -172,23 +182,16 @@ class Denials(Kind[DenialSource]):
         folders = reversed(scope_folders(host, find_project(host)))
         return {scope: path for scope, path in folders if scope in wanted}
 
-    @cached_property
-    def _guarded(self) -> set[str]:
-        surveys = list(map(Survey, self.machine.targets.values()))
-        statuses = (agent_status(agent, surveys) for agent in self.holders)
-        return {each.name for each in statuses if each.guards and not each.problems}
-
     def _is_guarded(self, agent: Agent) -> bool:
-        return agent.name in self._guarded
+        return "pre-tool" in self.machine.hooks(agent)
 
     def _can_be_read(self, path: Path) -> bool:
-        """Whether a source says all that it has. A deleted file does, if its folder is still there."""
+        """Whether a source's rules are known. They are if it was deleted, but not its folder."""
         if not path.exists():
             return path.parent.is_dir()
         if path.suffix == ".rules":
-            return not any(
-                d.path == path and not d.action for a in self._denials.values() for d in a.values()
-            )
+            every = (denial for rules in self._denials.values() for denial in rules.values())
+            return all(denial.action for denial in every if denial.path == path)
         with suppress(AgentmemError, OSError):
             read_config(
                 self.target, ConfigFile(path, "toml" if path.suffix == ".toml" else "jsonc")

@@ -10,8 +10,11 @@ from agentmem.adapters.agent import Agent
 from agentmem.adapters.places import Target
 from agentmem.base.errors import AgentmemError, Refused, explain
 from agentmem.base.files import is_inside
+from agentmem.base.groups import grouped
+from agentmem.project.identity import find_project
 from agentmem.rules.kinds import SourceFile
 from agentmem.rules.loading import imported_names, imported_paths, loaded_by
+from agentmem.rules.root_file import given_whole
 from agentmem.sharing.items import Found
 from agentmem.sharing.kinds.instruction_files import InstructionFile, read_instructions
 from agentmem.sharing.machine import Machine
@@ -48,7 +51,9 @@ class Loading:
                 for file in files:  # it grows as it is walked
                     new = [each for each in self.imports(file) if each not in files]
                     files += new[: _MAX_IMPORTED - len(files)]
-            self._loaded[agent.name] = list({f.real: f for f in reversed(files)}.values())[::-1]
+            self._loaded[agent.name] = [
+                same[0] for same in grouped(files, lambda f: f.real).values()
+            ]
         return self._loaded[agent.name]
 
     def candidates(self, agent: Agent) -> list[InstructionFile]:
@@ -114,7 +119,11 @@ class Loading:
 
     def given_by_hook(self, agent: Agent) -> Path | None:
         """Return the project's file that our hook gives an agent, which loads none by itself."""
-        return None
+        host = self.machine.host
+        if not (self.target.project and "session-start" in self.machine.hooks(agent)):
+            return None
+        given = given_whole(host, find_project(host), agent)
+        return given and self.machine.real(given)
 
     def _paths(self, agent: Agent, exists: Callable[[Path], bool] = os.path.isfile) -> list[Path]:
         root = self.target.root

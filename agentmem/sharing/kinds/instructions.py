@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Hashable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from agentmem.adapters.agent import Agent
 from agentmem.adapters.places import Target
 from agentmem.base.errors import AgentmemError, Refused, explain
+from agentmem.base.groups import grouped
 from agentmem.base.markers import SHARED_MARKERS
 from agentmem.base.text import short_hash
 from agentmem.installer.entries.config import switch_entry
@@ -70,6 +72,12 @@ class Instructions(Kind[InstructionSource]):
             if all(self._times(e.agent, shared) or self._block(e.agent, shared) for e in others):
                 return version
         raise Conflict(self._versions, self.command(name))
+
+    def needs_sharing(self, chosen: Found, agents: Sequence[Agent]) -> bool:
+        return not all(self._times(agent, self._source(chosen)) for agent in agents)
+
+    def kept_versions(self, chosen: Found, agents: Sequence[Agent]) -> Iterator[Skip]:
+        return iter(())  # each agent gets these beside its own
 
     def command(self, name: str) -> str:
         return f"agentmem share instructions{' --scope project' if self.target.project else ''}"
@@ -148,6 +156,12 @@ class Instructions(Kind[InstructionSource]):
                 elif not self.loading.unreadable([agent], name):
                     yield self.item(self._state(agent, chosen, conflict))
 
+    def shared_text(self) -> str:
+        """Return the text that `items` is about, or "" if agents differ."""
+        with suppress(Conflict):
+            return self._source(self.choose(self.item_name)).text if self.found else ""
+        return ""
+
     def _state(self, agent: Agent, chosen: Found, conflict: Conflict | None) -> Found:
         source, loaded = self._source(chosen), self.loading.loaded(agent)
         size = sum(len(file.whole) for file in (*loaded, *self.loading.further_files(agent)))
@@ -192,7 +206,7 @@ class Instructions(Kind[InstructionSource]):
             found = [
                 by_real.get(each.real, each) for each in at_root if self.loading.is_text(each.path)
             ]
-        return list({self.version(each): each for each in reversed(found)}.values())[::-1]
+        return [same[0] for same in grouped(found, self.version).values()]
 
     def _found(self, agent: Agent, file: InstructionFile) -> Found:
         return Found(

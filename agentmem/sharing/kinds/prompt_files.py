@@ -3,13 +3,13 @@
 import os
 import re
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from agentmem.adapters.agent import Agent
 from agentmem.adapters.prompts import Commands, Subagents
-from agentmem.base.errors import AgentmemError, Refused, explain
+from agentmem.base.errors import AgentmemError, Invalid, Refused, explain
 from agentmem.base.files import is_inside, read_limited
 from agentmem.base.limits import PROMPT_FILE
 from agentmem.base.markers import MARK
@@ -51,6 +51,19 @@ class PromptFiles(Kind[PromptSource]):
     def translate(self, source: PromptSource, agent: Agent) -> Translation:
         """Return the item in another agent's format. Raises Refused if it cannot be had there."""
 
+    @abstractmethod
+    def version_of(self, source: PromptSource) -> Hashable: ...
+
+    def version(self, found: Found) -> Hashable:
+        return self.version_of(self.source_of(found))
+
+    def is_same(self, found: Found, source: PromptSource) -> bool:
+        return found.state != "dropped" and self.version(found) == self.version_of(source)
+
+    def needs_sharing(self, chosen: Found, agents: Sequence[Agent]) -> bool:
+        present = (self.found[chosen.name].get(agent.name) for agent in agents)
+        return any(found is None or found.by.owner == SHARE for found in present)
+
     def is_held_by(self, agent: Agent) -> bool:
         return bool(self.folders(agent))
 
@@ -82,17 +95,29 @@ class PromptFiles(Kind[PromptSource]):
         refuse_secret(decode(source.data), self.machine.show(found.path))
         return source
 
+    def check_source(self, source: PromptSource) -> None:
+        """Raise if a file from a set-up would be ignored by its own agent, or break it."""
+        path = Path(source.name)
+        found = self.examine(Found(source.name, source.agent, path, path), source, 0)
+        if found is None or found.name != source.name:
+            raise Invalid("its file describes something else", "Give it the name in its file.")
+        if found.state == "dropped":
+            raise Invalid(found.reason, found.fix)
+
     def obstacle(self, found: Found, agent: Agent) -> AgentmemError | None:
         try:
-            self.translate(self.source_of(found), agent)
+            self._content(self.source_of(found), agent)
         except (AgentmemError, OSError) as error:
             return explain(error)
         return None
 
     def is_behind(self, copy: Found, original: Found) -> bool:
         try:
-            text = self.translate(self.source_of(original), copy.agent).text
-            return text.encode() != self.source_of(copy).data
+            if not copy.is_own:  # it is judged for the agent whose folder it is in
+                return False
+            return (
+                self._content(self.source_of(original), copy.agent)[0] != self.source_of(copy).data
+            )
         except (AgentmemError, OSError):
             return True
 
@@ -132,7 +157,7 @@ class PromptFiles(Kind[PromptSource]):
         return name
 
     def _content(self, source: PromptSource, agent: Agent) -> tuple[bytes, list[str]]:
-        if self.format_of(agent) == self.format_of(source.agent):
+        if self.format_of(agent) is self.format_of(source.agent):
             return source.data, []
         text, notes = self.translate(source, agent)
         return text.encode(errors="replace"), notes

@@ -2,24 +2,24 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from agentmem.adapters.agent import Agent
-from agentmem.adapters.places import ConfigFile, Switch, Target
+from agentmem.adapters.places import Switch, Target
 from agentmem.adapters.prompts import MANUAL_KEY, Flaw, Skills
 from agentmem.adapters.wildcards import matches_any
 from agentmem.base.errors import AgentmemError, explain
-from agentmem.base.files import read_limited
-from agentmem.base.jsondata import dig
+from agentmem.base.files import read_if_present, read_limited
+from agentmem.base.groups import grouped
 from agentmem.base.limits import PROMPT_FILE
 from agentmem.installer.editors.document import ConfigDocument
 from agentmem.installer.editors.encoding import decode
-from agentmem.installer.read_settings import settings_reader
 from agentmem.sharing.front_matter import Document, read_document, why_dropped
 from agentmem.sharing.items import Found
-from agentmem.sharing.kinds.skill_files import MAIN_FILE, POLICY_FILE
+from agentmem.sharing.kinds.skill_files import MAIN_FILE, POLICY_FILE, SkillFile
 from agentmem.sharing.machine import Machine
 
 POLICY_KEY = ("policy", "allow_implicit_invocation")
@@ -46,7 +46,6 @@ class SkillFinder:
         self.machine = machine
         self.in_folder = cache(lambda folder: list(self._walk(folder, 0)))
         self._read = cache(self._read_folder)
-        self._read_policy = settings_reader(POLICY_KEY[-1])
         self._switches: dict[
             str, tuple[dict[str, tuple[int, Switch]], list[tuple[int, Switch]]]
         ] = {}
@@ -58,8 +57,8 @@ class SkillFinder:
         """Return every skill in the agent's folders and plugins, in the order of those."""
         assert agent.skills
         found = []
-        folders = {self.machine.real(each): each for each in reversed(agent.skills.folders(target))}
-        for at, folder in enumerate(reversed(folders.values())):
+        by_real = grouped(agent.skills.folders(target), self.machine.real)
+        for at, (folder, *_) in enumerate(by_real.values()):
             found += [self._found(agent, each, is_own=at == 0) for each in self.in_folder(folder)]
         plugins = () if target.project else self.machine.settings(agent, target).plugins()
         for plugin, folder in plugins:
@@ -111,14 +110,14 @@ class SkillFinder:
             return skill
         try:
             document = read_document(read_limited(main, PROMPT_FILE))
+            policy = read_if_present(real / POLICY_FILE) if "agents" in names else None
         except (AgentmemError, OSError) as error:
             return skill._replace(problem=(explain(error).cause, explain(error).hint))
-        marks = set(marks_in(document))
-        if "agents" in names:
-            policy = self._read_policy(ConfigFile(real / POLICY_FILE, "yaml"))
-            marks |= {"policy"} if dig(policy, *POLICY_KEY) is False else set()
-        flaws = document.flaws | {"linked file"} if os.path.islink(main) else document.flaws
-        return SkillFolder(real, real, document, flaws, frozenset(marks))
+        if os.path.islink(main):
+            document.flaws.add("linked file")
+        return SkillFolder(
+            real, real, document, document.flaws, marks_of(document, SkillFile(policy or b""))
+        )
 
     def _found(
         self, agent: Agent, skill: SkillFolder, plugin: str = "", *, is_own: bool = True
@@ -137,7 +136,9 @@ class SkillFinder:
         switch = self.switch_for(agent, listed_as, skill.real)
         if switch and switch.state != "on":
             is_manual = switch.state == "manual" or (skills.off_is_manual and bool(skill.marks))
-            reason = f"{'.'.join(switch.key[:2])} in {self.machine.show(switch.file.path)}"
+            reason = f"by its settings in {self.machine.show(switch.file.path)}"
+            if skill.marks and not (is_manual or skills.manual_mark):
+                reason = "it is manual-only, which this agent has no mode for"
             return found._replace(state="manual" if is_manual else "off", reason=reason)
         if skills.manual_mark in skill.marks:
             return found._replace(state="manual")
@@ -150,14 +151,10 @@ def listed_name(skills: Skills, folder: str, document: Document) -> str:
     return folder if skills.goes_by_folder else document.text("name") or folder
 
 
-def marks_in(document: Document) -> Iterator[str]:
-    """Yield the marks in a skill's front matter that keep it from the model."""
-    if document.is_on(MANUAL_KEY):
-        yield "key"
-    if document.items("triggers") == ["user"]:
-        yield "triggers"
-
-
-def has_policy_mark(data: bytes) -> bool:
-    """Return whether the content of a policy file keeps its skill from the model."""
-    return ConfigDocument(POLICY_FILE, "yaml", decode(data)[0]).get(POLICY_KEY) is False
+def marks_of(document: Document, policy: SkillFile | None) -> frozenset[str]:
+    """Return the marks that keep a skill from the model. `policy` is its `POLICY_FILE`."""
+    marks = {"key": document.is_on(MANUAL_KEY), "triggers": document.items("triggers") == ["user"]}
+    if policy and POLICY_KEY[-1] in (text := decode(policy.content)[0]):
+        with suppress(AgentmemError):  # Codex ignores a broken one too
+            marks["policy"] = ConfigDocument(POLICY_FILE, "yaml", text).get(POLICY_KEY) is False
+    return frozenset(mark for mark, is_there in marks.items() if is_there)

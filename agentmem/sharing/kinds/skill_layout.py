@@ -248,19 +248,13 @@ class Placement:
         if self._copies and layout.machine.can_link:
             original = self._copies[0]
         if layout.common in folders:
-            readers = layout.readers_of(layout.common)
-            for found in self.present.values():
-                if all(agent in readers for agent in layout.readers_of(found.path.parent)):
-                    delivery.unwanted += [e for e in self.written if self._is_link_at(e, found)]
-            if self._can_move and source.movable_from:
-                original = real(layout.common) / self.name
-                path = below(layout.common, self.name)
-                delivery.wanted.append(
-                    MovedFolder(kind="skills", path=path, source=source.movable_from)
-                )
-                folders = folders[1:]
-                if self._needs_old_path(source.movable_from):
-                    delivery.wanted.append(self._link(source.movable_from.parent, original))
+            delivery.unwanted += self._needless_links()
+        if layout.common in folders and self._can_move and source.movable_from:
+            original, folders = real(layout.common) / self.name, folders[1:]
+            path, old = below(layout.common, self.name), source.movable_from
+            delivery.wanted.append(MovedFolder(kind="skills", path=path, source=old))
+            if self._needs_old_path(old):
+                delivery.wanted.append(self._link(old.parent, original))
 
         for folder in folders:
             if original:
@@ -271,6 +265,13 @@ class Placement:
                 delivery.notes.append(f"its copy lacks {', '.join(source.tree.left_out[:5])}")
             if layout.machine.can_link:
                 original = real(folder) / self.name
+
+    def _needless_links(self) -> Iterator[Entry]:
+        """Yield our links in the folders of agents that will find the skill in `.agents`."""
+        readers = self.layout.readers_of(self.layout.common)
+        for found in self.present.values():
+            if all(agent in readers for agent in self.layout.readers_of(found.path.parent)):
+                yield from (entry for entry in self.written if self._is_link_at(entry, found))
 
     def _needs_old_path(self, old: Path) -> bool:
         """Whether an agent, a link or the skill's own files need a link where the folder was."""

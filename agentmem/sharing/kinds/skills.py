@@ -1,5 +1,6 @@
 """Skills: each agent's state of them, and which of them may be passed on."""
 
+import json
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from pathlib import Path
@@ -49,24 +50,36 @@ class Skills(Kind[SkillSource]):
             return found.real
 
     def obstacle(self, found: Found, agent: Agent) -> AgentmemError | None:
-        assert agent.skills and found.agent.skills
-        if found.state == "off":
-            return unsupported(f"it is switched off in {found.agent.title}")
+        assert agent.skills
+        try:
+            self.check_shareable(found)
+        except AgentmemError as error:
+            return error
         skill = self.finder.at(found.real)
         if dropped := why_dropped(agent, agent.skills.drops, skill.flaws - {"linked file"}):
             return unsupported(*dropped)
         return None
 
+    def needs_sharing(self, chosen: Found, agents: Sequence[Agent]) -> bool:
+        present = [self.found[chosen.name].get(agent.name) for agent in agents]
+        is_everywhere = all(f and f.state == "on" and f.real == chosen.real for f in present)
+        return not is_everywhere or bool(self.finder.at(chosen.real).marks)
+
+    def is_same(self, found: Found, source: SkillSource) -> bool:
+        return self.version(found) == source.tree.version
+
+    def check_shareable(self, found: Found) -> None:
+        owners = self._owners(found)
+        if all(each.state == "off" and self.is_persons_switch(each) for each in owners):
+            raise unsupported(f"it is switched off in {owners[0].agent.title}")
+
     def read(self, found: Found) -> SkillSource:
         assert found.agent.skills
-        holders = [each for each in self.found[found.name].values() if each.real == found.real]
-        owners = [each for each in holders if each.is_own] or holders
-        if all(each.state == "off" for each in owners) and not self.marks(found):
-            raise unsupported(f"it is switched off in {owners[0].agent.title}")
+        owners = self._owners(found)
         skill = self.finder.at(found.real)
         assert skill.document
         # A setting that hides it counts only where the person has made it.
-        is_hidden = any(each.state == "manual" and self._is_persons_switch(each) for each in owners)
+        is_hidden = any(each.state == "manual" and self.is_persons_switch(each) for each in owners)
         return SkillSource(
             document=skill.document,
             tree=self.tree(found.real),
@@ -75,7 +88,7 @@ class Skills(Kind[SkillSource]):
             limit_keys=tuple(k for k in found.agent.skills.limit_keys if skill.document.text(k)),
             flaws=skill.flaws,
             real=found.real,
-            movable_from=self._movable_from(found, holders),
+            movable_from=self._movable_from(found),
         )
 
     def deliver(
@@ -138,21 +151,29 @@ class Skills(Kind[SkillSource]):
                 reason, fix = f"{show(winner.path)} has the same name, and hides it", "Rename one."
                 yield each._replace(state="dropped", reason=reason, fix=fix, characters=0)
 
-    def _is_persons_switch(self, found: Found) -> bool:
+    def is_persons_switch(self, found: Found) -> bool:
+        """Return whether a setting hides a skill, other than one that `share` has made."""
         switch = self.finder.switch_for(found.agent, found.listed_as, found.real)
         if switch is None:
             return False
         record = self.machine.receipt.files.get(self.machine.real(switch.file.path))
-        return not (
-            record and any(k.key == switch.key and k.by.owner == SHARE for k in record.keys)
-        )
+        ours = [(k.key, k.value) for k in record.keys if k.by.owner == SHARE] if record else []
+        return (switch.key, json.dumps(switch.value)) not in ours
+
+    def _holders_of(self, found: Found) -> list[Found]:
+        return [each for each in self.found[found.name].values() if each.real == found.real]
+
+    def _owners(self, found: Found) -> list[Found]:
+        """Return it as the agents have it whose own it is. In `.agents` it is everyone's."""
+        holders = self._holders_of(found)
+        return [each for each in holders if each.is_own] or holders
 
     def _manager(self, found: Found) -> str:
         if found.plugin:
             return f"the plugin {found.plugin}"
         return self.machine.manager(found.real, self.target)
 
-    def _movable_from(self, found: Found, holders: Sequence[Found]) -> Path | None:
+    def _movable_from(self, found: Found) -> Path | None:
         """Return where the skill's folder really is, unless it must stay there."""
         base = self.target.project or self.machine.host.home
         real_base = self.machine.real(base)
@@ -160,4 +181,6 @@ class Skills(Kind[SkillSource]):
             return None
         # Where it is if no link leads to it, as one does from a folder of dotfiles.
         direct = str(found.real).replace(str(real_base), str(base), 1)
-        return next((each.path for each in holders if str(each.path) == direct), None)
+        return next(
+            (each.path for each in self._holders_of(found) if str(each.path) == direct), None
+        )

@@ -68,8 +68,8 @@ class Subagents(PromptFiles):
             return found._replace(state="dropped", reason=reason, fix="Remove that key.")
         return found._replace(characters=len(f"- {name}: {description}\n"))
 
-    def version(self, found: Found) -> Hashable:
-        subagent = read_subagent(self.source_of(found)).subagent
+    def version_of(self, source: PromptSource) -> Hashable:
+        subagent = read_subagent(source).subagent
         tools = ALL_TOOLS if subagent.tools is None else subagent.tools
         # Agents group their tools differently, so only what it can change is compared.
         return same_words(subagent.prompt), "Bash" in tools, {"Edit", "Write"} <= tools

@@ -61,6 +61,19 @@ def test_a_resumed_session_has_them_once(home, real, name, flags, own_file):
     assert [request.count(mark) for mark in marks()] == [1] * 19
 
 
+@pytest.mark.parametrize("name", ["gemini", "qwen"])
+def test_the_projects_file_names_replace_the_users(home, real, name):
+    home.write("AGENTS.md", instruction_file())
+    home.write(f".{name}/settings.json", '{"context": {"fileName": ["OURS.md"]}}')
+    agent = real(name)
+    settings = home.path / f".{name}/settings.json"
+    named = '{"context": {"fileName": ["AGENTS.md"]},'
+    settings.write_text(settings.read_text().replace("{", named, 1))
+    agent.install(capture=False)
+    request = agent.run("Hello").before(0)
+    assert [request.count(mark) for mark in marks()] == [1] * 19
+
+
 @pytest.mark.parametrize(("name", "file"), [("codex", "CLAUDE.md"), ("claude", "GEMINI.md")])
 def test_an_agent_that_takes_less_gets_the_start_uncut_and_the_files_name(home, real, name, file):
     home.write(file, instruction_file())

@@ -111,7 +111,7 @@ AGENT = Agent(
         _DIALECT,
         # It often starts servers in the home folder.
         OwnServerKeys(lambda target: {"env": {"AGENTMEM_PROJECT_ROOT": "${workspaceFolder}"}}),
-        home_variables=("${userHome}", "${env:HOME}"),
+        home_variables=("${env:HOME}", "${userHome}"),
     ),
     hooks=_hooks,
     instructions=Instructions(

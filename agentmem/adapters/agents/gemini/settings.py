@@ -136,7 +136,7 @@ class GeminiSettings(AgentSettings):
             yield ReadRules(root, tuple(patterns), "regex")
 
     def rule_files(self) -> list[str]:
-        return [*self.all.texts("context", "fileName"), *self.all.texts("contextFileName")]
+        return self.all.deciding_texts("context", "fileName")
 
 
 def _restricts_reading(rule: Payload) -> bool:

@@ -76,7 +76,7 @@ class OpenCodeSettings(AgentSettings):
 
     def skill_switches(self) -> Iterator[Switch]:
         for file in reversed(self.all.files):
-            for pattern, action in _rules_for("skill", self.read(file).get("permission")):
+            for pattern, action in _rules_for("skill", self.read(file).get("permission", {})):
                 state: SkillState = "off" if action == "deny" else "on"
                 yield Switch(file, ("permission", "skill", pattern), action, False, pattern, state)
 

@@ -54,6 +54,7 @@ AGENT = Agent(
         personal_rules="rules/**/*.md",
         export_file="QWEN.md",
         all_of=("QWEN.md", "AGENTS.md"),
+        replaceable=True,
         imports="perhaps",
         reads_below=False,
     ),

@@ -112,7 +112,7 @@ class QwenSettings(AgentSettings):
         yield from ignore_file_rules(self.host, self.target.root, names)
 
     def rule_files(self) -> list[str]:
-        return [*self.all.texts("context", "fileName"), *self.all.texts("contextFileName")]
+        return self.all.deciding_texts("context", "fileName") or self.all.texts("contextFileName")
 
     def _is_trusted(self) -> bool:
         """Return whether the project is trusted. Folder trust is off by default."""

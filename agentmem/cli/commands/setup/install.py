@@ -14,6 +14,7 @@ from agentmem.cli import output
 from agentmem.cli.command import (
     CONSENT,
     DECLINED,
+    SCOPE,
     Args,
     Result,
     View,
@@ -32,11 +33,6 @@ _AGENTS = (
     arg("agent", nargs="*", metavar="AGENT", help=f"any of: {', '.join(registry.NAMES)}"),
     items("--agents", metavar="A,B", help="the same, as one list"),
 )
-_SCOPE = arg(
-    "--scope",
-    choices=("user", "project"),
-    help="your own config files (the default), or this project's",
-)
 _OPTIONS = (
     flag("--no-mcp", help="do not wire the MCP server"),
     flag("--no-hooks", help="do not wire hooks"),
@@ -47,7 +43,7 @@ _OPTIONS = (
 
 @command(
     *_AGENTS,
-    _SCOPE,
+    SCOPE,
     *CONSENT,
     *_OPTIONS,
     flag("--portable", help="write $HOME for the home folder, for dotfiles that machines share"),
@@ -66,9 +62,7 @@ def init(args: Args, host: Host) -> Result:
     return _install(args, host, "project", team_folder=True)
 
 
-@command(
-    *_AGENTS, _SCOPE, *CONSENT, example="agentmem clean\nagentmem clean cursor --scope project"
-)
+@command(*_AGENTS, SCOPE, *CONSENT, example="agentmem clean\nagentmem clean cursor --scope project")
 def clean(args: Args, host: Host) -> Result:
     names = [agent.name for agent in _named(args)] or None
     run = partial(api.clean, names, scope=args.scope or "user", host=host)

@@ -7,14 +7,17 @@ from typing import NamedTuple
 from agentmem.adapters.agent import Agent
 from agentmem.adapters.places import InstallScope
 from agentmem.api import agents as api
+from agentmem.api import setup
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.host import Host
 from agentmem.base.settings import load_settings
 from agentmem.cli.command import Result, View
 from agentmem.cli.commands.setup.doctor import report_view, running_checks
+from agentmem.cli.views.items import offer_lines
 from agentmem.cli.views.plan import errors, summary_view
 from agentmem.installer.receipt import InstallOptions
 from agentmem.rules import consent
+from agentmem.sharing.survey import offers
 
 # An optional step that the wizard offers, such as recall by meaning.
 Extra = Callable[[Host], Result]
@@ -56,12 +59,16 @@ def run_install(host: Host, choices: Choices) -> Result:
     extras, warnings = _run_extras(host, choices.extras)
     with running_checks(live=choices.live):
         result = api.check_install(result, live=choices.live)
-    view = partial(_view, host, result, extras)
+    items = setup.items(host=host)
+    view = partial(_view, host, result, extras, list(offer_lines(items)))
     data = {**result.to_json(), "sources": consent.enabled(host, load_settings(host))}
+    data["could_share"] = offers(items)
     return Result(data, view, result.ok, warnings, errors(result.agents))
 
 
-def _view(host: Host, result: api.InstallResult, extras: Sequence[Result]) -> View:
+def _view(
+    host: Host, result: api.InstallResult, extras: Sequence[Result], offer: Sequence[str]
+) -> View:
     yield from summary_view(host, result.agents, applied=True)
     for extra in extras:
         yield ""
@@ -72,9 +79,10 @@ def _view(host: Host, result: api.InstallResult, extras: Sequence[Result]) -> Vi
     if result.steps:
         yield "\nNext:"
         yield from (f"  {step}" for step in result.steps)
+    if offer:
+        yield from ("", *offer)
     if result.capture and result.hooked:
-        yield "\nCapture is on: agentmem asks your agent's model what a session taught, which"
-        yield "spends your tokens. To turn it off: agentmem config capture.enabled false"
+        yield f"\n{api.CAPTURE_NOTICE}"
 
 
 def _run_extras(host: Host, extras: Sequence[Extra]) -> tuple[list[Result], list[str]]:

@@ -1,6 +1,7 @@
 """The questions and summary of `install` in a terminal. Nothing here writes, so Ctrl-C is safe."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import questionary
 from questionary import Choice
@@ -8,6 +9,7 @@ from questionary import Choice
 from agentmem.adapters import registry
 from agentmem.adapters.agent import Agent
 from agentmem.adapters.places import InstallScope
+from agentmem.api import setup
 from agentmem.api.sources import is_undecided
 from agentmem.base.host import Host
 from agentmem.base.settings import CAPTURE_ENABLED, CLAUDE_MEMORY, SEMANTIC_ENABLED, load_settings
@@ -17,6 +19,7 @@ from agentmem.capture.past.discovery import find_sessions
 from agentmem.cli import output
 from agentmem.cli.arguments import open_memories
 from agentmem.cli.command import Result, View
+from agentmem.cli.commands.items.share import share_by_asking
 from agentmem.cli.commands.maintain.capture_past import capture_past
 from agentmem.cli.commands.setup import semantic
 from agentmem.cli.commands.setup.install_apply import Choices, Extra, install_chosen
@@ -30,11 +33,13 @@ from agentmem.installer.targets import install_target, targets
 from agentmem.project.identity import is_no_project
 from agentmem.rules import consent
 from agentmem.rules.loading import notes_source
+from agentmem.sharing.survey import is_offer, offers
 from agentmem.store.search import embedding_model
 from agentmem.store.store import Store
 
 _SEMANTIC = "Recall by meaning, not only by words (downloads a model)"
 _PORTABLE = "Portable paths: your config files are in git, so write $HOME"
+_SHARE = "Share what your agents have (shows its plan, then asks)"
 _KEYS = "(space toggles, enter accepts)"
 # Without the default's inverted bar on every ticked line.
 _STYLE = questionary.Style([("selected", "noreverse"), ("pointer", "fg:cyan bold")])
@@ -43,6 +48,8 @@ _STYLE = questionary.Style([("selected", "noreverse"), ("pointer", "fg:cyan bold
 def run_wizard(host: Host, start: Choices, *, ask_scope: bool) -> Choices | None:
     """Ask the questions, with `start` as the defaults. Return None if the person declines."""
     install_target(host, start.scope)  # refuse now, not after the last question
+    if found := offers(setup.items(host=host)):
+        output.show(*(line for sentence in found for line in output.wrapped(sentence)), "")
     agents = _ask_agents(host, start.agents)
     scope = _ask_scope(host) if ask_scope else start.scope
     choices = _ask_options(host, start._replace(agents=agents, scope=scope))
@@ -103,18 +110,21 @@ def _ask_scope(host: Host) -> InstallScope:
 
 def _ask_options(host: Host, start: Choices) -> Choices:
     capturing = start.capture is not False and load_settings(host).get(CAPTURE_ENABLED)
-    offers = {
+    options_by_key = {
         "mcp": ("MCP tools: the agent can search and save", start.options.mcp),
         "hooks": ("Hooks: recall on every prompt, and guards on edits", start.options.hooks),
         "capture": ("Capture what sessions learn (spends your tokens)", capturing),
         "allow_tools": ("Pre-approve all tools, not only memory_read", start.options.allow_tools),
     }
     if suits_dotfiles(install_target(host, start.scope), start.agents):
-        offers["portable"] = (_PORTABLE, start.portable)
+        options_by_key["portable"] = (_PORTABLE, start.portable)
     if len(targets(host)) > 1:  # the live check runs in a project
-        offers["live"] = ("Test it live: starts your agents, hooks and servers; no tokens", False)
+        options_by_key["live"] = (
+            "Test it live: starts your agents, hooks and servers; no tokens",
+            False,
+        )
     if is_undecided(host):
-        offers["sources"] = ("Share the project's rule files and decision records", True)
+        options_by_key["sources"] = ("Share the project's rule files and decision records", True)
     if readers := _new_readers_of_notes(host, start.agents):
         output.show(
             "",
@@ -123,13 +133,17 @@ def _ask_options(host: Host, start: Choices) -> Choices:
             "  and the provider of any agent that you wire later",
             "",
         )
-        offers["notes"] = ("Share Claude Code's memory with the providers listed above", False)
-    extras = _extras(host)
+        options_by_key["notes"] = (
+            "Share Claude Code's memory with the providers listed above",
+            False,
+        )
+    extras = {**_sharing(host, start), **_extras(host)}
     is_unset = SEMANTIC_ENABLED.key not in load_settings(host).chosen  # `semantic off` is kept
-    boxes = [Choice(title, key, checked=on) for key, (title, on) in offers.items()]
+    ticked = (_SHARE, _SEMANTIC) if is_unset else (_SHARE,)
+    boxes = [Choice(title, key, checked=on) for key, (title, on) in options_by_key.items()]
     question = questionary.checkbox(
         "What should they get?",
-        [*boxes, *(Choice(title, checked=title == _SEMANTIC and is_unset) for title in extras)],
+        [*boxes, *(Choice(title, checked=title in ticked) for title in extras)],
         validate=lambda on: "mcp" in on or "hooks" in on or "Choose the tools, the hooks or both.",
         instruction=_KEYS,
         style=_STYLE,
@@ -137,12 +151,12 @@ def _ask_options(host: Host, start: Choices) -> Choices:
     picked = output.ask(question)
     options = InstallOptions(*(key in picked for key in InstallOptions._fields))
     wanted = [extra for title, extra in extras.items() if title in picked]
-    if "sources" in offers:
+    if "sources" in options_by_key:
         wanted.append(turn_on if "sources" in picked else keep_off)
     if "notes" in picked:
         wanted.append(share_notes)
     capture, live = "capture" in picked, "live" in picked
-    portable = "portable" in picked if "portable" in offers else start.portable
+    portable = "portable" in picked if "portable" in options_by_key else start.portable
     return start._replace(
         options=options, capture=capture, extras=wanted, live=live, portable=portable
     )
@@ -155,6 +169,16 @@ def _new_readers_of_notes(host: Host, chosen: Sequence[Agent]) -> list[str]:
     if not is_used or CLAUDE_MEMORY in consent.enabled(host, load_settings(host)):
         return []
     return readers_of_notes(host, chosen)
+
+
+def _sharing(host: Host, chosen: Choices) -> dict[str, Extra]:
+    """Offer to share what one of the chosen agents lacks, at the chosen scope."""
+    names = [agent.name for agent in chosen.agents]
+    lacking = filter(is_offer, setup.items(agents=names, host=host))
+    if not any((item.scope == "user") == (chosen.scope == "user") for item in lacking):
+        return {}
+    run = partial(setup.share, to=names, scope=chosen.scope)
+    return {_SHARE: partial(share_by_asking, run=run)}
 
 
 def _extras(host: Host) -> dict[str, Extra]:

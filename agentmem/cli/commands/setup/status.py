@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 
 from agentmem.api import agents as api
+from agentmem.api import setup
 from agentmem.base.host import Host
 from agentmem.base.settings import CAPTURE_ENABLED, load_settings
 from agentmem.cli import output
 from agentmem.cli.command import Args, Result, View, command
+from agentmem.cli.views.items import brief_view, kind_view, token_lines
 from agentmem.cli_grammar import arg
 from agentmem.doctor.checks.capture import check_capture, check_capture_model
 from agentmem.installer.status import GUARD_KINDS, AgentStatus
 from agentmem.rules import consent
+from agentmem.sharing.items import KINDS
 
 # The table's columns, each with the hook events that provide it.
 _FEATURES = {
@@ -24,19 +27,34 @@ _FEATURES = {
 
 @command(
     arg("agent", nargs="*", metavar="AGENT", help="only these agents"),
-    example="agentmem status",
+    arg("--kind", choices=KINDS, help="show each item of one kind"),
+    example="agentmem status\nagentmem status --kind skills",
 )
 def status(args: Args, host: Host) -> Result:
     agents = api.status(args.agent or None, host=host)
+    items = setup.items(args.kind, agents=args.agent or None, host=host)
     theirs = api.only_for_teammates(host, agents)
     shown = [a for a in agents if args.agent or a.detected or (a.wired and a.name not in theirs)]
     settings = load_settings(host)
     capturing = settings.allow(CAPTURE_ENABLED)
     hooked = [agent.name for agent in shown if agent.hooks and capturing]
     no_model = {finding.agent: finding.detail for finding in check_capture_model(host, hooked)}
-    data = {"agents": [agent.to_json() for agent in agents]}
+    data = {
+        "agents": [agent.to_json() for agent in agents],
+        "items": [item.to_json() for item in items],
+    }
     warnings = [*consent.warnings(host, settings), *(each.detail for each in check_capture(host))]
-    return Result(data, lambda: _view(shown, no_model, capturing=capturing), warnings=warnings)
+
+    def view() -> View:
+        if not args.kind:
+            yield from _view(shown, no_model, capturing=capturing)
+        if items:
+            yield from kind_view(items) if args.kind else ("", *brief_view(items))
+            yield from ("", *token_lines(items))
+        elif args.kind:
+            yield f"No agent has {args.kind}."
+
+    return Result(data, view, warnings=warnings)
 
 
 def _view(agents: list[AgentStatus], no_model: dict[str, str], *, capturing: bool) -> View:

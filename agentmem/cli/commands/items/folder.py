@@ -1,0 +1,50 @@
+"""`setup export` and `setup apply`."""
+
+from functools import partial
+
+from agentmem.api import setup as api
+from agentmem.base.host import Host
+from agentmem.cli.command import CONSENT, SCOPE, Args, Result, command
+from agentmem.cli.views.setup import shown, with_consent
+from agentmem.cli_grammar import arg, flag, items
+
+
+@command(
+    arg("folder", metavar="DIR", help="the folder to write, as in your dotfiles"),
+    arg("--from", dest="source", metavar="AGENT", help="whose version, where agents differ"),
+    SCOPE,
+    flag("--force", help="overwrite a file even if something in it would be lost"),
+    *CONSENT,
+    example="agentmem setup export ~/dotfiles/agents",
+)
+def export(args: Args, host: Host) -> Result:
+    result = api.export(
+        args.folder,
+        source=args.source,
+        scope=args.scope or "user",
+        force=args.force,
+        dry_run=args.dry_run,
+        host=host,
+    )
+    last = "Nothing was changed."
+    if result.applied and result.has_changes:
+        last = f"On another machine: agentmem setup apply {host.display(host.resolve(args.folder))}"
+    return shown(host, result, last, ok=result.ok)
+
+
+@command(
+    arg("folder", metavar="DIR", help="a folder from `setup export`, or a file of servers"),
+    flag("--check", help="write nothing, and exit with 1 if this machine differs from it"),
+    items("--agents", metavar="A,B", help="only these agents; by default, those detected"),
+    arg("--scope", choices=("user", "project"), help="in place of the set-up's own"),
+    *CONSENT,
+    example="agentmem setup apply ~/dotfiles/agents\nagentmem setup apply team/setup --check",
+)
+def apply(args: Args, host: Host) -> Result:
+    run = partial(api.apply, args.folder, agents=args.agents, scope=args.scope)
+    if not args.check:
+        return with_consent(args, host, run)
+    planned = run(dry_run=True, host=host)
+    ok = planned.ok and not planned.has_changes
+    verdict = "This machine matches the set-up." if ok else "This machine differs from the set-up."
+    return shown(host, planned, verdict, ok=ok)

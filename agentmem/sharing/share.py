@@ -1,0 +1,122 @@
+"""Plan `share`: give each agent what another has."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from agentmem.adapters.agent import Agent
+from agentmem.adapters.places import Target
+from agentmem.base.errors import NotFound, Refused, did_you_mean
+from agentmem.installer.entries.config import SettingEntry
+from agentmem.installer.servers.jobs import WantedServer
+from agentmem.installer.servers.writer import ServerWriter
+from agentmem.project.ignored import ignored_paths
+from agentmem.sharing.items import SHARE, Delivery, ItemKind, Skip
+from agentmem.sharing.kind import Kind
+from agentmem.sharing.kinds.servers import Servers
+from agentmem.sharing.machine import Machine
+from agentmem.sharing.survey import open_kind
+from agentmem.sharing.work import Work
+
+
+class Request(NamedTuple):
+    """What to share."""
+
+    kinds: Sequence[ItemKind]
+    # Empty for all.
+    names: Sequence[str]
+    # The agent whose items are shared, and those that get them. None stands for all.
+    source: Agent | None
+    to: Sequence[Agent] | None
+    # For items in several versions, by `KIND/NAME`: the agent whose version is shared.
+    choices: Mapping[str, Agent]
+
+
+def plan_share(machine: Machine, target: Target, request: Request) -> Work:
+    work = Work(target)
+    sources: dict[tuple[str, str], Path] = {}
+    for kind in (open_kind(machine, target, name) for name in request.kinds):
+        agents = [a for a in kind.holders if request.to is None or a in request.to]
+        names = _names(kind, request)
+        if isinstance(kind, Servers):
+            _share_servers(work, kind, names, agents, request)
+            continue
+        for name in names:
+            with work.on_item(kind.name, name):
+                chosen = kind.choose(
+                    name, request.choices.get(f"{kind.name}/{name}", request.source)
+                )
+                sources[kind.name, name] = chosen.path
+                if kind.needs_sharing(chosen, agents):
+                    kind.check_shareable(chosen)
+                    work.add(kind.deliver(name, kind.read(chosen), agents, SHARE))
+                work.add(kind.kept_versions(chosen, agents))
+            lacking = [agent for agent in request.to or () if agent not in kind.holders]
+            if request.names:
+                work.add(Skip(kind.name, name, (a.name,), kind.lacks_kind(a)) for a in lacking)
+        if request.source is None and request.to is None:
+            stale = kind.leftovers(SHARE)
+            work.add(each for each in stale if not request.names or each.name in request.names)
+    if target.project:
+        _keep_personal(work, machine, sources)
+    return work
+
+
+def _names(kind: Kind[Any] | Servers, request: Request) -> list[str]:
+    """Return the items to share. Each one that is named must be there."""
+    known = [
+        name
+        for name, holders in kind.found.items()
+        if request.source is None or request.source.name in holders
+    ]
+    for name in (name for name in request.names if name not in known):
+        where = f" in {request.source.title}" if request.source else ""
+        hint = did_you_mean(name, known) or f"`agentmem status --kind {kind.name}` lists them."
+        raise NotFound(
+            f"{name} is not among the {kind.name}{where} at {kind.target.scope} scope", hint
+        )
+    shareable = set(known if isinstance(kind, Servers) else kind.shareable())
+    return list(request.names) or [name for name in known if name in shareable]
+
+
+def _share_servers(
+    work: Work, kind: Servers, names: Sequence[str], agents: Sequence[Agent], request: Request
+) -> None:
+    wanted: list[WantedServer] = []
+    for name in names:
+        with work.on_item(kind.name, name):
+            chosen = kind.choose(name, request.choices.get(f"servers/{name}", request.source))
+            wanted.append(kind.wanted(chosen, agents))
+            work.add(kind.kept_versions(chosen, agents))
+    for agent in kind.machine.agents:
+        errors = kind.inventory.errors.get(agent.name, ())
+        work.add(Skip("servers", agent.title, (), error) for error in errors)
+    writer = ServerWriter(kind.inventory, kind.target.scope, replace=False, with_secrets=False)
+    work.add_servers(writer, wanted)
+
+
+def _keep_personal(work: Work, machine: Machine, sources: Mapping[tuple[str, str], Path]) -> None:
+    """Skip each item that git ignores, if it would get to a place that git does not."""
+    root = machine.real(work.target.root)
+
+    def in_project(path: Path) -> str:
+        real = machine.real(path.parent) / path.name
+        return real.relative_to(root).as_posix() if real.is_relative_to(root) else ""
+
+    def places(delivery: Delivery) -> list[str]:
+        written = (entry.path for entry in delivery.wanted if not isinstance(entry, SettingEntry))
+        return list(filter(None, map(in_project, written)))
+
+    giving = [each for each in work.deliveries if (each.kind, each.name) in sources]
+    origins = {
+        each.label: in_project(machine.real(sources[each.kind, each.name])) for each in giving
+    }
+    asked = {*origins.values(), *(place for each in giving for place in places(each))} - {""}
+    ignored = ignored_paths(machine.host, root, asked) if asked else set()
+    for each in giving:
+        origin = origins[each.label]
+        if origin in ignored and (exposed := [p for p in places(each) if p not in ignored]):
+            cause = f"git ignores {origin}, so it is personal, and would not ignore {exposed[0]}"
+            error = Refused(cause, "Have git ignore both, or neither.", code="personal")
+            work.deliveries.remove(each)
+            work.add([Skip(each.kind, each.name, tuple(each.agents), error)])
