@@ -74,6 +74,10 @@ class AgentSettings:
         """Return those that only our server needs."""
         return ()
 
+    def pending_subagent(self, name: str, content: bytes) -> Obstacle | None:
+        """Return the approval that a subagent with this file still needs."""
+        return None
+
     def trust_lost(self) -> str:
         """Return what to tell a person whose trust in our present hooks an install would undo."""
         return ""

@@ -91,7 +91,7 @@ def _share_servers(
     for agent in kind.machine.agents:
         errors = kind.inventory.errors.get(agent.name, ())
         work.add(Skip("servers", agent.title, (), error) for error in errors)
-    writer = ServerWriter(kind.inventory, kind.target.scope, replace=False, with_secrets=False)
+    writer = ServerWriter(kind.inventory, kind.target.scope)
     work.add_servers(writer, wanted)
 
 

@@ -48,7 +48,8 @@ class Session(NamedTuple):
 class RealAgent:
     """An agent in a lived-in home, in which the person has logged in and trusts the project.
 
-    Each subclass has `read`, `edit` and `shell`, which return the model's call to that tool.
+    Each subclass has `read`, `edit`, `shell`, `use_skill` and `delegate`, which return the model's
+    call to that tool.
     """
 
     name = package = version = ""
@@ -121,6 +122,10 @@ class RealAgent:
         assert done.returncode == 0 and len(requests) >= len(turns), done.stdout + done.stderr
         return Session(requests, done.stdout, done.stderr)
 
+    def run_command(self, name, arguments):
+        """Run a slash command as the person would."""
+        return self.run(f"/{name} {arguments}")
+
     def path(self, name):
         return self.driver.path(name)
 
@@ -151,6 +156,18 @@ class Claude(RealAgent):
 
     def shell(self, command):
         return Turn(tool="Bash", input={"command": command})
+
+    def use_skill(self, name):
+        return Turn(tool="Skill", input={"skill": name})
+
+    def delegate(self, name, task):
+        arguments = {
+            "description": "Help",
+            "prompt": task,
+            "subagent_type": name,
+            "run_in_background": False,
+        }
+        return Turn(tool="Agent", input=arguments)
 
 
 class Codex(RealAgent):
@@ -196,6 +213,13 @@ class Codex(RealAgent):
         arguments = {"cmd": command, "login": False}
         return in_script("exec_command", arguments, Turn(tool="exec_command", input=arguments))
 
+    def use_skill(self, name):
+        return self.read(f"~/.agents/skills/{name}/SKILL.md")
+
+    def delegate(self, name, task):
+        arguments = {"task_name": "help", "message": task, "agent_type": name, "fork_turns": "none"}
+        return Turn(tool="spawn_agent", input=arguments, namespace="collaboration")
+
 
 class Gemini(RealAgent):
     name, package, version = "gemini", "@google/gemini-cli", "0.72.0"
@@ -221,6 +245,12 @@ class Gemini(RealAgent):
     def shell(self, command):
         return Turn(tool="run_shell_command", input={"command": command})
 
+    def use_skill(self, name):
+        return Turn(tool="activate_skill", input={"name": name})
+
+    def delegate(self, name, task):
+        return Turn(tool="invoke_agent", input={"agent_name": name, "prompt": task})
+
 
 class OpenCode(RealAgent):
     name, package, version = "opencode", "opencode-ai", "1.19.5"
@@ -230,6 +260,9 @@ class OpenCode(RealAgent):
         config["provider"]["mock"]["models"]["gpt-5"] = {}
         (self.home.path / ".config/opencode/config.json").write_text(json.dumps(config))
 
+    def run_command(self, name, arguments):
+        return self.run(arguments, flags=("--command", name))
+
     def read(self, name):
         return Turn(tool="read", input={"filePath": self.path(name)})
 
@@ -238,6 +271,14 @@ class OpenCode(RealAgent):
 
     def shell(self, command):
         return Turn(tool="bash", input={"command": command, "description": "Run"})
+
+    def use_skill(self, name):
+        # Its `skill` tool needs ripgrep, which it would download.
+        return self.shell(f"cat ~/.agents/skills/{name}/SKILL.md")
+
+    def delegate(self, name, task):
+        arguments = {"description": "Help", "prompt": task, "subagent_type": name}
+        return Turn(tool="task", input=arguments)
 
 
 class Copilot(RealAgent):
@@ -260,6 +301,13 @@ class Copilot(RealAgent):
 
     def shell(self, command):
         return Turn(tool="bash", input={"command": command, "description": "Run"})
+
+    def use_skill(self, name):
+        return Turn(tool="skill", input={"skill": name})
+
+    def delegate(self, name, task):
+        arguments = {"description": "Help", "prompt": task, "agent_type": name, "name": "help"}
+        return Turn(tool="task", input=arguments)
 
 
 class Qwen(RealAgent):
@@ -285,6 +333,18 @@ class Qwen(RealAgent):
 
     def shell(self, command):
         return Turn(tool="run_shell_command", input={"command": command})
+
+    def use_skill(self, name):
+        return Turn(tool="skill", input={"skill": name})
+
+    def delegate(self, name, task):
+        arguments = {
+            "description": "Help",
+            "prompt": task,
+            "subagent_type": name,
+            "run_in_background": False,
+        }
+        return Turn(tool="agent", input=arguments)
 
 
 AGENTS = {agent.name: agent for agent in (Claude, Codex, Gemini, OpenCode, Copilot, Qwen)}

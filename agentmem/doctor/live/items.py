@@ -26,7 +26,10 @@ CHECK = "live items"
 _MAX_NAMED = 5
 # An entry of a list of skills, commands or subagents: an element, or else a line.
 _ELEMENT = r"(?s)<skill>\s*<name>\s*([^<]+?)\s*</name>(.*?)</skill>"
-_LINE = r"(?m)^(?:- \**|(?=\S+: \{$))(\S+?)\**(?:$|: \{\n(.*)|(?::| ->) (.*))"
+_LINE = (
+    r"(?m)^(?:- \**|(?=\S+: \{$))([^\n*(]{1,200}?)\**(?: \([^)\n]*\))?"
+    r"(?:$|: \{\n(.*)|(?::| ->) (.*))"
+)
 
 
 class Counted(NamedTuple):
@@ -84,7 +87,7 @@ def check_items(host: Host, agent: Agent, request: ModelRequest) -> Iterator[Fin
 def _counted(machine: Machine, agent: Agent, request: ModelRequest) -> Iterator[Counted]:
     text = html.unescape("\n".join(texts_in(request.body)))
     found = [*re.finditer(_ELEMENT, text), *re.finditer(_LINE, text)]
-    entries = grouped(found, lambda entry: entry[1])
+    entries = grouped(found, lambda entry: _plain(entry[1]))
     for target in machine.targets.values():
         servers = Servers(machine, target)
         for item in (item for item in servers.items() if item.agent == agent.name):
@@ -104,18 +107,25 @@ def _counted(machine: Machine, agent: Agent, request: ModelRequest) -> Iterator[
                 own = holders.get(agent.name) or next(iter(holders.values()))
                 if item.state == "dropped" and own.listed_as:  # another of that name is listed
                     continue
-                named = entries.get(own.listed_as or item.name, [])
-                matching = [entry for entry in named if _describes(entry, own.description)]
-                matching = matching or (named[:1] if item.state == "on" else [])
+                named = entries.get(_plain(own.listed_as or item.name), [])
+                matching = _about(own.description, named)
+                if not matching and item.state == "on":  # the agent may word it differently
+                    matching = named[:1]
                 yield Counted(item, len(matching), sum(len(entry[0]) for entry in matching))
 
 
-def _describes(entry: re.Match[str], description: str) -> bool:
-    """Whether an entry is about this item, and not another of the same name."""
-    rest = "".join(filter(None, entry.groups()[1:]))
-    has_no_description = not rest or rest.startswith("(file:") or "<description></" in rest
-    start = re.sub(r"\W", "", description.partition("\\n")[0])[:20]
-    return has_no_description or (bool(start) and start in re.sub(r"\W", "", rest))
+def _about(description: str, named: list[re.Match[str]]) -> list[re.Match[str]]:
+    """Return the entries that are about this item, and not about another of the same name."""
+    start = _plain(description.partition("\\n")[0])[:20]
+    texts = {entry: "".join(filter(None, entry.groups()[1:])) for entry in named}
+    described = [entry for entry, text in texts.items() if start and start in _plain(text)]
+    # Codex sends no descriptions, and others leave them out of a long list.
+    bare = r"\s*$|\(file:|\s*<(?:location|description></)"
+    return described or [entry for entry, text in texts.items() if re.match(bare, text)]
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"\W+", "-", text)
 
 
 def _times_of_text(instructions: str, request: str) -> int:

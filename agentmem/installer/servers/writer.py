@@ -52,8 +52,9 @@ class ServerWriter:
 
     inventory: Inventory
     scope: ServerScope
-    replace: bool
-    with_secrets: bool
+    # None where the command has no such flag.
+    replace: bool | None = None
+    with_secrets: bool | None = None
     # For a set-up, which may replace what it wrote itself. It has no `item`.
     by: Owned = field(default_factory=Owned)
     _skipped: dict[str, list[SkippedServer]] = field(default_factory=dict)
@@ -156,7 +157,7 @@ class ServerWriter:
             parts = ", ".join(differences(present.definition, server)) or "it is invalid"
             raise Refused(
                 f"{present.table.agent.title} has a different {present.name} ({parts})",
-                "To overwrite it, add --replace.",
+                "Remove it first." if self.replace is None else "To overwrite it, add --replace.",
                 code="taken",
             )
 
@@ -170,7 +171,7 @@ class ServerWriter:
         names = (finder.variable_for(wanted.name, wanted.definition, slot) for slot in slots)
         hint = f"Keep it in a variable, and write {', '.join(f'${{{n}}}' for n in names)} there."
         if not self.with_secrets:
-            if self.scope != "project":
+            if self.scope != "project" and self.with_secrets is not None:
                 hint += " Or add --with-secrets."
             raise Refused(cause, hint, code="secret")
         if is_tracked(self.inventory.host, table.file.path):

@@ -144,7 +144,7 @@ class Application:
                 review = self.reviews.setdefault(("servers", server.name), [])
                 review.append(f"the server {server.name}: {runs}")
         by = Owned(self.owner, where_of(self.target))
-        writer = ServerWriter(kind.inventory, self.target.scope, False, False, by)
+        writer = ServerWriter(kind.inventory, self.target.scope, by=by)
         self.work.add_servers(writer, wanted)
 
         kept = {(server.name, agent) for server in wanted for agent in server.agents}

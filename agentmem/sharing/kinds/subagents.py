@@ -14,7 +14,7 @@ from agentmem.base.text import decode
 from agentmem.installer.editors.document import ConfigDocument
 from agentmem.installer.kinds.prompts import Subagent
 from agentmem.sharing.front_matter import Document, naming_flaws, read_document, why_dropped
-from agentmem.sharing.items import Found, unsupported
+from agentmem.sharing.items import Found, Item, unsupported
 from agentmem.sharing.kinds.prompt_files import (
     PromptFiles,
     PromptSource,
@@ -68,6 +68,15 @@ class Subagents(PromptFiles):
             return found._replace(state="dropped", reason=reason, fix="Remove that key.")
         return found._replace(characters=len(f"- {name}: {description}\n"))
 
+    def item(self, found: Found) -> Item:
+        settings = self.machine.settings(found.agent, self.target)
+        if found.state != "on" or not self.target.project:
+            return super().item(found)
+        if pending := settings.pending_subagent(found.name, self.source_of(found).data):
+            reason, fix = pending
+            found = found._replace(state="dropped", reason=reason, fix=fix, characters=0)
+        return super().item(found)
+
     def version_of(self, source: PromptSource) -> Hashable:
         subagent = read_subagent(source).subagent
         tools = ALL_TOOLS if subagent.tools is None else subagent.tools
@@ -98,7 +107,11 @@ class Subagents(PromptFiles):
             lost = [t for t in sorted(subagent.tools) if not set(theirs.tools[t]) & set(names)]
             if missing := [*lost, *read.other_tools]:
                 notes.append(f"its copy may not use {', '.join(missing)}")
-        return Translation(subagent.render(theirs), notes)
+        written = subagent.render(theirs)
+        settings = self.machine.settings(agent, self.target)
+        if pending := settings.pending_subagent(subagent.name, written.encode(errors="replace")):
+            notes.append(pending.detail)
+        return Translation(written, notes)
 
 
 def read_subagent(source: PromptSource) -> ReadSubagent:

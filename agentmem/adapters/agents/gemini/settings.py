@@ -24,6 +24,7 @@ from agentmem.adapters.switches import (
 from agentmem.adapters.wildcards import matches_any, may_overlap
 from agentmem.base.host import Host
 from agentmem.base.jsondata import dicts_at, dig, dig_list, text, text_list
+from agentmem.base.text import sha256_hex
 
 
 def settings_file(target: Target) -> ConfigFile:
@@ -67,6 +68,15 @@ class GeminiSettings(AgentSettings):
         if not _is_trusted(rules, os.path.realpath(self.target.root)):
             step = 'Start `gemini` there, and choose "Trust folder" (or type /permissions).'
             yield folder_untrusted(self.target, "no hook or server runs", step)
+
+    def pending_subagent(self, name: str, content: bytes) -> Obstacle | None:
+        known = self.read(ConfigFile(home(self.host) / "acknowledgments" / "agents.json"))
+        if not self.target.project or dig(known, str(self.target.root), name) == sha256_hex(
+            content
+        ):
+            return None
+        detail = "Gemini CLI skips a project's subagent until you acknowledge it"
+        return Obstacle(detail, "Start `gemini` here, and acknowledge it.")
 
     def hooks_off(self) -> Iterator[Obstacle]:
         for setting in self.all.deciding(False, ("hooksConfig", "enabled")):
