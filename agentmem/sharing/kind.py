@@ -215,6 +215,9 @@ class Kind(ABC, Generic[Source]):
         """Return it with the state `differs`, if it is not the version that is shared."""
         if found.state in ("dropped", "twice", "off"):
             return found
+        if found.by.owner == SHARE and _is_deleted(Path(found.by.source)):
+            reason = f"it is a copy of {self.machine.show(Path(found.by.source))}, which is gone"
+            return found._replace(state="differs", reason=reason, fix=self.command(found.name))
         if isinstance(problem, Conflict):
             return found._replace(state="differs", reason=problem.cause, fix=problem.hint)
         if chosen is None or found.real == chosen.real:
@@ -227,7 +230,8 @@ class Kind(ABC, Generic[Source]):
             return found._replace(state="differs", reason=f"the others have {source}", fix=fix)
         if not self.is_behind(found, chosen):
             return found
-        if self.machine.is_edited(self.written(found.name, SHARE), found.real):
+        written = self.written(found.name, SHARE)
+        if self.machine.is_edited(each for each in written if each.path.is_relative_to(found.real)):
             reason = f"its copy of {source} has been edited"
             fix = f"Carry the edit over, delete the copy, and run: {self.command(found.name)}"
             return found._replace(state="differs", reason=reason, fix=fix)

@@ -3,7 +3,7 @@
 import os
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
@@ -89,10 +89,10 @@ class Machine:
         names = [real.relative_to(root).as_posix()] if real.is_relative_to(root) else []
         return bool(names and ignored_paths(self.host, root, names))
 
-    def is_edited(self, written: Sequence[Entry], real: Path) -> bool:
-        """Return whether a file that we wrote, at or below `real`, has changed since."""
+    def is_edited(self, written: Iterable[Entry]) -> bool:
+        """Return whether any of the files that we wrote has changed since."""
         files = PendingFiles(self.host, self.receipt)
-        return any(e.is_taken(files) for e in written if e.path.is_relative_to(real))
+        return any(entry.is_taken(files) for entry in written if entry.config is None)
 
     @cached_property
     def can_link(self) -> bool:

@@ -41,22 +41,23 @@ def plan_share(machine: Machine, target: Target, request: Request) -> Work:
         if isinstance(kind, Servers):
             _share_servers(work, kind, names, agents, request)
             continue
-        for name in names:
+        removed = set()
+        if request.source is None and request.to is None:
+            stale = [e for e in kind.leftovers(SHARE) if not request.names or e.name in names]
+            removed = {each.name for each in stale}
+            work.add(stale)
+        for name in (name for name in names if name not in removed):
             with work.on_item(kind.name, name):
-                chosen = kind.choose(
-                    name, request.choices.get(f"{kind.name}/{name}", request.source)
-                )
+                source = request.choices.get(f"{kind.name}/{name}", request.source)
+                chosen = kind.choose(name, source)
                 sources[kind.name, name] = chosen.path
                 if kind.needs_sharing(chosen, agents):
                     kind.check_shareable(chosen)
                     work.add(kind.deliver(name, kind.read(chosen), agents, SHARE))
                 work.add(kind.kept_versions(chosen, agents))
-            lacking = [agent for agent in request.to or () if agent not in kind.holders]
-            if request.names:
-                work.add(Skip(kind.name, name, (a.name,), kind.lacks_kind(a)) for a in lacking)
-        if request.source is None and request.to is None:
-            stale = kind.leftovers(SHARE)
-            work.add(each for each in stale if not request.names or each.name in request.names)
+        unable = [agent for agent in request.to or () if agent not in kind.holders]
+        for name in request.names:
+            work.add(Skip(kind.name, name, (a.name,), kind.lacks_kind(a)) for a in unable)
     if target.project:
         _keep_personal(work, machine, sources)
     return work

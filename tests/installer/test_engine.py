@@ -3,24 +3,35 @@
 import os
 import random
 import tomllib
+from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from ruamel.yaml import YAML
 
 import agentmem
 from agentmem.adapters import registry
-from agentmem.adapters.places import CommandFolder
+from agentmem.adapters.prompts import Commands
 from agentmem.doctor.checks.config import check_entries
 from agentmem.installer import apply as applying
 from agentmem.installer import atomic_write
-from agentmem.installer.engine import Setup, setup_jobs
+from agentmem.installer.engine import agent_job, match_item, written_by
+from agentmem.installer.entries.text import FileEntry, LinkEntry
 from agentmem.installer.install import install_jobs
-from agentmem.installer.kinds.prompts import Skill, SkillFile, SlashCommand
+from agentmem.installer.kinds.prompts import SlashCommand, below
 from agentmem.installer.pending_files import PendingFiles
 from agentmem.installer.plan import plan
-from agentmem.installer.receipt import InstallOptions, Receipt, load_receipt, save_receipt
+from agentmem.installer.receipt import (
+    InstallOptions,
+    Owned,
+    Receipt,
+    load_receipt,
+    save_receipt,
+    where_of,
+)
 from agentmem.installer.targets import target_at
 from agentmem.installer.wiring import Survey
+from agentmem.sharing.kinds.skill_files import SkillFile
 from tests.support.wiring import clean, exact_state, install
 
 CLAUDE = registry.get("claude")
@@ -30,12 +41,40 @@ FILES = {
     "assets/logo.png": SkillFile(b"\x89PNG\r\n\x1a\n\x00\xff\xfe"),
     "empty": SkillFile(b""),
 }
-DEPLOY = Skill("deploy", FILES)
 posix = pytest.mark.skipif(os.name == "nt", reason="needs links and file modes")
 
 
-def jobs(home, items, agent=CLAUDE, name="mine", scope="user"):
-    return setup_jobs(target_at(home.host, scope), [agent], Setup(name, items))
+class Skill(NamedTuple):
+    name: str
+    # Its files, or the folder to link to.
+    source: dict | Path
+
+    def entries(self, target, by):
+        (folder,) = CLAUDE.skills.folders(target)
+        tree, common = below(folder, self.name), {"kind": "skills", "folder": folder, "by": by}
+        if isinstance(self.source, Path):
+            return [LinkEntry(path=tree, content=bytes(self.source), **common)]
+        return [
+            FileEntry(
+                path=below(tree, name), content=content, is_executable=is_executable, **common
+            )
+            for name, (content, is_executable) in self.source.items()
+        ]
+
+
+DEPLOY = Skill("deploy", FILES)
+
+
+def jobs(home, skills, name="mine", scope="user"):
+    target = target_at(home.host, scope)
+    by = Owned(name, where_of(target), "skills/all")
+
+    def edit(files):
+        earlier = written_by(files.receipt, name, target).get(by.item, [])
+        wanted = [entry for skill in skills for entry in skill.entries(target, by)]
+        match_item(files, by.item, wanted, earlier)
+
+    return [agent_job(target, CLAUDE, edit)]
 
 
 def match(home, *items, **options):
@@ -109,8 +148,7 @@ def test_the_persons_own_skill_of_that_name_stays_theirs(home, folder):
 
 
 def test_set_ups_leave_each_other_alone(home, folder):
-    review = SlashCommand("review", "Review the diff", "Review $ARGUMENTS.")
-    match(home, DEPLOY, review)
+    match(home, DEPLOY)
     mine = exact_state(home.path)
     install(home.host, "claude")
     match(home, name="another")
@@ -220,10 +258,8 @@ def test_a_name_cannot_lead_out_of_its_folder(home, name):
 
 
 def test_one_line_in_its_record_gives_an_agent_a_kind(home):
-    kiro, command = registry.get("kiro"), SlashCommand("review", "Review", "Review $ARGUMENTS.")
-    assert match(home, command, agent=kiro).changes == []
-
-    kiro = kiro._replace(commands=CommandFolder(lambda target: target.host.home / ".kiro"))
+    commands = Commands(lambda target: [target.host.home / ".kiro/commands"], gets_ours=True)
+    kiro = registry.get("kiro")._replace(commands=commands)
     (result,) = applying.apply(
         home.host, install_jobs(target_at(home.host, "user"), [kiro], InstallOptions())
     )

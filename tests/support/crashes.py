@@ -22,7 +22,8 @@ home, left = os.environ["HOME"], int(sys.argv[1])
 def count(event, arguments):
     global left
     writing = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
-    if (writing or event in ("os.rename", "os.remove")) and str(arguments[0]).startswith(home):
+    changing = event in ("os.rename", "os.remove", "os.symlink", "os.mkdir", "os.rmdir")
+    if (writing or changing) and str(arguments[event == "os.symlink"]).startswith(home):
         left -= 1
         if left == 0:
             os.kill(os.getpid(), signal.SIGKILL)

@@ -56,7 +56,9 @@ def deny(home, *rules, file=".claude/settings.json"):
 def live_in(home):
     """Give Claude Code one or two items of each kind."""
     notes = skill(home, ".claude/skills", "notes", body="Run scripts/collect.sh.\n")
-    home.write(notes / "scripts/collect.sh", "#!/bin/sh\necho collected-the-notes\n").chmod(0o755)
+    script = home.write(notes / "scripts/collect.sh", "#!/bin/sh\necho collected-the-notes\n")
+    if os.name != "nt":
+        script.chmod(0o755)
     skill(home, ".claude/skills", "deploy", MANUAL, "Ship it.\n")
     home.write(home.path / ".claude/CLAUDE.md", f"# Me\n\n{PERSONAL}\n")
     subagent(home, ".claude/agents", "auditor", "tools: Read, Grep, Glob\nmodel: inherit\n")

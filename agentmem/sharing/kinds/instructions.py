@@ -45,7 +45,8 @@ class Instructions(Kind[InstructionSource]):
     def item_name(self) -> str:
         if not self.target.project:
             return "personal"
-        return next((file.path.name for file in self.loading.at_root if file.own), COMMON_FILE)
+        own = (f for f in self.loading.at_root if self.machine.owner_of(f.real).owner != SHARE)
+        return next((file.path.name for file in own if file.own), COMMON_FILE)
 
     def is_held_by(self, agent: Agent) -> bool:
         return self.loading.file_to_write(agent) is not None
@@ -183,7 +184,7 @@ class Instructions(Kind[InstructionSource]):
         if block and block.shared and block.shared.is_edited:
             error = self._edited(block)
             return found._replace(state="differs", reason=error.cause, fix=error.hint)
-        if block:
+        if block or any(self.is_copy(self._found(agent, file)) for file in loaded):
             return found._replace(state="differs", reason=f"its copy is behind {source.origin}")
         if source.file and self.loading.given_by_hook(agent) == source.file.real:
             reason = "agentmem's hook gives it at the start"
@@ -194,7 +195,7 @@ class Instructions(Kind[InstructionSource]):
 
     @cached_property
     def _all(self) -> list[Found]:
-        return [found for agent in self.holders for found in self.find(agent)]
+        return [f for agent in self.holders for f in self.find(agent) if not self.is_copy(f)]
 
     @cached_property
     def _versions(self) -> list[Found]:
@@ -204,7 +205,9 @@ class Instructions(Kind[InstructionSource]):
             by_real = {each.real: each for each in reversed(found)}
             at_root = (self._found(self.holders[0], f) for f in self.loading.at_root if f.own)
             found = [
-                by_real.get(each.real, each) for each in at_root if self.loading.is_text(each.path)
+                by_real.get(each.real, each)
+                for each in at_root
+                if self.loading.is_text(each.path) and not self.is_copy(each)
             ]
         return [same[0] for same in grouped(found, self.version).values()]
 
@@ -232,7 +235,7 @@ class Instructions(Kind[InstructionSource]):
 
     def _is_current(self, file: InstructionFile, wanted: str) -> bool:
         """Whether a file is not a whole copy of ours that has more than its source has now."""
-        return not self.machine.owner_of(file.real).owner or words(file.whole) == wanted
+        return not self.machine.owner_of(file.real).owner or words(file.own) == wanted
 
     def _block(self, agent: Agent, source: InstructionSource) -> InstructionFile | None:
         """Return the file in which an agent has a block from this source, up to date or not."""
@@ -271,7 +274,10 @@ class Instructions(Kind[InstructionSource]):
         if original:
             target = os.path.relpath(original, self.machine.real(path.parent))
             return LinkEntry(kind=self.name, path=path, content=os.fsencode(target), by=by)
-        return self._block_entry(path, source, by) if source.file else self._copy(path, source, by)
+        # An agent that reads several of a project's files drops only an exact repeat.
+        if source.file is None or self.target.project:
+            return self._copy(path, source, by)
+        return self._block_entry(path, source, by)
 
     def _check_block(
         self, agent: Agent, file: InstructionFile, source: InstructionSource, by: Owned
@@ -301,7 +307,8 @@ class Instructions(Kind[InstructionSource]):
         return BlockEntry(kind=self.name, path=path, text=text, markers=SHARED_MARKERS, by=by)
 
     def _copy(self, path: Path, source: InstructionSource, by: Owned) -> FileEntry:
-        return FileEntry(kind=self.name, path=path, content=f"{source.text}\n".encode(), by=by)
+        text = source.file.whole if source.file else source.text
+        return FileEntry(kind=self.name, path=path, content=f"{text}\n".encode(), by=by)
 
 
 def set_up_origin(owner: str) -> str:

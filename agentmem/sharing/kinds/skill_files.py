@@ -52,6 +52,8 @@ def is_text(data: bytes) -> bool:
 
 def read_tree(folder: Path, boundary: Path | None = None) -> SkillTree:
     """Read a skill's folder, following its links. None may lead out of `boundary`."""
+    if boundary and not is_inside(folder, boundary):
+        raise Invalid(f"it is a link that leads out of {boundary}", "Copy the folder in.")
     found: dict[str, tuple[str, int]] = {}
     left_out, is_tied, size, seen = [], False, 0, 0
     waiting = [(str(folder), "")]

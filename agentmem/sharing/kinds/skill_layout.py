@@ -89,15 +89,16 @@ class Placement:
     def plan(self, agents: Sequence[Agent]) -> Iterator[Delivery | Skip]:
         lacking = [agent for agent in agents if not self._has(agent)]
         errors = {a.name: error for a in lacking if (error := self._refusal(a))}
-        lacking = [agent for agent in lacking if agent.name not in errors]
-        folders = self._choose_folders(lacking, errors)
+        allowed = [agent for agent in lacking if agent.name not in errors]
+        errors |= {a.name: unsupported(*why) for a in allowed if (why := self._dropped(a))}
+        folders = self._choose_folders(allowed, errors)
         for name, error in errors.items():
             yield Skip("skills", self.name, (name,), error)
 
         reached = (agent for folder in folders for agent in self.layout.readers_of(folder))
         gaining = list({agent.name: agent for agent in reached if not self._has(agent)}.values())
         holding = [a for a in agents if self._has(a) and self._is_same(self.present[a.name])]
-        names = [agent.name for agent in self.layout.machine.agents if agent in gaining]
+        names = [agent.name for agent in gaining if not self._dropped(agent)]
         delivery = Delivery("skills", self.name, names, action="added" if names else "updated")
         if folders or self._copies:
             self.source.tree.refuse_secrets()
@@ -134,12 +135,13 @@ class Placement:
             return unsupported(f"{agent.title} cannot keep it from its model")
         return None
 
-    def _choose_folders(self, lacking: list[Agent], errors: dict[str, AgentmemError]) -> list[Path]:
+    def _choose_folders(self, allowed: list[Agent], errors: dict[str, AgentmemError]) -> list[Path]:
         """Return the folders to put it in. An agent that none can serve goes into `errors`."""
         layout, folders = self.layout, []
+        lacking = [agent for agent in allowed if agent.name not in errors]
         if lacking and self._is_free(layout.common):
             readers = layout.readers_of(layout.common)
-            if all(agent in lacking or self._takes_repeat(agent) for agent in readers):
+            if all(agent in allowed or self._takes_repeat(agent) for agent in readers):
                 folders.append(layout.common)
         for agent in lacking:
             if any(agent in layout.readers_of(folder) for folder in folders):
@@ -325,10 +327,6 @@ class Placement:
         linked = {e.path.parent for e in delivery.wanted if isinstance(e, LinkEntry)}
         for agent in gaining:
             skills = _skills(agent)
-            if dropped := self._dropped(agent):
-                delivery.agents.remove(agent.name)
-                delivery.notes.append(". ".join(dropped).removesuffix("."))
-                continue
             for key in filter(source.document.text, skills.grant_keys):
                 grant = one_line(source.document.text(key))
                 delivery.notes.append(f"{agent.title} will act on `{key}` without asking: {grant}")

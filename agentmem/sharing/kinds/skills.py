@@ -1,13 +1,14 @@
 """Skills: each agent's state of them, and which of them may be passed on."""
 
 import json
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
 from agentmem.adapters.agent import Agent
 from agentmem.adapters.places import Target
 from agentmem.base.errors import AgentmemError
+from agentmem.installer.entries.config import SettingEntry
 from agentmem.sharing.front_matter import why_dropped
 from agentmem.sharing.items import SHARE, Delivery, Found, Item, Skip, unsupported
 from agentmem.sharing.kind import Kind
@@ -103,6 +104,21 @@ class Skills(Kind[SkillSource]):
             self.written(name, owner),
         )
         return placement.plan(agents)
+
+    def leftovers(self, owner: str, listed: Collection[str] | None = None) -> Iterator[Delivery]:
+        """An edited copy stays whole, and a skill stays hidden for as long as an agent has it."""
+        for delivery in super().leftovers(owner, listed):
+            files = [each for each in delivery.unwanted if not isinstance(each, SettingEntry)]
+            if self.machine.is_edited(files):
+                continue
+            removed = {entry.path for entry in files}
+            present = (
+                f for f in self.found.get(delivery.name, {}).values() if f.state != "dropped"
+            )
+            if any(found.real / MAIN_FILE not in removed for found in present):
+                delivery.unwanted = files
+            if delivery.unwanted:
+                yield delivery
 
     def marks(self, found: Found) -> frozenset[str]:
         """Return the person's marks in a skill that keep it from the model."""

@@ -8,6 +8,7 @@ from agentmem.adapters import registry
 from agentmem.adapters.agent import Agent
 from agentmem.adapters.places import InstallScope
 from agentmem.api import agents as api
+from agentmem.api import setup
 from agentmem.api.sources import is_undecided
 from agentmem.base.host import Host
 from agentmem.cli import output
@@ -140,9 +141,17 @@ def _show_cleaned(host: Host, names: Sequence[str] | None, result: api.CleanResu
             yield f"\nYour memories are kept, in {host.display(host.store_dir)}."
             copies = host.display(backups_dir(host))
             yield f"Backups of your config files, with any tokens in them: {copies}"
+            if _shared_denials_lapse(host):
+                yield "Shared deny rules are guards, and stop holding in an agent without our hooks."
         yield from _still_wired(agents, cleaned=scope)
 
     return Result(result.to_json(), view, result.ok, warnings, errors(result.agents))
+
+
+def _shared_denials_lapse(host: Host) -> bool:
+    return any(
+        item.fix.startswith("agentmem install") for item in setup.items("denials", host=host)
+    )
 
 
 def _still_wired(agents: Sequence[AgentStatus], *, cleaned: InstallScope) -> Iterator[str]:

@@ -1,0 +1,57 @@
+"""`disable` and `enable` use each agent's own switch."""
+
+import pytest
+
+from tests.support.setups import MANUAL, SIX, add_agents, add_json, skill, skips, states, tree
+
+pytestmark = pytest.mark.usefixtures("six")
+
+
+def test_off_and_on_again_gives_back_the_same_files(home, cli):
+    add_agents(home, "goose", "zed", "kiro")
+    skill(home, ".agents/skills", "notes")
+    cli("share", "--yes")
+    cli("servers", "add", "docs", "--yes", "--", "git")
+    before = tree(home)
+    for kind, name in (("skills", "notes"), ("servers", "docs")):
+        cli("disable", kind, name, "--yes")
+        assert {states(cli, kind, name)[agent] for agent in SIX} == {"off"}
+        assert cli("disable", kind, name, "--yes")["changed"] == []
+        cli("enable", kind, name, "--yes")
+        assert set(states(cli, kind, name).values()) == {"on"}
+    assert tree(home) == before
+
+
+def test_an_agent_without_a_switch_is_named_and_left_alone(home, cli):
+    add_agents(home, "cursor")
+    skill(home, ".agents/skills", "notes")
+    assert "has no switch" in skips(cli("disable", "skills", "notes", "--yes"))["notes", "cursor"]
+    assert states(cli, "skills", "notes")["cursor"] == "on"
+
+
+def test_enable_never_offers_a_manual_only_skill(home, cli):
+    skill(home, ".claude/skills", "deploy", MANUAL)
+    skill(home, ".claude/skills", "hidden")
+    add_json(home.path / ".claude/settings.json", skillOverrides={"hidden": "user-invocable-only"})
+    cli("share", "--yes")
+    before = cli("status")["items"]
+    for verb in ("disable", "enable"):
+        cli(verb, "skills", "deploy", "hidden", "--yes")
+    assert cli("status")["items"] == before
+
+
+def test_a_switch_of_the_persons_own_is_lifted_in_the_named_agent_only(home, cli):
+    skill(home, ".agents/skills", "notes")
+    for folder in (".gemini", ".qwen"):
+        add_json(home.path / folder / "settings.json", skills={"disabled": ["other", "notes"]})
+    cli("enable", "skills", "notes", "--agents", "qwen", "--yes")
+    found = states(cli, "skills", "notes")
+    assert (found["gemini"], found["qwen"]) == ("off", "on")
+    assert "other" in (home.path / ".qwen/settings.json").read_text()
+
+
+def test_bad_requests_say_what_is_wrong(home, cli):
+    skill(home, ".agents/skills", "notes")
+    assert "Did you mean notes?" in cli.error("disable", "skills", "note", "--yes")["message"]
+    assert cli.error("disable", "commands", "x", exit_code=2)["code"] == "usage"
+    assert cli.error("disable", "servers", "agentmem", "--yes")["code"] == "own_server"
