@@ -10,6 +10,7 @@ def main() -> int:
     if sys.argv[1:2] == ["hook"] and sys.argv[2:3] not in (["-h"], ["--help"]):
         return _hook(sys.argv[2:])
 
+    gc.set_threshold(50_000)  # most objects of a command live until its end
     from agentmem.cli.main import run_cli
 
     return run_cli(sys.argv[1:])

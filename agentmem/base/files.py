@@ -106,10 +106,11 @@ def stage(path: Path, data: bytes, *, mode: int = 0o666, sync: bool = True) -> P
 
 def write_link(path: Path, target: str) -> None:
     """Make `path` a link to `target`. A link that is there is replaced by one rename."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    folder = os.path.dirname(path)
+    os.makedirs(folder, exist_ok=True)
     new = _temp_beside(path) if os.path.lexists(path) else path
     try:
-        new.symlink_to(target, target_is_directory=(path.parent / target).is_dir())
+        new.symlink_to(target, target_is_directory=os.path.isdir(os.path.join(folder, target)))
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     if new != path:

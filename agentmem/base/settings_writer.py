@@ -5,9 +5,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import tomlkit
-from tomlkit.exceptions import TOMLKitError
-
 from agentmem.base.errors import Invalid
 from agentmem.base.files import read_limited, write_atomically
 from agentmem.base.host import Host
@@ -35,6 +32,8 @@ def parse_list(typed: str) -> list[str]:
 
 
 def save_settings(host: Host, changes: Mapping[Setting[Any], object]) -> None:
+    import tomlkit  # slow to import, and most commands change no setting  # noqa: PLC0415
+
     path = Path(os.path.realpath(settings_path(host)))  # it may be a link into a dotfiles folder
     if is_broken_link(settings_path(host)):  # a new file would hide what the lost one said
         cause = f"{host.display(settings_path(host))}: its symlink leads nowhere"
@@ -47,7 +46,7 @@ def save_settings(host: Host, changes: Mapping[Setting[Any], object]) -> None:
                 table, _, name = setting.key.rpartition(".")
                 holder = document.setdefault(table, tomlkit.table()) if table else document
                 holder[name] = setting.check(value)
-        except (TOMLKitError, TypeError) as error:
+        except (tomlkit.exceptions.TOMLKitError, TypeError) as error:
             raise Invalid(
                 f"{host.display(path)}: {error}", "Nothing was changed. Correct the file first."
             ) from None

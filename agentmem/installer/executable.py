@@ -6,7 +6,6 @@ import re
 import shlex
 import sys
 import sysconfig
-from importlib import metadata
 from pathlib import Path
 
 from agentmem import __version__
@@ -61,6 +60,8 @@ def _how_to_install() -> str:
 
 def _source() -> str:
     """Where this copy was installed from, without any password in the URL."""
+    from importlib import metadata  # slow to import  # noqa: PLC0415
+
     try:
         origin = json.loads(
             metadata.distribution("agentmem-cli").read_text("direct_url.json") or ""

@@ -5,7 +5,7 @@ import stat
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from copy import copy
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -71,9 +71,15 @@ class PendingFile:
     """One file's text, with the edits made so far. The text of a link is where it leads."""
 
     def __init__(
-        self, name: str, path: Path, real: Path, before: bytes | None, *, is_link: bool = False
+        self,
+        name: Callable[[], str],
+        path: Path,
+        real: Path,
+        before: bytes | None,
+        *,
+        is_link: bool = False,
     ) -> None:
-        self.name = name
+        self._name = name
         self.path = path
         self.real = real
         self.before = before
@@ -89,6 +95,11 @@ class PendingFile:
         self.items: tuple[str, ...] = ()
         self.mode: int | None = None
         self._parsed: dict[tuple[str, str | None], ConfigDocument] = {}
+
+    @property
+    def name(self) -> str:
+        """Its path, for people."""
+        return self._name()
 
     @property
     def data(self) -> bytes:
@@ -181,7 +192,7 @@ class PendingFiles:
                 before = self._planned[real]
             else:
                 before = read_link(real) if as_link else read_if_present(real)
-            name = display(self.host, path, self.boundary)
+            name = partial(display, self.host, path, self.boundary)
             self.opened[real] = PendingFile(name, path, real, before, is_link=as_link)
         file = self.opened[real]
         if self._item and real not in self._saved:
@@ -268,8 +279,8 @@ def refuse_unwritable(host: Host, file: PendingFile) -> None:
     if file.before is not None and not file.is_link:
         in_the_way = file.real if is_read_only(file.real) else None
     else:
-        folder = next(filter(os.path.lexists, _parents(file.real)))
-        in_the_way = None if folder.is_dir() and not is_read_only(folder) else folder
+        folder = next(filter(os.path.lexists, file.real.parents))
+        in_the_way = None if os.path.isdir(folder) and os.access(folder, os.W_OK) else folder
     if in_the_way is None:
         return
     if in_the_way != file.real:
@@ -280,12 +291,6 @@ def refuse_unwritable(host: Host, file: PendingFile) -> None:
         cause = f"{file.name} is read-only"
     hint = "Make it writable and try again, or make the change where the file comes from."
     raise Refused(cause, hint, code="read_only")
-
-
-def _parents(path: Path) -> Iterator[Path]:
-    while path != path.parent:
-        path = path.parent
-        yield path
 
 
 def is_read_only(path: Path) -> bool:
@@ -316,12 +321,21 @@ def real_path(path: Path) -> Path:
 def real_paths() -> Callable[[Path], Path]:
     """Return a `real_path` that resolves each folder only once."""
 
+    in_folder = cache(lambda folder, name: real_path(folder / name))
+
     @cache
     def resolve(path: Path) -> Path:
-        # Windows also resolves junctions and short names.
-        if os.name == "nt" or path.name in ("", "..") or os.path.islink(path):
+        if os.name == "nt" or path.name in ("", ".."):  # Windows has junctions and short names
             return real_path(path)
-        return resolve(path.parent) / path.name
+        folder = resolve(path.parent)
+        if not os.path.islink(path):
+            return folder / path.name
+        parent, name = os.path.split(os.readlink(path))
+        if name in ("", ".", ".."):
+            return real_path(path)
+        # Many links lead into one folder.
+        target: Path = in_folder(folder, parent) / name
+        return real_path(target) if os.path.islink(target) else target
 
     return resolve
 

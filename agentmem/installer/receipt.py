@@ -5,6 +5,7 @@ Clean works without it, but may leave empty tables and folders.
 
 import json
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -156,20 +157,25 @@ def install_dir(host: Host) -> Path:
 def load_receipt(host: Host) -> Receipt:
     """Read the receipt. A missing or damaged one is read as empty."""
     try:
-        data = json.loads(read_if_present(_path(host)) or b"")
-        return Receipt(
-            {
-                where: {
-                    name: InstallOptions(*(bool(options[key]) for key in InstallOptions._fields))
-                    for name, options in agents.items()
-                }
-                for where, agents in data["agents"].items()
-            },
-            {Path(path): InstalledFile.from_json(record) for path, record in data["files"].items()},
-            set(map(Path, data["folders"])),
-        )
+        return _parse(read_if_present(_path(host)) or b"").copy()
     except (OSError, ValueError, LookupError, TypeError, AttributeError, AgentmemError):
         return Receipt.empty()
+
+
+@lru_cache(maxsize=1)  # one command reads it several times, and it can list thousands of files
+def _parse(content: bytes) -> Receipt:
+    data = json.loads(content)
+    return Receipt(
+        {
+            where: {
+                name: InstallOptions(*(bool(options[key]) for key in InstallOptions._fields))
+                for name, options in agents.items()
+            }
+            for where, agents in data["agents"].items()
+        },
+        {Path(path): InstalledFile.from_json(record) for path, record in data["files"].items()},
+        set(map(Path, data["folders"])),
+    )
 
 
 def save_receipt(host: Host, receipt: Receipt) -> None:

@@ -3,10 +3,11 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any, TypeVar
 
 from agentmem.adapters import registry
 from agentmem.adapters.agent import Agent
@@ -29,6 +30,8 @@ from agentmem.project.git import GitError
 from agentmem.project.git.repository import Repository
 from agentmem.project.ignored import ignored_paths
 
+T = TypeVar("T")
+
 _CHEZMOI_ATTRIBUTES = r"^(?:(?:exact|private|readonly|external|symlink)_)*"
 
 
@@ -49,12 +52,20 @@ class Machine:
         self.written = cache(self._written)
         self.names_in = cache(_names_in)
         self._settings: dict[tuple[str, InstallScope], AgentSettings] = {}
+        self._helpers: dict[object, Any] = {}
         self._hooks: dict[str, Sequence[str]] = {}
         self._tracked = cache(self._tracked_in)
 
     @cached_property
     def inventory(self) -> Inventory:
         return Inventory(self.host, self.targets.get("project"))
+
+    def helper(self, kind: Callable[["Machine"], T]) -> T:
+        """Return the one object of a class that works on this machine, for both scopes to use."""
+        if kind not in self._helpers:
+            self._helpers[kind] = kind(self)
+        helper: T = self._helpers[kind]
+        return helper
 
     def settings(self, agent: Agent, target: Target) -> AgentSettings:
         key = agent.name, target.scope

@@ -69,7 +69,8 @@ _AFTER_PREFIX = r"[\w+/=.-]{15,2000}[\w=]"
 _ANY_TOKEN = _START + "(?:" + "|".join(f"({each})" for each in _TOKENS.values()) + ")"
 _ANY_PREFIX = _START + "(?:" + "|".join(f"({each})" for each in _PREFIXES.values()) + ")"
 # No token is shorter, or holds white space.
-_LONG_WORD = r"(?<!\S)\S{15,}"
+SHORTEST_TOKEN = 15
+_LONG_WORD = rf"(?<!\S)\S{{{SHORTEST_TOKEN},}}"
 _PRIVATE_KEY = (
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
     r"(?P<body>[\w+/=:,.\s\\]*(?:-(?!----)[\w+/=:,.\s\\]*)*)"

@@ -121,8 +121,8 @@ class Subagent(NamedTuple):
 
 def below(folder: Path, name: str) -> Path:
     """Return a path in a folder. Refuse a name that would lead anywhere else."""
-    path = Path(os.path.normpath(folder / name))
-    if ".." in Path(name).parts or Path(os.path.normpath(folder)) not in path.parents:
+    parts = name.replace(os.sep, "/").split("/")
+    if {"", ".", ".."}.intersection(parts) or os.path.splitdrive(name)[0]:
         raise Invalid(f"{name!r} cannot be the name of a file in {folder}", "Rename it.")
     return folder / name
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from agentmem.base.errors import Invalid, Refused
 from agentmem.base.files import is_inside
 from agentmem.base.limits import SKILL, SKILL_FILES
-from agentmem.base.secrets import find_secret
+from agentmem.base.secrets import find_known_secret, find_secret
 from agentmem.base.text import decode
 
 MAIN_FILE = "SKILL.md"
@@ -39,9 +39,11 @@ class SkillTree(NamedTuple):
         """What two copies have in common. One may have been given the policy file."""
         return frozenset((n, f.content) for n, f in self.files.items() if n != POLICY_FILE)
 
-    def refuse_secrets(self) -> None:
+    def refuse_secrets(self, *, is_copied: bool = True) -> None:
+        """Raise if a file holds a secret. A link writes none, so only a certain one stops it."""
+        find = find_secret if is_copied else find_known_secret
         for name, file in self.files.items():
-            if is_text(file.content) and (secret := find_secret(decode(file.content))):
+            if is_text(file.content) and (secret := find(decode(file.content))):
                 hint = "Keep it in an environment variable, and have the skill read that."
                 raise Refused(f"its file {name} holds {secret}", hint, code="secret")
 

@@ -1,28 +1,29 @@
 """Find the skills that an agent has, and work out what it makes of each."""
 
 import os
+import re
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from agentmem.adapters.agent import Agent
-from agentmem.adapters.places import Switch, Target
+from agentmem.adapters.places import SkillState, Switch, Target
 from agentmem.adapters.prompts import MANUAL_KEY, Flaw, Skills
 from agentmem.adapters.wildcards import matches_any
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.files import read_if_present, read_limited
 from agentmem.base.groups import grouped
 from agentmem.base.limits import PROMPT_FILE
-from agentmem.installer.editors.document import ConfigDocument
-from agentmem.installer.editors.encoding import decode
+from agentmem.base.text import decode
+from agentmem.installer.receipt import Owned
 from agentmem.sharing.front_matter import Document, read_document, why_dropped
 from agentmem.sharing.items import Found
 from agentmem.sharing.kinds.skill_files import MAIN_FILE, POLICY_FILE, SkillFile
 from agentmem.sharing.machine import Machine
 
 POLICY_KEY = ("policy", "allow_implicit_invocation")
+_POLICY_MARK = rf"""(?m)^[^#\n]*\b{POLICY_KEY[-1]}["']?[ \t]*:[ \t]*(?:false|False|FALSE)\b"""
 _MAX_DEPTH = 4
 
 
@@ -35,6 +36,10 @@ class SkillFolder(NamedTuple):
     flaws: set[Flaw]
     # The marks in it that keep it from the model, as in `Skills.manual_mark`.
     marks: frozenset[str] = frozenset()
+    # From its front matter.
+    name: str = ""
+    description: str = ""
+    by: Owned = Owned()
     # Why no agent can read it, and the fix.
     problem: tuple[str, str] = ("", "")
 
@@ -46,6 +51,7 @@ class SkillFinder:
         self.machine = machine
         self.in_folder = cache(lambda folder: list(self._walk(folder, 0)))
         self._read = cache(self._read_folder)
+        self._of: dict[tuple[str, str], list[Found]] = {}
         self._switches: dict[
             str, tuple[dict[str, tuple[int, Switch]], list[tuple[int, Switch]]]
         ] = {}
@@ -55,6 +61,11 @@ class SkillFinder:
 
     def of(self, agent: Agent, target: Target) -> list[Found]:
         """Return every skill in the agent's folders and plugins, in the order of those."""
+        if (agent.name, target.scope) not in self._of:
+            self._of[agent.name, target.scope] = self._find(agent, target)
+        return self._of[agent.name, target.scope]
+
+    def _find(self, agent: Agent, target: Target) -> list[Found]:
         assert agent.skills
         found = []
         by_real = grouped(agent.skills.folders(target), self.machine.real)
@@ -115,8 +126,16 @@ class SkillFinder:
             return skill._replace(problem=(explain(error).cause, explain(error).hint))
         if os.path.islink(main):
             document.flaws.add("linked file")
+        marks, name = marks_of(document, SkillFile(policy or b"")), document.text("name")
         return SkillFolder(
-            real, real, document, document.flaws, marks_of(document, SkillFile(policy or b""))
+            real,
+            real,
+            document,
+            document.flaws,
+            marks,
+            name,
+            document.text("description"),
+            self.machine.owner_of(real / MAIN_FILE),
         )
 
     def _found(
@@ -125,36 +144,45 @@ class SkillFinder:
         assert agent.skills
         skills, document = agent.skills, skill.document
         name = f"{plugin}:{skill.path.name}" if plugin else skill.path.name
-        found = Found(name, agent, skill.path, skill.real, is_own=is_own, plugin=plugin)
+        place = name, agent, skill.path, skill.real
         dropped = why_dropped(agent, skills.drops, skill.flaws) if document else skill.problem
-        if dropped or document is None:
-            reason, fix = dropped or skill.problem
-            return found._replace(state="dropped", reason=reason, fix=fix)
+        if dropped:
+            return Found(*place, "dropped", *dropped, is_own=is_own, plugin=plugin)
 
-        listed_as, description = listed_name(skills, name, document), document.text("description")
-        found = found._replace(listed_as=listed_as, description=description)
-        switch = self.switch_for(agent, listed_as, skill.real)
-        if switch and switch.state != "on":
-            is_manual = switch.state == "manual" or (skills.off_is_manual and bool(skill.marks))
-            reason = f"by its settings in {self.machine.show(switch.file.path)}"
-            if skill.marks and not (is_manual or skills.manual_mark):
-                reason = "it is manual-only, which this agent has no mode for"
-            return found._replace(state="manual" if is_manual else "off", reason=reason)
-        if skills.manual_mark in skill.marks:
-            return found._replace(state="manual")
-        listing = skills.listing.format(name=listed_as, description=description, path=skill.path)
-        return found._replace(characters=len(listing))
+        listed_as = listed_name(skills, name, skill.name)
+        state, reason = self._state(agent, skill, listed_as)
+        characters = 0
+        if state == "on":
+            about = {"name": listed_as, "description": skill.description, "path": skill.path}
+            characters = len(skills.listing.format_map(about))
+        told = listed_as, skill.description, characters
+        return Found(*place, state, reason, "", *told, is_own, plugin, skill.by)
+
+    def _state(self, agent: Agent, skill: SkillFolder, listed_as: str) -> tuple[SkillState, str]:
+        """Return whether an agent offers a skill to its model, and what keeps it from that."""
+        assert agent.skills
+        skills, switch = agent.skills, self.switch_for(agent, listed_as, skill.real)
+        if switch is None or switch.state == "on":
+            return "manual" if skills.manual_mark in skill.marks else "on", ""
+        reason = f"by its settings in {self.machine.show(switch.file.path)}"
+        if switch.state == "manual" or (skills.off_is_manual and skill.marks):
+            return "manual", reason
+        if skill.marks and not skills.manual_mark:
+            reason = "it is manual-only, which this agent has no mode for"
+        return "off", reason
 
 
-def listed_name(skills: Skills, folder: str, document: Document) -> str:
+def listed_name(skills: Skills, folder: str, name: str) -> str:
     """Return the name under which an agent knows a skill."""
-    return folder if skills.goes_by_folder else document.text("name") or folder
+    return folder if skills.goes_by_folder else name or folder
 
 
 def marks_of(document: Document, policy: SkillFile | None) -> frozenset[str]:
     """Return the marks that keep a skill from the model. `policy` is its `POLICY_FILE`."""
-    marks = {"key": document.is_on(MANUAL_KEY), "triggers": document.items("triggers") == ["user"]}
-    if policy and POLICY_KEY[-1] in (text := decode(policy.content)[0]):
-        with suppress(AgentmemError):  # Codex ignores a broken one too
-            marks["policy"] = ConfigDocument(POLICY_FILE, "yaml", text).get(POLICY_KEY) is False
-    return frozenset(mark for mark, is_there in marks.items() if is_there)
+    has_mark = {
+        "key": document.is_on(MANUAL_KEY),
+        "triggers": document.items("triggers") == ["user"],
+        # Searched, since a YAML parser would take longer than reading all of the skill.
+        "policy": policy and policy.content and re.search(_POLICY_MARK, decode(policy.content)),
+    }
+    return frozenset(mark for mark, is_there in has_mark.items() if is_there)

@@ -7,7 +7,7 @@ read there. If that would reach an agent that must not have it, each gets a link
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from agentmem.base.errors import AgentmemError
 from agentmem.base.text import one_line
 from agentmem.installer.editors.document import ConfigDocument
 from agentmem.installer.editors.encoding import decode
-from agentmem.installer.entries.config import SettingEntry, switch_entry
+from agentmem.installer.entries.config import switch_entry
 from agentmem.installer.entries.entry import Entry, foreign
 from agentmem.installer.entries.text import FileEntry, LinkEntry, MovedFolder
 from agentmem.installer.kinds.prompts import below
@@ -28,6 +28,10 @@ from agentmem.sharing.items import Delivery, Found, Skip, unsupported
 from agentmem.sharing.kinds.skill_files import MAIN_FILE, POLICY_FILE, SkillFile, SkillTree
 from agentmem.sharing.kinds.skill_finder import POLICY_KEY, SkillFinder, listed_name
 from agentmem.sharing.machine import Machine
+
+# In the receipt, in place of the source of a setting or a file that hides a skill from a model.
+HOLD = "hold"
+_POLICY = "{}:\n  {}: false\n".format(*POLICY_KEY).encode()
 
 
 class SkillSource(NamedTuple):
@@ -59,10 +63,18 @@ class Layout:
         self.finder = finder
         self.common = common_folder(target) / "skills"
         self.folders = {agent.name: _skills(agent).folders(target) for agent in agents}
+        self.way = cache(self._way)
         self.readers: dict[Path, list[Agent]] = {}
         for agent in agents:
             for real in dict.fromkeys(map(machine.real, self.folders[agent.name])):
                 self.readers.setdefault(real, []).append(agent)
+
+    def _way(self, folder: Path, real: Path) -> str:
+        """Return the path that leads from a folder to a real one."""
+        try:
+            return os.path.relpath(real, self.machine.real(folder))
+        except ValueError:  # on another drive
+            return str(real)
 
     def readers_of(self, folder: Path) -> list[Agent]:
         return self.readers.get(self.machine.real(folder), [])
@@ -101,7 +113,7 @@ class Placement:
         names = [agent.name for agent in gaining if not self._dropped(agent)]
         delivery = Delivery("skills", self.name, names, action="added" if names else "updated")
         if folders or self._copies:
-            self.source.tree.refuse_secrets()
+            self.source.tree.refuse_secrets(is_copied=self._is_copied or bool(self._copies))
         self._add_holds(delivery, gaining, holding)
         self._add_folders(delivery, folders)
         self._add_notes(delivery, gaining, agents)
@@ -210,19 +222,19 @@ class Placement:
 
     def _switch(self, agent: Agent) -> Switch | None:
         settings = self.layout.machine.settings(agent, self.layout.target)
-        name = listed_name(_skills(agent), self.name, self.source.document)
+        name = listed_name(_skills(agent), self.name, self.source.document.text("name"))
         return settings.skill_switch(name, manual=agent.name not in self.source.off)
 
     def _add_holds(self, delivery: Delivery, gaining: list[Agent], holding: list[Agent]) -> None:
         """Hide a manual-only skill from each model. Take our settings back once it is no more."""
         source = self.source
         if not (source.is_manual or source.off):
-            delivery.unwanted += [e for e in self.written if isinstance(e, SettingEntry)]
+            delivery.unwanted += [entry for entry in self.written if entry.by.source == HOLD]
             return
         exposed = [agent for agent in holding if self.present[agent.name].state == "on"]
         for agent in (*gaining, *exposed):
             if self._needs_switch(agent) and (switch := self._switch(agent)):
-                delivery.wanted.append(switch_entry("skills", switch, self.by))
+                delivery.wanted.append(switch_entry("skills", switch, self._hold_owner))
                 is_usable = switch.state == "manual" or _skills(agent).off_is_manual
                 if not is_usable and agent.name not in source.off:
                     note = (
@@ -234,9 +246,17 @@ class Placement:
             elif _skills(agent).manual_mark not in source.marks and source.movable_from:
                 is_in_place = not self._is_copied or self._has(agent)
                 if source.is_manual and is_in_place:
-                    file = ConfigFile(source.movable_from / POLICY_FILE, "yaml")
-                    switch = Switch(file, POLICY_KEY, False, is_list_item=False)
-                    delivery.wanted.append(switch_entry("skills", switch, self.by))
+                    delivery.wanted.append(self._policy(source.movable_from / POLICY_FILE))
+
+    def _policy(self, path: Path) -> Entry:
+        if POLICY_FILE not in self.source.tree.files:
+            return FileEntry(kind="skills", path=path, content=_POLICY, by=self._hold_owner)
+        switch = Switch(ConfigFile(path, "yaml"), POLICY_KEY, False, is_list_item=False)
+        return switch_entry("skills", switch, self._hold_owner)
+
+    @property
+    def _hold_owner(self) -> Owned:
+        return self.by._replace(source=HOLD)
 
     # The folders and links
 
@@ -288,10 +308,7 @@ class Placement:
 
     def _link(self, folder: Path, original: Path) -> LinkEntry:
         """Return a relative link, which holds in a clone and in a home folder of another name."""
-        try:
-            target = os.path.relpath(original, self.layout.machine.real(folder))
-        except ValueError:  # on another drive
-            target = str(original)
+        target = os.path.join(self.layout.way(folder, original.parent), original.name)
         by = self.by._replace(source=str(original)) if self.by.source else self.by
         path = below(folder, self.name)
         return LinkEntry(
@@ -301,7 +318,7 @@ class Placement:
     def _copy(self, folder: Path) -> Iterator[FileEntry]:
         files = dict(self.source.tree.files)
         if self.source.is_manual and "policy" not in self.source.marks:
-            text, _ = decode(files.get(POLICY_FILE, SkillFile(b"")).content)
+            text, _ = decode(files.get(POLICY_FILE, SkillFile(_POLICY)).content)
             policy = ConfigDocument(POLICY_FILE, "yaml", text)
             policy.put(POLICY_KEY, False)
             files[POLICY_FILE] = SkillFile(policy.text.encode())

@@ -8,13 +8,13 @@ from pathlib import Path
 from agentmem.adapters.agent import Agent
 from agentmem.adapters.places import Target
 from agentmem.base.errors import AgentmemError
-from agentmem.installer.entries.config import SettingEntry
+from agentmem.base.groups import grouped
 from agentmem.sharing.front_matter import why_dropped
 from agentmem.sharing.items import SHARE, Delivery, Found, Item, Skip, unsupported
 from agentmem.sharing.kind import Kind
 from agentmem.sharing.kinds.skill_files import MAIN_FILE, POLICY_FILE, read_tree
 from agentmem.sharing.kinds.skill_finder import SkillFinder
-from agentmem.sharing.kinds.skill_layout import Layout, Placement, SkillSource
+from agentmem.sharing.kinds.skill_layout import HOLD, Layout, Placement, SkillSource
 from agentmem.sharing.machine import Machine
 
 
@@ -23,26 +23,26 @@ class Skills(Kind[SkillSource]):
 
     def __init__(self, machine: Machine, target: Target) -> None:
         super().__init__(machine, target)
-        self.finder = SkillFinder(machine)
+        self.finder = machine.helper(SkillFinder)
+        self._managers = cache(lambda real: machine.manager(real, target))
         self.tree = cache(lambda real: read_tree(real, target.project))
 
     def is_held_by(self, agent: Agent) -> bool:
         return agent.skills is not None
 
     def find(self, agent: Agent) -> Iterator[Found]:
-        by_name: dict[str, list[Found]] = {}
-        for found in self.finder.of(agent, self.target):
-            by_name.setdefault(found.listed_as or str(found.path), []).append(found)
-        other_scope = self._at_other_scope(agent)
-        listed = 0
-        for namesakes in sorted(by_name.values(), key=lambda each: each[0].state == "dropped"):
-            for found in self._with_repeats(namesakes, other_scope.get(namesakes[0].listed_as)):
+        assert agent.skills
+        by_name = grouped(self.finder.of(agent, self.target), lambda f: f.listed_as or str(f.path))
+        other_scope = self._at_other_scope(agent) if by_name else {}
+        listed, limit = 0, agent.skills.listing_limit
+        for name, namesakes in sorted(by_name.items(), key=lambda pair: not pair[1][0].listed_as):
+            has_repeats = len(namesakes) > 1 or name in other_scope
+            for found in (
+                self._with_repeats(namesakes, other_scope.get(name)) if has_repeats else namesakes
+            ):
                 listed += found.characters
-                assert agent.skills
-                is_cut = found.characters and 0 < agent.skills.listing_limit < listed
-                characters = len(found.listed_as) + 3 if is_cut else found.characters
-                by = self.machine.owner_of(found.real / MAIN_FILE)
-                yield found._replace(characters=characters, by=by)
+                is_cut = found.characters and 0 < limit < listed
+                yield found._replace(characters=len(f"- {name}\n")) if is_cut else found
 
     def version(self, found: Found) -> Hashable:
         try:
@@ -107,18 +107,18 @@ class Skills(Kind[SkillSource]):
 
     def leftovers(self, owner: str, listed: Collection[str] | None = None) -> Iterator[Delivery]:
         """An edited copy stays whole, and a skill stays hidden for as long as an agent has it."""
-        for delivery in super().leftovers(owner, listed):
-            files = [each for each in delivery.unwanted if not isinstance(each, SettingEntry)]
-            if self.machine.is_edited(files):
+        stale = {each.name: each.unwanted for each in super().leftovers(owner, listed)}
+        for item, entries in self.machine.written(owner, self.target.scope).items():
+            kind, _, name = item.partition("/")
+            files = [entry for entry in stale.get(name, ()) if entry.by.source != HOLD]
+            if kind != self.name or name in (listed or ()) or self.machine.is_edited(files):
                 continue
             removed = {entry.path for entry in files}
-            present = (
-                f for f in self.found.get(delivery.name, {}).values() if f.state != "dropped"
-            )
-            if any(found.real / MAIN_FILE not in removed for found in present):
-                delivery.unwanted = files
-            if delivery.unwanted:
-                yield delivery
+            holders = (found for found in self.found.get(name, {}).values() if found.listed_as)
+            if removed or name not in self.found:
+                is_gone = all(found.real / MAIN_FILE in removed for found in holders)
+                holds = [entry for entry in entries if entry.by.source == HOLD and is_gone]
+                yield Delivery(self.name, name, [], unwanted=files + holds, action="removed")
 
     def marks(self, found: Found) -> frozenset[str]:
         """Return the person's marks in a skill that keep it from the model."""
@@ -126,7 +126,7 @@ class Skills(Kind[SkillSource]):
         if "policy" not in marks:
             return marks
         record = self.machine.receipt.files.get(found.real / POLICY_FILE)
-        is_ours = record and any(key.by.owner == SHARE for key in record.keys)
+        is_ours = record and SHARE in (record.by.owner, *(key.by.owner for key in record.keys))
         return marks - {"policy"} if is_ours else marks
 
     def item(self, found: Found) -> Item:
@@ -187,7 +187,7 @@ class Skills(Kind[SkillSource]):
     def _manager(self, found: Found) -> str:
         if found.plugin:
             return f"the plugin {found.plugin}"
-        return self.machine.manager(found.real, self.target)
+        return self._managers(found.real)
 
     def _movable_from(self, found: Found) -> Path | None:
         """Return where the skill's folder really is, unless it must stay there."""

@@ -142,7 +142,7 @@ def _show_cleaned(host: Host, names: Sequence[str] | None, result: api.CleanResu
             copies = host.display(backups_dir(host))
             yield f"Backups of your config files, with any tokens in them: {copies}"
             if _shared_denials_lapse(host):
-                yield "Shared deny rules are guards, and stop holding in an agent without our hooks."
+                yield "Shared deny rules are guards: they stop holding without our hooks."
         yield from _still_wired(agents, cleaned=scope)
 
     return Result(result.to_json(), view, result.ok, warnings, errors(result.agents))
