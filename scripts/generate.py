@@ -8,11 +8,16 @@ from pathlib import Path
 
 from agentmem.adapters import registry
 from agentmem.adapters.agent import Agent
+from agentmem.adapters.agent_settings import AgentSettings
 from agentmem.adapters.events import EVENT_NAMES, HANDLED_AS, EventName
 from agentmem.adapters.places import InstallScope, Target
+from agentmem.adapters.prompts import Folders
 from agentmem.adapters.servers.values import Variable
 from agentmem.base.host import Host, System
+from agentmem.installer.read_settings import settings_reader
 from agentmem.installer.wiring import Survey
+from agentmem.sharing.kinds.instruction_loading import Loading
+from agentmem.sharing.machine import Machine
 from scripts.plugin import plugin_files
 from tests.e2e.editors.versions import VERSIONS
 from tests.support.agents import AGENTS
@@ -23,6 +28,7 @@ HOME, PROJECT = Path("/no/such/home"), Path("/no/such/project")
 
 def generated() -> dict[Path, str]:
     pages = {"agents.md": _tables(), "servers.md": {"dialects": _dialects()}}
+    pages["setup.md"] = {"kinds": _kinds()}
     docs = {REPOSITORY / "docs" / name: tables for name, tables in pages.items()}
     return {
         **{page: _with_tables(page, tables) for page, tables in docs.items()},
@@ -118,6 +124,50 @@ def _dialect(agent: Agent) -> Sequence[str]:
     )
 
 
+def _kinds() -> str:
+    headers = ("Agent", "Run for real", "Skills", "A manual-only skill", "Instructions")
+    more = ("Subagents", "Their tools", "Commands", "Deny rules")
+    return _table((*headers, *more), map(_kinds_of, registry.every()))
+
+
+def _kinds_of(agent: Agent) -> Sequence[str]:
+    user, real = _target("user"), AGENTS.get(agent.name)
+    settings = agent.settings(user, settings_reader())
+    skills, subagents, commands = agent.skills, agent.subagents, agent.commands
+    manual = ""
+    if skills and (skills.manual_mark or skills.off_is_manual):
+        manual = {"policy": "`agents/openai.yaml`", "triggers": "`triggers`", "key": "its key"}.get(
+            skills.manual_mark, "a deny rule"
+        )
+    elif skills:
+        manual = "switched off" if settings.skill_switch("name") else "skipped"
+    personal = Loading(Machine(user.host), user).file_to_write(agent)
+    is_source = type(settings).denials is not AgentSettings.denials
+    held = "read and held" if is_source else "held"
+    return (
+        agent.title,
+        real.version if real else "no",
+        _folder(skills.folders) if skills else "",
+        manual,
+        _shown(personal) if personal else "",
+        _folder(subagents.folders) if subagents else "",
+        ("limited" if subagents.limit else "skipped if limited") if subagents else "",
+        _folder(commands.folders) if commands else "",
+        held if "pre-tool" in agent.protocol.events else "",
+    )
+
+
+def _folder(folders: Folders) -> str:
+    """The folder at user scope, or else the project's. `.agents` is named wherever it is read."""
+    every = folders(_target("user")) or folders(_target("project"))
+    return _shown(next((each for each in every if each.parent.name == ".agents"), every[0]))
+
+
+def _shown(path: Path) -> str:
+    in_project = path.as_posix().replace(f"{PROJECT.as_posix()}/", "")
+    return f"`{in_project.replace(HOME.as_posix(), '~')}`"
+
+
 def _overview(agent: Agent) -> Sequence[str]:
     versions = {**VERSIONS, **{name: real.version for name, real in AGENTS.items()}}
     real = versions.get(agent.name)
@@ -158,8 +208,7 @@ def _elsewhere(agent: Agent) -> Sequence[str]:
 def _path(agent: Agent, kind: str, target: Target) -> str:
     for entry in Survey(target).wiring(agent).wanted():
         if entry.kind == kind:
-            path = entry.path.as_posix().replace(f"{PROJECT.as_posix()}/", "")
-            return f"`{path.replace(HOME.as_posix(), '~')}`"
+            return _shown(entry.path)
     return ""
 
 

@@ -102,6 +102,10 @@ class AgentSettings:
         """Return what switches a skill off here. With `manual`, hiding it is enough."""
         return None
 
+    def subagents_off(self) -> Iterable[str]:
+        """Return the names, or wildcards, of the subagents that are switched off."""
+        return ()
+
     def plugins(self) -> Iterable[tuple[str, Path]]:
         """Return the name and folder of each plugin that is on."""
         return ()

@@ -67,6 +67,11 @@ def listed_denials(
         yield denial._replace(is_personal=".local." in file.path.name)
 
 
+def denied_subagents(rules: Iterable[str]) -> list[str]:
+    """Return the names in the rules such as `Agent(NAME)`."""
+    return [found[1] for rule in rules if (found := re.fullmatch(r"(?:Agent|Task)\((.+)\)", rule))]
+
+
 def _as_glob(target: Target, file: ConfigFile, pattern: str) -> str:
     """Return a rule's path as a glob that starts at the project's root, at `~`, or at `/`."""
     if pattern.startswith("//"):

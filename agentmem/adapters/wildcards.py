@@ -25,10 +25,6 @@ def remainders(pattern: str, prefix: str) -> frozenset[str]:
     return frozenset(rests - {""})
 
 
-def may_overlap(one: str, other: str) -> bool:
-    """Return whether some text may match both patterns, judging by their starts and ends."""
-    if "*" not in one or "*" not in other:
-        return matches_any([one], other) or matches_any([other], one)
-    starts = sorted((pattern.partition("*")[0] for pattern in (one, other)), key=len)
-    ends = sorted((pattern.rpartition("*")[2] for pattern in (one, other)), key=len)
-    return starts[1].startswith(starts[0]) and ends[1].endswith(ends[0])
+def is_nested(one: str, other: str) -> bool:
+    """Return whether one pattern covers the other, as `git *` covers `git log *`."""
+    return matches_any([one], other) or matches_any([other], one)

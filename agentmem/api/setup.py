@@ -3,9 +3,10 @@
 Each function takes `project` and `host`, as those of `api/agents.py` do.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from os import PathLike
 from typing import Any
 
@@ -45,6 +46,8 @@ class SetupResult(PlanResult):
     review: Sequence[str] = ()
     # Whatever else the person should know or do.
     notes: Sequence[str] = ()
+    # After a dry run: makes the changes that were planned, whatever their sources say by then.
+    go_ahead: "Callable[[], SetupResult] | None" = None
 
     @property
     def ok(self) -> bool:
@@ -102,6 +105,7 @@ def share(
     to: Sequence[str] | None = None,
     choices: Mapping[str, str] | None = None,
     scope: InstallScope = "user",
+    allow_secrets: bool = False,
     dry_run: bool = False,
     project: StrPath | None = None,
     host: Host | None = None,
@@ -126,6 +130,7 @@ def share(
     if len(machine.agents) < 2:
         hint = f"Name one with --to: {', '.join(registry.NAMES)}."
         raise NotFound("there is no other agent to share with", hint)
+    machine.allows_secrets = allow_secrets
     work = plan_share(machine, target, request)
     return _run(work, " ".join(["share", *filter(None, [kind]), *names]), dry_run)
 
@@ -187,6 +192,7 @@ def export(
     source: str | None = None,
     scope: InstallScope = "user",
     force: bool = False,
+    allow_secrets: bool = False,
     dry_run: bool = False,
     project: StrPath | None = None,
     host: Host | None = None,
@@ -200,8 +206,9 @@ def export(
 
     agent = registry.get(source) if source else None
     machine, target = _machine(project, host, scope, [agent] if agent else [])
-    exported = Export(machine, target, agent)
-    jobs = [exported.job(machine.host.resolve(str(folder)), force=force)]
+    machine.allows_secrets = allow_secrets
+    exported = Export(machine, target, machine.host.resolve(str(folder)), agent)
+    jobs = [exported.job(force=force)]
     results = plan(machine.host, jobs) if dry_run else apply_jobs(machine.host, jobs)
     notes = list(exported.notes)
     if scope == "user" and saved_url(machine.host):
@@ -215,6 +222,7 @@ def apply(
     *,
     agents: Sequence[str] | None = None,
     scope: InstallScope | None = None,
+    allow_secrets: bool = False,
     dry_run: bool = False,
     project: StrPath | None = None,
     host: Host | None = None,
@@ -246,16 +254,20 @@ def apply(
             "no agent was detected", f"Name one with --agents: {', '.join(registry.NAMES)}."
         )
     machine = Machine(host, chosen, target if target.project else None)
+    machine.allows_secrets = allow_secrets
     application = Application(machine, target, chosen, path, data)
-    result = _run(application.work, f"setup apply {host.display(path.parent)}", dry_run)
-    changed = dict.fromkeys(each[:2] for each in result.changed)
-    review = [line for item in changed for line in application.reviews.get(item, ())]
-    notes = list(result.notes)
-    if scope == "user" and data.get("scope", "user") != "user":
-        notes.append("Wider scope: this set-up was for one project, and will be for every project.")
-    if result.applied and any(each.kind == "wiring" for each in result.changed):
-        notes += _after_wiring(target, chosen)
-    return replace(result, review=review, notes=notes)
+
+    def complete(result: SetupResult) -> SetupResult:
+        changed = dict.fromkeys(each[:2] for each in result.changed)
+        review = [line for item in changed for line in application.reviews.get(item, ())]
+        notes = list(result.notes)
+        if scope == "user" and data.get("scope", "user") != "user":
+            notes.append("Wider scope: this set-up was for one project, and will be for all.")
+        if result.applied and any(each.kind == "wiring" for each in result.changed):
+            notes += _after_wiring(target, chosen)
+        return replace(result, review=review, notes=notes)
+
+    return _run(application.work, f"setup apply {host.display(path.parent)}", dry_run, complete)
 
 
 def _after_wiring(target: Target, agents: Sequence[Agent]) -> list[str]:
@@ -305,9 +317,18 @@ def _names(names: Sequence[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(dict.fromkeys(names))
 
 
-def _run(work: Work, command: str, dry_run: bool) -> SetupResult:
+def _run(
+    work: Work,
+    command: str,
+    dry_run: bool,
+    complete: Callable[[SetupResult], SetupResult] = lambda result: result,
+) -> SetupResult:
     results = work.run(command, dry_run=dry_run)
     changed = work.changed(results)
     told = {f"{each.name}: {note}." for each in changed for note in each.notes}
     notes = [note for result in results for note in result.notes if note not in told]
-    return SetupResult(work.target, results, not dry_run, changed, work.skipped(), (), notes)
+    go_ahead = partial(_run, work, command, False, complete) if dry_run else None
+    skipped = work.skipped()
+    return complete(
+        SetupResult(work.target, results, not dry_run, changed, skipped, (), notes, go_ahead)
+    )

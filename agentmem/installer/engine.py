@@ -108,7 +108,7 @@ def written_by(receipt: Receipt, owner: str, target: Target) -> dict[str, list[E
 
     for path, record in receipt.files.items():
         add(record.by, LinkEntry if record.is_link else FileEntry, path=path, content=b"")
-        for by, key, value, is_list_item in record.keys:
+        for by, key, value, is_list_item, _ in record.keys:
             if (setting := parse_json(value)) is not None:  # a server's entry has only a hash
                 file = ConfigFile(path, _FORMATS.get(path.suffix, "jsonc"))
                 add(by, SettingEntry, file=file, key=key, value=setting, is_list_item=is_list_item)

@@ -279,8 +279,7 @@ def refuse_unwritable(host: Host, file: PendingFile) -> None:
     if file.before is not None and not file.is_link:
         in_the_way = file.real if is_read_only(file.real) else None
     else:
-        folder = next(filter(os.path.lexists, file.real.parents))
-        in_the_way = None if os.path.isdir(folder) and os.access(folder, os.W_OK) else folder
+        in_the_way = unwritable_folder(file.path)
     if in_the_way is None:
         return
     if in_the_way != file.real:
@@ -291,6 +290,12 @@ def refuse_unwritable(host: Host, file: PendingFile) -> None:
         cause = f"{file.name} is read-only"
     hint = "Make it writable and try again, or make the change where the file comes from."
     raise Refused(cause, hint, code="read_only")
+
+
+def unwritable_folder(path: Path) -> Path | None:
+    """Return what keeps a new file from being made: a file, a broken link or a read-only folder."""
+    folder = next(filter(os.path.lexists, path.parents))
+    return None if os.path.isdir(folder) and os.access(folder, os.W_OK) else folder
 
 
 def is_read_only(path: Path) -> bool:

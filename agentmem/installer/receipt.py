@@ -45,6 +45,12 @@ class OwnedKey(NamedTuple):
     # As JSON for a setting. A server's entry may hold a secret, so it has only its hash.
     value: str
     is_list_item: bool = False
+    # As JSON, the value that it replaced, if any.
+    before: str = ""
+
+    def is_at(self, other: "OwnedKey") -> bool:
+        """Return whether the two are about the same key, or the same item of a list."""
+        return self.key == other.key and (not self.is_list_item or self.value == other.value)
 
 
 class InstalledFile(NamedTuple):

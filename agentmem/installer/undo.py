@@ -35,7 +35,7 @@ class Undoing:
         # A sentence for each thing that stays.
         self.kept = [
             f"{host.display(change.moved_from or change.real)} has changed since, so it stays"
-            + (f", with the rest of {change.items[0]}." if change.items else ".")
+            + (", with the rest of that item." if change.items else ".")
             for change in edited
         ]
 

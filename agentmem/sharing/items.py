@@ -99,6 +99,12 @@ def unsupported(cause: str, hint: str = "") -> Refused:
     return Refused(cause, hint, code="unsupported")
 
 
+def personal_error(source: str, copy: str) -> Refused:
+    """Return the error for an item that git ignores, and whose copy it would not."""
+    cause = f"git ignores {source}, so it is personal, and would not ignore {copy}"
+    return Refused(cause, "Have git ignore both, or neither.", code="personal")
+
+
 def tokens_of(characters: int) -> int:
     """Estimate the tokens of English text."""
     return -(-characters // 4)

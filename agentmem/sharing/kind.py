@@ -12,7 +12,7 @@ from agentmem.adapters.agent import Agent
 from agentmem.adapters.places import Target
 from agentmem.base.errors import AgentmemError, Refused, explain
 from agentmem.base.groups import grouped
-from agentmem.base.secrets import find_secret
+from agentmem.base.text import listed
 from agentmem.installer.entries.entry import Entry
 from agentmem.installer.receipt import Owned, where_of
 from agentmem.sharing.items import (
@@ -38,7 +38,7 @@ class Conflict(Refused):
 
     def __init__(self, versions: Sequence[Found], command: str) -> None:
         self.versions = versions
-        titles = " and ".join(dict.fromkeys(found.agent.title for found in versions))
+        titles = listed(list(dict.fromkeys(found.agent.title for found in versions)))
         choices = "|".join(dict.fromkeys(found.agent.name for found in versions))
         hint = f"Choose the one that the others get: {command} --from {choices}"
         super().__init__(f"{titles} have different versions", hint)
@@ -140,6 +140,10 @@ class Kind(ABC, Generic[Source]):
         """Return False if there is plainly nothing to do, so that the item need not be read."""
         return True
 
+    def not_shared(self, source: Agent | None) -> Iterator[Skip]:
+        """Name what belongs to this kind, but is never passed on."""
+        return iter(())
+
     def kept_versions(self, chosen: Found, agents: Sequence[Agent]) -> Iterator[Skip]:
         """Name each of the agents that has another item of this name, and keeps it."""
         for agent in agents:
@@ -157,7 +161,7 @@ class Kind(ABC, Generic[Source]):
                 yield Skip(self.name, chosen.name, (agent.name,), keeps_its_own())
 
     def is_copy(self, found: Found) -> bool:
-        return found.by.owner == SHARE and os.path.exists(found.by.source)
+        return found.by.owner == SHARE
 
     def owner_of_source(self, found: Found) -> str:
         """Return who wrote the file that `share` has copied this from, if anyone did."""
@@ -170,18 +174,41 @@ class Kind(ABC, Generic[Source]):
     def owned(self, name: str, owner: str, source: Path | None = None) -> Owned:
         return Owned(owner, where_of(self.target), f"{self.name}/{name}", str(source or ""))
 
-    def leftovers(self, owner: str, listed: Collection[str] | None = None) -> Iterator[Delivery]:
-        """Plan removing an owner's items that are not `listed`, or else whose source is gone."""
-        for item, entries in self.machine.written(owner, self.target.scope).items():
-            kind, _, name = item.partition("/")
-            if kind != self.name:
-                continue
-            if listed is None:
-                stale = [entry for entry in entries if _is_deleted(Path(entry.by.source))]
-            else:
-                stale = [] if name in listed else entries
+    def written_items(self, owner: str) -> dict[str, list[Entry]]:
+        """Return all that the receipt has of this kind for one owner, by the item's name."""
+        every, prefix = self.machine.written(owner, self.target.scope), f"{self.name}/"
+        return {item.removeprefix(prefix): every[item] for item in every if item.startswith(prefix)}
+
+    def removal(self, name: str, entries: Sequence[Entry]) -> Delivery:
+        return Delivery(self.name, name, [], unwanted=list(entries), action="removed")
+
+    def unlisted(self, owner: str, names: Collection[str]) -> Iterator[Delivery]:
+        """Plan removing what a set-up wrote, and no longer lists."""
+        for name, entries in self.written_items(owner).items():
+            if name not in names:
+                yield self.removal(name, entries)
+
+    def orphans(self) -> Iterator[Delivery]:
+        """Plan removing the copies and links of `share` whose source is deleted or renamed."""
+        if not self.written_items(SHARE):
+            return
+        names = {
+            f.real: f.name for each in self.found.values() for f in each.values() if f.listed_as
+        }
+        for name, entries in self.written_items(SHARE).items():
+            holders = self.found.get(name, {}).values()
+            if any(each.listed_as and not self.is_copy(each) for each in holders):
+                continue  # the person still has one of that name
+            sources = ((entry, Path(entry.by.source)) for entry in entries)
+            stale = [
+                e for e, source in sources if is_deleted(source) or names.get(source, name) != name
+            ]
             if stale:
-                yield Delivery(self.name, name, [], unwanted=stale, action="removed")
+                yield self.removal(name, stale)
+
+    @cached_property
+    def orphaned(self) -> set[str]:
+        return {each.name for each in self.orphans() if each.unwanted}
 
     # Status
 
@@ -215,11 +242,14 @@ class Kind(ABC, Generic[Source]):
         """Return it with the state `differs`, if it is not the version that is shared."""
         if found.state in ("dropped", "twice", "off"):
             return found
-        if found.by.owner == SHARE and _is_deleted(Path(found.by.source)):
+        if self.is_copy(found) and found.name in self.orphaned:
             reason = f"it is a copy of {self.machine.show(Path(found.by.source))}, which is gone"
             return found._replace(state="differs", reason=reason, fix=self.command(found.name))
         if isinstance(problem, Conflict):
-            return found._replace(state="differs", reason=problem.cause, fix=problem.hint)
+            fix = problem.hint
+            if len(self.found[found.name]) == len(self.holders):
+                fix = f"Keep them, or delete all but one and run: {self.command(found.name)}"
+            return found._replace(state="differs", reason=problem.cause, fix=fix)
         if chosen is None or found.real == chosen.real:
             return found
         source = self.machine.show(chosen.path)
@@ -256,12 +286,6 @@ def keeps_its_own() -> Refused:
     return Refused("it has another version, and keeps that", code="kept")
 
 
-def refuse_secret(text: str, where: str) -> None:
-    if secret := find_secret(text):
-        hint = "Keep it in an environment variable, and name the variable there."
-        raise Refused(f"{where} holds {secret}", hint, code="secret")
-
-
-def _is_deleted(source: Path) -> bool:
+def is_deleted(source: Path) -> bool:
     """Whether a source was deleted. If its folder went too, its agent or disk may only be away."""
     return source.is_absolute() and not os.path.lexists(source) and source.parent.is_dir()

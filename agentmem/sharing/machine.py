@@ -1,5 +1,6 @@
 """What all kinds ask about this machine. Each answer is worked out once."""
 
+import json
 import os
 import re
 import tempfile
@@ -12,16 +13,18 @@ from typing import Any, TypeVar
 from agentmem.adapters import registry
 from agentmem.adapters.agent import Agent
 from agentmem.adapters.agent_settings import AgentSettings
-from agentmem.adapters.places import ConfigFile, InstallScope, Target
+from agentmem.adapters.places import ConfigFile, InstallScope, Switch, Target
+from agentmem.base.errors import Refused
 from agentmem.base.files import read_if_present
 from agentmem.base.host import Host
 from agentmem.base.jsondata import dig_table
+from agentmem.base.secrets import find_known_secret, find_secret
 from agentmem.base.text import decode
 from agentmem.installer.engine import written_by
 from agentmem.installer.entries.entry import Entry
 from agentmem.installer.pending_files import PendingFiles, display, real_paths
 from agentmem.installer.read_settings import settings_reader
-from agentmem.installer.receipt import Owned, load_receipt
+from agentmem.installer.receipt import Owned, OwnedKey, load_receipt
 from agentmem.installer.servers.inventory import Inventory
 from agentmem.installer.status import agent_status
 from agentmem.installer.targets import targets
@@ -46,10 +49,13 @@ class Machine:
         self.targets = {each.scope: each for each in (*targets(host), project) if each}
         named = {agent.name for agent in agents}
         self.agents = [a for a in registry.every() if a.name in named or a.detected(host)]
+        # Whether the person has said that what looks like a secret may be written.
+        self.allows_secrets = False
         self.receipt = load_receipt(host)
         self.read = settings_reader()
         self.real = real_paths()
         self.written = cache(self._written)
+        self.is_ignored = cache(self._is_ignored)
         self.names_in = cache(_names_in)
         self._settings: dict[tuple[str, InstallScope], AgentSettings] = {}
         self._helpers: dict[object, Any] = {}
@@ -94,9 +100,26 @@ class Machine:
         record = self.receipt.files.get(real)
         return record.by if record else Owned()
 
-    def is_ignored(self, real: Path) -> bool:
+    def owned_key(self, switch: Switch) -> OwnedKey | None:
+        """Return the receipt's record of a switch, if we have set it."""
+        record = self.receipt.files.get(self.real(switch.file.path))
+        wanted = switch.key, json.dumps(switch.value, default=str)
+        return (
+            next((k for k in record.keys if (k.key, k.value) == wanted), None) if record else None
+        )
+
+    def refuse_secret(self, text: str, where: str, *, only_certain: bool = False) -> None:
+        """Raise if a text holds a secret. With `only_certain`, it must be a key of a known form."""
+        find = find_known_secret if only_certain else find_secret
+        if self.allows_secrets or not (secret := find(text)):
+            return
+        lines = (f", line {at}," for at, line in enumerate(text.split("\n"), 1) if find(line))
+        hint = "Keep it in an environment variable. If it is only an example, add --allow-secrets."
+        raise Refused(f"{where}{next(lines, '')} seems to hold {secret}", hint, code="secret")
+
+    def _is_ignored(self, path: Path) -> bool:
         """Return whether git ignores a file or folder of the project."""
-        root = self.real(self.targets["user"].root)
+        root, real = self.real(self.targets["user"].root), self.real(path)
         names = [real.relative_to(root).as_posix()] if real.is_relative_to(root) else []
         return bool(names and ignored_paths(self.host, root, names))
 

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from agentmem.adapters.agent import Agent
 from agentmem.adapters.places import Target
-from agentmem.base.errors import NotFound, Refused, did_you_mean
+from agentmem.base.errors import NotFound, did_you_mean
 from agentmem.installer.entries.config import SettingEntry
 from agentmem.installer.servers.jobs import WantedServer
 from agentmem.installer.servers.writer import ServerWriter
 from agentmem.project.ignored import ignored_paths
-from agentmem.sharing.items import SHARE, Delivery, ItemKind, Skip
+from agentmem.sharing.items import SHARE, Delivery, ItemKind, Skip, personal_error
 from agentmem.sharing.kind import Kind
 from agentmem.sharing.kinds.servers import Servers
 from agentmem.sharing.machine import Machine
@@ -43,7 +43,9 @@ def plan_share(machine: Machine, target: Target, request: Request) -> Work:
             continue
         removed = set()
         if request.source is None and request.to is None:
-            stale = [e for e in kind.leftovers(SHARE) if not request.names or e.name in names]
+            stale = [
+                e for e in kind.orphans() if e.unwanted and (not request.names or e.name in names)
+            ]
             removed = {each.name for each in stale}
             work.add(stale)
         for name in (name for name in names if name not in removed):
@@ -55,6 +57,8 @@ def plan_share(machine: Machine, target: Target, request: Request) -> Work:
                     kind.check_shareable(chosen)
                     work.add(kind.deliver(name, kind.read(chosen), agents, SHARE))
                 work.add(kind.kept_versions(chosen, agents))
+        if not request.names:
+            work.add(kind.not_shared(request.source))
         unable = [agent for agent in request.to or () if agent not in kind.holders]
         for name in request.names:
             work.add(Skip(kind.name, name, (a.name,), kind.lacks_kind(a)) for a in unable)
@@ -117,7 +121,6 @@ def _keep_personal(work: Work, machine: Machine, sources: Mapping[tuple[str, str
     for each in giving:
         origin = origins[each.label]
         if origin in ignored and (exposed := [p for p in places(each) if p not in ignored]):
-            cause = f"git ignores {origin}, so it is personal, and would not ignore {exposed[0]}"
-            error = Refused(cause, "Have git ignore both, or neither.", code="personal")
+            error = personal_error(origin, exposed[0])
             work.deliveries.remove(each)
             work.add([Skip(each.kind, each.name, tuple(each.agents), error)])

@@ -1,7 +1,7 @@
 """Plan `disable` and `enable`, with each agent's own switch for a server or a skill."""
 
-import json
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from agentmem.adapters.agent import Agent
@@ -14,11 +14,12 @@ from agentmem.installer.servers.inventory import ConfiguredServer
 from agentmem.installer.servers.jobs import refuse_own_server
 from agentmem.sharing.items import Delivery, Found, ItemKind, Skip, unsupported
 from agentmem.sharing.kinds.servers import Servers
+from agentmem.sharing.kinds.skill_access import HOLD
 from agentmem.sharing.kinds.skills import Skills
 from agentmem.sharing.machine import Machine
 from agentmem.sharing.work import Work
 
-# The owner, in the receipt, of a switch that the person asked for. `source` is the value before.
+# The owner, in the receipt, of a switch that the person asked for.
 _DISABLE = "disable"
 
 
@@ -76,13 +77,13 @@ class Switching:
             return self._skip(name, agent, f"{agent.title} has no switch for a server in its files")
         if not self.on:
             if server.state != "off":
-                delivery.wanted.append(self._set(switches[0], name))
+                delivery.wanted.append(self._entry(switches[0], name))
             return delivery
         for switch in filter(self._is_set, switches):
             if switch.key[-1] in table.dialect.required:
                 delivery.wanted.append(self._entry(switch._replace(value=not switch.value), name))
             else:
-                self._unset(delivery, switch)
+                delivery.unwanted.append(self._entry(switch, name))
         if server.state == "off" and not (delivery.wanted or delivery.unwanted):
             obstacle = next(r.obstacle for r in server.restrictions if not r.access.enabled)
             error = Refused(obstacle.detail, obstacle.step, code="stays_off")
@@ -91,30 +92,47 @@ class Switching:
 
     def _skill(self, kind: Skills, found: Found) -> Delivery | Skip:
         name, agent = found.name, found.agent
-        assert agent.skills
         delivery = self._delivery(name, agent)
         own = self.machine.settings(agent, self.target).skill_switch(found.listed_as)
         current = kind.finder.switch_for(agent, found.listed_as, found.real)
         is_off = current is not None and current.state == "off"
         if found.plugin:
             return self._skip(name, agent, f"it is switched with its plugin, {found.plugin}")
-        if not self.on and not is_off:
+        # One that is off only because it is manual-only must now stay off when it is not.
+        if not self.on and not (is_off and kind.is_persons_switch(found)):
             if own is None:
                 scope = " in a project" if self.target.project else ""
                 return self._skip(name, agent, f"{agent.title} has no switch for a skill{scope}")
-            delivery.wanted.append(self._set(own, name))
+            delivery.wanted.append(self._entry(own, name, HOLD if is_off else ""))
         elif self.on and is_off and current:
-            is_marked = agent.skills.manual_mark in kind.finder.at(found.real).marks
-            is_unmarked = kind.marks(found) and not is_marked
-            if is_unmarked or not kind.is_persons_switch(found):
+            if self._hides_manual_skill(kind, found, current):
                 cause = f"it is manual-only, and {agent.title} would offer it to its model"
                 return self._skip(name, agent, cause)
             if "*" in current.pattern or not self._is_at_scope(current.file.path):
                 where = f"{'.'.join(current.key)} in {self.machine.show(current.file.path)}"
                 error = Refused(f"{where} switches it off", "Change it there.", code="stays_off")
                 return Skip(self.kind, name, (agent.name,), error)
-            self._unset(delivery, current)
+            delivery.unwanted.append(self._entry(current, name))
         return delivery
+
+    def _hides_manual_skill(self, kind: Skills, found: Found, switch: Switch) -> bool:
+        """Whether a switch is all that keeps a manual-only skill from an agent's model."""
+        assert found.agent.skills
+        if found.agent.skills.manual_mark in kind.finder.at(found.real).marks:
+            return False
+        if kind.marks(found) or not kind.is_persons_switch(found):
+            return True
+        recorded = self.machine.owned_key(switch)
+        holders = kind.found[found.name].values()
+        return bool(recorded and recorded.by.source == HOLD) and any(
+            self._is_hidden_by_setting(kind, each) for each in holders
+        )
+
+    def _is_hidden_by_setting(self, kind: Skills, found: Found) -> bool:
+        """Whether the person's setting makes a skill manual-only, or did until `disable`."""
+        switch = kind.finder.switch_for(found.agent, found.listed_as, found.real)
+        recorded = switch and self.machine.owned_key(switch)
+        return bool(switch and switch.state == "manual") or bool(recorded and recorded.before)
 
     def _is_at_scope(self, path: Path) -> bool:
         project = self.machine.targets.get("project")
@@ -130,24 +148,9 @@ class Switching:
             switch.value in dig_list(value) if switch.is_list_item else bool(value == switch.value)
         )
 
-    def _set(self, switch: Switch, name: str) -> SettingEntry:
-        """Return the entry that switches off, and remembers the value that it replaces."""
-        before = None if switch.is_list_item else dig(self.machine.read(switch.file), *switch.key)
-        return self._entry(switch, name, "" if before is None else json.dumps(before, default=str))
-
-    def _unset(self, delivery: Delivery, switch: Switch) -> None:
-        """Take a switch out, or put back the value that `disable` replaced."""
-        record = self.machine.receipt.files.get(self.machine.real(switch.file.path))
-        ours = [k.by for k in record.keys if k.key == switch.key] if record else []
-        if before := next((by.source for by in ours if by.owner == _DISABLE), ""):
-            earlier = switch._replace(value=json.loads(before))
-            delivery.wanted.append(self._entry(earlier, delivery.name))
-        else:
-            delivery.unwanted.append(self._entry(switch, delivery.name))
-
-    def _entry(self, switch: Switch, name: str, before: str = "") -> SettingEntry:
-        by = Owned(_DISABLE, where_of(self.target), f"{self.kind}/{name}", before)
-        return switch_entry(self.kind, switch, by)
+    def _entry(self, switch: Switch, name: str, source: str = "") -> SettingEntry:
+        by = Owned(_DISABLE, where_of(self.target), f"{self.kind}/{name}", source)
+        return replace(switch_entry(self.kind, switch, by), takes_over=True)
 
     def _delivery(self, name: str, agent: Agent) -> Delivery:
         return Delivery(self.kind, name, [agent.name], action="enabled" if self.on else "disabled")

@@ -4,7 +4,15 @@ import os
 
 import pytest
 
-from tests.support.setups import SIX, add_json, deny, item, notes, skips, states
+from tests.support.setups import (
+    SIX,
+    add_json,
+    deny,
+    item,
+    notes,
+    skips,
+    states,
+)
 from tests.support.wiring import install
 
 pytestmark = pytest.mark.usefixtures("six")
@@ -136,3 +144,18 @@ def test_an_agent_may_look_but_not_change(cli):
         assert cli.runs(f"agentmem {command}") == "ask"
     for command in ("share --dry-run", "undo --list", "status --kind skills"):
         assert cli.runs(f"agentmem {command}") is None
+
+
+def test_an_unrelated_allow_rule_overrides_nothing(home, cli):
+    read = {"~/.ssh/id_*": "deny", "~/*.pem": "deny", "*.env.*": "deny", "*.env.example": "allow"}
+    add_json(home.path / ".config/opencode/opencode.json", permission={"read": read})
+    cli("share", "--yes")
+    decisions = [cli.runs(f"cat {name}") for name in ("~/.ssh/id_rsa", "~/x/a.pem", ".env.example")]
+    assert decisions == ["deny", "deny", None]
+
+
+def test_another_profiles_guards_stay(home, cli):
+    deny(home, "Bash(sudo *)", file="work-profile/settings.json")
+    cli.at(CLAUDE_CONFIG_DIR=str(home.path / "work-profile"))("share", "--yes")
+    cli("share", "--yes")
+    assert cli.runs("sudo ls") == "deny"

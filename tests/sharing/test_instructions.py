@@ -70,8 +70,11 @@ def test_imports_and_rules_that_stay_behind_are_named(home, cli, mine):
     mine.write_text("Read @~/style.md first.\n")
     home.write(home.path / "style.md", "Tabs.")
     home.write(home.path / ".claude/rules/tests.md", "Test first.")
-    said = notes(cli("share", "--dry-run"), "personal")
-    assert "~/style.md" in said and "~/.claude/rules/tests.md" in said
+    planned = cli("share", "--dry-run")
+    assert "~/style.md" in notes(planned, "personal")
+    assert ("~/.claude/rules/tests.md", "") in skips(planned)
+    found = states(cli, "instructions", "~/.claude/rules/tests.md")
+    assert (found["claude"], found["codex"]) == ("on", "missing")
 
 
 def test_a_file_that_only_imports_another_shares_that_one(home, cli, mine, either_way):
@@ -133,3 +136,12 @@ def test_our_hook_counts_as_giving_the_roots_file(home, cli):
     install(home.host, "gemini")
     cli("sources", "on")
     assert "hook" in item(cli, "instructions", "AGENTS.md", "gemini")["reason"]
+
+
+def test_links_and_blocks_go_when_their_source_is_deleted(home, cli, mine):
+    own = home.write(home.path / ".codex/AGENTS.md", "Codex's own.\n")
+    cli("share", "--from", "claude", "--yes")
+    mine.unlink()
+    cli("share", "--yes")
+    assert own.read_text() == "Codex's own.\n"
+    assert not os.path.lexists(home.path / ".gemini/GEMINI.md")

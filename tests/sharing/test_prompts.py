@@ -1,6 +1,7 @@
 """Subagents and commands are translated, and never get more than they had."""
 
 import json
+import os
 import random
 import tomllib
 
@@ -13,8 +14,11 @@ from agentmem.sharing.kinds.prompt_files import PromptSource
 from agentmem.sharing.kinds.subagents import ALL_TOOLS, read_subagent
 from tests.support.setups import (
     SIX,
+    TOKEN,
+    deny,
     item,
     notes,
+    skill,
     skips,
     states,
     subagent,
@@ -174,3 +178,46 @@ def test_shell_commands_are_translated_and_never_run_unasked(home, cli):
 def test_our_own_command_is_no_item(home, cli):
     install(home.host, "claude")
     assert cli("status")["items"] == []
+
+
+def test_copies_follow_a_rename_in_one_run(home, cli):
+    source = subagent(home, ".claude/agents", "tester")
+    cli("share", "--yes")
+    source = source.rename(source.with_name("moved.md"))
+    assert cli("share", "--yes")["changed"] == []
+    source.write_text(source.read_text().replace("name: tester", "name: checker"))
+    (home.path / ".claude/agents/moved.md").rename(home.path / ".claude/agents/tester.md")
+    cli("share", "--yes")
+    assert os.listdir(home.path / ".gemini/agents") == ["checker.md"]
+
+
+def test_what_the_settings_deny_is_not_passed_on(home, cli):
+    subagent(home, ".claude/agents", "danger")
+    home.write(home.path / ".claude/commands/ship.md", "Ship it.")
+    deny(home, "Agent(danger)", "Skill(ship)")
+    assert cli("share", "--yes")["changed"] == []
+    assert states(cli, "subagents", "danger")["claude"] == "off"
+
+
+def test_a_name_that_means_something_else_there_is_not_taken(home, cli):
+    subagent(home, ".config/opencode/agent", "coord", "mode: primary\n")
+    subagent(home, ".claude/agents", "coord")
+    skill(home, ".claude/skills", "adr")
+    home.write(home.path / ".gemini/commands/adr.toml", 'prompt = "Write one"')
+    skipped = skips(cli("share", "--yes"))
+    assert "something else" in skipped["coord", "opencode"]
+    assert "a skill of that name" in skipped["adr", "claude"]
+
+
+def test_markdown_where_only_toml_is_read_is_dropped(home, cli):
+    for folder in (".gemini", ".claude"):
+        home.write(home.path / folder / "commands/mend.md", "Mend it.")
+    assert "only .toml" in item(cli, "commands", "mend", "gemini")["reason"]
+    cli("share", "--yes")
+    assert states(cli, "commands", "mend")["gemini"] == "manual"
+
+
+def test_no_message_quotes_a_secret(home, cli):
+    home.write(home.path / ".claude/commands/prs.md", f"See !`GH_TOKEN={TOKEN} gh pr list`")
+    said = [cli.run(*words) for words in (["status", "--json"], ["share"])]
+    assert TOKEN[:12] not in "".join(done.out + done.err for done in said)

@@ -199,7 +199,7 @@ def test_each_bad_skill_is_named_and_the_rest_goes_on(home, cli):
     done = cli.run("share", "--yes")
     said = " ".join((done.out + done.err).split())
     for cause in (
-        "holds a GitHub token",
+        "line 1, seems to hold a GitHub token",
         "limit of 64 MiB",
         "front matter",
         "is not there",
@@ -253,3 +253,51 @@ def test_a_clones_link_out_of_the_project_is_not_followed(home, cli):
     before = tree(home)
     cli("share", "--scope", "project", "--yes", exit_code=1)
     assert tree(home) == before
+
+
+def test_a_file_that_git_ignores_inside_a_skill_stays_ignored(home, cli, either_way):
+    home.write(".gitignore", "/.claude/skills/db/private.md\n")
+    home.write(skill(home, home.project / ".claude/skills", "db") / "private.md", "Mine.")
+    cli("share", "--scope", "project", "--yes")
+    cli("setup", "export", "team", "--scope", "project")
+    assert "private.md" not in home.git("status", "--porcelain", "-uall")
+    assert states(cli, "skills", "db") == ALL_ON
+
+
+def test_a_skill_never_hides_another_that_has_its_name(home, cli):
+    skill(home, ".agents/skills", "guard")
+    text = "---\nname: guard\ndescription: Another\n---\nBody\n"
+    home.write(home.path / ".claude/skills/aa/SKILL.md", text)
+    assert "is called guard too" in skips(cli("share", "--yes", exit_code=1))["aa", "codex"]
+    assert states(cli, "skills", "guard")["codex"] == "on"
+
+
+def test_the_persons_own_setting_comes_back_when_a_skill_is_no_longer_manual(home, cli):
+    config = home.path / ".config/opencode/opencode.json"
+    add_json(config, permission={"skill": {"deploy": "ask"}})
+    for header, action in ((MANUAL, "deny"), ("", "ask")):
+        skill(home, ".claude/skills", "deploy", header)
+        cli("share", "--yes")
+        assert json.loads(config.read_text())["permission"]["skill"] == {"deploy": action}
+
+
+def test_status_does_not_advise_a_share_that_would_skip_the_agent(home, cli):
+    skill(home, ".claude/skills", "look", "disallowed-tools: Bash\n")
+    found = item(cli, "skills", "look", "codex")
+    assert "would not limit" in found["reason"] and not found["fix"]
+
+
+@needs_links
+def test_a_folder_of_skills_that_links_to_nothing_is_named_and_not_made(home, cli):
+    (home.path / ".claude/skills").symlink_to("../gone")
+    assert "is not there" in item(cli, "skills", "skills", "claude")["reason"]
+    skill(home, ".agents/skills", "x")
+    cli("share", "--yes", exit_code=1)
+    assert not (home.path / "gone").exists()
+
+
+def test_an_example_of_a_secret_can_be_allowed(home, cli):
+    skill(home, ".claude/skills", "docs", body=f"A token looks like {TOKEN}\n")
+    assert "line 6" in skips(cli("share", "--yes", exit_code=1))["docs", ""]
+    cli("share", "--allow-secrets", "--yes")
+    assert states(cli, "skills", "docs") == ALL_ON

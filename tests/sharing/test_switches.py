@@ -55,3 +55,14 @@ def test_bad_requests_say_what_is_wrong(home, cli):
     assert "Did you mean notes?" in cli.error("disable", "skills", "note", "--yes")["message"]
     assert cli.error("disable", "commands", "x", exit_code=2)["code"] == "usage"
     assert cli.error("disable", "servers", "agentmem", "--yes")["code"] == "own_server"
+
+
+def test_a_disabled_skill_stays_off_when_it_stops_being_manual(home, cli):
+    skill(home, ".claude/skills", "deploy", MANUAL)
+    cli("share", "--yes")
+    cli("disable", "skills", "deploy", "--agents", "gemini", "--yes")
+    skill(home, ".claude/skills", "deploy")
+    cli("share", "--yes")
+    assert states(cli, "skills", "deploy") == {**dict.fromkeys(SIX, "on"), "gemini": "off"}
+    cli("enable", "skills", "deploy", "--yes")
+    assert states(cli, "skills", "deploy")["gemini"] == "on"

@@ -97,6 +97,7 @@ def test_an_edit_inside_a_moved_skill_goes_back_with_it(home, cli, six):
     folder = skill(home, ".claude/skills", "notes")
     cli(*SHARE)
     home.write(folder / "later.md", "Later.")
+    assert "move     ~/.agents/skills/notes to ~/.claude" in cli.run("undo", "--dry-run").out
     cli("undo", "--yes")
     assert not folder.is_symlink() and (folder / "later.md").exists()
 

@@ -1,6 +1,7 @@
 """Show what a command does to a person's items, and get their consent."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +14,8 @@ from agentmem.cli import output
 from agentmem.cli.command import DECLINED, Args, Result, View, can_ask, how_to_go_ahead
 from agentmem.cli.views.items import some
 from agentmem.cli.views.plan import DONE, diff_view, errors
-from agentmem.installer.pending_files import Change, display
+from agentmem.cli_grammar import flag
+from agentmem.installer.pending_files import Change, display, real_path
 from agentmem.installer.plan import JobResult
 from agentmem.sharing.items import Skip
 from agentmem.sharing.work import Changed
@@ -22,6 +24,7 @@ _MAX_NAMES = 12
 _MAX_FILES = 20
 _PLANNED = {"added": "add", "updated": "update", "removed": "remove", "set": "set"}
 _PLANNED |= {"enabled": "enable", "disabled": "disable", "exported": "export"}
+ALLOW_SECRETS = flag("--allow-secrets", help="also write files that seem to hold a secret")
 
 
 def with_consent(args: Args, host: Host, run: Callable[..., SetupResult]) -> Result:
@@ -33,15 +36,18 @@ def with_consent(args: Args, host: Host, run: Callable[..., SetupResult]) -> Res
         return shown(host, planned, "Nothing was changed.", ok=planned.ok)
     if args.dry_run or not can_ask(args):
         return shown(host, planned, how_to_go_ahead(args), ok=args.dry_run and planned.ok)
-    return done(host, run(host=host)) if agrees(host, planned) else DECLINED
+    return confirmed(host, planned)
 
 
-def agrees(host: Host, planned: SetupResult) -> bool:
+def confirmed(host: Host, planned: SetupResult) -> Result:
+    """Show a plan, and carry it out if the person agrees."""
     output.page(*_details(host, planned))
     output.show(*_summary(host, planned), "")
     for error in failures(planned):
         output.print_problem("error", error)
-    return output.confirm("Make these changes?", default=False)
+    if not (planned.go_ahead and output.confirm("Make these changes?", default=False)):
+        return DECLINED
+    return done(host, replace(planned.go_ahead(), review=()))
 
 
 def done(host: Host, result: SetupResult) -> Result:
@@ -68,10 +74,10 @@ def failures(result: SetupResult) -> list[str]:
 
 def files_view(host: Host, jobs: Sequence[JobResult], *, applied: bool) -> Iterator[str]:
     """List the changed files. If they are many, count those below each folder."""
-    firsts: dict[Path, tuple[Path | None, Change]] = {}
+    firsts: dict[tuple[Path, bool], tuple[Path | None, Change]] = {}
     for job in jobs:
         for change in job.changes:
-            firsts.setdefault(change.path, (job.job.project, change))
+            firsts.setdefault((change.path, change.is_link), (job.job.project, change))
     is_short = len(firsts) <= _MAX_FILES
     by_place = grouped(
         firsts.values(),
@@ -84,7 +90,7 @@ def files_view(host: Host, jobs: Sequence[JobResult], *, applied: bool) -> Itera
             what = f"{len(others) + 1:,} {'into' if verb == 'move' else 'in'} {show(folder)}"
         elif change.moved_from:
             what = f"{show(change.moved_from)} to {what}"
-        yield f"  {DONE[verb] if applied else verb:<9}{what}"
+        yield f"  {DONE[verb] if applied else verb:<9}{what}{_where_really(host, change)}"
 
 
 def _details(host: Host, result: SetupResult) -> View:
@@ -124,7 +130,9 @@ def _items(changed: Sequence[Changed], applied: bool) -> Iterator[str]:
     # Each loss is named with every item that it is about.
     notes = grouped(((note, c.name) for c in changed for note in c.notes), lambda pair: pair[0])
     for note, pairs in notes.items():
-        names = ", ".join(dict.fromkeys(name for _, name in pairs))
+        about = dict.fromkeys(name for _, name in pairs)
+        is_about_all = len(about) == len({each.name for each in changed}) > _MAX_NAMES
+        names = "Each of these" if is_about_all else ", ".join(about)
         yield from output.wrapped(f"{names}: {note}.", "  ")
 
 
@@ -139,6 +147,16 @@ def _sentence(skips: Sequence[Skip], verb: str) -> str:
     return one_line(
         f"{kind}{names} {'is' if len(skips) == 1 else 'are'} {verb}{agents}: {first.error.cause}"
     )
+
+
+def _where_really(host: Host, change: Change) -> str:
+    """Name the folder that a file is in, if a link leads there, as one does into dotfiles."""
+    if not change.path.is_relative_to(host.home):
+        return ""
+    home = real_path(host.home)
+    if change.real == home / change.path.relative_to(host.home):
+        return ""
+    return f" (in {host._replace(home=home).display(change.real.parent)})"
 
 
 def _verb(change: Change) -> str:

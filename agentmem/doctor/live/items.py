@@ -98,7 +98,7 @@ def _counted(machine: Machine, agent: Agent, request: ModelRequest) -> Iterator[
                 yield Counted(item, int(size > 0), size)
         instructions = Instructions(machine, target)
         for item in (item for item in instructions.items() if item.agent == agent.name):
-            if shared := instructions.shared_text():
+            if item.name == instructions.item_name and (shared := instructions.shared_text()):
                 times = _times_of_text(shared, text)
                 yield Counted(item, times, times * len(shared))
         for kind in (each(machine, target) for each in (Skills, Subagents, SlashCommands)):

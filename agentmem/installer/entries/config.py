@@ -148,6 +148,8 @@ class SettingEntry(ConfigEntry):
     """One of an agent's own settings, such as a switch: a value at a key, or an item of a list."""
 
     is_list_item: bool = False
+    # Whether it becomes this owner's if we have set it already for another.
+    takes_over: bool = False
 
     def place(self, files: PendingFiles) -> Place:
         return files.real(self.path), self.key, repr(self.value)
@@ -160,20 +162,34 @@ class SettingEntry(ConfigEntry):
         return [(*self.key, at) for at, item in items if item == self.value]
 
     def put_in(self, editor: ConfigEditor) -> None:
+        earlier, found = self._recorded(editor), editor.document.get(self.key)
+        before = earlier.before if earlier else ""
         if self.find_in(editor.document):
-            return
-        if self.is_list_item:
+            if not (earlier and self.takes_over):
+                return
+        elif self.is_list_item:
             editor.append(self.key, self.value)
-        elif editor.document.get(self.key) is MISSING:
+        elif found is MISSING:
             editor.add(self.key, self.value)
         else:
             editor.update(self.key, self.value, self.value)
-        editor.set_owner(self._owned)
+            if earlier is None or earlier.by != self.by:
+                before = json.dumps(found, default=str)
+        editor.set_owner(self._owned._replace(before=before))
 
     def remove_from(self, editor: ConfigEditor) -> None:
+        """Take the value out, or put back the one that it replaced."""
+        earlier = self._recorded(editor)
         for path in reversed(self.find_in(editor.document)):
-            editor.remove(path, self.value)
+            if earlier and earlier.before:
+                editor.update(path, json.loads(earlier.before), self.value)
+            else:
+                editor.remove(path, self.value)
         editor.drop_owner(self._owned)
+
+    def _recorded(self, editor: ConfigEditor) -> OwnedKey | None:
+        keys = editor.earlier.keys if editor.earlier else ()
+        return next((each for each in keys if each.is_at(self._owned)), None)
 
     @property
     def _owned(self) -> OwnedKey:

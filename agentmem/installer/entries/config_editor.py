@@ -72,11 +72,7 @@ class ConfigEditor:
     def drop_owner(self, owned: OwnedKey) -> None:
         """Forget who put a value there, whoever it was."""
         if record := self.files.receipt.files.get(self.file.real):
-            others = (
-                each
-                for each in record.keys
-                if each.key != owned.key or (owned.is_list_item and each.value != owned.value)
-            )
+            others = (each for each in record.keys if not each.is_at(owned))
             self.files.receipt.files[self.file.real] = record._replace(keys=tuple(others))
 
     def remove_unrecorded_list(self, key: KeyPath) -> None:

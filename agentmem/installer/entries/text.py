@@ -17,7 +17,13 @@ from agentmem.installer.editors.lines import split_lines
 from agentmem.installer.editors.marked_block import MarkedBlock
 from agentmem.installer.entries.entry import Entry, Place, foreign, may_hold_ours
 from agentmem.installer.history import hash_of
-from agentmem.installer.pending_files import Hunk, PendingFile, PendingFiles, display
+from agentmem.installer.pending_files import (
+    Hunk,
+    PendingFile,
+    PendingFiles,
+    display,
+    unwritable_folder,
+)
 from agentmem.installer.receipt import InstalledFile
 
 
@@ -154,6 +160,9 @@ class MovedFolder(Entry):
     def put(self, files: PendingFiles) -> None:
         if os.path.lexists(self.path):
             raise foreign(display(files.host, self.path, files.boundary))
+        if folder := unwritable_folder(self.path):
+            cause = f"{files.host.display(folder)} is no writable folder"
+            raise Refused(cause, "Repair it, then try again.", code="read_only")
         files.move(self.source, self.path)
 
     def remove(self, files: PendingFiles) -> None:

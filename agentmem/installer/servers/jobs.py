@@ -101,7 +101,7 @@ def is_written_by(owner: str, receipt: Receipt, server: ConfiguredServer) -> boo
     record = receipt.files.get(real_path(server.table.file.path))
     wanted = owner, (*server.table.key, server.name), entry_hash(server.entry)
     return (
-        any((by.owner, key, value) == wanted for by, key, value, _ in record.keys)
+        any((by.owner, key, value) == wanted for by, key, value, *_ in record.keys)
         if record
         else False
     )

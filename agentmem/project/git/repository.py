@@ -45,6 +45,11 @@ class Repository(NamedTuple):
         which = ("--cached", "--others", "--exclude-standard") if with_untracked else ()
         return self.names("ls-files", "-z", *which, "--", *patterns)
 
+    def ignored_below(self, *folders: str) -> list[str]:
+        """Return what is ignored in these folders. A whole folder ends in `/`."""
+        which = ("--others", "--ignored", "--exclude-standard", "--directory")
+        return self.names("ls-files", "-z", *which, "--", *folders, literal=True)
+
     def skipped_files(self, folder: str) -> list[str]:
         """Return the tracked files of a folder that a sparse checkout need not have."""
         listing = self.names("ls-files", "-t", "-z", "--", folder)

@@ -11,6 +11,7 @@ from agentmem.adapters.places import ConfigFile, Switch, Target
 from agentmem.base.errors import Invalid, NotFound, Refused
 from agentmem.base.files import is_inside, read_limited
 from agentmem.base.limits import PROMPT_FILE
+from agentmem.base.secrets import redact
 from agentmem.base.settings import (
     ADR,
     RULES,
@@ -21,20 +22,19 @@ from agentmem.base.settings import (
     setting_named,
     settings_path,
 )
-from agentmem.base.text import decode, one_line
+from agentmem.base.text import decode
 from agentmem.installer.entries.config import switch_entry
 from agentmem.installer.install import install_jobs
 from agentmem.installer.kinds.prompts import below
 from agentmem.installer.receipt import InstallOptions, Owned, where_of
 from agentmem.installer.servers import jobs
 from agentmem.installer.servers.manifest import servers_in
-from agentmem.installer.servers.masking import summary
 from agentmem.installer.servers.writer import ServerWriter
 from agentmem.sharing.folder.format import INSTRUCTIONS_FILE, MAIN_FILE, harmless_part, with_home
-from agentmem.sharing.folder.review import review_file
+from agentmem.sharing.folder.review import review_file, review_server
 from agentmem.sharing.front_matter import read_document
 from agentmem.sharing.items import Delivery, Skip
-from agentmem.sharing.kind import Kind, refuse_secret
+from agentmem.sharing.kind import Kind
 from agentmem.sharing.kinds import skill_files
 from agentmem.sharing.kinds.commands import SlashCommands
 from agentmem.sharing.kinds.denial_rules import GUARD_KEYS, checked_rule
@@ -43,9 +43,9 @@ from agentmem.sharing.kinds.instruction_files import tidy
 from agentmem.sharing.kinds.instructions import Instructions, InstructionSource, set_up_origin
 from agentmem.sharing.kinds.prompt_files import PromptFiles, PromptSource
 from agentmem.sharing.kinds.servers import Servers
+from agentmem.sharing.kinds.skill_access import SkillSource
 from agentmem.sharing.kinds.skill_files import SkillFile, read_tree
 from agentmem.sharing.kinds.skill_finder import marks_of
-from agentmem.sharing.kinds.skill_layout import SkillSource
 from agentmem.sharing.kinds.skills import Skills
 from agentmem.sharing.kinds.subagents import Subagents
 from agentmem.sharing.machine import Machine
@@ -119,7 +119,7 @@ class Application:
                 hint = f"To take the set-up's value: agentmem config {key} {json.dumps(value)}"
                 raise Refused("you have changed it since the set-up set it", hint, code="edited")
         entries = [switch_entry("settings", switch, by) for switch in switches]
-        return Delivery("settings", key, [], list(entries), action="set")
+        return Delivery("settings", key, [], list(entries), notes=[json.dumps(value)], action="set")
 
     def _wiring(self, table: Table) -> None:
         recorded = self.machine.receipt.installed(self.target)
@@ -140,9 +140,8 @@ class Application:
             with self.work.on_item("servers", server.name):
                 jobs.refuse_own_server(server.name)
                 wanted.append(server)
-                runs = one_line(summary(server.definition, kind.inventory.secrets))
                 review = self.reviews.setdefault(("servers", server.name), [])
-                review.append(f"the server {server.name}: {runs}")
+                review += review_server(server, kind.inventory.secrets)
         by = Owned(self.owner, where_of(self.target))
         writer = ServerWriter(kind.inventory, self.target.scope, by=by)
         self.work.add_servers(writer, wanted)
@@ -172,6 +171,8 @@ class Application:
         tree = read_tree(below(self.path.parent, name), self.path.parent)
         host = self.machine.host
         files = {n: f._replace(content=with_home(host, f.content)) for n, f in tree.files.items()}
+        off = tuple(table.get("off", ()))
+        is_off_in_all = "agents" in table and set(table["agents"]) <= set(off)
         document = read_document(files[skill_files.MAIN_FILE].content)
         marks = marks_of(document, files.get(skill_files.POLICY_FILE))
         self.reviews["skills", table["name"]] = [
@@ -184,7 +185,8 @@ class Application:
             is_manual=bool(marks) or table.get("manual", False),
             limit_keys=tuple(filter(document.text, ["disallowed-tools"])),
             flaws=document.flaws,
-            off=tuple(table.get("off", ())),
+            # If it is off in all of its agents, it must not be on in one that reads their folders.
+            off=registry.NAMES if is_off_in_all else off,
         )
 
     def _instructions(self, tables: Sequence[Table]) -> None:
@@ -197,19 +199,22 @@ class Application:
                     raise Invalid(
                         f"{INSTRUCTIONS_FILE} is empty", "Write it, or take it off the list."
                     )
-                refuse_secret(text, INSTRUCTIONS_FILE)
+                self.machine.refuse_secret(text, INSTRUCTIONS_FILE)
+                self.reviews[kind.name, name] = list(
+                    review_file(INSTRUCTIONS_FILE, SkillFile(text.encode()))
+                )
                 self._deliver(kind, name, table, InstructionSource(text, set_up_origin(self.owner)))
-        self.work.add(kind.leftovers(self.owner, [name for _ in tables]))
+        self.work.add(kind.unlisted(self.owner, [name for _ in tables]))
 
     def _prompts(self, kind: PromptFiles, tables: Sequence[Table]) -> None:
         for table in tables:
-            name, agent = table["name"], registry.get(table.get("format", "claude"))
+            name, agent = table["name"], registry.get(table.get("format", registry.NAMES[0]))
             with self.work.on_item(kind.name, name):
                 if kind.format_of(agent) is None:
                     raise Invalid(f"{agent.title} has no {kind.name}", "Correct its `format`.")
                 path = f"{kind.name}/{kind.file_name(name)}{kind.suffix(agent)}"
                 source = PromptSource(agent, name, self._read(path))
-                refuse_secret(decode(source.data), path)
+                self.machine.refuse_secret(decode(source.data), path)
                 kind.check_source(source)
                 self.reviews[kind.name, name] = list(review_file(path, SkillFile(source.data)))
                 self._deliver(kind, name, table, source)
@@ -219,12 +224,12 @@ class Application:
         kind, names = Denials(self.machine, self.target), set()
         for action, key in GUARD_KEYS.items():
             for pattern in filter(str.strip, table.get(key, ())):
-                with self.work.on_item(kind.name, f"{action} {pattern}"):
+                with self.work.on_item(kind.name, redact(f"{action} {pattern}")):
+                    self.machine.refuse_secret(pattern, MAIN_FILE)
                     rule = checked_rule(action, pattern)
-                    refuse_secret(pattern, MAIN_FILE)
                     names.add(rule.name)
                     self._deliver(kind, rule.name, {}, DenialSource(rule, kind.scope_of()))
-        self.work.add(kind.leftovers(self.owner, names))
+        self.work.add(kind.unlisted(self.owner, names))
 
     def _deliver(self, kind: Kind[Any], name: str, table: Table, source: object) -> None:
         wanted = table.get("agents")
@@ -244,7 +249,7 @@ class Application:
         self.work.add(kind.deliver(name, source, agents, self.owner))
 
     def _remove_others(self, kind: Kind[Any], tables: Sequence[Table]) -> None:
-        self.work.add(kind.leftovers(self.owner, {table["name"] for table in tables}))
+        self.work.add(kind.unlisted(self.owner, {table["name"] for table in tables}))
 
     def _read(self, name: str) -> bytes:
         folder = self.path.parent

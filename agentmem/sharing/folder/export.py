@@ -1,14 +1,16 @@
 """Plan `setup export`: the files of a folder that describes this machine's set-up."""
 
 import os
+import re
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from agentmem.adapters.agent import Agent
 from agentmem.adapters.places import Target
-from agentmem.base.errors import Refused
-from agentmem.base.jsondata import texts_in
+from agentmem.base.errors import AgentmemError, Refused
+from agentmem.base.jsondata import dicts_at, texts_in
 from agentmem.base.settings import SETTINGS, load_settings
 from agentmem.installer.engine import written_by
 from agentmem.installer.entries.removal import remove_entries
@@ -17,11 +19,13 @@ from agentmem.installer.kinds.prompts import below
 from agentmem.installer.pending_files import PendingFiles
 from agentmem.installer.plan import InstallJob
 from agentmem.installer.receipt import InstallOptions, Owned, where_of
-from agentmem.installer.servers.manifest import server_tables, to_toml
+from agentmem.installer.servers.manifest import read_data, server_tables, to_toml
 from agentmem.sharing.folder.format import (
     HEADER,
     INSTRUCTIONS_FILE,
     MAIN_FILE,
+    NAME_PATTERN,
+    SCHEMAS,
     harmless_part,
     without_home,
 )
@@ -45,12 +49,17 @@ Table = dict[str, Any]
 class Export:
     """One scope's items, as the files of a set-up. `work` has the items that are left out."""
 
-    def __init__(self, machine: Machine, target: Target, source: Agent | None) -> None:
+    def __init__(
+        self, machine: Machine, target: Target, folder: Path, source: Agent | None
+    ) -> None:
         """Where agents have different versions of an item, that of `source` is taken."""
         self.machine = machine
         self.target = target
         self.source = source
+        self.folder = folder
         self.work = Work(target)
+        # Where the agents' items really are. That may be inside the folder.
+        self._in_use: set[Path] = set()
         self.files: dict[str, SkillFile] = {}
         # What the set-up lacks, and what the person must set by hand on the next machine.
         self.notes: list[str] = []
@@ -67,6 +76,7 @@ class Export:
             "commands": self._prompts(SlashCommands(machine, target)),
             "denials": self._denials(),
         }
+        self._kept = self._keep_skipped()
         self.files[MAIN_FILE] = SkillFile(to_toml(HEADER, self.data).encode())
 
     def names(self) -> list[tuple[str, str]]:
@@ -80,12 +90,39 @@ class Export:
         rules = [("denials", pattern) for each in self.data["denials"].values() for pattern in each]
         return list(dict.fromkeys([*listed, *rules]))
 
-    def job(self, folder: Path, *, force: bool) -> InstallJob:
-        return InstallJob("export", "the set-up", partial(self._write, folder, force), folder)
+    def job(self, *, force: bool) -> InstallJob:
+        return InstallJob("export", "the set-up", partial(self._write, force), self.folder)
 
-    def _write(self, folder: Path, force: bool, files: PendingFiles) -> None:
+    def _keep_skipped(self) -> list[Path]:
+        """List each skipped item as the last export did, or other machines would remove it.
+
+        Return where the files of those items are.
+        """
+        earlier: Table = {}
+        with suppress(AgentmemError, OSError):
+            earlier = read_data(self.machine.host, self.folder / MAIN_FILE, SCHEMAS)
+        kept = []
+        for kind, name, _, _ in (skip for skip in self.work.skipped() if skip.is_failure):
+            for table in dicts_at(earlier, kind):
+                if table.get("name", name) == name:
+                    self.data[kind].append(table)
+                    stem = "instructions" if kind == "instructions" else f"{kind}/{name}"
+                    kept.append(self.machine.real(self.folder) / stem.replace(":", "/"))
+                    self.notes.append(f"{kind}: {name} stays as it was exported before.")
+        return kept
+
+    def _is_in_use(self, real: Path) -> bool:
+        return not self._in_use.isdisjoint((real, *real.parents))
+
+    def _write(self, force: bool, files: PendingFiles) -> None:
+        folder = self.folder
         by = Owned(f"export {files.real(folder)}", where_of(self.target), "settings/export")
-        earlier = written_by(files.receipt, by.owner, self.target).get(by.item, [])
+        earlier = [
+            entry
+            for entry in written_by(files.receipt, by.owner, self.target).get(by.item, [])
+            if not self._is_in_use(entry.path)
+            if {entry.path.with_suffix(""), *entry.path.parents}.isdisjoint(self._kept)
+        ]
         entries = [
             FileEntry(
                 kind="settings",
@@ -96,6 +133,7 @@ class Export:
                 by=by,
             )
             for name, (content, is_executable) in self.files.items()
+            if not self._is_in_use(files.real(folder / name))
         ]
         for entry in entries:
             file = entry.open(files)
@@ -135,13 +173,18 @@ class Export:
         ):
             raise errors[0]  # or the set-up would silently lack that agent's servers
         every = [server for by_agent in kind.found.values() for server in by_agent.values()]
+        for name in {server.name for server in every if kind.is_personal(server)}:
+            self.notes.append(f"servers: {name} is left out, since git ignores its file.")
+        every = [server for server in every if not kind.is_personal(server)]
         tables, losses = server_tables(every, kind.inventory.secrets)
         self.notes += [f"servers: {loss}." for loss in losses]
         for table in tables:
             if len(table["agents"]) == len(kind.holders):
                 del table["agents"]
             home = self.machine.host.home
-            for path in filter(os.path.isabs, texts_in([table.get(k) for k in ("command", "cwd")])):
+            for path in filter(
+                os.path.isabs, texts_in([table.get(k) for k in ("command", "args", "cwd")])
+            ):
                 if not Path(path).is_relative_to(home):
                     self.notes.append(f"servers: {table['name']} needs {path} on each machine.")
         return tables
@@ -152,7 +195,7 @@ class Export:
             with self.work.on_item(kind.name, name):
                 chosen = self._choose(kind, name)
                 source = kind.read(chosen)
-                source.tree.refuse_secrets()
+                source.tree.refuse_secrets(self.machine)
                 table = self._table(kind, chosen)
                 switched = (each for each in kind.found[name].values() if each.state == "off")
                 off = [each.agent.name for each in switched if kind.is_persons_switch(each)]
@@ -160,16 +203,14 @@ class Export:
                     table["manual"] = True
                 if off:
                     table["off"] = off
-                if source.tree.left_out:
-                    self.notes.append(
-                        f"skills: {name} lacks {', '.join(source.tree.left_out[:5])}."
-                    )
+                self.notes += [f"skills: {name}: {note}." for note in source.tree.notes]
                 self.files |= {f"skills/{name}/{n}": f for n, f in source.tree.files.items()}
                 tables.append(table)
         return tables
 
     def _instructions(self) -> list[Table]:
         kind = Instructions(self.machine, self.target)
+        self.work.add(kind.not_shared(None))
         for name in kind.found:
             with self.work.on_item(kind.name, name):
                 chosen = self._choose(kind, name)
@@ -192,9 +233,10 @@ class Export:
             with self.work.on_item(kind.name, name):
                 chosen = self._choose(kind, name)
                 path = f"{kind.name}/{kind.file_name(name)}{kind.suffix(chosen.agent)}"
-                below(Path(kind.name), kind.file_name(name))
+                kind.check_shareable(chosen)
+                table = {**self._table(kind, chosen), "format": chosen.agent.name}
                 self.files[path] = SkillFile(kind.read(chosen).data)
-                tables.append({**self._table(kind, chosen), "format": chosen.agent.name})
+                tables.append(table)
         return tables
 
     def _denials(self) -> Table:
@@ -208,6 +250,7 @@ class Export:
         return table
 
     def _choose(self, kind: Kind[Any], name: str) -> Found:
+        self._in_use.update(found.real for found in kind.found[name].values())
         has_it = self.source and self.source.name in kind.found[name]
         chosen = kind.choose(name, self.source if has_it else None)
         if self.target.project and self.machine.is_ignored(chosen.real):
@@ -216,14 +259,20 @@ class Export:
 
     def _table(self, kind: Kind[Any], chosen: Found) -> Table:
         """Return an item's table. It names its agents only if others here could have it, too."""
+        if not re.search(NAME_PATTERN, chosen.name):
+            raise Refused("a set-up cannot hold its name", "Rename it.")
         holders, version = kind.found[chosen.name], kind.version(chosen)
         agents = [
             name
             for name, found in holders.items()
-            if found.real == chosen.real or kind.is_copy(found) or kind.version(found) == version
+            if found.real == chosen.real or kind.is_copy(found) or _is_version(kind, found, version)
         ]
         others = (agent for agent in kind.holders if agent.name not in agents)
         is_for_all = chosen.state != "off" and all(
             agent.name not in holders and kind.obstacle(chosen, agent) for agent in others
         )
         return {"name": chosen.name} if is_for_all else {"name": chosen.name, "agents": agents}
+
+
+def _is_version(kind: Kind[Any], found: Found, version: object) -> bool:
+    return found.state != "dropped" and kind.version(found) == version

@@ -23,12 +23,14 @@ _HARMLESS = (
     *(settings.CAPTURE_EXCLUDE, settings.SYNC_EXCLUDE, settings.CODE_EXCLUDE),
 )
 
+NAME_PATTERN = r"^(?!.*(^|:)[.:-])[^/\\\x00-\x1f\x7f-\x9f]{1,200}$(?!\n)"
+
 _TEXTS = {"type": "array", "items": {"type": "string"}}
 _AGENTS = {"type": "array", "items": {"enum": list(registry.NAMES)}}
 _SWITCH = {"type": "boolean"}
 _NAME = {
     "type": "string",
-    "pattern": r"^(?!.*(^|:)[.:-])[^/\\\x00-\x1f\x7f-\x9f]{1,200}$(?!\n)",
+    "pattern": NAME_PATTERN,
     "messages": {"pattern": "is not a usable name"},
 }
 

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Hashable
+from functools import cached_property
 from typing import NamedTuple
 
 from agentmem.adapters.agent import Agent
 from agentmem.adapters.prompts import ARGUMENTS, MANUAL_KEY, Commands
 from agentmem.base.errors import Invalid
 from agentmem.base.jsondata import text
+from agentmem.base.secrets import shortened
 from agentmem.base.text import decode, one_line
 from agentmem.installer.editors.document import ConfigDocument
 from agentmem.installer.kinds.prompts import SlashCommand
@@ -21,6 +23,7 @@ from agentmem.sharing.kinds.prompt_files import (
     refuse_expansion,
     same_words,
 )
+from agentmem.sharing.kinds.skill_finder import SkillFinder
 
 # With these a command runs with fewer tools than the session has.
 _LIMIT_KEYS = ("disallowed-tools", "agent")
@@ -45,10 +48,21 @@ class SlashCommands(PromptFiles):
     def examine(self, found: Found, source: PromptSource, depth: int) -> Found:
         command = read_command(source).command
         found = found._replace(listed_as=found.name, description=command.description)
+        finder = self.machine.helper(SkillFinder)
+        is_a_skill = found.agent.commands and found.agent.commands.offers_to_model
+        switch = finder.switch_for(found.agent, found.name, found.real) if is_a_skill else None
+        if switch and switch.state != "on":
+            return found._replace(state=switch.state, reason="by its settings")
         if command.is_manual:
             return found._replace(state="manual")
         characters = len(f"- {found.name}: {command.description}\n")
         return found._replace(characters=characters)
+
+    @cached_property
+    def _skill_names(self) -> set[str]:
+        finder = self.machine.helper(SkillFinder)
+        agents = (agent for agent in self.machine.agents if agent.skills)
+        return {skill.listed_as for agent in agents for skill in finder.of(agent, self.target)}
 
     def version_of(self, source: PromptSource) -> Hashable:
         return tuple(map(same_words, read_command(source).pieces))
@@ -57,15 +71,13 @@ class SlashCommands(PromptFiles):
         command, pieces, other_keys = read_command(source)
         theirs, ours = agent.commands, source.agent.commands
         assert theirs and ours
+        if agent.skills and source.name in self._skill_names:
+            raise unsupported("there is a skill of that name")
         if limits := [key for key in other_keys if key in _LIMIT_KEYS]:
             raise unsupported(f"{agent.title} would not limit its tools as `{limits[0]}` does")
         notes, plain = lost_keys(other_keys), "\n".join(pieces[::2])
-        if theirs.expands != ours.expands:
-            refuse_expansion(theirs.expands, plain, agent)
-        if theirs.arguments not in ("", ARGUMENTS):
-            refuse_expansion(re.escape(theirs.arguments), plain, agent)
-        if theirs.shell:
-            refuse_expansion(_shell_pattern(theirs), plain, agent)
+        for pattern in _active_patterns(theirs) - {ours.expands}:
+            refuse_expansion(pattern, plain, agent)
         if numbered := re.search(r"(?<![\w\\])\$(\d\b|ARGUMENTS\[)", command.prompt):
             notes.append(f"agents differ on which argument `{numbered[0]}` stands for, if any")
         if not theirs.arguments and ARGUMENTS in plain:
@@ -103,6 +115,12 @@ def read_command(source: PromptSource) -> ReadCommand:
     )
 
 
+def _active_patterns(commands: Commands) -> set[str]:
+    """Return the patterns for the text in a prompt that an agent acts on."""
+    arguments = "" if commands.arguments == ARGUMENTS else re.escape(commands.arguments)
+    return {commands.expands, arguments, _shell_pattern(commands) if commands.shell else ""}
+
+
 def _shell_pattern(commands: Commands) -> str:
     """Return a pattern for a shell command in a prompt, with the command as its group."""
     if commands.shell == ("!`", "`"):
@@ -117,8 +135,8 @@ def _shell_text(command: str, agent: Agent) -> str:
     if commands.shell is None:
         return f"`{command}`"
     if commands.runs_shell_unasked:
-        raise unsupported(f"{agent.title} would run `{one_line(command, 60)}` without asking")
+        raise unsupported(f"{agent.title} would run `{shortened(command, 60)}` without asking")
     written = command.join(commands.shell)
     if not re.fullmatch(_shell_pattern(commands), written):
-        raise unsupported(f"{agent.title} has no way to write `{one_line(command, 60)}`")
+        raise unsupported(f"{agent.title} has no way to write `{shortened(command, 60)}`")
     return written

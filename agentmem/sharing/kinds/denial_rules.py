@@ -97,10 +97,12 @@ def _command(pattern: str) -> tuple[str, str]:
     first, *rest = re.sub(r":\*$", " *", pattern).split()
     words, difference = [first, *rest], ""
     if "*" not in pattern:
-        difference = "the guard also stops it with further arguments"
+        difference = "in every agent, the guard also stops it with further arguments"
     elif words[-1] != "*" and words[-1].endswith("*"):
         words[-1] = words[-1].rstrip("*")
-        difference = f"the guard stops `{words[-1]}` itself, and no longer word that starts so"
+        difference = (
+            f"the guard stops the word `{words[-1]}`, but not other words that start with it"
+        )
     before_any = words[: words.index("*")] if "*" in words else words
     after = [word for word in words[len(before_any) :] if word != "*"]
     kept = [*before_any, *after]

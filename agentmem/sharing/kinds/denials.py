@@ -1,6 +1,6 @@
 """Deny rules. They are shared as guards, which our hook enforces in every agent."""
 
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +15,7 @@ from agentmem.installer.entries.text import FileEntry
 from agentmem.installer.pending_files import read_config
 from agentmem.project.identity import find_project
 from agentmem.sharing.items import SHARE, Delivery, Found, Item, Skip, unsupported
-from agentmem.sharing.kind import Kind, refuse_secret
+from agentmem.sharing.kind import Kind
 from agentmem.sharing.kinds.denial_rules import FILE_PREFIX, Rule, rule_from, rules_in
 from agentmem.store.folders import read_memory_file, scope_folders
 from agentmem.store.format.reader import parse_memory
@@ -74,8 +74,8 @@ class Denials(Kind[DenialSource]):
     def read(self, found: Found) -> DenialSource:
         denial = self._denials[found.agent.name][found.name]
         rule, difference = rule_from(denial, self.machine.host)
-        refuse_secret(rule.pattern, self.machine.show(found.path))
-        return DenialSource(rule, self.scope_of(denial), found.real, difference)
+        self.machine.refuse_secret(rule.pattern, self.machine.show(found.path))
+        return DenialSource(rule, self.scope_of(denial), found.path, difference)
 
     def needs_sharing(self, chosen: Found, agents: Sequence[Agent]) -> bool:
         return any(agent.name not in self.found[chosen.name] for agent in agents)
@@ -119,14 +119,11 @@ class Denials(Kind[DenialSource]):
         names = [agent.name for agent in gaining]
         yield Delivery(self.name, name, names, [entry], list(self.written(name, owner)), notes)
 
-    def leftovers(self, owner: str, listed: Collection[str] | None = None) -> Iterator[Delivery]:
-        if listed is None:
-            listed = set(self.shareable())
+    def orphans(self) -> Iterator[Delivery]:
+        for name, entries in self.written_items(SHARE).items():
             # A guard stays unless its rule is known to be gone: the file may only be broken.
-            for item, entries in self.machine.written(owner, self.target.scope).items():
-                if item.startswith(self.name) and not self._can_be_read(Path(entries[0].by.source)):
-                    listed.add(item.partition("/")[2])
-        return super().leftovers(owner, listed)
+            if not self.found.get(name) and self._can_be_read(Path(entries[0].by.source)):
+                yield self.removal(name, entries)
 
     def items(self) -> Iterator[Item]:
         for name, holders in self.found.items():
@@ -139,7 +136,7 @@ class Denials(Kind[DenialSource]):
             unwired = " ".join(
                 a.name for a in self.holders if a.name not in holders and not self._is_guarded(a)
             )
-            is_stale = not holders and bool(self.written(name, SHARE))
+            is_stale = name in self.orphaned
             for agent in self.machine.agents:
                 item = Item(self.name, name, scope, agent.name, "missing")
                 if agent.name in holders:
@@ -185,8 +182,16 @@ class Denials(Kind[DenialSource]):
     def _is_guarded(self, agent: Agent) -> bool:
         return "pre-tool" in self.machine.hooks(agent)
 
+    def _agent_folders(self) -> list[Path]:
+        folders = (folder for agent in self.holders for folder in agent.folders(self.machine.host))
+        return [folder.parent if folder.name == "settings.json" else folder for folder in folders]
+
     def _can_be_read(self, path: Path) -> bool:
         """Whether a source's rules are known. They are if it was deleted, but not its folder."""
+        # An agent that a variable has moved, as to another profile, no longer reads the file.
+        folders = [self.target.project] if self.target.project else self._agent_folders()
+        if not any(path.is_relative_to(folder) for folder in folders):
+            return False
         if not path.exists():
             return path.parent.is_dir()
         if path.suffix == ".rules":

@@ -60,5 +60,12 @@ def words(text: str) -> str:
     return " ".join(text.replace("&lt;!--", "<!--").split())
 
 
+def is_mostly_in(text: str, other: str) -> bool:
+    """Return whether half of a text is lines that another has too."""
+    known = set(map(words, other.splitlines()))
+    lines = list(map(words, text.splitlines()))
+    return 0 < sum(map(len, lines)) <= 2 * sum(len(line) for line in lines if line in known)
+
+
 def _digest(text: str) -> str:
     return short_hash(words(text))[:8]

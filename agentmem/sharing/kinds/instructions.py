@@ -1,7 +1,8 @@
 """Instructions: a person's own, or those at a project's root. Each scope has one such item."""
 
 import os
-from collections.abc import Collection, Hashable, Iterator, Sequence
+import re
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -17,11 +18,18 @@ from agentmem.installer.entries.config import switch_entry
 from agentmem.installer.entries.entry import Entry
 from agentmem.installer.entries.text import BlockEntry, FileEntry, LinkEntry
 from agentmem.installer.receipt import Owned
-from agentmem.sharing.items import SHARE, Delivery, Found, Item, Skip, unsupported
-from agentmem.sharing.kind import Conflict, Kind, refuse_secret
-from agentmem.sharing.kinds.instruction_files import InstructionFile, block_text, words
+from agentmem.sharing.items import SHARE, Delivery, Found, Item, Skip, tokens_of, unsupported
+from agentmem.sharing.kind import Conflict, Kind, is_deleted
+from agentmem.sharing.kinds.instruction_files import (
+    InstructionFile,
+    block_text,
+    is_mostly_in,
+    words,
+)
 from agentmem.sharing.kinds.instruction_loading import COMMON_FILE, Loading
 from agentmem.sharing.machine import Machine
+
+_SET_UP = "the set-up "
 
 
 class InstructionSource(NamedTuple):
@@ -85,7 +93,7 @@ class Instructions(Kind[InstructionSource]):
 
     def read(self, found: Found) -> InstructionSource:
         source = self._source(found)
-        refuse_secret(source.text, source.origin)
+        self.machine.refuse_secret(source.text, source.origin)
         assert source.file
         stay = self.loading.imports(source.file) if not self.target.project else []
         losses = [
@@ -93,9 +101,6 @@ class Instructions(Kind[InstructionSource]):
         ]
         if self.target.project and self.loading.imports(source.file):
             losses.append("most agents do not follow their `@` imports")
-        if further := self.loading.further_files(found.agent):
-            names = ", ".join(self.machine.show(file.path) for file in further[:5])
-            losses.append(f"{found.agent.title}'s further rules stay behind: {names}")
         return source._replace(losses=losses)
 
     def deliver(
@@ -129,23 +134,39 @@ class Instructions(Kind[InstructionSource]):
             delivery.wanted.append(entry)
             yield delivery
 
-    def leftovers(self, owner: str, listed: Collection[str] | None = None) -> Iterator[Delivery]:
-        if listed:  # the one item is listed, whatever its file is called by now
-            return
-        yield from super().leftovers(owner, listed)
-        nothing = InstructionSource("", set_up_origin(owner))
-        for agent in self.holders if listed is not None else ():
-            file = self._block(agent, nothing)
-            if file and file.shared and not file.shared.is_edited:
-                entry = self._block_entry(file.path, nothing, self.owned(self.item_name, owner))
-                yield Delivery(
-                    self.name, self.item_name, [agent.name], [], [entry], action="removed"
-                )
+    def unlisted(self, owner: str, names: Collection[str]) -> Iterator[Delivery]:
+        if not names:  # otherwise the one item is listed, whatever its file is called by now
+            yield from super().unlisted(owner, names)
+            yield from self._block_removals(lambda origin: origin == set_up_origin(owner))
+
+    def orphans(self) -> Iterator[Delivery]:
+        def is_gone(origin: str) -> bool:
+            host = self.machine.host._replace(cwd=self.target.root)
+            return not origin.startswith(_SET_UP) and is_deleted(host.resolve(origin))
+
+        for name, entries in self.written_items(SHARE).items():
+            yield self.removal(name, [e for e in entries if is_deleted(Path(e.by.source))])
+        yield from self._block_removals(is_gone)
+
+    def _block_removals(self, is_stale: Callable[[str], bool]) -> Iterator[Delivery]:
+        for agent in self.holders:
+            for file in self.loading.loaded(agent):
+                if file.shared and not file.shared.is_edited and is_stale(file.shared.origin):
+                    by = self.owned(self.item_name, SHARE)
+                    entry = self._block_entry(file.path, InstructionSource("", ""), by)
+                    yield self.removal(self.item_name, [entry])
+
+    def not_shared(self, source: Agent | None) -> Iterator[Skip]:
+        for agent in (agent for agent in self.holders if source in (None, agent)):
+            for file in self.loading.further_files(agent):
+                error = unsupported(f"only {agent.title}'s main file is shared")
+                yield Skip(self.name, self.machine.show(file.path), (), error)
 
     # Status
 
     def items(self) -> Iterator[Item]:
         yield from map(self.item, self.loading.unreadable(self.holders, self.item_name))
+        yield from self._further_items()
         for name in self.found:
             try:
                 chosen, conflict = self.choose(name), None
@@ -157,6 +178,21 @@ class Instructions(Kind[InstructionSource]):
                 elif not self.loading.unreadable([agent], name):
                     yield self.item(self._state(agent, chosen, conflict))
 
+    def _further_items(self) -> Iterator[Item]:
+        """Yield the further rule files of each agent, which no other gets."""
+        files = ((agent, f) for agent in self.holders for f in self.loading.further_files(agent))
+        for (owner, file), *others in grouped(files, lambda pair: pair[1].real).values():
+            having = {owner.name, *(agent.name for agent, _ in others)}
+            for agent in self.machine.agents:
+                item = Item(self.name, self.machine.show(file.path), "user", agent.name, "on")
+                if agent.name not in having:
+                    reason = f"only {owner.title}'s main file is shared"
+                    yield item._replace(state="missing", reason=reason)
+                elif re.match(r"(?s)---.*?\n(paths|applyTo):", file.whole):
+                    yield item._replace(reason="for some files only")
+                else:
+                    yield item._replace(tokens=tokens_of(len(file.whole)))
+
     def shared_text(self) -> str:
         """Return the text that `items` is about, or "" if agents differ."""
         with suppress(Conflict):
@@ -165,7 +201,7 @@ class Instructions(Kind[InstructionSource]):
 
     def _state(self, agent: Agent, chosen: Found, conflict: Conflict | None) -> Found:
         source, loaded = self._source(chosen), self.loading.loaded(agent)
-        size = sum(len(file.whole) for file in (*loaded, *self.loading.further_files(agent)))
+        size = sum(len(file.whole) for file in loaded)
         found = chosen._replace(agent=agent, characters=size, fix=self.command(chosen.name))
         if conflict:
             has_own = agent.name in self.found[chosen.name]
@@ -289,6 +325,9 @@ class Instructions(Kind[InstructionSource]):
         if file.shared and file.shared.origin != source.origin and by.owner != SHARE:
             hint = "Delete that block, if these are to take its place."
             raise Refused(f"{name} has instructions from {file.shared.origin}", hint, code="taken")
+        if source.file is None and not file.shared and is_mostly_in(file.own, source.text):
+            hint = "Merge the two, or delete the file to take the set-up's."
+            raise Refused(f"{name} is another version of them, and stays", hint, code="taken")
         for other in self.holders:
             is_reader = any(each.real == file.real for each in self.loading.loaded(other))
             if is_reader and self._times(other, source):
@@ -313,4 +352,4 @@ class Instructions(Kind[InstructionSource]):
 
 def set_up_origin(owner: str) -> str:
     """Return how a block names the set-up that it comes from, without this machine's path."""
-    return f"the set-up {short_hash(owner)[:6]}"
+    return f"{_SET_UP}{short_hash(owner)[:6]}"

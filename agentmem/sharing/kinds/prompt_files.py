@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentmem.adapters.agent import Agent
+from agentmem.adapters.places import Target
 from agentmem.adapters.prompts import Commands, Subagents
 from agentmem.base.errors import AgentmemError, Invalid, Refused, explain
 from agentmem.base.files import is_inside, read_limited
@@ -16,8 +17,9 @@ from agentmem.base.markers import MARK
 from agentmem.base.text import decode
 from agentmem.installer.entries.text import FileEntry
 from agentmem.installer.kinds.prompts import below
-from agentmem.sharing.items import SHARE, Delivery, Found, Skip
-from agentmem.sharing.kind import Kind, refuse_secret
+from agentmem.sharing.items import SHARE, Delivery, Found, Skip, unsupported
+from agentmem.sharing.kind import Kind
+from agentmem.sharing.machine import Machine
 
 _MAX_DEPTH = 4
 
@@ -39,6 +41,10 @@ class Translation(NamedTuple):
 
 class PromptFiles(Kind[PromptSource]):
     """A kind whose items are shared as copies, each in its agent's format."""
+
+    def __init__(self, machine: Machine, target: Target) -> None:
+        super().__init__(machine, target)
+        self._without_secret: set[Path] = set()
 
     @abstractmethod
     def format_of(self, agent: Agent) -> Commands | Subagents | None: ...
@@ -62,7 +68,9 @@ class PromptFiles(Kind[PromptSource]):
 
     def needs_sharing(self, chosen: Found, agents: Sequence[Agent]) -> bool:
         present = (self.found[chosen.name].get(agent.name) for agent in agents)
-        return any(found is None or found.by.owner == SHARE for found in present)
+        return any(
+            not found or found.state == "dropped" or self.is_copy(found) for found in present
+        )
 
     def is_held_by(self, agent: Agent) -> bool:
         return bool(self.folders(agent))
@@ -92,8 +100,14 @@ class PromptFiles(Kind[PromptSource]):
 
     def read(self, found: Found) -> PromptSource:
         source = self.source_of(found)
-        refuse_secret(decode(source.data), self.machine.show(found.path))
+        if found.real not in self._without_secret:
+            self.machine.refuse_secret(decode(source.data), self.machine.show(found.path))
+            self._without_secret.add(found.real)
         return source
+
+    def check_shareable(self, found: Found) -> None:
+        if found.reason == "by its settings":
+            raise unsupported(f"the settings of {found.agent.title} keep it from the model")
 
     def check_source(self, source: PromptSource) -> None:
         """Raise if a file from a set-up would be ignored by its own agent, or break it."""
@@ -106,7 +120,8 @@ class PromptFiles(Kind[PromptSource]):
 
     def obstacle(self, found: Found, agent: Agent) -> AgentmemError | None:
         try:
-            self._content(self.source_of(found), agent)
+            self.check_shareable(found)
+            self._content(self.read(found), agent)
         except (AgentmemError, OSError) as error:
             return explain(error)
         return None
@@ -129,6 +144,8 @@ class PromptFiles(Kind[PromptSource]):
         served: set[Path] = set()
         for agent in agents:
             found = present.get(agent.name)
+            if found and not found.path.as_posix().endswith(self.suffix(agent)):
+                found = None  # it is in another format, which the agent does not look for
             is_copy = found is not None and found.by.owner == owner and found.real != source.real
             if found and not (is_copy and found.is_own):
                 continue
@@ -140,7 +157,7 @@ class PromptFiles(Kind[PromptSource]):
             )
             try:
                 content, delivery.notes = self._content(source, agent)
-                path = below(folder, self.file_name(name) + self.suffix(agent))
+                path = found.path if found else self._new_path(name, agent)
             except AgentmemError as error:
                 yield Skip(self.name, name, (agent.name,), error)
                 if found:  # the old copy may allow what the source no longer does
@@ -156,17 +173,38 @@ class PromptFiles(Kind[PromptSource]):
         """Return an item's path in its folder, without the suffix."""
         return name
 
+    def other_readers(self, agent: Agent) -> list[Agent]:
+        """Return the other agents that read the folder in which this one gets its copies."""
+        folder = self.folders(agent)[0]
+        return [each for each in self.holders if each is not agent and folder in self.folders(each)]
+
+    def is_copied_as_it_is(self, source: PromptSource, agent: Agent) -> bool:
+        return self.format_of(agent) is self.format_of(source.agent)
+
+    def reader_notes(self, source: PromptSource, agent: Agent) -> list[str]:
+        """Return what the other readers of an agent's folder make of its copy."""
+        return []
+
     def _content(self, source: PromptSource, agent: Agent) -> tuple[bytes, list[str]]:
-        if self.format_of(agent) is self.format_of(source.agent):
-            return source.data, []
-        text, notes = self.translate(source, agent)
-        return text.encode(errors="replace"), notes
+        notes = self.reader_notes(source, agent)
+        if self.is_copied_as_it_is(source, agent):
+            return source.data, notes
+        text, losses = self.translate(source, agent)
+        return text.encode(errors="replace"), [*losses, *notes]
+
+    def _new_path(self, name: str, agent: Agent) -> Path:
+        """Return where an agent's copy goes. Refuse a name that another of its files has."""
+        paths = [
+            below(each, self.file_name(name) + self.suffix(agent)) for each in self.folders(agent)
+        ]
+        if taken := next(filter(os.path.lexists, paths), None):
+            raise unsupported(f"{self.machine.show(taken)} is something else by that name")
+        return paths[0]
 
     def _find_in(self, agent: Agent, folder: Path) -> Iterator[Found]:
         suffix = self.suffix(agent)
-        for names in self._files(folder, ()):
-            if not (relative := "/".join(names)).endswith(suffix):
-                continue
+        every = ["/".join(names) for names in self._files(folder, ())]
+        for relative in (each for each in every if each.endswith(suffix)):
             path, name = folder / relative, relative.removesuffix(suffix).replace("/", ":")
             real = self.machine.real(path)
             found = Found(name, agent, path, real, by=self.machine.owner_of(real))
@@ -183,6 +221,12 @@ class PromptFiles(Kind[PromptSource]):
                 examined = found._replace(state="dropped", reason=reason, fix=fix)
             if examined:
                 yield examined
+        for relative in (each for each in every if suffix == ".toml" and each.endswith(".md")):
+            name, path = relative.removesuffix(".md").replace("/", ":"), folder / relative
+            if name.lower() != "readme":
+                reason = f"{agent.title} reads only {suffix} files there"
+                fix = "Move it to an agent that reads Markdown, and share it from there."
+                yield Found(name, agent, path, self.machine.real(path), "dropped", reason, fix)
 
     def _files(self, folder: Path, above: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
         for name in self.machine.names_in(folder):

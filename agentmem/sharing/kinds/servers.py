@@ -11,7 +11,7 @@ from agentmem.installer.servers import jobs
 from agentmem.installer.servers.compare import drift, versions
 from agentmem.installer.servers.inventory import ConfiguredServer, ServerScope
 from agentmem.installer.servers.write_entry import write_server
-from agentmem.sharing.items import Found, Item, Skip, State, unsupported
+from agentmem.sharing.items import Found, Item, Skip, State, personal_error, unsupported
 from agentmem.sharing.kind import Conflict, keeps_its_own
 from agentmem.sharing.machine import Machine
 
@@ -60,7 +60,15 @@ class Servers:
         """Return a server for those of the agents that lack it."""
         lacking = [agent.name for agent in agents if agent.name not in self.found[server.name]]
         losses = jobs.source_losses(server) if lacking else []
+        if lacking and self.is_personal(server):
+            tables = (each for name in lacking for each in self.inventory.writable(name, "project"))
+            for table in (each for each in tables if not self.machine.is_ignored(each.file.path)):
+                raise personal_error(server.table.shown, table.shown)
         return jobs.WantedServer(server.name, server.definition, lacking, losses)
+
+    def is_personal(self, server: ConfiguredServer) -> bool:
+        """Return whether a project's server is in a file that git ignores."""
+        return bool(self.target.project) and self.machine.is_ignored(server.table.file.path)
 
     def kept_versions(self, chosen: ConfiguredServer, agents: Sequence[Agent]) -> Iterator[Skip]:
         for agent in agents:

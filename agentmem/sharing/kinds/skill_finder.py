@@ -99,6 +99,8 @@ class SkillFinder:
         return str(self.machine.real(Path(pattern.removesuffix(MAIN_FILE))))
 
     def _walk(self, folder: Path, depth: int) -> Iterator[SkillFolder]:
+        if not depth and os.path.islink(folder) and not os.path.exists(folder):
+            yield self._read(self.machine.real(folder))._replace(path=folder)
         for name in self.machine.names_in(folder):
             path = folder / name
             skill = self._read(self.machine.real(path))._replace(path=path)

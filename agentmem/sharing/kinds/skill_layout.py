@@ -5,98 +5,27 @@ read there. If that would reach an agent that must not have it, each gets a link
 """
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from agentmem.adapters.agent import Agent
-from agentmem.adapters.places import ConfigFile, Switch, Target
-from agentmem.adapters.prompts import Flaw, Skills, common_folder
 from agentmem.base.errors import AgentmemError
+from agentmem.base.secrets import redact
 from agentmem.base.text import one_line
 from agentmem.installer.editors.document import ConfigDocument
 from agentmem.installer.editors.encoding import decode
-from agentmem.installer.entries.config import switch_entry
 from agentmem.installer.entries.entry import Entry, foreign
 from agentmem.installer.entries.text import FileEntry, LinkEntry, MovedFolder
 from agentmem.installer.kinds.prompts import below
-from agentmem.installer.receipt import Owned
-from agentmem.sharing.front_matter import Document, why_dropped
 from agentmem.sharing.items import Delivery, Found, Skip, unsupported
-from agentmem.sharing.kinds.skill_files import MAIN_FILE, POLICY_FILE, SkillFile, SkillTree
-from agentmem.sharing.kinds.skill_finder import POLICY_KEY, SkillFinder, listed_name
-from agentmem.sharing.machine import Machine
-
-# In the receipt, in place of the source of a setting or a file that hides a skill from a model.
-HOLD = "hold"
-_POLICY = "{}:\n  {}: false\n".format(*POLICY_KEY).encode()
+from agentmem.sharing.kinds.skill_access import POLICY, Access, skills_of
+from agentmem.sharing.kinds.skill_files import MAIN_FILE, POLICY_FILE, SkillFile
+from agentmem.sharing.kinds.skill_finder import POLICY_KEY
 
 
-class SkillSource(NamedTuple):
-    """A skill that is to be given to agents."""
-
-    document: Document
-    tree: SkillTree
-    marks: frozenset[str]
-    is_manual: bool
-    # The keys with which it limits the tools of the agent that it comes from.
-    limit_keys: tuple[str, ...]
-    flaws: set[Flaw]
-    # Its folder, if links may lead there. One from a set-up is always copied.
-    real: Path | None = None
-    # That folder as its agent knows it, if it may be moved or added to.
-    movable_from: Path | None = None
-    # The agents in which it is to be switched off.
-    off: tuple[str, ...] = ()
-
-
-class Layout:
-    """The skill folders of one scope, and the agents that read each."""
-
-    def __init__(
-        self, machine: Machine, target: Target, agents: Sequence[Agent], finder: SkillFinder
-    ) -> None:
-        self.machine = machine
-        self.target = target
-        self.finder = finder
-        self.common = common_folder(target) / "skills"
-        self.folders = {agent.name: _skills(agent).folders(target) for agent in agents}
-        self.way = cache(self._way)
-        self.readers: dict[Path, list[Agent]] = {}
-        for agent in agents:
-            for real in dict.fromkeys(map(machine.real, self.folders[agent.name])):
-                self.readers.setdefault(real, []).append(agent)
-
-    def _way(self, folder: Path, real: Path) -> str:
-        """Return the path that leads from a folder to a real one."""
-        try:
-            return os.path.relpath(real, self.machine.real(folder))
-        except ValueError:  # on another drive
-            return str(real)
-
-    def readers_of(self, folder: Path) -> list[Agent]:
-        return self.readers.get(self.machine.real(folder), [])
-
-    @cached_property
-    def device(self) -> int:
-        """The disk of the common folder. A rename cannot cross to another."""
-        return next(filter(Path.exists, (self.common, *self.common.parents))).stat().st_dev
-
-
-@dataclass
-class Placement:
+class Placement(Access):
     """The plan for one skill."""
-
-    layout: Layout
-    name: str
-    source: SkillSource
-    # What each agent has under this name, by the agent's name.
-    present: Mapping[str, Found]
-    by: Owned
-    # What the same owner has written for it before.
-    written: Sequence[Entry]
 
     def plan(self, agents: Sequence[Agent]) -> Iterator[Delivery | Skip]:
         lacking = [agent for agent in agents if not self._has(agent)]
@@ -113,39 +42,17 @@ class Placement:
         names = [agent.name for agent in gaining if not self._dropped(agent)]
         delivery = Delivery("skills", self.name, names, action="added" if names else "updated")
         if folders or self._copies:
-            self.source.tree.refuse_secrets(is_copied=self._is_copied or bool(self._copies))
+            self.source.tree.refuse_secrets(
+                self.layout.machine, is_copied=self._is_copied or bool(self._copies)
+            )
         self._add_holds(delivery, gaining, holding)
         self._add_folders(delivery, folders)
         self._add_notes(delivery, gaining, agents)
+        for agent in gaining:
+            self.layout.known[agent.name][self._listed_as(agent)] = self.name
         yield delivery
 
-    # Who has it, and who may get it
-
-    def _has(self, agent: Agent) -> bool:
-        found = self.present.get(agent.name)
-        # One that an agent ignores only for where it is can be given again in the right way.
-        is_misplaced = found and found.state == "dropped" and found.real == self.source.real
-        return found is not None and not (is_misplaced and not self._dropped(agent))
-
-    def _is_same(self, found: Found) -> bool:
-        return found.real == self.source.real or found.real in self._copies
-
-    @cached_property
-    def _copies(self) -> list[Path]:
-        """The folders that the same owner has copied it to."""
-        mains = (entry.path for entry in self.written if entry.path.name == MAIN_FILE)
-        return [main.parent for main in mains if main.parent.name == self.name and main.exists()]
-
-    def _dropped(self, agent: Agent) -> tuple[str, str] | None:
-        return why_dropped(agent, _skills(agent).drops, self.source.flaws - {"linked file"})
-
-    def _refusal(self, agent: Agent) -> AgentmemError | None:
-        """Return why an agent must not get it."""
-        if lost := [key for key in self.source.limit_keys if key not in _skills(agent).limit_keys]:
-            return unsupported(f"{agent.title} would not limit the tools as `{lost[0]}` does")
-        if self._needs_switch(agent) and not self._switch(agent):
-            return unsupported(f"{agent.title} cannot keep it from its model")
-        return None
+    # Which folders get it
 
     def _choose_folders(self, allowed: list[Agent], errors: dict[str, AgentmemError]) -> list[Path]:
         """Return the folders to put it in. An agent that none can serve goes into `errors`."""
@@ -182,7 +89,7 @@ class Placement:
         goes_away = (self._can_move and found.path == self.source.movable_from) or any(
             self._is_link_at(entry, found) for entry in self.written
         )
-        repeats = _skills(agent).repeats
+        repeats = skills_of(agent).repeats
         return goes_away or repeats == "one" or (repeats == "both" and self._can_link)
 
     def _is_link_at(self, entry: Entry, found: Found) -> bool:
@@ -190,73 +97,11 @@ class Placement:
         return isinstance(entry, LinkEntry) and entry.path == where
 
     @cached_property
-    def _can_link(self) -> bool:
-        # Codex follows a linked folder, but not a linked SKILL.md, as stow can make.
-        return self.layout.machine.can_link and "linked file" not in self.source.flaws
-
-    @cached_property
     def _can_move(self) -> bool:
         folder = self.source.movable_from
         if folder is None or not self._can_link or not os.access(folder.parent, os.W_OK):
             return False
         return folder.stat().st_dev == self.layout.device
-
-    # Keeping a manual-only skill from the models
-
-    def _is_marked_for(self, agent: Agent) -> bool:
-        """Whether a mark in the skill, or one that can be added to it, hides it from an agent."""
-        mark = _skills(agent).manual_mark
-        if mark in self.source.marks:
-            return True
-        found = self.present.get(agent.name)
-        is_copied = found.real in self._copies if found and self._has(agent) else self._is_copied
-        return mark == "policy" and (is_copied or self.source.movable_from is not None)
-
-    @property
-    def _is_copied(self) -> bool:
-        return self.source.real is None or not self._can_link
-
-    def _needs_switch(self, agent: Agent) -> bool:
-        is_exposed = self.source.is_manual and not self._is_marked_for(agent)
-        return is_exposed or agent.name in self.source.off
-
-    def _switch(self, agent: Agent) -> Switch | None:
-        settings = self.layout.machine.settings(agent, self.layout.target)
-        name = listed_name(_skills(agent), self.name, self.source.document.text("name"))
-        return settings.skill_switch(name, manual=agent.name not in self.source.off)
-
-    def _add_holds(self, delivery: Delivery, gaining: list[Agent], holding: list[Agent]) -> None:
-        """Hide a manual-only skill from each model. Take our settings back once it is no more."""
-        source = self.source
-        if not (source.is_manual or source.off):
-            delivery.unwanted += [entry for entry in self.written if entry.by.source == HOLD]
-            return
-        exposed = [agent for agent in holding if self.present[agent.name].state == "on"]
-        for agent in (*gaining, *exposed):
-            if self._needs_switch(agent) and (switch := self._switch(agent)):
-                delivery.wanted.append(switch_entry("skills", switch, self._hold_owner))
-                is_usable = switch.state == "manual" or _skills(agent).off_is_manual
-                if not is_usable and agent.name not in source.off:
-                    note = (
-                        f"{agent.title} has no manual-only mode for it, so it is switched off there"
-                    )
-                    delivery.notes.append(note)
-            elif self._needs_switch(agent):
-                delivery.notes.append(f"{agent.title} still offers it to its model")
-            elif _skills(agent).manual_mark not in source.marks and source.movable_from:
-                is_in_place = not self._is_copied or self._has(agent)
-                if source.is_manual and is_in_place:
-                    delivery.wanted.append(self._policy(source.movable_from / POLICY_FILE))
-
-    def _policy(self, path: Path) -> Entry:
-        if POLICY_FILE not in self.source.tree.files:
-            return FileEntry(kind="skills", path=path, content=_POLICY, by=self._hold_owner)
-        switch = Switch(ConfigFile(path, "yaml"), POLICY_KEY, False, is_list_item=False)
-        return switch_entry("skills", switch, self._hold_owner)
-
-    @property
-    def _hold_owner(self) -> Owned:
-        return self.by._replace(source=HOLD)
 
     # The folders and links
 
@@ -283,8 +128,9 @@ class Placement:
                 delivery.wanted.append(self._link(folder, original))
                 continue
             delivery.wanted += self._copy(folder)
-            if source.tree.left_out:
-                delivery.notes.append(f"its copy lacks {', '.join(source.tree.left_out[:5])}")
+            delivery.notes += source.tree.notes
+            if source.real and layout.machine.can_link:
+                delivery.notes.append("it is copied, since its SKILL.md is a link")
             if layout.machine.can_link:
                 original = real(folder) / self.name
 
@@ -301,7 +147,7 @@ class Placement:
         readers = layout.readers_of(layout.common)
         if any(found.agent not in readers for found in self.present.values()):
             return True
-        if all(_skills(agent).repeats != "warns" for agent in layout.readers_of(old.parent)):
+        if all(skills_of(agent).repeats != "warns" for agent in layout.readers_of(old.parent)):
             return True
         named = "/".join(old.parts[-3:]).encode()
         return any(named in file.content for file in self.source.tree.files.values())
@@ -318,7 +164,7 @@ class Placement:
     def _copy(self, folder: Path) -> Iterator[FileEntry]:
         files = dict(self.source.tree.files)
         if self.source.is_manual and "policy" not in self.source.marks:
-            text, _ = decode(files.get(POLICY_FILE, SkillFile(_POLICY)).content)
+            text, _ = decode(files.get(POLICY_FILE, SkillFile(POLICY)).content)
             policy = ConfigDocument(POLICY_FILE, "yaml", text)
             policy.put(POLICY_KEY, False)
             files[POLICY_FILE] = SkillFile(policy.text.encode())
@@ -343,9 +189,9 @@ class Placement:
         is_moved = any(isinstance(entry, MovedFolder) for entry in delivery.wanted)
         linked = {e.path.parent for e in delivery.wanted if isinstance(e, LinkEntry)}
         for agent in gaining:
-            skills = _skills(agent)
+            skills = skills_of(agent)
             for key in filter(source.document.text, skills.grant_keys):
-                grant = one_line(source.document.text(key))
+                grant = redact(one_line(", ".join(source.document.items(key) or ())))
                 delivery.notes.append(f"{agent.title} will act on `{key}` without asking: {grant}")
             if agent not in agents:
                 delivery.notes.append(f"{agent.title} reads the same folder, so it gets it too")
@@ -353,8 +199,3 @@ class Placement:
                 is_real = is_moved or (self._is_copied and self.layout.common not in linked)
                 if linked and not (is_real and agent in self.layout.readers_of(self.layout.common)):
                     delivery.notes.append(f"{agent.title} asks before it reads its other files")
-
-
-def _skills(agent: Agent) -> Skills:
-    assert agent.skills
-    return agent.skills

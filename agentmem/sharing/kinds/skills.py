@@ -1,20 +1,24 @@
 """Skills: each agent's state of them, and which of them may be passed on."""
 
-import json
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 
 from agentmem.adapters.agent import Agent
 from agentmem.adapters.places import Target
-from agentmem.base.errors import AgentmemError
+from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.groups import grouped
+from agentmem.installer.entries.entry import Entry
+from agentmem.project.git import GitError
+from agentmem.project.git.repository import Repository
 from agentmem.sharing.front_matter import why_dropped
 from agentmem.sharing.items import SHARE, Delivery, Found, Item, Skip, unsupported
 from agentmem.sharing.kind import Kind
+from agentmem.sharing.kinds.skill_access import HOLD, Layout, SkillSource
 from agentmem.sharing.kinds.skill_files import MAIN_FILE, POLICY_FILE, read_tree
 from agentmem.sharing.kinds.skill_finder import SkillFinder
-from agentmem.sharing.kinds.skill_layout import HOLD, Layout, Placement, SkillSource
+from agentmem.sharing.kinds.skill_layout import Placement
 from agentmem.sharing.machine import Machine
 
 
@@ -25,7 +29,8 @@ class Skills(Kind[SkillSource]):
         super().__init__(machine, target)
         self.finder = machine.helper(SkillFinder)
         self._managers = cache(lambda real: machine.manager(real, target))
-        self.tree = cache(lambda real: read_tree(real, target.project))
+        self.tree = cache(lambda real: read_tree(real, target.project, self._ignored))
+        self._refusals = cache(self._plan_refusals)
 
     def is_held_by(self, agent: Agent) -> bool:
         return agent.skills is not None
@@ -59,7 +64,19 @@ class Skills(Kind[SkillSource]):
         skill = self.finder.at(found.real)
         if dropped := why_dropped(agent, agent.skills.drops, skill.flaws - {"linked file"}):
             return unsupported(*dropped)
+        assert found.agent.skills and skill.document
+        is_limited = any(map(skill.document.text, found.agent.skills.limit_keys))
+        if is_limited or skill.marks or found.state != "on" or skill.name != found.name:
+            return self._refusals(found.name).get(agent.name)
         return None
+
+    def _plan_refusals(self, name: str) -> dict[str, AgentmemError]:
+        """Return why `share` would skip an agent. It reads the whole skill."""
+        try:
+            planned = list(self.deliver(name, self.read(self.choose(name)), self.holders, SHARE))
+        except (AgentmemError, OSError) as error:
+            return {agent.name: explain(error) for agent in self.holders}
+        return {each.agents[0]: each.error for each in planned if isinstance(each, Skip)}
 
     def needs_sharing(self, chosen: Found, agents: Sequence[Agent]) -> bool:
         present = [self.found[chosen.name].get(agent.name) for agent in agents]
@@ -105,20 +122,23 @@ class Skills(Kind[SkillSource]):
         )
         return placement.plan(agents)
 
-    def leftovers(self, owner: str, listed: Collection[str] | None = None) -> Iterator[Delivery]:
+    def orphans(self) -> Iterator[Delivery]:
+        yield from super().orphans()
+        for name, entries in self.written_items(SHARE).items():
+            if name not in self.found:
+                yield self.removal(name, [entry for entry in entries if entry.by.source == HOLD])
+
+    def removal(self, name: str, entries: Sequence[Entry]) -> Delivery:
         """An edited copy stays whole, and a skill stays hidden for as long as an agent has it."""
-        stale = {each.name: each.unwanted for each in super().leftovers(owner, listed)}
-        for item, entries in self.machine.written(owner, self.target.scope).items():
-            kind, _, name = item.partition("/")
-            files = [entry for entry in stale.get(name, ()) if entry.by.source != HOLD]
-            if kind != self.name or name in (listed or ()) or self.machine.is_edited(files):
-                continue
-            removed = {entry.path for entry in files}
-            holders = (found for found in self.found.get(name, {}).values() if found.listed_as)
-            if removed or name not in self.found:
-                is_gone = all(found.real / MAIN_FILE in removed for found in holders)
-                holds = [entry for entry in entries if entry.by.source == HOLD and is_gone]
-                yield Delivery(self.name, name, [], unwanted=files + holds, action="removed")
+        files = [entry for entry in entries if entry.by.source != HOLD]
+        if self.machine.is_edited(files):
+            return super().removal(name, [])
+        removed = {entry.path for entry in files}
+        holders = (found for found in self.found.get(name, {}).values() if found.listed_as)
+        if not entries or any(found.real / MAIN_FILE not in removed for found in holders):
+            return super().removal(name, files)
+        holds = (e for e in self.written(name, entries[0].by.owner) if e.by.source == HOLD)
+        return super().removal(name, [*files, *holds])
 
     def marks(self, found: Found) -> frozenset[str]:
         """Return the person's marks in a skill that keep it from the model."""
@@ -140,6 +160,18 @@ class Skills(Kind[SkillSource]):
     @cached_property
     def _layout(self) -> Layout:
         return Layout(self.machine, self.target, self.holders, self.finder)
+
+    @cached_property
+    def _ignored(self) -> set[str]:
+        """The paths that git ignores inside a project's skills."""
+        root = self.machine.real(self.target.root)
+        reals = {found.real for each in self.found.values() for found in each.values()}
+        parents = {real.parent for real in reals if real.is_relative_to(root)}
+        if self.target.project and parents:
+            with suppress(GitError):  # it is no repository
+                names = Repository(self.machine.host, root).ignored_below(*map(str, parents))
+                return {str(root / name) for name in names if not name.endswith(MAIN_FILE)}
+        return set()
 
     def _at_other_scope(self, agent: Agent) -> dict[str, Found]:
         others = [each for each in self.machine.targets.values() if each.scope != self.target.scope]
@@ -172,9 +204,8 @@ class Skills(Kind[SkillSource]):
         switch = self.finder.switch_for(found.agent, found.listed_as, found.real)
         if switch is None:
             return False
-        record = self.machine.receipt.files.get(self.machine.real(switch.file.path))
-        ours = [(k.key, k.value) for k in record.keys if k.by.owner == SHARE] if record else []
-        return (switch.key, json.dumps(switch.value)) not in ours
+        recorded = self.machine.owned_key(switch)
+        return recorded is None or recorded.by.owner != SHARE
 
     def _holders_of(self, found: Found) -> list[Found]:
         return [each for each in self.found[found.name].values() if each.real == found.real]

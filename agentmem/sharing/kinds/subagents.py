@@ -66,7 +66,30 @@ class Subagents(PromptFiles):
         if unknown := [key for key in read.keys if only and key not in only]:
             reason = f"{agent.title} rejects its key `{unknown[0]}`"
             return found._replace(state="dropped", reason=reason, fix="Remove that key.")
+        if matches_any(self.machine.settings(agent, self.target).subagents_off(), name):
+            return found._replace(state="off", reason="by its settings")
+        if ignored := _ignored_limits(agent, read):
+            found = found._replace(reason=f"{agent.title} ignores its `{ignored[0]}`")
         return found._replace(characters=len(f"- {name}: {description}\n"))
+
+    def is_copied_as_it_is(self, source: PromptSource, agent: Agent) -> bool:
+        """Not if another reader of the folder would ignore its list of denied tools."""
+        if not super().is_copied_as_it_is(source, agent):
+            return False
+        read = read_subagent(source)
+        limiting = (
+            each for each in self.other_readers(agent) if each.subagents and each.subagents.limit
+        )
+        return not any(_ignored_limits(other, read) for other in limiting)
+
+    def reader_notes(self, source: PromptSource, agent: Agent) -> list[str]:
+        if read_subagent(source).subagent.tools is None:
+            return []
+        return [
+            f"{other.title} reads {agent.title}'s folder too, and cannot limit its tools"
+            for other in self.other_readers(agent)
+            if other.subagents and not other.subagents.limit
+        ]
 
     def item(self, found: Found) -> Item:
         settings = self.machine.settings(found.agent, self.target)
@@ -106,7 +129,7 @@ class Subagents(PromptFiles):
                 raise unsupported(f"{title} cannot limit a subagent to its tools")
             lost = [t for t in sorted(subagent.tools) if not set(theirs.tools[t]) & set(names)]
             if missing := [*lost, *read.other_tools]:
-                notes.append(f"its copy may not use {', '.join(missing)}")
+                notes.append(f"in {title} it may not use {', '.join(missing)}")
         written = subagent.render(theirs)
         settings = self.machine.settings(agent, self.target)
         if pending := settings.pending_subagent(subagent.name, written.encode(errors="replace")):
@@ -139,6 +162,13 @@ def read_subagent(source: PromptSource) -> ReadSubagent:
     is_primary = document.text("mode") == "primary" or document.is_on("disable")
     subagent = Subagent(name, description, document.body + "\n", tools)
     return ReadSubagent(subagent, document.keys, document.flaws, others, is_primary)
+
+
+def _ignored_limits(agent: Agent, read: ReadSubagent) -> list[str]:
+    """Return the keys that limit a subagent's tools, but not in this agent."""
+    assert agent.subagents
+    is_obeyed = {"tools": agent.subagents.limit, "disallowedTools": agent.subagents.has_deny_list}
+    return [key for key in read.keys if not is_obeyed.get(key, True)]
 
 
 def _tools_named(record: Format, name: str) -> set[Tool]:

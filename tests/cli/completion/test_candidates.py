@@ -22,7 +22,7 @@ def words(home, line):
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
-        ("un", ["uninstall", "unlink", "unpin"]),
+        ("un", ["undo", "uninstall", "unlink", "unpin"]),
         ("--json --project . doc", ["doctor"]),
         ("code call", ["callers", "callees"]),
         ("code outcome 12 ", ["ok", "miss"]),

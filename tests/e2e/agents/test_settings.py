@@ -6,12 +6,7 @@ import tomllib
 
 import pytest
 
-from agentmem.adapters import registry
 from agentmem.adapters.agents.codex.settings import trust_hash
-from agentmem.installer.apply import apply
-from agentmem.installer.engine import Setup, setup_jobs
-from agentmem.installer.kinds.prompts import Skill, SkillFile
-from agentmem.installer.targets import target_at
 from tests.support.home import AGENTMEM
 
 pytestmark = pytest.mark.agents
@@ -104,21 +99,6 @@ def test_doctor_and_the_list_of_servers_match_names_as_the_agent_does(
     assert bool(switched_off(home.run("doctor", name, "--json").stdout)) != is_on
     (server,) = (s for s in home.json("servers", "list")["servers"] if s["name"] == "agentmem")
     assert [entry["state"] for entry in server["entries"]] == ["on" if is_on else "off"]
-
-
-def test_claude_code_offers_a_skill_and_a_linked_one_that_the_engine_wrote(real, home):
-    def skill_file(name):
-        return f"---\nname: {name}\ndescription: Use for the {name} rite\n---\nDo it.\n".encode()
-
-    claude, target = real("claude"), target_at(home.host, "user")
-    elsewhere = home.write(home.path / "dotfiles/thaw/SKILL.md", skill_file("thaw")).parent
-    skills = [
-        Skill("frost", {"SKILL.md": SkillFile(skill_file("frost"))}),
-        Skill("thaw", elsewhere),
-    ]
-    apply(home.host, setup_jobs(target, [registry.get("claude")], Setup("mine", skills)))
-    session = claude.run("Hello")
-    assert session.saw("the frost rite") and session.saw("the thaw rite")
 
 
 def test_a_portable_install(agent, home):

@@ -8,7 +8,13 @@ from pathlib import Path
 from agentmem.adapters.agent_settings import AgentSettings, NamedServer
 from agentmem.adapters.agents.claude import FOLDER
 from agentmem.adapters.command_lines import NAME
-from agentmem.adapters.denials import Denial, ReadRules, listed_denials, permission_rules
+from agentmem.adapters.denials import (
+    Denial,
+    ReadRules,
+    denied_subagents,
+    listed_denials,
+    permission_rules,
+)
 from agentmem.adapters.managed_settings import hooks_barred, server_barred
 from agentmem.adapters.places import STRICT, ConfigFile, ConfigReader, SkillState, Switch, Target
 from agentmem.adapters.switches import (
@@ -153,6 +159,9 @@ class ClaudeSettings(AgentSettings):
             paths = [text(each, "installPath") for each in dicts_at(listed, "plugins", plugin)]
             if any(paths) and self.all.deciding(True, ("enabledPlugins", plugin)):
                 yield plugin.partition("@")[0], Path(next(filter(None, paths)))
+
+    def subagents_off(self) -> list[str]:
+        return denied_subagents(self.all.texts("permissions", "deny"))
 
     def denials(self) -> Iterator[Denial]:
         personal, shared, user = self.own_files

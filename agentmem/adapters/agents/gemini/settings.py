@@ -21,9 +21,9 @@ from agentmem.adapters.switches import (
     not_allowed,
     system_folder,
 )
-from agentmem.adapters.wildcards import matches_any, may_overlap
+from agentmem.adapters.wildcards import is_nested, matches_any
 from agentmem.base.host import Host
-from agentmem.base.jsondata import dicts_at, dig, dig_list, text, text_list
+from agentmem.base.jsondata import dicts_at, dig, dig_list, dig_table, text, text_list
 from agentmem.base.text import sha256_hex
 
 
@@ -123,6 +123,11 @@ class GeminiSettings(AgentSettings):
         # The project's value takes the place of the user's, so it repeats those names.
         names = dict.fromkeys([name, *(self.rule_files() or ["GEMINI.md"])])
         return Switch(file, key, list(names), is_list_item=False)
+
+    def subagents_off(self) -> Iterator[str]:
+        for setting in self.all.every("agents", "overrides"):
+            names = dig_table(setting.value)
+            yield from (name for name in names if dig(names, name, "enabled") is False)
 
     def denials(self) -> Iterator[Denial]:
         target = self.target
@@ -225,4 +230,4 @@ def _rank(rule: Payload) -> int:
 
 
 def _overlaps(one: Denial, other: Denial) -> bool:
-    return one.action == other.action and may_overlap(one.pattern, other.pattern)
+    return one.action == other.action and is_nested(one.pattern, other.pattern)

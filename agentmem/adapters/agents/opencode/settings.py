@@ -24,7 +24,7 @@ from agentmem.adapters.switches import (
     switched_by_variable,
     system_folder,
 )
-from agentmem.adapters.wildcards import matches_any, may_overlap
+from agentmem.adapters.wildcards import is_nested, matches_any
 from agentmem.base.host import Host
 from agentmem.base.jsondata import dig, dig_table
 
@@ -89,6 +89,11 @@ class OpenCodeSettings(AgentSettings):
         if [tool for tool in permission if tool in ("skill", "*")] == ["skill", "*"]:
             return None
         return Switch(file, ("permission", "skill", name), "deny", False, name)
+
+    def subagents_off(self) -> Iterator[str]:
+        for setting in self.all.every("permission", "task"):
+            rules = dig_table(setting.value)
+            yield from (name for name in rules if rules[name] == "deny" and name != "*")
 
     def denials(self) -> Iterator[Denial]:
         for file in config_files(self.target):
@@ -155,15 +160,15 @@ def _denials(
             denial = denial._replace(action="run")
         elif tool in ("read", "edit"):  # here `*` also crosses folders
             glob = re.sub(r"^\*+/?", lambda stars: "**/" if "/" in stars[0] else "**/*", pattern)
-            glob = re.sub(r"/\*$", "/**", glob).replace("$HOME/", "~/")
+            glob = re.sub(r"(?<!\*)/\*(?!\*)", "/**/*", glob).replace("$HOME/", "~/")
             denial = denial._replace(action="read" if tool == "read" else "edit", pattern=glob)
         elif server := max((s for s in servers if tool.startswith(f"{s}_")), key=len, default=""):
             denial = denial._replace(
                 action="call", pattern=f"mcp__{server}__{tool[len(server) + 1 :]}"
             )
             after = list(permission)[list(permission).index(tool) + 1 :]
-            later = ["*" for key in after if permission[key] != "deny" and may_overlap(tool, key)]
-        if any(may_overlap(pattern, each) for each in later):
+            later = ["*" for key in after if permission[key] != "deny" and is_nested(tool, key)]
+        if any(is_nested(pattern, each) for each in later):
             denial = denial._replace(exception="a later rule allows a part of it")
         yield denial
 

@@ -10,6 +10,7 @@ from agentmem.adapters.command_lines import NAME
 from agentmem.adapters.denials import (
     Denial,
     ReadRules,
+    denied_subagents,
     ignore_file_rules,
     listed_denials,
     permission_rules,
@@ -100,6 +101,9 @@ class QwenSettings(AgentSettings):
 
     def skill_switch(self, name: str, *, manual: bool = False) -> Switch:
         return Switch(settings_file(self.target), ("skills", "disabled"), name, pattern=name)
+
+    def subagents_off(self) -> list[str]:
+        return denied_subagents(self.all.texts("permissions", "deny"))
 
     def denials(self) -> Iterator[Denial]:
         for key in (("permissions", "deny"), ("tools", "exclude")):

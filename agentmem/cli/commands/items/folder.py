@@ -5,7 +5,7 @@ from functools import partial
 from agentmem.api import setup as api
 from agentmem.base.host import Host
 from agentmem.cli.command import CONSENT, SCOPE, Args, Result, command
-from agentmem.cli.views.setup import shown, with_consent
+from agentmem.cli.views.setup import ALLOW_SECRETS, shown, with_consent
 from agentmem.cli_grammar import arg, flag, items
 
 
@@ -14,6 +14,7 @@ from agentmem.cli_grammar import arg, flag, items
     arg("--from", dest="source", metavar="AGENT", help="whose version, where agents differ"),
     SCOPE,
     flag("--force", help="overwrite a file even if something in it would be lost"),
+    ALLOW_SECRETS,
     *CONSENT,
     example="agentmem setup export ~/dotfiles/agents",
 )
@@ -23,6 +24,7 @@ def export(args: Args, host: Host) -> Result:
         source=args.source,
         scope=args.scope or "user",
         force=args.force,
+        allow_secrets=args.allow_secrets,
         dry_run=args.dry_run,
         host=host,
     )
@@ -37,11 +39,13 @@ def export(args: Args, host: Host) -> Result:
     flag("--check", help="write nothing, and exit with 1 if this machine differs from it"),
     items("--agents", metavar="A,B", help="only these agents; by default, those detected"),
     arg("--scope", choices=("user", "project"), help="in place of the set-up's own"),
+    ALLOW_SECRETS,
     *CONSENT,
     example="agentmem setup apply ~/dotfiles/agents\nagentmem setup apply team/setup --check",
 )
 def apply(args: Args, host: Host) -> Result:
     run = partial(api.apply, args.folder, agents=args.agents, scope=args.scope)
+    run = partial(run, allow_secrets=args.allow_secrets)
     if not args.check:
         return with_consent(args, host, run)
     planned = run(dry_run=True, host=host)

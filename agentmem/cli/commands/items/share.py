@@ -7,8 +7,8 @@ from agentmem.api import setup as api
 from agentmem.base.host import Host
 from agentmem.base.text import one_line
 from agentmem.cli import output
-from agentmem.cli.command import CONSENT, DECLINED, SCOPE, Args, Result, can_ask, command
-from agentmem.cli.views.setup import agrees, done, shown, with_consent
+from agentmem.cli.command import CONSENT, SCOPE, Args, Result, can_ask, command
+from agentmem.cli.views.setup import ALLOW_SECRETS, confirmed, shown, with_consent
 from agentmem.cli_grammar import arg, items
 from agentmem.sharing.items import KINDS
 from agentmem.sharing.kind import Conflict
@@ -28,12 +28,13 @@ _SWITCHED = (
     arg("--from", dest="source", metavar="AGENT", help="only this agent's items, and its versions"),
     items("--to", metavar="A,B", help="only to these agents; by default, to all that are detected"),
     SCOPE,
+    ALLOW_SECRETS,
     *CONSENT,
     example="agentmem share\nagentmem share skills deploy --from claude --to codex,gemini",
 )
 def share(args: Args, host: Host) -> Result:
     run = partial(api.share, args.kind, args.names, source=args.source, to=args.to)
-    run = partial(run, scope=args.scope or "user")
+    run = partial(run, scope=args.scope or "user", allow_secrets=args.allow_secrets)
     if args.yes or args.dry_run or not can_ask(args):
         return with_consent(args, host, run)
     return share_by_asking(host, run)
@@ -51,7 +52,7 @@ def share_by_asking(host: Host, run: Callable[..., api.SetupResult]) -> Result:
         planned = run(dry_run=True, host=host)
     if not planned.has_changes:
         return shown(host, planned, "Nothing was changed.", ok=planned.ok)
-    return done(host, run(host=host)) if agrees(host, planned) else DECLINED
+    return confirmed(host, planned)
 
 
 @command(

@@ -21,6 +21,7 @@ from tests.support import imports
 from tests.support.fake_api import FakeModel
 from tests.support.home import AGENTMEM
 from tests.support.sessions import CHAT, Session
+from tests.support.setups import add_agents, skill
 from tests.support.wiring import exact_state, install
 
 pexpect = pytest.importorskip("pexpect", reason="needs a POSIX pseudo-terminal")
@@ -272,3 +273,20 @@ def test_the_summary_counts_the_lines_of_the_files(home, cli, agent):
         name = re.escape(home.host.display(change.path))
         added, removed = re.search(rf"{name}  \(.*\+(\d+)(?: -(\d+))? lines", summary).groups("0")
         assert int(added) - int(removed) == growth and int(removed) <= 3
+
+
+def test_it_starts_from_what_the_person_has_and_offers_to_share_it(home):
+    add_agents(home, "claude", "codex")
+    skill(home, ".claude/skills", "notes")
+    for name in (".claude/CLAUDE.md", ".codex/AGENTS.md"):
+        home.write(home.path / name, f"The text of {name}\n")
+    terminal = Terminal(home, "install")
+
+    questions = [*QUESTIONS[:2], "● Share what your agents have", QUESTIONS[3]]
+    first, *_ = [terminal.answer(question, ENTER) for question in questions]
+    assert first.startswith("Claude Code has 1 skill that Codex CLI lacks.")
+    terminal.answer("Which do the others get?", ENTER)
+    terminal.answer("(y/N)", "y", ENTER)
+    assert terminal.finish() == 0
+    assert (home.path / ".agents/skills/notes/SKILL.md").exists()
+    assert "The text of .claude/CLAUDE.md" in (home.path / ".codex/AGENTS.md").read_text()
