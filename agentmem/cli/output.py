@@ -43,6 +43,9 @@ def print_problem(label: str, text: str) -> None:
 
 def show(*parts: "RenderableType") -> None:
     """Print strings and rich renderables. Strings are never read as markup."""
+    if all(isinstance(part, str) for part in parts):  # rich is slow to import
+        sys.stdout.writelines(f"{printable(str(part))}\n" for part in parts)
+        return
     console = _console()
     for line in _lines(console, parts):
         console.print(line, soft_wrap=True)
@@ -72,6 +75,10 @@ def _lines(console: "Console", parts: Iterable["RenderableType"]) -> Iterator["T
             if not isinstance(part, str):
                 text.rstrip()  # a table pads its last column
             yield text
+
+
+def heading(text: str) -> "Text | str":
+    return styled(text, "bold") if sys.stdout.isatty() else text
 
 
 def styled(text: str, style: str = "") -> "Text":

@@ -78,7 +78,7 @@ def _swap(change: Change, temp: Path | None) -> None:
     if _has_changed(change):
         raise ChangedSincePlanned(change.path)
     if change.moved_from:
-        change.real.parent.mkdir(parents=True, exist_ok=True)
+        os.makedirs(os.path.dirname(change.real), exist_ok=True)
         replace_file(change.moved_from, change.real)
     elif change.is_link and change.after is not None:
         write_link(change.real, os.fsdecode(change.after))

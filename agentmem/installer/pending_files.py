@@ -179,13 +179,15 @@ class PendingFiles:
         self.moves: dict[Path, Change] = {}
         self._planned = planned or {}
         self.real = real_paths()
+        # Where a link itself is: only the folders above it are resolved.
+        self.location = cache(lambda path: self.real(path.parent) / path.name)
         # Inside `for_item`: its label, and each file that it has opened, as it was before.
         self._item = ""
         self._saved: dict[Path, tuple[PendingFile, InstalledFile | None]] = {}
 
     def open(self, path: Path, *, as_link: bool = False) -> PendingFile:
         """Open a file, following links. With `as_link`, open the link at `path` itself."""
-        real = self.real(path.parent) / path.name if as_link else self.real(path)
+        real = self.location(path) if as_link else self.real(path)
         if real not in self.opened:
             self._check_boundary(path, real)
             if real in self._planned:
@@ -204,7 +206,7 @@ class PendingFiles:
 
     def move(self, source: Path, path: Path) -> None:
         """Rename a folder, with whatever is written into it first. Nothing may be at `path`."""
-        old, new = self.real(source), self.real(path.parent) / path.name
+        old, new = self.location(source), self.location(path)
         self._check_boundary(source, old)
         self._check_boundary(path, new)
         self.moves[old] = Change(path, new, None, b"", [], items=(self._item,), moved_from=old)
@@ -294,8 +296,10 @@ def refuse_unwritable(host: Host, file: PendingFile) -> None:
 
 def unwritable_folder(path: Path) -> Path | None:
     """Return what keeps a new file from being made: a file, a broken link or a read-only folder."""
-    folder = next(filter(os.path.lexists, path.parents))
-    return None if os.path.isdir(folder) and os.access(folder, os.W_OK) else folder
+    folder = os.path.dirname(path)
+    while not os.path.lexists(folder) and folder != os.path.dirname(folder):
+        folder = os.path.dirname(folder)
+    return None if os.path.isdir(folder) and os.access(folder, os.W_OK) else Path(folder)
 
 
 def is_read_only(path: Path) -> bool:

@@ -321,3 +321,11 @@ def test_a_denied_tool_stays_denied_for_every_reader_of_a_projects_folder(home, 
     write_set_up(home, folder, 'scope = "project"\n[[subagents]]\nname = "auditor"\n')
     cli("setup", "apply", folder, "--yes")
     assert "tools: Read, Grep, Glob" in (home.project / ".claude/agents/auditor.md").read_text()
+
+
+def test_a_second_apply_changes_nothing_when_a_command_has_a_skills_name(home, cli, folder):
+    skill(home, folder / "skills", "adr")
+    home.write(folder / "commands/adr.md", "Write one.")
+    write_set_up(home, folder, '[[skills]]\nname = "adr"\n[[commands]]\nname = "adr"\n')
+    cli("setup", "apply", folder, "--yes")
+    cli("setup", "apply", folder, "--check")

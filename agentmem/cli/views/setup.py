@@ -99,7 +99,7 @@ def _details(host: Host, result: SetupResult) -> View:
         jobs = (j._replace(changes=[c for c in j.changes if c.parts]) for j in result.agents)
         yield from diff_view(host, list(jobs))
     if result.review:
-        yield output.styled("What it can run", "bold")
+        yield output.heading("What it can run")
         yield from (*result.review, "")
 
 
@@ -107,13 +107,13 @@ def _summary(host: Host, result: SetupResult) -> View:
     left_out = [skip for skip in result.skipped if not skip.is_failure]
     kinds = dict.fromkeys([*(c.kind for c in result.changed), *(skip.kind for skip in left_out)])
     for kind in kinds:
-        yield output.styled(kind.capitalize(), "bold")
+        yield output.heading(kind.capitalize())
         yield from _items([each for each in result.changed if each.kind == kind], result.applied)
         for skips in grouped((skip for skip in left_out if skip.kind == kind), _reason).values():
             hint = f" {skips[0].error.hint}" if skips[0].error.hint else ""
             yield from output.wrapped(f"{_sentence(skips, 'left out')}.{hint}", "  ")
     if result.has_changes:
-        yield output.styled("Files", "bold")
+        yield output.heading("Files")
         yield from files_view(host, result.agents, applied=result.applied)
     if result.notes:
         yield ""

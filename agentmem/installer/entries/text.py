@@ -95,8 +95,8 @@ class FileEntry(Entry):
 
     def _steps_below_folder(self) -> list[Path]:
         """Return the paths that must be no links. A file of ours may be linked to dotfiles."""
-        depth = len(self.path.parts) - len((self.folder or self.path).parts)
-        steps = list(self.path.parents[: max(depth - 1, 0)])
+        depth = len(self.path.parts) - len(self.folder.parts) if self.folder else 0
+        steps = list(self.path.parents[: depth - 1]) if depth else []
         return steps if self.is_wiring or isinstance(self, LinkEntry) else [*steps, self.path]
 
     def _is_current(self, file: PendingFile) -> bool:
@@ -138,11 +138,13 @@ class LinkEntry(FileEntry):
         return files.open(self.path, as_link=True)
 
     def place(self, files: PendingFiles) -> Place:
-        return (files.real(self.path.parent) / self.path.name,)
+        return (files.location(self.path),)
 
     def is_taken(self, files: PendingFiles) -> bool:
+        if self.open(files).real in files.moves:
+            return False
         is_no_link = os.path.lexists(self.path) and not self.path.is_symlink()
-        return (is_no_link and self.open(files).real not in files.moves) or super().is_taken(files)
+        return is_no_link or super().is_taken(files)
 
     def _hunk(self, file: PendingFile) -> Hunk:
         return Hunk("", [f"+ a link to {self.text}"])

@@ -80,9 +80,12 @@ class Application:
             self._skills(data["skills"])
         if "instructions" in data:
             self._instructions(data["instructions"])
-        for kind in (Subagents, SlashCommands):
-            if kind.name in data:
-                self._prompts(kind(machine, target), data[kind.name])
+        if "subagents" in data:
+            self._prompts(Subagents(machine, target), data["subagents"])
+        if "commands" in data:
+            commands = SlashCommands(machine, target)
+            commands.coming_skills = [table["name"] for table in data.get("skills", ())]
+            self._prompts(commands, data["commands"])
         if "denials" in data:
             self._denials(data["denials"])
 

@@ -1,7 +1,7 @@
 """Slash commands: reading each agent's, and what changes when one is translated."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -38,6 +38,8 @@ class ReadCommand(NamedTuple):
 
 class SlashCommands(PromptFiles):
     name = "commands"
+    # The skills that the same set-up brings.
+    coming_skills: Sequence[str] = ()
 
     def format_of(self, agent: Agent) -> Commands | None:
         return agent.commands
@@ -62,7 +64,8 @@ class SlashCommands(PromptFiles):
     def _skill_names(self) -> set[str]:
         finder = self.machine.helper(SkillFinder)
         agents = (agent for agent in self.machine.agents if agent.skills)
-        return {skill.listed_as for agent in agents for skill in finder.of(agent, self.target)}
+        found = (skill for agent in agents for skill in finder.of(agent, self.target))
+        return {*self.coming_skills, *(skill.listed_as for skill in found)}
 
     def version_of(self, source: PromptSource) -> Hashable:
         return tuple(map(same_words, read_command(source).pieces))

@@ -14,7 +14,6 @@ from agentmem.base.groups import grouped
 from agentmem.project.identity import find_project
 from agentmem.rules.kinds import SourceFile
 from agentmem.rules.loading import imported_names, imported_paths, loaded_by
-from agentmem.rules.root_file import given_whole
 from agentmem.sharing.items import Found
 from agentmem.sharing.kinds.instruction_files import InstructionFile, read_instructions
 from agentmem.sharing.machine import Machine
@@ -122,6 +121,8 @@ class Loading:
         host = self.machine.host
         if not (self.target.project and "session-start" in self.machine.hooks(agent)):
             return None
+        from agentmem.rules.root_file import given_whole  # slow to import  # noqa: PLC0415
+
         given = given_whole(host, find_project(host), agent)
         return given and self.machine.real(given)
 

@@ -60,6 +60,7 @@ class Layout:
             agent.name: {each.listed_as: each.name for each in finder.of(agent, target)}
             for agent in agents
         }
+        self.readers_of = cache(self._readers_of)
         self.way = cache(self._way)
         self.readers: dict[Path, list[Agent]] = {}
         for agent in agents:
@@ -73,7 +74,7 @@ class Layout:
         except ValueError:  # on another drive
             return str(real)
 
-    def readers_of(self, folder: Path) -> list[Agent]:
+    def _readers_of(self, folder: Path) -> list[Agent]:
         return self.readers.get(self.machine.real(folder), [])
 
     @cached_property
@@ -97,9 +98,11 @@ class Access:
 
     def _has(self, agent: Agent) -> bool:
         found = self.present.get(agent.name)
+        if found is None:
+            return False
         # One that an agent ignores only for where it is can be given again in the right way.
-        is_misplaced = found and found.state == "dropped" and found.real == self.source.real
-        return found is not None and not (is_misplaced and not self._dropped(agent))
+        is_misplaced = found.state == "dropped" and found.real == self.source.real
+        return not is_misplaced or self._dropped(agent) is not None
 
     def _is_same(self, found: Found) -> bool:
         return found.real == self.source.real or found.real in self._copies
@@ -111,7 +114,10 @@ class Access:
         return [main.parent for main in mains if main.parent.name == self.name and main.exists()]
 
     def _dropped(self, agent: Agent) -> tuple[str, str] | None:
-        return why_dropped(agent, skills_of(agent).drops, self.source.flaws - {"linked file"})
+        flaws = self.source.flaws
+        return (
+            why_dropped(agent, skills_of(agent).drops, flaws - {"linked file"}) if flaws else None
+        )
 
     def _refusal(self, agent: Agent) -> AgentmemError | None:
         """Return why an agent must not get it."""
@@ -199,6 +205,10 @@ def skills_of(agent: Agent) -> Skills:
 
 
 def _why_off(agent: Agent) -> str:
-    if skills_of(agent).manual_mark == "key":
-        return f"it is switched off in {agent.title}, which needs `{MANUAL_KEY}: true` to hide it"
+    needs = {
+        "key": f"`{MANUAL_KEY}: true`",
+        "policy": f"`{POLICY_KEY[-1]}: false` in {POLICY_FILE}",
+    }
+    if mark := needs.get(skills_of(agent).manual_mark):
+        return f"it is switched off in {agent.title}, which needs {mark} to hide it"
     return f"{agent.title} has no manual-only mode for it, so it is switched off there"

@@ -114,5 +114,5 @@ def read_tree(
 
 
 def _read(path: str, mode: int) -> SkillFile:
-    with open(path, "rb") as file:
+    with open(path, "rb", buffering=0) as file:
         return SkillFile(file.read(), os.name != "nt" and bool(mode & stat.S_IXUSR))

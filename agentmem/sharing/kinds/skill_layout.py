@@ -157,9 +157,7 @@ class Placement(Access):
         target = os.path.join(self.layout.way(folder, original.parent), original.name)
         by = self.by._replace(source=str(original)) if self.by.source else self.by
         path = below(folder, self.name)
-        return LinkEntry(
-            kind="skills", path=path, content=os.fsencode(target), folder=folder, by=by
-        )
+        return LinkEntry(kind="skills", path=path, content=os.fsencode(target), by=by)
 
     def _copy(self, folder: Path) -> Iterator[FileEntry]:
         files = dict(self.source.tree.files)
