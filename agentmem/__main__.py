@@ -10,10 +10,13 @@ def main() -> int:
     if sys.argv[1:2] == ["hook"] and sys.argv[2:3] not in (["-h"], ["--help"]):
         return _hook(sys.argv[2:])
 
-    gc.set_threshold(50_000)  # most objects of a command live until its end
+    if sys.argv[1:2] in (["status"], ["share"], ["undo"], ["setup"]):
+        gc.disable()  # what they make for each item lives until they end
     from agentmem.cli.main import run_cli
 
-    return run_cli(sys.argv[1:])
+    exit_code = run_cli(sys.argv[1:])
+    gc.freeze()  # or Python walks all of them once more before it exits
+    return exit_code
 
 
 def _hook(words: list[str]) -> int:

@@ -301,3 +301,10 @@ def test_an_example_of_a_secret_can_be_allowed(home, cli):
     assert "line 6" in skips(cli("share", "--yes", exit_code=1))["docs", ""]
     cli("share", "--allow-secrets", "--yes")
     assert states(cli, "skills", "docs") == ALL_ON
+
+
+def test_each_of_two_equal_manual_only_skills_is_hidden(home, cli, either_way):
+    for folder in (".gemini/skills", ".agents/skills"):
+        skill(home, folder, "deploy", MANUAL)
+    cli("share", "--yes")
+    assert set(states(cli, "skills", "deploy").values()) == {"manual", "off"}

@@ -138,14 +138,20 @@ class Access:
         # Codex follows a linked folder, but not a linked SKILL.md, as stow can make.
         return self.layout.machine.can_link and "linked file" not in self.source.flaws
 
+    def _needs_hold(self, found: Found) -> bool:
+        """Whether it is this skill, or another of the person's that is marked as this one is."""
+        marks = self.layout.finder.at(found.real).marks
+        return self._is_same(found) or bool(self.source.real and marks & self.source.marks)
+
     def _is_marked_for(self, agent: Agent) -> bool:
         """Whether a mark in the skill, or one that can be added to it, hides it from an agent."""
         mark = skills_of(agent).manual_mark
-        if mark in self.source.marks:
-            return True
-        found = self.present.get(agent.name)
-        is_copied = found.real in self._copies if found and self._has(agent) else self._is_copied
-        return mark == "policy" and (is_copied or self.source.movable_from is not None)
+        found = self.present.get(agent.name) if self._has(agent) else None
+        if found and not self._is_same(found):
+            return mark in self.layout.finder.at(found.real).marks
+        is_copied = found.real in self._copies if found else self._is_copied
+        can_be_added = mark == "policy" and (is_copied or self.source.movable_from is not None)
+        return can_be_added or mark in self.source.marks
 
     @property
     def _is_copied(self) -> bool:

@@ -38,7 +38,7 @@ class Placement(Access):
 
         reached = (agent for folder in folders for agent in self.layout.readers_of(folder))
         gaining = list({agent.name: agent for agent in reached if not self._has(agent)}.values())
-        holding = [a for a in agents if self._has(a) and self._is_same(self.present[a.name])]
+        holding = [a for a in agents if self._has(a) and self._needs_hold(self.present[a.name])]
         names = [agent.name for agent in gaining if not self._dropped(agent)]
         delivery = Delivery("skills", self.name, names, action="added" if names else "updated")
         if folders or self._copies:
