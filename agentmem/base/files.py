@@ -107,7 +107,8 @@ def stage(path: Path, data: bytes, *, mode: int = 0o666, sync: bool = True) -> P
 def write_link(path: Path, target: str) -> None:
     """Make `path` a link to `target`. A link that is there is replaced by one rename."""
     folder = os.path.dirname(path)
-    os.makedirs(folder, exist_ok=True)
+    if not os.path.isdir(folder):
+        os.makedirs(folder, exist_ok=True)
     new = _temp_beside(path) if os.path.lexists(path) else path
     try:
         new.symlink_to(target, target_is_directory=os.path.isdir(os.path.join(folder, target)))

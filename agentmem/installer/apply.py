@@ -1,5 +1,6 @@
 """Apply jobs: plan each again under the lock, then write all of its files or none."""
 
+import os
 import signal
 import threading
 from collections.abc import Iterable, Iterator, Sequence
@@ -77,14 +78,13 @@ def _commit(
     files: PendingFiles, changes: Sequence[Change], old: Receipt, recorder: Recorder | None
 ) -> None:
     host, new = files.host, files.receipt
-    parents = {change.real.parent for change in changes if change.after is not None}
-    above = {folder for parent in parents for folder in (parent, *parent.parents)}
+    above = _folders_above(change.real for change in changes if change.after is not None)
     new_folders = {folder for folder in above if not folder.exists()}
     new.folders.update(new_folders)
     if files.moves:
         new.move_records({source: move.real for source, move in files.moves.items()})
-    for folder in {path.parent for path in files.opened}:
-        remove_temp_files(folder)
+    for folder in set(map(os.path.dirname, files.opened)):
+        remove_temp_files(Path(folder))
     for change in changes:
         back_up(host, change)
 
@@ -107,12 +107,16 @@ def _remove_unused_folders(host: Host, receipt: Receipt) -> None:
 
     Call it after releasing the agent's lock, which may be inside one of them.
     """
-    parents = {path.parent for path in receipt.files}
-    unused = receipt.folders - {folder for each in parents for folder in (each, *each.parents)}
+    unused = receipt.folders - _folders_above(receipt.files)
     if unused:
         remove_empty(unused)
         with suppress(OSError):
             save_receipt(host, receipt._replace(folders=receipt.folders - unused))
+
+
+def _folders_above(paths: Iterable[Path]) -> set[Path]:
+    parents = map(Path, set(map(os.path.dirname, paths)))
+    return {folder for parent in parents for folder in (parent, *parent.parents)}
 
 
 def remove_empty(folders: Iterable[Path]) -> None:

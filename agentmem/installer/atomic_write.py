@@ -46,8 +46,8 @@ def write_all(changes: Sequence[Change]) -> None:
     finally:
         for temp in filter(None, staged[len(done) :]):
             temp.unlink(missing_ok=True)
-        for folder in {change.real.parent for change in done}:
-            sync_folder(folder)
+        for folder in {os.path.dirname(change.real) for change in done}:
+            sync_folder(Path(folder))
 
 
 def _stage(change: Change) -> Path | None:

@@ -40,19 +40,18 @@ class Document(NamedTuple):
 
     # By key, in lower case.
     fields: dict[str, HeaderField]
+    texts: dict[str, str]
     # The keys as they are written.
     keys: list[str]
     body: str
     flaws: set[Flaw]
 
     def text(self, key: str) -> str:
-        field = self.fields.get(key.lower())
-        return field.text() if field else ""
+        return self.texts.get(key.lower(), "")
 
     def items(self, key: str) -> list[str] | None:
         """Return a list, however it is written, or None if the key is missing or has no value."""
-        field = self.fields.get(key.lower())
-        return field.items() if field and field.text() else None
+        return self.fields[key.lower()].items() if self.text(key) else None
 
     def nested(self, key: str) -> Any:
         """Return a value of any depth. Raises Invalid if it is not YAML."""
@@ -69,7 +68,8 @@ def read_document(data: bytes) -> Document:
     entries, header = document.entries(), document.header or []
     fields = {field.key: field for field in entries}
     keys = [header[field.start].partition(":")[0].strip(" \"'") for field in entries]
-    read = Document(fields, keys, document.body.strip("\n"), set())
+    texts = {key: field.text() for key, field in fields.items()}
+    read = Document(fields, texts, keys, document.body.strip("\n"), set())
 
     has_flaw: dict[Flaw, object] = {
         # An agent reads any file as UTF-8.
@@ -112,7 +112,7 @@ def _yaml_flaw(field: HeaderField) -> Flaw | None:
         return None
     whole = " ".join([first, *map(str.strip, field.more)])
     if first[0] not in "\"'[{]}*&!@`%,":
-        return "unquoted colon" if re.search(r":(\s|$)", whole.partition(" #")[0]) else None
+        return "unquoted colon" if ": " in whole.partition(" #")[0] + " " else None
     if not (re.fullmatch(_QUOTED, whole) or re.fullmatch(_FLAT_LIST, whole) or _parses(field)):
         return "invalid YAML"
     return "hint is a list" if field.key == "argument-hint" and first[0] == "[" else None

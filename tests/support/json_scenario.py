@@ -16,6 +16,7 @@ from tests.support.fake_github import FakeGitHub, comment
 from tests.support.home import FIXTURES
 from tests.support.mcp_client import connect
 from tests.support.sessions import CHAT, Session
+from tests.support.setups import add_agents, skill
 
 # These speak MCP and each agent's hook protocol, whatever the flags.
 WITHOUT_JSON = {"mcp", "hook"}
@@ -47,7 +48,7 @@ def json_keys(home):
     """{"commands" or "tools": {name: {key path: its types}}}. A key seen only as null has none."""
     record = _Record(home)
     storing = (_save, _find, _change, _code, _guards, _orgs, _transfer, _tools, _upkeep)
-    for step in (*storing, _settings, _wiring, _servers, _capture, _months_later, _sync):
+    for step in (*storing, _settings, _wiring, _servers, _sharing, _capture, _months_later, _sync):
         step(record, home)
     return record.keys
 
@@ -256,6 +257,20 @@ def _servers(run, home):
     run("servers", "export", "servers.toml")
     run("servers", "rm", "site", "--yes")
     run("servers", "apply", "servers.toml", "site", "--yes")
+
+
+def _sharing(run, home):
+    add_agents(home, "claude", "codex")
+    skill(home, ".claude/skills", "notes")
+    run("status", "--kind", "skills")
+    run("share", "skills", "--yes")
+    run("disable", "skills", "notes", "--yes")
+    run("enable", "skills", "notes", "--yes")
+    home.write(home.root / "set-up/agentmem.toml", "version = 1\n")
+    run("setup", "apply", home.root / "set-up", "--yes")
+    run("setup", "export", home.root / "exported")
+    run("undo", "--list")
+    run("undo", "--yes")
 
 
 def _capture(run, home):

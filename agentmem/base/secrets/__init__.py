@@ -6,15 +6,10 @@ Patterns are compiled on first use, which takes longer than importing the rest o
 """
 
 from collections.abc import Callable, Iterator
-from itertools import chain
 
 from agentmem.base.errors import AgentmemError, explain
 from agentmem.base.secrets.passwords import find_passwords
-from agentmem.base.secrets.token_formats import (
-    SHORTEST_TOKEN,
-    find_known_formats,
-    find_private_keys,
-)
+from agentmem.base.secrets.token_formats import find_known_formats, find_private_keys
 from agentmem.base.secrets.tokens import find_tokens
 from agentmem.base.secrets.values import Secret
 from agentmem.base.text import one_line
@@ -27,9 +22,7 @@ def find_secret(text: str) -> str | None:
 
 def find_known_secret(text: str) -> str | None:
     """Like `find_secret`, but only for keys in a known format. It is several times quicker."""
-    long_words = " ".join([word for word in text.split() if len(word) >= SHORTEST_TOKEN])
-    found = chain(find_known_formats(long_words), find_private_keys(text))
-    return next((secret.kind for secret in found), None)
+    return next((secret.kind for secret in find_known_formats(text)), None)
 
 
 def secret_values(text: str) -> list[str]:

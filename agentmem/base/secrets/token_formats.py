@@ -69,8 +69,10 @@ _AFTER_PREFIX = r"[\w+/=.-]{15,2000}[\w=]"
 _ANY_TOKEN = _START + "(?:" + "|".join(f"({each})" for each in _TOKENS.values()) + ")"
 _ANY_PREFIX = _START + "(?:" + "|".join(f"({each})" for each in _PREFIXES.values()) + ")"
 # No token is shorter, or holds white space.
-SHORTEST_TOKEN = 15
-_LONG_WORD = rf"(?<!\S)\S{{{SHORTEST_TOKEN},}}"
+# A text's shape has an `x` for each character that is no space. A run of those is a literal, which
+# is found several times quicker than a run of `\S`.
+_SHAPE = bytes(byte if chr(byte).isspace() else ord("x") for byte in range(256))
+_LONG_WORD = b"x" * 15 + b"+"
 _PRIVATE_KEY = (
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
     r"(?P<body>[\w+/=:,.\s\\]*(?:-(?!----)[\w+/=:,.\s\\]*)*)"
@@ -81,20 +83,26 @@ _ELIDED = r"(?i)x{8}|0{20}|your[_-]|[_-]here$|placeholder|example$|\.{3}"
 
 def find_known_formats(text: str) -> Iterator[Secret]:
     """Yield each token or key in a known format."""
-    for found in _in_long_words(_ANY_TOKEN, text):
+    words = _long_words(text)
+    for found in _in_spans(_ANY_TOKEN, text, words):
         if not re.search(_ELIDED, found[0]):
             yield Secret(list(_TOKENS)[(found.lastindex or 1) - 1], *found.span())
-    for found in _in_long_words(_ANY_PREFIX + _AFTER_PREFIX, text):
+    for found in _in_spans(_ANY_PREFIX + _AFTER_PREFIX, text, words):
         prefix = found.lastindex or 1
         if looks_random(text[found.end(prefix) : found.end()]) and not re.search(_ELIDED, found[0]):
             yield Secret(list(_PREFIXES)[prefix - 1], *found.span())
     yield from find_private_keys(text)
 
 
-def _in_long_words(pattern: str, text: str) -> Iterator[re.Match[str]]:
-    """Search only where a token has room, which is several times quicker."""
-    for word in re.finditer(_LONG_WORD, text):
-        yield from re.compile(pattern).finditer(text, *word.span())
+def _long_words(text: str) -> list[tuple[int, int]]:
+    """Return the spans in which a token has room. Searching only those is much quicker."""
+    shape = text.encode("ascii", "replace").translate(_SHAPE)
+    return [word.span() for word in re.finditer(_LONG_WORD, shape)]
+
+
+def _in_spans(pattern: str, text: str, spans: list[tuple[int, int]]) -> Iterator[re.Match[str]]:
+    for span in spans:
+        yield from re.compile(pattern).finditer(text, *span)
 
 
 def find_private_keys(text: str) -> Iterator[Secret]:
