@@ -7,10 +7,8 @@ from typing import NamedTuple
 from agentmem.adapters import registry
 from agentmem.adapters.events import Event
 from agentmem.hooks.delivery import ChosenMemory, Delivery
-from agentmem.outgoing.files import ClosedFiles
 from agentmem.rules.kinds import RULE_FILES
 from agentmem.rules.overlap import line_offsets, line_weights
-from agentmem.rules.root_file import RootFile, root_file
 from agentmem.state.sessions import Session
 from agentmem.store.context import markup
 from agentmem.store.memory import LINKED, Memory
@@ -22,13 +20,17 @@ _WHY = "the project's instructions"
 class Instructions(NamedTuple):
     """The file that a context window starts with, and the linked memories that it holds."""
 
-    file: RootFile
+    name: str
+    text: str
     sections: list[Memory]
 
 
 @with_cache_recovery
 def take_instructions(store: Store, event: Event) -> Instructions | None:
     """Return what this agent must be given, and take its sections out of the store's answers."""
+    # Most prompts do not start a session, and need neither.
+    from agentmem.outgoing.files import ClosedFiles  # noqa: PLC0415
+    from agentmem.rules.root_file import root_file  # noqa: PLC0415
 
     def may_read(path: Path) -> bool:
         return not ClosedFiles(store, event.agent).among_linked([str(path)])
@@ -38,7 +40,7 @@ def take_instructions(store: Store, event: Event) -> Instructions | None:
         return None
     held = _held_by(store, [file.name])
     hide_rows(store, held)
-    return Instructions(file, list(held.values()))
+    return Instructions(*file, list(held.values()))
 
 
 def with_instructions(
@@ -47,7 +49,7 @@ def with_instructions(
     """Put the instructions before the memories, in the room that these leave."""
     if instructions is None:
         return delivery
-    name, text = instructions.file
+    name, text, _ = instructions
     protocol, in_history = registry.get(event.agent).protocol, f"history has {name}"
     if session.was_in_window(in_history) and (
         event.start_reason == "resume" or event.name == "prompt"

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from agentmem.sharing.machine import Machine
@@ -15,7 +17,7 @@ def no_links(monkeypatch):
     monkeypatch.setattr(Machine, "can_link", False)
 
 
-@pytest.fixture(params=["links", "copies"])
+@pytest.fixture(params=["copies"] if os.name == "nt" else ["links", "copies"])
 def either_way(request):
-    if request.param == "copies":
+    if request.param == "copies" and os.name != "nt":  # there it finds out by itself
         request.getfixturevalue("no_links")

@@ -72,10 +72,9 @@ def test_a_second_machine_gets_the_same_and_undo_takes_it_all_back(
     assert [i[:5] for i in agentmem.setup.items(host=other.host)] == [
         i[:5] for i in agentmem.setup.items(host=home.host)
     ]
-    assert (
-        other.home.path.as_posix()
-        in (other.home.path / ".agents/skills/notes/where.md").read_text()
-    )
+    assert other.home.path.as_posix() in (
+        other.home.path / ".agents/skills/notes/where.md"
+    ).read_text("utf-8")
     assert all(agent.wired for agent in agentmem.status(SIX, host=other.host))
 
     other("undo", "--yes")
@@ -94,6 +93,7 @@ def test_apply_follows_the_folder_and_removes_only_what_it_wrote(
     skill(theirs, ".claude/skills", "their-own")
     home.write(theirs.path / ".codex/AGENTS.md", "Their own.\n")
     other("servers", "add", "theirs", "--yes", "--", "git")
+    theirs.host.config_dir.parent.mkdir(parents=True, exist_ok=True)
     before = tree(theirs)
     other("setup", "apply", folder, "--yes")
 
