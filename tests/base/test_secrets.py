@@ -104,6 +104,8 @@ PASSWORDS = [
     "The staging password is " + "Winter-2026",
 ]
 ORDINARY = [
+    'KEY: "1.0000000000000002e+16"',
+    "cost per token: 1.2345678901234567e-06",
     "Fixed in 3f2a9c1b7d4e5f60718293a4b5c6d7e8f9012345",
     "The tenant is 123e4567-e89b-42d3-a456-426614174000",
     "Set ANTHROPIC_API_KEY and GITHUB_TOKEN first",

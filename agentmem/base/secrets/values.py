@@ -69,6 +69,8 @@ def is_name(segment: str) -> bool:
 
 def looks_random(value: str) -> bool:
     """Whether much of `value` is neither words nor numbers."""
+    if re.fullmatch(r"\d+\.\d+(?:[eE][+-]?\d{1,3})?", value):  # a decimal number
+        return False
     parts = segments(value)
     random = sum(len(part) for part in parts if not is_name(part))
     return random >= 8 and random * 3 >= sum(map(len, parts))
